@@ -1,0 +1,153 @@
+//! The weight columns of a profile: how many, what they are called, and which one counts.
+
+use crate::error::{Error, Result};
+use crate::text;
+
+#[derive(Clone, Debug)]
+pub struct Columns {
+    /// A `name/unit` word for each column, or none at all.
+    names: Vec<String>,
+    count: usize,
+    /// The column that tools sort, draw and rank by.
+    pub chosen: usize,
+    /// Whether folded output opens with the names.
+    pub headed: bool,
+}
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self::unnamed(1)
+    }
+}
+
+impl Columns {
+    /// The name of the column that counts samples, in every format that has one.
+    pub const SAMPLES: &str = "samples";
+
+    pub fn unnamed(count: usize) -> Self {
+        Self { names: Vec::new(), count, chosen: count.saturating_sub(1), headed: false }
+    }
+
+    /// Columns with the given names and units, made into unique words. The last is chosen.
+    pub fn named<N: AsRef<[u8]>, U: AsRef<[u8]>>(columns: impl IntoIterator<Item = (N, U)>) -> Self {
+        let mut taken = ahash::AHashMap::<String, usize>::new();
+        let mut names = Vec::new();
+        for (name, unit) in columns {
+            let (name, unit) = (word(name.as_ref(), "weight"), word(unit.as_ref(), "count"));
+            let mut unique = format!("{name}/{unit}");
+            while let Some(uses) = taken.get_mut(&unique) {
+                *uses += 1;
+                unique = format!("{name}_{uses}/{unit}");
+            }
+            taken.insert(unique.clone(), 1);
+            names.push(unique);
+        }
+        Self { headed: true, ..Self::unnamed(names.len()) }.with_names(names)
+    }
+
+    /// The single column of a format that only counts samples.
+    pub fn samples() -> Self {
+        Self::named([(Self::SAMPLES, "count")])
+    }
+
+    /// Columns from `name/unit` words; the unit may be missing.
+    pub fn from_words<W: AsRef<[u8]>>(words: impl IntoIterator<Item = W>) -> Self {
+        Self::named(words.into_iter().map(|word| {
+            let word = word.as_ref();
+            let slash = word.iter().rposition(|&byte| byte == b'/').unwrap_or(word.len());
+            (word[..slash].to_vec(), word.get(slash + 1..).unwrap_or_default().to_vec())
+        }))
+    }
+
+    /// The columns that a line names, if it is a header: nothing but `name/unit` words.
+    pub(super) fn from_header(line: &[u8]) -> Option<Self> {
+        let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        let is_name = |word: &[u8]| {
+            let mut parts = word.split(|&byte| byte == b'/');
+            !word.contains(&b';') && parts.clone().count() == 2 && parts.all(|part| !part.is_empty())
+        };
+        (!line.is_empty() && words.clone().all(is_name)).then(|| Self::from_words(words))
+    }
+
+    fn with_names(self, names: Vec<String>) -> Self {
+        Self { names, ..self }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The `name/unit` words; empty if the columns have no names.
+    pub fn words(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The name and unit of a column, if it has them.
+    pub fn name_and_unit(&self, column: usize) -> Option<(&str, &str)> {
+        self.names.get(column)?.split_once('/')
+    }
+
+    /// The same columns with names, made up where they have none.
+    pub fn or_made_up(&self) -> Self {
+        let named = match self.count {
+            _ if !self.names.is_empty() => return self.clone(),
+            1 => Self::samples(),
+            2 => Self::from_words(["before", "after"]),
+            count => Self::from_words((0..count).map(|column| format!("column{column}"))),
+        };
+        Self { chosen: self.chosen, ..named }
+    }
+
+    /// Two columns without names are the before and after of a diff.
+    pub fn is_diff(&self) -> bool {
+        self.count == 2 && self.names.is_empty()
+    }
+
+    /// The column with this name, or this `name/unit` word.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let name_only = word(name.as_bytes(), "");
+        let by_name =
+            || (0..self.count).find(|&at| self.name_and_unit(at).is_some_and(|(n, _)| n == name_only));
+        self.names.iter().position(|word| word == name).or_else(by_name)
+    }
+
+    /// The column that `--sample-index` means.
+    pub fn find(&self, wanted: &str) -> Result<usize> {
+        let by_number = wanted.parse().ok().filter(|&column| column < self.count);
+        by_number.or_else(|| self.position(wanted)).ok_or_else(|| {
+            Error::new(format!("no column `{wanted}`: the input has {}", self.describe()))
+                .hint("--sample-index takes a column's name, or its number counted from 0")
+        })
+    }
+
+    /// The given columns, in that order, with the last chosen.
+    pub fn select(&self, columns: &[usize]) -> Self {
+        let names = columns.iter().filter_map(|&column| self.names.get(column).cloned()).collect();
+        Self { headed: self.headed, ..Self::unnamed(columns.len()) }.with_names(names)
+    }
+
+    /// Refuses to add weights in these columns to earlier ones that mean something else.
+    pub fn check_against(&self, earlier: &Self) -> Result<()> {
+        let unnamed = self.names.is_empty() || earlier.names.is_empty();
+        if self.count == earlier.count && (unnamed || self.names == earlier.names) {
+            return Ok(());
+        }
+        let (ours, theirs) = (self.describe(), earlier.describe());
+        Err(Error::new(format!("the columns do not agree: {ours} here, {theirs} before"))
+            .hint("pick the same column of each file with --sample-index, or give --columns"))
+    }
+
+    /// For messages: `2 columns (samples/count, cpu/nanoseconds)`.
+    pub fn describe(&self) -> String {
+        let names =
+            if self.names.is_empty() { String::new() } else { format!(" ({})", self.names.join(", ")) };
+        text::count(self.count as u64, "column") + &names
+    }
+}
+
+/// Half of a header word: no blanks, slashes or `;`, and never empty.
+fn word(name: &[u8], default: &str) -> String {
+    let name = String::from_utf8_lossy(name.trim_ascii());
+    let name = name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '/' || c == ';', "_");
+    if name.is_empty() { default.to_owned() } else { name }
+}

@@ -1,0 +1,151 @@
+//! One line of folded text: reading it, and writing it so that it reads back the same.
+
+use memchr::{memchr, memchr3, memchr3_iter};
+
+use super::Weight;
+use crate::error::{Error, Result};
+use crate::text;
+
+/// A stack and its weights, borrowed from the reader.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    pub(crate) stack: &'a [u8],
+    pub(crate) weights: &'a [Weight],
+}
+
+impl<'a> Record<'a> {
+    /// The frames joined by `;`, root first.
+    pub fn stack(&self) -> &'a [u8] {
+        self.stack
+    }
+
+    /// The frames, root first. The empty stack has none.
+    pub fn frames(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        frames(self.stack)
+    }
+
+    /// One weight for each column of the file.
+    pub fn weights(&self) -> &'a [Weight] {
+        self.weights
+    }
+
+    /// The weight in the last column, which is the default one.
+    pub fn weight(&self) -> Weight {
+        self.weights.last().copied().unwrap_or_default()
+    }
+}
+
+/// The frames of a joined stack, root first.
+#[inline]
+pub fn frames(stack: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let mut rest = (!stack.is_empty()).then_some(stack);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = memchr(b';', text);
+        rest = end.map(|at| &text[at + 1..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
+}
+
+/// Whether a line is blank or a comment. Like all lines here, it comes without trailing blanks.
+#[inline]
+pub fn is_skipped(line: &[u8]) -> bool {
+    matches!(line, [] | [b'#'] | [b'#', b' ', ..])
+}
+
+/// Whether a line ends in a weight.
+pub fn is_record(line: &[u8]) -> bool {
+    last_word(line).is_some_and(|(_, word)| Weight::parse(word).is_some())
+}
+
+#[inline]
+fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+/// Splits off a last word that has a blank before it. One blank stays where nothing else would.
+#[inline]
+pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    // No weight is this long, and the bound keeps a line without blanks from being searched whole.
+    const LONGEST: usize = 400;
+    let from_end = text.iter().rev().take(LONGEST).position(|&byte| is_blank(byte))?;
+    let (before, word) = text.split_at(text.len() - from_end);
+    let kept = before.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |at| at + 1);
+    Some((&before[..kept], word))
+}
+
+/// Reads the line's closing numbers into `weights`, and returns its stack.
+#[inline]
+pub(super) fn parse<'a>(line: &'a [u8], weights: &mut [Weight]) -> Result<&'a [u8]> {
+    let (mut rest, columns) = (line, weights.len());
+    for (found, weight) in weights.iter_mut().rev().enumerate() {
+        let split = last_word(rest);
+        match split.and_then(|(before, word)| Some((before, Weight::parse(word)?))) {
+            Some((before, parsed)) => {
+                (rest, *weight) = (before, parsed.map_err(|error| error.excerpt(line))?)
+            }
+            None => return Err(misfit(split.unwrap_or_default().1, found, columns).excerpt(line)),
+        }
+    }
+    Ok(rest.strip_suffix(b";").unwrap_or(rest))
+}
+
+#[cold]
+fn misfit(word: &[u8], found: usize, columns: usize) -> Error {
+    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
+    if word.contains(&b',') && unsigned.split(|byte| matches!(byte, b',' | b'.')).all(text::is_digits) {
+        Error::new("the weight has a comma in it")
+            .hint("write a decimal point and no thousands separator, as under LC_ALL=C")
+    } else if ["nan", "inf", "infinity"].iter().any(|name| unsigned.eq_ignore_ascii_case(name.as_bytes())) {
+        Error::new(format!("the weight is {}, not a finite number", text::printable(word)))
+    } else if found == 0 {
+        Error::new("no weight at the end of the line")
+            .hint("--lenient skips such lines; --columns 0 counts each line as 1")
+    } else {
+        Error::new(format!(
+            "the line has {}, but the file has {columns} columns",
+            text::count(found as u64, "weight")
+        ))
+        .hint("give the number of weight columns with --columns N")
+    }
+}
+
+/// Whether [`push_name`] would leave a name as it is.
+pub fn is_fit_name(name: &[u8]) -> bool {
+    !name.is_empty() && name.trim_ascii().len() == name.len() && memchr3(b';', b'\n', b'\r', name).is_none()
+}
+
+/// Appends a name as a frame: `;` becomes `:`, a line break a space, and nothing `[unknown]`.
+pub fn push_name(out: &mut Vec<u8>, name: &[u8]) {
+    let name = Some(name.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(b"[unknown]");
+    let start = out.len();
+    out.extend_from_slice(name);
+    for at in memchr3_iter(b';', b'\n', b'\r', name) {
+        out[start + at] = if name[at] == b';' { b':' } else { b' ' };
+    }
+}
+
+/// Appends a whole line.
+#[inline]
+pub fn push_line(out: &mut Vec<u8>, stack: &[u8], weights: &[Weight]) {
+    let start = out.len();
+    out.extend_from_slice(stack);
+    push_weights(out, start, weights);
+}
+
+/// Ends the line whose stack is `out[start..]`.
+#[inline]
+pub fn push_weights(out: &mut Vec<u8>, start: usize, weights: &[Weight]) {
+    // Reading drops blanks and one `;` before the weight, and takes `# ` for a comment.
+    if matches!(&out[start..], [.., b' ' | b'\t' | b';'] | [b'#']) {
+        out.push(b';');
+    }
+    if let [b'#', space @ b' ', ..] = &mut out[start..] {
+        *space = b'_';
+    }
+    for weight in weights {
+        out.push(b' ');
+        weight.push_to(out);
+    }
+    out.push(b'\n');
+}

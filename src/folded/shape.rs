@@ -1,0 +1,111 @@
+//! How one file of folded text is laid out, settled from its opening lines.
+
+use super::guess::{self, Guess};
+use super::line::{self, Record, is_skipped};
+use super::{Columns, Weight};
+use crate::error::{Error, Result};
+use crate::io::{HEAD, Input, lines};
+
+pub(super) const ONE_COLUMN: &[u8] = b"# one column";
+pub(super) const TWO_COLUMNS: &[u8] = b"# two columns";
+
+/// Parses the lines of one file. Each thread works on a clone.
+#[derive(Clone)]
+pub struct Shape {
+    columns: Columns,
+    /// `--columns 0`: lines carry no weight, and each counts 1.
+    counts_lines: bool,
+    weights: Vec<Weight>,
+}
+
+impl Shape {
+    /// Settles the columns without consuming input. `given` is `--columns`.
+    pub fn of(input: &mut Input, given: Option<usize>) -> Result<Self> {
+        let mut wanted = HEAD;
+        loop {
+            let final_look = input.pace().live || wanted >= guess::MAX_TEXT;
+            let (head, all) = input.peek_lines(wanted)?;
+            if let Some(columns) = Self::settle(head, all || final_look, given)? {
+                let weights = vec![Weight::ONE; columns.count()];
+                return Ok(Self { columns, counts_lines: given == Some(0), weights });
+            }
+            wanted *= 2;
+        }
+    }
+
+    fn settle(head: &[u8], all: bool, given: Option<usize>) -> Result<Option<Columns>> {
+        if given == Some(0) {
+            return Ok(Some(Columns::default()));
+        }
+        let first = lines(head).find(|line| !is_skipped(line));
+        if first.is_none() && !all {
+            return Ok(None);
+        }
+        let header = first.and_then(Columns::from_header);
+        let stated = lines(head).take_while(|line| is_skipped(line)).find_map(|line| match line {
+            ONE_COLUMN => Some(1),
+            TWO_COLUMNS => Some(2),
+            _ => None,
+        });
+        Ok(match (header, given) {
+            (Some(header), Some(given)) if header.count() != given => {
+                return Err(Error::new(format!(
+                    "--columns is {given}, but the header names {}",
+                    header.describe()
+                )));
+            }
+            (Some(header), _) => Some(header),
+            (None, given) => match given.or(stated) {
+                Some(count) => Some(Columns::unnamed(count)),
+                None => guess::guess(head, all).map(guessed).transpose()?,
+            },
+        })
+    }
+
+    /// Whether text opens as only folded text does: with a header, or a comment that counts the columns.
+    pub fn is_declared(head: &[u8]) -> bool {
+        let first = lines(head).find(|line| !line.is_empty()).unwrap_or_default();
+        first == ONE_COLUMN || first == TWO_COLUMNS || Columns::from_header(first).is_some()
+    }
+
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    /// Parses a line that has no trailing blanks. `None` is a line without a stack: blank, comment or header.
+    #[inline]
+    pub fn parse<'a>(&'a mut self, line: &'a [u8]) -> Result<Option<Record<'a>>> {
+        if is_skipped(line) {
+            return Ok(None);
+        }
+        let read = if self.counts_lines { 0 } else { self.weights.len() };
+        match line::parse(line, &mut self.weights[..read]) {
+            Ok(stack) => Ok(Some(Record { stack, weights: &self.weights })),
+            Err(error) => self.header_or(line, error).map(|()| None),
+        }
+    }
+
+    /// Files that were joined repeat their header, which is harmless as long as it is the same.
+    #[cold]
+    fn header_or(&self, line: &[u8], error: Error) -> Result<()> {
+        match Columns::from_header(line) {
+            Some(header) if header.words() == self.columns.words() => Ok(()),
+            Some(header) if header.count() > 1 => Err(Error::new("this header changes the columns")
+                .excerpt(line)
+                .hint("keep the parts in files of their own, and pick a column with --sample-index")),
+            _ => Err(error),
+        }
+    }
+}
+
+fn guessed(guess: Guess) -> Result<Columns> {
+    match guess {
+        Guess::One => Ok(Columns::unnamed(1)),
+        Guess::Two => Ok(Columns::unnamed(2)),
+        Guess::Unclear(line) => {
+            Err(Error::new("nearly every line ends in two weights, but this one does not")
+                .at_line(line)
+                .hint("say how many weight columns there are with --columns 1 or --columns 2"))
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Writing folded text that can never be misread.
+
+use std::io::Write;
+
+use super::guess::{self, Guess};
+use super::shape::{ONE_COLUMN, TWO_COLUMNS};
+use super::{Columns, Weight, line};
+use crate::error::{Error, Result};
+use crate::io::HEAD;
+
+/// Writes folded text.
+///
+/// It holds the first lines back until it knows how a reader would guess their columns, and opens
+/// with a comment where that guess would be wrong. Call [`Writer::finish`], or they are lost.
+///
+/// ```
+/// let mut writer = stackutils::Writer::new(Vec::new());
+/// writer.write(["main", "fill<[u8; 4]>"], &[7.into()])?;
+/// assert_eq!(writer.finish()?, b"main;fill<[u8: 4]> 7\n");
+/// # Ok::<(), stackutils::Error>(())
+/// ```
+pub struct Writer<W: Write> {
+    out: W,
+    columns: Option<Columns>,
+    held: Vec<u8>,
+    /// How many bytes to hold before the next write, or the next attempt at the guess.
+    hold: usize,
+    opened: bool,
+}
+
+impl<W: Write> Writer<W> {
+    /// A writer without a header. The first stack sets the number of columns.
+    pub fn new(out: W) -> Self {
+        Self { out, columns: None, held: Vec::new(), hold: HEAD, opened: false }
+    }
+
+    /// A writer that opens with a header of `name/unit` words, such as `cpu/nanoseconds`.
+    pub fn with_column_names(out: W, names: &[&str]) -> Self {
+        Self { columns: (!names.is_empty()).then(|| Columns::from_words(names)), ..Self::new(out) }
+    }
+
+    /// Writes one stack, root first. In a name, `;` becomes `:` and a line break a space.
+    pub fn write(
+        &mut self,
+        frames: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        weights: &[Weight],
+    ) -> Result<()> {
+        let columns = self.columns.get_or_insert_with(|| Columns::unnamed(weights.len().max(1))).count();
+        if weights.len() != columns {
+            return Err(Error::new(format!("expected {columns} weights, but got {}", weights.len())));
+        }
+        weights.iter().try_for_each(|weight| weight.within_limit().map(drop))?;
+        self.put(weights, |out| {
+            for (depth, frame) in frames.into_iter().enumerate() {
+                out.extend((depth > 0).then_some(b';'));
+                line::push_name(out, frame.as_ref());
+            }
+        })
+    }
+
+    /// Writes what is held back, flushes, and returns the destination.
+    pub fn finish(mut self) -> Result<W> {
+        self.flush()?;
+        Ok(self.out)
+    }
+
+    /// Sets the columns; the first line must not be written before.
+    pub(crate) fn set_columns(&mut self, columns: &Columns) {
+        self.columns = Some(columns.clone());
+    }
+
+    /// Writes one line, whose stack `push_stack` appends.
+    #[inline]
+    pub(crate) fn put(&mut self, weights: &[Weight], push_stack: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        let start = self.held.len();
+        push_stack(&mut self.held);
+        line::push_weights(&mut self.held, start, weights);
+        if self.held.len() >= self.hold { self.drain(false) } else { Ok(()) }
+    }
+
+    /// Writes whole lines that [`line::push_line`] made; if `at_once`, without holding any back.
+    pub(crate) fn put_lines(&mut self, columns: &Columns, lines: &[u8], at_once: bool) -> Result<()> {
+        self.columns.get_or_insert_with(|| columns.clone());
+        if self.opened && self.held.is_empty() {
+            self.out.write_all(lines)?;
+        } else {
+            self.held.extend_from_slice(lines);
+        }
+        match self.held.len() >= self.hold {
+            _ if at_once => self.flush(),
+            true => self.drain(false),
+            false => Ok(()),
+        }
+    }
+
+    /// Writes everything now, judging the guess by the lines so far.
+    fn flush(&mut self) -> Result<()> {
+        self.drain(true)?;
+        Ok(self.out.flush()?)
+    }
+
+    fn drain(&mut self, all: bool) -> Result<()> {
+        // A header without a line under it would be a profile without samples, which is an error.
+        if !self.opened && !self.held.is_empty() {
+            let Some(opening) = self.opening(all) else {
+                self.hold = (2 * self.held.len()).min(guess::MAX_TEXT);
+                return Ok(());
+            };
+            self.out.write_all(&opening)?;
+            (self.opened, self.hold) = (true, HEAD);
+        }
+        self.out.write_all(&self.held)?;
+        self.held.clear();
+        Ok(())
+    }
+
+    /// The header or comment to open with, if any; `None` while it is too early to tell.
+    fn opening(&self, all: bool) -> Option<Vec<u8>> {
+        let columns = self.columns.clone().unwrap_or_default();
+        let (right, comment) = match columns.count() {
+            1 if !columns.headed => (Guess::One, ONE_COLUMN),
+            2 if !columns.headed => (Guess::Two, TWO_COLUMNS),
+            _ => return Some((columns.or_made_up().words().join(" ") + "\n").into_bytes()),
+        };
+        // Look no further than a reader would.
+        let guess = match self.held.get(..guess::MAX_TEXT) {
+            Some(seen) => guess::guess(&seen[..memchr::memrchr(b'\n', seen).unwrap_or(0)], true)?,
+            None => guess::guess(&self.held, all)?,
+        };
+        Some(if guess == right { Vec::new() } else { [comment, b"\n"].concat() })
+    }
+}

@@ -1,0 +1,79 @@
+//! Splitting text into lines, from memory or one at a time from a reader.
+
+use std::io::BufRead;
+
+use memchr::memchr;
+
+use super::Input;
+use crate::error::{Error, Result};
+
+/// The longest line, or sample of several lines, that is read.
+pub const MAX_LINE: usize = 64 << 20;
+
+pub(super) fn too_long(what: &str) -> Error {
+    Error::new(format!("a {what} is longer than the limit of 64 MiB"))
+}
+
+/// The lines of `text`, without their line ends and trailing blanks.
+pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    std::iter::from_fn(move || {
+        let end = memchr(b'\n', text).map_or(text.len(), |at| at + 1);
+        let line = text.split_off(..end).filter(|line| !line.is_empty())?;
+        Some(line.trim_ascii_end())
+    })
+}
+
+/// Reads numbered lines, for formats that must be read in order.
+pub struct Lines<R> {
+    reader: R,
+    /// The current line, where it did not lie whole in the reader's buffer.
+    joined: Vec<u8>,
+    /// The length of the current line, where it still lies there.
+    borrowed: usize,
+    number: u64,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(reader: R) -> Self {
+        Self { reader, joined: Vec::new(), borrowed: 0, number: 0 }
+    }
+
+    /// The next line's number and its text, without line end and trailing blanks.
+    pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
+        self.reader.consume(std::mem::take(&mut self.borrowed));
+        self.joined.clear();
+        self.number += 1;
+        loop {
+            let chunk = self.reader.fill_buf()?;
+            let newline = memchr(b'\n', chunk);
+            let len = newline.map_or(chunk.len(), |at| at + 1);
+            if self.joined.len() + len > MAX_LINE {
+                return Err(too_long("line").at_line(self.number));
+            }
+            if newline.is_some() && self.joined.is_empty() {
+                self.borrowed = len;
+                return Ok(Some((self.number, self.reader.fill_buf()?[..len].trim_ascii_end())));
+            }
+            self.joined.extend_from_slice(&chunk[..len]);
+            self.reader.consume(len);
+            if newline.is_some() || len == 0 {
+                return Ok((!self.joined.is_empty()).then(|| (self.number, self.joined.trim_ascii_end())));
+            }
+        }
+    }
+}
+
+impl Input {
+    /// The lines that are not empty, of a list such as one of patterns or of file names.
+    pub fn into_list(self) -> Result<Vec<Vec<u8>>> {
+        let name = self.name().to_owned();
+        let read = || {
+            let (mut lines, mut list) = (Lines::new(self.normalized()?), Vec::new());
+            while let Some((_, line)) = lines.next_line()? {
+                list.extend((!line.is_empty()).then(|| line.to_vec()));
+            }
+            Ok(list)
+        };
+        read().map_err(|error: Error| error.in_file(&name))
+    }
+}

@@ -1,0 +1,163 @@
+//! Where results go: standard output, or a file that is replaced only when the run has succeeded.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use super::Report;
+use crate::error::{Error, Result};
+use crate::text;
+
+const BUFFER: usize = 64 << 10;
+
+/// Buffered output. Its errors name the destination; nothing is complete before [`Output::finish`].
+pub struct Output {
+    writer: BufWriter<File>,
+    name: String,
+    terminal: bool,
+    /// Whether control bytes are shown as `\xNN`, so that no name can drive the terminal.
+    guarded: bool,
+    report: Report,
+    draft: Option<Draft>,
+}
+
+/// A file beside `target` that takes its place in the end, or else is removed.
+struct Draft {
+    path: PathBuf,
+    target: PathBuf,
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // After the rename there is nothing left to remove.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+impl Output {
+    /// Opens `path`, or standard output for `-` or none.
+    pub fn open(path: Option<&Path>, report: &Report) -> Result<Self> {
+        let path = path.filter(|path| path.as_os_str() != "-");
+        let name = path.map_or("<stdout>".to_owned(), |path| path.display().to_string());
+        let opened = path.map_or_else(|| stdout_as_file().map(|file| (file, None)), create);
+        let (file, draft) = opened.map_err(|error| Error::from(error).in_file(&name))?;
+        let terminal = file.is_terminal();
+        Ok(Self {
+            writer: BufWriter::with_capacity(BUFFER, file),
+            name,
+            terminal,
+            guarded: terminal,
+            report: report.clone(),
+            draft,
+        })
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.terminal
+    }
+
+    /// Lets escape codes through to a terminal. The caller then makes names printable itself.
+    pub fn allow_colour(&mut self) {
+        self.guarded = false;
+    }
+
+    /// For output that is not text; `what` names it.
+    pub fn refuse_terminal(&self, what: &str) -> Result<()> {
+        if self.terminal {
+            return Err(
+                Error::new(format!("will not write {what} to a terminal")).hint("use -o FILE, or a pipe")
+            );
+        }
+        Ok(())
+    }
+
+    pub fn put(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        Ok(self.write_all(bytes.as_ref())?)
+    }
+
+    /// Flushes, and puts the file in its place.
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        let Some(draft) = &self.draft else { return Ok(()) };
+        // Some file systems report a full disk only when the data is synced.
+        let replaced =
+            self.writer.get_ref().sync_data().and_then(|()| fs::rename(&draft.path, &draft.target));
+        Ok(replaced.map_err(|error| self.named(error))?)
+    }
+
+    fn write_guarded(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let (text, layout) = bytes.split_at(memchr::memchr2(b'\n', b'\t', bytes).unwrap_or(bytes.len()));
+        let layout = &layout[..layout.len().min(1)];
+        self.writer.write_all(text::printable(text).as_bytes())?;
+        self.writer.write_all(layout)?;
+        Ok(text.len() + layout.len())
+    }
+
+    fn named(&self, error: io::Error) -> io::Error {
+        if error.kind() == io::ErrorKind::Interrupted {
+            return error;
+        }
+        Error::from(error).in_file(&self.name).into()
+    }
+}
+
+impl Write for Output {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.terminal {
+            self.report.clear_progress();
+        }
+        let written = if self.guarded { self.write_guarded(bytes) } else { self.writer.write(bytes) };
+        written.map_err(|error| self.named(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush().map_err(|error| self.named(error))
+    }
+}
+
+fn create(path: &Path) -> io::Result<(File, Option<Draft>)> {
+    let existing = fs::metadata(path).ok();
+    let target = through_links(path);
+    // A link into /proc or /dev/fd stands for an open descriptor, which a rename would miss.
+    let is_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|at| path.starts_with(at));
+    if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return Ok((OpenOptions::new().append(true).open(path)?, None));
+    }
+    if existing.is_some() {
+        // A rename would get past the file's own write protection.
+        OpenOptions::new().write(true).open(path)?;
+    }
+    let mut attempt = 0;
+    loop {
+        let path = target.with_file_name(format!(".stackutils-{}-{attempt}.part", std::process::id()));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
+            created => {
+                let (file, draft) = (created?, Draft { path, target });
+                if let Some(existing) = existing {
+                    file.set_permissions(existing.permissions())?;
+                }
+                return Ok((file, Some(draft)));
+            }
+        }
+    }
+}
+
+/// Follows symbolic links, also to a file that does not exist yet.
+fn through_links(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+}
+
+#[cfg(unix)]
+fn stdout_as_file() -> io::Result<File> {
+    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from)
+}
+
+#[cfg(windows)]
+fn stdout_as_file() -> io::Result<File> {
+    std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned().map(File::from)
+}

@@ -1,0 +1,107 @@
+//! Which of an input's columns a tool gets.
+
+use crate::error::{Error, Result};
+use crate::folded::{Columns, Weight};
+
+/// What a tool does with columns.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pick {
+    /// Works on the chosen column alone.
+    One,
+    /// Like `One`, with the `samples` column before it where the input has one besides.
+    Counted,
+    /// Carries every column of our own formats through; of a profiler's, the chosen one.
+    Carry,
+    /// Like `Carry`, but a column that the user names is taken out.
+    CarryOrTake,
+    /// Takes one column out, except that our own JSON comes back whole.
+    Fold,
+    /// Keeps every column of every format.
+    Every,
+}
+
+/// What kind of file the columns come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Folded,
+    OwnJson,
+    Profiler,
+}
+
+/// What the user asked for.
+#[derive(Clone, Default)]
+pub struct Choice {
+    /// `--sample-index N|NAME`.
+    pub index: Option<String>,
+    /// `--sample-index all`.
+    pub all: bool,
+    /// `--weight samples`.
+    pub samples: bool,
+}
+
+/// The columns to keep of one input.
+pub struct Selection {
+    pub columns: Columns,
+    /// For each kept column, its place in the input.
+    from: Vec<usize>,
+    input_width: usize,
+}
+
+impl Choice {
+    pub fn select(&self, pick: Pick, columns: &Columns, origin: Origin) -> Result<Selection> {
+        let chosen = self.chosen(columns)?;
+        let named = self.index.is_some() || self.samples;
+        let keep_all = match pick {
+            Pick::One | Pick::Counted if self.all => {
+                return Err(Error::new("this tool works on one column, so --sample-index cannot be `all`"));
+            }
+            Pick::One | Pick::Counted => false,
+            Pick::Carry => self.all || origin != Origin::Profiler,
+            Pick::CarryOrTake => self.all || origin != Origin::Profiler && !named,
+            Pick::Fold => self.all || origin == Origin::OwnJson && !named,
+            Pick::Every => true,
+        };
+        let (every, input_width) = (0..columns.count(), columns.count());
+        if keep_all && origin != Origin::Profiler {
+            let mut columns = columns.clone();
+            columns.chosen = chosen;
+            return Ok(Selection { columns, from: every.collect(), input_width });
+        }
+        let counts = columns.position(Columns::SAMPLES).filter(|_| pick == Pick::Counted);
+        let others = every.filter(|&column| column != chosen && (keep_all || Some(column) == counts));
+        let from: Vec<usize> = others.chain([chosen]).collect();
+        let mut columns = columns.select(&from);
+        columns.headed &= keep_all;
+        Ok(Selection { columns, from, input_width })
+    }
+
+    fn chosen(&self, columns: &Columns) -> Result<usize> {
+        match &self.index {
+            Some(index) => columns.find(index),
+            None if !self.samples || columns.words().is_empty() => Ok(columns.chosen),
+            None => match columns.position(Columns::SAMPLES) {
+                Some(column) => Ok(column),
+                None if self.all => Ok(columns.chosen),
+                None => Err(Error::new(format!("no sample counts: the input has {}", columns.describe()))
+                    .hint("leave out --weight samples, and pick a column with --sample-index")),
+            },
+        }
+    }
+}
+
+impl Selection {
+    /// Fills `kept` from a row of the input. False if the row has weight only in other columns.
+    #[inline]
+    pub fn apply(&self, weights: &[Weight], kept: &mut Vec<Weight>) -> bool {
+        kept.clear();
+        kept.extend(self.from.iter().map(|&column| weights[column]));
+        self.from.len() == self.input_width || kept.iter().any(|&weight| weight != Weight::ZERO)
+    }
+
+    /// Keeps only the last column.
+    pub(super) fn narrow(&mut self) {
+        let last = self.from.len() - 1;
+        self.columns = self.columns.select(&[last]);
+        self.from.drain(..last);
+    }
+}

@@ -1,0 +1,69 @@
+//! What a frame's name can carry besides its function: a source line and a mark.
+
+use bstr::ByteSlice;
+
+use crate::text;
+
+/// Turns the function name in `name` into `function:file:line`.
+pub fn push_source(name: &mut Vec<u8>, file: &[u8], line: u64) {
+    name.push(b':');
+    name.extend_from_slice(file);
+    name.push(b':');
+    name.extend_from_slice(itoa::Buffer::new().format(line).as_bytes());
+}
+
+/// Splits off a closing `_[k]`, `_[j]`, `_[i]` or `_[w]`: kernel, JIT, inlined or waker.
+pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
+    let is_marked = matches!(name, [_, .., b'_', b'[', b'k' | b'j' | b'i' | b'w', b']']);
+    name.split_at(name.len() - if is_marked { 4 } else { 0 })
+}
+
+/// A frame that names its source line.
+#[derive(Clone, Copy)]
+pub struct Located<'a> {
+    pub function: &'a [u8],
+    pub file: &'a [u8],
+    pub line: u64,
+    /// What [`split_mark`] splits off.
+    pub mark: &'a [u8],
+}
+
+impl<'a> Located<'a> {
+    /// Reads our `f:file:12`, py-spy's `f (file.py:12)`, rbspy's `f - file.rb:12` and V8's `f file.js:12:3`.
+    pub fn parse(name: &'a [u8]) -> Option<Self> {
+        let (name, mark) = split_mark(name);
+        let bracketed = name.strip_suffix(b")");
+        let (place, line) = split_number(bracketed.unwrap_or(name))?;
+        let ((function, file), line) = match split_number(place) {
+            _ if bracketed.is_some() => (place.split_once_str(" (")?, line),
+            Some((place, line)) => (place.rsplit_once_str(" ")?, line),
+            None => (split_dashed(place).or_else(|| split_at_colon(place))?, line),
+        };
+        (!function.is_empty() && !file.is_empty()).then_some(Self { function, file, line, mark })
+    }
+}
+
+fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
+    let (before, digits) = text.rsplit_once_str(":")?;
+    Some((before, text::number(digits, 10)?))
+}
+
+fn split_dashed(place: &[u8]) -> Option<(&[u8], &[u8])> {
+    // In `f:my - notes/a.c` the dash is part of the path; Ruby's own colons come in pairs.
+    let has_lone_colon = |function: &[u8]| function.split_str("::").any(|part| part.contains(&b':'));
+    let is_ruby = |function: &[u8]| function.ends_with(b">") || !has_lone_colon(function);
+    place.split_once_str(" - ").filter(|(function, file)| is_ruby(function) && !file.contains_str("::"))
+}
+
+/// Splits `function:file` at the last colon that is not part of a drive, a URL or a `node:` module.
+fn split_at_colon(place: &[u8]) -> Option<(&[u8], &[u8])> {
+    let scheme_end = place.find("://").unwrap_or(place.len());
+    let (mut function, file) = place[..scheme_end].rsplit_once_str(":")?;
+    let is_prefix = |word: &[u8]| word == b"node" || word.len() == 1 && matches!(file, [b'\\' | b'/', ..]);
+    if let Some((before, _)) =
+        function.rsplit_once_str(":").filter(|(before, word)| is_prefix(word) && !before.ends_with(b":"))
+    {
+        function = before;
+    }
+    (!function.ends_with(b":")).then(|| (function, &place[function.len() + 1..]))
+}

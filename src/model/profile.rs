@@ -1,0 +1,112 @@
+//! A whole profile: its names, its stacks and its columns.
+
+use std::io::Write;
+
+use super::{FrameId, Interner, Merge, Row, Stacks};
+use crate::error::Result;
+use crate::folded::{self, Columns, Weight, Writer};
+
+#[derive(Clone)]
+pub struct Profile {
+    /// May hold names that no stack uses.
+    pub names: Interner<u8>,
+    pub stacks: Stacks,
+    columns: Columns,
+}
+
+impl Profile {
+    pub fn new(columns: Columns, merge: Merge) -> Self {
+        Self { names: Interner::default(), stacks: Stacks::new(columns.count(), merge), columns }
+    }
+
+    pub fn columns(&self) -> &Columns {
+        &self.columns
+    }
+
+    /// Changes the columns: each is the old one that `from` names, or zeros.
+    pub fn set_columns(&mut self, columns: Columns, from: &[Option<usize>]) {
+        if !from.iter().copied().eq((0..self.columns.count()).map(Some)) {
+            self.stacks.rearrange(from);
+        }
+        self.columns = columns;
+    }
+
+    /// The id of a name from outside folded text, made fit to be a frame.
+    pub fn frame(&mut self, name: &[u8]) -> FrameId {
+        if folded::is_fit_name(name) {
+            return self.names.intern(name);
+        }
+        let mut fit = Vec::with_capacity(name.len());
+        folded::push_name(&mut fit, name);
+        self.names.intern(&fit)
+    }
+
+    pub fn rows(&self) -> std::ops::Range<Row> {
+        0..self.stacks.len() as Row
+    }
+
+    /// A row's weight in the chosen column.
+    #[inline]
+    pub fn weight(&self, row: Row) -> Weight {
+        self.stacks.weights(row)[self.columns.chosen]
+    }
+
+    pub fn total(&self, column: usize) -> Weight {
+        self.stacks.iter().map(|(_, weights)| weights[column]).sum()
+    }
+
+    /// Adds another profile's rows, with its columns starting at `first_column`, under `root` if given.
+    pub fn absorb(&mut self, other: &Self, first_column: usize, root: Option<FrameId>) -> Result<()> {
+        let ids: Vec<FrameId> = other.names.iter().map(|name| self.names.intern(name)).collect();
+        let mut stack = Vec::new();
+        other.stacks.iter().try_for_each(|(frames, weights)| {
+            stack.clear();
+            stack.extend(root);
+            stack.extend(frames.iter().map(|&frame| ids[frame as usize]));
+            self.stacks.add(&stack, first_column, weights)
+        })
+    }
+
+    /// The profile with each distinct name rewritten once by `rename`; stacks that become equal add up.
+    pub fn renamed(&self, mut rename: impl FnMut(&[u8], &mut Vec<u8>)) -> Result<Self> {
+        let (mut names, mut name) = (Interner::default(), Vec::new());
+        let new_id = |old| {
+            name.clear();
+            rename(old, &mut name);
+            names.intern(&name)
+        };
+        let ids: Vec<FrameId> = self.names.iter().map(new_id).collect();
+        let stacks =
+            self.restacked(|stack| stack.iter_mut().for_each(|frame| *frame = ids[*frame as usize]))?;
+        Ok(Self { names, stacks, columns: self.columns.clone() })
+    }
+
+    /// The rows with each stack changed by `change`; stacks that become equal add up.
+    pub fn restacked(&self, mut change: impl FnMut(&mut Vec<FrameId>)) -> Result<Stacks> {
+        let (mut stacks, mut stack) = (Stacks::new(self.columns.count(), self.stacks.merge()), Vec::new());
+        for (frames, weights) in self.stacks.iter() {
+            frames.clone_into(&mut stack);
+            change(&mut stack);
+            stacks.add(&stack, 0, weights)?;
+        }
+        Ok(stacks)
+    }
+
+    /// Appends a row's frames, joined by `;`.
+    #[inline]
+    pub fn push_stack(&self, row: Row, out: &mut Vec<u8>) {
+        let Some((&root, rest)) = self.stacks.frames(row).split_first() else { return };
+        out.extend_from_slice(self.names.get(root));
+        for &frame in rest {
+            out.push(b';');
+            out.extend_from_slice(self.names.get(frame));
+        }
+    }
+
+    /// Writes the given rows as folded text.
+    pub fn write<W: Write>(&self, rows: impl IntoIterator<Item = Row>, writer: &mut Writer<W>) -> Result<()> {
+        writer.set_columns(&self.columns);
+        rows.into_iter()
+            .try_for_each(|row| writer.put(self.stacks.weights(row), |out| self.push_stack(row, out)))
+    }
+}

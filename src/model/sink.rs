@@ -1,0 +1,136 @@
+//! What every importer feeds: it keeps the wanted columns and adds inputs up.
+
+use super::{Choice, FrameId, Merge, Origin, Pick, Profile, Row, Selection};
+use crate::error::{Error, Result};
+use crate::folded::{Columns, Weight, Writer};
+use crate::io::Output;
+
+/// An importer calls [`Sink::begin`] once, [`Sink::frame`] once for each distinct name, and
+/// [`Sink::add`] for each sample.
+pub struct Sink {
+    profile: Profile,
+    choice: Choice,
+    pick: Pick,
+    selection: Option<Selection>,
+    kept: Vec<Weight>,
+    added: u64,
+    left_out: u64,
+    timeline: Option<Writer<Output>>,
+}
+
+impl Sink {
+    /// How many rows a timeline gathers before it writes them.
+    const TIMELINE_ROWS: usize = 256;
+
+    pub fn new(choice: &Choice, pick: Pick, merge: Merge) -> Self {
+        let (profile, choice) = (Profile::new(Columns::default(), merge), choice.clone());
+        Self {
+            profile,
+            choice,
+            pick,
+            selection: None,
+            kept: Vec::new(),
+            added: 0,
+            left_out: 0,
+            timeline: None,
+        }
+    }
+
+    /// A sink that writes samples as they come, merging only equal neighbours.
+    pub fn timeline(choice: &Choice, pick: Pick, writer: Writer<Output>) -> Self {
+        Self { timeline: Some(writer), ..Self::new(choice, pick, Merge::Neighbours) }
+    }
+
+    pub fn choice(&self) -> &Choice {
+        &self.choice
+    }
+
+    /// Unless this is [`Merge::All`], samples must be added one by one, in time order.
+    pub fn merge(&self) -> Merge {
+        self.profile.stacks.merge()
+    }
+
+    /// Declares all the columns of the next input, with its default as the chosen one.
+    pub fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
+        if columns.count() == 0 {
+            return Err(Error::new("the profile has no column of weights"));
+        }
+        let mut selection = self.choice.select(self.pick, columns, origin)?;
+        let width = selection.columns.count();
+        if self.selection.is_none() {
+            self.profile.set_columns(selection.columns.clone(), &vec![None; width]);
+        } else if self.pick == Pick::Counted && width != self.profile.columns().count() {
+            // Counts are of use only if every input has them.
+            let last = self.profile.columns().count() - 1;
+            self.profile.set_columns(self.profile.columns().select(&[last]), &[Some(last)]);
+            selection.narrow();
+        }
+        selection.columns.check_against(self.profile.columns())?;
+        if self.profile.columns().words().is_empty() {
+            let same: Vec<_> = (0..selection.columns.count()).map(Some).collect();
+            self.profile.set_columns(selection.columns.clone(), &same);
+        }
+        self.selection = Some(selection);
+        Ok(())
+    }
+
+    /// The id of a name, made fit to be a frame.
+    pub fn frame(&mut self, name: &[u8]) -> FrameId {
+        self.profile.frame(name)
+    }
+
+    /// The id of a name that is a frame of folded text already, and so stays as it is.
+    pub fn verbatim_frame(&mut self, name: &[u8]) -> FrameId {
+        self.profile.names.intern(name)
+    }
+
+    pub fn name(&self, frame: FrameId) -> &[u8] {
+        self.profile.names.get(frame)
+    }
+
+    /// Adds a stack, root first, with a weight for every declared column.
+    #[inline]
+    pub fn add(&mut self, stack: &[FrameId], weights: &[Weight]) -> Result<()> {
+        self.added += 1;
+        let selection = self.selection.as_ref().expect("an importer declares its columns first");
+        if selection.apply(weights, &mut self.kept) {
+            self.profile.stacks.add(stack, 0, &self.kept)?;
+        }
+        if self.timeline.is_some() && self.profile.stacks.len() > Self::TIMELINE_ROWS {
+            self.write_settled_rows()?;
+        }
+        Ok(())
+    }
+
+    /// Notes a sample that one of the user's filters left out.
+    pub fn leave_out(&mut self) {
+        self.left_out += 1;
+    }
+
+    /// How many samples were added and left out since the last call.
+    pub fn take_tally(&mut self) -> (u64, u64) {
+        (std::mem::take(&mut self.added), std::mem::take(&mut self.left_out))
+    }
+
+    /// Writes all rows but the last, which may still grow.
+    fn write_settled_rows(&mut self) -> Result<()> {
+        let Some(writer) = &mut self.timeline else { return Ok(()) };
+        let last = self.profile.stacks.len() as Row - 1;
+        self.profile.write(0..last, writer)?;
+        let stacks = &mut self.profile.stacks;
+        let (frames, weights) = (stacks.frames(last).to_vec(), stacks.weights(last).to_vec());
+        stacks.clear();
+        stacks.add(&frames, 0, &weights)
+    }
+
+    pub fn into_profile(self) -> Profile {
+        self.profile
+    }
+
+    /// Writes the rest of a timeline, and completes its output.
+    pub fn finish_timeline(self) -> Result<()> {
+        let Some(mut writer) = self.timeline else { return Ok(()) };
+        self.profile.write(self.profile.rows(), &mut writer)?;
+        writer.finish()?.finish()
+    }
+}

@@ -1,0 +1,87 @@
+//! The stack table: rows of frame ids, each with one weight per column.
+
+use super::{FrameId, Interner, Row};
+use crate::error::Result;
+use crate::folded::Weight;
+
+/// Which equal stacks become one row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Merge {
+    All,
+    /// Only those that follow each other, which keeps time order.
+    Neighbours,
+    Nothing,
+}
+
+#[derive(Clone)]
+pub struct Stacks {
+    frames: Interner<FrameId>,
+    weights: Vec<Weight>,
+    width: usize,
+    merge: Merge,
+}
+
+impl Stacks {
+    pub fn new(width: usize, merge: Merge) -> Self {
+        Self { frames: Interner::default(), weights: Vec::new(), width, merge }
+    }
+
+    pub fn len(&self) -> usize {
+        self.frames.len()
+    }
+
+    pub fn merge(&self) -> Merge {
+        self.merge
+    }
+
+    /// A row's frames, root first.
+    #[inline]
+    pub fn frames(&self, row: Row) -> &[FrameId] {
+        self.frames.get(row)
+    }
+
+    #[inline]
+    pub fn weights(&self, row: Row) -> &[Weight] {
+        &self.weights[row as usize * self.width..][..self.width]
+    }
+
+    #[inline]
+    pub fn weights_mut(&mut self, row: Row) -> &mut [Weight] {
+        &mut self.weights[row as usize * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[FrameId], &[Weight])> + Clone {
+        self.frames.iter().zip(self.weights.chunks_exact(self.width))
+    }
+
+    /// Adds `weights` to the stack's row, starting at `first_column`.
+    #[inline]
+    pub fn add(&mut self, stack: &[FrameId], first_column: usize, weights: &[Weight]) -> Result<()> {
+        let rows = self.len() as Row;
+        let row = match self.merge {
+            Merge::All => self.frames.intern(stack),
+            Merge::Neighbours if rows > 0 && self.frames(rows - 1) == stack => rows - 1,
+            Merge::Neighbours | Merge::Nothing => self.frames.push(stack),
+        };
+        if row == rows {
+            self.weights.resize(self.weights.len() + self.width, Weight::ZERO);
+        }
+        for (sum, &weight) in self.weights_mut(row)[first_column..].iter_mut().zip(weights) {
+            *sum = sum.try_add(weight)?;
+        }
+        Ok(())
+    }
+
+    /// Lays the columns out anew: each is the old one that `from` names, or zeros.
+    pub fn rearrange(&mut self, from: &[Option<usize>]) {
+        let rows = self.weights.chunks_exact(self.width);
+        let weights =
+            rows.flat_map(|old| from.iter().map(|column| column.map_or(Weight::ZERO, |at| old[at])));
+        (self.weights, self.width) = (weights.collect(), from.len());
+    }
+
+    pub fn clear(&mut self) {
+        self.frames.clear();
+        self.weights.clear();
+    }
+}

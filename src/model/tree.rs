@@ -1,0 +1,142 @@
+//! The call tree, walked without being built.
+//!
+//! A node is the set of rows that share a prefix. Splitting a node's rows by their next frame gives
+//! its children, so a walk costs nothing below the nodes that it declines to enter.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::{FrameId, Profile, Row};
+use crate::error::Result;
+use crate::folded::Weight;
+
+/// The order of siblings. A node's own weight is one more sibling among its children.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    /// By first appearance.
+    Time,
+    /// Heaviest first, then by first appearance.
+    Heavy,
+    /// Heaviest first, then by name.
+    HeavyByName,
+    /// By name, bytewise; own weight first.
+    Alnum,
+    /// As the rows stand, joining only neighbours: a flame chart.
+    Input,
+}
+
+/// A node of the tree, or its parent's own weight.
+pub struct Branch<'a> {
+    profile: &'a Profile,
+    /// `None` for the rows that end at the parent.
+    pub frame: Option<FrameId>,
+    /// How many frames lie above; 0 for a root frame.
+    pub depth: usize,
+    /// The rows that pass through, in input order.
+    pub rows: &'a [Row],
+    /// Their weight in the chosen column.
+    pub total: Weight,
+}
+
+impl Branch<'_> {
+    pub fn total_in(&self, column: usize) -> Weight {
+        self.rows.iter().map(|&row| self.profile.stacks.weights(row)[column]).sum()
+    }
+
+    /// The weight of the rows that end here.
+    pub fn own_in(&self, column: usize) -> Weight {
+        let stacks = &self.profile.stacks;
+        let ending = self.rows.iter().filter(|&&row| stacks.frames(row).len() <= self.depth + 1);
+        ending.map(|&row| stacks.weights(row)[column]).sum()
+    }
+}
+
+/// A branch that is yet to be visited.
+struct Pending {
+    /// The frame's id plus one; 0 for own weight.
+    key: u32,
+    depth: usize,
+    rows: Range<usize>,
+    total: Weight,
+}
+
+/// Visits the tree depth first, parents before children. `visit` says whether to enter the branch.
+pub fn walk(profile: &Profile, order: Order, mut visit: impl FnMut(&Branch) -> Result<bool>) -> Result<()> {
+    let mut walker = Walker {
+        profile,
+        order,
+        rows: profile.rows().collect(),
+        pending: Vec::new(),
+        sibling_of_key: vec![usize::MAX; profile.names.len() + 1],
+        placed: Vec::new(),
+    };
+    walker.split(0..walker.rows.len(), 0);
+    while let Some(Pending { key, depth, rows, total }) = walker.pending.pop() {
+        let branch =
+            Branch { profile, frame: key.checked_sub(1), depth, rows: &walker.rows[rows.clone()], total };
+        if visit(&branch)? && key > 0 {
+            walker.split(rows, depth + 1);
+        }
+    }
+    Ok(())
+}
+
+struct Walker<'a> {
+    profile: &'a Profile,
+    order: Order,
+    rows: Vec<Row>,
+    pending: Vec<Pending>,
+    /// Where in `pending` a key was last put; stale unless that sibling has the key.
+    sibling_of_key: Vec<usize>,
+    /// Each row being split, and its sibling.
+    placed: Vec<(Row, usize)>,
+}
+
+impl Walker<'_> {
+    /// Groups `rows` by their frame at `depth`, and queues the groups with the first on top.
+    fn split(&mut self, rows: Range<usize>, depth: usize) {
+        let (profile, first) = (self.profile, self.pending.len());
+        self.placed.clear();
+        for &row in &self.rows[rows.clone()] {
+            let key = profile.stacks.frames(row).get(depth).map_or(0, |frame| frame + 1);
+            let known = &mut self.sibling_of_key[key as usize];
+            let oldest = if self.order == Order::Input { self.pending.len().saturating_sub(1) } else { 0 };
+            if *known < first.max(oldest) || self.pending.get(*known).is_none_or(|sibling| sibling.key != key)
+            {
+                *known = self.pending.len();
+                self.pending.push(Pending { key, depth, rows: 0..0, total: Weight::ZERO });
+            }
+            let sibling = &mut self.pending[*known];
+            sibling.rows.end += 1;
+            sibling.total += profile.weight(row);
+            self.placed.push((row, *known));
+        }
+        if let [only] = &mut self.pending[first..] {
+            only.rows = rows;
+            return;
+        }
+        let mut start = rows.start;
+        for sibling in &mut self.pending[first..] {
+            let len = std::mem::replace(&mut sibling.rows, start..start).len();
+            start += len;
+        }
+        for &(row, sibling) in &self.placed {
+            let rows = &mut self.pending[sibling].rows;
+            self.rows[rows.end] = row;
+            rows.end += 1;
+        }
+        let siblings = &mut self.pending[first..];
+        let name = |sibling: &Pending| sibling.key.checked_sub(1).map(|frame| profile.names.get(frame));
+        match self.order {
+            Order::Time | Order::Input => {}
+            Order::Heavy => {
+                siblings.sort_unstable_by_key(|sibling| (Reverse(sibling.total), sibling.rows.start))
+            }
+            Order::HeavyByName => {
+                siblings.sort_unstable_by(|a, b| b.total.cmp(&a.total).then_with(|| name(a).cmp(&name(b))))
+            }
+            Order::Alnum => siblings.sort_unstable_by_key(name),
+        }
+        siblings.reverse();
+    }
+}

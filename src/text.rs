@@ -1,0 +1,66 @@
+//! Users' bytes made safe to show, and the small phrases that messages share.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// `bytes` as text that cannot drive a terminal: control characters and invalid UTF-8 become `\xNN`.
+pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes)
+        && !text.chars().any(is_hazard)
+    {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(bytes.len() + 8);
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if is_hazard(character) {
+                push_hex_escapes(&mut shown, character.encode_utf8(&mut [0; 4]).as_bytes());
+            } else {
+                shown.push(character);
+            }
+        }
+        push_hex_escapes(&mut shown, chunk.invalid());
+    }
+    Cow::Owned(shown)
+}
+
+/// Controls, and the marks that break or reorder a line on screen.
+fn is_hazard(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn push_hex_escapes(shown: &mut String, bytes: &[u8]) {
+    for byte in bytes {
+        // Writing to a `String` cannot fail.
+        let _ = write!(shown, "\\x{byte:02x}");
+    }
+}
+
+/// A short, printable piece of a line. It keeps the end, where the weight is.
+pub fn excerpt(line: &[u8]) -> String {
+    const SIDE: usize = 40;
+    if line.len() <= 2 * SIDE + 3 {
+        return printable(line).into_owned();
+    }
+    format!("{}...{}", printable(&line[..SIDE]), printable(&line[line.len() - SIDE..]))
+}
+
+/// `1 line`, `2 lines`.
+pub fn count(n: u64, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// Whether `bytes` is one or more decimal digits.
+pub fn is_digits(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && bytes.iter().all(u8::is_ascii_digit)
+}
+
+/// The value of a run of digits in the given radix, if it is one and fits.
+pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
+    if digits.is_empty() {
+        return None;
+    }
+    digits.iter().try_fold(0u64, |value, &digit| {
+        value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
+    })
+}
