@@ -18,8 +18,13 @@
 //! # Ok::<(), stackutils::Error>(())
 //! ```
 
+mod analysis;
+mod cli;
+mod cmd;
 mod error;
+mod export;
 mod folded;
+mod import;
 mod io;
 mod model;
 mod text;
@@ -28,3 +33,21 @@ pub use error::{Error, Result};
 pub use folded::{Reader, Record, Weight, Writer};
 pub use model::{CallTree, Node};
 
+/// The binary's entry point; no part of the library's interface.
+#[doc(hidden)]
+pub fn main() -> std::process::ExitCode {
+    let mut arguments = std::env::args_os();
+    let called_as = arguments.next().unwrap_or_default();
+    let (report, outcome) = cmd::dispatch(&called_as, arguments.collect());
+    report.clear_progress();
+    match outcome {
+        Ok(cmd::Status::Success) => 0,
+        Ok(cmd::Status::Negative) => 1,
+        Err(error) if error.is_closed_pipe() => 0,
+        Err(error) => {
+            report.error(&error);
+            2
+        }
+    }
+    .into()
+}

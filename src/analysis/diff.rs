@@ -1,0 +1,37 @@
+//! Two profiles side by side.
+
+use crate::error::Result;
+use crate::folded::{Columns, Weight};
+use crate::model::Profile;
+
+pub const BEFORE: usize = 0;
+pub const AFTER: usize = 1;
+
+/// The union of two one-column profiles: the stacks of `before`, then the new ones.
+pub fn join(mut before: Profile, after: &Profile) -> Result<Profile> {
+    before.set_columns(Columns::unnamed(2), &[Some(0), None]);
+    before.absorb(after, AFTER, None)?;
+    Ok(before)
+}
+
+/// Scales the first column of a diff to the total of the second.
+pub fn normalize(diff: &mut Profile) -> Result<()> {
+    let mut scaled: Vec<Weight> = diff.stacks.iter().map(|(_, weights)| weights[BEFORE]).collect();
+    Weight::apportion(diff.total(AFTER), &mut scaled);
+    for (row, weight) in diff.rows().zip(scaled) {
+        diff.stacks.weights_mut(row)[BEFORE] = weight.within_limit()?;
+    }
+    Ok(())
+}
+
+/// Appends `name` with each hexadecimal number as `0x...`.
+pub fn strip_hex(mut name: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = memchr::memmem::find(name, b"0x") {
+        let (kept, rest) = name.split_at(at + 2);
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        out.extend_from_slice(kept);
+        out.extend_from_slice(if digits > 0 { b"..." } else { b"" });
+        name = &rest[digits..];
+    }
+    out.extend_from_slice(name);
+}

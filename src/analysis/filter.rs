@@ -1,0 +1,149 @@
+//! Matching stacks against patterns that see one frame at a time.
+
+use std::ops::Range;
+
+use memchr::{memchr, memmem, memrchr};
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::pattern;
+use crate::error::Result;
+use crate::folded::frames;
+
+/// How patterns are read, and what they look at.
+#[derive(Clone, Copy, Default)]
+pub struct Rules {
+    pub fixed: bool,
+    pub ignore_case: bool,
+    pub whole: bool,
+    /// Every pattern must match, not just one.
+    pub all: bool,
+    pub root: bool,
+    pub leaf: bool,
+    /// Match the joined stack, not its frames.
+    pub joined: bool,
+}
+
+#[derive(Clone)]
+pub struct Matcher {
+    patterns: Vec<Pattern>,
+    rules: Rules,
+}
+
+#[derive(Clone)]
+enum Pattern {
+    /// Holds no `;`, so it is in a frame exactly if it is in the stack.
+    Literal(Box<memmem::Finder<'static>>),
+    /// `screen` takes `;` for a line end, so one pass over a stack rules most stacks out.
+    Regex { exact: Regex, screen: Option<Regex> },
+}
+
+impl Matcher {
+    pub fn new(patterns: &[Vec<u8>], rules: Rules) -> Result<Self> {
+        let groups = patterns.chunks(if rules.all { 1 } else { patterns.len().max(1) });
+        Ok(Self {
+            patterns: groups.map(|group| Pattern::any_of(group, rules)).collect::<Result<_>>()?,
+            rules,
+        })
+    }
+
+    #[inline]
+    pub fn matches(&self, stack: &[u8]) -> bool {
+        let Rules { root, leaf, joined, .. } = self.rules;
+        let matches = |pattern: &Pattern| match pattern {
+            _ if joined => pattern.is_in(stack),
+            _ if root || leaf => self.subjects(stack).any(|subject| pattern.is_in(&stack[subject])),
+            Pattern::Literal(_) => pattern.is_in(stack),
+            Pattern::Regex { exact, screen } => {
+                screen.as_ref().is_none_or(|screen| screen.is_match(stack))
+                    && frames(stack).any(|frame| exact.is_match(frame))
+            }
+        };
+        !self.patterns.is_empty() && self.patterns.iter().all(matches)
+    }
+
+    /// Where in the stack the patterns match, in order.
+    pub fn places(&self, stack: &[u8], places: &mut Vec<Range<usize>>) {
+        places.clear();
+        for subject in self.subjects(stack) {
+            let (text, shift) =
+                (&stack[subject.clone()], |at: usize, len| subject.start + at..subject.start + at + len);
+            for pattern in &self.patterns {
+                match pattern {
+                    Pattern::Literal(finder) => {
+                        places.extend(finder.find_iter(text).map(|at| shift(at, finder.needle().len())));
+                    }
+                    Pattern::Regex { exact, .. } => {
+                        places.extend(exact.find_iter(text).map(|found| shift(found.start(), found.len())));
+                    }
+                }
+            }
+        }
+        places.sort_unstable_by_key(|place| place.start);
+    }
+
+    /// The pieces of the stack that a pattern sees, one at a time.
+    fn subjects(&self, stack: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let Rules { root, leaf, joined, .. } = self.rules;
+        let ends = [
+            joined.then_some(0..stack.len()),
+            (root && !stack.is_empty()).then(|| frame_around(stack, 0..0)),
+            (leaf && !stack.is_empty()).then(|| frame_around(stack, stack.len()..stack.len())),
+        ];
+        let mut start = 0;
+        let every = frames(if root || leaf || joined { b"" } else { stack }).map(move |frame| {
+            start += frame.len() + 1;
+            start - frame.len() - 1..start - 1
+        });
+        ends.into_iter().flatten().chain(every)
+    }
+}
+
+/// Widens a piece of a stack to whole frames. A `;` at either end of the piece is a frame's edge.
+pub fn frame_around(stack: &[u8], mut piece: Range<usize>) -> Range<usize> {
+    piece.start += usize::from(piece.len() > 1 && stack[piece.start] == b';');
+    piece.end -= usize::from(piece.len() > 1 && stack[piece.end - 1] == b';');
+    let start = memrchr(b';', &stack[..piece.start]).map_or(0, |at| at + 1);
+    start..memchr(b';', &stack[piece.end..]).map_or(stack.len(), |at| piece.end + at)
+}
+
+impl Pattern {
+    fn any_of(patterns: &[Vec<u8>], rules: Rules) -> Result<Self> {
+        let is_literal =
+            |text: &[u8]| rules.fixed || !text.iter().any(|byte| br"\.+*?()|[]{}^$".contains(byte));
+        if let [text] = patterns
+            && !(rules.ignore_case || rules.whole || text.is_empty() || text.contains(&b';'))
+            && is_literal(text)
+        {
+            return Ok(Self::Literal(Box::new(memmem::Finder::new(text).into_owned())));
+        }
+        let sources: Vec<String> = patterns.iter().map(|text| pattern::source(text, rules.fixed)).collect();
+        let (open, close) = if rules.whole { ("^(?:", ")$") } else { ("(?:", ")") };
+        let source =
+            sources.iter().map(|source| format!("{open}{source}{close}")).collect::<Vec<_>>().join("|");
+        // Alone, a pattern such as `a)(b` shows its fault, which the brackets around it would hide.
+        for text in patterns
+            .iter()
+            .filter(|text| !is_literal(text) && text.iter().any(|byte| b"()[\\".contains(byte)))
+        {
+            pattern::compile(text)?;
+        }
+        let mut builder = RegexBuilder::new(&source);
+        let exact = pattern::build(builder.case_insensitive(rules.ignore_case))?;
+        let overrides_anchors = |source: &String| {
+            source.contains(r"\A")
+                || source.contains(r"\z")
+                || source.split("(?").skip(1).any(|flags| !flags.starts_with(':'))
+        };
+        let screened = !(rules.joined || rules.root || rules.leaf || sources.iter().any(overrides_anchors));
+        let screen = screened.then(|| pattern::build(builder.multi_line(true).line_terminator(b';')));
+        Ok(Self::Regex { exact, screen: screen.transpose()? })
+    }
+
+    #[inline]
+    fn is_in(&self, text: &[u8]) -> bool {
+        match self {
+            Self::Literal(finder) => finder.find(text).is_some(),
+            Self::Regex { exact, .. } => exact.is_match(text),
+        }
+    }
+}

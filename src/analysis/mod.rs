@@ -1,0 +1,6 @@
+//! What the tools compute from stacks.
+
+pub mod diff;
+pub mod filter;
+pub mod order;
+pub mod pattern;

@@ -1,0 +1,27 @@
+//! The orders of `stack-sort`.
+
+use std::cmp::Reverse;
+
+use crate::error::Result;
+use crate::model::tree::{self, Order};
+use crate::model::{Profile, Row};
+
+/// The rows as a walk of the call tree meets them.
+pub fn by_tree(profile: &Profile, order: Order) -> Result<Vec<Row>> {
+    let mut rows = Vec::with_capacity(profile.stacks.len());
+    tree::walk(profile, order, |branch| {
+        let has_choices = branch.rows.len() > 1 && branch.frame.is_some();
+        if !has_choices {
+            rows.extend_from_slice(branch.rows);
+        }
+        Ok(has_choices)
+    })?;
+    Ok(rows)
+}
+
+/// The heaviest row first; ties by first appearance, or by name.
+pub fn by_weight(profile: &Profile, ties_by_name: bool) -> Result<Vec<Row>> {
+    let mut rows = if ties_by_name { by_tree(profile, Order::Alnum)? } else { profile.rows().collect() };
+    rows.sort_by_cached_key(|&row| Reverse(profile.weight(row)));
+    Ok(rows)
+}

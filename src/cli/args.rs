@@ -1,0 +1,124 @@
+//! Parsing a command line against a flag table. Parsing only records, so `--help` always works.
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use lexopt::{Arg, Parser};
+
+use super::{Flag, Spec, Value, nearest};
+use crate::error::{Error, Result};
+
+pub struct Args {
+    given: Vec<(&'static Flag, Vec<OsString>)>,
+    pub operands: Vec<OsString>,
+}
+
+impl Args {
+    pub fn parse(spec: &Spec, arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
+        let mut parser = Parser::from_args(arguments);
+        let mut args = Self { given: Vec::new(), operands: Vec::new() };
+        let see_help = || format!("`{} --help` lists the options", spec.command());
+        while let Some(argument) = parser.next().map_err(Error::new)? {
+            let flag = match argument {
+                Arg::Value(operand) => {
+                    args.operands.push(operand);
+                    continue;
+                }
+                Arg::Short(short) => spec
+                    .flags()
+                    .find(|flag| flag.short == Some(short))
+                    .ok_or_else(|| Error::new(format!("unknown option -{short}")).hint(see_help()))?,
+                Arg::Long(long) => spec.flags().find(|flag| flag.long == long).ok_or_else(|| {
+                    let near = nearest(long, spec.flags().map(|flag| flag.long));
+                    let hint = near.map_or_else(see_help, |near| format!("did you mean --{near}?"));
+                    Error::new(format!("unknown option --{long}")).hint(hint)
+                })?,
+            };
+            args.given.push((flag, values(flag, &mut parser)?));
+        }
+        Ok(args)
+    }
+
+    /// Every flag given, with its values, in order.
+    pub fn in_order(&self) -> impl DoubleEndedIterator<Item = (&'static Flag, &[OsString])> {
+        self.given.iter().map(|(flag, values)| (*flag, values.as_slice()))
+    }
+
+    pub fn has(&self, flag: &Flag) -> bool {
+        self.last_of(&[flag]).is_some()
+    }
+
+    /// The long name of whichever of these flags came last.
+    pub fn last_of(&self, flags: &[&Flag]) -> Option<&'static str> {
+        self.in_order().map(|(given, _)| given.long).rfind(|long| flags.iter().any(|flag| flag.long == *long))
+    }
+
+    /// The values of every use of a flag.
+    pub fn all(&self, flag: &Flag) -> impl DoubleEndedIterator<Item = &OsStr> {
+        self.in_order()
+            .filter(|(given, _)| given.long == flag.long)
+            .flat_map(|(_, values)| values)
+            .map(AsRef::as_ref)
+    }
+
+    /// A flag's last value.
+    pub fn value(&self, flag: &Flag) -> Option<&OsStr> {
+        self.all(flag).next_back()
+    }
+
+    pub fn text(&self, flag: &Flag) -> Option<String> {
+        self.value(flag).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    pub fn path(&self, flag: &Flag) -> Option<PathBuf> {
+        self.value(flag).map(PathBuf::from)
+    }
+
+    /// A flag's last value, which parsing has checked against its choices.
+    pub fn choice(&self, flag: &Flag) -> Option<&'static str> {
+        let value = self.value(flag)?;
+        flag.choices().iter().copied().find(|&choice| value == choice)
+    }
+
+    /// A flag's last value as a number or the like; `what` completes "--flag takes ...".
+    pub fn parsed<T: FromStr>(&self, flag: &Flag, what: &str) -> Result<Option<T>> {
+        self.value(flag).map(|value| flag.parse(value, what)).transpose()
+    }
+}
+
+impl Flag {
+    /// One of this flag's values as a number or the like; `what` completes "--flag takes ...".
+    pub fn parse<T: FromStr>(&self, value: &OsStr, what: &str) -> Result<T> {
+        value.to_str().and_then(|text| text.parse().ok()).ok_or_else(|| self.refuse(value, what))
+    }
+
+    pub fn refuse(&self, value: &OsStr, what: &str) -> Error {
+        Error::new(format!("--{} takes {what}, not `{}`", self.long, value.display()))
+    }
+}
+
+fn values(flag: &Flag, parser: &mut Parser) -> Result<Vec<OsString>> {
+    let missing = |_| Error::new(format!("--{} needs its value:{}", flag.long, flag.placeholder()));
+    let is_choice = |value: &OsStr| flag.choices().iter().any(|&choice| value == choice);
+    let values = match flag.value {
+        Value::None => Vec::new(),
+        Value::Optional(..) => {
+            let value = parser.optional_value().or_else(|| parser.try_raw_args()?.next_if(is_choice));
+            value.into_iter().collect()
+        }
+        Value::Pair(_) => vec![parser.value().map_err(missing)?, parser.value().map_err(missing)?],
+        Value::Files(_) => parser.values().map_err(missing)?.collect(),
+        _ => vec![parser.value().map_err(missing)?],
+    };
+    match values.first().filter(|value| !flag.choices().is_empty() && !is_choice(value)) {
+        None => Ok(values),
+        Some(value) => {
+            let error = flag.refuse(value, &format!("one of {}", flag.choices().join(", ")));
+            Err(match nearest(&value.to_string_lossy(), flag.choices().iter().copied()) {
+                Some(near) => error.hint(format!("did you mean {near}?")),
+                None => error,
+            })
+        }
+    }
+}

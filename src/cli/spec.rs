@@ -1,0 +1,113 @@
+//! A tool and its flags, each stated once.
+
+pub struct Spec {
+    /// Without the `stack-` prefix.
+    pub name: &'static str,
+    /// One line, without a full stop.
+    pub summary: &'static str,
+    /// The ways to call the tool, without its name.
+    pub usage: &'static [&'static str],
+    /// Paragraphs with an empty line between them. One that is indented is shown as it is.
+    pub about: &'static str,
+    /// What the tool's memory grows with.
+    pub memory: &'static str,
+    pub groups: &'static [Group],
+    /// What each example does, and its command.
+    pub examples: &'static [(&'static str, &'static str)],
+}
+
+pub struct Group {
+    pub title: &'static str,
+    pub flags: &'static [Flag],
+}
+
+pub struct Flag {
+    pub long: &'static str,
+    pub short: Option<char>,
+    pub value: Value,
+    /// Whole sentences. Completions show the first.
+    pub help: &'static str,
+}
+
+/// What follows a flag. The text is the value's placeholder.
+#[derive(Clone, Copy)]
+pub enum Value {
+    None,
+    Text(&'static str),
+    File(&'static str),
+    Dir(&'static str),
+    Choice(&'static str, &'static [&'static str]),
+    /// May be left out. It follows `=`, or a blank if it is one of the listed choices.
+    Optional(&'static str, &'static [&'static str]),
+    /// Two arguments.
+    Pair(&'static str),
+    /// Every argument up to the next flag.
+    Files(&'static str),
+}
+
+impl Flag {
+    pub const fn switch(long: &'static str, help: &'static str) -> Self {
+        Self::new(long, Value::None, help)
+    }
+
+    pub const fn new(long: &'static str, value: Value, help: &'static str) -> Self {
+        Self { long, short: None, value, help }
+    }
+
+    pub const fn short(self, short: char) -> Self {
+        Self { short: Some(short), ..self }
+    }
+
+    pub fn choices(&self) -> &'static [&'static str] {
+        match self.value {
+            Value::Choice(_, choices) | Value::Optional(_, choices) => choices,
+            _ => &[],
+        }
+    }
+
+    /// What help shows after the long name: ` FILE`, `[=WHEN]` or nothing.
+    pub fn placeholder(&self) -> String {
+        match self.value {
+            Value::None => String::new(),
+            Value::Optional(name, _) => format!("[={name}]"),
+            Value::Files(name) => format!(" {name}..."),
+            Value::Text(name)
+            | Value::File(name)
+            | Value::Dir(name)
+            | Value::Choice(name, _)
+            | Value::Pair(name) => {
+                format!(" {name}")
+            }
+        }
+    }
+
+    /// The help, followed by the choices unless it explains each of them.
+    pub fn description(&self) -> String {
+        if self.choices().iter().all(|choice| self.help.contains(choice)) {
+            return self.help.to_owned();
+        }
+        format!("{} One of: {}.", self.help, self.choices().join(", "))
+    }
+
+    pub fn first_sentence(&self) -> &'static str {
+        self.help.split(". ").next().unwrap_or_default().trim_end_matches('.')
+    }
+}
+
+impl Spec {
+    pub fn command(&self) -> String {
+        if self.name == env!("CARGO_PKG_NAME") {
+            self.name.to_owned()
+        } else {
+            format!("stack-{}", self.name)
+        }
+    }
+
+    pub fn flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
+        self.groups.iter().flat_map(|group| group.flags)
+    }
+
+    pub fn paragraphs(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.about.trim_matches('\n').split("\n\n")
+    }
+}

@@ -1,0 +1,62 @@
+//! `stack-collapse-perf`.
+
+use super::flags::{GENERAL, INPUT};
+use super::folding::{self, FOLDING, PERF};
+use super::{Context, Status, Tool};
+use crate::cli::{Flag, Group, Spec, Value};
+use crate::error::{Error, Result};
+
+const NTHREADS: Flag = Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n');
+const INLINE: Flag =
+    Flag::switch("inline", "Refused, since `perf script --inline` expands inlined frames now.");
+const CONTEXT: Flag = Flag::switch("context", "Refused, like --inline.");
+
+pub const TOOL: Tool = Tool {
+    spec: Spec {
+        name: "collapse-perf",
+        summary: "fold the output of Linux perf",
+        usage: &["[OPTIONS] [FILE...]"],
+        about: "
+Folds the text of `perf script`, printed with any fields, or a perf.data file itself, or the JSON of
+`perf data convert`. It takes the place of stackcollapse-perf.pl and inferno-collapse-perf. Stacks
+come out in the order first seen.
+
+The root frame is the thread's name, with blanks as `_`. A sample weighs its period, or else 1, and
+counts even if it has no frames. A frame loses its offset and any argument list; one without a symbol
+takes its library's name, as in `[libc.so.6]`. Nothing else in a name changes, except that `;`
+becomes `:` and Java's class names lose their leading `L`.
+
+Of several events the first is kept, and standard error says which were left out.",
+        memory: folding::MEMORY,
+        groups: &[
+            PERF,
+            FOLDING,
+            Group { title: "Inherited", flags: &[NTHREADS, INLINE, CONTEXT] },
+            INPUT,
+            GENERAL,
+        ],
+        examples: &[
+            (
+                "Fold a recording, heaviest paths first",
+                "perf script | stack-collapse-perf | stack-sort --heavy",
+            ),
+            ("Do without perf script, and mark kernel frames", "stack-collapse-perf --kernel perf.data"),
+            (
+                "Count the page faults of a recording of two events",
+                "stack-collapse-perf --event-filter page-faults perf.data",
+            ),
+        ],
+    },
+    run,
+};
+
+fn run(context: &Context) -> Result<Status> {
+    if let Some(flag) = context.args.last_of(&[&INLINE, &CONTEXT]) {
+        return Err(Error::new(format!("--{flag} is not needed: `perf script --inline` does that now"))
+            .hint("pipe in `perf script --inline`; for source lines, add `-F +srcline` there and --srcline here"));
+    }
+    let mut loader = folding::loader(context)?;
+    loader.options.perf_only = true;
+    loader.pace.jobs = loader.pace.jobs.or(context.jobs(&NTHREADS)?);
+    folding::fold(context, &loader)
+}

@@ -1,0 +1,134 @@
+//! What a tool is handed: its arguments, and the shared flags turned into a loader and an output.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use super::Status;
+use super::flags::{
+    COLOR, COLUMNS, INPUT_FORMAT, JOBS, LENIENT, LINE_BUFFERED, OUTPUT, SAMPLE_INDEX, STRICT, WEIGHT,
+};
+use crate::cli::{Args, Flag, Spec};
+use crate::error::{Error, Result};
+use crate::folded::Writer;
+use crate::import::{FORMATS, Loader, Options};
+use crate::io::{Output, Pace, Report};
+use crate::model::{Choice, Profile, Row};
+
+const MAX_JOBS: usize = 256;
+const MAX_COLUMNS: usize = 1 << 20;
+
+pub struct Context {
+    pub spec: &'static Spec,
+    pub args: Args,
+    pub report: Report,
+}
+
+impl Context {
+    pub fn usage_error(&self, cause: &str) -> Error {
+        let command = self.spec.command();
+        Error::new(cause).hint(format!("usage: {command} {}; see `{command} --help`", self.spec.usage[0]))
+    }
+
+    /// The operands as files to read; standard input if there is none.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        self.files_among(&self.args.operands)
+    }
+
+    pub fn files_among(&self, operands: &[OsString]) -> Result<Vec<PathBuf>> {
+        match operands {
+            [] if io::stdin().is_terminal() => Err(self.usage_error("no input: name a file, or pipe one in")),
+            [] => Ok(vec!["-".into()]),
+            _ => Ok(operands.iter().map(PathBuf::from).collect()),
+        }
+    }
+
+    /// Refuses to read standard input twice, where the second reading would be empty in silence.
+    pub fn check_stdin_once<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        match files.into_iter().filter(|file| file.as_os_str() == "-").count() {
+            0 | 1 => Ok(()),
+            _ => Err(self.usage_error("only one of the inputs can be standard input")),
+        }
+    }
+
+    /// A reader of profiles, set up by the flags that every tool takes.
+    pub fn loader(&self) -> Result<Loader> {
+        let args = &self.args;
+        let index = args.text(&SAMPLE_INDEX);
+        let all = index.as_deref() == Some("all");
+        let columns = args.parsed(&COLUMNS, "a whole number")?;
+        if columns.is_some_and(|columns: usize| columns > MAX_COLUMNS) {
+            return Err(Error::new(format!("--columns takes at most {MAX_COLUMNS}")));
+        }
+        let options = Options {
+            format: FORMATS.iter().copied().find(|format| Some(format.name) == args.choice(&INPUT_FORMAT)),
+            columns,
+            choice: Choice {
+                index: index.filter(|_| !all),
+                all,
+                samples: args.choice(&WEIGHT) == Some("samples"),
+            },
+            lenient: args.last_of(&[&LENIENT, &STRICT]) == Some(LENIENT.long),
+            strict: args.last_of(&[&LENIENT, &STRICT]) == Some(STRICT.long),
+            ..Options::default()
+        };
+        let mut pace = Pace { jobs: self.jobs(&JOBS)?, ..Pace::default() };
+        // Lets tests show that no result depends on where blocks are cut.
+        if let Some(size) = env::var("STACKUTILS_BLOCK_SIZE").ok().and_then(|size| size.parse::<usize>().ok())
+        {
+            pace.block_size = size.clamp(1, 16 << 20);
+        }
+        Ok(Loader { options, pace, report: self.report.clone() })
+    }
+
+    /// A number of threads; 0 asks for the default.
+    pub fn jobs(&self, flag: &Flag) -> Result<Option<usize>> {
+        let jobs: Option<usize> = self.args.parsed(flag, "a whole number")?;
+        Ok(jobs.filter(|&jobs| jobs > 0).map(|jobs| jobs.min(MAX_JOBS)))
+    }
+
+    /// A loader for a line-by-line filter, which keeps up with a slow pipe where someone is watching.
+    pub fn streaming_loader(&self, output: &Output) -> Result<Loader> {
+        let mut loader = self.loader()?;
+        loader.pace.live = output.is_terminal() || self.args.has(&LINE_BUFFERED);
+        Ok(loader)
+    }
+
+    pub fn output(&self) -> Result<Output> {
+        Output::open(self.args.path(&OUTPUT).as_deref(), &self.report)
+    }
+
+    /// Whether to use colour. If so, the caller must make names printable itself.
+    pub fn use_colour(&self, output: &mut Output) -> bool {
+        let colour = match self.args.choice(&COLOR) {
+            Some("always") => true,
+            Some("never") => false,
+            _ => {
+                output.is_terminal()
+                    && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                    && env::var_os("TERM").is_none_or(|term| term != "dumb")
+            }
+        };
+        if colour {
+            output.allow_colour();
+        }
+        colour
+    }
+
+    /// Opens the output, lets `write` fill it, and completes it.
+    pub fn write(&self, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<Status> {
+        let mut output = self.output()?;
+        write(&mut output)?;
+        output.finish().map(|()| Status::Success)
+    }
+
+    /// Writes rows of a profile as folded text.
+    pub fn write_folded(&self, profile: &Profile, rows: impl IntoIterator<Item = Row>) -> Result<Status> {
+        self.write(|output| {
+            let mut writer = Writer::new(output);
+            profile.write(rows, &mut writer)?;
+            writer.finish().map(drop)
+        })
+    }
+}

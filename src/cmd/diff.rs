@@ -1,0 +1,76 @@
+//! `stack-diff`.
+
+use std::path::PathBuf;
+
+use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::{Context, Status, Tool};
+use crate::analysis::diff::{self, AFTER, BEFORE};
+use crate::cli::{Flag, Group, Spec};
+use crate::error::Result;
+use crate::folded::Weight;
+use crate::model::Pick;
+
+const NORMALIZE: Flag = Flag::switch(
+    "normalize",
+    "Scale BEFORE to the total of AFTER, so that the columns have equal sums. Whole weights stay whole, each \
+     within 1 of exact.",
+)
+.short('n');
+const STRIP_HEX: Flag = Flag::switch(
+    "strip-hex",
+    "Spell every hexadecimal number `0x...`, so that addresses do not count as changes.",
+)
+.short('s');
+const CHANGED: Flag = Flag::switch("changed", "Leave out the stacks whose two weights are equal.");
+
+pub const TOOL: Tool = Tool {
+    spec: Spec {
+        name: "diff",
+        summary: "put two profiles side by side",
+        usage: &["[OPTIONS] BEFORE AFTER"],
+        about: "
+Prints each stack of either profile with two weights, before and after, and 0 where it is absent. The
+stacks of BEFORE come first, in the order first seen, and then the new ones. Either file may be `-`
+or a pipe.
+
+This is the input of a differential flame graph. To learn which functions changed, and whether by
+more than noise, use `stack-compare`.",
+        memory: HOLDS_STACKS,
+        groups: &[Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, CHANGED] }, INPUT, GENERAL],
+        examples: &[
+            ("Draw what changed", "stack-diff before.folded after.folded | stack-flame > diff.svg"),
+            (
+                "Compare runs of different lengths",
+                "stack-diff --normalize --changed before.folded after.folded",
+            ),
+        ],
+    },
+    run,
+};
+
+fn run(context: &Context) -> Result<Status> {
+    let args = &context.args;
+    let files: Vec<PathBuf> = args.operands.iter().map(PathBuf::from).collect();
+    if files.len() != 2 {
+        return Err(context.usage_error("name two profiles"));
+    }
+    context.check_stdin_once(&files)?;
+    let loader = context.loader()?;
+    let (before, after) = (loader.load(&files[..1], Pick::One)?, loader.load(&files[1..], Pick::One)?);
+    if after.columns().check_against(before.columns()).is_err() {
+        let (before, after) = (before.columns().words().concat(), after.columns().words().concat());
+        context.report.note(format!("the profiles measure different things: {before} and {after}"));
+    }
+    let mut both = diff::join(before, &after)?;
+    if args.has(&STRIP_HEX) {
+        both = both.renamed(diff::strip_hex)?;
+    }
+    if args.has(&NORMALIZE) {
+        if both.total(BEFORE) == Weight::ZERO && both.total(AFTER) > Weight::ZERO {
+            context.report.note("BEFORE has no weight, so there is nothing to scale");
+        }
+        diff::normalize(&mut both)?;
+    }
+    let (all, weights) = (!args.has(&CHANGED), |row| both.stacks.weights(row));
+    context.write_folded(&both, both.rows().filter(|&row| all || weights(row)[BEFORE] != weights(row)[AFTER]))
+}

@@ -1,0 +1,123 @@
+//! Picking the tool, from the name the binary was called by or from its first argument.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::flags::{HELP, VERSION};
+use super::{Context, Status, TOOLS, Tool, install, specs};
+use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
+use crate::error::{Error, Result};
+use crate::io::{Output, Report};
+
+const LIST: Flag = Flag::switch("list", "Print the name of each tool.");
+const PREFIX: Flag = Flag::new(
+    "prefix",
+    Value::Dir("DIR"),
+    "With `install`, put the links in DIR/bin, and man pages and shell completions under DIR/share.",
+);
+
+const STACKUTILS: Tool = Tool {
+    spec: Spec {
+        name: "stackutils",
+        summary: "small, fast filters for folded stacks",
+        usage: &["TOOL [OPTIONS] [FILE...]", "install [DIR] [--prefix DIR]"],
+        about: "
+One binary holds all the tools. Run one as `stackutils sort`, or by a link of its own name, such as
+`stack-sort`. `stackutils install` makes those links, in DIR or else beside the binary. It is safe
+to repeat, and never replaces a file that is not its own link.
+
+The tools speak folded text: a line for each stack, with its frames from the root down and then its
+weight.
+
+    main;parse;read 12
+
+Each of them also reads every other format that `stack-collapse` knows, compressed or not. Data goes
+to standard output and nothing else does.",
+        memory: "Each tool's page says what its memory grows with.",
+        groups: &[Group { title: "Options", flags: &[LIST, PREFIX, HELP, VERSION] }],
+        examples: &[
+            (
+                "Install the links, man pages and completions for one user",
+                "stackutils install --prefix ~/.local",
+            ),
+            (
+                "Fold a recording and put the heaviest paths first",
+                "perf script | stack-collapse-perf | stack-sort --heavy",
+            ),
+        ],
+    },
+    run,
+};
+
+fn find(name: &OsStr) -> Option<&'static Tool> {
+    let name = name.to_str()?;
+    TOOLS.iter().copied().find(|tool| tool.spec.name == name.strip_prefix("stack-").unwrap_or(name))
+}
+
+/// Runs the tool that the command line asks for, and returns its voice with its outcome.
+pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Result<Status>) {
+    let link = Path::new(called_as).file_stem().filter(|name| name.as_encoded_bytes().starts_with(b"stack-"));
+    if link.is_none() && arguments.first().is_some_and(|first| first == "help") {
+        arguments.remove(0);
+        arguments.push("--help".into());
+    }
+    let named = || arguments.first().and_then(|first| find(first)).inspect(|_| _ = arguments.remove(0));
+    let tool = link.and_then(find).or_else(named).unwrap_or(&STACKUTILS);
+    let report = Report::new(&tool.spec.command());
+    let outcome = match link.filter(|link| find(link).is_none()) {
+        Some(link) if tool.spec.name == STACKUTILS.spec.name => Err(unknown_tool(link)),
+        _ => start(tool, arguments, &report),
+    };
+    (report, outcome)
+}
+
+fn start(tool: &'static Tool, arguments: Vec<OsString>, report: &Report) -> Result<Status> {
+    let is_holder = tool.spec.name == STACKUTILS.spec.name;
+    let is_tool_name = |first: &&OsString| *first != "install" && !first.as_encoded_bytes().starts_with(b"-");
+    if let Some(name) = arguments.first().filter(|first| is_holder && is_tool_name(first)) {
+        return Err(unknown_tool(name));
+    }
+    let args = Args::parse(&tool.spec, arguments)?;
+    if args.has(&HELP) {
+        print(&help::full(&tool.spec, &if is_holder { specs() } else { Vec::new() }), report)
+    } else if args.has(&VERSION) {
+        let name = if is_holder { String::new() } else { " (stackutils)".to_owned() };
+        print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
+    } else {
+        (tool.run)(&Context { spec: &tool.spec, args, report: report.clone() })
+    }
+}
+
+fn run(context: &Context) -> Result<Status> {
+    match context.args.operands.as_slice() {
+        [] if context.args.has(&LIST) => {
+            print(&specs().iter().map(|spec| spec.command() + "\n").collect::<String>(), &context.report)
+        }
+        [verb, directory @ ..] if verb == "install" && directory.len() <= 1 => {
+            let prefix = context.args.path(&PREFIX);
+            install::run(
+                &STACKUTILS.spec,
+                directory.first().map(Path::new),
+                prefix.as_deref(),
+                &context.report,
+            )
+        }
+        _ => Err(context.usage_error("name a tool, or `install`")),
+    }
+}
+
+fn print(text: &str, report: &Report) -> Result<Status> {
+    let mut output = Output::open(None, report)?;
+    output.put(text)?;
+    output.finish().map(|()| Status::Success)
+}
+
+fn unknown_tool(name: &OsStr) -> Error {
+    let name = name.to_string_lossy();
+    let names = TOOLS.iter().map(|tool| tool.spec.name).chain(["install"]);
+    let hint = match nearest(name.strip_prefix("stack-").unwrap_or(&name), names) {
+        Some(near) => format!("did you mean `stackutils {near}`?"),
+        None => "`stackutils --help` lists the tools".to_owned(),
+    };
+    Error::new(format!("unknown tool `{name}`")).hint(hint)
+}

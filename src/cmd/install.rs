@@ -1,0 +1,91 @@
+//! `stackutils install`: links, man pages and completions.
+
+use std::path::Path;
+use std::{env, fs, io};
+
+use super::{Status, specs};
+use crate::cli::{Spec, complete, man};
+use crate::error::{Error, Result};
+use crate::io::{Output, Report};
+
+pub fn run(
+    holder: &Spec,
+    directory: Option<&Path>,
+    prefix: Option<&Path>,
+    report: &Report,
+) -> Result<Status> {
+    let binary = env::current_exe().and_then(fs::canonicalize)?;
+    let beside = || binary.parent().unwrap_or(Path::new(".")).to_owned();
+    let directory =
+        directory.map(Path::to_owned).or(prefix.map(|prefix| prefix.join("bin"))).unwrap_or_else(beside);
+    fs::create_dir_all(&directory).map_err(at(&directory))?;
+    let is_beside = fs::canonicalize(&directory).is_ok_and(|directory| directory == beside());
+    // A relative link survives moving the folder.
+    let target = binary.file_name().filter(|_| is_beside).map_or(binary.as_path(), Path::new);
+    let mut foreign = Vec::new();
+    for spec in specs() {
+        let link = directory.join(spec.command() + env::consts::EXE_SUFFIX);
+        if !place_link(&link, target, &binary).map_err(at(&link))? {
+            foreign.push(spec.command());
+        }
+    }
+    report.note(format!("{} links in {}", specs().len() - foreign.len(), directory.display()));
+    if let Some(prefix) = prefix {
+        // Its own name too, unless that place is taken, as by the binary itself.
+        let link = directory.join(holder.command() + env::consts::EXE_SUFFIX);
+        place_link(&link, target, &binary).map_err(at(&link))?;
+        place_documents(holder, &prefix.join("share"), report)?;
+    }
+    if foreign.is_empty() {
+        return Ok(Status::Success);
+    }
+    Err(Error::new(format!("left alone, not being links to stackutils: {}", foreign.join(", ")))
+        .in_file(&directory.display().to_string())
+        .hint("remove them and install again, or name another directory"))
+}
+
+fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::from(error).in_file(&path.display().to_string())
+}
+
+/// Makes or renews a link. False if something else has its name.
+fn place_link(link: &Path, target: &Path, binary: &Path) -> io::Result<bool> {
+    if fs::symlink_metadata(link).is_ok() {
+        let Ok(old) = fs::read_link(link) else { return Ok(false) };
+        if fs::canonicalize(link).is_ok_and(|file| file == binary) {
+            return Ok(true);
+        }
+        // A link to a stackutils that has moved, or to an older one, is ours to renew.
+        if old.file_stem().is_none_or(|name| name != env!("CARGO_PKG_NAME")) {
+            return Ok(false);
+        }
+        fs::remove_file(link)?;
+    }
+    symlink(target, link).map(|()| true)
+}
+
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
+
+fn place_documents(holder: &Spec, share: &Path, report: &Report) -> Result<()> {
+    let tools = specs();
+    for (spec, held) in tools.iter().map(|&tool| (tool, &[][..])).chain([(holder, tools.as_slice())]) {
+        let name = spec.command();
+        for (folder, file, text) in [
+            ("man/man1", format!("{name}.1"), man::page(spec, held)),
+            ("bash-completion/completions", name.clone(), complete::bash(spec, held)),
+            ("zsh/site-functions", format!("_{name}"), complete::zsh(spec, held)),
+            ("fish/vendor_completions.d", format!("{name}.fish"), complete::fish(spec, held)),
+        ] {
+            let folder = share.join(folder);
+            fs::create_dir_all(&folder).map_err(at(&folder))?;
+            let mut output = Output::open(Some(&folder.join(file)), report)?;
+            output.put(text)?;
+            output.finish()?;
+        }
+    }
+    report.note(format!("man pages and completions in {}", share.display()));
+    Ok(())
+}

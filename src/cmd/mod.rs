@@ -1,0 +1,71 @@
+//! The registry of tools, and one short file for each: its flags and its wiring.
+
+mod collapse;
+mod collapse_perf;
+mod context;
+mod diff;
+mod dispatch;
+mod flags;
+mod folding;
+mod grep;
+mod install;
+mod sort;
+mod to_json;
+
+pub use dispatch::dispatch;
+
+use crate::cli::Spec;
+use crate::error::Result;
+use context::Context;
+
+/// How a run without trouble ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Success,
+    /// Nothing matched, or a gate tripped.
+    Negative,
+}
+
+struct Tool {
+    spec: Spec,
+    run: fn(&Context) -> Result<Status>,
+}
+
+const TOOLS: &[&Tool] =
+    &[&collapse::TOOL, &collapse_perf::TOOL, &sort::TOOL, &grep::TOOL, &diff::TOOL, &to_json::TOOL];
+
+fn specs() -> Vec<&'static Spec> {
+    TOOLS.iter().map(|tool| &tool.spec).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{HashMap, HashSet};
+
+    use super::specs;
+
+    #[test]
+    fn flags_are_unique_within_a_tool_and_have_sentences() {
+        for spec in specs() {
+            let mut names = HashSet::new();
+            for flag in spec.flags() {
+                assert!(names.insert(flag.long.to_owned()), "{} has --{} twice", spec.name, flag.long);
+                assert!(flag.short.is_none_or(|short| names.insert(short.to_string())), "--{}", flag.long);
+                assert!(flag.help.ends_with('.'), "the help of --{} is no sentence", flag.long);
+            }
+            assert!(!spec.examples.is_empty(), "{} has no example", spec.name);
+        }
+    }
+
+    #[test]
+    fn a_long_flag_takes_the_same_kind_of_value_everywhere() {
+        let mut first_use = HashMap::new();
+        for spec in specs() {
+            for flag in spec.flags() {
+                let value = flag.placeholder();
+                let (tool, expected) = first_use.entry(flag.long).or_insert((spec.name, value.clone()));
+                assert_eq!(&value, expected, "--{} in {} and in {tool}", flag.long, spec.name);
+            }
+        }
+    }
+}

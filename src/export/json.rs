@@ -1,0 +1,76 @@
+//! JSON text from any bytes.
+
+use std::io::Write;
+
+/// Whether the bytes can stand between quotes as they are.
+#[inline]
+pub fn is_plain(bytes: &[u8]) -> bool {
+    // Without an early exit, the compiler checks a vector of bytes at a time.
+    !bytes.iter().fold(false, |found, &byte| found | ((byte as i8) < 0x20) | (byte == b'"') | (byte == b'\\'))
+}
+
+/// Appends a JSON string. A byte that is not UTF-8 becomes the four characters `\xNN`, so that
+/// different names stay different.
+pub fn push_string(out: &mut Vec<u8>, bytes: &[u8]) {
+    out.push(b'"');
+    if is_plain(bytes) {
+        out.extend_from_slice(bytes);
+    } else {
+        push_escaped(out, bytes);
+    }
+    out.push(b'"');
+}
+
+fn push_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
+    // Writing to a `Vec` cannot fail.
+    for chunk in bytes.utf8_chunks() {
+        for &byte in chunk.valid().as_bytes() {
+            match byte {
+                b'"' | b'\\' => out.extend([b'\\', byte]),
+                ..b' ' => _ = write!(out, "\\u{byte:04x}"),
+                _ => out.push(byte),
+            }
+        }
+        chunk.invalid().iter().for_each(|byte| _ = write!(out, "\\\\x{byte:02x}"));
+    }
+}
+
+/// Appends a JSON array, each of whose items `push_item` appends.
+#[inline]
+pub fn push_array<T>(
+    out: &mut Vec<u8>,
+    items: impl IntoIterator<Item = T>,
+    mut push_item: impl FnMut(&mut Vec<u8>, T),
+) {
+    out.push(b'[');
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.push(b',');
+        }
+        push_item(out, item);
+    }
+    out.push(b']');
+}
+
+/// Like [`push_array`], for an array too long to hold.
+pub fn write_array<T>(
+    out: &mut impl Write,
+    items: impl IntoIterator<Item = T>,
+    mut push_item: impl FnMut(&mut Vec<u8>, T),
+) -> std::io::Result<()> {
+    let mut text = vec![b'['];
+    for (index, item) in items.into_iter().enumerate() {
+        text.extend((index > 0).then_some(b','));
+        push_item(&mut text, item);
+        if text.len() >= 64 << 10 {
+            out.write_all(&text)?;
+            text.clear();
+        }
+    }
+    text.push(b']');
+    out.write_all(&text)
+}
+
+pub fn push_integer(out: &mut Vec<u8>, integer: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+}

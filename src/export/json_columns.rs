@@ -1,0 +1,50 @@
+//! The call tree as flat parallel arrays, for front ends that cannot take deep nesting.
+
+use std::io::Write;
+
+use super::json;
+use crate::error::Result;
+use crate::folded::Weight;
+use crate::model::Profile;
+use crate::model::tree::{self, Order};
+
+struct Node {
+    frame: usize,
+    parent: i64,
+    own: Weight,
+    total: Weight,
+}
+
+pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+    let total = profile.total(profile.columns().chosen);
+    let mut nodes = vec![Node { frame: 0, parent: -1, own: Weight::ZERO, total }];
+    // Names are numbered as the walk meets them, so that the result does not depend on input order.
+    let (mut names, mut place_of_name) = (vec![&b"root"[..]], vec![None; profile.names.len()]);
+    let mut path = vec![0];
+    tree::walk(profile, Order::HeavyByName, |branch| {
+        path.truncate(branch.depth + 1);
+        let parent = path[branch.depth];
+        let Some(id) = branch.frame else {
+            nodes[parent].own = branch.total;
+            return Ok(false);
+        };
+        let frame = *place_of_name[id as usize].get_or_insert_with(|| {
+            names.push(profile.names.get(id));
+            names.len() - 1
+        });
+        path.push(nodes.len());
+        nodes.push(Node { frame, parent: parent as i64, own: Weight::ZERO, total: branch.total });
+        Ok(true)
+    })?;
+    out.write_all(b"{\"frames\":")?;
+    json::write_array(out, names, json::push_string)?;
+    out.write_all(b",\"frame\":")?;
+    json::write_array(out, &nodes, |text, node| json::push_integer(text, node.frame))?;
+    out.write_all(b",\"parent\":")?;
+    json::write_array(out, &nodes, |text, node| json::push_integer(text, node.parent))?;
+    out.write_all(b",\"self\":")?;
+    json::write_array(out, &nodes, |text, node| node.own.push_to(text))?;
+    out.write_all(b",\"total\":")?;
+    json::write_array(out, &nodes, |text, node| node.total.push_to(text))?;
+    Ok(out.write_all(b"}\n")?)
+}

@@ -1,0 +1,45 @@
+//! The nested tree that d3-flame-graph reads.
+
+use std::io::Write;
+
+use super::json;
+use crate::error::Result;
+use crate::folded::Weight;
+use crate::model::Profile;
+use crate::model::tree::{self, Order};
+
+pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+    let columns = profile.columns();
+    let has_delta = columns.is_diff() && columns.chosen == 1;
+    let mut text = Vec::new();
+    open_node(&mut text, b"root", profile.total(columns.chosen), has_delta.then(|| profile.total(0)));
+    // How many nodes below the root are still open.
+    let mut open = 0;
+    tree::walk(profile, Order::Time, |branch| {
+        let Some(frame) = branch.frame else { return Ok(false) };
+        if branch.depth < open {
+            (branch.depth..open).for_each(|_| text.extend_from_slice(b"]}"));
+            text.push(b',');
+        }
+        open_node(&mut text, profile.names.get(frame), branch.total, has_delta.then(|| branch.total_in(0)));
+        open = branch.depth + 1;
+        out.write_all(&text)?;
+        text.clear();
+        Ok(true)
+    })?;
+    text.extend(b"]}".repeat(open + 1));
+    text.push(b'\n');
+    Ok(out.write_all(&text)?)
+}
+
+fn open_node(text: &mut Vec<u8>, name: &[u8], value: Weight, before: Option<Weight>) {
+    text.extend_from_slice(b"{\"name\":");
+    json::push_string(text, name);
+    text.extend_from_slice(b",\"value\":");
+    value.push_to(text);
+    if let Some(before) = before {
+        text.extend_from_slice(if value < before { b",\"delta\":-" } else { b",\"delta\":" });
+        (value.max(before) - value.min(before)).push_to(text);
+    }
+    text.extend_from_slice(b",\"children\":[");
+}

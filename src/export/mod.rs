@@ -1,0 +1,7 @@
+//! Writing: one module for each output format other than folded text.
+
+pub mod json;
+pub mod json_columns;
+pub mod json_lines;
+pub mod json_tree;
+pub mod speedscope;

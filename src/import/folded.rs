@@ -1,0 +1,102 @@
+//! Folded text into the sink, on all cores.
+
+use std::ops::ControlFlow;
+
+use super::batch::{StackBatch, Translator};
+use super::{Format, Kind, Options};
+use crate::error::Result;
+use crate::folded::{Record, Shape, Weight};
+use crate::io::workers::{self, Parser};
+use crate::io::{Cut, Input, Skipped, lines};
+use crate::model::{Interner, Origin, Sink};
+
+pub const FORMAT: Format =
+    Format { name: "folded", title: "folded text", kind: Kind::Text, claims: |_| false, read };
+
+/// Walks the records of blocks, setting malformed lines aside.
+#[derive(Clone)]
+pub struct Records {
+    pub shape: Shape,
+    pub lenient: bool,
+}
+
+impl Records {
+    /// Calls `each` with the line number and record of each stack, and returns the number of lines.
+    /// Unless lenient, it stops at the first malformed line.
+    #[inline]
+    pub fn walk(
+        &mut self,
+        block: &[u8],
+        skipped: &mut Skipped,
+        mut each: impl FnMut(u64, Record) -> ControlFlow<()>,
+    ) -> u64 {
+        let mut number = 0;
+        for line in lines(block) {
+            number += 1;
+            match self.shape.parse(line) {
+                Ok(Some(record)) if each(number, record).is_break() => break,
+                Ok(_) => {}
+                Err(error) => {
+                    skipped.push(number, || error);
+                    if !self.lenient {
+                        break;
+                    }
+                }
+            }
+        }
+        number
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    stacks: StackBatch,
+    weights: Vec<Weight>,
+    lines: Vec<u64>,
+    skipped: Skipped,
+}
+
+struct Worker {
+    records: Records,
+    names: Interner<u8>,
+}
+
+impl Parser for Worker {
+    type Batch = Batch;
+
+    fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
+        let known = self.names.len();
+        let lines = self.records.walk(block, &mut batch.skipped, |line, record| {
+            batch.stacks.frames.extend(record.frames().map(|name| self.names.intern(name)));
+            batch.stacks.end_stack();
+            batch.weights.extend_from_slice(record.weights);
+            batch.lines.push(line);
+            ControlFlow::Continue(())
+        });
+        for id in known..self.names.len() {
+            batch.stacks.new_names.push(self.names.get(id as u32));
+        }
+        lines
+    }
+}
+
+fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
+    let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
+    let columns = records.shape.columns();
+    sink.begin(columns, Origin::Folded)?;
+    let (mut translator, mut skipped) = (Translator::default(), Skipped::default());
+    let new_worker = || Worker { records: records.clone(), names: Interner::default() };
+    workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
+        translator.translate(from.parser, &mut batch.stacks, |name| sink.verbatim_frame(name));
+        let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));
+        for ((stack, weights), line) in rows.zip(batch.lines.drain(..)) {
+            sink.add(stack, weights).map_err(|error| error.at_line(from.lines_before + line))?;
+        }
+        batch.stacks.clear();
+        batch.weights.clear();
+        skipped.absorb(&mut batch.skipped, from.lines_before, !options.lenient)?;
+        Ok(ControlFlow::Continue(()))
+    })?;
+    skipped.show(input.name(), input.report());
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! Files that are no profile we read: what they look like, and what to do instead.
+
+use bstr::ByteSlice;
+
+use crate::error::Error;
+
+const PROFILE_IT: &str = "record a profile of it first, as with `perf record -g`";
+const UNPACK_IT: &str = "unpack it and name the profile inside";
+const USE_THE_SOURCE: &str = "use the profile that it was made from";
+
+/// Opening bytes, what they mean, and advice.
+const SIGNATURES: &[(&[u8], &str, &str)] = &[
+    (b"\x7fELF", "an ELF executable, library or core dump", PROFILE_IT),
+    (b"\xcf\xfa\xed\xfe", "a Mach-O executable", PROFILE_IT),
+    (b"MZ\x90\0", "a Windows executable", PROFILE_IT),
+    (b"#!/", "a script", PROFILE_IT),
+    (
+        b"FLR\0",
+        "a Java Flight Recorder file",
+        "fold it first, as with async-profiler's `jfrconv -o collapsed`",
+    ),
+    (b"JAVA PROFILE ", "a Java heap dump", "take thread dumps with `jstack` instead"),
+    (b"PK\x03\x04", "a zip archive", UNPACK_IT),
+    (b"7z\xbc\xaf", "a 7z archive", UNPACK_IT),
+    (b"BZh91AY", "bzip2 data", "unpack it with `bzip2 -dc`"),
+    (b"\x04\x22\x4d\x18", "lz4 data", "unpack it with `lz4 -dc`"),
+    (b"\x89PNG", "a PNG picture", USE_THE_SOURCE),
+    (b"\xff\xd8\xff", "a JPEG picture", USE_THE_SOURCE),
+    (b"%PDF-", "a PDF document", USE_THE_SOURCE),
+    (b"version https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
+];
+
+/// Phrases that only one program's report holds.
+const PHRASES: &[(&[&str], &str, &str)] = &[
+    (
+        &["# Overhead ", "# Children ", "# Total Lost Samples", "# Event count (approx.)"],
+        "`perf report` output",
+        "use perf.data itself, or the output of `perf script`",
+    ),
+    (
+        &["Performance counter stats for"],
+        "`perf stat` output",
+        "it has no stacks; record some with `perf record -g`",
+    ),
+    (&["Showing nodes accounting for"], "a pprof report", USE_THE_SOURCE),
+];
+
+fn looks_like(what: &str, advice: &str) -> Error {
+    Error::new(format!("this looks like {what}; {advice}"))
+}
+
+/// Recognises what no profile starts with. Asked before the text formats.
+pub fn by_signature(head: &[u8]) -> Option<Error> {
+    if let Some((_, what, advice)) = SIGNATURES.iter().find(|(signature, ..)| head.starts_with(signature)) {
+        return Some(looks_like(what, advice));
+    }
+    if head.get(257..262) == Some(b"ustar") && head.contains(&0) {
+        return Some(looks_like("a tar archive", UNPACK_IT));
+    }
+    let opening = head.trim_ascii_start();
+    let opening = opening[..opening.len().min(2048)].to_ascii_lowercase();
+    if ["<?xml", "<!doctype", "<svg", "<html", "<!--"].iter().any(|tag| opening.starts_with_str(tag)) {
+        let is_svg = opening.contains_str("<svg") && !opening.contains_str("<html");
+        return Some(looks_like(
+            if is_svg { "an SVG picture" } else { "an HTML or XML page" },
+            USE_THE_SOURCE,
+        ));
+    }
+    let has =
+        |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains_str(phrase.to_ascii_lowercase()));
+    PHRASES.iter().find(|(phrases, ..)| has(phrases)).map(|(_, what, advice)| looks_like(what, advice))
+}
+
+/// Describes what no format has claimed, if it is clearly not folded text either.
+pub fn by_looks(head: &[u8]) -> Option<Error> {
+    if head.contains(&0) {
+        return Some(looks_like(
+            "binary data of an unknown kind",
+            "`stack-collapse --help` lists the formats read",
+        ));
+    }
+    let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'"'))
+    )
+    .then(|| {
+        looks_like("JSON, but of no known profile format", "`stack-collapse --help` lists the formats read")
+    })
+}

@@ -1,0 +1,71 @@
+//! From file names to a profile: the one reading path of every tool.
+
+use std::path::{Path, PathBuf};
+
+use super::{Format, Options, detect};
+use crate::error::{Error, Result};
+use crate::io::{Input, Pace, Report};
+use crate::model::{Merge, Pick, Profile, Sink};
+use crate::text;
+
+#[derive(Clone)]
+pub struct Loader {
+    pub options: Options,
+    pub pace: Pace,
+    pub report: Report,
+}
+
+impl Loader {
+    /// Adds the files up, merging equal stacks.
+    pub fn load(&self, paths: &[PathBuf], pick: Pick) -> Result<Profile> {
+        self.load_merging(paths, pick, Merge::All)
+    }
+
+    pub fn load_merging(&self, paths: &[PathBuf], pick: Pick, merge: Merge) -> Result<Profile> {
+        let mut sink = Sink::new(&self.options.choice, pick, merge);
+        self.feed(paths, &mut sink)?;
+        Ok(sink.into_profile())
+    }
+
+    /// Reads the files into `sink`, one open at a time.
+    pub fn feed(&self, paths: &[PathBuf], sink: &mut Sink) -> Result<()> {
+        paths
+            .iter()
+            .try_for_each(|path| self.with_input(path, |input, format| self.import(input, format, sink)))
+    }
+
+    /// Opens a file and, unless it is empty, hands it to `read`. Errors get the file's name.
+    pub fn with_input(
+        &self,
+        path: &Path,
+        read: impl FnOnce(Input, &'static Format) -> Result<()>,
+    ) -> Result<()> {
+        let input = Input::open(path, self.pace, &self.report)?;
+        let name = input.name().to_owned();
+        let outcome = detect::detect(input, &self.options)
+            .and_then(|found| found.map_or(Ok(()), |(input, format)| read(input, format)));
+        outcome.map_err(|error| error.in_file(&name))
+    }
+
+    pub fn import(&self, input: Input, format: &Format, sink: &mut Sink) -> Result<()> {
+        let name = input.name().to_owned();
+        (format.read)(input, &self.options, sink)?;
+        match sink.take_tally() {
+            (0, 0) => return Err(no_samples(format)),
+            (0, left_out) => {
+                self.report
+                    .note(format!("{name}: the filters kept none of {}", text::count(left_out, "sample")));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn no_samples(format: &Format) -> Error {
+    if format.is_folded() {
+        return Error::new("this looks like plain text, and no line of it is a stack with a weight")
+            .hint("`stack-collapse --help` lists the formats read");
+    }
+    Error::new(format!("this looks like {}, but it holds no samples", format.title))
+}

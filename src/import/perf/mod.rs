@@ -1,0 +1,5 @@
+//! Linux perf's formats. They share one spelling of frames and one way to choose among events.
+
+pub mod events;
+pub mod script;
+pub mod spelling;

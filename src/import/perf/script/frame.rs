@@ -1,0 +1,89 @@
+//! A frame line: `address symbol+0xoffset (library)`, where all but the address is optional.
+
+use bstr::ByteSlice;
+
+use crate::import::names::closing_group;
+use crate::import::perf::spelling::Site;
+use crate::text;
+
+const INLINED: &[u8] = b"inlined";
+
+/// A frame line, split after its address, and the source line under it if there is one.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    pub address: &'a [u8],
+    pub rest: &'a [u8],
+    pub source: &'a [u8],
+}
+
+impl<'a> Frame<'a> {
+    /// Splits a line whose first word is an address.
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
+        let line = line.trim_ascii_start();
+        let line = line.strip_prefix(b"0x").unwrap_or(line);
+        let (address, rest) = line.split_at(line.iter().take_while(|byte| byte.is_ascii_hexdigit()).count());
+        let is_word = (1..=16).contains(&address.len()) && rest.first().is_none_or(u8::is_ascii_whitespace);
+        is_word.then(|| Self { address, rest: rest.trim_ascii_start(), source: b"" })
+    }
+
+    /// Whether the line ends in something that can only be a library.
+    pub fn has_library(&self) -> bool {
+        split_library(self.rest, false).1.is_some()
+    }
+
+    /// `libraries` says that frames in this input have them, so a closing group is one whatever it holds.
+    #[inline]
+    pub fn site(&self, libraries: bool) -> Site<'a> {
+        let (symbol, library) = split_library(self.rest, libraries && !self.source.ends_with(b"(inlined)"));
+        let source = self.source.strip_suffix(b" (inlined)");
+        Site {
+            address: text::number(self.address, 16).unwrap_or_default(),
+            symbol: without_offset(symbol),
+            library: library.filter(|&library| library != INLINED).unwrap_or_default(),
+            inlined: library == Some(INLINED) || source.is_some(),
+            source: without_discriminator(source.unwrap_or(self.source)),
+        }
+    }
+}
+
+#[inline]
+fn split_library(rest: &[u8], expected: bool) -> (&[u8], Option<&[u8]>) {
+    // A path may hold an unbalanced parenthesis.
+    let by_path = || rest.rfind(" (/").filter(|_| rest.ends_with(b")")).map(|at| at + 1);
+    let stands_apart = |&open: &usize| open == 0 || rest[open - 1] == b' ';
+    let Some(open) = closing_group(rest).filter(stands_apart).or_else(by_path) else { return (rest, None) };
+    let (symbol, library) = (rest[..open].trim_ascii_end(), &rest[open + 1..rest.len() - 1]);
+    let is_library = expected
+        || matches!(library, [b'/' | b'[', ..] | INLINED)
+        || without_offset(symbol).len() < symbol.len();
+    // `perf script -F +dsoff` adds the offset in the library.
+    if is_library { (symbol, Some(without_offset(library))) } else { (rest, None) }
+}
+
+#[inline]
+fn without_offset(symbol: &[u8]) -> &[u8] {
+    let digits = symbol.iter().rev().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    symbol[..symbol.len() - digits].strip_suffix(b"+0x").filter(|_| digits > 0).unwrap_or(symbol)
+}
+
+fn without_discriminator(source: &[u8]) -> &[u8] {
+    closing_group(source)
+        .filter(|&open| source[open..].starts_with(b"(discriminator"))
+        .map_or(source, |open| source[..open].trim_ascii_end())
+}
+
+/// The text of a source line, which `-F +srcline` puts under a frame: `file:line` or `library[address]`.
+pub fn source(line: &[u8]) -> Option<&[u8]> {
+    let text = line.trim_ascii_start();
+    let place = without_discriminator(text.strip_suffix(b" (inlined)").unwrap_or(text));
+    let is_place = match place {
+        [library @ .., b']'] => {
+            library.rsplit_once_str("[").is_some_and(|(_, at)| text::number(at, 16).is_some())
+        }
+        _ => place.rsplit_once_str(":").is_some_and(|(_, line)| line == b"?" || text::is_digits(line)),
+    };
+    let is_placed = line.len() - text.len() == 2 && line[0] == b' ' || !place.contains(&b' ');
+    let is_frame = Frame::parse(line).is_some();
+    ((is_place && is_placed || line == b"  (inlined)" || line == b"   (inlined)") && !is_frame)
+        .then_some(text)
+}

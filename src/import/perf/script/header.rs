@@ -1,0 +1,215 @@
+//! A sample's first line: `comm pid/tid [cpu] time: period event: rest`, where every field is optional.
+//!
+//! A comm can hold anything, so the fields are found from the time or the event outwards. Where two
+//! readings remain, the width that perf pads a field to decides.
+
+use bstr::ByteSlice;
+use memchr::memchr_iter;
+
+use super::frame::Frame;
+use crate::import::perf::events::is_modifiers;
+use crate::import::perf::spelling::Task;
+use crate::text::{self, is_digits};
+
+const TID_WIDTH: usize = 5;
+const PERIOD_WIDTH: usize = 10;
+const ADDRESS_WIDTH: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+pub struct Header<'a> {
+    pub task: Task<'a>,
+    pub cpu: Option<u64>,
+    /// `seconds.fraction`, or empty.
+    pub time: &'a [u8],
+    /// Digits, or empty.
+    pub period: &'a [u8],
+    /// Empty if there is none.
+    pub event: &'a [u8],
+    /// A payload, or the only frame of a sample without a call chain.
+    pub rest: &'a [u8],
+}
+
+/// A word, and the width of its field: the word with its padding, less the blank that separates fields.
+#[derive(Clone, Copy)]
+struct Word<'a> {
+    text: &'a [u8],
+    width: usize,
+}
+
+fn is_blank(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+#[inline]
+fn last_word(line: &[u8]) -> (&[u8], Word<'_>) {
+    let (before, text) = line.split_at(line.iter().rposition(is_blank).map_or(0, |at| at + 1));
+    let before = before.trim_ascii_end();
+    (before, Word { text, width: line.len() - before.len() - usize::from(!before.is_empty()) })
+}
+
+#[inline]
+fn first_word(line: &[u8]) -> (Word<'_>, &[u8]) {
+    let start = line.trim_ascii_start();
+    let (text, after) = start.split_at(start.iter().position(is_blank).unwrap_or(start.len()));
+    (Word { text, width: (line.len() - after.len()).saturating_sub(1) }, after)
+}
+
+/// The words that end in a colon, each without it, with the text before and after.
+#[inline]
+fn labels(line: &[u8]) -> impl Iterator<Item = (&[u8], &[u8], &[u8])> {
+    memchr_iter(b':', line).filter(|&at| line.get(at + 1).is_none_or(is_blank)).map(|at| {
+        let (before, word) = last_word(&line[..at]);
+        (before, word.text, &line[at + 1..])
+    })
+}
+
+fn is_time(word: &[u8]) -> bool {
+    word.iter()
+        .position(|&byte| byte == b'.')
+        .is_some_and(|at| is_digits(&word[..at]) && is_digits(&word[at + 1..]))
+}
+
+fn id(word: &[u8]) -> Option<i64> {
+    if word == b"-1" { Some(-1) } else { text::number(word, 10)?.try_into().ok() }
+}
+
+fn pid_and_tid(word: &[u8]) -> Option<(Option<i64>, i64)> {
+    match word.iter().position(|&byte| byte == b'/') {
+        Some(at) => Some((Some(id(&word[..at])?), id(&word[at + 1..])?)),
+        None => Some((None, id(word)?)),
+    }
+}
+
+fn cpu(word: &[u8]) -> Option<&[u8]> {
+    word.strip_prefix(b"[")?.strip_suffix(b"]").filter(|number| number.len() >= 3 && id_or_padded(number))
+}
+
+fn id_or_padded(number: &[u8]) -> bool {
+    is_digits(number.strip_prefix(b"-").unwrap_or(number))
+}
+
+impl<'a> Header<'a> {
+    /// Reads a line that has a time. `tids` says that a number before it is a tid even if it is not padded.
+    #[inline]
+    pub fn timed(line: &'a [u8], tids: bool) -> Option<Self> {
+        let is_whole = |time: &[u8]| time.len() > 4 && is_time(time);
+        let (before, time, mut after) = labels(line).find(|&(_, word, _)| is_whole(word))?;
+        let mut header = Self { time, ..Self::default() };
+        header.read_task(before, tids);
+        let (mut word, mut next) = first_word(after);
+        if is_digits(word.text) && (word.width < ADDRESS_WIDTH || first_word(next).0.text.ends_with(b":")) {
+            (header.period, after) = (word.text, next);
+            (word, next) = first_word(after);
+        }
+        if let Some(event) = word.text.strip_suffix(b":") {
+            (header.event, after) = (event, next);
+        } else if word.text.starts_with(b"PERF_RECORD_") {
+            header.event = word.text;
+        }
+        header.rest = after;
+        Some(header)
+    }
+
+    /// Reads a line that has no time. Any text is a comm, so the caller must judge the result.
+    pub fn untimed(line: &'a [u8], tids: bool) -> Self {
+        let follows_number = |before| {
+            let word = last_word(before).1.text;
+            pid_and_tid(word).is_some() || cpu(word).is_some()
+        };
+        let ends_fields = |after: &[u8]| after.is_empty() || wide_address(after) == Some(0);
+        let labels = || labels(line).filter(|(_, word, _)| !word.is_empty());
+        let event = labels()
+            .find(|&(before, ..)| follows_number(before))
+            .or_else(|| labels().find(|&(_, word, after)| ends_fields(after) || is_tracepoint(word)));
+        let (mut fields, event, rest) = event.unwrap_or_else(|| {
+            let (fields, rest) = line.split_at(wide_address(line).unwrap_or(line.len()));
+            (fields, b"", rest)
+        });
+        let mut header = Self { event, rest, ..Self::default() };
+        let (before, word) = last_word(fields);
+        let previous = last_word(before).1.text;
+        let after_ids = cpu(previous).is_some() || matches!(pid_and_tid(previous), Some((Some(_), _)));
+        // Without call chains the line opens with a padded comm, never with a field this wide.
+        if is_digits(word.text) && (word.width >= PERIOD_WIDTH || after_ids) {
+            (header.period, fields) = (word.text, before);
+        }
+        header.read_task(fields, tids);
+        header
+    }
+
+    /// Reads `comm pid/tid [cpu]` from the right, passing over the fields of `-F +misc,+tod`.
+    #[inline]
+    fn read_task(&mut self, mut fields: &'a [u8], tids: bool) {
+        let (mut before, mut word) = last_word(fields);
+        if !word.text.last().is_some_and(|&byte| byte == b']' || byte.is_ascii_digit())
+            || word.text.contains(&b':')
+        {
+            fields = without_misc(without_time_of_day(fields));
+            (before, word) = last_word(fields);
+        }
+        if let Some(number) = cpu(word.text) {
+            (self.cpu, fields) = (text::number(number, 10), before);
+            (before, word) = last_word(fields);
+        }
+        if let Some((pid, tid)) =
+            pid_and_tid(word.text).filter(|(pid, _)| tids || pid.is_some() || word.width >= TID_WIDTH)
+        {
+            (self.task.pid, self.task.tid, fields) = (pid, Some(tid), before);
+        }
+        self.task.comm = Some(fields.trim_ascii()).filter(|comm| !comm.is_empty());
+    }
+
+    /// Whether this is a line of `--show-task-events` or the like, and no sample.
+    pub fn is_record(&self) -> bool {
+        self.event.starts_with(b"PERF_RECORD_")
+    }
+
+    /// The frame on the header line itself, which a recording without call chains has.
+    pub fn frame(&self) -> Option<Frame<'a>> {
+        let is_clear = |frame: &Frame| frame.has_library() || frame.rest.contains_str("+0x");
+        let mut last = None;
+        let mut rest = self.rest;
+        // A data address or a payload may come first; the instruction's address is the last.
+        while let Some(at) = wide_address(rest) {
+            last = Frame::parse(&rest[at..]);
+            rest = first_word(&rest[at..]).1;
+        }
+        last.or_else(|| Frame::parse(self.rest)).filter(|frame| !is_tracepoint(self.event) || is_clear(frame))
+    }
+}
+
+fn is_tracepoint(event: &[u8]) -> bool {
+    event.split_once_str(":").is_some_and(|(system, name)| !system.is_empty() && !is_modifiers(name))
+}
+
+/// Where the first field starts that is as wide as an address and holds one.
+fn wide_address(text: &[u8]) -> Option<usize> {
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (word, after) = first_word(rest);
+        let width = word.width + usize::from(rest.len() == text.len() && word.text.len() == ADDRESS_WIDTH);
+        if width >= ADDRESS_WIDTH && text::number(word.text, 16).is_some() {
+            return Some(text.len() - rest.len());
+        }
+        rest = after;
+    }
+    None
+}
+
+fn without_time_of_day(fields: &[u8]) -> &[u8] {
+    let is_made_of = |word: Word, separator| {
+        let mut parts = word.text.split(|&byte| byte == separator);
+        parts.clone().count() == 3 && parts.all(|part| is_digits(part) || is_time(part))
+    };
+    let (before, clock) = last_word(fields);
+    let (before, date) = last_word(before);
+    if is_made_of(clock, b':') && is_made_of(date, b'-') { before } else { fields }
+}
+
+fn without_misc(fields: &[u8]) -> &[u8] {
+    let (before, word) = last_word(fields);
+    let previous = last_word(before).1;
+    let after_ids =
+        cpu(previous.text).is_some() || previous.width >= TID_WIDTH && pid_and_tid(previous.text).is_some();
+    if after_ids && word.text.iter().all(|letter| b"KUHGgMESp".contains(letter)) { before } else { fields }
+}

@@ -1,0 +1,17 @@
+//! The text that `perf script` prints, with any choice of fields.
+
+mod dialect;
+mod fold;
+mod frame;
+mod header;
+mod scan;
+
+use crate::import::{Format, Kind};
+
+pub const FORMAT: Format = Format {
+    name: "perf-script",
+    title: "perf script output",
+    kind: Kind::TextLikeFolded,
+    claims: dialect::claims,
+    read: fold::read,
+};

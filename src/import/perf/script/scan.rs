@@ -1,0 +1,207 @@
+//! Walks a block of perf's text, and tells a visitor of each frame and sample.
+
+use bstr::ByteSlice;
+use memchr::memchr;
+
+use super::dialect::{Dialect, Headers, clear_frame};
+use super::frame::{self, Frame};
+use super::header::Header;
+use crate::error::Error;
+use crate::io::Skipped;
+
+pub trait Visitor {
+    /// A frame of the current sample; the leaf comes first.
+    fn frame(&mut self, frame: Frame);
+
+    /// The end of the sample that this header, on this line of the block, opened.
+    fn sample(&mut self, header: &Header, line: u64);
+
+    /// A comment, such as `--header` prints.
+    fn comment(&mut self, _line: &[u8]) {}
+}
+
+/// Scans a block of whole samples, and returns the number of lines in it.
+pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped: &mut Skipped) -> u64 {
+    let mut scanner = Scanner {
+        rest: block,
+        number: 0,
+        dialect,
+        visitor,
+        skipped,
+        open: None,
+        blanks: 0,
+        in_record: false,
+    };
+    while let Some(line) = scanner.next_line() {
+        scanner.read(line);
+    }
+    scanner.close();
+    scanner.count_empty_samples();
+    scanner.number
+}
+
+struct Sample<'a> {
+    header: Header<'a>,
+    line: u64,
+    /// The source line under a header that holds its own frame.
+    source: &'a [u8],
+    has_frames: bool,
+}
+
+struct Scanner<'a, V> {
+    rest: &'a [u8],
+    number: u64,
+    dialect: &'a Dialect,
+    visitor: &'a mut V,
+    skipped: &'a mut Skipped,
+    open: Option<Sample<'a>>,
+    /// Empty lines since the last frame.
+    blanks: u64,
+    /// Whether the last line was a `PERF_RECORD_` line, which may go on in indented lines.
+    in_record: bool,
+}
+
+#[inline]
+fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |at| at + 1));
+    (line.trim_ascii_end(), rest)
+}
+
+impl<'a, V: Visitor> Scanner<'a, V> {
+    #[inline]
+    fn next_line(&mut self) -> Option<&'a [u8]> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let line;
+        (line, self.rest) = split_line(self.rest);
+        self.number += 1;
+        Some(line)
+    }
+
+    #[inline]
+    fn read(&mut self, line: &'a [u8]) {
+        match line {
+            [] => {
+                self.close();
+                self.blanks += 1;
+                self.in_record = false;
+            }
+            [b'\t', ..] => match Frame::parse(line) {
+                Some(frame) => self.frame(frame, line),
+                None if self.in_record => {}
+                None => self.chatter(line),
+            },
+            _ => match Header::timed(line, self.dialect.tids) {
+                Some(header) => self.start(header),
+                None => self.read_unmarked(line),
+            },
+        }
+    }
+
+    /// Reads a line that neither a tab nor a time gives away.
+    fn read_unmarked(&mut self, line: &'a [u8]) {
+        if line == b"#" || line.starts_with(b"# ") {
+            return self.visitor.comment(line);
+        }
+        if line.contains_str("PERF_RECORD_") {
+            return self.start(Header { event: b"PERF_RECORD_", ..Header::default() });
+        }
+        let (dialect, header) = (self.dialect, Header::untimed(line, self.dialect.tids));
+        let fits = dialect.fits(&header);
+        let has_fields = !header.event.is_empty() || dialect.tids && header.rest.is_empty();
+        let in_chain = dialect.chains && (self.open.is_some() || dialect.headers == Headers::Empty);
+        let next = split_line(self.rest).0;
+        let is_header = match self.open {
+            _ if fits && !dialect.chains => true,
+            Some(_) => fits && has_fields,
+            None if dialect.headers == Headers::Empty || clear_frame(line).is_some() => false,
+            None => fits && next.is_empty() || clear_frame(next).is_some(),
+        };
+        if let Some(frame) = clear_frame(line).filter(|_| in_chain) {
+            self.frame(frame, line);
+        } else if is_header {
+            self.start(header);
+        } else if let Some(frame) =
+            Frame::parse(line).filter(|frame| in_chain && (!frame.rest.is_empty() || !self.follows_tab(line)))
+        {
+            self.frame(frame, line);
+        } else if line[0] == b' ' && self.open.as_ref().is_some_and(|sample| sample.has_frames) {
+            // Registers, branches and instruction bytes take the place of the empty line.
+            self.close();
+        } else if line[0] != b'|' && !(line[0] == b' ' && self.in_record) {
+            // Lines that open with a bar are the source code of `-F +srccode`.
+            self.chatter(line);
+        }
+    }
+
+    /// Whether the line could be a lone physical address after a chain, which is padded but has no tab.
+    fn follows_tab(&self, line: &[u8]) -> bool {
+        line.len() <= 17 && line[0] == b' ' && self.open.as_ref().is_some_and(|sample| sample.has_frames)
+    }
+
+    #[inline]
+    fn start(&mut self, header: Header<'a>) {
+        self.close();
+        self.in_record = header.is_record();
+        if !self.in_record {
+            let line = self.number;
+            self.open = Some(Sample { header, line, source: self.take_source(), has_frames: false });
+        }
+    }
+
+    #[inline]
+    fn frame(&mut self, mut frame: Frame<'a>, line: &[u8]) {
+        if self.open.is_none() {
+            if self.dialect.headers != Headers::Empty {
+                return self
+                    .skipped
+                    .push(self.number, || Error::new("a frame outside any sample").excerpt(line));
+            }
+            self.count_empty_samples();
+        }
+        let line = self.number;
+        self.open
+            .get_or_insert_with(|| Sample { header: Header::default(), line, source: b"", has_frames: true })
+            .has_frames = true;
+        frame.source = self.take_source();
+        self.blanks = 0;
+        self.visitor.frame(frame);
+    }
+
+    /// Takes the next line if it is a source line.
+    #[inline]
+    fn take_source(&mut self) -> &'a [u8] {
+        if matches!(self.rest, [] | [b'\t' | b'\n' | b'\r', ..]) {
+            return b"";
+        }
+        let line = split_line(self.rest).0;
+        let source = frame::source(line).filter(|_| Header::timed(line, true).is_none());
+        source.inspect(|_| _ = self.next_line()).unwrap_or_default()
+    }
+
+    #[inline]
+    fn close(&mut self) {
+        let Some(sample) = self.open.take() else { return };
+        if !sample.has_frames
+            && let Some(frame) =
+                sample.header.frame().filter(|frame| !self.dialect.chains || frame.has_library())
+        {
+            self.visitor.frame(Frame { source: sample.source, ..frame });
+        }
+        self.visitor.sample(&sample.header, sample.line);
+    }
+
+    /// Without headers, a sample with no frames is just two empty lines more than usual.
+    fn count_empty_samples(&mut self) {
+        if self.dialect.headers == Headers::Empty {
+            for _ in 0..self.blanks.saturating_sub(1) / 2 {
+                self.visitor.sample(&Header::default(), self.number);
+            }
+        }
+    }
+
+    fn chatter(&mut self, line: &[u8]) {
+        self.skipped.push(self.number, || Error::new("neither a sample's header nor a frame").excerpt(line));
+    }
+}

@@ -1,0 +1,171 @@
+//! The reading path of line-by-line filters: folded text passes through without being held.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use super::Format;
+use super::folded::{FORMAT, Records};
+use super::load::{Loader, no_samples};
+use crate::error::{Error, Result};
+use crate::folded::{Columns, Record, Shape, Weight};
+use crate::io::workers::{self, Parser};
+use crate::io::{Cut, Input, Skipped};
+use crate::model::{Merge, Origin, Pick, Selection, Sink};
+
+/// Turns records into text. Each thread has a filter of its own.
+pub trait Filter {
+    /// Appends what becomes of `record` to `out`, and says whether it was kept.
+    fn apply(&mut self, record: Record, out: &mut Vec<u8>) -> Result<bool>;
+}
+
+/// What a filter made of a run of records.
+#[derive(Default)]
+pub struct Chunk {
+    pub text: Vec<u8>,
+    pub records: u64,
+    pub kept: u64,
+    /// In the chosen column.
+    pub weight: Weight,
+    pub kept_weight: Weight,
+    fault: Option<(u64, Error)>,
+    skipped: Skipped,
+}
+
+impl Chunk {
+    #[inline]
+    fn take(&mut self, filter: &mut impl Filter, record: Record, chosen: usize) -> Result<()> {
+        self.records += 1;
+        self.weight += record.weights[chosen];
+        if filter.apply(record, &mut self.text)? {
+            self.kept += 1;
+            self.kept_weight += record.weights[chosen];
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        self.text.clear();
+        *self = Self { text: std::mem::take(&mut self.text), ..Self::default() };
+    }
+}
+
+struct Worker<F> {
+    records: Records,
+    filter: F,
+    chosen: usize,
+}
+
+impl<F: Filter> Parser for Worker<F> {
+    type Batch = Chunk;
+
+    fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
+        let mut skipped = Skipped::default();
+        let lines = self.records.walk(block, &mut skipped, |line, record| {
+            let Err(error) = chunk.take(&mut self.filter, record, self.chosen) else {
+                return ControlFlow::Continue(());
+            };
+            chunk.fault = Some((line, error));
+            ControlFlow::Break(())
+        });
+        chunk.skipped = skipped;
+        lines
+    }
+}
+
+struct Stream<'a, N, C> {
+    loader: &'a Loader,
+    new_filter: N,
+    consume: C,
+    /// The columns of the output, which the first input sets.
+    columns: Option<Columns>,
+    stopped: bool,
+}
+
+impl Loader {
+    /// Passes every record of the files through a filter, and hands the results to `consume` in
+    /// order, until that breaks. Other formats than folded text are folded first, a file at a time.
+    pub fn stream<F: Filter>(
+        &self,
+        paths: &[PathBuf],
+        new_filter: impl Fn(&Columns) -> F + Sync,
+        consume: impl FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
+    ) -> Result<()> {
+        let mut stream = Stream { loader: self, new_filter, consume, columns: None, stopped: false };
+        for path in paths {
+            self.with_input(path, |input, format| {
+                if format.is_folded() { stream.pass(input) } else { stream.fold_and_pass(input, format) }
+            })?;
+            if stream.stopped {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<F, N, C> Stream<'_, N, C>
+where
+    F: Filter,
+    N: Fn(&Columns) -> F + Sync,
+    C: FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
+{
+    fn settle(&mut self, columns: &Columns) -> Result<Columns> {
+        let first = self.columns.get_or_insert_with(|| columns.clone());
+        columns.check_against(first)?;
+        Ok(first.clone())
+    }
+
+    fn pass(&mut self, mut input: Input) -> Result<()> {
+        let options = &self.loader.options;
+        let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
+        let Selection { columns, .. } =
+            options.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?;
+        let columns = self.settle(&columns)?;
+        let (mut skipped, mut seen) = (Skipped::default(), 0);
+        let new_worker = || Worker {
+            records: records.clone(),
+            filter: (self.new_filter)(&columns),
+            chosen: columns.chosen,
+        };
+        workers::run(&mut input, Cut::AnyLine, new_worker, |chunk, from| {
+            seen += chunk.records;
+            let flow = (self.consume)(&columns, chunk)?;
+            self.stopped = flow.is_break();
+            if let Some((line, error)) = chunk.fault.take() {
+                return Err(error.at_line(from.lines_before + line));
+            }
+            skipped.absorb(&mut chunk.skipped, from.lines_before, !options.lenient && !self.stopped)?;
+            chunk.clear();
+            Ok(flow)
+        })?;
+        if !self.stopped {
+            skipped.show(input.name(), input.report());
+        }
+        if seen == 0 { Err(no_samples(&FORMAT)) } else { Ok(()) }
+    }
+
+    fn fold_and_pass(&mut self, input: Input, format: &Format) -> Result<()> {
+        let mut sink = Sink::new(&self.loader.options.choice, Pick::Carry, Merge::All);
+        self.loader.import(input, format, &mut sink)?;
+        let profile = sink.into_profile();
+        let columns = self.settle(profile.columns())?;
+        let (mut filter, mut chunk, mut stack) = ((self.new_filter)(&columns), Chunk::default(), Vec::new());
+        for row in profile.rows() {
+            stack.clear();
+            profile.push_stack(row, &mut stack);
+            chunk.take(
+                &mut filter,
+                Record { stack: &stack, weights: profile.stacks.weights(row) },
+                columns.chosen,
+            )?;
+            if chunk.text.len() >= self.loader.pace.block_size || row + 1 == profile.rows().end {
+                self.stopped = (self.consume)(&columns, &chunk)?.is_break();
+                if self.stopped {
+                    break;
+                }
+                chunk.clear();
+            }
+        }
+        Ok(())
+    }
+}

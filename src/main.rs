@@ -1,0 +1,5 @@
+//! The `stackutils` binary.
+
+fn main() -> std::process::ExitCode {
+    stackutils::main()
+}
