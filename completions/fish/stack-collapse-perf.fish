@@ -17,7 +17,7 @@ complete -c stack-collapse-perf -l timeline -d 'Stream samples in time order, me
 complete -c stack-collapse-perf -s n -l nthreads -x -d 'The same as --jobs'
 complete -c stack-collapse-perf -l inline -d 'Refused, since `perf script --inline` expands inlined frames now'
 complete -c stack-collapse-perf -l context -d 'Refused, like --inline'
-complete -c stack-collapse-perf -l input-format -x -a 'perf-script folded' -d 'Read this format, whatever the input looks like'
+complete -c stack-collapse-perf -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-collapse-perf -l columns -x -d 'Folded lines end in N weights'
 complete -c stack-collapse-perf -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-collapse-perf -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'

@@ -18,7 +18,7 @@ complete -c stack-collapse -l skip-after -x -d 'Make the innermost frame of this
 complete -c stack-collapse -l reader -x -a 'auto direct perf' -d 'Who decodes perf.data'
 complete -c stack-collapse -l symfs -x -a '(__fish_complete_directories)' -d 'Look for the binaries of a perf.data file under DIR'
 complete -c stack-collapse -l kallsyms -r -F -d 'Take the kernel symbols of a perf.data file from FILE'
-complete -c stack-collapse -l input-format -x -a 'perf-script folded' -d 'Read this format, whatever the input looks like'
+complete -c stack-collapse -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-collapse -l columns -x -d 'Folded lines end in N weights'
 complete -c stack-collapse -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-collapse -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'

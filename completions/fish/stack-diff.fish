@@ -1,7 +1,7 @@
 complete -c stack-diff -s n -l normalize -d 'Scale BEFORE to the total of AFTER, so that the columns have equal sums'
 complete -c stack-diff -s s -l strip-hex -d 'Spell every hexadecimal number `0x...`, so that addresses do not count as changes'
 complete -c stack-diff -l changed -d 'Leave out the stacks whose two weights are equal'
-complete -c stack-diff -l input-format -x -a 'perf-script folded' -d 'Read this format, whatever the input looks like'
+complete -c stack-diff -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-diff -l columns -x -d 'Folded lines end in N weights'
 complete -c stack-diff -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-diff -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'

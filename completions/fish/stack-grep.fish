@@ -14,7 +14,7 @@ complete -c stack-grep -s c -l count -d 'Print only the matched weight, the tota
 complete -c stack-grep -s q -l quiet -d 'Print nothing, and stop at the first match'
 complete -c stack-grep -l color -f -a 'auto always never' -d 'When to use colour: always, never, or auto (the default), which means on a terminal unless NO_COLOR is set'
 complete -c stack-grep -l line-buffered -d 'Pass each line on as it arrives, as is done on a terminal'
-complete -c stack-grep -l input-format -x -a 'perf-script folded' -d 'Read this format, whatever the input looks like'
+complete -c stack-grep -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-grep -l columns -x -d 'Folded lines end in N weights'
 complete -c stack-grep -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-grep -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'

@@ -5,7 +5,7 @@ complete -c stack-sort -l seen -d 'Order whole lines by first appearance, ignori
 complete -c stack-sort -l by-weight -d 'Put the heaviest line first, ignoring the tree'
 complete -c stack-sort -l ties -x -a 'time name' -d 'Break ties of weight by time of first appearance (the default) or by name'
 complete -c stack-sort -s r -l reverse -d 'Print the lines in the opposite order'
-complete -c stack-sort -l input-format -x -a 'perf-script folded' -d 'Read this format, whatever the input looks like'
+complete -c stack-sort -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-sort -l columns -x -d 'Folded lines end in N weights'
 complete -c stack-sort -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-sort -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'

@@ -2,15 +2,24 @@
 
 mod collapse;
 mod collapse_perf;
+mod compare;
 mod context;
 mod diff;
 mod dispatch;
+mod edit;
 mod flags;
+mod flame;
 mod folding;
 mod grep;
 mod install;
+mod merge;
+mod pause;
 mod sort;
+mod to_callgrind;
 mod to_json;
+mod to_pprof;
+mod top;
+mod tree;
 
 pub use dispatch::dispatch;
 
@@ -31,8 +40,23 @@ struct Tool {
     run: fn(&Context) -> Result<Status>,
 }
 
-const TOOLS: &[&Tool] =
-    &[&collapse::TOOL, &collapse_perf::TOOL, &sort::TOOL, &grep::TOOL, &diff::TOOL, &to_json::TOOL];
+const TOOLS: &[&Tool] = &[
+    &collapse::TOOL,
+    &collapse_perf::TOOL,
+    &pause::TOOL,
+    &sort::TOOL,
+    &grep::TOOL,
+    &edit::TOOL,
+    &merge::TOOL,
+    &diff::TOOL,
+    &top::TOOL,
+    &tree::TOOL,
+    &compare::TOOL,
+    &flame::TOOL,
+    &to_json::TOOL,
+    &to_pprof::TOOL,
+    &to_callgrind::TOOL,
+];
 
 fn specs() -> Vec<&'static Spec> {
     TOOLS.iter().map(|tool| &tool.spec).collect()

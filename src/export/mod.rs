@@ -1,7 +1,12 @@
 //! Writing: one module for each output format other than folded text.
 
+pub mod callgrind;
+pub mod flame;
 pub mod json;
 pub mod json_columns;
 pub mod json_lines;
 pub mod json_tree;
+pub mod perf_json;
+pub mod pprof;
 pub mod speedscope;
+pub mod table;

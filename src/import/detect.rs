@@ -1,6 +1,6 @@
 //! The table of input formats, and telling them apart by content.
 
-use super::{Options, folded, foreign, perf};
+use super::{Options, callgrind, dumps, folded, foreign, json, perf, pprof, tracers};
 use crate::error::{Error, Result};
 use crate::folded::{Shape, is_record, is_skipped};
 use crate::io::{HEAD, Input, lines};
@@ -28,7 +28,22 @@ pub enum Kind {
 }
 
 /// In the order asked. Folded text is what remains.
-pub const FORMATS: &[&Format] = &[&perf::script::FORMAT, &folded::FORMAT];
+pub const FORMATS: &[&Format] = &[
+    &perf::data::FORMAT,
+    &pprof::FORMAT,
+    &json::PERF,
+    &json::CPUPROFILE,
+    &json::SPEEDSCOPE,
+    &json::OWN,
+    &callgrind::FORMAT,
+    &dumps::JSTACK,
+    &dumps::EU_STACK,
+    &dumps::GDB,
+    &tracers::BPFTRACE,
+    &tracers::DTRACE,
+    &perf::script::FORMAT,
+    &folded::FORMAT,
+];
 
 impl Format {
     pub fn is_folded(&self) -> bool {

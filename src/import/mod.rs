@@ -1,14 +1,20 @@
 //! Reading: telling an input's format, and one module for each.
 
 mod batch;
+mod callgrind;
 mod detect;
+mod dumps;
 mod folded;
 mod foreign;
+mod json;
 mod load;
 mod names;
 mod options;
+pub mod pause;
 pub mod perf;
+mod pprof;
 mod stream;
+mod tracers;
 
 pub use detect::{FORMATS, Format, Kind};
 pub use load::Loader;

@@ -4,6 +4,8 @@ mod call_tree;
 mod choice;
 pub mod frame;
 mod interner;
+#[cfg(feature = "pprof")]
+pub mod pprof;
 mod profile;
 mod sink;
 mod stacks;

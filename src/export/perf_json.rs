@@ -1,0 +1,1 @@
+//! Samples in the layout of `perf data convert --to-json`.

@@ -1,0 +1,1 @@
+//! Sampling a live process through a debugger.
