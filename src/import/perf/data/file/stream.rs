@@ -1,0 +1,157 @@
+//! Cuts the data section into records, unpacks the compressed ones, and delivers all in time order.
+
+use std::io::{self, Read};
+
+use zstd::stream::raw::{Decoder, Operation};
+
+use super::header::Header;
+use super::order::Order;
+use super::record::{self, Record, damaged};
+use crate::error::{Error, Result};
+
+/// Room for several records of the largest size, 64 KiB.
+const WINDOW: usize = 256 << 10;
+
+/// Bytes on their way to being records.
+struct Window {
+    bytes: Vec<u8>,
+    start: usize,
+    end: usize,
+}
+
+impl Window {
+    fn new() -> Self {
+        Self { bytes: vec![0; WINDOW], start: 0, end: 0 }
+    }
+
+    fn held(&self) -> &[u8] {
+        &self.bytes[self.start..self.end]
+    }
+
+    /// Lets `fill` add bytes after those still held, and returns how many it did.
+    fn refill(&mut self, fill: impl FnOnce(&mut [u8]) -> io::Result<usize>) -> io::Result<usize> {
+        self.bytes.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
+        let got = fill(&mut self.bytes[self.end..])?;
+        self.end += got;
+        Ok(got)
+    }
+}
+
+struct Dispatch<'a, F> {
+    header: &'a mut Header,
+    order: Order,
+    deliver: F,
+}
+
+impl<F: FnMut(&Header, &Record) -> Result<()>> Dispatch<'_, F> {
+    fn take(&mut self, record: &Record) -> Result<()> {
+        if record.kind < record::ATTR {
+            let events = &self.header.events;
+            match events.all[events.of(record)?].time(record) {
+                None | Some(0 | u64::MAX) => return (self.deliver)(self.header, record),
+                Some(time) => self.order.push(time, record),
+            }
+        } else if record.kind == record::AUXTRACE {
+            return Err(damaged(record.offset, "a hardware trace begins that the header did not announce"));
+        } else {
+            self.header.absorb(record)?;
+        }
+        if record.kind == record::FINISHED_ROUND || self.order.is_full() {
+            self.order.end_round(|record| (self.deliver)(self.header, record))?;
+        }
+        Ok(())
+    }
+}
+
+/// The payloads of all compressed records make one zstd stream, and records straddle them.
+struct Unpacker {
+    decoder: Decoder<'static>,
+    window: Window,
+}
+
+impl Unpacker {
+    fn unpack(&mut self, record: &Record, mut take: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+        let mut fields = record.fields();
+        let mut packed = match record.kind {
+            record::COMPRESSED => Some(record.body),
+            _ => fields.u64().and_then(|len| fields.bytes(len.try_into().ok()?)),
+        }
+        .ok_or_else(|| record.too_short())?;
+        loop {
+            let before = packed.len();
+            let got = self.window.refill(|room| {
+                let status = self.decoder.run_on_buffers(packed, room)?;
+                packed = &packed[status.bytes_read..];
+                Ok(status.bytes_written)
+            });
+            if got.map_err(|error| damaged(record.offset, format!("zstd: {error}")))? == 0
+                && packed.len() == before
+            {
+                return Ok(());
+            }
+            while let Some(inner) = Record::first(self.window.held(), record.offset)? {
+                take(&inner)?;
+                self.window.start += inner.size();
+            }
+        }
+    }
+}
+
+/// How the records came to an end.
+pub enum Ending {
+    Whole,
+    /// In the middle of the record at this offset.
+    Cut(u64),
+}
+
+/// Reads records, the first of which lies at `offset`, and delivers the kernel's in time order.
+pub fn read(
+    mut source: impl Read,
+    mut offset: u64,
+    header: &mut Header,
+    deliver: impl FnMut(&Header, &Record) -> Result<()>,
+) -> Result<Ending> {
+    let mut dispatch = Dispatch { header, order: Order::default(), deliver };
+    let (mut window, mut unpacker) = (Window::new(), None);
+    // Tracepoint formats follow their record, outside its size.
+    let mut to_skip = 0;
+    while window.refill(|room| source.read(room))? > 0 {
+        loop {
+            let skipped = window.held().len().min(to_skip);
+            (window.start, offset, to_skip) =
+                (window.start + skipped, offset + skipped as u64, to_skip - skipped);
+            let Some(record) = Record::first(window.held(), offset)? else { break };
+            match record.kind {
+                record::COMPRESSED | record::COMPRESSED2 => {
+                    let unpacker = match &mut unpacker {
+                        Some(unpacker) => unpacker,
+                        none => none.insert(Unpacker { decoder: Decoder::new()?, window: Window::new() }),
+                    };
+                    unpacker.unpack(&record, |inner| dispatch.take(inner))?;
+                }
+                record::TRACING_DATA => to_skip = trailer_len(&record)?,
+                _ => dispatch.take(&record)?,
+            }
+            offset += record.size() as u64;
+            window.start += record.size();
+        }
+    }
+    dispatch.order.finish(|record| (dispatch.deliver)(dispatch.header, record))?;
+    let unpacked_left = unpacker.is_some_and(|unpacker| !unpacker.window.held().is_empty());
+    Ok(if window.held().is_empty() && to_skip == 0 && !unpacked_left {
+        Ending::Whole
+    } else {
+        Ending::Cut(offset)
+    })
+}
+
+/// How many bytes follow a record without being part of it.
+pub fn trailer_len(record: &Record) -> Result<usize, Error> {
+    match record.kind {
+        record::TRACING_DATA => {
+            record.fields().u32().map(|len| len as usize).ok_or_else(|| record.too_short())
+        }
+        _ => Ok(0),
+    }
+}
