@@ -1,0 +1,121 @@
+//! Reads the types in a mangled C++ name.
+
+use super::parse::Parser;
+use super::tree::{Id, Node, Signature};
+
+#[rustfmt::skip]
+const BUILT_IN: [(&str, &str); 31] = [
+    ("v", "void"), ("b", "bool"), ("c", "char"), ("a", "signed char"), ("h", "unsigned char"),
+    ("s", "short"), ("t", "unsigned short"), ("i", "int"), ("j", "unsigned int"),
+    ("l", "long"), ("m", "unsigned long"), ("x", "long long"), ("y", "unsigned long long"),
+    ("n", "__int128"), ("o", "unsigned __int128"), ("w", "wchar_t"), ("z", "..."),
+    ("f", "float"), ("d", "double"), ("e", "long double"), ("g", "__float128"),
+    ("Du", "char8_t"), ("Ds", "char16_t"), ("Di", "char32_t"), ("Dh", "half"), ("DF16_", "_Float16"),
+    ("DF32_", "_Float32"), ("DF64_", "_Float64"),
+    ("Da", "auto"), ("Dc", "decltype(auto)"), ("Dn", "decltype(nullptr)"),
+];
+
+impl Parser<'_> {
+    pub fn a_type(&mut self) -> Option<Id> {
+        if let Some(&(_, name)) = BUILT_IN.iter().find(|(code, _)| self.eat(code)) {
+            return Some(self.text(name));
+        }
+        let found = if self.rest.starts_with('S') && !self.rest.starts_with("St") {
+            let known = self.substitution()?;
+            if !self.rest.starts_with('I') {
+                return Some(known);
+            }
+            self.with_arguments(known)?
+        } else {
+            self.nested(Self::new_type)?
+        };
+        self.seen.push(found);
+        Some(found)
+    }
+
+    fn new_type(&mut self) -> Option<Id> {
+        let qualifiers = self.qualifiers();
+        let no_throw = if self.eat("Do") { " noexcept" } else { "" };
+        if self.eat("F") {
+            self.eat("Y");
+            let (returns, parameters) = (Some(self.a_type()?), self.parameters()?);
+            let qualifiers = [no_throw, &qualifiers.concat(), self.reference_qualifier()].concat();
+            self.expect("E")?;
+            return Some(self.add(Node::FunctionType(Signature { returns, parameters, qualifiers })));
+        }
+        if !qualifiers.is_empty() {
+            let plain = self.a_type()?;
+            return Some(qualifiers.iter().fold(plain, |inner, word| self.add(Node::Qualified(inner, word))));
+        }
+        let node = match self.rest.as_bytes() {
+            _ if self.eat("P") => Node::Pointer(self.a_type()?, "*"),
+            _ if self.eat("R") => Node::Pointer(self.a_type()?, "&"),
+            _ if self.eat("O") => Node::Pointer(self.a_type()?, "&&"),
+            _ if self.eat("C") => Node::Qualified(self.a_type()?, " _Complex"),
+            _ if self.eat("Dp") => Node::Expansion(self.a_type()?),
+            _ if self.eat("M") => {
+                let class = self.a_type()?;
+                Node::MemberPointer(self.a_type()?, class)
+            }
+            _ if self.eat("A") => {
+                let length = self.length()?;
+                Node::Array(self.a_type()?, length)
+            }
+            _ if self.eat("Dv") => {
+                let (length, element) = (self.length()?, self.a_type()?);
+                return Some(self.fill("@ __vector(@)", &[element, length]));
+            }
+            _ if self.eat("Dt") || self.eat("DT") => {
+                let expression = self.expression().filter(|_| self.eat("E"))?;
+                return Some(self.fill("decltype (@)", &[expression]));
+            }
+            _ if self.eat("u") => Node::Text(self.identifier()?.into()),
+            [b'T', ..] => {
+                let parameter = self.template_parameter()?;
+                if self.in_conversion || !self.rest.starts_with('I') {
+                    return Some(parameter);
+                }
+                self.seen.push(parameter);
+                return self.with_arguments(parameter);
+            }
+            [b'0'..=b'9' | b'N' | b'Z' | b'S', ..] => return Some(self.name()?.0),
+            _ => return None,
+        };
+        Some(self.add(node))
+    }
+
+    fn length(&mut self) -> Option<Id> {
+        let digits = self.digits();
+        let length = if digits.is_empty() && !self.rest.starts_with('_') {
+            self.expression()?
+        } else {
+            self.text(digits)
+        };
+        self.expect("_").map(|()| length)
+    }
+
+    /// In the order in which they are spelled, which is the reverse of how they are mangled.
+    pub fn qualifiers(&mut self) -> Vec<&'static str> {
+        let all = [("r", " restrict"), ("V", " volatile"), ("K", " const")];
+        let mut found: Vec<_> =
+            all.into_iter().filter(|(code, _)| self.eat(code)).map(|(_, word)| word).collect();
+        found.reverse();
+        found
+    }
+
+    pub fn reference_qualifier(&mut self) -> &'static str {
+        [("R", " &"), ("O", " &&")].into_iter().find(|(code, _)| self.eat(code)).map_or("", |(_, mark)| mark)
+    }
+
+    /// The types up to the end of a signature, where a lone `void` is none.
+    pub fn parameters(&mut self) -> Option<Id> {
+        let mut types = Vec::new();
+        let is_void = self.eat("v");
+        while !is_void
+            && !matches!(self.rest.as_bytes(), [] | [b'E' | b'.' | b'@', ..] | [b'R' | b'O', b'E', ..])
+        {
+            types.push(self.a_type()?);
+        }
+        Some(self.add(Node::List(types)))
+    }
+}
