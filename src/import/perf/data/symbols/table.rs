@@ -1,0 +1,97 @@
+//! A table from addresses to names, with perf's rules for missing sizes and for aliases.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use ahash::HashMap;
+
+use super::demangle::demangle;
+use crate::import::perf::data::file::until_nul;
+
+const PAGE: u64 = 4096;
+
+/// How many earlier symbols are tried for one that encloses an address, where symbols nest.
+const LOOK_BACK: usize = 8;
+
+/// Bytes that are mapped from a file or held in memory.
+pub type Bytes = Rc<dyn AsRef<[u8]>>;
+
+/// Among aliases, a later binding wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    Weak,
+    Local,
+    Global,
+}
+
+#[derive(Clone, Copy)]
+pub struct Symbol {
+    pub start: u64,
+    pub end: u64,
+    /// Where the name starts in the table's text. A NUL ends it.
+    pub name: usize,
+    pub binding: Binding,
+}
+
+pub struct Table {
+    text: Bytes,
+    symbols: Vec<Symbol>,
+    /// By the index of the last symbol at an address: the end and the spelled name of the best there.
+    chosen: HashMap<usize, (u64, Rc<[u8]>)>,
+}
+
+/// Sorts the symbols of one list, and lets each that has no size reach to the next.
+/// A label in the middle of a function is dropped, so that the function keeps all of its code.
+pub fn close_gaps(symbols: &mut Vec<Symbol>) {
+    symbols.sort_by_key(|symbol| symbol.start);
+    let mut around = 0..0;
+    symbols.retain(|symbol| {
+        if symbol.end > symbol.start {
+            around = symbol.start + 1..symbol.end;
+        }
+        symbol.end > symbol.start || !around.contains(&symbol.start)
+    });
+    let mut next = symbols.last().map_or(0, |last| last.start.saturating_add(2 * PAGE - 1) / PAGE * PAGE);
+    for symbol in symbols.iter_mut().rev() {
+        if symbol.end == symbol.start {
+            symbol.end = next;
+        }
+        next = symbol.start;
+    }
+}
+
+impl Table {
+    pub fn new(text: Bytes, mut symbols: Vec<Symbol>) -> Self {
+        symbols.sort_by_key(|symbol| symbol.start);
+        Self { text, symbols, chosen: HashMap::default() }
+    }
+
+    pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
+        let mut after = self.symbols.partition_point(|symbol| symbol.start <= address);
+        for _ in 0..LOOK_BACK {
+            let start = self.symbols[after.checked_sub(1)?].start;
+            let first = self.symbols[..after].partition_point(|symbol| symbol.start < start);
+            let choose = || choose((*self.text).as_ref(), &self.symbols[first..after]);
+            let (end, name) = self.chosen.entry(after - 1).or_insert_with(choose);
+            if address < *end {
+                return Some(name.clone()).filter(|name| !name.is_empty());
+            }
+            after = first;
+        }
+        None
+    }
+}
+
+/// Prefers an alias with a size, then by binding, the fewest leading underscores, length, and order.
+fn choose(text: &[u8], aliases: &[Symbol]) -> (u64, Rc<[u8]>) {
+    let standing = |symbol: &Symbol| (symbol.end > symbol.start, symbol.binding);
+    let best = aliases.iter().map(standing).max();
+    let spelled = aliases
+        .iter()
+        .filter(|symbol| Some(standing(symbol)) == best)
+        .map(|symbol| (symbol.end, demangle(until_nul(text.get(symbol.name..).unwrap_or_default()))));
+    let underscores = |name: &[u8]| name.iter().take_while(|&&byte| byte == b'_').count();
+    let (end, name) =
+        spelled.min_by_key(|(_, name)| (underscores(name), Reverse(name.len()))).unwrap_or_default();
+    (end, name.as_ref().into())
+}
