@@ -7,6 +7,7 @@ mod interner;
 #[cfg(feature = "pprof")]
 pub mod pprof;
 mod profile;
+pub mod samples;
 mod sink;
 mod stacks;
 pub mod tree;

@@ -4,8 +4,10 @@ mod dialect;
 mod fold;
 mod frame;
 mod header;
+mod list;
 mod scan;
 
+pub use self::list::list;
 use crate::import::{Format, Kind};
 
 pub const FORMAT: Format = Format {
