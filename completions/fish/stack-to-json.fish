@@ -1,4 +1,4 @@
-complete -c stack-to-json -l format -x -a 'lines tree columns speedscope' -d 'The shape to write'
+complete -c stack-to-json -l format -x -a 'lines tree columns speedscope perf' -d 'The shape to write'
 complete -c stack-to-json -l line-buffered -d 'Pass each line on as it arrives, as is done on a terminal'
 complete -c stack-to-json -l input-format -x -a 'perf-data pprof perf-json cpuprofile speedscope json callgrind jstack eu-stack gdb bpftrace dtrace perf-script folded' -d 'Read this format, whatever the input looks like'
 complete -c stack-to-json -l columns -x -d 'Folded lines end in N weights'

@@ -2,20 +2,23 @@
 
 use std::io::Write;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use super::flags::{GENERAL, INPUT, LINE_BUFFERED};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::export::json_lines::JsonLines;
+use crate::export::perf_json::PerfJson;
 use crate::export::{json_columns, json_tree, speedscope};
 use crate::folded::Record;
-use crate::import::Filter;
+use crate::import::{Filter, Loader, perf};
+use crate::io::Output;
 use crate::model::{Merge, Pick};
 
 const FORMAT: Flag = Flag::new(
     "format",
-    Value::Choice("FORMAT", &["lines", "tree", "columns", "speedscope"]),
+    Value::Choice("FORMAT", &["lines", "tree", "columns", "speedscope", "perf"]),
     "The shape to write. The default is lines.",
 );
 
@@ -43,8 +46,15 @@ siblings by weight and then name. The root is at 0, with parent -1, and `"frame"
 
     {"frames":[...],"frame":[...],"parent":[...],"self":[...],"total":[...]}
 
-`speedscope` is a sampled profile in input order."#,
-        memory: "With --format lines, constant for folded text. With speedscope, it grows with the number of lines \
+`speedscope` is a sampled profile in input order.
+
+`perf` is the layout of `perf data convert --to-json`, streamed with a line for each sample. It is
+written from perf.data or `perf script` text, and leaves out the fields that the text lacks. Folded
+input has no times or pids, and is refused.
+
+    {"linux-perf-json-version":1,"headers":{...},"samples":[
+    {"timestamp":61591204,"pid":7,"tid":9,"cpu":1,"comm":"app","callchain":[{"ip":"0x4ee",...}]}]}"#,
+        memory: "With --format lines, constant for folded text; with perf, only symbols are held. With speedscope, it grows with the number of lines \
                  or samples. Otherwise it grows with the number of distinct stacks and names.",
         groups: &[Group { title: "Options", flags: &[FORMAT, LINE_BUFFERED] }, INPUT, GENERAL],
         examples: &[
@@ -76,6 +86,7 @@ fn run(context: &Context) -> Result<Status> {
         Some("tree") => json_tree::write(&load(Merge::All)?, output),
         Some("columns") => json_columns::write(&load(Merge::All)?, output),
         Some("speedscope") => speedscope::write(&load(Merge::Nothing)?, output),
+        Some("perf") => write_samples(&context.loader()?, &files, output),
         _ => {
             let loader = context.streaming_loader(output)?;
             loader.stream(&files, JsonLines::new, |_, chunk| {
@@ -87,4 +98,15 @@ fn run(context: &Context) -> Result<Status> {
             })
         }
     })
+}
+
+fn write_samples(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Result<()> {
+    let mut json = PerfJson::new(output);
+    for file in files {
+        loader.with_input(file, |input, format| perf::list(input, format, &loader.options, &mut json))?;
+    }
+    if json.mixes_events() {
+        loader.report.note("the samples are of several events, which perf's layout does not tell apart");
+    }
+    json.finish()
 }
