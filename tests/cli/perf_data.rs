@@ -1,1 +1,136 @@
-//! perf_data.
+//! The direct perf.data reader, on one real recording and on recordings written record by record.
+
+#![cfg(feature = "perf-data")]
+
+mod builder;
+mod damage;
+mod json;
+#[cfg(target_os = "linux")]
+mod live;
+mod mangled;
+mod records;
+mod symbols;
+
+use std::fs;
+
+use self::builder::Recording;
+use crate::support::{Outcome, Run, Scratch, project, run};
+
+/// What `/tmp/perf-10.map` names in [`fold`]: `a` at 0x1000, `b` at 0x2000 and `c` at 0x3000.
+const JIT_MAP: &str = "1000 100 a\n0x2000 0x100 b\n3000 100 c\n";
+
+fn fixture(name: &str) -> Vec<u8> {
+    fs::read(project("tests/data/perf-data").join(name)).unwrap()
+}
+
+/// A folder that stands in for the recorded machine, with the given files of the recorded program.
+fn machine(files: &[&str]) -> Scratch {
+    files.iter().fold(Scratch::new().with("app.data", fixture("app.data")), |scratch, file| {
+        scratch.with(&format!("tmp/demo/{file}"), fixture(&format!("symfs/tmp/demo/{file}")))
+    })
+}
+
+fn whole_machine() -> Scratch {
+    machine(&["app", "app.debug", "libwork.so"])
+}
+
+/// `stack-collapse-perf` in that folder, with no perf to run and no build-id cache but the folder's.
+fn collapse(scratch: &Scratch, flags: &str) -> Run {
+    let home = scratch.path("home");
+    let mut run =
+        scratch.tool(&format!("collapse-perf --symfs . {flags}")).env("PATH", &home).env("HOME", home);
+    run.0.env_remove("PERF_BUILDID_DIR");
+    run
+}
+
+/// A process called `app` whose code is all in [`JIT_MAP`].
+fn started(events: &[&str]) -> Recording {
+    let mut recording = Recording::new(events);
+    recording.comm("app").map(0x1000, 0x8000, "//anon");
+    recording
+}
+
+fn fold(recording: &Recording, flags: &str) -> Outcome {
+    collapse(&Scratch::new().with("tmp/perf-10.map", JIT_MAP), flags).feed(recording.pipe())
+}
+
+/// perf's own printing of the real recording, folded.
+fn as_perf_has_it(flags: &str) -> String {
+    run(&format!("collapse-perf {flags}"), fixture("app.txt")).ok()
+}
+
+#[test]
+fn a_real_recording_folds_as_its_perf_script_text_does() {
+    let scratch = whole_machine();
+    for flags in [
+        "",
+        "--weight samples",
+        "--no-comm --addrs",
+        "--all",
+        "--timeline",
+        "--skip-after run",
+        "--all-events",
+    ] {
+        assert_eq!(
+            collapse(&scratch, &format!("{flags} app.data")).run().ok(),
+            as_perf_has_it(flags),
+            "{flags}"
+        );
+    }
+    let folded = as_perf_has_it("");
+    for frame in
+        ["Ring<8ul>::fill;work::spin", "demo::Parser::feed", "demo::sum::<[u8: 4]>", "{lambda(int)#1}"]
+    {
+        assert!(folded.contains(frame), "{frame} is not in {folded}");
+    }
+}
+
+#[test]
+fn a_file_may_come_through_a_pipe_or_compressed() {
+    use std::io::Write;
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(&fixture("app.data")).unwrap();
+    let scratch = whole_machine().with("app.data.gz", gzip.finish().unwrap());
+    assert_eq!(collapse(&scratch, "").feed(fixture("app.data")).ok(), as_perf_has_it(""));
+    assert_eq!(collapse(&scratch, "app.data.gz").run().ok(), as_perf_has_it(""));
+}
+
+#[test]
+fn every_tool_reads_a_recording() {
+    let mut recording = Recording::new(&["cycles"]);
+    recording.comm("app").sample(7, &[0x10]);
+    assert_eq!(run("sort", recording.pipe()).ok(), "app;[unknown] 7\n");
+}
+
+#[test]
+fn what_needs_perf_is_named_when_perf_may_not_run_or_is_not_there() {
+    let mut dwarf = started(&["cycles"]);
+    dwarf.sample_type |= builder::STACK_USER;
+    fold(&dwarf, "--reader direct").fails(&["DWARF call graphs", "--reader direct"]);
+    fold(&dwarf, "").fails(&["DWARF call graphs", "perf is not installed"]);
+    let mut trace = Recording::new(&["intel_pt//"]);
+    fold(trace.raw(70, 0, &[0; 8]), "").fails(&["hardware trace", "perf is not installed"]);
+    fold(&started(&["cycles"]), "--lines").fails(&["source lines", "perf is not installed"]);
+    let big_endian = [&b"2ELIFREP"[..], &16u64.to_be_bytes()].concat();
+    collapse(&Scratch::new(), "").feed(big_endian).fails(&["big-endian", "perf is not installed"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn perf_gets_the_recording_and_its_failure_is_passed_on() {
+    use std::os::unix::fs::PermissionsExt;
+    let mock = "#!/bin/sh\necho \"$@\" >arguments\n/bin/cat >got\n\
+                printf 'app 1/1 1.000001: 5 cycles:\\n\\t1 f (/app)\\n\\n'\necho remark >&2\nexit $STATUS\n";
+    let scratch = whole_machine().with("home/perf", mock);
+    fs::set_permissions(scratch.path("home/perf"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut dwarf = started(&["cycles"]);
+    dwarf.sample_type |= builder::STACK_USER;
+
+    assert_eq!(collapse(&scratch, "").env("STATUS", "0").feed(dwarf.pipe()).warns(&["remark"]), "app;f 5\n");
+    assert_eq!(fs::read(scratch.path("got")).unwrap(), dwarf.pipe());
+    assert_eq!(scratch.read("arguments"), "script --force -F +pid --symfs . -i -\n");
+
+    let failed = collapse(&scratch, "--reader perf --lines app.data").env("STATUS", "3").run();
+    assert_eq!(failed.exits(2, &["app.data", "`perf script` failed", "3", "remark"]), "");
+    assert_eq!(scratch.read("arguments"), "script --force -F +pid,+srcline --symfs . -i ./app.data\n");
+}
