@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use memchr::{memchr, memrchr};
 
 use super::Input;
+use super::buffer::{Buffer, PAGE};
 use super::lines::{MAX_LINE, too_long};
 use crate::error::{Error, Result};
 
@@ -50,16 +51,7 @@ pub struct Block {
 
 pub trait Blocks: Sync {
     /// Reads the next block into `buffer` and gives its number. Past the end, blocks are empty and last.
-    fn next(&self, buffer: &mut Vec<u8>) -> (u64, Result<Block>);
-}
-
-pub fn make_room(buffer: &mut Vec<u8>, len: usize) {
-    if buffer.is_empty() {
-        // Unlike `resize`, a fresh allocation leaves its unused pages untouched.
-        *buffer = vec![0; len];
-    } else if buffer.len() < len {
-        buffer.resize(len, 0);
-    }
+    fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>);
 }
 
 /// Blocks of a pipe or a decoder, which threads take turns to read.
@@ -73,7 +65,7 @@ pub struct Stream<'a> {
 }
 
 impl Blocks for Mutex<Stream<'_>> {
-    fn next(&self, buffer: &mut Vec<u8>) -> (u64, Result<Block>) {
+    fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>) {
         let mut stream = self.lock().unwrap_or_else(PoisonError::into_inner);
         stream.next += 1;
         (stream.next - 1, stream.read(buffer).inspect_err(|_| stream.ended = true))
@@ -85,33 +77,34 @@ impl<'a> Stream<'a> {
         Self { input, cut, rest: Vec::new(), next: 0, ended: false }
     }
 
-    fn read(&mut self, buffer: &mut Vec<u8>) -> Result<Block> {
+    fn read(&mut self, buffer: &mut Buffer) -> Result<Block> {
         if self.ended {
             return Ok(Block { range: 0..0, last: true });
         }
         let pace = self.input.pace();
-        let mut len = self.rest.len();
-        let mut goal = len + pace.block_size;
-        make_room(buffer, goal);
-        buffer[..len].copy_from_slice(&self.rest);
+        // The rest goes just before a page boundary, where reading then starts.
+        let mut end = self.rest.len().next_multiple_of(PAGE);
+        let (start, mut goal) = (end - self.rest.len(), end + pace.block_size);
+        buffer.make_room(goal, 0);
+        buffer[start..end].copy_from_slice(&self.rest);
         loop {
-            let got = self.input.read(&mut buffer[len..goal])?;
-            len += got;
+            let got = self.input.read(&mut buffer[end..goal])?;
+            end += got;
             if got == 0 {
                 self.ended = true;
-                return Ok(Block { range: 0..len, last: true });
+                return Ok(Block { range: start..end, last: true });
             }
-            let worth_a_look = len == goal || pace.live && memchr(b'\n', &buffer[len - got..len]).is_some();
-            if worth_a_look && let Some(end) = self.cut.last_in(&buffer[..len]) {
-                buffer[end..len].clone_into(&mut self.rest);
-                return Ok(Block { range: 0..end, last: false });
+            let worth_a_look = end == goal || pace.live && memchr(b'\n', &buffer[end - got..end]).is_some();
+            if worth_a_look && let Some(len) = self.cut.last_in(&buffer[start..end]) {
+                buffer[start + len..end].clone_into(&mut self.rest);
+                return Ok(Block { range: start..start + len, last: false });
             }
-            if len >= MAX_LINE {
+            if end - start >= MAX_LINE {
                 return Err(self.cut.overrun());
             }
-            if len == goal {
-                goal = (2 * goal).min(MAX_LINE);
-                make_room(buffer, goal);
+            if end == goal {
+                goal = start + (2 * (goal - start)).min(MAX_LINE);
+                buffer.make_room(goal, end);
             }
         }
     }

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::Report;
+use super::buffer::Buffer;
 use crate::error::{Error, Result};
 
 /// How much of an input is looked at to tell its format and encoding.
@@ -62,7 +63,7 @@ pub struct Input {
     path: Option<PathBuf>,
     source: Source,
     /// Read from the source but not yet consumed: `buffer[start..end]`.
-    buffer: Vec<u8>,
+    buffer: Buffer,
     start: usize,
     end: usize,
     ended: bool,
@@ -90,7 +91,7 @@ impl Input {
 
     fn over(source: Source, name: String, pace: Pace, report: Report) -> Self {
         let live = pace.live && matches!(source, Source::Stream(_));
-        let (buffer, pace) = (Vec::new(), Pace { live, ..pace });
+        let (buffer, pace) = (Buffer::default(), Pace { live, ..pace });
         Self {
             name,
             path: None,
@@ -168,10 +169,7 @@ impl Input {
                 Source::File(_, len) => len.min(HEAD as u64 - 1) as usize + 1,
                 Source::Stream(_) => HEAD,
             };
-            // Unlike `resize`, a fresh allocation leaves its unused pages untouched.
-            let mut larger = vec![0; first.max(2 * self.end)];
-            larger[..self.end].copy_from_slice(&self.buffer);
-            self.buffer = larger;
+            self.buffer.make_room(first.max(2 * self.end), self.end);
         }
         let got = self.source.read(&mut self.buffer[self.end..])?;
         self.end += got;

@@ -1,6 +1,7 @@
 //! Bytes in and out: opening, decompression, lines, blocks, ordered workers, output and messages.
 
 mod blocks;
+mod buffer;
 mod decompress;
 mod input;
 mod lines;

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memchr::memchr;
 
-use super::blocks::{Block, Blocks, Cut, make_room};
+use super::blocks::{Block, Blocks, Cut};
+use super::buffer::Buffer;
 use super::{Input, MAX_LINE, Report};
 use crate::error::Result;
 
@@ -38,7 +39,7 @@ impl<'a> Stretches<'a> {
         })
     }
 
-    fn read(&self, number: u64, buffer: &mut Vec<u8>) -> Result<Block> {
+    fn read(&self, number: u64, buffer: &mut Buffer) -> Result<Block> {
         let size = self.size;
         let offset = self.base + number * size as u64;
         let mut window = Window { file: self.file, offset, buffer, len: 0, ended: false, cut: self.cut };
@@ -53,7 +54,7 @@ impl<'a> Stretches<'a> {
 }
 
 impl Blocks for Stretches<'_> {
-    fn next(&self, buffer: &mut Vec<u8>) -> (u64, Result<Block>) {
+    fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>) {
         let number = self.next.fetch_add(1, Ordering::Relaxed);
         (number, self.read(number, buffer))
     }
@@ -63,7 +64,7 @@ impl Blocks for Stretches<'_> {
 struct Window<'a> {
     file: &'a File,
     offset: u64,
-    buffer: &'a mut Vec<u8>,
+    buffer: &'a mut Buffer,
     len: usize,
     ended: bool,
     cut: Cut<'a>,
@@ -71,7 +72,7 @@ struct Window<'a> {
 
 impl Window<'_> {
     fn extend(&mut self, goal: usize) -> Result<()> {
-        make_room(self.buffer, goal);
+        self.buffer.make_room(goal, self.len);
         while self.len < goal && !self.ended {
             let got = self.file.read_at(&mut self.buffer[self.len..goal], self.offset + self.len as u64)?;
             self.len += got;

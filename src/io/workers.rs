@@ -10,6 +10,7 @@ use std::thread;
 
 use super::Input;
 use super::blocks::{Blocks, Cut, Stream};
+use super::buffer::Buffer;
 use crate::error::Result;
 
 /// One thread's state, kept from block to block.
@@ -117,7 +118,7 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
         mut parser: impl Parser<Batch = B>,
         hire: impl Fn() -> usize,
     ) {
-        let (mut buffer, mut batch, mut threads) = (Vec::new(), B::default(), None);
+        let (mut buffer, mut batch, mut threads) = (Buffer::default(), B::default(), None);
         loop {
             let (number, block) = blocks.next(&mut buffer);
             let more = block.as_ref().is_ok_and(|block| !block.last);
