@@ -59,6 +59,11 @@ impl Site<'_> {
         self.symbol.is_empty() || self.symbol == UNKNOWN
     }
 
+    /// Whether the symbol may stand for more than one frame.
+    pub fn has_inline_chain(&self) -> bool {
+        inline_arrow(self.symbol).is_some()
+    }
+
     /// Calls `emit` with each frame that this site stands for, caller first.
     pub fn spell(&self, options: &Options, mut emit: impl FnMut(&[u8])) {
         let mut name = Vec::with_capacity(self.symbol.len() + 8);
@@ -146,7 +151,7 @@ impl Site<'_> {
 /// The first `->` that joins a method to one inlined into it, as perf-map-agent writes them.
 /// Arrows of C++ and Rust are inside brackets, have blanks around them or follow `operator`.
 fn inline_arrow(symbol: &[u8]) -> Option<usize> {
-    symbol.find("->")?;
+    memchr::memchr(b'-', symbol)?;
     let joins_names = |at: usize| {
         at > 0
             && !symbol[..at].ends_with(b"operator")

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use super::dialect::Dialect;
 use super::frame::Frame;
 use super::header::Header;
+use super::namer::Namer;
 use super::scan::{Visitor, scan};
 use crate::error::Result;
 use crate::folded::Weight;
@@ -13,7 +14,7 @@ use crate::import::batch::{StackBatch, Translator};
 use crate::import::perf::events::{Events, Tally};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::{FrameId, Interner, Sink};
+use crate::model::{Interner, Sink};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let dialect = Dialect::of(&mut input)?;
@@ -24,7 +25,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     workers::run(
         &mut input,
         Cut::Between(&starts_record),
-        || Worker::new(options, dialect),
+        || Worker { dialect, namer: Namer::new(options, dialect.libraries) },
         |batch, from| {
             skipped.absorb(&mut batch.skipped, from.lines_before, options.strict)?;
             translator.translate(from.parser, &mut batch.stacks, |name| sink.frame(name));
@@ -63,87 +64,50 @@ struct Batch {
 }
 
 struct Worker<'a> {
-    options: &'a Options,
     dialect: Dialect,
-    /// Each distinct site or task, by as much of it as decides its spelling.
-    keys: Interner<u8>,
-    /// Key `k` is spelled as the names from `first_name[k]` up to `first_name[k + 1]`.
-    first_name: Vec<FrameId>,
-    key: Vec<u8>,
-}
-
-impl<'a> Worker<'a> {
-    fn new(options: &'a Options, dialect: Dialect) -> Self {
-        Self { options, dialect, keys: Interner::default(), first_name: vec![0], key: Vec::new() }
-    }
+    namer: Namer<'a>,
 }
 
 impl Parser for Worker<'_> {
     type Batch = Batch;
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
-        let (dialect, mut skipped) = (self.dialect, Skipped::default());
-        let lines = scan(block, &dialect, &mut Folder { worker: self, batch }, &mut skipped);
+        let mut skipped = Skipped::default();
+        self.namer.prepare(block);
+        let mut folder = Folder { namer: &mut self.namer, batch, event: 0 };
+        let lines = scan(block, &self.dialect, &mut folder, &mut skipped);
         batch.skipped = skipped;
         lines
     }
 }
 
 struct Folder<'a, 'b> {
-    worker: &'b mut Worker<'a>,
+    namer: &'b mut Namer<'a>,
     batch: &'b mut Batch,
-}
-
-impl Folder<'_, '_> {
-    /// Adds the frames of a key, leaf first. `spell` runs only the first time that the key is seen.
-    #[inline]
-    fn push(&mut self, key: usize, spell: impl FnOnce(&mut Interner<u8>)) {
-        let (first_name, stacks) = (&mut self.worker.first_name, &mut self.batch.stacks);
-        if key + 1 == first_name.len() {
-            let before = stacks.new_names.len();
-            spell(&mut stacks.new_names);
-            first_name.push(first_name[key] + (stacks.new_names.len() - before) as FrameId);
-        }
-        stacks.frames.extend((first_name[key]..first_name[key + 1]).rev());
-    }
+    /// The last sample's event, which is most likely the next one's too.
+    event: u32,
 }
 
 impl Visitor for Folder<'_, '_> {
-    #[inline]
     fn frame(&mut self, frame: Frame) {
-        let Worker { options, dialect, keys, key, .. } = &mut *self.worker;
-        let (options, site) = (*options, frame.site(dialect.libraries));
-        let marks = options.perf.mark_kernel || options.perf.mark_jit || options.perf.mark_inlined;
-        let id = if site.is_unknown() || marks || options.lines {
-            // No symbol holds a line break, so these keys differ from all others.
-            key.clear();
-            key.extend([u8::from(site.inlined), u8::from(site.library.is_empty() && site.is_kernel())]);
-            let address = if options.perf.addresses && site.is_unknown() { frame.address } else { b"" };
-            for part in [site.symbol, site.library, address, if options.lines { site.source } else { b"" }] {
-                key.extend_from_slice(part);
-                key.push(b'\n');
-            }
-            keys.intern(key)
-        } else {
-            keys.intern(site.symbol)
-        };
-        self.push(id as usize, |names| site.spell(options, |name| _ = names.push(name)));
+        self.namer.push_frame(frame, &mut self.batch.stacks);
+    }
+
+    #[inline]
+    fn take_frames(&mut self, text: &mut &[u8]) -> u64 {
+        self.namer.push_plain_frames(text, &mut self.batch.stacks)
     }
 
     #[inline]
     fn sample(&mut self, header: &Header, line: u64) {
-        let mut root = std::mem::take(&mut self.worker.key);
-        root.clear();
-        root.push(b'\n');
-        if header.task.spell(self.worker.options, &mut root) {
-            let id = self.worker.keys.intern(&root);
-            self.push(id as usize, |names| _ = names.push(&root[1..]));
-        }
-        self.worker.key = root;
-        let stacks = &mut self.batch.stacks;
+        let Batch { stacks, samples, events, .. } = &mut *self.batch;
+        self.namer.push_root(&header.task, stacks);
         stacks.frames[stacks.ends.last().copied().unwrap_or(0)..].reverse();
         stacks.end_stack();
-        let event = self.batch.events.intern(header.event);
-        self.batch.samples.push(Sample { line, event, period: Weight::parse(header.period) });
+        if samples.is_empty() || events.get(self.event) != header.event {
+            self.event = events.intern(header.event);
+        }
+        let period = if header.period.is_empty() { None } else { Weight::parse(header.period) };
+        samples.push(Sample { line, event: self.event, period });
     }
 }

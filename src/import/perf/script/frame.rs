@@ -34,10 +34,18 @@ impl<'a> Frame<'a> {
     /// `libraries` says that frames in this input have them, so a closing group is one whatever it holds.
     #[inline]
     pub fn site(&self, libraries: bool) -> Site<'a> {
+        Site {
+            address: text::number(self.address, 16).unwrap_or_default(),
+            ..self.site_without_address(libraries)
+        }
+    }
+
+    #[inline]
+    pub fn site_without_address(&self, libraries: bool) -> Site<'a> {
         let (symbol, library) = split_library(self.rest, libraries && !self.source.ends_with(b"(inlined)"));
         let source = self.source.strip_suffix(b" (inlined)");
         Site {
-            address: text::number(self.address, 16).unwrap_or_default(),
+            address: 0,
             symbol: without_offset(symbol),
             library: library.filter(|&library| library != INLINED).unwrap_or_default(),
             inlined: library == Some(INLINED) || source.is_some(),
@@ -70,6 +78,12 @@ fn without_discriminator(source: &[u8]) -> &[u8] {
     closing_group(source)
         .filter(|&open| source[open..].starts_with(b"(discriminator"))
         .map_or(source, |open| source[..open].trim_ascii_end())
+}
+
+/// Rules a source line out by its first byte.
+#[inline]
+pub fn may_open_with_source(text: &[u8]) -> bool {
+    !matches!(text, [] | [b'\t' | b'\n' | b'\r', ..])
 }
 
 /// The text of a source line, which `-F +srcline` puts under a frame: `file:line` or `library[address]`.

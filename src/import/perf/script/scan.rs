@@ -1,7 +1,6 @@
 //! Walks a block of perf's text, and tells a visitor of each frame and sample.
 
-use bstr::ByteSlice;
-use memchr::memchr;
+use memchr::{memchr, memchr_iter};
 
 use super::dialect::{Dialect, Headers, clear_frame};
 use super::frame::{self, Frame};
@@ -12,6 +11,12 @@ use crate::io::Skipped;
 pub trait Visitor {
     /// A frame of the current sample; the leaf comes first.
     fn frame(&mut self, frame: Frame);
+
+    /// Offers the text ahead in a sample. A visitor with a quicker way may take frame lines from it
+    /// that open with a tab and have no source line, and return how many.
+    fn take_frames(&mut self, _text: &mut &[u8]) -> u64 {
+        0
+    }
 
     /// The end of the sample that this header, on this line of the block, opened.
     fn sample(&mut self, header: &Header, line: u64);
@@ -34,6 +39,7 @@ pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped
     };
     while let Some(line) = scanner.next_line() {
         scanner.read(line);
+        scanner.offer_frames();
     }
     scanner.close();
     scanner.count_empty_samples();
@@ -61,8 +67,9 @@ struct Scanner<'a, V> {
     in_record: bool,
 }
 
+/// The first line without its trailing blanks, and the text after it.
 #[inline]
-fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |at| at + 1));
     (line.trim_ascii_end(), rest)
 }
@@ -99,26 +106,38 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         }
     }
 
+    #[inline]
+    fn offer_frames(&mut self) {
+        if let (Some(sample), [b'\t', ..]) = (&mut self.open, self.rest) {
+            let taken = self.visitor.take_frames(&mut self.rest);
+            sample.has_frames |= taken > 0;
+            self.number += taken;
+        }
+    }
+
     /// Reads a line that neither a tab nor a time gives away.
     fn read_unmarked(&mut self, line: &'a [u8]) {
         if line == b"#" || line.starts_with(b"# ") {
             return self.visitor.comment(line);
         }
-        if line.contains_str("PERF_RECORD_") {
+        if memchr_iter(b'P', line).any(|at| line[at..].starts_with(b"PERF_RECORD_")) {
             return self.start(Header { event: b"PERF_RECORD_", ..Header::default() });
         }
         let (dialect, header) = (self.dialect, Header::untimed(line, self.dialect.tids));
         let fits = dialect.fits(&header);
         let has_fields = !header.event.is_empty() || dialect.tids && header.rest.is_empty();
         let in_chain = dialect.chains && (self.open.is_some() || dialect.headers == Headers::Empty);
-        let next = split_line(self.rest).0;
         let is_header = match self.open {
             _ if fits && !dialect.chains => true,
             Some(_) => fits && has_fields,
+            None if fits && !header.event.is_empty() && self.rest.starts_with(b"\t") => true,
             None if dialect.headers == Headers::Empty || clear_frame(line).is_some() => false,
-            None => fits && next.is_empty() || clear_frame(next).is_some(),
+            None => match split_line(self.rest).0 {
+                [] => fits,
+                next => clear_frame(next).is_some(),
+            },
         };
-        if let Some(frame) = clear_frame(line).filter(|_| in_chain) {
+        if in_chain && let Some(frame) = clear_frame(line) {
             self.frame(frame, line);
         } else if is_header {
             self.start(header);
@@ -172,7 +191,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     /// Takes the next line if it is a source line.
     #[inline]
     fn take_source(&mut self) -> &'a [u8] {
-        if matches!(self.rest, [] | [b'\t' | b'\n' | b'\r', ..]) {
+        if !frame::may_open_with_source(self.rest) {
             return b"";
         }
         let line = split_line(self.rest).0;
