@@ -4,12 +4,9 @@ mod dialect;
 mod fold;
 mod frame;
 mod header;
-<<<<<<< Updated upstream
 mod list;
-=======
 mod memo;
 mod namer;
->>>>>>> Stashed changes
 mod scan;
 
 pub use self::list::list;
