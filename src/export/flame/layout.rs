@@ -1,0 +1,149 @@
+//! Which frames are drawn, and where.
+
+use super::{MinWidth, Settings};
+use crate::error::Result;
+use crate::folded::{Columns, Weight};
+use crate::model::tree::{self, Branch};
+use crate::model::{FrameId, Profile};
+
+/// The columns of a diff. The third is added here: the weight before of a stack that has none after.
+const BEFORE: usize = 0;
+const AFTER: usize = 1;
+const VANISHED: usize = 2;
+
+/// The parts of the picture's width: at each side, between the panels, and for vanished stacks.
+pub const MARGIN: f64 = 0.01;
+const GAP: f64 = 0.015;
+const SIDE_PANEL: f64 = 0.22;
+
+pub struct Graph {
+    pub main: Panel,
+    pub vanished: Option<Panel>,
+}
+
+pub struct Panel {
+    /// The left edge and the width, as parts of the picture's width.
+    pub left: f64,
+    pub width: f64,
+    /// The root, and then each frame before its children.
+    pub blocks: Vec<Block>,
+    /// The weight of the stacks that end in frames too thin to draw.
+    pub thinned: Weight,
+    /// The depth of the deepest stack that was cut off, if any was.
+    pub cut_depth: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Block {
+    /// `None` for the root, which stands for all stacks.
+    pub frame: Option<FrameId>,
+    /// 0 for the root.
+    pub level: usize,
+    /// The weight to the left of the block, and within it.
+    pub start: Weight,
+    pub width: Weight,
+    /// The weight of the children that are not drawn.
+    pub left_out: Weight,
+    pub total: Sides,
+    pub own: Sides,
+}
+
+/// A weight on each side of a diff. A plain graph has only `after`.
+#[derive(Clone, Copy, Default)]
+pub struct Sides {
+    pub before: Weight,
+    pub after: Weight,
+}
+
+impl Graph {
+    pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
+        let full = 1.0 - 2.0 * MARGIN;
+        if settings.diff.is_none() {
+            return Ok(Self { main: Panel::of(profile, settings, MARGIN, full)?, vanished: None });
+        }
+        profile.set_columns(Columns::unnamed(3), &[Some(BEFORE), Some(AFTER), Some(BEFORE)]);
+        for row in profile.rows() {
+            let weights = profile.stacks.weights_mut(row);
+            if weights[AFTER] > Weight::ZERO {
+                weights[VANISHED] = Weight::ZERO;
+            }
+        }
+        let vanished = (profile.total(VANISHED) > Weight::ZERO)
+            .then(|| Panel::of(profile, settings, 1.0 - MARGIN - SIDE_PANEL, SIDE_PANEL))
+            .transpose()?;
+        profile.set_columns(Columns::unnamed(2), &[Some(BEFORE), Some(AFTER)]);
+        let width = if vanished.is_some() { full - GAP - SIDE_PANEL } else { full };
+        Ok(Self { main: Panel::of(profile, settings, MARGIN, width)?, vanished })
+    }
+
+    pub fn panels(&self) -> impl Iterator<Item = &Panel> {
+        [&self.main].into_iter().chain(&self.vanished)
+    }
+
+    /// The weight of all stacks.
+    pub fn total(&self) -> Sides {
+        self.main.blocks[0].total
+    }
+
+    pub fn levels(&self) -> usize {
+        self.panels().flat_map(|panel| &panel.blocks).map(|block| block.level + 1).max().unwrap_or(1)
+    }
+}
+
+impl Panel {
+    /// Lays out the chosen column.
+    fn of(profile: &Profile, settings: &Settings, left: f64, width: f64) -> Result<Self> {
+        let whole = profile.total(profile.columns().chosen);
+        let is_diff = settings.diff.is_some();
+        let sides = |branch: &Branch| match is_diff {
+            true => Sides { before: branch.total_in(BEFORE), after: branch.total_in(AFTER) },
+            false => Sides { before: Weight::ZERO, after: branch.total },
+        };
+        let total = match is_diff {
+            true => Sides { before: profile.total(BEFORE), after: profile.total(AFTER) },
+            false => Sides { before: Weight::ZERO, after: whole },
+        };
+        let min_share = match settings.min_width {
+            MinWidth::Pixels(pixels) => pixels / (width * settings.width),
+            MinWidth::Percent(percent) => percent / 100.0,
+        };
+        let root = Block { width: whole, total, ..Block::default() };
+        let mut panel = Self { left, width, blocks: vec![root], thinned: Weight::ZERO, cut_depth: None };
+        // The blocks from the root to the branch's parent, each with the place of its next child.
+        let mut path = vec![(0, Weight::ZERO)];
+        tree::walk(profile, settings.order, |branch| {
+            path.truncate(branch.depth + 1);
+            let (parent, start) = path[branch.depth];
+            path[branch.depth].1 += branch.total;
+            let parent = &mut panel.blocks[parent];
+            if branch.frame.is_none() {
+                let own = sides(branch);
+                parent.own.before += own.before;
+                parent.own.after += own.after;
+            } else if branch.total == Weight::ZERO {
+                // It has no width, so nothing is missing from the picture.
+            } else if branch.depth >= settings.max_depth {
+                parent.left_out += branch.total;
+                let depths = branch.rows.iter().filter(|&&row| profile.weight(row) > Weight::ZERO);
+                let deepest = depths.map(|&row| profile.stacks.frames(row).len()).max();
+                panel.cut_depth = panel.cut_depth.max(deepest);
+            } else if branch.total.share_of(whole) < min_share {
+                parent.left_out += branch.total;
+                panel.thinned += branch.total;
+            } else {
+                let (frame, level, width) = (branch.frame, branch.depth + 1, branch.total);
+                path.push((panel.blocks.len(), start));
+                let total = sides(branch);
+                panel.blocks.push(Block { frame, level, start, width, total, ..Block::default() });
+                return Ok(true);
+            }
+            Ok(false)
+        })?;
+        Ok(panel)
+    }
+
+    /// The weight that the panel's width stands for.
+    pub fn whole(&self) -> Weight {
+        self.blocks[0].width
+    }
+}

@@ -1,0 +1,98 @@
+//! XML text from any bytes, and the numbers that go with it.
+
+use std::fmt::{self, Display, Write};
+
+use crate::folded::Weight;
+use crate::text;
+
+/// Appends formatted text to a `String`, which cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        use std::fmt::Write as _;
+        let _ = write!($out, $($format)*);
+    }};
+}
+pub(super) use put;
+
+/// `bytes` as the content of an element or of a quoted attribute.
+pub fn escaped(bytes: &[u8]) -> String {
+    let mut out = String::with_capacity(bytes.len());
+    push_escaped(&mut out, &text::printable(bytes));
+    out
+}
+
+/// Appends text that is printable already.
+pub fn push_escaped(out: &mut String, printable: &str) {
+    for character in printable.chars() {
+        match character {
+            '&' => out.push_str("&amp;"),
+            '<' => out.push_str("&lt;"),
+            '>' => out.push_str("&gt;"),
+            '"' => out.push_str("&quot;"),
+            // Valid UTF-8, but XML has no way to write them.
+            '\u{fffe}' => out.push_str(r"\xef\xbf\xbe"),
+            '\u{ffff}' => out.push_str(r"\xef\xbf\xbf"),
+            _ => out.push(character),
+        }
+    }
+}
+
+/// Writes `value`, which is not negative, to `places` decimals. Formatting it as a float would cost
+/// more than all the rest of a frame.
+fn write_fixed(f: &mut fmt::Formatter, value: f64, places: u32, trim: bool) -> fmt::Result {
+    let one = 10u64.pow(places);
+    let steps = (value * one as f64).round() as u64;
+    let mut digits = itoa::Buffer::new();
+    f.write_str(digits.format(steps / one))?;
+    let fraction = &digits.format(one + steps % one)[1..];
+    match if trim { fraction.trim_end_matches('0') } else { fraction } {
+        "" => Ok(()),
+        fraction => f.write_char('.').and_then(|()| f.write_str(fraction)),
+    }
+}
+
+/// A length in pixels.
+pub struct Pixels(pub f64);
+
+impl Display for Pixels {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_fixed(f, self.0, 1, true)
+    }
+}
+
+/// A length as a part of the width around it.
+pub struct Part(pub f64);
+
+impl Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_fixed(f, 100.0 * self.0, 3, true)?;
+        f.write_char('%')
+    }
+}
+
+/// A share for people to read: `12.50%`.
+pub struct Percent(pub f64);
+
+impl Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write_fixed(f, 100.0 * self.0, 2, false)?;
+        f.write_char('%')
+    }
+}
+
+/// An exact weight for people to read: `1,234.5`.
+pub struct Grouped(pub Weight);
+
+impl Display for Grouped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let plain = self.0.to_string();
+        let whole = plain.find('.').unwrap_or(plain.len());
+        let mut written = 0;
+        for comma in (1..whole).filter(|at| (whole - at).is_multiple_of(3)) {
+            f.write_str(&plain[written..comma])?;
+            f.write_char(',')?;
+            written = comma;
+        }
+        f.write_str(&plain[written..])
+    }
+}
