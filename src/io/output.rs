@@ -56,6 +56,12 @@ impl Output {
         self.terminal
     }
 
+    /// How many characters fit on a line, if this is a terminal. `COLUMNS` overrides what it reports.
+    pub fn terminal_width(&self) -> Option<usize> {
+        let stated = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|&width| width > 0);
+        self.terminal.then(|| stated().or_else(|| reported_width(self.writer.get_ref())).unwrap_or(80))
+    }
+
     /// Lets escape codes through to a terminal. The caller then makes names printable itself.
     pub fn allow_colour(&mut self) {
         self.guarded = false;
@@ -150,6 +156,19 @@ fn through_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+}
+
+#[cfg(unix)]
+fn reported_width(terminal: &File) -> Option<usize> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the descriptor is open, and this request writes one `winsize` or nothing.
+    unsafe { libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(terminal), libc::TIOCGWINSZ, &raw mut size) };
+    (size.ws_col > 0).then_some(size.ws_col.into())
+}
+
+#[cfg(not(unix))]
+fn reported_width(_: &File) -> Option<usize> {
+    None
 }
 
 #[cfg(unix)]
