@@ -1,0 +1,90 @@
+//! Tables as aligned text. On a terminal they fit its width; anywhere else they are whole.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::{Cell, Column, Table};
+use crate::error::Result;
+use crate::io::Output;
+
+const GAP: usize = 2;
+/// Spare columns give way until the last one has this much room, or all that it needs.
+const ROOM_WANTED: usize = 30;
+/// Less than this tells nothing of a name, so the line is left to wrap instead.
+const ROOM_AT_LEAST: usize = 8;
+
+struct Placed<'t, 'a, R> {
+    column: &'t Column<'a, R>,
+    width: usize,
+    to_the_right: bool,
+}
+
+pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
+    let Some((last, others)) = table.columns.split_last() else { return Ok(()) };
+    let widest = |column: &Column<R>, width: &dyn Fn(Cell) -> usize| {
+        table.rows.iter().map(|row| width((column.cell)(row))).fold(column.title.len(), usize::max)
+    };
+    let place = |column| Placed {
+        column,
+        width: widest(column, &|cell| cell.shown().width()),
+        to_the_right: table.is_numeric(column),
+    };
+    let mut placed: Vec<_> = others.iter().map(place).collect();
+    let room = output.terminal_width().map(|width| {
+        let wanted = widest(last, &|cell| cell.indent().len() + cell.shown().width().min(ROOM_WANTED));
+        make_room(&mut placed, width, wanted)
+    });
+    output.put(line(&placed, last, room, |column| Cell::word(column.title)))?;
+    table.rows.iter().try_for_each(|row| output.put(line(&placed, last, room, |column| (column.cell)(row))))
+}
+
+/// Drops spare columns as needed, and returns what is left of `width` for the last column.
+fn make_room<R>(placed: &mut Vec<Placed<R>>, width: usize, wanted: usize) -> usize {
+    loop {
+        let room = width.saturating_sub(placed.iter().map(|placed| placed.width + GAP).sum());
+        match placed.iter().rposition(|placed| placed.column.spare) {
+            Some(spare) if room < wanted => drop(placed.remove(spare)),
+            _ => return room,
+        }
+    }
+}
+
+fn line<'a, R>(
+    placed: &[Placed<'_, 'a, R>],
+    last: &Column<'a, R>,
+    room: Option<usize>,
+    cell: impl Fn(&Column<'a, R>) -> Cell<'a>,
+) -> String {
+    let mut line = String::new();
+    for Placed { column, width, to_the_right } in placed {
+        let text = cell(column).shown();
+        let padding = width - text.width();
+        let before = if *to_the_right { padding } else { 0 };
+        line.extend([&" ".repeat(before), &text, &" ".repeat(padding - before + GAP)].map(String::as_str));
+    }
+    let cell = cell(last);
+    let (indent, text) = (cell.indent(), cell.shown());
+    if text.is_empty() {
+        return line.trim_end().to_owned() + "\n";
+    }
+    let room = room.map_or(usize::MAX, |room| room.saturating_sub(indent.len()).max(ROOM_AT_LEAST));
+    line + &indent + &shortened(text, room) + "\n"
+}
+
+/// Cuts the middle out, since both ends of a name tell it from others.
+fn shortened(text: String, room: usize) -> String {
+    if text.len() <= room || text.width() <= room {
+        return text;
+    }
+    let head = bytes_within(text.chars(), room / 2);
+    let tail = bytes_within(text[head..].chars().rev(), (room - 1) / 2);
+    format!("{}…{}", &text[..head], &text[text.len() - tail..])
+}
+
+fn bytes_within(characters: impl Iterator<Item = char>, room: usize) -> usize {
+    let mut used = 0;
+    let fitting = characters.take_while(|character| {
+        used += character.width().unwrap_or(0);
+        used <= room
+    });
+    fitting.map(char::len_utf8).sum()
+}
