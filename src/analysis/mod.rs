@@ -1,10 +1,14 @@
 //! What the tools compute from stacks.
 
 pub mod compare;
+mod counts;
 pub mod diff;
 pub mod edit;
 pub mod filter;
+pub mod listing;
+pub mod merge;
 pub mod order;
 pub mod pattern;
+pub mod sources;
 pub mod statistics;
 pub mod top;

@@ -15,6 +15,7 @@ mod install;
 mod merge;
 mod pause;
 mod sort;
+mod tables;
 mod to_callgrind;
 mod to_json;
 mod to_pprof;

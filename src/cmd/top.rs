@@ -1,19 +1,215 @@
 //! `stack-top`.
 
-use super::Tool;
-use super::flags::GENERAL;
-use crate::cli::Spec;
-use crate::error::Error;
+use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS};
+use super::{Context, Status, Tool};
+use crate::analysis::listing::{self, Line, Listing};
+use crate::analysis::sources::Sources;
+use crate::analysis::statistics::wilson;
+use crate::analysis::top::{Amount, Cost, Grouping, Groups, Tally};
+use crate::cli::{Flag, Group, Spec, Value};
+use crate::error::{Error, Result};
+use crate::export::table::{Cell, Style, Table};
+use crate::io::Output;
+use crate::model::FrameId;
+
+const SELF: Flag = Flag::switch("self", "Sort by self instead of total, and give the interval of self.");
+const LIMIT: Flag =
+    Flag::new("limit", Value::Text("N"), "Show the first N rows. The default is 100; 0 shows all.")
+        .short('n');
+const SOURCE: Flag = Flag::new(
+    "source",
+    Value::Dir("DIR"),
+    "Show the hot lines in their source files. A file is found by the end of its recorded path, and nothing \
+     outside DIR is read.",
+);
+const MARGIN: Flag =
+    Flag::new("margin", Value::Text("N"), "With --source, show N lines on either side. The default is 3.")
+        .short('C');
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "top",
         summary: "list the costliest frames",
-        usage: &["[OPTIONS]"],
-        about: "Not built yet.",
-        memory: "None.",
-        groups: &[GENERAL],
-        examples: &[("Get help", "stack-top --help")],
+        usage: &["[OPTIONS] [FILE...]"],
+        about: "
+For each frame, `total` is the share of all weight whose stacks hold it, once for each stack however
+it recurses, and `self` is the share where it is the leaf. Rows are sorted by total, and ties by name.
+
+On frames with a source line this is the random-pause method: a line that is on 3 of 20 samples costs
+15%. The spellings `f:file:12`, `f (file.py:12)` and `f - file.rb:12` are known, and `--by line`,
+`--by file` and `--source` take lines from any format that records them.
+
+Where the number of samples is known, each row has the 95% Wilson interval of its share of them. Counts
+come from a `samples` column, or else from dividing each file's weights by their greatest common divisor.
+Fractions, and weights whose median is then still above 1,000, are not counts.
+
+On a terminal, long names are shortened in the middle; anywhere else they are whole.",
+        memory: HOLDS_STACKS,
+        groups: &[
+            Group { title: "Options", flags: &[SELF, LIMIT, BY, SOURCE, MARGIN, FORMAT] },
+            INPUT,
+            GENERAL,
+        ],
+        examples: &[
+            ("List the ten functions that do the most work themselves", "stack-top --self -n 10 perf.data"),
+            ("Read the hot lines in their source", "stack-top --source ~/src/shop cpu.pb.gz"),
+            ("Get every row for a script", "stack-top -n 0 --format json run.folded | jq '.rows[0]'"),
+        ],
     },
-    run: |_| Err(Error::new("not built yet")),
+    run,
 };
+
+fn run(context: &Context) -> Result<Status> {
+    let args = &context.args;
+    let limit = args.parsed(&LIMIT, "a whole number")?.unwrap_or(100);
+    let margin = args.parsed(&MARGIN, "a whole number")?.unwrap_or(3);
+    let sources = args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
+    let grouping = match (tables::grouping(context), &sources) {
+        (None | Some(Grouping::Line), Some(_)) => Grouping::Line,
+        (_, Some(_)) => return Err(Error::new("--source shows lines, so it excludes any other --by")),
+        (grouping, None) => grouping.unwrap_or(Grouping::Frame),
+    };
+    let (loader, mut groups, mut tally) =
+        (tables::loader_for(context, grouping)?, Groups::new(grouping), Tally::default());
+    tables::each_counted(&loader, &context.files()?, |_, profile| {
+        tally.add(profile, profile.columns().chosen, &groups.of(profile));
+    })?;
+    let mut rows: Vec<FrameId> = tally.groups().collect();
+    if loader.options.lines && !rows.is_empty() && !groups.located.contains(&true) {
+        let cause = "no frame names its source line";
+        if sources.is_some() {
+            return Err(Error::new(cause).hint("record with debug information, and fold with --lines"));
+        }
+        context.report.note(cause);
+    }
+    rows.retain(|&group| sources.is_none() || groups.located[group as usize]);
+    let top = Top { tally: &tally, style: tables::style(context), by_own: args.has(&SELF) };
+    tally.rank(&mut rows, &groups.names, top.by_own, if limit == 0 { usize::MAX } else { limit });
+    context.write(|output| match &sources {
+        None => top.write_frames(output, &groups, &rows),
+        Some(sources) => {
+            top.write_listings(output, &listing::list(&groups, &rows, margin, sources, &context.report))
+        }
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Top<'a> {
+    tally: &'a Tally,
+    style: Style,
+    by_own: bool,
+}
+
+impl<'a> Top<'a> {
+    fn write_frames(self, output: &mut Output, groups: &'a Groups, rows: &'a [FrameId]) -> Result<()> {
+        let (mut table, name) = (Table::new(rows), |&group: &FrameId| Cell::Name(groups.names.get(group)));
+        if self.style.is_for_people() {
+            self.add_costs(&mut table, |&group| Some(group)).column("frame", name);
+        } else {
+            self.add_costs(table.column("frame", name), |&group| Some(group));
+        }
+        table.write(output, self.style, &self.fields())?;
+        self.write_footer(output)
+    }
+
+    fn write_listings(self, output: &mut Output, listings: &'a [Listing]) -> Result<()> {
+        if !self.style.is_for_people() {
+            let rows: Vec<(&Listing, &Line)> =
+                listings.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line))).collect();
+            let mut table = Table::new(&rows);
+            table.column("file", |row| Cell::Name(row.0.recorded));
+            table.column("line", |row| Cell::Weight(row.1.number.into()));
+            self.add_costs(&mut table, |row| row.1.group).column("source", |row| source(row.1));
+            return table.write(output, self.style, &self.fields());
+        }
+        for (index, listing) in listings.iter().enumerate() {
+            self.style.write_line(output, &heading(listing, index == 0))?;
+            let stretches = listing.lines.chunk_by(|a, b| a.number + 1 == b.number);
+            let rows: Vec<Option<&Line>> = stretches
+                .flat_map(|lines| [None].into_iter().chain(lines.iter().map(Some)))
+                .skip(1)
+                .collect();
+            let mut table = Table::new(&rows);
+            self.add_costs(&mut table, |&row| row?.group)
+                .column("line", |row| row.map_or(Cell::word("..."), |line| Cell::Weight(line.number.into())))
+                .column("source", |row| row.map_or(Cell::Empty, source))
+                .write(output, self.style, &[])?;
+        }
+        self.write_footer(output)
+    }
+
+    fn add_costs<'t, 'r, R>(
+        self,
+        table: &'t mut Table<'r, R>,
+        group: impl Fn(&R) -> Option<FrameId> + Copy + 'r,
+    ) -> &'t mut Table<'r, R>
+    where
+        'a: 'r,
+    {
+        type Part = fn(Cost) -> Amount;
+        type Show = fn(&Tally, Amount) -> Cell<'static>;
+        let (tally, own, total): (_, Part, Part) = (self.tally, |cost| cost.own, |cost| cost.total);
+        let cell = move |part: Part, show: Show| {
+            move |row: &R| group(row).map_or(Cell::Empty, |group| show(tally, part(tally.cost(group))))
+        };
+        let share: Show = |tally, amount| Cell::Share(tally.share(amount));
+        let weight: Show = |_, amount| Cell::Weight(amount.weight);
+        if self.style.is_for_people() {
+            let shown = if self.by_own { own } else { total };
+            table.column("total", cell(total, share)).column("self", cell(own, share));
+            if !tally.lacks_counts {
+                let range: Show =
+                    |tally, amount| Cell::Interval(interval(tally, amount).0, interval(tally, amount).1);
+                table.spare_column("95% interval", cell(shown, range));
+            }
+            return table.spare_column("weight", cell(shown, weight));
+        }
+        table.column("self", cell(own, weight)).column("total", cell(total, weight));
+        table.column("self_share", cell(own, share)).column("total_share", cell(total, share));
+        if !tally.lacks_counts {
+            let low: Show = |tally, amount| Cell::Share(interval(tally, amount).0);
+            let high: Show = |tally, amount| Cell::Share(interval(tally, amount).1);
+            table.column("self_low", cell(own, low)).column("self_high", cell(own, high));
+            table.column("total_low", cell(total, low)).column("total_high", cell(total, high));
+        }
+        table
+    }
+
+    fn fields(self) -> [(&'static str, Cell<'static>); 2] {
+        let Tally { whole, lacks_counts, .. } = *self.tally;
+        let samples = if lacks_counts { Cell::Empty } else { Cell::Number(whole.samples) };
+        [("total", Cell::Weight(whole.weight)), ("samples", samples)]
+    }
+
+    fn write_footer(self, output: &mut Output) -> Result<()> {
+        let Tally { whole, lacks_counts, .. } = *self.tally;
+        let (of, whole) =
+            (if self.by_own { "self" } else { "total" }, tables::describe(whole, !lacks_counts));
+        let footer = match lacks_counts {
+            true => format!("\nTotal: {whole}. No intervals: {NOT_COUNTS};\n{GET_COUNTS}."),
+            false => format!("\nTotal: {whole}. Intervals and weights are of {of}."),
+        };
+        self.style.write_line(output, &[Cell::word(footer)])
+    }
+}
+
+fn interval(tally: &Tally, amount: Amount) -> (f64, f64) {
+    wilson(amount.samples, tally.whole.samples)
+}
+
+fn source(line: &Line) -> Cell<'_> {
+    line.text.as_deref().map_or(Cell::Empty, Cell::Name)
+}
+
+/// The recorded name, and where the file was found if that differs.
+fn heading<'a>(listing: &'a Listing, first: bool) -> Vec<Cell<'a>> {
+    let mut cells = vec![Cell::word(if first { "" } else { "\n" }), Cell::Name(listing.recorded)];
+    match listing.found.as_ref().map(|found| found.as_os_str().as_encoded_bytes()) {
+        None => cells.push(Cell::word(" (source not found)")),
+        Some(found) if found == listing.recorded => {}
+        Some(found) => cells.extend([Cell::word(" (found as "), Cell::Name(found), Cell::word(")")]),
+    }
+    cells.push(Cell::word("\n"));
+    cells
+}
