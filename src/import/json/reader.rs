@@ -1,0 +1,276 @@
+//! A pull reader of JSON, which every JSON format shares.
+//!
+//! It is ours rather than `serde_json` because names are bytes (perf writes strings that are not
+//! UTF-8), a string needs a limit before it is in memory, weights must not pass through `f64`, and
+//! a tree of any depth must be read without recursion.
+
+use super::signed::Signed;
+use super::strings;
+use super::window::Window;
+use crate::error::{Error, Result};
+use crate::folded::Weight;
+use crate::text;
+
+/// How deep a value may nest that no format has a use for.
+const MAX_SKIPPED_DEPTH: usize = 1000;
+
+/// The caller keeps track of nesting: after [`Reader::object`] it calls [`Reader::key`] until that
+/// gives `None`, and after [`Reader::array`], [`Reader::item`] until that gives false.
+pub struct Reader<'a> {
+    pub text: Window<'a>,
+    /// Whether an object or array has just opened, so that no comma is due.
+    is_fresh: bool,
+    /// The last string, if it could not be lent from the text.
+    unescaped: Vec<u8>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: Window<'a>) -> Self {
+        Self { text, is_fresh: false, unescaped: Vec::new() }
+    }
+
+    /// The next byte that is not a blank, unless the input ends first.
+    #[inline]
+    pub fn peek_or_end(&mut self) -> Result<Option<u8>> {
+        loop {
+            let rest = self.text.rest();
+            if let Some(at) = rest.iter().position(|byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r')) {
+                let byte = rest[at];
+                self.text.skip(at);
+                return Ok(Some(byte));
+            }
+            self.text.skip(rest.len());
+            if !self.text.extend()? {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// The first byte of the next token.
+    #[inline]
+    pub fn peek(&mut self) -> Result<u8> {
+        loop {
+            match self.peek_or_end()? {
+                Some(byte) => return Ok(byte),
+                None => self.text.demand_more()?,
+            }
+        }
+    }
+
+    #[cold]
+    fn unexpected(&mut self, wanted: &str) -> Error {
+        self.text.fault(format_args!("expected {wanted}"))
+    }
+
+    #[inline]
+    fn expect(&mut self, byte: u8, wanted: &str) -> Result<()> {
+        if self.peek()? != byte {
+            return Err(self.unexpected(wanted));
+        }
+        self.text.skip(1);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn object(&mut self) -> Result<()> {
+        self.is_fresh = true;
+        self.expect(b'{', "an object")
+    }
+
+    #[inline]
+    pub fn array(&mut self) -> Result<()> {
+        self.is_fresh = true;
+        self.expect(b'[', "an array")
+    }
+
+    /// Takes the comma before another member, or the closing bracket.
+    #[inline]
+    fn goes_on(&mut self, close: u8, wanted: &str) -> Result<bool> {
+        let (byte, is_fresh) = (self.peek()?, std::mem::take(&mut self.is_fresh));
+        if byte == close || byte == b',' && !is_fresh {
+            self.text.skip(1);
+        } else if !is_fresh {
+            return Err(self.unexpected(wanted));
+        }
+        Ok(byte != close)
+    }
+
+    /// Whether the open array has another item.
+    #[inline]
+    pub fn item(&mut self) -> Result<bool> {
+        self.goes_on(b']', "`,` or `]`")
+    }
+
+    /// The next key of the open object. Its value follows.
+    #[inline]
+    pub fn key(&mut self) -> Result<Option<&[u8]>> {
+        if !self.goes_on(b'}', "`,` or `}`")? {
+            return Ok(None);
+        }
+        let (len, is_plain) = self.measure_string("a key in double quotes")?;
+        if is_plain && self.text.rest().get(len) == Some(&b':') {
+            return Ok(Some(&self.text.take(len + 1)[1..len - 1]));
+        }
+        self.unescape(len)?;
+        self.expect(b':', "`:`")?;
+        Ok(Some(&self.unescaped))
+    }
+
+    #[inline]
+    pub fn string(&mut self) -> Result<&[u8]> {
+        let (len, is_plain) = self.measure_string("a string")?;
+        if is_plain {
+            return Ok(&self.text.take(len)[1..len - 1]);
+        }
+        self.unescape(len)?;
+        Ok(&self.unescaped)
+    }
+
+    /// A string, or nothing for `null`.
+    #[inline]
+    pub fn string_or_null(&mut self) -> Result<&[u8]> {
+        if self.null()? { Ok(b"") } else { self.string() }
+    }
+
+    /// Brings the next string into memory. Gives its length with quotes, and whether it has no escape.
+    #[inline]
+    fn measure_string(&mut self, wanted: &str) -> Result<(usize, bool)> {
+        if self.peek()? != b'"' {
+            return Err(self.unexpected(wanted));
+        }
+        let (mut len, mut is_plain) = (1, true);
+        loop {
+            let rest = self.text.rest();
+            len += strings::plain_prefix(rest.get(len..).unwrap_or_default());
+            match rest.get(len) {
+                Some(b'"') => return Ok((len + 1, is_plain)),
+                Some(b'\\') => (len, is_plain) = (len + 2, false),
+                Some(b'\t') => len += 1,
+                Some(_) => {
+                    self.text.skip(len);
+                    return Err(self.text.fault("a line break or control character inside a string"));
+                }
+                None => self.text.demand_more()?,
+            }
+        }
+    }
+
+    fn unescape(&mut self, len: usize) -> Result<()> {
+        self.unescaped.clear();
+        let outcome = strings::unescape(&self.text.rest()[1..len - 1], &mut self.unescaped);
+        self.text.skip(outcome.err().map_or(len, |at| at + 1));
+        outcome.map_err(|_| self.text.fault("an unknown escape in a string"))
+    }
+
+    /// Reads a number, `true`, `false` or `null` with `parse`. If that fails, the word is not consumed.
+    #[inline]
+    fn word<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
+        self.peek()?;
+        let is_end = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'.' | b'-' | b'+');
+        let mut len = 0;
+        // Every format is an object, so a word cannot be the last thing in the text.
+        while self.text.rest()[len..].iter().position(is_end).map(|more| len += more).is_none() {
+            len = self.text.rest().len();
+            self.text.demand_more()?;
+        }
+        let parsed = parse(&self.text.rest()[..len]).ok_or_else(|| self.unexpected(wanted))?;
+        let value = parsed.map_err(|error| self.text.fault(error))?;
+        self.text.skip(len);
+        Ok(value)
+    }
+
+    /// Takes a `null`, if one is next.
+    #[inline]
+    pub fn null(&mut self) -> Result<bool> {
+        Ok(self.peek()? == b'n' && self.word("a value", |word| (word == b"null").then_some(Ok(true)))?)
+    }
+
+    /// Reads a number with `parse`. It may be in quotes, where tools that use `f64` leave it whole.
+    #[inline]
+    fn number<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
+        if self.peek()? != b'"' {
+            return self.word(wanted, parse);
+        }
+        let parsed = parse(self.string()?).ok_or_else(|| self.unexpected(wanted))?;
+        parsed.map_err(|error| self.text.fault(error))
+    }
+
+    #[inline]
+    pub fn weight(&mut self) -> Result<Weight> {
+        self.number("a number", Weight::parse)
+    }
+
+    #[inline]
+    pub fn signed(&mut self) -> Result<Signed> {
+        self.number("a number", Signed::parse)
+    }
+
+    #[inline]
+    pub fn integer(&mut self) -> Result<i64> {
+        self.number("a whole number", |word| {
+            let (sign, digits) = word.strip_prefix(b"-").map_or((1, word), |digits| (-1, digits));
+            let size = text::number(digits, 10).or_else(|| Weight::parse(digits)?.ok()?.to_u64())?;
+            Some(Ok(sign * i64::try_from(size).ok()?))
+        })
+    }
+
+    pub fn integer_or_null(&mut self) -> Result<Option<i64>> {
+        if self.null()? { Ok(None) } else { self.integer().map(Some) }
+    }
+
+    /// Calls `each` at every item of an array.
+    #[inline]
+    pub fn items(&mut self, mut each: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.array()?;
+        while self.item()? {
+            each(self)?;
+        }
+        Ok(())
+    }
+
+    /// An array, held whole. `null` is an empty one.
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut list = Vec::new();
+        if !self.null()? {
+            self.items(|json| read(json).and_then(|item| json.text.hold(&mut list, item)))?;
+        }
+        Ok(list)
+    }
+
+    /// Passes over any value, checking its syntax.
+    #[inline]
+    pub fn skip(&mut self) -> Result<()> {
+        match self.peek()? {
+            b'"' => self.string().map(drop),
+            b'{' | b'[' => self.skip_nested(),
+            _ => self.word("a value", |word| {
+                let is_value = text::is_digits(word) || matches!(word, b"true" | b"false" | b"null");
+                (is_value || Weight::parse(word).is_some()).then_some(Ok(()))
+            }),
+        }
+    }
+
+    fn skip_nested(&mut self) -> Result<()> {
+        let mut open = Vec::new();
+        loop {
+            match self.peek()? {
+                b'{' | b'[' if open.len() == MAX_SKIPPED_DEPTH => {
+                    return Err(self.text.fault("it is nested deeper than the limit of 1,000 levels"));
+                }
+                bracket @ (b'{' | b'[') => {
+                    open.push(bracket);
+                    self.text.skip(1);
+                    self.is_fresh = true;
+                }
+                _ => self.skip()?,
+            }
+            loop {
+                let Some(&bracket) = open.last() else { return Ok(()) };
+                if if bracket == b'{' { self.key()?.is_some() } else { self.item()? } {
+                    break;
+                }
+                open.pop();
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The inside of JSON strings: their escapes, and the two ways that writers pass bytes through them.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use memchr::memchr;
+
+use crate::text;
+
+/// How many bytes come before the first quote, backslash or control character.
+///
+/// Most strings are short keys, for which a word at a time beats a call to `memchr`.
+#[inline]
+pub fn plain_prefix(text: &[u8]) -> usize {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // Only the lowest flag of each test is reliable, and only that one is used.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & ONES << 7;
+    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let (words, tail) = text.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(word);
+        let found = equal(word, b'"') | equal(word, b'\\') | below(word, 0x20);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
+}
+
+/// Appends what the text between a string's quotes stands for, or says where a bad escape starts.
+pub fn unescape(quoted: &[u8], out: &mut Vec<u8>) -> Result<(), usize> {
+    let mut rest = quoted;
+    while let Some(at) = memchr(b'\\', rest) {
+        out.extend_from_slice(&rest[..at]);
+        let (character, len) = escape(&rest[at..]).ok_or(quoted.len() - rest.len() + at)?;
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        rest = &rest[at + len..];
+    }
+    out.extend_from_slice(rest);
+    Ok(())
+}
+
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+fn escape(text: &[u8]) -> Option<(char, usize)> {
+    let unit = |at: usize| Some(text::number(text.get(at..at + 6)?.strip_prefix(b"\\u")?, 16)? as u16);
+    let character = match *text.get(1)? {
+        b'u' => {
+            // JavaScript allows half a surrogate pair, which UTF-8 cannot hold.
+            let decoded = char::decode_utf16([unit(0)?].into_iter().chain(unit(6))).next()?;
+            let character = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
+            return Some((character, 6 * character.len_utf16()));
+        }
+        byte @ (b'"' | b'\\' | b'/') => char::from(byte),
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => return None,
+    };
+    Some((character, 2))
+}
+
+/// A name of perf's with its non-ASCII bytes back.
+///
+/// Where `char` is signed, perf takes such a byte for a control character and prints it widened, as
+/// `\uffffffc3`. To any JSON reader that is U+FFFF and then `ffc3`, so this also mends a file that
+/// has been through jq.
+pub fn perf_name(name: &[u8]) -> Cow<'_, [u8]> {
+    match with_bytes_restored(name, "\u{ffff}ff".as_bytes()) {
+        // We write this format too.
+        Cow::Borrowed(name) => own_name(name),
+        restored => restored,
+    }
+}
+
+/// A name of our own with the bytes back that are not UTF-8, and so were written as `\xNN`.
+pub fn own_name(name: &[u8]) -> Cow<'_, [u8]> {
+    let restored = with_bytes_restored(name, b"\\x");
+    // Escapes that spell valid UTF-8 were not made by us: they are the name's own text.
+    let invalid = || restored.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
+    if restored.len() < name.len() && restored.len() + 3 * invalid() == name.len() {
+        restored
+    } else {
+        name.into()
+    }
+}
+
+/// Replaces each `marker` that two hex digits of a non-ASCII byte follow with that byte.
+fn with_bytes_restored<'a>(name: &'a [u8], marker: &[u8]) -> Cow<'a, [u8]> {
+    if memchr(marker[0], name).is_none() {
+        return name.into();
+    }
+    let mut parts = name.split_str(marker);
+    let mut restored = parts.next().unwrap_or_default().to_vec();
+    for part in parts {
+        match part {
+            [b'8' | b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', rest @ ..] => {
+                restored.extend(text::number(&part[..2], 16).map(|byte| byte as u8));
+                restored.extend_from_slice(rest);
+            }
+            _ => restored.extend(marker.iter().chain(part)),
+        }
+    }
+    restored.into()
+}

@@ -1,0 +1,185 @@
+//! The part of a JSON text that is in memory, where it lies in the input, and the limits on it.
+
+use std::fmt::Display;
+use std::io::Read;
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use crate::error::{Error, Result};
+use crate::io::MAX_LINE;
+
+/// The most that a format which cannot stream may take, as text and again in memory.
+const MAX_WHOLE: u64 = 1 << 30;
+const TOO_BIG: &str = "the profile is held whole, and this one is over the limit of 1 GiB";
+
+/// How far the text may go on from here.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    None,
+    /// One line or sample of a format that streams.
+    Record,
+    /// A profile that is held whole.
+    Whole,
+}
+
+pub struct Window<'a> {
+    source: &'a mut dyn Read,
+    /// What messages call the format.
+    format: &'static str,
+    /// Read from the source but not yet consumed: `buffer[at..end]`.
+    buffer: Vec<u8>,
+    at: usize,
+    end: usize,
+    /// The bytes and lines that have left the buffer, and the offset of the last line that began there.
+    dropped: u64,
+    lines_dropped: u64,
+    line_start: u64,
+    /// How much of the buffer the count of lines includes.
+    counted: usize,
+    limit: (Limit, u64),
+    held: u64,
+    is_cut_off: bool,
+}
+
+impl<'a> Window<'a> {
+    pub fn new(source: &'a mut dyn Read, format: &'static str) -> Self {
+        Self {
+            source,
+            format,
+            buffer: vec![0; 16 << 10],
+            at: 0,
+            end: 0,
+            dropped: 0,
+            lines_dropped: 0,
+            line_start: 0,
+            counted: 0,
+            limit: (Limit::None, 0),
+            held: 0,
+            is_cut_off: false,
+        }
+    }
+
+    /// What is in memory and not yet consumed.
+    #[inline]
+    pub fn rest(&self) -> &[u8] {
+        &self.buffer[self.at..self.end]
+    }
+
+    /// Consumes bytes of [`Window::rest`], and returns them.
+    #[inline]
+    pub fn take(&mut self, len: usize) -> &[u8] {
+        self.at += len;
+        &self.buffer[self.at - len..self.at]
+    }
+
+    #[inline]
+    pub fn skip(&mut self, len: usize) {
+        self.at += len;
+    }
+
+    /// Makes [`Window::rest`] longer; false at the end of the input.
+    #[cold]
+    pub fn extend(&mut self) -> Result<bool> {
+        /// Small inputs touch little memory, and large ones need few reads.
+        const FULL_SIZE: usize = 128 << 10;
+        self.check_limits()?;
+        let was_full = self.end == self.buffer.len();
+        if self.at > 0 {
+            self.count_lines();
+            self.buffer.copy_within(self.at..self.end, 0);
+            self.dropped += self.at as u64;
+            (self.at, self.end, self.counted) = (0, self.end - self.at, 0);
+        }
+        if was_full && (self.buffer.len() < FULL_SIZE || self.end > self.buffer.len() / 2) {
+            self.buffer.resize((2 * self.buffer.len()).min(MAX_LINE + FULL_SIZE), 0);
+        }
+        let got = self.source.read(&mut self.buffer[self.end..])?;
+        self.end += got;
+        Ok(got > 0)
+    }
+
+    /// Makes [`Window::rest`] longer, where the text must go on.
+    pub fn demand_more(&mut self) -> Result<()> {
+        if self.extend()? {
+            return Ok(());
+        }
+        (self.at, self.is_cut_off) = (self.end, true);
+        let error = Error::new(format!("the {} is cut off after {} bytes", self.format, self.offset()));
+        Err(error.at_line(self.line()))
+    }
+
+    /// Whether the text ended where it could not.
+    pub fn is_cut_off(&self) -> bool {
+        self.is_cut_off
+    }
+
+    /// Starts a stretch of text with a limit of its own.
+    #[inline]
+    pub fn limit(&mut self, limit: Limit) {
+        (self.limit, self.held) = ((limit, self.offset()), 0);
+    }
+
+    fn check_limits(&mut self) -> Result<()> {
+        let length = self.offset() - self.limit.1;
+        let cause = match self.limit.0 {
+            _ if self.end - self.at > MAX_LINE => "a string or line is longer than the limit of 64 MiB",
+            Limit::Record if length > MAX_LINE as u64 => {
+                "a line or sample is longer than the limit of 64 MiB"
+            }
+            Limit::Whole if length > MAX_WHOLE => TOO_BIG,
+            _ => return Ok(()),
+        };
+        Err(self.fault(cause))
+    }
+
+    /// Pushes onto a list that grows with the input, within the limit of a profile held whole.
+    #[inline]
+    pub fn hold<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<()> {
+        self.held += size_of::<T>() as u64;
+        if self.held > MAX_WHOLE {
+            return Err(self.fault(TOO_BIG));
+        }
+        list.try_reserve(1).map_err(|_| self.flaw("there is not enough memory to hold it whole"))?;
+        list.push(item);
+        Ok(())
+    }
+
+    #[inline]
+    fn offset(&self) -> u64 {
+        self.dropped + self.at as u64
+    }
+
+    fn count_lines(&mut self) {
+        let fresh = &self.buffer[self.counted..self.at];
+        if let Some(last) = memrchr(b'\n', fresh) {
+            self.line_start = self.dropped + (self.counted + last + 1) as u64;
+            self.lines_dropped += memchr_iter(b'\n', fresh).count() as u64;
+        }
+        self.counted = self.at;
+    }
+
+    /// The number of the current line, from 1.
+    pub fn line(&mut self) -> u64 {
+        self.count_lines();
+        self.lines_dropped + 1
+    }
+
+    /// An error at the current place.
+    #[cold]
+    pub fn fault(&mut self, cause: impl Display) -> Error {
+        const AROUND: usize = 40;
+        let (line, column) = (self.line(), self.offset() - self.line_start);
+        let start = self.at.saturating_sub(column.min(AROUND as u64) as usize);
+        let ahead = &self.rest()[..self.rest().len().min(AROUND)];
+        let end = self.at + memchr(b'\n', ahead).unwrap_or(ahead.len());
+        Error::new(format!("bad {} at column {}: {cause}", self.format, column + 1))
+            .at_line(line)
+            .excerpt(self.buffer[start..end].trim_ascii())
+    }
+
+    /// An error in how the parts of a profile fit together, which has no one place in the text.
+    #[cold]
+    pub fn flaw(&self, cause: impl Display) -> Error {
+        Error::new(format!("bad {}: {cause}", self.format))
+    }
+}
