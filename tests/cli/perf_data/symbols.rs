@@ -66,7 +66,7 @@ fn the_build_id_cache_stands_in_for_a_deleted_file() {
 }
 
 #[test]
-fn each_linkage_stub_is_named_after_its_callee() {
+fn stubs_are_named_after_their_callees_and_sizeless_symbols_take_no_one_elses_code() {
     let mut recording = Recording::new(&["cycles"]);
     recording.comm("app").map(0, 0x1000, "/tmp/demo/app");
     (0..0x1000).for_each(|offset| _ = recording.sample(1, &[offset]));
@@ -75,6 +75,8 @@ fn each_linkage_stub_is_named_after_its_callee() {
         folded.contains("app;work::spin@plt 16\n") && folded.contains("app;work::step@plt 16\n"),
         "{folded}"
     );
+    let init = folded.lines().find(|line| line.starts_with("app;_init ")).unwrap();
+    assert!(total(init) <= 16 && !folded.contains("inner_label"), "{folded}");
 }
 
 #[cfg(unix)]

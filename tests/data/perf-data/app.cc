@@ -20,6 +20,9 @@ void rust_legacy() { work::spin(8000000); }
 void rust_v0() asm("_RINvCs1234_4demo3sumAhj4_EB2_");
 void rust_v0() { work::spin(8000000); }
 
+// As the C library's start-up files have it: a function without a size, just before the linkage table.
+asm(".pushsection .init, \"ax\"; .globl _init; .type _init, @function; _init: ret; .popsection");
+
 void run(void (*job)()) {
     [job](int) { job(); }(0);
 }
@@ -30,4 +33,5 @@ extern "C" void _start() {
     run(rust_legacy);
     rust_v0();
     asm volatile("syscall" : : "a"(231), "D"(0));
+    asm volatile("inner_label: nop");
 }

@@ -136,6 +136,13 @@ fn symbols<Elf: FileHeader<Endian = Endianness>>(names: &ElfFile<Elf>, code: &El
         close_gaps(&mut listed);
         all.append(&mut listed);
     }
+    // `_init` has no size, and would reach across the linkage tables that follow it.
+    let (endian, sections) = (code.endian(), code.elf_section_table());
+    let is_table = |section: &&Elf::SectionHeader| {
+        sections.section_name(endian, section).is_ok_and(|name| name.starts_with(b".plt"))
+    };
+    let tables = sections.iter().filter(is_table).filter_map(|section| section.file_range(endian));
+    all.extend(tables.map(|(start, len)| Symbol::nameless(start, start.saturating_add(len))));
     all
 }
 

@@ -33,11 +33,26 @@ pub struct Symbol {
     pub binding: Binding,
 }
 
+impl Symbol {
+    /// A stretch that the symbols before it do not reach into.
+    pub fn nameless(start: u64, end: u64) -> Self {
+        Self { start, end, name: usize::MAX, binding: Binding::Weak }
+    }
+}
+
+/// The best of the symbols at one address.
+struct Chosen {
+    /// The index of the first of them.
+    first: usize,
+    end: u64,
+    name: Rc<[u8]>,
+}
+
 pub struct Table {
     text: Bytes,
     symbols: Vec<Symbol>,
-    /// By the index of the last symbol at an address: the end and the spelled name of the best there.
-    chosen: HashMap<usize, (u64, Rc<[u8]>)>,
+    /// By the index of the last symbol at an address.
+    chosen: HashMap<usize, Chosen>,
 }
 
 /// Sorts the symbols of one list, and lets each that has no size reach to the next.
@@ -69,14 +84,18 @@ impl Table {
     pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
         let mut after = self.symbols.partition_point(|symbol| symbol.start <= address);
         for _ in 0..LOOK_BACK {
-            let start = self.symbols[after.checked_sub(1)?].start;
-            let first = self.symbols[..after].partition_point(|symbol| symbol.start < start);
-            let choose = || choose((*self.text).as_ref(), &self.symbols[first..after]);
-            let (end, name) = self.chosen.entry(after - 1).or_insert_with(choose);
-            if address < *end {
-                return Some(name.clone()).filter(|name| !name.is_empty());
+            let last = after.checked_sub(1)?;
+            let chosen = self.chosen.entry(last).or_insert_with(|| {
+                let start = self.symbols[last].start;
+                let first =
+                    self.symbols[..last].iter().rposition(|other| other.start < start).map_or(0, |at| at + 1);
+                let (end, name) = choose((*self.text).as_ref(), &self.symbols[first..after]);
+                Chosen { first, end, name }
+            });
+            if address < chosen.end {
+                return Some(chosen.name.clone()).filter(|name| !name.is_empty());
             }
-            after = first;
+            after = chosen.first;
         }
         None
     }
