@@ -96,6 +96,18 @@ fn a_replaced_file_without_a_build_id_draws_a_warning() {
 }
 
 #[test]
+fn a_file_replaced_during_the_recording_draws_a_warning() {
+    let mut recording = Recording::new(&["cycles"]);
+    recording.map_inode(0, 0x1000, "/tmp/demo/app", 5).sample(1, &[1]).map_inode(
+        0,
+        0x1000,
+        "/tmp/demo/app",
+        6,
+    );
+    collapse(&whole_machine(), "").feed(recording.pipe()).warns(&["/tmp/demo/app may have wrong names"]);
+}
+
+#[test]
 fn a_library_without_samples_is_never_looked_for() {
     assert_eq!(
         fold(started(&["cycles"]).map(0x9000, 0x10, "/no/such").sample(1, &[0x1000]), "").ok(),

@@ -19,7 +19,7 @@ pub fn list(input: Input, options: &Options, sink: &mut impl SampleSink) -> Resu
         Reader::Perf(text) => return script::list(text, options, sink),
     };
     let mut names: Vec<Option<Named>> = Vec::new();
-    let replayed = reader::replay(recording, options, |machine, sample| {
+    let mut replayed = reader::replay(recording, options, |machine, sample| {
         names.resize_with(machine.places.len(), || None);
         for (&address, &place) in sample.stack.addresses.iter().zip(&sample.stack.places) {
             let site = names[place as usize].get_or_insert_with(|| machine.name(place)).site();

@@ -80,8 +80,8 @@ pub fn replay(
 
 impl Replay {
     /// Says what was lost and what could not be named. Call it once everything has been named.
-    pub fn warn(&self) {
-        self.machine.libraries.warnings.iter().for_each(|warning| self.note(warning));
+    pub fn warn(&mut self) {
+        self.machine.libraries.take_warnings().iter().for_each(|warning| self.note(warning));
         if let lost @ 1.. = self.machine.lost_samples() {
             let (lost, kept) = (text::count(lost, "sample"), self.count);
             self.note(format!("perf lost {lost} and kept {kept}; record with a larger -m or a lower -F"));

@@ -77,8 +77,7 @@ pub struct Libraries {
     all: Vec<(Library, Option<Symbols>)>,
     modules: Option<Result<Kallsyms, String>>,
     warned: HashSet<Rc<[u8]>>,
-    /// One line for each library whose names are missing or in doubt.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl Libraries {
@@ -127,6 +126,26 @@ impl Libraries {
             (Symbols::None, Kind::Generated) => Some(library.path.clone()),
             (Symbols::None, _) => None,
         }
+    }
+
+    /// One line for each library whose names were asked for, and are missing or in doubt.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        // perf notes one build id for a path, when the recording ends.
+        let mut files_at: HashMap<Rc<[u8]>, usize> = HashMap::default();
+        let mut named = Vec::new();
+        for (library, symbols) in &self.all {
+            if let Kind::File { inode: Some(_) } = library.kind {
+                *files_at.entry(library.path.clone()).or_default() += 1;
+                named.extend(matches!(symbols, Some(Symbols::Binary(_))).then(|| library.path.clone()));
+            }
+        }
+        for path in named.iter().filter(|&path| files_at[path] > 1) {
+            self.warn(
+                path,
+                "may have wrong names: several files ran under this path (see perf's --buildid-mmap)",
+            );
+        }
+        std::mem::take(&mut self.warnings)
     }
 
     fn warn(&mut self, path: &Rc<[u8]>, what: &str) {
