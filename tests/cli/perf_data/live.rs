@@ -93,6 +93,14 @@ fn dwarf_recordings_go_through_perf() {
 
 #[test]
 #[ignore = "needs perf and g++"]
+fn a_recording_in_several_files_goes_through_perf() {
+    let scratch = recorded("-e cpu-clock -g --threads ./work");
+    let perfs = output(&scratch, "perf script -i perf.data | stack-collapse-perf");
+    assert_eq!(output(&scratch, "stack-collapse-perf perf.data/data"), perfs);
+}
+
+#[test]
+#[ignore = "needs perf and g++"]
 fn json_is_what_perf_data_convert_writes() {
     let scratch = recorded("-e cpu-clock -g --sample-cpu -k monotonic ./work");
     let parse = |script| serde_json::from_str::<serde_json::Value>(&output(&scratch, script)).unwrap();

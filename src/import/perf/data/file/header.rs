@@ -159,11 +159,16 @@ impl Header {
         self.feature(feature)?.counted_string()
     }
 
+    /// Whether the samples lie in other files of the same directory.
+    pub fn is_one_of_several(&self) -> bool {
+        self.features.contains_key(&DIR_FORMAT)
+    }
+
     /// What this recording holds that only perf can turn into stacks.
     pub fn needs_perf(&self) -> Option<&'static str> {
         if self.hardware_trace {
             Some("a hardware trace")
-        } else if self.features.contains_key(&DIR_FORMAT) {
+        } else if self.is_one_of_several() {
             Some("its samples in other files (`perf record --threads`)")
         } else {
             self.events.needs_perf()

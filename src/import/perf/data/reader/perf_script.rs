@@ -29,7 +29,11 @@ struct Running {
 /// `reason` says why perf is needed, for when it is not there.
 pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &str) -> Result<Input> {
     let mut command = command(&recording, options, wanted);
-    let Recording { source, path, name, pace, report, .. } = recording;
+    let Recording { header, source, mut path, name, pace, report, .. } = recording;
+    if header.is_one_of_several() {
+        let lone = || Error::new("its samples lie in the files beside it; name it in its own directory");
+        path.as_mut().ok_or_else(lone)?.pop();
+    }
     let mut piped = None;
     match (source, path) {
         // perf reads `-` as its standard input, and a relative path could be just that.
