@@ -80,6 +80,11 @@ fn a_recording_needs_events_and_samples() {
 }
 
 #[test]
+fn events_without_end_are_refused() {
+    fold(&Recording::new(&vec!["cycles"; 70_000]), "").fails(&["65,536 events"]);
+}
+
+#[test]
 fn periods_that_overflow_are_an_error() {
     fold(started(&["cycles"]).sample(u64::MAX, &[]).sample(9, &[]), "").fails(&["overflow"]);
 }

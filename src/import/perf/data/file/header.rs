@@ -14,6 +14,8 @@ use crate::error::Result;
 /// The most that everything besides the records may come to.
 pub const MAX_HEADER: u64 = 256 << 20;
 
+const MAX_EVENTS: usize = 1 << 16;
+
 pub const HOSTNAME: u64 = 3;
 pub const OS_RELEASE: u64 = 4;
 pub const VERSION: u64 = 5;
@@ -85,6 +87,9 @@ impl Header {
 
     /// Takes in one of the records that stand in for the header in a pipe.
     pub fn absorb(&mut self, record: &Record) -> Result<()> {
+        if record.kind == record::ATTR && self.events.all.len() >= MAX_EVENTS {
+            return Err(damaged(record.offset, "it is over the limit of 65,536 events"));
+        }
         self.try_absorb(record).ok_or_else(|| record.too_short())
     }
 

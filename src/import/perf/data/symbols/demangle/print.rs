@@ -4,6 +4,7 @@ use super::tree::{Id, Node, Signature, arguments_of};
 
 /// Back-references let a short name unfold without end.
 const MAX_STEPS: usize = 100_000;
+const MAX_LEN: usize = 64 << 10;
 const MAX_DEPTH: usize = 256;
 
 /// The template whose arguments are in force, as an index into `Printer::scopes`.
@@ -51,7 +52,11 @@ impl<'a> Printer<'a> {
 
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
-        let done = if self.steps > MAX_STEPS || self.depth > MAX_DEPTH { None } else { step(self) };
+        let done = if self.steps > MAX_STEPS || self.out.len() > MAX_LEN || self.depth > MAX_DEPTH {
+            None
+        } else {
+            step(self)
+        };
         self.depth -= 1;
         done
     }
