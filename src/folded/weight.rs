@@ -57,6 +57,18 @@ impl Weight {
         if self > Self::MAX { Err(overflow()) } else { Ok(self) }
     }
 
+    /// The nearest whole number; a half goes up.
+    pub(crate) fn rounded(self) -> Self {
+        let unit = u128::from(UNIT);
+        Self(self.0.saturating_add(unit / 2) / unit * unit)
+    }
+
+    /// How many decimal places the weight has.
+    pub(crate) fn places(self) -> u32 {
+        let fraction = self.split().1;
+        (0..PLACES).find(|places| fraction.is_multiple_of(10u32.pow(PLACES - places))).unwrap_or(PLACES)
+    }
+
     /// The fraction of `total` that this is; 0 of nothing.
     pub(crate) fn share_of(self, total: Self) -> f64 {
         if total == Self::ZERO { 0.0 } else { self.0 as f64 / total.0 as f64 }

@@ -20,6 +20,7 @@ struct Voice {
     tool: String,
     terminal: bool,
     progress: Mutex<Progress>,
+    said: Mutex<Vec<&'static str>>,
 }
 
 struct Progress {
@@ -45,12 +46,23 @@ impl Report {
     pub fn new(tool: &str) -> Self {
         let progress = Progress { due: Instant::now() + QUIET_START, shown: false, bytes_read: 0 };
         let terminal = io::stderr().is_terminal();
-        Self(Some(Arc::new(Voice { tool: tool.to_owned(), terminal, progress: Mutex::new(progress) })))
+        let (progress, said) = (Mutex::new(progress), Mutex::default());
+        Self(Some(Arc::new(Voice { tool: tool.to_owned(), terminal, progress, said })))
     }
 
     /// Prints one line that does not stop the run. Control bytes in it are escaped.
     pub fn note(&self, message: impl Display) {
         self.say(text::printable(message.to_string().as_bytes()));
+    }
+
+    /// Like [`Report::note`], for what holds of many inputs and need be said of only the first.
+    pub fn note_once(&self, file: &str, message: &'static str) {
+        let Some(voice) = &self.0 else { return };
+        let mut said = voice.said.lock().unwrap_or_else(PoisonError::into_inner);
+        if !said.contains(&message) {
+            said.push(message);
+            self.note(format!("{file}: {message}"));
+        }
     }
 
     pub fn error(&self, error: &Error) {

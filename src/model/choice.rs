@@ -98,6 +98,11 @@ impl Selection {
         self.from.len() == self.input_width || kept.iter().any(|&weight| weight != Weight::ZERO)
     }
 
+    /// The input's columns that are kept.
+    pub(super) fn sources(&self) -> &[usize] {
+        &self.from
+    }
+
     /// Keeps only the last column.
     pub(super) fn narrow(&mut self) {
         let last = self.from.len() - 1;

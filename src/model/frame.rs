@@ -12,6 +12,18 @@ pub fn push_source(name: &mut Vec<u8>, file: &[u8], line: u64) {
     name.extend_from_slice(itoa::Buffer::new().format(line).as_bytes());
 }
 
+/// Spells a frame `function:file:line`, with the function's mark at the end, where marks belong.
+pub fn with_source(function: &[u8], file: &[u8], line: u64) -> Vec<u8> {
+    let (function, mark) = split_mark(function);
+    let mut name = function.to_vec();
+    push_source(&mut name, file, line);
+    name.extend_from_slice(mark);
+    name
+}
+
+/// Stands in for the empty stack in a format where all weight must belong to a function.
+pub const NO_FRAME: &[u8] = b"[no frame]";
+
 /// Splits off a closing `_[k]`, `_[j]`, `_[i]` or `_[w]`: kernel, JIT, inlined or waker.
 pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
     let is_marked = matches!(name, [_, .., b'_', b'[', b'k' | b'j' | b'i' | b'w', b']']);

@@ -74,6 +74,11 @@ impl Sink {
         Ok(())
     }
 
+    /// Which of the declared columns are kept. The weights given for the others are never read.
+    pub fn kept_columns(&self) -> &[usize] {
+        self.selection.as_ref().map_or(&[], Selection::sources)
+    }
+
     /// The id of a name, made fit to be a frame.
     pub fn frame(&mut self, name: &[u8]) -> FrameId {
         self.profile.frame(name)
