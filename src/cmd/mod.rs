@@ -7,6 +7,7 @@ mod context;
 mod diff;
 mod dispatch;
 mod edit;
+mod exporting;
 mod flags;
 mod flame;
 mod folding;

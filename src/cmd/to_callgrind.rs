@@ -1,19 +1,46 @@
 //! `stack-to-callgrind`.
 
-use super::Tool;
-use super::flags::GENERAL;
+use super::exporting::{self, OPTIONS, VERBATIM};
+use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::{Context, Status, Tool};
 use crate::cli::Spec;
-use crate::error::Error;
+use crate::error::Result;
+use crate::export::callgrind;
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "to-callgrind",
         summary: "write a profile for KCachegrind",
-        usage: &["[OPTIONS]"],
-        about: "Not built yet.",
-        memory: "None.",
-        groups: &[GENERAL],
-        examples: &[("Get help", "stack-to-callgrind --help")],
+        usage: &["[OPTIONS] [FILE...]"],
+        about: "
+Writes the callgrind format, which KCachegrind and callgrind_annotate open. Name the file
+`callgrind.out.*`, and KCachegrind lists it. Every column becomes an event, with the one that
+--sample-index picks first. A frame spelled `function:file:line`, as `stack-collapse --lines` writes
+it, gets its file and line back. Weight on no frame goes to a function named `[no frame]`.
+
+The format holds a call graph, not stacks. Each function's self cost and the cost of each call are
+exact, and a recursive call counts once in a stack. Longer paths are lost, so reading the file back
+only estimates them. Samples do not tell how often a call was made, so every count is 1.
+
+Costs are whole numbers, with a total of at most 2^64 - 1 for each event. Other weights need --scale,
+which the file then states.",
+        memory: HOLDS_STACKS,
+        groups: &[OPTIONS, INPUT, GENERAL],
+        examples: &[
+            (
+                "Browse a perf recording in KCachegrind",
+                "stack-to-callgrind perf.data -o callgrind.out.app && kcachegrind callgrind.out.app",
+            ),
+            (
+                "Annotate the source of a Go program",
+                "stack-collapse --lines cpu.pb.gz | stack-to-callgrind -o callgrind.out.cpu && callgrind_annotate callgrind.out.cpu",
+            ),
+        ],
     },
-    run: |_| Err(Error::new("not built yet")),
+    run,
 };
+
+fn run(context: &Context) -> Result<Status> {
+    let (profile, weights) = exporting::load(context, &callgrind::LIMIT)?;
+    context.write(|output| callgrind::write(&profile, &weights, context.args.has(&VERBATIM), output))
+}

@@ -1,1 +1,183 @@
-//! The callgrind format.
+//! The callgrind format: each function's own cost, and what each of its calls costs.
+
+use std::io::Write;
+
+use ahash::AHashMap;
+
+use super::source::Source;
+use super::whole::{Limit, WholeWeights};
+use crate::error::Result;
+use crate::folded;
+use crate::model::{FrameId, Interner, Profile, Row, frame};
+
+pub const LIMIT: Limit = Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1" };
+
+const BUFFER: usize = 64 << 10;
+
+/// What valgrind calls an unknown file.
+const NO_FILE: &[u8] = b"???";
+
+/// A line of a function.
+#[derive(Clone, Copy)]
+struct Place {
+    function: u32,
+    line: i64,
+}
+
+/// A cost line: a place's own cost, or that of its calls to one function.
+struct Site {
+    place: Place,
+    callee: Option<u32>,
+    /// Numbers the caller and callee together, whatever the line.
+    pair: u32,
+}
+
+#[derive(Default)]
+struct Graph {
+    names: Interner<u8>,
+    files: Interner<u8>,
+    /// A name and a file each.
+    functions: Interner<u32>,
+    sites: Vec<Site>,
+    /// For each site, one for each column.
+    costs: Vec<u64>,
+}
+
+/// If `verbatim`, every frame is a function of that very name.
+pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, mut out: impl Write) -> Result<()> {
+    let graph = Graph::new(profile, weights, verbatim);
+    // Readers show the first event unless told otherwise.
+    let (chosen, width) = (weights.columns.chosen, weights.columns.count());
+    let order: Vec<usize> = [chosen].into_iter().chain((0..width).filter(|&at| at != chosen)).collect();
+    let mut printer = Printer {
+        graph: &graph,
+        order: &order,
+        text: Vec::new(),
+        named_files: vec![false; graph.files.len()],
+        named_functions: vec![false; graph.names.len()],
+    };
+    printer.push_header(weights);
+    let mut sites: Vec<usize> = (0..graph.sites.len()).collect();
+    sites.sort_by_key(|&at| (graph.sites[at].place.function, graph.sites[at].callee.is_some()));
+    let mut current = None;
+    for at in sites {
+        let site = &graph.sites[at];
+        if current.replace(site.place.function) != Some(site.place.function) {
+            printer.push_function("\nfl", "fn", site.place.function);
+        }
+        printer.push_site(site, &graph.costs[at * width..][..width]);
+        if printer.text.len() >= BUFFER {
+            out.write_all(&printer.text)?;
+            printer.text.clear();
+        }
+    }
+    printer.push_costs(b"\ntotals:", &weights.totals);
+    Ok(out.write_all(&printer.text)?)
+}
+
+impl Graph {
+    fn new(profile: &Profile, weights: &WholeWeights, verbatim: bool) -> Self {
+        let mut graph = Self::default();
+        let nameless = profile.names.len() as FrameId;
+        let names = profile.names.iter().chain([frame::NO_FRAME]);
+        let places: Vec<Place> = names.map(|name| graph.place(&Source::of(name, verbatim))).collect();
+        let (mut site_ids, mut pairs) = (AHashMap::<(FrameId, Option<u32>), u32>::new(), Interner::default());
+        let mut last_rows: Vec<Option<Row>> = Vec::new();
+        for row in profile.rows() {
+            let (stack, values) = (profile.stacks.frames(row), weights.row(row));
+            let calls = stack.windows(2).map(|call| (call[0], Some(places[call[1] as usize].function)));
+            for (frame, callee) in calls.chain([(stack.last().copied().unwrap_or(nameless), None)]) {
+                let site = *site_ids.entry((frame, callee)).or_insert_with(|| {
+                    let place = places[frame as usize];
+                    let pair = pairs.intern(&[place.function, callee.unwrap_or(u32::MAX)]);
+                    last_rows.resize(pairs.len(), None);
+                    graph.costs.resize(graph.costs.len() + values.len(), 0);
+                    graph.sites.push(Site { place, callee, pair });
+                    graph.sites.len() as u32 - 1
+                }) as usize;
+                // A recursive call counts once in a stack, so no cost exceeds the total.
+                if last_rows[graph.sites[site].pair as usize].replace(row) != Some(row) {
+                    let costs = &mut graph.costs[site * values.len()..];
+                    costs.iter_mut().zip(values).for_each(|(cost, value)| *cost += value);
+                }
+            }
+        }
+        graph
+    }
+
+    fn place(&mut self, source: &Source) -> Place {
+        let intern = |table: &mut Interner<u8>, name: &[u8]| {
+            let mut fit = Vec::new();
+            folded::push_name(&mut fit, name);
+            table.intern(&fit)
+        };
+        let name = intern(&mut self.names, &source.function);
+        let file = intern(&mut self.files, if source.file.is_empty() { NO_FILE } else { source.file });
+        Place { function: self.functions.intern(&[name, file]), line: source.line }
+    }
+}
+
+struct Printer<'a> {
+    graph: &'a Graph,
+    /// The columns, in the order written.
+    order: &'a [usize],
+    text: Vec<u8>,
+    named_files: Vec<bool>,
+    named_functions: Vec<bool>,
+}
+
+impl Printer<'_> {
+    fn push_header(&mut self, weights: &WholeWeights) {
+        let mut header = format!("# callgrind format\nversion: 1\ncreator: {}\n", env!("CARGO_PKG_NAME"));
+        header.extend(weights.remark().map(|remark| format!("desc: Scale: {remark}\n")));
+        header += "positions: line\n";
+        let (mut events, mut taken) = ("events:".to_owned(), ahash::AHashSet::new());
+        for &column in self.order {
+            let (name, unit) = weights.name_and_unit(column);
+            let mut event = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+            while !taken.insert(event.clone()) {
+                event += &format!("_{column}");
+            }
+            header += &format!("event: {event} : {name} ({unit})\n");
+            events += &format!(" {event}");
+        }
+        self.text.extend_from_slice((header + &events).as_bytes());
+        self.push_costs(b"\nsummary:", &weights.totals);
+    }
+
+    fn push_function(&mut self, file_key: &str, name_key: &str, function: u32) {
+        let (graph, key) = (self.graph, self.graph.functions.get(function));
+        push_name(&mut self.text, file_key, key[1], &graph.files, &mut self.named_files);
+        push_name(&mut self.text, name_key, key[0], &graph.names, &mut self.named_functions);
+    }
+
+    fn push_site(&mut self, site: &Site, costs: &[u64]) {
+        if let Some(callee) = site.callee {
+            self.push_function("cfi", "cfn", callee);
+            // The count is unknown, but callgrind_annotate takes the cost of no calls for the caller's own.
+            self.text.extend_from_slice(b"calls=1 0\n");
+        }
+        self.push_costs(itoa::Buffer::new().format(site.place.line).as_bytes(), costs);
+    }
+
+    fn push_costs(&mut self, opening: &[u8], costs: &[u64]) {
+        self.text.extend_from_slice(opening);
+        for &column in self.order {
+            self.text.push(b' ');
+            self.text.extend_from_slice(itoa::Buffer::new().format(costs[column]).as_bytes());
+        }
+        self.text.push(b'\n');
+    }
+}
+
+/// Appends `key=(id) name`, or `key=(id)` from then on. The id also protects a name such as `(1) x`.
+fn push_name(text: &mut Vec<u8>, key: &str, id: u32, names: &Interner<u8>, named: &mut [bool]) {
+    for part in [key, "=(", itoa::Buffer::new().format(id + 1), ")"] {
+        text.extend_from_slice(part.as_bytes());
+    }
+    if !std::mem::replace(&mut named[id as usize], true) {
+        text.push(b' ');
+        text.extend_from_slice(names.get(id));
+    }
+    text.push(b'\n');
+}

@@ -7,6 +7,9 @@ pub mod json_columns;
 pub mod json_lines;
 pub mod json_tree;
 pub mod perf_json;
+#[cfg(feature = "pprof")]
 pub mod pprof;
+mod source;
 pub mod speedscope;
 pub mod table;
+pub mod whole;

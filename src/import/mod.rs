@@ -1,5 +1,6 @@
 //! Reading: telling an input's format, and one module for each.
 
+mod allowance;
 mod batch;
 mod callgrind;
 mod detect;

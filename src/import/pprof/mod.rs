@@ -1,12 +1,25 @@
 //! pprof's profile.proto.
 
-use crate::error::Error;
+mod claim;
+#[cfg(feature = "pprof")]
+mod labels;
+#[cfg(feature = "pprof")]
+mod locations;
+#[cfg(feature = "pprof")]
+mod samples;
+#[cfg(feature = "pprof")]
+mod tables;
+mod wire;
+
 use crate::import::{Format, Kind};
 
 pub const FORMAT: Format = Format {
     name: "pprof",
     title: "a pprof profile",
     kind: Kind::Binary,
-    claims: |_| false,
-    read: |_, _, _| Err(Error::new("not built yet")),
+    claims: claim::claims,
+    #[cfg(feature = "pprof")]
+    read: samples::read,
+    #[cfg(not(feature = "pprof"))]
+    read: |_, _, _| Err(crate::error::Error::missing_feature(FORMAT.title, "pprof")),
 };

@@ -1,0 +1,35 @@
+//! The flags and the loading that `stack-to-pprof` and `stack-to-callgrind` share.
+
+use super::Context;
+use crate::cli::{Flag, Group, Value};
+use crate::error::Result;
+use crate::export::whole::{Limit, WholeWeights};
+use crate::folded::Weight;
+use crate::model::{Pick, Profile};
+use crate::text;
+
+const SCALE: Flag = Flag::new(
+    "scale",
+    Value::Text("FACTOR"),
+    "Multiply every weight by FACTOR. The format holds whole numbers, so a fraction that remains is an error. \
+     Only a FACTOR below 1 rounds; it keeps the total, and says so.",
+);
+pub const VERBATIM: Flag =
+    Flag::switch("verbatim", "Take every frame for the name of a function, whatever it looks like.");
+pub const OPTIONS: Group = Group { title: "Options", flags: &[SCALE, VERBATIM] };
+
+/// The input with every column, and its weights as whole numbers.
+pub fn load(context: &Context, limit: &Limit) -> Result<(Profile, WholeWeights)> {
+    const WANTED: &str = "a number above 0";
+    let scale = context.args.parsed(&SCALE, WANTED)?.unwrap_or(Weight::ONE);
+    if scale == Weight::ZERO {
+        return Err(SCALE.refuse(context.args.value(&SCALE).unwrap_or_default(), WANTED));
+    }
+    let profile = context.loader()?.load(&context.files()?, Pick::Every)?;
+    let weights = WholeWeights::new(&profile, scale, limit)?;
+    if weights.rounded > 0 {
+        let rounded = text::count(weights.rounded, "weight");
+        context.report.note(format!("rounded {rounded} after scaling by {scale}"));
+    }
+    Ok((profile, weights))
+}

@@ -1,0 +1,94 @@
+//! Weights as the whole numbers that pprof and callgrind hold.
+
+use crate::error::{Error, Result};
+use crate::folded::{Columns, Weight};
+use crate::model::{Profile, Row};
+
+/// Each a thousandth of the one before.
+const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
+
+/// What a format can hold.
+pub struct Limit {
+    pub format: &'static str,
+    /// The largest total of a column, since its readers add in a type of fixed width.
+    pub total: u64,
+    pub spelled: &'static str,
+}
+
+pub struct WholeWeights {
+    /// Always with names.
+    pub columns: Columns,
+    pub scale: Weight,
+    pub totals: Vec<u64>,
+    /// How many weights a scale below 1 left with a fraction.
+    pub rounded: u64,
+    values: Vec<u64>,
+}
+
+impl WholeWeights {
+    /// Multiplies every weight by `scale`. Only a scale below 1, which asks for coarser weights, may round.
+    pub fn new(profile: &Profile, scale: Weight, limit: &Limit) -> Result<Self> {
+        let columns = profile.columns().or_made_up();
+        let width = columns.count();
+        let values = Vec::with_capacity(profile.stacks.len() * width);
+        let mut whole = Self { columns, scale, totals: vec![0; width], rounded: 0, values };
+        // Rounding the running sum, and not each weight, keeps the total right.
+        let mut sums = vec![Weight::ZERO; width];
+        for (_, weights) in profile.stacks.iter() {
+            for (column, &weight) in weights.iter().enumerate() {
+                let too_large = || too_large(profile, limit);
+                let scaled = if scale == Weight::ONE { Ok(weight) } else { weight.times(scale) };
+                let scaled = scaled.map_err(|_| too_large())?;
+                if scaled.to_u64().is_none() {
+                    if scale >= Weight::ONE {
+                        return Err(fractional(profile, weight, scale, limit));
+                    }
+                    whole.rounded += 1;
+                }
+                sums[column] += scaled;
+                let sum = if whole.rounded == 0 { sums[column] } else { sums[column].rounded() };
+                let total = sum.to_u64().filter(|&total| total <= limit.total).ok_or_else(too_large)?;
+                whole.values.push(total - std::mem::replace(&mut whole.totals[column], total));
+            }
+        }
+        Ok(whole)
+    }
+
+    #[inline]
+    pub fn row(&self, row: Row) -> &[u64] {
+        &self.values[row as usize * self.totals.len()..][..self.totals.len()]
+    }
+
+    /// A column's name, and the unit that its weights have once scaled.
+    pub fn name_and_unit(&self, column: usize) -> (&str, String) {
+        let (name, unit) = self.columns.name_and_unit(column).unwrap_or_default();
+        if self.scale == Weight::ONE {
+            return (name, unit.to_owned());
+        }
+        let finer = TIME_UNITS.iter().skip_while(|&&known| known != unit);
+        let exact = finer.zip(0..).find(|&(_, steps)| self.scale == 1000u64.pow(steps).into());
+        (name, exact.map_or_else(|| format!("{unit}_x{}", self.scale), |(&unit, _)| unit.to_owned()))
+    }
+
+    /// What the file should say of the scale, if there is one.
+    pub fn remark(&self) -> Option<String> {
+        (self.scale != Weight::ONE).then(|| format!("weights are multiplied by {}", self.scale))
+    }
+}
+
+fn fractional(profile: &Profile, weight: Weight, scale: Weight, limit: &Limit) -> Error {
+    let places = profile.stacks.iter().flat_map(|(_, weights)| weights).map(|weight| weight.places()).max();
+    let scaled = if scale == Weight::ONE { String::new() } else { format!(" times {scale}") };
+    Error::new(format!(
+        "{} holds whole numbers, and the weight {weight}{scaled} has a fraction",
+        limit.format
+    ))
+    .hint(format!("--scale {} makes every weight whole", 10u64.pow(places.unwrap_or(0))))
+}
+
+fn too_large(profile: &Profile, limit: &Limit) -> Error {
+    let total = (0..profile.columns().count()).map(|column| profile.total(column)).max().unwrap_or_default();
+    let Limit { format, spelled, .. } = limit;
+    Error::new(format!("the weights are too large: {format} holds a total of at most {spelled}"))
+        .hint(format!("they add up to {total} before any scaling; give a smaller --scale, such as 0.001"))
+}

@@ -1,0 +1,62 @@
+//! Telling a profile.proto by its structure, since it has no signature.
+//!
+//! Its first byte is often a line feed, and a surprising amount of text parses as fields. So the proof
+//! is a whole message of the right shape with a key that is a control character, or a table of strings.
+
+use super::wire::{self, Fault, Value};
+
+/// The kinds of a message's fields, from number 1: `n`umber, `b`ytes, or `r`epeated number.
+type Shape = &'static [u8];
+
+const PROFILE: Shape = b"bbbbbbnnnnbnrnn";
+/// A table of strings opens with an empty one.
+const FIRST_STRING: &[u8] = b"\x32\0\x32";
+
+fn shape_of(field: u32) -> Option<Shape> {
+    match field {
+        1 | 11 => Some(b"nn"),
+        2 => Some(b"rrb"),
+        3 => Some(b"nnnnnnnnnn"),
+        4 => Some(b"nnnbn"),
+        5 => Some(b"nnnnn"),
+        _ => None,
+    }
+}
+
+pub fn claims(mut head: &[u8]) -> bool {
+    let mut has_strings = false;
+    loop {
+        has_strings |= head.starts_with(FIRST_STRING);
+        let (field, value) = match wire::field(&mut head) {
+            Ok(found) => found,
+            Err(fault) => return fault == Fault::Short && has_strings,
+        };
+        if !fits(PROFILE, field, value) {
+            return false;
+        }
+        if let (Some(shape), Value::Bytes(message)) = (shape_of(field), value) {
+            if !has_shape(message, shape) {
+                return false;
+            }
+            if message.iter().any(|byte| matches!(byte, 0x08 | 0x10 | 0x12)) {
+                return true;
+            }
+        }
+    }
+}
+
+fn fits(shape: Shape, field: u32, value: Value) -> bool {
+    matches!(
+        (shape.get(field as usize - 1), value),
+        (Some(b'n' | b'r'), Value::Number(_)) | (Some(b'b' | b'r'), Value::Bytes(_))
+    )
+}
+
+fn has_shape(mut message: &[u8], shape: Shape) -> bool {
+    while !message.is_empty() {
+        if !wire::field(&mut message).is_ok_and(|(field, value)| fits(shape, field, value)) {
+            return false;
+        }
+    }
+    true
+}
