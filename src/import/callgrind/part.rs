@@ -1,0 +1,117 @@
+//! One part of a file: its header, and whether its costs are all there.
+
+use crate::error::{Error, Result};
+use crate::text;
+
+/// Who wrote the file, which tells how its names are spelled and how it must end.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Creator {
+    /// As in cachegrind's files, and those of old versions.
+    #[default]
+    Unstated,
+    Callgrind,
+    Ourselves,
+    Other,
+}
+
+impl Creator {
+    pub fn named(name: &[u8]) -> Self {
+        match name {
+            _ if name.starts_with(b"callgrind-") || name == b"callgrind" => Self::Callgrind,
+            _ if name == env!("CARGO_PKG_NAME").as_bytes() => Self::Ourselves,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn may_be_valgrind(self) -> bool {
+        matches!(self, Self::Unstated | Self::Callgrind)
+    }
+}
+
+#[derive(Default)]
+pub struct Part {
+    /// The part's events in the order of its cost lines; none before its `events:` line.
+    pub events: Vec<Event>,
+    pub positions: Positions,
+    pub has_body: bool,
+    /// `cmd:` or `desc:`, which cachegrind writes.
+    pub has_description: bool,
+    /// Calls, or a header line that cachegrind does not write.
+    pub is_beyond_cachegrind: bool,
+    pub summary: Option<Vec<i128>>,
+    pub summary_follows_body: bool,
+    pub totals: Option<Vec<i128>>,
+}
+
+pub struct Event {
+    pub name: Vec<u8>,
+    /// Its place among the events that are kept.
+    pub kept: Option<usize>,
+    /// Of its own costs so far.
+    pub sum: i128,
+}
+
+/// What opens each cost line.
+#[derive(Clone, Copy)]
+pub struct Positions {
+    pub count: usize,
+    pub line: Option<usize>,
+}
+
+impl Default for Positions {
+    fn default() -> Self {
+        Self { count: 1, line: Some(0) }
+    }
+}
+
+impl Part {
+    /// Checks the costs against what the part says they add up to.
+    pub fn check(&self, creator: Creator) -> Result<()> {
+        let is_cachegrind =
+            creator == Creator::Unstated && self.has_description && !self.is_beyond_cachegrind;
+        let format = if is_cachegrind { "cachegrind" } else { "callgrind" };
+        let cut_off = |why: String| {
+            Err(Error::new(format!("the {format} profile is cut off or damaged: {why}"))
+                .hint("--lenient takes the costs that are there"))
+        };
+        let (key, stated, is_exact) = match (&self.totals, &self.summary) {
+            _ if self.events.is_empty() => return cut_off("it has no `events:` line".into()),
+            (Some(totals), _) => ("totals", totals, true),
+            _ if matches!(creator, Creator::Callgrind | Creator::Ourselves) => {
+                return cut_off("its closing `totals:` line is missing".into());
+            }
+            (_, None) if is_cachegrind => return cut_off("its closing `summary:` line is missing".into()),
+            (_, None) => return Ok(()),
+            // Xdebug closes with the time of the whole run, which no costs add up to.
+            (_, Some(_)) if self.summary_follows_body && !is_cachegrind => return Ok(()),
+            (_, Some(summary)) => ("summary", summary, self.summary_follows_body),
+        };
+        for (at, Event { name, sum, .. }) in self.events.iter().enumerate() {
+            let stated = stated.get(at).copied().unwrap_or(0);
+            // A summary in the header may include a little that no function was charged for.
+            if if is_exact { *sum != stated } else { *sum < stated - stated / 100 } {
+                let name = text::excerpt(name);
+                return cut_off(format!("its costs for {name} add up to {sum}, but `{key}:` says {stated}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A decimal or hexadecimal number, with any sign. Cachegrind may write 0 as a dot.
+#[inline]
+pub fn number(word: &[u8]) -> Option<i128> {
+    let size = |digits: &[u8]| match digits {
+        [b'0', b'x', hex @ ..] => text::number(hex, 16).map(i128::from),
+        _ => text::number(digits, 10).map(i128::from),
+    };
+    match word {
+        b"." => Some(0),
+        [b'-', digits @ ..] => size(digits).map(|size| -size),
+        [b'+', digits @ ..] | digits => size(digits),
+    }
+}
+
+pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
