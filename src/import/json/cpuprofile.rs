@@ -123,12 +123,12 @@ impl Profile {
             let dangling = || format!("{} has the {relation} {id}, which is no node", describe(at));
             places.get(&id).copied().ok_or_else(|| json.text.flaw(dangling()))
         };
-        let down = self.children.iter().map(|&(at, child)| Ok((at, find(at, "child", child)?)));
+        let down = self.children.iter().map(|&(at, id)| find(at, "child", id).map(|child| (at, child)));
         let parents = self.nodes.iter().zip(0..).filter_map(|(node, at)| Some((node.parent?, at)));
         // Some producers give the root a parent of 0 or -1.
         let parents = parents.filter(|(parent, _)| *parent > 0 || places.contains_key(parent));
         for link in down.chain(parents.map(|(parent, at)| Ok((find(at, "parent", parent)?, at)))) {
-            let (parent, child): (NodeId, NodeId) = Result::<_>::from(link)?;
+            let (parent, child) = link?;
             if ![NONE, parent].contains(&std::mem::replace(&mut self.forest.parents[child as usize], parent))
             {
                 return Err(json.text.flaw(format_args!("{} has two parents", describe(child))));

@@ -8,7 +8,7 @@ use super::window::{Limit, Window};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::Options;
-use crate::io::{Input, Report, Skipped};
+use crate::io::{HEAD, Input, Report, Skipped};
 use crate::model::Sink;
 
 /// What a format's reader works with.
@@ -74,7 +74,7 @@ impl<'a> Import<'a> {
         loop {
             match opens_json(self.json.text.rest()) {
                 Some(answer) => return Ok(answer),
-                None if self.json.text.extend()? => {}
+                None if self.json.text.rest().len() < HEAD && self.json.text.extend()? => {}
                 None => return Ok(true),
             }
         }

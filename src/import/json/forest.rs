@@ -132,9 +132,7 @@ impl Forest {
                 import.expanded
             )));
         }
-        if merge == Merge::All {
-            self.gather(&mut samples);
-        }
+        self.gather(&mut samples, merge);
         let mut stack = Vec::new();
         samples.iter().try_for_each(|(node, weights)| {
             self.spell(*node, &mut stack);
@@ -142,20 +140,20 @@ impl Forest {
         })
     }
 
-    /// Adds each node's samples to its first.
-    fn gather<const N: usize>(&self, samples: &mut Vec<(NodeId, [Weight; N])>) {
+    /// Adds up the samples of a node where the sink would, so that its stack is spelled out once for them.
+    fn gather<const N: usize>(&self, samples: &mut Vec<(NodeId, [Weight; N])>, merge: Merge) {
         let (mut places, mut kept) = (vec![NONE; self.parents.len()], 0);
         for at in 0..samples.len() {
             let (node, weights) = samples[at];
             let place = &mut places[node as usize];
-            if *place == NONE {
-                (*place, samples[kept]) = (kept as u32, (node, weights));
-                kept += 1;
-            } else {
+            if *place != NONE && (merge == Merge::All || merge == Merge::Neighbours && *place + 1 == kept) {
                 samples[*place as usize].1.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+            } else {
+                (*place, samples[kept as usize]) = (kept, (node, weights));
+                kept += 1;
             }
         }
-        samples.truncate(kept);
+        samples.truncate(kept as usize);
     }
 
     /// Fills `stack` with the frames from the root down to `node`. There must be no cycle.

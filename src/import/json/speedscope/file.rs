@@ -5,7 +5,6 @@ use crate::folded::Weight;
 use crate::import::json::reader::Reader;
 use crate::import::json::signed::Signed;
 use crate::model::Interner;
-use crate::text;
 
 /// The units of time, finest first, each a thousand times the last.
 pub const TIME_UNITS: [&str; 4] = ["nanoseconds", "microseconds", "milliseconds", "seconds"];
@@ -51,6 +50,17 @@ pub struct Event {
     pub opens: bool,
     pub frame: u32,
     pub at: Signed,
+}
+
+impl Unit {
+    /// A unit that the format does not define is taken as a plain count.
+    fn named(word: &[u8]) -> Self {
+        match TIME_UNITS.iter().position(|unit| unit.as_bytes() == word) {
+            Some(rank) => Self::Time(rank),
+            None if word == b"bytes" => Self::Bytes,
+            None => Self::None,
+        }
+    }
 }
 
 impl File {
@@ -105,7 +115,7 @@ impl Profile {
             has_data |= matches!(key, b"samples" | b"events");
             match key {
                 b"name" => profile.name = json.string_or_null()?.to_vec(),
-                b"unit" => profile.unit = read_unit(json)?,
+                b"unit" => profile.unit = Unit::named(json.string_or_null()?),
                 b"samples" => profile.ends = json.list(|json| read_stack(json, &mut profile.frames))?,
                 b"weights" => profile.weights = json.list(Reader::weight)?,
                 b"events" => profile.events = json.list(Event::read)?,
@@ -142,19 +152,6 @@ impl Event {
         }
         let event = opens.zip(frame).zip(at).map(|((opens, frame), at)| Self { opens, frame, at });
         event.ok_or_else(|| json.text.fault("an event needs \"at\", \"frame\", and a \"type\" of O or C"))
-    }
-}
-
-fn read_unit(json: &mut Reader) -> Result<Unit> {
-    let word = json.string_or_null()?;
-    match (word, TIME_UNITS.iter().position(|unit| unit.as_bytes() == word)) {
-        (_, Some(rank)) => Ok(Unit::Time(rank)),
-        (b"bytes", _) => Ok(Unit::Bytes),
-        (b"none" | b"", _) => Ok(Unit::None),
-        _ => {
-            let cause = format!("an unknown unit, `{}`", text::excerpt(word));
-            Err(json.text.fault(cause))
-        }
     }
 }
 

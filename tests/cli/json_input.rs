@@ -1,1 +1,0 @@
-//! json_input.

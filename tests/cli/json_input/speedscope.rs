@@ -1,0 +1,92 @@
+//! speedscope's own format.
+
+use crate::support::run;
+
+fn file(profiles: &[String]) -> String {
+    let frames =
+        r#"[{"name":"main","file":"a.py","line":3,"col":null},{"name":"f","line":null},{"name":""}]"#;
+    let schema = "https://www.speedscope.app/file-format-schema.json";
+    let profiles = profiles.join(",");
+    format!(
+        r#"{{"$schema":"{schema}","profiles":[{profiles}],"shared":{{"frames":{frames}}},"activeProfileIndex":null}}"#
+    )
+}
+
+fn sampled(name: &str, unit: &str, samples: &str, weights: &str) -> String {
+    format!(r#"{{"type":"sampled","name":"{name}","unit":"{unit}","samples":{samples},"weights":{weights}}}"#)
+}
+
+/// Events such as `O0@1.5`.
+fn evented(events: &str) -> String {
+    let event =
+        |word: &str| format!(r#"{{"type":"{}","frame":{},"at":{}}}"#, &word[..1], &word[1..2], &word[3..]);
+    let events: Vec<String> = events.split(' ').map(event).collect();
+    format!(r#"{{"type":"evented","unit":"milliseconds","events":[{}]}}"#, events.join(","))
+}
+
+#[test]
+fn sampled_weights_stay_exact() {
+    let json = file(&[sampled("t", "seconds", "[[0,1],[2],[0,1],[]]", "[0.1,9007199254740993,0.2,1e-3]")]);
+    assert_eq!(run("collapse", &json).ok(), "main;f 0.3\n(anonymous) 9007199254740993\n 0.001\n");
+    assert_eq!(run("collapse --weight samples --lines", &json).ok(), "main:a.py:3;f 2\n(anonymous) 1\n 1\n");
+    assert!(run("collapse --timeline", &json).ok().starts_with("main;f 0.1\n(anonymous) "));
+}
+
+#[test]
+fn profiles_add_up_in_the_finest_unit() {
+    let json =
+        file(&[sampled("io", "seconds", "[[0]]", "[0.5]"), sampled("ui", "microseconds", "[[0]]", "[7]")]);
+    assert_eq!(
+        run("collapse --sample-index all", &json).ok(),
+        "samples/count time/microseconds\nmain 2 500007\n"
+    );
+    assert_eq!(run("collapse --thread ^ui", &json).ok(), "main 7\n");
+    assert_eq!(run("collapse --thread nope", &json).warns(&["kept none of 2 samples"]), "");
+}
+
+#[test]
+fn time_and_bytes_never_add_up() {
+    let json =
+        file(&[sampled("heap", "bytes", "[[0]]", "[64]"), sampled("cpu", "seconds", "[[0],[1]]", "[2,3]")]);
+    assert_eq!(run("collapse", &json).warns(&["time/seconds", "default is space/bytes"]), "main 64\n");
+    let active = json.replace("Index\":null", "Index\":1");
+    assert_eq!(run("collapse", active).warns(&["default is time/seconds"]), "main 2\nf 3\n");
+    assert_eq!(
+        run("collapse --sample-index all", &json).ok(),
+        "time/seconds space/bytes\nmain 2 64\nf 3 0\n"
+    );
+}
+
+#[test]
+fn events_give_each_stack_its_own_time() {
+    let json = file(&[evented("O0@-1 O1@0.1 C1@0.3 O2@1 C2@1 C0@2 O1@10 C1@11")]);
+    assert_eq!(run("collapse", &json).ok(), "main 2.8\nmain;f 0.2\nf 1\n");
+    assert_eq!(run("collapse --timeline", &json).ok(), "main 1.1\nmain;f 0.2\nmain 1.7\nf 1\n");
+    run("collapse --weight samples", &json).fails(&["no sample counts"]);
+}
+
+#[test]
+fn bad_profiles_are_refused() {
+    let fails = |profile: String, said: &str| run("collapse", file(&[profile])).fails(&["speedscope", said]);
+    fails(sampled("", "none", "[[0],[3]]", "[1,1]"), "profiles[0].samples[1] has frame 3");
+    fails(sampled("", "none", "[[-1]]", "[1]"), "no frame -1");
+    fails(sampled("", "none", "[[0],[1]]", "[1]"), "\"weights\" has 1");
+    fails(sampled("", "none", "[[0]]", "[-1]"), "negative");
+    fails(sampled("", "none", "[]", "[]"), "no samples");
+    fails(evented("O0@0 O1@1 C0@2 C1@3"), "events[2] closes a frame");
+    fails(evented("C0@0"), "events[0] closes a frame");
+    fails(evented("O0@5 C0@4"), "events[1] goes back in time");
+    fails(evented("O0@0 O1@1 C1@2"), "leaves a frame open");
+    fails(evented("X0@0"), "O or C");
+}
+
+#[test]
+fn deep_events_are_read_or_refused() {
+    const DEPTH: usize = 100_000;
+    let chain = |step: usize| {
+        let opens: String = (0..DEPTH).map(|at| format!("O1@{} ", at * step)).collect();
+        file(&[evented((opens + &format!("C1@{DEPTH} ").repeat(DEPTH)).trim_end())])
+    };
+    assert_eq!(run("collapse", chain(0)).ok(), "f;".repeat(DEPTH - 1) + "f 100000\n");
+    run("collapse", chain(1)).fails(&["JSON", "1 GiB"]);
+}
