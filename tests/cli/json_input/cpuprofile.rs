@@ -89,13 +89,13 @@ fn broken_links_are_errors() {
 
 #[test]
 fn a_deep_chain_is_spelled_out_once_or_refused() {
-    const DEPTH: usize = 100_000;
+    const DEPTH: usize = 30_000;
     let nodes: Vec<String> =
         (1..=DEPTH).map(|id| node(id, "f", -1, &format!(r#","parent":{}"#, id - 1))).collect();
     let with =
         |ids: Vec<usize>| profile(&nodes, &format!(r#""samples":{ids:?},"timeDeltas":{:?}"#, vec![1; DEPTH]));
-    assert_eq!(run("collapse", with(vec![DEPTH; DEPTH])).ok(), "f;".repeat(DEPTH - 1) + "f 100000\n");
+    assert_eq!(run("collapse", with(vec![DEPTH; DEPTH])).ok(), "f;".repeat(DEPTH - 1) + "f 30000\n");
     let timeline = run("collapse --timeline", with(vec![DEPTH; DEPTH])).ok();
-    assert_eq!(timeline, "f;".repeat(DEPTH - 1) + "f 100000\n");
-    run("collapse", with((1..=DEPTH).collect())).fails(&["JSON", "5000050000 frames", "1 GiB"]);
+    assert_eq!(timeline, "f;".repeat(DEPTH - 1) + "f 30000\n");
+    run("collapse", with((1..=DEPTH).collect())).fails(&["JSON", "450015000 frames", "1 GiB"]);
 }

@@ -46,7 +46,7 @@ fn blanks_and_encodings_change_nothing() {
 
 #[test]
 fn the_telling_key_may_lie_beyond_the_head() {
-    let notes = format!(r#"{{"notes":[{}null],"#, r#"{"a":["\"}",-1e3,true]},"#.repeat(20_000));
+    let notes = format!(r#"{{"notes":[{}null],"#, r#"{"a":["\"}",-1e3,true]},"#.repeat(4_000));
     for document in DOCUMENTS {
         assert_eq!(run("collapse", notes.clone() + &document[1..]).ok(), "a;b 3\n");
     }

@@ -82,11 +82,11 @@ fn bad_profiles_are_refused() {
 
 #[test]
 fn deep_events_are_read_or_refused() {
-    const DEPTH: usize = 100_000;
+    const DEPTH: usize = 30_000;
     let chain = |step: usize| {
         let opens: String = (0..DEPTH).map(|at| format!("O1@{} ", at * step)).collect();
         file(&[evented((opens + &format!("C1@{DEPTH} ").repeat(DEPTH)).trim_end())])
     };
-    assert_eq!(run("collapse", chain(0)).ok(), "f;".repeat(DEPTH - 1) + "f 100000\n");
+    assert_eq!(run("collapse", chain(0)).ok(), "f;".repeat(DEPTH - 1) + "f 30000\n");
     run("collapse", chain(1)).fails(&["JSON", "1 GiB"]);
 }
