@@ -8,6 +8,7 @@ pub mod filter;
 pub mod listing;
 pub mod merge;
 pub mod order;
+pub mod outline;
 pub mod pattern;
 pub mod sources;
 pub mod statistics;

@@ -1,19 +1,119 @@
 //! `stack-tree`.
 
-use super::Tool;
-use super::flags::GENERAL;
-use crate::cli::Spec;
-use crate::error::Error;
+use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::{Context, Status, Tool, tables};
+use crate::analysis::outline::{self, Entry, Label, Relation, Role};
+use crate::analysis::pattern;
+use crate::cli::{Flag, Group, Spec, Value};
+use crate::error::{Error, Result};
+use crate::export::table::{Cell, Style, Table};
+use crate::model::Pick;
+
+const MIN_SHARE: Flag = Flag::new(
+    "min-share",
+    Value::Text("PERCENT"),
+    "Sum the siblings that are each below this share in one row. The default is 0.5. With --around, leave such \
+     rows out; there the default is 0.",
+);
+const MAX_DEPTH: Flag = Flag::new("max-depth", Value::Text("N"), "Show the first N levels.");
+const INVERT: Flag = Flag::switch("invert", "Start from the leaves, and show their callers below them.");
+const AROUND: Flag = Flag::new(
+    "around",
+    Value::Text("PATTERN"),
+    "Instead of the tree, show each matching frame between its direct callers and callees.",
+);
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "tree",
         summary: "show the call tree as text",
-        usage: &["[OPTIONS]"],
-        about: "Not built yet.",
-        memory: "None.",
-        groups: &[GENERAL],
-        examples: &[("Get help", "stack-tree --help")],
+        usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --around PATTERN [FILE...]"],
+        about: "
+Prints the call tree, heaviest first. `total` is the share of all weight that passes through a node,
+and `self` the share that ends there. Indentation stops growing after 17 levels, and the level then
+shows as a number, as in `[18]`.
+
+With `--around`, each row counts a stack once, however often the call recurs in it. A frame that calls
+itself has a row `recursion`, and is not among its own callers or callees. The exit status is 1 if no
+frame matches.",
+        memory: HOLDS_STACKS,
+        groups: &[Group { title: "Options", flags: &[MIN_SHARE, MAX_DEPTH, INVERT, AROUND] }, INPUT, GENERAL],
+        examples: &[
+            ("See the paths that take 5% or more", "stack-tree --min-share 5 perf.data"),
+            ("See who calls the hot leaves", "stack-tree --invert --max-depth 3 run.folded"),
+            ("See the callers and callees of one function", "stack-tree --around '^malloc$' run.folded"),
+        ],
     },
-    run: |_| Err(Error::new("not built yet")),
+    run,
 };
+
+fn run(context: &Context) -> Result<Status> {
+    let args = &context.args;
+    let min_share = tables::percentage(context, &MIN_SHARE, 100.0)?;
+    match args.value(&AROUND) {
+        None => tree(context, min_share.unwrap_or(0.005)),
+        Some(_) if args.has(&INVERT) || args.has(&MAX_DEPTH) => {
+            Err(Error::new("--around shows one level each way, so it excludes --invert and --max-depth"))
+        }
+        Some(pattern) => around(context, pattern.as_encoded_bytes(), min_share.unwrap_or(0.0)),
+    }
+}
+
+fn tree(context: &Context, min_share: f64) -> Result<Status> {
+    let max_depth = context.args.parsed(&MAX_DEPTH, "a whole number above 0")?;
+    let max_depth = max_depth.unwrap_or(std::num::NonZeroUsize::MAX).get();
+    let profile = context.loader()?.load(&context.files()?, Pick::One)?;
+    let (profile, entries) = outline::outline(profile, min_share, max_depth, context.args.has(&INVERT))?;
+    let whole = profile.total(profile.columns().chosen);
+    let name = |entry: &Entry| match entry.label {
+        Label::Frame(frame) => profile.names.get(frame).into(),
+        Label::NoFrame => b"(no frame)".into(),
+        Label::Rest(count) => format!("({count} more)").into_bytes().into(),
+    };
+    context.write(|output| {
+        Table::new(&entries)
+            .column("total", |entry| Cell::Share(entry.total.share_of(whole)))
+            .column("self", |entry| Cell::Share(entry.own.share_of(whole)))
+            .spare_column("weight", |entry| Cell::Weight(entry.total))
+            .spare_column("", |entry| Cell::Bar(entry.total.share_of(whole)))
+            .column("frame", |entry| Cell::Nested(entry.depth, name(entry)))
+            .write(output, Style::Text, &[])
+    })
+}
+
+fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
+    let pattern = pattern::compile(pattern)?;
+    let profile = context.loader()?.load(&context.files()?, Pick::One)?;
+    let whole = profile.total(profile.columns().chosen);
+    let mut relations = outline::relations(&profile, |name| pattern.is_match(name));
+    if relations.is_empty() {
+        context.report.note("no frame matches the pattern");
+        return context.write(|_| Ok(())).map(|_| Status::Negative);
+    }
+    relations.retain(|relation| outline::reaches(relation.weight, whole, min_share));
+    let blocks = relations.chunk_by(|a, b| a.subject == b.subject);
+    let rows: Vec<Option<&Relation>> =
+        blocks.flat_map(|block| [None].into_iter().chain(block.iter().map(Some))).skip(1).collect();
+    let name = |relation: &Relation| match relation.role {
+        Role::Own | Role::Recursion => Cell::Empty,
+        role => Cell::Nested(usize::from(role != Role::Total), profile.names.get(relation.other).into()),
+    };
+    context.write(|output| {
+        Table::new(&rows)
+            .column("share", |row| row.map_or(Cell::Empty, |row| Cell::Share(row.weight.share_of(whole))))
+            .column("weight", |row| row.map_or(Cell::Empty, |row| Cell::Weight(row.weight)))
+            .column("role", |row| row.map_or(Cell::Empty, |row| Cell::word(role_name(row.role))))
+            .column("frame", |row| row.map_or(Cell::Empty, name))
+            .write(output, Style::Text, &[])
+    })
+}
+
+fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::Caller => "caller",
+        Role::Total => "total",
+        Role::Own => "self",
+        Role::Recursion => "recursion",
+        Role::Callee => "callee",
+    }
+}

@@ -1,0 +1,127 @@
+//! The call tree as rows to print, and the direct callers and callees of chosen frames.
+
+use std::cmp::Reverse;
+
+use ahash::AHashMap;
+
+use crate::error::Result;
+use crate::folded::Weight;
+use crate::model::tree::{self, Order};
+use crate::model::{FrameId, Profile, Row};
+
+#[derive(Clone, Copy)]
+pub enum Label {
+    Frame(FrameId),
+    /// The weight of the empty stack.
+    NoFrame,
+    /// So many siblings, each too small to show.
+    Rest(u64),
+}
+
+pub struct Entry {
+    pub label: Label,
+    pub depth: usize,
+    pub total: Weight,
+    pub own: Weight,
+}
+
+/// Whether `part` is at least `share` of `whole`, allowing for a share such as 0.07 not being exact.
+pub fn reaches(part: Weight, whole: Weight, share: f64) -> bool {
+    part.share_of(whole) >= share * (1.0 - 1e-12)
+}
+
+/// The tree depth first and heaviest first, down to `max_depth` levels. If `inverted`, it grows from
+/// the leaves, which are then the only entries with weight of their own.
+pub fn outline(
+    mut profile: Profile,
+    min_share: f64,
+    max_depth: usize,
+    inverted: bool,
+) -> Result<(Profile, Vec<Entry>)> {
+    if inverted {
+        profile.stacks = profile.restacked(|stack| stack.reverse())?;
+    }
+    let (column, mut entries) = (profile.columns().chosen, Vec::<Entry>::new());
+    let whole = profile.total(column);
+    tree::walk(&profile, Order::HeavyByName, |branch| {
+        let (depth, total) = (branch.depth, branch.total);
+        let label = match branch.frame {
+            None if depth > 0 => return Ok(false),
+            _ if !reaches(total, whole, min_share) => Label::Rest(1),
+            frame => frame.map_or(Label::NoFrame, Label::Frame),
+        };
+        let own = match depth {
+            _ if !inverted => branch.own_in(column),
+            0 => total,
+            _ => Weight::ZERO,
+        };
+        // Small siblings come last, so they follow each other.
+        match (label, entries.last_mut()) {
+            (
+                Label::Rest(_),
+                Some(Entry { label: Label::Rest(count), depth: at, total: sum, own: own_sum }),
+            ) if *at == depth => {
+                (*count, *sum, *own_sum) = (*count + 1, *sum + total, *own_sum + own);
+            }
+            _ => entries.push(Entry { label, depth, total, own }),
+        }
+        Ok(matches!(label, Label::Frame(_)) && depth + 1 < max_depth)
+    })?;
+    Ok((profile, entries))
+}
+
+/// In the order shown.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    Caller,
+    /// The stacks that hold the frame.
+    Total,
+    /// Those that end in it.
+    Own,
+    /// Those where it calls itself.
+    Recursion,
+    Callee,
+}
+
+/// The weight of the stacks where `other` plays a role for the frame `subject`.
+pub struct Relation {
+    pub subject: FrameId,
+    pub role: Role,
+    pub other: FrameId,
+    pub weight: Weight,
+}
+
+/// The relations of the wanted frames, the heaviest frame first. Each counts a stack once, however
+/// often it recurs there.
+pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
+    let wanted: Vec<bool> = profile.names.iter().map(is_wanted).collect();
+    let mut sums = AHashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::new();
+    for row in profile.rows() {
+        let stack = profile.stacks.frames(row);
+        for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame as usize]) {
+            let caller = stack[..at].last().filter(|&&caller| caller != subject);
+            let below = match stack.get(at + 1) {
+                None => (Role::Own, subject),
+                Some(&callee) => (if callee == subject { Role::Recursion } else { Role::Callee }, callee),
+            };
+            for (role, other) in caller
+                .map(|&caller| (Role::Caller, caller))
+                .into_iter()
+                .chain([(Role::Total, subject), below])
+            {
+                let (sum, last_row) = sums.entry((subject, role, other)).or_default();
+                if last_row.replace(row) != Some(row) {
+                    *sum += profile.weight(row);
+                }
+            }
+        }
+    }
+    let relation = |(&(subject, role, other), &(weight, _))| Relation { subject, role, other, weight };
+    let (mut relations, name) =
+        (sums.iter().map(relation).collect::<Vec<_>>(), |frame| profile.names.get(frame));
+    relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
+        let total = sums[&(subject, Role::Total, subject)].0;
+        (Reverse(total), name(subject), role, Reverse(weight), name(other))
+    });
+    relations
+}
