@@ -4,10 +4,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::analysis::top::{Amount, Grouping};
+use crate::analysis::top::{Amount, Grouping, Tally};
 use crate::cli::{Flag, Value};
 use crate::error::Result;
-use crate::export::table::Style;
+use crate::export::table::{Cell, Style};
 use crate::folded::{Columns, Weight};
 use crate::import::Loader;
 use crate::model::{Pick, Profile};
@@ -90,4 +90,10 @@ pub fn describe(whole: Amount, counted: bool) -> String {
         true if whole.weight == Weight::from(whole.samples as u64) => samples,
         true => format!("{} in {samples}", whole.weight),
     }
+}
+
+/// The JSON fields of a whole profile. Without counts, `samples` is null.
+pub fn totals(tally: &Tally) -> [(&'static str, Cell<'static>); 2] {
+    let samples = if tally.lacks_counts { Cell::Empty } else { Cell::Number(tally.whole.samples) };
+    [("total", Cell::Weight(tally.whole.weight)), ("samples", samples)]
 }

@@ -109,7 +109,7 @@ impl<'a> Top<'a> {
         } else {
             self.add_costs(table.column("frame", name), |&group| Some(group));
         }
-        table.write(output, self.style, &self.fields())?;
+        table.write(output, self.style, &tables::totals(self.tally))?;
         self.write_footer(output)
     }
 
@@ -121,7 +121,7 @@ impl<'a> Top<'a> {
             table.column("file", |row| Cell::Name(row.0.recorded));
             table.column("line", |row| Cell::Weight(row.1.number.into()));
             self.add_costs(&mut table, |row| row.1.group).column("source", |row| source(row.1));
-            return table.write(output, self.style, &self.fields());
+            return table.write(output, self.style, &tables::totals(self.tally));
         }
         for (index, listing) in listings.iter().enumerate() {
             self.style.write_line(output, &heading(listing, index == 0))?;
@@ -174,12 +174,6 @@ impl<'a> Top<'a> {
             table.column("total_low", cell(total, low)).column("total_high", cell(total, high));
         }
         table
-    }
-
-    fn fields(self) -> [(&'static str, Cell<'static>); 2] {
-        let Tally { whole, lacks_counts, .. } = *self.tally;
-        let samples = if lacks_counts { Cell::Empty } else { Cell::Number(whole.samples) };
-        [("total", Cell::Weight(whole.weight)), ("samples", samples)]
     }
 
     fn write_footer(self, output: &mut Output) -> Result<()> {
