@@ -10,6 +10,7 @@ mod foreign;
 mod json;
 mod load;
 mod names;
+mod native;
 mod options;
 pub mod pause;
 pub mod perf;

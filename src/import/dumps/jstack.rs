@@ -1,0 +1,206 @@
+//! Java thread dumps: jstack, `jcmd PID Thread.print`, `kill -QUIT`, jhsdb and `ThreadInfo`'s own text.
+
+use bstr::ByteSlice;
+
+use super::{Dialect, Dump, first_word, starts_with_any};
+use crate::error::Result;
+use crate::import::names::{base_name, closing_group};
+use crate::import::native::{self, Source};
+use crate::io::lines;
+use crate::text;
+
+const OPENING: &[u8] = b"Full thread dump ";
+const STATE: &[u8] = b"java.lang.Thread.State: ";
+
+/// A name may hold line breaks. After this many, its opening quote is taken for a stray one.
+const MAX_NAME_LINES: u64 = 8;
+
+pub fn claims(head: &[u8]) -> bool {
+    let lines = lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
+    let opens_thread = |(line, next): (&[u8], &[u8])| {
+        line.starts_with(b"\"") && (next.starts_with(STATE) || frame(next).is_some())
+    };
+    lines.clone().any(|line| line.starts_with(OPENING)) || lines.clone().zip(lines.skip(1)).any(opens_thread)
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Place {
+    #[default]
+    Outside,
+    /// In a name that holds line breaks, which started at this line.
+    Name(u64),
+    Thread,
+    /// After an empty line, where a log's own stack traces may follow.
+    AfterThread,
+    /// In the report of a deadlock, which repeats the stacks of its threads.
+    Deadlock,
+    /// In the summary that `kill -QUIT` adds.
+    Heap,
+}
+
+#[derive(Default)]
+pub struct Jstack {
+    place: Place,
+    /// How many of the frames are a carrier's. Those of its virtual thread follow, but run on top.
+    carrier_frames: usize,
+}
+
+impl Jstack {
+    /// Takes a line of a header, after the opening quote.
+    fn header(&mut self, first_line: u64, text: &[u8], dump: &mut Dump) {
+        let Some((name, attributes)) = split_header(text) else {
+            dump.thread.extend_from_slice(text);
+            dump.thread.push(b'\n');
+            self.place = Place::Name(first_line);
+            return;
+        };
+        dump.thread.extend_from_slice(name);
+        dump.state = attributes.split_str(" ").find_map(state).unwrap_or_default();
+        self.place = Place::Thread;
+    }
+
+    /// Gives up on a name that never closed.
+    fn drop_name(&mut self, dump: &mut Dump) -> Result<()> {
+        let Place::Name(first_line) = self.place else { return Ok(()) };
+        self.place = Place::Outside;
+        let name = std::mem::take(&mut dump.thread);
+        dump.stray(first_line, name.trim_ascii_end(), "a thread's name has no closing quote")
+    }
+
+    /// Takes a line under a thread's header, if it is one.
+    fn take_detail(&mut self, text: &[u8], dump: &mut Dump) -> bool {
+        if let Some((method, source)) = frame(text) {
+            dump.push(method, None, source);
+            self.place = Place::Thread;
+        } else if let Some(rest) = text.strip_prefix(STATE) {
+            dump.state = state(first_word(rest).0).unwrap_or_default();
+        } else if text.starts_with(b"Carrying virtual thread") {
+            dump.state = "RUNNABLE";
+        } else if text.starts_with(b"Mounted virtual thread") {
+            self.carrier_frames = dump.frames.len();
+        } else {
+            const NOTES: &[&str] = &[
+                "- ",
+                "Locked ",
+                "Number of locked",
+                "No compile task",
+                "Compiling:",
+                "JavaThread state",
+                "...",
+            ];
+            return starts_with_any(text, NOTES);
+        }
+        true
+    }
+
+    fn other_line(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> Result<()> {
+        let place = match text {
+            b"Heap" => Place::Heap,
+            _ if text.starts_with(b"Found one Java-level deadlock") => Place::Deadlock,
+            _ if is_message(text) => Place::Outside,
+            _ => {
+                dump.stray(number, text, "not a line of a Java thread dump")?;
+                if self.place == Place::Thread {
+                    return Ok(());
+                }
+                Place::Outside
+            }
+        };
+        self.end_stack(dump)?;
+        self.place = place;
+        Ok(())
+    }
+}
+
+impl Dialect for Jstack {
+    const STATES: &[&str] = &["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
+
+    fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
+        let text = line.trim_ascii_start();
+        if let Place::Name(first_line) = self.place {
+            if number - first_line <= MAX_NAME_LINES && !is_whole_header(text) && !text.starts_with(OPENING) {
+                self.header(first_line, line, dump);
+                return Ok(());
+            }
+            self.drop_name(dump)?;
+        }
+        let is_taken = match self.place {
+            Place::Thread if text.is_empty() => {
+                self.place = Place::AfterThread;
+                true
+            }
+            Place::Thread | Place::AfterThread => self.take_detail(text, dump),
+            Place::Deadlock => !ends_deadlocks(text),
+            Place::Heap => text.len() < line.len(),
+            Place::Outside | Place::Name(_) => false,
+        };
+        if is_taken || text.is_empty() {
+            return Ok(());
+        }
+        let Some(header) = text.strip_prefix(b"\"") else { return self.other_line(number, text, dump) };
+        self.end_stack(dump)?;
+        self.header(number, header, dump);
+        Ok(())
+    }
+
+    fn end_stack(&mut self, dump: &mut Dump) -> Result<()> {
+        self.drop_name(dump)?;
+        dump.frames.rotate_left(std::mem::take(&mut self.carrier_frames));
+        dump.end_thread()
+    }
+}
+
+fn state(word: &[u8]) -> Option<&'static str> {
+    Jstack::STATES.iter().copied().find(|state| state.as_bytes() == word)
+}
+
+/// Splits `name" #1 prio=5` at the quote that closes the name. Quotes in a name are not escaped.
+fn split_header(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    let ends_word = |&at: &usize| matches!(text[at + 1..], [] | [b' ', ..]);
+    let end = attributes_start(text).or_else(|| text.rfind_byte(b'"').filter(ends_word))?;
+    Some((&text[..end], &text[end + 1..]))
+}
+
+fn attributes_start(text: &[u8]) -> Option<usize> {
+    const FIRST: &[&str] = &[" #", " daemon ", " prio=", " os_prio=", " tid=", " Id=", " - Thread t@"];
+    memchr::memchr_iter(b'"', text).find(|&at| starts_with_any(&text[at + 1..], FIRST))
+}
+
+fn is_whole_header(text: &[u8]) -> bool {
+    text.strip_prefix(b"\"").and_then(attributes_start).is_some()
+}
+
+fn ends_deadlocks(text: &[u8]) -> bool {
+    let is_count = text.strip_prefix(b"Found ").is_some_and(|rest| text::is_digits(first_word(rest).0));
+    is_count || text.starts_with(OPENING) || is_whole_header(text)
+}
+
+/// Reads `at Class.method(module/File.java:12)`, or jhsdb's `- Class.method(int) @bci=0`.
+fn frame(text: &[u8]) -> Option<(&[u8], Option<Source<'_>>)> {
+    if let Some(rest) = text.strip_prefix(b"- ") {
+        return Some((rest.split_once_str(" @bci=")?.0, None));
+    }
+    let call = text.strip_prefix(b"at ")?;
+    let open = closing_group(call)?;
+    let source = native::source(&call[open + 1..call.len() - 1]);
+    Some((without_module(&call[..open]), source.map(|(file, line)| (base_name(file), line))))
+}
+
+/// Drops `loader/module@version/`. The slash in a lambda's class comes before a number.
+fn without_module(method: &[u8]) -> &[u8] {
+    let ends_module = |&at: &usize| method.get(at + 1).is_some_and(|next| !next.is_ascii_digit());
+    memchr::memrchr_iter(b'/', method).find(ends_module).map_or(method, |at| &method[at + 1..])
+}
+
+/// Whether a line is one that the JVM or its tools print between threads.
+fn is_message(text: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const OPENINGS: &[&str] = &[
+        "Threads class SMR", "_java_thread_list", "_to_delete_list", "0x", "}", "JNI global ref", "Found ",
+        "Picked up ", "Attaching to ", "Debugger attached", "Server compiler", "JVM version", "Deadlock Detection",
+        "No deadlocks",
+    ];
+    // The time of the dump, or jcmd's `PID:`.
+    let is_stamp = text.iter().all(|byte| b"0123456789-: ".contains(byte)) && text.contains(&b':');
+    is_stamp || text.starts_with(OPENING) || starts_with_any(text, OPENINGS)
+}

@@ -1,0 +1,101 @@
+//! Frames of debuggers and tracers: one spelling for a function, worked out once for each distinct text.
+
+use bstr::ByteSlice;
+
+use super::Options;
+use super::names::without_arguments;
+use crate::model::frame::push_source;
+use crate::model::{FrameId, Interner, Sink};
+use crate::text;
+
+/// A file and a line in it.
+pub type Source<'a> = (&'a [u8], u64);
+
+/// Reads `file:line`. Line 0 stands for none.
+pub fn source(place: &[u8]) -> Option<Source<'_>> {
+    let (file, line) = place.rsplit_once_str(":")?;
+    Some((file, text::number(line, 10)?)).filter(|&(file, line)| !file.is_empty() && line > 0)
+}
+
+/// The value of `0x7f12`.
+pub fn address(word: &[u8]) -> Option<u64> {
+    text::number(word.strip_prefix(b"0x")?, 16)
+}
+
+/// Turns the symbols of one input into frames.
+pub struct Speller {
+    symbols: Interner<u8>,
+    /// For each of `symbols`, its function.
+    functions: Vec<FrameId>,
+    lines: bool,
+    addresses: bool,
+    name: Vec<u8>,
+}
+
+impl Speller {
+    pub fn new(options: &Options) -> Self {
+        let (lines, addresses) = (options.lines, options.perf.addresses);
+        Self { symbols: Interner::default(), functions: Vec::new(), lines, addresses, name: Vec::new() }
+    }
+
+    pub fn frame(&mut self, symbol: &[u8], source: Option<Source>, sink: &mut Sink) -> FrameId {
+        let id = self.symbols.intern(symbol) as usize;
+        if id == self.functions.len() {
+            self.functions.push(sink.frame(function(symbol)));
+        }
+        let Some((file, line)) = source.filter(|_| self.lines) else { return self.functions[id] };
+        sink.name(self.functions[id]).clone_into(&mut self.name);
+        push_source(&mut self.name, file, line);
+        sink.frame(&self.name)
+    }
+
+    /// A frame with no symbol, after `prefix`.
+    pub fn unknown(&self, prefix: &[u8], address: Option<u64>, sink: &mut Sink) -> FrameId {
+        match address.filter(|_| self.addresses) {
+            Some(address) => sink.frame(&[prefix, format!("[unknown <{address:x}>]").as_bytes()].concat()),
+            None => sink.frame(&[prefix, b"[unknown]"].concat()),
+        }
+    }
+}
+
+/// A symbol without what only a symbol table adds: version, clone note, arguments and return type.
+fn function(symbol: &[u8]) -> &[u8] {
+    let symbol = without_version(symbol);
+    let symbol = &symbol[..symbol.find(" [clone .").unwrap_or(symbol.len())];
+    let name = without_arguments(symbol);
+    // Only a template's symbol holds its return type. DTrace's module stands before that type.
+    let is_typed = name.len() < symbol.len() && name.ends_with(b">") && !name.contains(&b'`');
+    if is_typed { without_return_type(name) } else { name }
+}
+
+/// `read@@GLIBC_2.2.5` is `read`, while `read@plt` is other code.
+fn without_version(symbol: &[u8]) -> &[u8] {
+    let Some((name, version)) = symbol.split_once_str("@") else { return symbol };
+    let version = version.strip_prefix(b"@").unwrap_or(version);
+    let is_version = version.first().is_some_and(u8::is_ascii_uppercase)
+        && version.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
+    if is_version && !name.is_empty() { name } else { symbol }
+}
+
+/// What follows the last blank outside brackets. An operator's own blanks and brackets do not count.
+fn without_return_type(name: &[u8]) -> &[u8] {
+    let (mut start, mut depth, mut previous) = (0, 0usize, b' ');
+    for (at, &byte) in name.iter().enumerate() {
+        match byte {
+            b'o' if depth == 0 && b" :".contains(&previous) && is_operator(&name[at..]) => break,
+            b'<' | b'(' | b'{' | b'[' => depth += 1,
+            b'>' if previous == b'-' => {}
+            b'>' | b')' | b'}' | b']' => depth = depth.saturating_sub(1),
+            // `f() const::Local` is a scope.
+            b' ' if depth == 0 && !name[at..].starts_with(b" const::") => start = at + 1,
+            _ => {}
+        }
+        previous = byte;
+    }
+    &name[start..]
+}
+
+fn is_operator(name: &[u8]) -> bool {
+    let next = name.strip_prefix(b"operator").and_then(|rest| rest.first());
+    next.is_some_and(|&next| !next.is_ascii_alphanumeric() && next != b'_')
+}
