@@ -1,19 +1,36 @@
-//! Aggregations of tracers.
+//! Aggregations of tracers: tables whose keys hold stacks, and whose values are their weights.
 
-use crate::error::Error;
-use crate::import::{Format, Kind};
+mod bpftrace;
+mod dtrace;
+mod table;
+
+use bstr::ByteSlice;
+
+use super::{Format, Kind};
+use crate::text;
 
 pub const BPFTRACE: Format = Format {
     name: "bpftrace",
     title: "bpftrace output",
     kind: Kind::Text,
-    claims: |_| false,
-    read: |_, _, _| Err(Error::new("not built yet")),
+    claims: bpftrace::claims,
+    read: bpftrace::read,
 };
 pub const DTRACE: Format = Format {
     name: "dtrace",
     title: "DTrace output",
     kind: Kind::Text,
-    claims: |_| false,
-    read: |_, _, _| Err(Error::new("not built yet")),
+    claims: dtrace::claims,
+    read: dtrace::read,
 };
+
+/// `leaf+12` and `leaf+0xc` are `leaf`.
+fn without_offset(symbol: &[u8]) -> &[u8] {
+    let is_offset = |text: &[u8]| text::is_digits(text) || super::native::address(text).is_some();
+    symbol.rsplit_once_str("+").filter(|(_, offset)| is_offset(offset)).map_or(symbol, |(name, _)| name)
+}
+
+/// Whether a line is the terminal's echo of Ctrl-C, or a script's request for it.
+fn is_about_interrupt(line: &[u8]) -> bool {
+    line == b"^C" || line.contains_str("Ctrl-C")
+}
