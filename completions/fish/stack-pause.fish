@@ -1,3 +1,7 @@
+complete -c stack-pause -s p -l process -x -d 'Sample this running process, and leave it running'
+complete -c stack-pause -s n -l samples -x -d 'Pause N times'
+complete -c stack-pause -s d -l duration -x -d 'Spread the pauses over this time: seconds, or a number with ms, s, m or h'
+complete -c stack-pause -l debugger -x -a 'eu-stack gdb' -d 'Run this debugger'
 complete -c stack-pause -s o -l output -r -F -d 'Write to FILE'
 complete -c stack-pause -s h -l help -d 'Print this help'
 complete -c stack-pause -s V -l version -d 'Print the version'
