@@ -8,8 +8,9 @@ const LIGHT: &str = include_str!("style/light.css");
 const DARK: &str = include_str!("style/dark.css");
 
 /// Each comes after the modules that it imports.
-const MODULES: [&str; 5] = [
+const MODULES: [&str; 6] = [
     include_str!("script/frames.js"),
+    include_str!("script/label.js"),
     include_str!("script/draw.js"),
     include_str!("script/search.js"),
     include_str!("script/controls.js"),

@@ -25,7 +25,9 @@ impl Captions {
     pub fn push(&self, out: &mut String, block: &Block, of: Weight) {
         out.push_str(" (");
         self.push_weight(out, block.width, of);
-        if !self.is_diff {
+        if !self.is_diff && block.own.after == Weight::ZERO {
+            return out.push_str(")\nself: 0");
+        } else if !self.is_diff {
             out.push_str(")\nself: ");
             return self.push_weight(out, block.own.after, of);
         }

@@ -40,7 +40,7 @@ impl Header {
             header.line("note", &note);
         }
         match scale {
-            Some(scale) => header.scale(scale, graph.vanished.is_some()),
+            Some(scale) => header.scale(scale),
             None if kinds.iter().any(|&(name, _)| name != OTHER) => header.kinds(kinds),
             None => {}
         }
@@ -63,20 +63,14 @@ impl Header {
         self.svg.push_str("</g>");
     }
 
-    fn scale(&mut self, scale: &Scale, has_vanished: bool) {
+    fn scale(&mut self, scale: &Scale) {
         let mut x = self.open_legend();
-        self.word(&mut x, &points(-scale.reach), 0.3);
+        self.word(&mut x, &points(-scale.reach), 0.7);
         for class in scale.classes() {
             self.swatch(&mut x, &format!(r#"class="{class}""#));
         }
         let what = if scale.colours.own { "self" } else { "children included" };
-        self.word(&mut x, &format!("{} points of share, {what}", points(scale.reach)), 0.5);
-        if has_vanished {
-            for (class, name) in [(scale.gone(), "vanished"), ("caller", "still present")] {
-                self.swatch(&mut x, &format!(r#"class="{class}""#));
-                self.word(&mut x, name, 2.0);
-            }
-        }
+        self.word(&mut x, &format!("{} points of share, {what}", points(scale.reach)), 0.0);
         self.svg.push_str("</g>");
     }
 

@@ -1,5 +1,7 @@
 //! Which frames are drawn, and where.
 
+use std::cmp::Reverse;
+
 use super::{MinWidth, Settings};
 use crate::error::Result;
 use crate::folded::{Columns, Weight};
@@ -19,6 +21,8 @@ const SIDE_PANEL: f64 = 0.22;
 pub struct Graph {
     pub main: Panel,
     pub vanished: Option<Panel>,
+    /// The functions that no stack has any more, the heaviest first.
+    pub gone: Vec<(FrameId, Weight)>,
 }
 
 pub struct Panel {
@@ -59,7 +63,11 @@ impl Graph {
     pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
         let full = 1.0 - 2.0 * MARGIN;
         if settings.diff.is_none() {
-            return Ok(Self { main: Panel::of(profile, settings, MARGIN, full)?, vanished: None });
+            return Ok(Self {
+                main: Panel::of(profile, settings, MARGIN, full)?,
+                vanished: None,
+                gone: Vec::new(),
+            });
         }
         profile.set_columns(Columns::unnamed(3), &[Some(BEFORE), Some(AFTER), Some(BEFORE)]);
         for row in profile.rows() {
@@ -73,7 +81,11 @@ impl Graph {
             .transpose()?;
         profile.set_columns(Columns::unnamed(2), &[Some(BEFORE), Some(AFTER)]);
         let width = if vanished.is_some() { full - GAP - SIDE_PANEL } else { full };
-        Ok(Self { main: Panel::of(profile, settings, MARGIN, width)?, vanished })
+        Ok(Self {
+            main: Panel::of(profile, settings, MARGIN, width)?,
+            vanished,
+            gone: gone_functions(profile),
+        })
     }
 
     pub fn panels(&self) -> impl Iterator<Item = &Panel> {
@@ -90,19 +102,33 @@ impl Graph {
     }
 }
 
+/// A stack counts for the outermost of its functions that are gone.
+fn gone_functions(diff: &Profile) -> Vec<(FrameId, Weight)> {
+    let mut remains = vec![false; diff.names.len()];
+    for (frames, _) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] > Weight::ZERO) {
+        frames.iter().for_each(|&frame| remains[frame as usize] = true);
+    }
+    let mut lost = vec![Weight::ZERO; diff.names.len()];
+    for (frames, weights) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] == Weight::ZERO) {
+        if let Some(&frame) = frames.iter().find(|&&frame| !remains[frame as usize]) {
+            lost[frame as usize] += weights[BEFORE];
+        }
+    }
+    let mut gone: Vec<_> = (0..).zip(lost).filter(|&(_, weight)| weight > Weight::ZERO).collect();
+    gone.sort_by_key(|&(_, weight)| Reverse(weight));
+    gone
+}
+
 impl Panel {
     /// Lays out the chosen column.
     fn of(profile: &Profile, settings: &Settings, left: f64, width: f64) -> Result<Self> {
         let whole = profile.total(profile.columns().chosen);
-        let is_diff = settings.diff.is_some();
-        let sides = |branch: &Branch| match is_diff {
-            true => Sides { before: branch.total_in(BEFORE), after: branch.total_in(AFTER) },
-            false => Sides { before: Weight::ZERO, after: branch.total },
+        let sides = |after, in_column: &dyn Fn(usize) -> Weight| match settings.diff {
+            Some(_) => Sides { before: in_column(BEFORE), after: in_column(AFTER) },
+            None => Sides { before: Weight::ZERO, after },
         };
-        let total = match is_diff {
-            true => Sides { before: profile.total(BEFORE), after: profile.total(AFTER) },
-            false => Sides { before: Weight::ZERO, after: whole },
-        };
+        let total = sides(whole, &|column| profile.total(column));
+        let sides = |branch: &Branch| sides(branch.total, &|column| branch.total_in(column));
         let min_share = match settings.min_width {
             MinWidth::Pixels(pixels) => pixels / (width * settings.width),
             MinWidth::Percent(percent) => percent / 100.0,
@@ -124,9 +150,7 @@ impl Panel {
                 // It has no width, so nothing is missing from the picture.
             } else if branch.depth >= settings.max_depth {
                 parent.left_out += branch.total;
-                let depths = branch.rows.iter().filter(|&&row| profile.weight(row) > Weight::ZERO);
-                let deepest = depths.map(|&row| profile.stacks.frames(row).len()).max();
-                panel.cut_depth = panel.cut_depth.max(deepest);
+                panel.cut_depth = panel.cut_depth.max(deepest(profile, branch));
             } else if branch.total.share_of(whole) < min_share {
                 parent.left_out += branch.total;
                 panel.thinned += branch.total;
@@ -146,4 +170,9 @@ impl Panel {
     pub fn whole(&self) -> Weight {
         self.blocks[0].width
     }
+}
+
+fn deepest(profile: &Profile, branch: &Branch) -> Option<usize> {
+    let weighty = branch.rows.iter().filter(|&&row| profile.weight(row) > Weight::ZERO);
+    weighty.map(|&row| profile.stacks.frames(row).len()).max()
 }

@@ -7,6 +7,8 @@ mod assets;
 mod caption;
 mod change;
 mod header;
+mod headings;
+mod label;
 mod layout;
 mod page;
 mod palette;

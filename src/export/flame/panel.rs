@@ -5,14 +5,13 @@
 
 use std::io::Write;
 
-use unicode_width::UnicodeWidthChar;
-
-use super::Settings;
 use super::caption::Captions;
 use super::change::Scale;
+use super::headings::Headings;
 use super::layout::{Block, Graph, Panel};
 use super::palette::{Kind, OTHER};
 use super::xml::{self, Part, Pixels, put};
+use super::{Settings, label};
 use crate::error::Result;
 use crate::folded::Weight;
 use crate::model::{Interner, frame};
@@ -29,6 +28,7 @@ pub struct Painter<'a> {
     captions: &'a Captions,
     scale: Option<&'a Scale>,
     font: String,
+    headings: Headings,
     levels: usize,
 }
 
@@ -49,7 +49,11 @@ impl<'a> Painter<'a> {
         scale: Option<&'a Scale>,
         font: String,
     ) -> Self {
-        Self { graph, names, settings, captions, scale, font, levels: graph.levels() }
+        let headings = match (&graph.vanished, scale) {
+            (Some(panel), Some(scale)) => Headings::of(panel, &graph.gone, scale, names, settings, captions),
+            _ => Headings::default(),
+        };
+        Self { graph, names, settings, captions, scale, font, headings, levels: graph.levels() }
     }
 
     /// The kinds of frames in the picture, with the ordinary kind last.
@@ -66,20 +70,16 @@ impl<'a> Painter<'a> {
     }
 
     pub fn height(&self) -> f64 {
-        self.heading_height() + self.levels as f64 * self.settings.row_height
+        self.headings.height + self.levels as f64 * self.settings.row_height
     }
 
     /// Where a label stands within its frame.
     pub fn baseline(&self) -> Pixels {
-        Pixels((self.frame_height() / 2.0 + 0.35 * self.settings.font_size).round())
+        Pixels((self.frame_height() / 2.0 + 0.3 * self.settings.font_size).round())
     }
 
     fn frame_height(&self) -> f64 {
         (self.settings.row_height - 1.0).max(1.0)
-    }
-
-    fn heading_height(&self) -> f64 {
-        if self.graph.vanished.is_some() { (2.4 * self.settings.font_size).ceil() } else { 0.0 }
     }
 
     fn name(&self, block: &Block) -> &'a [u8] {
@@ -115,7 +115,7 @@ impl<'a> Painter<'a> {
         let (left, width, height) = (Part(panel.left), Part(panel.width), Pixels(self.height()));
         let mut text = format!(r#"<svg id="{id}" x="{left}" y="{top}" width="{width}" height="{height}""#);
         put!(text, r#" data-of="{of}">"#);
-        self.push_heading(&mut text, panel, of);
+        text.push_str(if self.is_main(panel) { &self.headings.main } else { &self.headings.vanished });
         if panel.whole() == Weight::ZERO {
             let (y, side) = (self.height() - 0.3 * self.settings.font_size, self.scale.map(|_| " after"));
             put!(text, r#"<text class="empty" y="{}">"#, Pixels(y));
@@ -127,19 +127,16 @@ impl<'a> Painter<'a> {
         for (block, past_separator) in self.blocks(panel) {
             let look = looks.entry(block.frame).or_insert_with(|| self.look(self.name(block)));
             let pixels = block.width.share_of(panel.whole()) * panel.width * self.settings.width;
-            let class = self.class(panel, block);
             text.push_str("<rect");
             self.push_place(&mut text, panel, block);
-            if class.is_none() {
-                put!(text, r##" fill="#{:06x}""##, look.colours[usize::from(past_separator)]);
-            }
-            match (class, pixels >= WIDE) {
-                (Some(class), true) => put!(text, r#" class="{class} wide""#),
-                (Some(class), false) => put!(text, r#" class="{class}""#),
-                (None, true) => text.push_str(r#" class="wide""#),
-                (None, false) => {}
-            }
-            put!(text, r#" data-at="{} {} {}"#, block.level, block.start, block.width);
+            push_paint(
+                &mut text,
+                self.class(panel, block),
+                look.colours[usize::from(past_separator)],
+                pixels >= WIDE,
+            );
+            // The script takes the weight itself from the caption.
+            put!(text, r#" data-at="{} {}"#, block.level, block.start);
             if block.left_out > Weight::ZERO {
                 put!(text, " {}", block.left_out);
             }
@@ -155,24 +152,6 @@ impl<'a> Painter<'a> {
 
     fn is_main(&self, panel: &Panel) -> bool {
         std::ptr::eq(panel, &self.graph.main)
-    }
-
-    /// Says which panel is which, where there are two.
-    fn push_heading(&self, out: &mut String, panel: &Panel, of: Weight) {
-        if self.graph.vanished.is_none() {
-            return;
-        }
-        let size = self.settings.font_size;
-        let (y, rule) = (Pixels(1.2 * size), (1.7 * size).round());
-        put!(out, r#"<rect class="rule" y="{rule}" width="100%" height="1"/><text class="heading" y="{y}">"#);
-        if self.is_main(panel) {
-            out.push_str("After</text>");
-        } else {
-            put!(out, r#"Vanished</text><text class="summary" x="{}" y="{y}">"#, Pixels(5.8 * size));
-            self.captions.push_weight(out, panel.whole(), of);
-            out.push_str(" of before");
-            out.push_str(if panel.thinned > Weight::ZERO { " · thinned</text>" } else { "</text>" });
-        }
     }
 
     fn look(&self, name: &[u8]) -> Look {
@@ -192,7 +171,7 @@ impl<'a> Painter<'a> {
 
     fn push_place(&self, out: &mut String, panel: &Panel, block: &Block) {
         let row = if self.settings.inverted { block.level } else { self.levels - 1 - block.level };
-        let y = Pixels(self.heading_height() + row as f64 * self.settings.row_height);
+        let y = Pixels(self.headings.height + row as f64 * self.settings.row_height);
         let [x, width] = [block.start, block.width].map(|weight| Part(weight.share_of(panel.whole())));
         put!(out, r#" x="{x}" y="{y}" width="{width}" height="{}""#, Pixels(self.frame_height()));
     }
@@ -206,22 +185,16 @@ impl<'a> Painter<'a> {
         self.push_place(out, panel, block);
         let class = if self.class(panel, block) == Some("caller") { r#" class="caller""# } else { "" };
         put!(out, r#"><text x="{INDENT}" y="{}"{class}>"#, self.baseline());
-        push_shortened(out, &text::printable(frame::split_mark(self.name(block)).0), room);
+        let name = text::printable(frame::split_mark(self.name(block)).0);
+        xml::push_escaped(out, &label::shortened(&name, room));
         out.push_str("</text></svg>\n");
     }
 }
 
-/// Appends as much of `name` as fits in `room` columns.
-fn push_shortened(out: &mut String, name: &str, room: usize) {
-    let end_within = |room: usize| {
-        let mut used = 0;
-        let is_over = |&(_, character): &(usize, char)| {
-            used += character.width().unwrap_or(1).max(1);
-            used > room
-        };
-        name.char_indices().find(is_over).map(|(at, _)| at)
-    };
-    let end = end_within(room).and_then(|_| end_within(room - 1));
-    xml::push_escaped(out, &name[..end.unwrap_or(name.len())]);
-    out.extend(end.map(|_| '…'));
+/// A block has a class that paints it, or else the colour of its name.
+fn push_paint(out: &mut String, class: Option<&str>, colour: u32, is_wide: bool) {
+    match class {
+        Some(class) => put!(out, r#" class="{class}{}""#, if is_wide { " wide" } else { "" }),
+        None => put!(out, r##" fill="#{colour:06x}"{}"##, if is_wide { r#" class="wide""# } else { "" }),
+    }
 }

@@ -2,6 +2,7 @@
 
 /** @import { Frame, Panel } from "./frames.js" */
 import { contains, picture } from "./frames.js";
+import { shortened } from "./label.js";
 
 // In pixels, as in panel.rs: a label's indent, and the narrowest frame that has room for an outline.
 const INDENT = 3;
@@ -27,12 +28,11 @@ export function placeOf({ rect }) {
 
 /**
  * @param {Frame} frame
- * @param {number} room In characters.
+ * @param {number} room In columns.
  */
 function label(frame, room) {
-  const characters = [...frame.name.replace(/(?<=.)_\[[kjiw]\]$/u, "").slice(0, 2 * room + 2)];
   const text = svgElement("text", { x: INDENT, y: picture.dataset.baseline });
-  text.textContent = (characters.length > room ? [...characters.slice(0, room - 1), "…"] : characters).join("");
+  text.textContent = shortened(frame.name, room);
   text.classList.add(...["match", "caller"].filter((kind) => frame.rect.classList.contains(kind)));
   const viewport = svgElement("svg", placeOf(frame));
   viewport.append(text);

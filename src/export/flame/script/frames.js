@@ -39,7 +39,8 @@ function takeCaption(rect) {
   rect.replaceChildren();
   // Both the name and the unit may hold brackets.
   const bracket = first.lastIndexOf(" (", first.lastIndexOf(", ") - unit.length - 2);
-  return { name: first.slice(0, bracket), weight: first.slice(bracket + 2, -1), details };
+  const weight = first.slice(bracket + 2, -1);
+  return { name: first.slice(0, bracket), weight, width: Number(weight.split(" ")[0].replaceAll(",", "")), details };
 }
 
 /** @param {SVGSVGElement} svg */
@@ -51,12 +52,12 @@ export function readPanel(svg) {
   /** @type {NodeListOf<SVGRectElement>} */
   const rects = svg.querySelectorAll(".frames rect");
   rects.forEach((rect, index) => {
-    const [level, start, width, leftOut = 0] = (rect.dataset.at ?? "").split(" ").map(Number);
+    const [level, start, leftOut = 0] = (rect.dataset.at ?? "").split(" ").map(Number);
     path.splice(level).forEach((finished) => (finished.end = index));
     /** @type {Frame} */
     const frame = {
       ...takeCaption(rect),
-      ...{ panel, rect, index, start, width, leftOut },
+      ...{ panel, rect, index, start, leftOut },
       id: `${svg.id}-${index}`,
       end: rects.length,
       parent: path.at(-1),

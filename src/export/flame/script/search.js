@@ -3,6 +3,8 @@
 /** @import { Frame, Panel } from "./frames.js" */
 import { contains, isDiff, unit } from "./frames.js";
 
+const HINT = "Click or Enter zooms · arrow keys move · / searches · n finds the next match · Esc resets";
+
 /**
  * @typedef {object} Search
  * @property {(frame: Frame) => boolean} isMatch
@@ -64,9 +66,9 @@ function describeMatches(panel, { isMatch }) {
   const share = percent(matched / panel.of);
   const found =
     panel.svg.id === "vanished"
-      ? `Vanished: ${weight}, ${share} of before.`
-      : `Matched ${weight}, ${share}${isDiff ? " of after" : ""}.`;
-  const doubt = ` Thinned graph: frames that were left out could add ${percent(unknown / panel.of)}.`;
+      ? `Vanished: ${weight}, ${share} of before`
+      : `Matched ${weight}, ${share}${isDiff ? " of after" : ""}`;
+  const doubt = ` (thinned graph: frames that were left out could add ${percent(unknown / panel.of)})`;
   return unknown > 0 ? found + doubt : found;
 }
 
@@ -75,16 +77,16 @@ function describeMatches(panel, { isMatch }) {
  * @param {Search | undefined} search
  */
 function describeZoom(zoom, search) {
-  const parts = [`Zoomed to ${zoom.weight}.`];
+  const parts = [`Zoomed to ${zoom.weight}`];
   if (search) {
     const isUnderMatch = zoom.panel.frames.some((frame) => contains(frame, zoom) && search.isMatch(frame));
-    parts.push(`${percent(isUnderMatch ? 1 : tally(zoom, search.isMatch).matched / zoom.width)} of it matches.`);
+    parts.push(`${percent(isUnderMatch ? 1 : tally(zoom, search.isMatch).matched / zoom.width)} of it matches`);
   }
   const { unknown } = tally(zoom, () => false);
   if (unknown > 0) {
-    parts.push(`Thinned graph: ${percent(unknown / zoom.width)} of this view ends in frames that were left out.`);
+    parts.push(`thinned graph: ${percent(unknown / zoom.width)} of this view ends in frames that were left out`);
   }
-  return parts.join(" ");
+  return parts.join(" · ");
 }
 
 /**
@@ -94,7 +96,7 @@ function describeZoom(zoom, search) {
  */
 export function describe(panels, zoom, search) {
   const parts = search ? panels.map((panel) => describeMatches(panel, search)) : [];
-  if (search?.isLiteral) parts.unshift("Not a regular expression, so taken literally.");
+  if (search?.isLiteral) parts.unshift("Not a regular expression, so taken literally");
   if (zoom) parts.push(describeZoom(zoom, search));
-  return parts.join(" ") || "Click or Enter zooms · arrow keys move · / searches · n finds the next match · Esc resets";
+  return parts.join(" · ") || HINT;
 }
