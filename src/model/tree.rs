@@ -66,16 +66,18 @@ pub fn walk(profile: &Profile, order: Order, mut visit: impl FnMut(&Branch) -> R
         profile,
         order,
         rows: profile.rows().collect(),
+        stacks: profile.stacks.iter().map(|(frames, _)| frames).collect(),
+        keys: Vec::new(),
         pending: Vec::new(),
         sibling_of_key: vec![usize::MAX; profile.names.len() + 1],
         placed: Vec::new(),
     };
-    walker.split(0..walker.rows.len(), 0);
+    walker.split(0..walker.rows.len(), 0, profile.total(profile.columns().chosen));
     while let Some(Pending { key, depth, rows, total }) = walker.pending.pop() {
         let branch =
             Branch { profile, frame: key.checked_sub(1), depth, rows: &walker.rows[rows.clone()], total };
         if visit(&branch)? && key > 0 {
-            walker.split(rows, depth + 1);
+            walker.split(rows, depth + 1, total);
         }
     }
     Ok(())
@@ -85,46 +87,72 @@ struct Walker<'a> {
     profile: &'a Profile,
     order: Order,
     rows: Vec<Row>,
+    /// The frames of each of `rows`, which saves a cache miss for every row at every depth.
+    stacks: Vec<&'a [FrameId]>,
+    keys: Vec<u32>,
     pending: Vec<Pending>,
     /// Where in `pending` a key was last put; stale unless that sibling has the key.
     sibling_of_key: Vec<usize>,
-    /// Each row being split, and its sibling.
-    placed: Vec<(Row, usize)>,
+    /// The rows being split, while they move to their siblings.
+    placed: Vec<(Row, &'a [FrameId])>,
 }
 
 impl Walker<'_> {
     /// Groups `rows` by their frame at `depth`, and queues the groups with the first on top.
-    fn split(&mut self, rows: Range<usize>, depth: usize) {
-        let (profile, first) = (self.profile, self.pending.len());
-        self.placed.clear();
-        for &row in &self.rows[rows.clone()] {
-            let key = profile.stacks.frames(row).get(depth).map_or(0, |frame| frame + 1);
-            let known = &mut self.sibling_of_key[key as usize];
+    fn split(&mut self, rows: Range<usize>, depth: usize, total: Weight) {
+        // A loop of nothing but loads lets the processor wait for many of them at once.
+        self.keys.clear();
+        self.keys.extend(
+            self.stacks[rows.clone()].iter().map(|frames| frames.get(depth).map_or(0, |frame| frame + 1)),
+        );
+        let Some(&key) = self.keys.first() else { return };
+        if self.keys.iter().all(|&other| other == key) {
+            return self.pending.push(Pending { key, depth, rows, total });
+        }
+        let first = self.pending.len();
+        self.count_siblings(depth);
+        self.place_rows(rows, first);
+        self.sort_siblings(first);
+    }
+
+    /// Queues a sibling for each key, with its number of rows, and turns each key into its sibling.
+    fn count_siblings(&mut self, depth: usize) {
+        let first = self.pending.len();
+        for key in &mut self.keys {
+            let known = &mut self.sibling_of_key[*key as usize];
             let oldest = if self.order == Order::Input { self.pending.len().saturating_sub(1) } else { 0 };
-            if *known < first.max(oldest) || self.pending.get(*known).is_none_or(|sibling| sibling.key != key)
+            if *known < first.max(oldest)
+                || self.pending.get(*known).is_none_or(|sibling| sibling.key != *key)
             {
                 *known = self.pending.len();
-                self.pending.push(Pending { key, depth, rows: 0..0, total: Weight::ZERO });
+                self.pending.push(Pending { key: *key, depth, rows: 0..0, total: Weight::ZERO });
             }
-            let sibling = &mut self.pending[*known];
-            sibling.rows.end += 1;
-            sibling.total += profile.weight(row);
-            self.placed.push((row, *known));
+            self.pending[*known].rows.end += 1;
+            *key = (*known - first) as u32;
         }
-        if let [only] = &mut self.pending[first..] {
-            only.rows = rows;
-            return;
-        }
-        let mut start = rows.start;
-        for sibling in &mut self.pending[first..] {
+    }
+
+    /// Gives each sibling its stretch of `rows`, and its total.
+    fn place_rows(&mut self, rows: Range<usize>, first: usize) {
+        let (siblings, mut start) = (&mut self.pending[first..], rows.start);
+        for sibling in siblings.iter_mut() {
             let len = std::mem::replace(&mut sibling.rows, start..start).len();
             start += len;
         }
-        for &(row, sibling) in &self.placed {
-            let rows = &mut self.pending[sibling].rows;
-            self.rows[rows.end] = row;
-            rows.end += 1;
+        self.placed.clear();
+        self.placed.extend(rows.map(|at| (self.rows[at], self.stacks[at])));
+        for (&(row, frames), &sibling) in self.placed.iter().zip(&self.keys) {
+            let end = &mut siblings[sibling as usize].rows.end;
+            (self.rows[*end], self.stacks[*end]) = (row, frames);
+            *end += 1;
         }
+        for sibling in siblings {
+            sibling.total = self.rows[sibling.rows.clone()].iter().map(|&row| self.profile.weight(row)).sum();
+        }
+    }
+
+    fn sort_siblings(&mut self, first: usize) {
+        let profile = self.profile;
         let siblings = &mut self.pending[first..];
         let name = |sibling: &Pending| sibling.key.checked_sub(1).map(|frame| profile.names.get(frame));
         match self.order {
