@@ -74,11 +74,28 @@ pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&before[..kept], word))
 }
 
+/// The usual case of [`last_word`], read in one pass: a single blank and a few digits.
+#[inline]
+fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
+    let (mut rest, mut value, mut place) = (text, 0, 1u64);
+    while let [before @ .., digit @ b'0'..=b'9'] = rest
+        && place < 10u64.pow(18)
+    {
+        (rest, value, place) = (before, value + place * u64::from(digit - b'0'), 10 * place);
+    }
+    let before = rest.strip_suffix(b" ").filter(|before| !before.last().copied().is_some_and(is_blank))?;
+    (place > 1).then_some((before, value))
+}
+
 /// Reads the line's closing numbers into `weights`, and returns its stack.
 #[inline]
 pub(super) fn parse<'a>(line: &'a [u8], weights: &mut [Weight]) -> Result<&'a [u8]> {
     let (mut rest, columns) = (line, weights.len());
     for (found, weight) in weights.iter_mut().rev().enumerate() {
+        if let Some((before, whole)) = last_integer(rest) {
+            (rest, *weight) = (before, whole.into());
+            continue;
+        }
         let split = last_word(rest);
         match split.and_then(|(before, word)| Some((before, Weight::parse(word)?))) {
             Some((before, parsed)) => {

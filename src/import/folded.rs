@@ -3,12 +3,13 @@
 use std::ops::ControlFlow;
 
 use super::batch::{StackBatch, Translator};
+use super::splitter::Splitter;
 use super::{Format, Kind, Options};
 use crate::error::Result;
 use crate::folded::{Record, Shape, Weight};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped, lines};
-use crate::model::{Interner, Origin, Sink};
+use crate::model::{Origin, Sink};
 
 pub const FORMAT: Format =
     Format { name: "folded", title: "folded text", kind: Kind::Text, claims: |_| false, read };
@@ -58,24 +59,22 @@ struct Batch {
 
 struct Worker {
     records: Records,
-    names: Interner<u8>,
+    names: Splitter,
 }
 
 impl Parser for Worker {
     type Batch = Batch;
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
-        let known = self.names.len();
+        let known = self.names.prepare(block);
         let lines = self.records.walk(block, &mut batch.skipped, |line, record| {
-            batch.stacks.frames.extend(record.frames().map(|name| self.names.intern(name)));
+            self.names.push_frames(record.stack, &mut batch.stacks.frames);
             batch.stacks.end_stack();
             batch.weights.extend_from_slice(record.weights);
             batch.lines.push(line);
             ControlFlow::Continue(())
         });
-        for id in known..self.names.len() {
-            batch.stacks.new_names.push(self.names.get(id as u32));
-        }
+        self.names.since(known).for_each(|name| _ = batch.stacks.new_names.push(name));
         lines
     }
 }
@@ -85,7 +84,7 @@ fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let columns = records.shape.columns();
     sink.begin(columns, Origin::Folded)?;
     let (mut translator, mut skipped) = (Translator::default(), Skipped::default());
-    let new_worker = || Worker { records: records.clone(), names: Interner::default() };
+    let new_worker = || Worker { records: records.clone(), names: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
         translator.translate(from.parser, &mut batch.stacks, |name| sink.verbatim_frame(name));
         let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));

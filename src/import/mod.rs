@@ -15,6 +15,7 @@ mod options;
 pub mod pause;
 pub mod perf;
 mod pprof;
+mod splitter;
 mod stream;
 mod tracers;
 

@@ -1,0 +1,68 @@
+//! Turns joined stacks into frame ids, mostly without searching for `;` or hashing a name.
+//!
+//! A caller and a few bytes of what follows it nearly always mean the same callee as the last time.
+//! One comparison confirms that guess. A wrong guess costs one ordinary lookup, whatever the names.
+
+use crate::folded::frames;
+use crate::model::{FrameId, Interner};
+
+#[derive(Default)]
+pub struct Splitter {
+    names: Interner<u8>,
+    guesses: Vec<Guess>,
+}
+
+/// Holding the length lets the processor start on the next frame while this one is compared.
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    frame: FrameId,
+    len: u32,
+}
+
+impl Splitter {
+    /// Sizes the table for blocks like this one, and returns the number of names so far.
+    pub fn prepare(&mut self, block: &[u8]) -> usize {
+        let wanted = if block.len() < 64 << 10 { 1 << 8 } else { 1 << 15 };
+        if self.guesses.len() < wanted {
+            self.guesses = vec![Guess::default(); wanted];
+        }
+        self.names.len()
+    }
+
+    /// The names after the first `known`, in the order of their ids.
+    pub fn since(&self, known: usize) -> impl Iterator<Item = &[u8]> {
+        (known..self.names.len()).map(|id| self.names.get(id as FrameId))
+    }
+
+    #[inline]
+    pub fn push_frames(&mut self, stack: &[u8], ids: &mut Vec<FrameId>) {
+        if stack.is_empty() {
+            return;
+        }
+        let (mut rest, mut caller) = (stack, FrameId::MAX);
+        loop {
+            let slot = slot(caller, rest) & (self.guesses.len() - 1);
+            let Guess { mut frame, len } = self.guesses[slot];
+            let mut len = len as usize;
+            let fits = len > 0 && rest.get(len).map_or(len == rest.len(), |&next| next == b';');
+            if !fits || self.names.get(frame) != &rest[..len] {
+                let name = frames(rest).next().unwrap_or_default();
+                (frame, len) = (self.names.intern(name), name.len());
+                self.guesses[slot] = Guess { frame, len: len as u32 };
+            }
+            ids.push(frame);
+            let Some(after) = rest.get(len + 1..) else { return };
+            (rest, caller) = (after, frame);
+        }
+    }
+}
+
+#[inline]
+fn slot(caller: FrameId, text: &[u8]) -> usize {
+    let word = |at: usize| {
+        text.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    };
+    // The second word lies past the namespace that so many names share.
+    let mixed = word(0) ^ word(18).rotate_left(23) ^ u64::from(caller) << 7;
+    ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44) as usize
+}
