@@ -1,12 +1,11 @@
 //! `stack-collapse-perf`.
 
-use super::flags::{GENERAL, INPUT};
+use super::flags::{GENERAL, INPUT, NTHREADS};
 use super::folding::{self, FOLDING, PERF};
 use super::{Context, Status, Tool};
-use crate::cli::{Flag, Group, Spec, Value};
+use crate::cli::{Flag, Group, Spec};
 use crate::error::{Error, Result};
 
-const NTHREADS: Flag = Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n');
 const INLINE: Flag =
     Flag::switch("inline", "Refused, since `perf script --inline` expands inlined frames now.");
 const CONTEXT: Flag = Flag::switch("context", "Refused, like --inline.");
@@ -57,6 +56,5 @@ fn run(context: &Context) -> Result<Status> {
     }
     let mut loader = folding::loader(context)?;
     loader.options.perf_only = true;
-    loader.pace.jobs = loader.pace.jobs.or(context.jobs(&NTHREADS)?);
     folding::fold(context, &loader)
 }

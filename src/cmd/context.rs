@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 use super::Status;
 use super::flags::{
-    COLOR, COLUMNS, INPUT_FORMAT, JOBS, LENIENT, LINE_BUFFERED, OUTPUT, SAMPLE_INDEX, STRICT, WEIGHT,
+    COLOR, COLUMNS, INPUT_FORMAT, JOBS, LENIENT, LINE_BUFFERED, NTHREADS, OUTPUT, SAMPLE_INDEX, STRICT,
+    WEIGHT,
 };
-use crate::cli::{Args, Flag, Spec};
+use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
 use crate::folded::Writer;
 use crate::import::{FORMATS, Loader, Options};
@@ -73,19 +74,19 @@ impl Context {
             strict: args.last_of(&[&LENIENT, &STRICT]) == Some(STRICT.long),
             ..Options::default()
         };
-        let mut pace = Pace { jobs: self.jobs(&JOBS)?, ..Pace::default() };
+        Ok(Loader { options, pace: self.pace()?, report: self.report.clone() })
+    }
+
+    pub fn pace(&self) -> Result<Pace> {
+        let flag = if self.args.has(&JOBS) { &JOBS } else { &NTHREADS };
+        let jobs = self.args.parsed::<usize>(flag, "a whole number")?.filter(|&jobs| jobs > 0);
+        let mut pace = Pace { jobs: jobs.map(|jobs| jobs.min(MAX_JOBS)), ..Pace::default() };
         // Lets tests show that no result depends on where blocks are cut.
         if let Some(size) = env::var("STACKUTILS_BLOCK_SIZE").ok().and_then(|size| size.parse::<usize>().ok())
         {
             pace.block_size = size.clamp(1, 16 << 20);
         }
-        Ok(Loader { options, pace, report: self.report.clone() })
-    }
-
-    /// A number of threads; 0 asks for the default.
-    pub fn jobs(&self, flag: &Flag) -> Result<Option<usize>> {
-        let jobs: Option<usize> = self.args.parsed(flag, "a whole number")?;
-        Ok(jobs.filter(|&jobs| jobs > 0).map(|jobs| jobs.min(MAX_JOBS)))
+        Ok(pace)
     }
 
     /// A loader for a line-by-line filter, which keeps up with a slow pipe where someone is watching.
@@ -127,7 +128,7 @@ impl Context {
     pub fn write_folded(&self, profile: &Profile, rows: impl IntoIterator<Item = Row>) -> Result<Status> {
         self.write(|output| {
             let mut writer = Writer::new(output);
-            profile.write(rows, &mut writer)?;
+            profile.write(&Vec::from_iter(rows), &mut writer, self.pace()?)?;
             writer.finish().map(drop)
         })
     }

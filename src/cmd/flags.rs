@@ -46,6 +46,8 @@ pub const JOBS: Flag = Flag::new(
     "Use N threads. The default is one for each core; the result is the same.",
 )
 .short('j');
+/// inferno's name for it.
+pub const NTHREADS: Flag = Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n');
 pub const OUTPUT: Flag = Flag::new(
     "output",
     Value::File("FILE"),

@@ -64,13 +64,12 @@ impl<W: Write> Writer<W> {
         Ok(self.out)
     }
 
-    /// Sets the columns; the first line must not be written before.
+    /// Sets the columns, which must be done before the first line.
     pub(crate) fn set_columns(&mut self, columns: &Columns) {
         self.columns = Some(columns.clone());
     }
 
     /// Writes one line, whose stack `push_stack` appends.
-    #[inline]
     pub(crate) fn put(&mut self, weights: &[Weight], push_stack: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
         let start = self.held.len();
         push_stack(&mut self.held);

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod buffer;
+mod crew;
 mod decompress;
 mod input;
 mod lines;

@@ -1,16 +1,14 @@
-//! Parses blocks on several threads and commits the results in input order.
-//!
-//! No thread waits for its turn: it leaves its batch in a queue, and whoever completes the head of
-//! the queue commits all that is ready.
+//! Work on all cores whose results come out in order: parsing an input, or formatting a list.
 
-use std::collections::BTreeMap;
-use std::ops::ControlFlow;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::ops::{ControlFlow, Range};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Input;
-use super::blocks::{Blocks, Cut, Stream};
+use super::blocks::{Block, Blocks, Cut, Stream};
 use super::buffer::Buffer;
+use super::crew::Crew;
+pub use super::crew::Origin;
+use super::{Input, Pace};
 use crate::error::Result;
 
 /// One thread's state, kept from block to block.
@@ -19,14 +17,6 @@ pub trait Parser {
 
     /// Fills `batch` from a block of whole records, and returns the number of lines in the block.
     fn parse(&mut self, block: &[u8], batch: &mut Self::Batch) -> u64;
-}
-
-/// Where a batch comes from.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    /// Which parser made it, from 0. One parser's batches are committed in the order it made them.
-    pub parser: usize,
-    pub lines_before: u64,
 }
 
 /// Runs parsers over `input`. `commit` gets each batch in input order, and must leave it empty for reuse.
@@ -44,7 +34,11 @@ pub fn run<P: Parser>(
     }
     // A second thread could sit in a read of a quiet pipe long after the first is done.
     let threads = || if pace.live { 1 } else { pace.threads() };
-    let crew = Crew { queue: Mutex::new(Queue::new()), room: Condvar::new(), commit: Mutex::new(commit) };
+    let new_parser = || {
+        let mut parser = new_parser();
+        move |buffer: &Buffer, range: Range<usize>, batch: &mut P::Batch| parser.parse(&buffer[range], batch)
+    };
+    let crew = Crew::new(commit);
     #[cfg(unix)]
     if let Some(stretches) = super::stretches::Stretches::new(input, cut) {
         return crew.run(&stretches, &new_parser, threads);
@@ -52,118 +46,37 @@ pub fn run<P: Parser>(
     crew.run(&Mutex::new(Stream::new(input, cut)), &new_parser, threads)
 }
 
-struct Parsed<B> {
-    batch: B,
-    parser: usize,
-    lines: u64,
-    last: bool,
-}
-
-struct Queue<B> {
-    ready: BTreeMap<u64, Result<Parsed<B>>>,
-    spare: Vec<B>,
-    /// The number of the block to commit next. It moves on only once that commit is over.
-    next: u64,
-    lines: u64,
-    waiting: usize,
-    outcome: Option<Result<()>>,
-}
-
-impl<B> Queue<B> {
-    fn new() -> Self {
-        Self { ready: BTreeMap::new(), spare: Vec::new(), next: 0, lines: 0, waiting: 0, outcome: None }
-    }
-}
-
-struct Crew<B, C> {
-    queue: Mutex<Queue<B>>,
-    room: Condvar,
-    commit: Mutex<C>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Send> Crew<B, C> {
-    /// How many batches may wait for each thread, which bounds the memory held.
-    const BACKLOG: usize = 4;
-
-    fn run<P: Parser<Batch = B>>(
-        &self,
-        blocks: &dyn Blocks,
-        new_parser: &(impl Fn() -> P + Sync),
-        threads: impl Fn() -> usize,
-    ) -> Result<()> {
-        thread::scope(|scope| {
-            let hire = || {
-                let threads = threads();
-                for number in 1..threads {
-                    let work = move || self.work(number, blocks, new_parser(), || threads);
-                    // Where no more threads can start, those that did share the work.
-                    let _ = thread::Builder::new().spawn_scoped(scope, work);
-                }
-                threads
-            };
-            self.work(0, blocks, new_parser(), hire);
-        });
-        lock(&self.queue).outcome.take().unwrap_or(Ok(()))
-    }
-
-    /// Parses blocks until none is left. `hire` runs once the input proves longer than a block.
-    fn work(
-        &self,
-        id: usize,
-        blocks: &dyn Blocks,
-        mut parser: impl Parser<Batch = B>,
-        hire: impl Fn() -> usize,
-    ) {
-        let (mut buffer, mut batch, mut threads) = (Buffer::default(), B::default(), None);
-        loop {
-            let (number, block) = blocks.next(&mut buffer);
-            let more = block.as_ref().is_ok_and(|block| !block.last);
-            let backlog = if more { Self::BACKLOG * *threads.get_or_insert_with(&hire) } else { 0 };
-            let parsed = block.map(|block| {
-                let lines = parser.parse(&buffer[block.range], &mut batch);
-                Parsed { batch, parser: id, lines, last: block.last }
-            });
-            let mut queue = self.hand_in(number, parsed);
-            while more && queue.outcome.is_none() && queue.ready.len() >= backlog {
-                queue.waiting += 1;
-                queue = self.room.wait(queue).unwrap_or_else(PoisonError::into_inner);
-                queue.waiting -= 1;
-            }
-            if !more || queue.outcome.is_some() {
-                return;
-            }
-            batch = queue.spare.pop().unwrap_or_default();
+/// Makes text of `items`, `step` of them at a time, and hands the pieces to `write` in order.
+pub fn format<T: Sync>(
+    items: &[T],
+    step: usize,
+    pace: Pace,
+    format: impl Fn(&[T], &mut Vec<u8>) + Sync,
+    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+) -> Result<()> {
+    let new_formatter = || {
+        |_: &Buffer, range: Range<usize>, text: &mut Vec<u8>| {
+            text.clear();
+            format(&items[range], text);
+            0
         }
-    }
+    };
+    let steps = Steps { len: items.len(), step: step.max(1), next: AtomicU64::new(0) };
+    let crew = Crew::new(|text: &mut Vec<u8>, _| write(text).map(ControlFlow::Continue));
+    crew.run(&steps, &new_formatter, || pace.threads())
+}
 
-    fn hand_in(&self, number: u64, parsed: Result<Parsed<B>>) -> MutexGuard<'_, Queue<B>> {
-        let mut queue = lock(&self.queue);
-        queue.ready.insert(number, parsed);
-        while queue.outcome.is_none() {
-            let (next, lines_before) = (queue.next, queue.lines);
-            let Some(head) = queue.ready.remove(&next) else { break };
-            drop(queue);
-            let committed = head.and_then(|mut head| {
-                let flow = lock(&self.commit)(&mut head.batch, Origin { parser: head.parser, lines_before })?;
-                Ok((head.last || flow.is_break(), head))
-            });
-            queue = lock(&self.queue);
-            match committed {
-                Ok((done, head)) => {
-                    queue.outcome = done.then_some(Ok(()));
-                    (queue.next, queue.lines) = (next + 1, lines_before + head.lines);
-                    queue.spare.push(head.batch);
-                }
-                Err(error) => queue.outcome = Some(Err(error)),
-            }
-            if queue.waiting > 0 {
-                self.room.notify_all();
-            }
-        }
-        queue
+struct Steps {
+    len: usize,
+    step: usize,
+    next: AtomicU64,
+}
+
+impl Blocks for Steps {
+    fn next(&self, _: &mut Buffer) -> (u64, Result<Block>) {
+        let number = self.next.fetch_add(1, Ordering::Relaxed);
+        let start = self.len.min(number as usize * self.step);
+        let end = self.len.min(start + self.step);
+        (number, Ok(Block { range: start..end, last: end == self.len }))
     }
 }

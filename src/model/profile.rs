@@ -5,6 +5,7 @@ use std::io::Write;
 use super::{FrameId, Interner, Merge, Row, Stacks};
 use crate::error::Result;
 use crate::folded::{self, Columns, Weight, Writer};
+use crate::io::{Pace, workers};
 
 #[derive(Clone)]
 pub struct Profile {
@@ -104,9 +105,18 @@ impl Profile {
     }
 
     /// Writes the given rows as folded text.
-    pub fn write<W: Write>(&self, rows: impl IntoIterator<Item = Row>, writer: &mut Writer<W>) -> Result<()> {
-        writer.set_columns(&self.columns);
-        rows.into_iter()
-            .try_for_each(|row| writer.put(self.stacks.weights(row), |out| self.push_stack(row, out)))
+    pub fn write<W: Write + Send>(&self, rows: &[Row], writer: &mut Writer<W>, pace: Pace) -> Result<()> {
+        let some = rows.iter().step_by(rows.len() / 64 + 1);
+        let names = some.clone().flat_map(|&row| self.stacks.frames(row)).map(|&frame| self.names.get(frame));
+        let usual_line = names.map(|name| name.len() + 1).sum::<usize>() / some.len().max(1) + 16;
+        let format = |rows: &[Row], text: &mut Vec<u8>| {
+            for &row in rows {
+                let start = text.len();
+                self.push_stack(row, text);
+                folded::push_weights(text, start, self.stacks.weights(row));
+            }
+        };
+        let write = |text: &[u8]| writer.put_lines(&self.columns, text, false);
+        workers::format(rows, pace.block_size / usual_line, pace, format, write)
     }
 }

@@ -3,7 +3,7 @@
 use super::{Choice, FrameId, Merge, Origin, Pick, Profile, Row, Selection};
 use crate::error::{Error, Result};
 use crate::folded::{Columns, Weight, Writer};
-use crate::io::Output;
+use crate::io::{Output, Pace};
 
 /// An importer calls [`Sink::begin`] once, [`Sink::frame`] once for each distinct name, and
 /// [`Sink::add`] for each sample.
@@ -121,7 +121,7 @@ impl Sink {
     fn write_settled_rows(&mut self) -> Result<()> {
         let Some(writer) = &mut self.timeline else { return Ok(()) };
         let last = self.profile.stacks.len() as Row - 1;
-        self.profile.write(0..last, writer)?;
+        write_rows(&self.profile, last, writer)?;
         let stacks = &mut self.profile.stacks;
         let (frames, weights) = (stacks.frames(last).to_vec(), stacks.weights(last).to_vec());
         stacks.clear();
@@ -135,7 +135,12 @@ impl Sink {
     /// Writes the rest of a timeline, and completes its output.
     pub fn finish_timeline(self) -> Result<()> {
         let Some(mut writer) = self.timeline else { return Ok(()) };
-        self.profile.write(self.profile.rows(), &mut writer)?;
+        write_rows(&self.profile, self.profile.rows().end, &mut writer)?;
         writer.finish()?.finish()
     }
+}
+
+/// Writes a timeline's rows up to `end`, on the thread that is committing them.
+fn write_rows(profile: &Profile, end: Row, writer: &mut Writer<Output>) -> Result<()> {
+    profile.write(&Vec::from_iter(0..end), writer, Pace { jobs: Some(1), ..Pace::default() })
 }
