@@ -5,6 +5,7 @@ use std::io::BufRead;
 use memchr::memchr;
 
 use super::Input;
+use super::normalize::scrub;
 use crate::error::{Error, Result};
 
 /// The longest line, or sample of several lines, that is read.
@@ -50,13 +51,16 @@ impl<R: BufRead> Lines<R> {
             if self.joined.len() + len > MAX_LINE {
                 return Err(too_long("line").at_line(self.number));
             }
-            if newline.is_some() && self.joined.is_empty() {
+            if newline.is_some() && self.joined.is_empty() && scrub(&chunk[..len]).is_none() {
                 self.borrowed = len;
                 return Ok(Some((self.number, self.reader.fill_buf()?[..len].trim_ascii_end())));
             }
             self.joined.extend_from_slice(&chunk[..len]);
             self.reader.consume(len);
             if newline.is_some() || len == 0 {
+                if let Some(plain) = scrub(&self.joined) {
+                    self.joined = plain;
+                }
                 return Ok((!self.joined.is_empty()).then(|| (self.number, self.joined.trim_ascii_end())));
             }
         }

@@ -1,10 +1,11 @@
 //! Text as editors, Windows and terminals save it, turned into plain UTF-8 lines once for every format.
 //!
-//! Each form is recognised in the head of the input, so ordinary files are not copied.
+//! Each form is recognised in the head of the input, so ordinary files are not copied. Marks and
+//! colours can also start late, in files that were joined; [`scrub`] catches those as lines are read.
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr, memchr_iter, memchr2_iter};
 
 use super::{HEAD, Input};
 use crate::error::{Error, Result};
@@ -25,9 +26,8 @@ impl Input {
             head if is_ascii_in_utf16(head, 1) => self = self.recoded(utf16::<true>)?,
             _ => {}
         }
-        // Files saved with a mark and then joined have one at the start of each part.
-        if self.peek(UTF8_BOM.len())? == UTF8_BOM {
-            self = self.recoded(without_marks)?;
+        while self.peek(UTF8_BOM.len())? == UTF8_BOM {
+            self.consume(UTF8_BOM.len());
         }
         let head = self.peek(HEAD)?;
         if memchr_iter(ESCAPE, head).any(|at| matches!(colour_code(&head[at..]), Code::Whole(_))) {
@@ -101,16 +101,17 @@ fn utf16<const BIG_ENDIAN: bool>(from: &[u8], last: bool, to: &mut Vec<u8>) -> R
     Ok(2 * pairs.len())
 }
 
-fn without_marks(from: &[u8], last: bool, to: &mut Vec<u8>) -> Result<usize> {
-    let partial = (1..UTF8_BOM.len()).find(|&len| !last && from.ends_with(&UTF8_BOM[..len]));
-    let from = &from[..from.len() - partial.unwrap_or(0)];
-    let mut kept = 0;
-    for at in memmem::find_iter(from, UTF8_BOM) {
-        to.extend_from_slice(&from[kept..at]);
-        kept = at + UTF8_BOM.len();
+/// Whole lines without colour codes and without byte order marks at their starts, if they have any.
+#[inline]
+pub(super) fn scrub(text: &[u8]) -> Option<Vec<u8>> {
+    let is_mark =
+        |text: &[u8], at: usize| text[at..].starts_with(UTF8_BOM) && (at == 0 || text[at - 1] == b'\n');
+    memchr2_iter(ESCAPE, UTF8_BOM[0], text).find(|&at| text[at] == ESCAPE || is_mark(text, at))?;
+    let mut plain = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        without_colour(line.strip_prefix(UTF8_BOM).unwrap_or(line), true, &mut plain).ok()?;
     }
-    to.extend_from_slice(&from[kept..]);
-    Ok(from.len())
+    Some(plain)
 }
 
 enum Code {

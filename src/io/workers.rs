@@ -8,6 +8,7 @@ use super::blocks::{Block, Blocks, Cut, Stream};
 use super::buffer::Buffer;
 use super::crew::Crew;
 pub use super::crew::Origin;
+use super::normalize::scrub;
 use super::{Input, Pace};
 use crate::error::Result;
 
@@ -29,14 +30,16 @@ pub fn run<P: Parser>(
     let pace = input.pace();
     if let Some(text) = input.all_buffered().filter(|text| text.len() <= pace.block_size) {
         let mut batch = P::Batch::default();
-        new_parser().parse(text, &mut batch);
+        parse(&mut new_parser(), text, &mut batch);
         return commit(&mut batch, Origin { parser: 0, lines_before: 0 }).map(drop);
     }
     // A second thread could sit in a read of a quiet pipe long after the first is done.
     let threads = || if pace.live { 1 } else { pace.threads() };
     let new_parser = || {
         let mut parser = new_parser();
-        move |buffer: &Buffer, range: Range<usize>, batch: &mut P::Batch| parser.parse(&buffer[range], batch)
+        move |buffer: &Buffer, range: Range<usize>, batch: &mut P::Batch| {
+            parse(&mut parser, &buffer[range], batch)
+        }
     };
     let crew = Crew::new(commit);
     #[cfg(unix)]
@@ -44,6 +47,10 @@ pub fn run<P: Parser>(
         return crew.run(&stretches, &new_parser, threads);
     }
     crew.run(&Mutex::new(Stream::new(input, cut)), &new_parser, threads)
+}
+
+fn parse<P: Parser>(parser: &mut P, block: &[u8], batch: &mut P::Batch) -> u64 {
+    parser.parse(scrub(block).as_deref().unwrap_or(block), batch)
 }
 
 /// Makes text of `items`, `step` of them at a time, and hands the pieces to `write` in order.
