@@ -48,6 +48,12 @@ impl Error {
         self
     }
 
+    /// Turns a line counted within a block into one counted within the file.
+    pub(crate) fn after_lines(mut self, lines: u64) -> Self {
+        self.0.line = self.0.line.map(|line| lines + line);
+        self
+    }
+
     pub(crate) fn excerpt(mut self, bytes: &[u8]) -> Self {
         self.0.excerpt = Some(text::excerpt(bytes));
         self

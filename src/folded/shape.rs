@@ -15,6 +15,8 @@ pub struct Shape {
     columns: Columns,
     /// `--columns 0`: lines carry no weight, and each counts 1.
     counts_lines: bool,
+    /// Whether `--columns` overrules comments.
+    is_given: bool,
     weights: Vec<Weight>,
 }
 
@@ -27,7 +29,12 @@ impl Shape {
             let (head, all) = input.peek_lines(wanted)?;
             if let Some(columns) = Self::settle(head, all || final_look, given)? {
                 let weights = vec![Weight::ONE; columns.count()];
-                return Ok(Self { columns, counts_lines: given == Some(0), weights });
+                return Ok(Self {
+                    columns,
+                    counts_lines: given == Some(0),
+                    is_given: given.is_some(),
+                    weights,
+                });
             }
             wanted *= 2;
         }
@@ -42,11 +49,7 @@ impl Shape {
             return Ok(None);
         }
         let header = first.and_then(Columns::from_header);
-        let stated = lines(head).take_while(|line| is_skipped(line)).find_map(|line| match line {
-            ONE_COLUMN => Some(1),
-            TWO_COLUMNS => Some(2),
-            _ => None,
-        });
+        let stated = lines(head).take_while(|line| is_skipped(line)).find_map(stated_columns);
         Ok(match (header, given) {
             (Some(header), Some(given)) if header.count() != given => {
                 return Err(Error::new(format!(
@@ -65,7 +68,7 @@ impl Shape {
     /// Whether text opens as only folded text does: with a header, or a comment that counts the columns.
     pub fn is_declared(head: &[u8]) -> bool {
         let first = lines(head).find(|line| !line.is_empty()).unwrap_or_default();
-        first == ONE_COLUMN || first == TWO_COLUMNS || Columns::from_header(first).is_some()
+        stated_columns(first).is_some() || Columns::from_header(first).is_some()
     }
 
     pub fn columns(&self) -> &Columns {
@@ -76,7 +79,9 @@ impl Shape {
     #[inline]
     pub fn parse<'a>(&'a mut self, line: &'a [u8]) -> Result<Option<Record<'a>>> {
         if is_skipped(line) {
-            return Ok(None);
+            let differs =
+                stated_columns(line).is_some_and(|count| count != self.weights.len() && !self.is_given);
+            return if differs { Err(changed_columns(line)) } else { Ok(None) };
         }
         let read = if self.counts_lines { 0 } else { self.weights.len() };
         match line::parse(line, &mut self.weights[..read]) {
@@ -90,9 +95,7 @@ impl Shape {
     fn header_or(&self, line: &[u8], error: Error) -> Result<()> {
         match Columns::from_header(line) {
             Some(header) if header.words() == self.columns.words() => Ok(()),
-            Some(header) if header.count() > 1 => Err(Error::new("this header changes the columns")
-                .excerpt(line)
-                .hint("keep the parts in files of their own, and pick a column with --sample-index")),
+            Some(header) if header.count() > 1 => Err(changed_columns(line)),
             _ => Err(error),
         }
     }
@@ -108,4 +111,14 @@ fn guessed(guess: Guess) -> Result<Columns> {
                 .hint("say how many weight columns there are with --columns 1 or --columns 2"))
         }
     }
+}
+
+fn stated_columns(comment: &[u8]) -> Option<usize> {
+    [ONE_COLUMN, TWO_COLUMNS].iter().position(|&known| known == comment).map(|at| at + 1)
+}
+
+fn changed_columns(line: &[u8]) -> Error {
+    Error::new("this line changes the columns")
+        .excerpt(line)
+        .hint("keep the parts in files of their own, and pick a column with --sample-index")
 }

@@ -51,6 +51,7 @@ pub struct Block {
 
 pub trait Blocks: Sync {
     /// Reads the next block into `buffer` and gives its number. Past the end, blocks are empty and last.
+    /// The line of an error counts from the start of the block.
     fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>);
 }
 
@@ -100,7 +101,7 @@ impl<'a> Stream<'a> {
                 return Ok(Block { range: start..start + len, last: false });
             }
             if end - start >= MAX_LINE {
-                return Err(self.cut.overrun());
+                return Err(self.cut.overrun().at_line(1));
             }
             if end == goal {
                 goal = start + (2 * (goal - start)).min(MAX_LINE);

@@ -120,7 +120,7 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
             let (next, lines_before) = (queue.next, queue.lines);
             let Some(head) = queue.ready.remove(&next) else { break };
             drop(queue);
-            let committed = head.and_then(|mut head| {
+            let committed = head.map_err(|error| error.after_lines(lines_before)).and_then(|mut head| {
                 let flow = lock(&self.commit)(&mut head.batch, Origin { parser: head.parser, lines_before })?;
                 Ok((head.last || flow.is_break(), head))
             });

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use memchr::memchr;
+use memchr::{memchr, memchr_iter};
 
 use super::blocks::{Block, Blocks, Cut};
 use super::buffer::Buffer;
@@ -48,8 +48,12 @@ impl<'a> Stretches<'a> {
         let last = window.ended && window.len <= size;
         let start = if number == 0 { Some(0) } else { window.record_start(0..size)? };
         let Some(start) = start else { return Ok(Block { range: 0..0, last }) };
-        let end = window.record_start(size.min(window.len)..usize::MAX)?.unwrap_or(window.len);
-        Ok(Block { range: start..end, last })
+        let end = window.record_start(size.min(window.len)..usize::MAX).map_err(|error| {
+            error.at_line(
+                1 + memchr_iter(b'\n', &window.buffer[start..window.len.min(size).max(start)]).count() as u64,
+            )
+        })?;
+        Ok(Block { range: start..end.unwrap_or(window.len), last })
     }
 }
 

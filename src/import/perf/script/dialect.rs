@@ -7,10 +7,15 @@ use bstr::ByteSlice;
 use super::frame::{self, Frame};
 use super::header::Header;
 use crate::error::Result;
+use crate::folded::is_record;
 use crate::io::{HEAD, Input, lines};
+use crate::text::is_digits;
 
 /// The kernel's limit on a thread's name.
 const MAX_COMM: usize = 15;
+
+/// So many frames settle whether frames have libraries.
+const ENOUGH_FRAMES: usize = 40;
 
 #[derive(Clone, Copy, Default)]
 pub struct Dialect {
@@ -54,41 +59,50 @@ impl Dialect {
     }
 
     fn judge(head: &[u8]) -> Option<Self> {
-        let is_noise = |line: &[u8]| line.starts_with(b"# ") || line == b"#" || frame::source(line).is_some();
-        let lines: Vec<&[u8]> = lines(head).filter(|line| !is_noise(line)).collect();
-        let frames: Vec<Frame> = lines.iter().filter_map(|line| clear_frame(line)).collect();
-        let libraries = 2 * frames.iter().filter(|frame| frame.has_library()).count() > frames.len();
-        let timed = || {
-            lines.iter().filter(|line| !line.starts_with(b"\t")).filter_map(|line| Header::timed(line, true))
-        };
-        // In folded text, a time could only be part of some frame's name.
-        if timed()
-            .any(|header| !header.task.comm.is_some_and(|comm| comm.len() > MAX_COMM && comm.contains(&b';')))
-        {
-            let tids = timed().all(|header| header.task.tid.is_some() || header.is_record());
-            return Some(Self { headers: Headers::Timed, tids, chains: !frames.is_empty(), libraries });
+        let lines: Vec<&[u8]> = lines(head).collect();
+        let (mut frames, mut with_library, mut timed, mut tids) = (0, 0, false, true);
+        for &line in &lines {
+            let header = if line.starts_with(b"\t") { None } else { Header::timed(line, true) };
+            if let Some(header) = header {
+                // In folded text, a time could only be part of some frame's name.
+                timed |= header.task.comm.is_none_or(|comm| comm.len() <= MAX_COMM || !comm.contains(&b';'));
+                tids &= header.task.tid.is_some() || header.is_record();
+            } else if frames < ENOUGH_FRAMES
+                && let Some(frame) = clear_frame(line)
+            {
+                frames += 1;
+                with_library += usize::from(frame.has_library());
+            }
         }
-        let is_frame = |line: &[u8]| clear_frame(line).is_some();
-        let above_frames =
-            lines.windows(2).filter(|pair| is_frame(pair[1]) && !is_frame(pair[0])).map(|pair| pair[0]);
-        let (empty, headers): (Vec<&[u8]>, Vec<&[u8]>) = above_frames.partition(|line| line.is_empty());
-        let has_gaps = lines.windows(2).any(|pair| is_frame(pair[0]) && pair[1].is_empty());
-        let chains = lines.iter().any(|line| line.starts_with(b"\t") && is_frame(line))
-            || has_gaps && lines.len() > 2 && (!empty.is_empty() || !headers.is_empty());
-        if chains && empty.len() >= headers.len() {
+        let libraries = 2 * with_library > frames;
+        if timed {
+            return Some(Self { headers: Headers::Timed, tids, chains: frames > 0, libraries });
+        }
+        Self::judge_untimed(lines, libraries)
+    }
+
+    fn judge_untimed(mut lines: Vec<&[u8]>, libraries: bool) -> Option<Self> {
+        lines.retain(|line| line.starts_with(b"\t") || !is_comment(line) && frame::source(line).is_none());
+        let is_frame: Vec<bool> = lines.iter().map(|line| clear_frame(line).is_some()).collect();
+        let pairs = || (1..lines.len()).map(|at| (at - 1, at));
+        let above_frames = pairs().filter(|&(above, below)| is_frame[below] && !is_frame[above]);
+        let (empty, above): (Vec<&[u8]>, Vec<&[u8]>) =
+            above_frames.map(|(above, _)| lines[above]).partition(|line| line.is_empty());
+        let has_tabs = (0..lines.len()).any(|at| is_frame[at] && lines[at].starts_with(b"\t"));
+        let has_gaps = pairs().any(|(above, below)| is_frame[above] && lines[below].is_empty());
+        let chains = has_tabs || has_gaps && empty.len() + above.len() > 0;
+        if chains && empty.len() >= above.len() {
             return Some(Self { headers: Headers::Empty, tids: true, chains, libraries });
         }
-        let candidates =
-            if chains { headers } else { lines.into_iter().filter(|line| !line.is_empty()).collect() };
+        // Above frames, one header is evidence enough. Samples on one line must be most of the text.
+        lines.retain(|line| !line.is_empty());
+        let (candidates, needed) = if chains { (&above, 1) } else { (&lines, lines.len() / 2 + 1) };
         let parsed = candidates.iter().map(|line| Header::untimed(line, true));
         let headers: Vec<Header> =
             parsed.filter(|header| is_plausible(header) && (chains || is_evident(header))).collect();
-        let mostly = |has: fn(&Header) -> bool| {
-            2 * headers.iter().filter(|header| has(header)).count() > headers.len()
-        };
-        let event = mostly(|header| !header.event.is_empty());
+        let event = 2 * headers.iter().filter(|header| !header.event.is_empty()).count() > headers.len();
         let tids = headers.iter().all(|header| header.task.tid.is_some() || header.event.is_empty() == event);
-        (2 * headers.len() > candidates.len()).then_some(Self {
+        (headers.len() >= needed).then_some(Self {
             headers: Headers::Untimed { event },
             tids,
             chains,
@@ -118,15 +132,19 @@ impl Dialect {
     }
 }
 
+pub fn is_comment(line: &[u8]) -> bool {
+    line == b"#" || line.starts_with(b"# ")
+}
+
 /// A line that is a frame by its looks alone.
 pub fn clear_frame(line: &[u8]) -> Option<Frame<'_>> {
     let frame = Frame::parse(line)?;
     let field = line.len() - frame.rest.len();
-    // DTrace ends a stack with an indented count, and other text with a number and a word.
-    let is_clear = line[0] == b'\t'
-        && (field > 16 || !crate::text::is_digits(frame.address) || !frame.rest.is_empty())
+    let is_clear = field > 16 && (line[0] == b'\t' || !frame.rest.is_empty())
         || frame.has_library()
-        || !frame.rest.is_empty() && (field > 16 || frame.rest.contains_str("+0x"));
+        || frame.has_offset()
+        // Folded text could open with a tab and a word such as `add`, but it ends in a number.
+        || line[0] == b'\t' && !is_record(line);
     (is_clear && (line[0] == b'\t' || Header::timed(line, true).is_none())).then_some(frame)
 }
 
@@ -140,6 +158,6 @@ fn is_evident(header: &Header) -> bool {
     let has_fields = header.rest.is_empty() || header.task.tid.is_some() || header.event.contains(&b':');
     is_name(header.event) && has_fields
         || header.frame().is_some_and(|frame| {
-            !crate::text::is_digits(frame.rest) && (!frame.rest.is_empty() || header.rest.starts_with(b"  "))
+            !is_digits(frame.rest) && (!frame.rest.is_empty() || header.rest.starts_with(b"  "))
         })
 }

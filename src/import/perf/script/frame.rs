@@ -31,6 +31,10 @@ impl<'a> Frame<'a> {
         split_library(self.rest, false).1.is_some()
     }
 
+    pub fn has_offset(&self) -> bool {
+        without_offset(self.rest).len() < self.rest.len()
+    }
+
     /// `libraries` says that frames in this input have them, so a closing group is one whatever it holds.
     #[inline]
     pub fn site(&self, libraries: bool) -> Site<'a> {

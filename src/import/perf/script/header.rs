@@ -166,7 +166,7 @@ impl<'a> Header<'a> {
 
     /// The frame on the header line itself, which a recording without call chains has.
     pub fn frame(&self) -> Option<Frame<'a>> {
-        let is_clear = |frame: &Frame| frame.has_library() || frame.rest.contains_str("+0x");
+        let is_clear = |frame: &Frame| frame.has_library() || frame.has_offset();
         let mut last = None;
         let mut rest = self.rest;
         // A data address or a payload may come first; the instruction's address is the last.

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr_iter};
 
-use super::dialect::{Dialect, Headers, clear_frame};
+use super::dialect::{Dialect, Headers, clear_frame, is_comment};
 use super::frame::{self, Frame};
 use super::header::Header;
 use crate::error::Error;
@@ -117,7 +117,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
 
     /// Reads a line that neither a tab nor a time gives away.
     fn read_unmarked(&mut self, line: &'a [u8]) {
-        if line == b"#" || line.starts_with(b"# ") {
+        if is_comment(line) {
             return self.visitor.comment(line);
         }
         if memchr_iter(b'P', line).any(|at| line[at..].starts_with(b"PERF_RECORD_")) {
