@@ -1,18 +1,30 @@
 //! Tests that drive the real binary: a module for each tool or format.
 
 mod callgrind;
+mod collapse_perf;
+mod command_line;
 mod compare;
 mod cookbook;
+mod diff;
 mod dumps;
 mod edit;
 mod flame;
+mod folded;
 mod generated;
+mod grep;
+mod input;
+mod install;
 mod json_input;
 mod merge;
+mod output;
 mod pause;
 mod perf_data;
+mod perf_frames;
 mod pprof;
+mod properties;
+mod sort;
 mod support;
+mod to_json;
 mod top;
 mod tracers;
 mod tree;

@@ -1,0 +1,141 @@
+//! Input as people have it: other encodings, compression, files of the wrong kind, and the limits.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::support::{Scratch, run};
+
+const FOLDED: &str = "main;caf\u{e9} \u{1f980} 2\nmain 1\n";
+const PERF: &str =
+    "main 1 1.000000: 2 cycles: \n\t1 caf\u{e9} \u{1f980} (/app)\n\nmain 1 2.000000: 1 cycles: \n\n";
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn text_reads_the_same_however_it_was_saved() {
+    for text in [FOLDED, PERF] {
+        let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        for form in [
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+            utf16(text, u16::to_le_bytes),
+            gzip(utf16(&marked, u16::to_le_bytes)),
+            marked.into(),
+            text.replace('\n', "\r").into(),
+            text.replace('\n', "\r\r\n").into(),
+            text.replace('\n', " \t\n").into(),
+            text.trim_end().into(),
+            format!("\n\n{text}\n\n").into(),
+            text.replace("main", "\x1b[01;31m\x1b[Kmain\x1b[m").into(),
+        ] {
+            assert_eq!(run("collapse", &form).ok(), FOLDED, "{}", form.escape_ascii());
+        }
+    }
+}
+
+#[test]
+fn joined_files_may_each_have_a_byte_order_mark() {
+    assert_eq!(run("sort", "\u{feff}a 1\n\u{feff}a 2\n").ok(), "a 3\n");
+    assert_eq!(run("sort", "a 1\n\u{feff}a 2\n").ok(), "a 3\n");
+}
+
+#[test]
+fn colour_codes_go_even_if_they_start_late() {
+    let input = "a 1\n".repeat(20_000) + "\x1b[31ma\x1b[0m 1\n\u{feff}a 1\n";
+    assert_eq!(run("sort", &input).ok(), "a 20002\n");
+    assert_eq!(Scratch::new().with("file", input).tool("sort file").run().ok(), "a 20002\n");
+}
+
+#[test]
+fn encodings_that_cannot_be_read_say_so() {
+    run("sort", b"\xff\xfe\0\0a\0\0\0").fails(&["UTF-32"]);
+    run("sort", b"\xff\xfea\0 \x001\x002").fails(&["UTF-16", "cut off"]);
+}
+
+#[test]
+fn compressed_members_add_up() {
+    assert_eq!(run("sort", [gzip("a 1\n"), gzip("a 2\n")].concat()).ok(), "a 3\n");
+    assert_eq!(run("sort", gzip(gzip("a 1\n".repeat(300_000)))).ok(), "a 300000\n");
+    #[cfg(feature = "zstd")]
+    assert_eq!(run("sort", zstd::encode_all(&b"a 1\n"[..], 1).unwrap().repeat(2)).ok(), "a 2\n");
+    #[cfg(feature = "xz")]
+    assert_eq!(run("sort", liblzma::encode_all(&b"a 1\n"[..], 1).unwrap().repeat(2)).ok(), "a 2\n");
+}
+
+#[test]
+fn a_cut_off_or_corrupt_archive_gives_no_total() {
+    let text: String = (0..100_000).map(|n| format!("f{n} 1\n")).collect();
+    let packed = [
+        ("gzip", gzip(&text)),
+        #[cfg(feature = "zstd")]
+        ("zstd", zstd::encode_all(text.as_bytes(), 1).unwrap()),
+        #[cfg(feature = "xz")]
+        ("xz", liblzma::encode_all(text.as_bytes(), 1).unwrap()),
+    ];
+    for (format, bytes) in packed {
+        for len in [8, bytes.len() / 2, bytes.len() - 1] {
+            assert_eq!(run("sort", &bytes[..len]).exits(2, &[format, "unpacked bytes"]), "");
+        }
+    }
+    let mut flipped = gzip(&text);
+    let checksum = flipped.len() - 8;
+    flipped[checksum] ^= 1;
+    run("sort", flipped).fails(&["gzip", "checksum"]);
+}
+
+#[cfg(not(any(feature = "zstd", feature = "xz")))]
+#[test]
+fn a_small_build_names_the_missing_feature() {
+    run("sort", b"\x28\xb5\x2f\xfd\0\0").fails(&["`zstd` feature"]);
+    run("sort", b"\xfd7zXZ\0").fails(&["`xz` feature"]);
+}
+
+#[test]
+fn a_file_of_the_wrong_kind_gets_one_line() {
+    for (content, looks) in [
+        (&b"<?xml version=\"1.0\"?>\n<svg width=\"9\"></svg>\n"[..], "SVG"),
+        (b"<!DOCTYPE html>\n<html>\n", "HTML"),
+        (b"\x7fELF\x02\x01\x01\0", "executable"),
+        (b"FLR\0\0\x02\0\x01", "Java Flight Recorder"),
+        (b"PK\x03\x04\x14\0", "zip"),
+        (
+            b"# Samples: 4K of event 'cycles'\n#\n# Overhead  Command  Symbol\n    9.00%  app  [.] main\n",
+            "perf report",
+        ),
+        (b"\n Performance counter stats for 'ls':\n\n   0.50 msec task-clock\n", "perf stat"),
+        (b"\x01\x02\0\x03", "binary data"),
+    ] {
+        for tool in ["collapse-perf", "sort --lenient", "grep a"] {
+            let outcome = run(tool, content);
+            assert_eq!(outcome.stderr.lines().count(), 1, "{}", outcome.stderr);
+            outcome.fails(&["looks like", looks]);
+        }
+    }
+    Scratch::new().tool("sort .").run().fails(&["directory"]);
+}
+
+#[test]
+fn the_format_can_be_forced() {
+    let input = "a 1.000000: cycles: 5\n";
+    assert_eq!(run("sort --input-format folded", input).ok(), input);
+    run("sort --input-format perf-script", "a;b 1\n").fails(&["no samples"]);
+}
+
+#[test]
+fn a_long_line_works_up_to_the_limit() {
+    let line = |megabytes: usize| "a 1\n".to_owned() + &"x".repeat(megabytes << 20) + " 1\n";
+    let scratch = Scratch::new().with("long", line(5)).with("too-long", line(65));
+    assert!(scratch.tool("sort long").run().ok() == line(5));
+    scratch.tool("sort too-long").run().fails(&["too-long:2: ", "64 MiB"]);
+    run("grep x", line(65)).fails(&[":2: ", "64 MiB"]);
+}

@@ -1,0 +1,98 @@
+//! `-o`, full disks, closed pipes and terminals.
+#![cfg(unix)]
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use crate::support::Scratch;
+
+fn entries(scratch: &Scratch) -> usize {
+    fs::read_dir(scratch.path("")).unwrap().count()
+}
+
+#[test]
+fn the_input_may_be_the_output() {
+    let scratch = Scratch::new().with("file", "b 1\na 2\nb 3\n");
+    assert_eq!(scratch.tool("sort --alnum file -o file").run().ok(), "");
+    assert_eq!(scratch.tool("grep b file -o file").run().ok(), "");
+    assert_eq!((scratch.read("file").as_str(), entries(&scratch)), ("b 4\n", 1));
+}
+
+#[test]
+fn a_failed_run_leaves_the_old_file_and_nothing_else() {
+    let scratch = Scratch::new().with("old", "kept\n");
+    for tool in ["sort", "grep a", "to-json", "collapse --timeline"] {
+        scratch.tool(&format!("{tool} -o old")).feed("a 1\n".repeat(99_999) + "bad\n").fails(&["no weight"]);
+        scratch.tool(&format!("{tool} -o old missing")).run().fails(&["missing: "]);
+        assert_eq!((scratch.read("old").as_str(), entries(&scratch)), ("kept\n", 1));
+    }
+}
+
+#[test]
+fn a_kill_in_mid_write_leaves_the_old_file() {
+    let scratch = Scratch::new().with("old", "kept\n");
+    let mut child = scratch.tool("grep a -o old").0.stdin(Stdio::piped()).spawn().unwrap();
+    // More than the pipe and the workers can hold, so the tool has written by the time this returns.
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(format!("{} 1\n", "a".repeat(997)).repeat(30_000).as_bytes()).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(scratch.read("old"), "kept\n");
+}
+
+#[test]
+fn mode_and_symlink_survive() {
+    let scratch = Scratch::new().with("real", "old\n");
+    fs::set_permissions(scratch.path("real"), Permissions::from_mode(0o640)).unwrap();
+    symlink("real", scratch.path("link")).unwrap();
+    scratch.tool("sort -o link").feed("a 1\n").ok();
+    assert!(scratch.path("link").is_symlink());
+    assert_eq!(scratch.read("real"), "a 1\n");
+    assert_eq!(fs::metadata(scratch.path("real")).unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_tool_quietly() {
+    let script = "{ yes 'a;b 1' || true; } | stack-grep a | head -1";
+    assert_eq!(Scratch::new().shell(script).run().ok(), "a;b 1\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let scratch = Scratch::new().with("old", "kept\n");
+    scratch.tool("sort -o /dev/full").feed("a 1\n").fails(&["/dev/full: No space"]);
+    scratch.shell("stack-to-json > /dev/full").feed("a 1\n").fails(&["<stdout>: No space"]);
+    let limited = scratch.shell("trap '' XFSZ; ulimit -f 1; stack-grep a -o old");
+    limited.feed("a 1\n".repeat(9999)).fails(&["old: File too large"]);
+    assert_eq!(scratch.read("old"), "kept\n");
+}
+
+#[test]
+fn standard_output_by_name_is_written_directly() {
+    let scratch = Scratch::new();
+    scratch.shell("{ echo first; stack-sort -o /dev/stdout; } >> log").feed("a 1\n").ok();
+    assert_eq!(scratch.read("log"), "first\na 1\n");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs script, from util-linux"]
+fn a_terminal_gets_no_escape_codes_from_names_and_is_not_waited_on() {
+    let scratch = Scratch::new().with("file", "\x1b]0;title\x07f\u{9b} 1\n");
+    let shown = |command: &str| scratch.shell(&format!("script -qec '{command}' /dev/null")).run();
+    for tool in [
+        "sort",
+        "grep f --color=never",
+        "edit --invert",
+        "top --color=never",
+        "tree --color=never",
+        "to-callgrind",
+    ] {
+        let text = shown(&format!("stack-{tool} file")).ok();
+        assert!(text.contains(r"\x1b]0;title\x07f\xc2\x9b") && !text.contains('\x1b'), "{text}");
+    }
+    assert!(shown("stack-sort").exits(2, &[]).contains("usage: stack-sort"));
+}
