@@ -85,7 +85,7 @@ fn run(context: &Context) -> Result<Status> {
     let mut sink = Sink::new(&loader.options.choice, Pick::Fold, Merge::All);
     let failure = pause::sample(&plan, &loader, &mut sink)?;
     let profile = sink.into_profile();
-    profile.write(profile.rows(), &mut writer)?;
+    profile.write(&Vec::from_iter(profile.rows()), &mut writer, context.pace()?)?;
     writer.finish()?.finish()?;
     failure.map_or(Ok(Status::Success), Err)
 }

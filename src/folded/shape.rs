@@ -67,8 +67,11 @@ impl Shape {
 
     /// Whether text opens as only folded text does: with a header, or a comment that counts the columns.
     pub fn is_declared(head: &[u8]) -> bool {
-        let first = lines(head).find(|line| !line.is_empty()).unwrap_or_default();
-        stated_columns(first).is_some() || Columns::from_header(first).is_some()
+        let mut lines = lines(head).filter(|line| !line.is_empty());
+        let first = lines.next().unwrap_or_default();
+        // perf's text can open with a lone `pid/tid` or `kworker/0:1`, but then a frame follows.
+        let stacks_follow = lines.next().is_none_or(|line| !line.starts_with(b"\t"));
+        stated_columns(first).is_some() || Columns::from_header(first).is_some() && stacks_follow
     }
 
     pub fn columns(&self) -> &Columns {

@@ -37,6 +37,8 @@ fn headers_with_any_fields() {
         ("app        500 cycles: ", "app;", 500),
         ("dd  4101 ", "dd;", 1),
         ("add ", "add;", 1),
+        ("4100/4101 ", "", 1),
+        ("kworker/0:1 ", "kworker/0:1;", 1),
         ("       500 ", "", 500),
         ("cycles: ", "", 1),
         ("", "", 1),

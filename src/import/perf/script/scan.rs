@@ -130,7 +130,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         let is_header = match self.open {
             _ if fits && !dialect.chains => true,
             Some(_) => fits && has_fields,
-            None if fits && !header.event.is_empty() && self.rest.starts_with(b"\t") => true,
+            None if fits && !header.event.is_empty() && dialect.tids => true,
             None if dialect.headers == Headers::Empty || clear_frame(line).is_some() => false,
             None => match split_line(self.rest).0 {
                 [] => fits,
