@@ -6,7 +6,7 @@ use crate::model::{FrameId, Sink};
 
 /// What any file may expand to, however small.
 const BASE: usize = 128 << 20;
-/// What each byte of a file adds to that. Real profiles need a tenth of it.
+/// What each byte of a file adds to that.
 const PER_BYTE: usize = 32;
 const CEILING: usize = 1 << 30;
 

@@ -1,5 +1,7 @@
 //! Reading the lines of a file.
 
+use bstr::ByteSlice;
+
 use super::builder::Builder;
 use super::graph::Graph;
 use super::part::{Creator, Event, Part, Positions, number, words};
@@ -80,7 +82,8 @@ impl Parser<'_> {
         }
         match key {
             b"calls" => (self.in_call, self.part.is_beyond_cachegrind) = (true, true),
-            b"jump" | b"jcnd" => {}
+            // The last two come from `--dump-bbs`.
+            b"jump" | b"jcnd" | b"bb" | b"ln" => {}
             _ => return self.builder.name(key, value, self.creator.may_be_valgrind()),
         }
         Ok(true)
@@ -90,6 +93,9 @@ impl Parser<'_> {
         let Some(source_line) = self.read_numbers(line) else {
             // valgrind's own messages open with `--PID--`, and a log's with a date or a time.
             let is_chatter = words(line).next().is_some_and(|word| word != b"*" && number(word).is_none());
+            if line.contains_str("\u{a0}") && line.iter().all(|byte| !byte.is_ascii_alphabetic()) {
+                return Err(Error::new("a callgrind cost line has no-break spaces in place of blanks"));
+            }
             if is_chatter || self.options.lenient {
                 return Ok(false);
             }
