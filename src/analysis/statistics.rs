@@ -64,8 +64,10 @@ pub fn welch((a, runs_a): (Moments, usize), (b, runs_b): (Moments, usize)) -> f6
     let (runs_a, runs_b) = (runs_a as f64, runs_b as f64);
     let ((mean_a, variance_a), (mean_b, variance_b)) = (a.mean(runs_a), b.mean(runs_b));
     let (gap, variance) = (mean_a - mean_b, variance_a + variance_b);
-    if variance == 0.0 {
-        return if gap.abs() < 1e-12 { 1.0 } else { 0.0 };
+    // Without spread, rounding alone would make equal means differ.
+    let equal = gap.abs() < 1e-12;
+    if equal || variance == 0.0 {
+        return f64::from(equal);
     }
     let part = variance_a / variance;
     let freedom = 1.0 / (part.powi(2) / (runs_a - 1.0) + (1.0 - part).powi(2) / (runs_b - 1.0));
