@@ -1,1 +1,101 @@
-//! merge.
+//! `stack-merge`.
+
+use proptest::prelude::*;
+
+use crate::support::{Scratch, run, seeded, total};
+
+fn two() -> Scratch {
+    Scratch::new()
+        .with("cpu.folded", "a 1\nb 2\n")
+        .with("alloc.folded", "alloc/bytes\nc 3\na 0.5\n")
+        .with("empty", "")
+}
+
+#[test]
+fn sums_in_the_order_first_seen() {
+    assert_eq!(two().tool("merge cpu.folded empty -").feed("c 3\na 0.5\n").ok(), "a 1.5\nb 2\nc 3\n");
+    assert_eq!(run("merge", "n/count t/ns\na 1 2\na 3 4\n").ok(), "n/count t/ns\na 4 6\n");
+}
+
+#[test]
+fn reads_names_from_a_list() {
+    let scratch = two().with("list", "cpu.folded\r\n\r\nwith blank\r\n").with("with blank", "b 1\n");
+    assert_eq!(scratch.tool("merge --files-from list cpu.folded").run().ok(), "a 2\nb 5\n");
+    assert_eq!(scratch.tool("merge --files-from -").feed("cpu.folded").ok(), "a 1\nb 2\n");
+    assert_eq!(scratch.tool("merge --files-from empty").feed("a 1\n").ok(), "");
+    scratch.tool("merge --files-from -").feed("cpu.folded\nmissing\n").fails(&["missing: "]);
+    scratch.tool("merge --files-from -").feed("cpu.folded\0empty\0").fails(&["NUL"]);
+    scratch.tool("merge --files-from - -").feed("cpu.folded\n").fails(&["standard input"]);
+}
+
+#[test]
+fn labels_each_file() {
+    let labelled = two().with("x;y", " 4\n").tool("merge --label empty cpu.folded x;y -").feed("a 3\n").ok();
+    assert_eq!(labelled, "cpu.folded;a 1\ncpu.folded;b 2\nx:y 4\nstdin;a 3\n");
+}
+
+#[test]
+fn makes_a_column_of_each_file_and_takes_it_back() {
+    let both = two().tool("merge --side-by-side cpu.folded empty alloc.folded").run().ok();
+    assert_eq!(both, "cpu/count empty/count alloc/bytes\na 1 0 0.5\nb 2 0 0\nc 0 0 3\n");
+    assert_eq!(run("merge --sample-index cpu", &both).ok(), "a 1\nb 2\n");
+    assert_eq!(run("merge --sample-index 2", &both).ok(), "a 0.5\nc 3\n");
+    let more = two().tool("merge --side-by-side - cpu.folded").feed(&both).ok();
+    assert!(more.starts_with("cpu/count empty/count alloc/bytes cpu_2/count\na 1 0 0.5 1\n"), "{more}");
+}
+
+#[test]
+fn namesakes_get_their_whole_paths() {
+    let scratch = Scratch::new().with("x/run", "a 1\n").with("y/run", "a 2\n");
+    assert_eq!(
+        scratch.tool("merge --side-by-side x/run y/run").run().ok(),
+        "x_run/count y_run/count\na 1 2\n"
+    );
+}
+
+#[test]
+fn columns_must_agree() {
+    let scratch = two().with("wide", "n/count t/ns\nb 2 3\n").with("time", "t/ns\na 1\n");
+    for options in ["", "--label"] {
+        scratch
+            .tool(&format!("merge {options} cpu.folded wide"))
+            .run()
+            .fails(&["wide: the columns do not agree"]);
+        let line = format!("merge {options} cpu.folded time alloc.folded");
+        scratch.tool(&line).run().fails(&["alloc.folded: the columns do not agree"]);
+    }
+    assert_eq!(scratch.tool("merge --sample-index t time wide").run().ok(), "a 1\nb 3\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn takes_thousands_of_files_with_few_open() {
+    let name = |file| format!("a-file-whose-name-makes-the-header-long-{file}");
+    let scratch = (0..2000)
+        .fold(Scratch::new(), |scratch, file| scratch.with(&name(file), format!("a;f{} 1\nb 2\n", file % 3)));
+    let merge = |options: &str| {
+        scratch.shell(&format!("ulimit -n 16; ls | stack-merge --files-from - {options}")).run().ok()
+    };
+    assert_eq!(merge("| stack-sort --alnum"), "a;f0 667\na;f1 667\na;f2 666\nb 4000\n");
+    assert_eq!(total(&merge("--label")), 6000);
+    assert_eq!(
+        merge(&format!("--side-by-side | stack-merge --sample-index {}", name(1999))),
+        "b 2\na;f1 1\n"
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn partial_merges_and_columns_lose_nothing(
+        files in prop::collection::vec(prop::collection::vec("([a-c](;[a-c]( [12])?){0,2})? [1-9](\\.[0-9])?\n", 1..6), 3),
+    ) {
+        let file = |index: usize| "# one column\n".to_owned() + &files[index].concat();
+        let scratch = Scratch::new().with("x", file(0)).with("y", file(1)).with("z", file(2));
+        let merge = |operands: &str, stdin: &str| scratch.tool(&format!("merge {operands}")).feed(stdin).ok();
+        prop_assert_eq!(merge("x -", &merge("y z", "")), merge("x y z", ""));
+        let (taken, sorted) = (merge("--sample-index y", &merge("--side-by-side x y z", "")), |text| run("sort --alnum", text).ok());
+        prop_assert_eq!(sorted(taken), sorted(file(1)));
+    }
+}

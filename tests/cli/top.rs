@@ -1,1 +1,254 @@
-//! top.
+//! `stack-top`, and through it the table writer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, Scratch, run, seeded};
+
+const PAUSES: &str = "m:a.c:1;f:a.c:7;f:a.c:7;f:b.c:9 3\nm:a.c:2 17\n";
+
+fn parsed(outcome: Outcome) -> Value {
+    serde_json::from_str(&outcome.ok()).unwrap()
+}
+
+fn top(options: &str, input: impl AsRef<[u8]>) -> Value {
+    parsed(run(&format!("top --format json {options}"), input))
+}
+
+/// Each row as `frame self total`.
+fn rows(options: &str, input: &str) -> Vec<String> {
+    let row = |row: &Value| format!("{} {} {}", row["frame"].as_str().unwrap(), row["self"], row["total"]);
+    top(options, input)["rows"].as_array().unwrap().iter().map(row).collect()
+}
+
+#[test]
+fn prints_a_table() {
+    let expected = "  total    self  95% interval  weight  frame
+100.00%  85.00%   83.9-100.0%      20  main
+ 15.00%  15.00%     5.2-36.0%       3  f
+
+Total: 20 samples. Intervals and weights are of total.
+";
+    assert_eq!(run("top", "main;f;f 3\nmain 17\n").ok(), expected);
+}
+
+#[test]
+fn sorts_and_limits() {
+    let input = "a;c 2\na;b 2\nd 3\n 4\n";
+    assert_eq!(rows("", input), ["a 0 4", "d 3 3", "b 2 2", "c 2 2"]);
+    assert_eq!(rows("--self -n 2", input), ["d 3 3", "b 2 2"]);
+    assert_eq!(top("", input)["total"], 11);
+    let many: String = (0..150).map(|frame| format!("f{frame} 1\n")).collect();
+    assert_eq!((rows("", &many).len(), rows("-n 0", &many).len()), (100, 150));
+}
+
+#[test]
+fn regroups() {
+    assert_eq!(rows("--by function", PAUSES), ["m 17 20", "f 3 3"]);
+    assert_eq!(rows("--by file", PAUSES), ["a.c 17 20", "b.c 3 3"]);
+    assert_eq!(rows("--by line", PAUSES), ["a.c:2 17 17", "a.c:1 0 3", "a.c:7 0 3", "b.c:9 3 3"]);
+    let others = "t;f (x.py:1);f (x.py:2) 1\nt;g - y.rb:3 2\n";
+    assert_eq!(rows("--by function", others), ["t 0 3", "g 2 2", "f 1 1"]);
+    assert_eq!(rows("--by file", others), ["t 0 3", "y.rb 2 2", "x.py 1 1"]);
+    run("top --by line", "a;b 1\n").warns(&["no frame names its source line"]);
+}
+
+#[test]
+fn the_interval_is_wilsons() {
+    let row = &top("", PAUSES)["rows"][1];
+    assert_eq!((&row["frame"], &row["total_share"]), (&json!("f:a.c:7"), &json!(0.15)));
+    // scipy.stats.binomtest(3, 20).proportion_ci(method="wilson")
+    assert!((row["total_low"].as_f64().unwrap() - 0.05236874589621662).abs() < 1e-12);
+    assert!((row["total_high"].as_f64().unwrap() - 0.3604188647407569).abs() < 1e-12);
+}
+
+#[test]
+fn finds_the_samples_behind_the_weights() {
+    let tens: String = (1..=10).map(|stack| format!("f{stack} {}\n", 10 * stack)).collect();
+    for (input, samples) in [
+        ("a 5\nb 15\n", json!(20)),
+        ("a 3003003\nb 17017017\n", json!(20)),
+        (&tens, json!(55)),
+        ("samples/count cpu/nanoseconds\na 4 3000001\nb 16 17000000\n", json!(20)),
+        ("samples/count\na 5000\nb 15000\n", json!(20000)),
+        ("samples/count\na 3003003\nb 17017017\n", json!(20)),
+        ("a 3000001\nb 17000000\n", Value::Null),
+        ("a 0.5\nb 1.5\n", Value::Null),
+    ] {
+        let top = top("", input);
+        assert_eq!(top["samples"], samples, "{input}");
+        assert_eq!(top["rows"][0].get("total_low").is_some(), !samples.is_null());
+    }
+    let table = run("top", "a 0.5\n").ok();
+    assert!(table.contains("--weight samples") && !table.contains("95%"), "{table}");
+}
+
+#[test]
+fn each_file_has_its_own_period() {
+    let scratch = Scratch::new().with("x", "a 30021\nb 10007\n").with("y", "a 20018\nb 10009\n");
+    assert_eq!(parsed(scratch.tool("top --format json x y").run())["samples"], 7);
+    let scratch = scratch.with("x", "cpu/ns\na 1\n").with("y", "heap/bytes\na 1\n");
+    scratch.tool("top x y").run().fails(&["y: the columns do not agree"]);
+}
+
+#[test]
+fn a_name_stays_text_in_every_format() {
+    let names = |format: &str, separator: &str, place: usize, skipped: usize| {
+        let input = b"=1+1 7\n\"a\tb 6\n<b>|*x* 5\n`a``b 4\na\\|b 3\n\x1b[2J\xff 2\n";
+        let table = run(&format!("top --format {format}"), input).ok();
+        let name = |line: &str| line.trim_end_matches(" |").split(separator).nth(place).unwrap().to_owned();
+        table.lines().skip(skipped).take(6).map(name).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        names("tsv", "\t", 0, 1),
+        ["'=1+1", r#"'"a\x09b"#, "<b>|*x*", "`a``b", r"a\|b", r"\x1b[2J\xff"]
+    );
+    assert_eq!(
+        names("markdown", " | ", 4, 2),
+        ["`=1+1`", r#"`"a\x09b`"#, r"`<b>\|*x*`", "``` `a``b ```", r"`a\x5c\|b`", r"`\x1b[2J\xff`"]
+    );
+    assert!(run("top", "\x1b]0x\x07f 1\n").ok().contains(r"\x1b]0x\x07f"));
+    assert_eq!(top("", "a\t\"b 1\n")["rows"][0]["frame"], "a\t\"b");
+}
+
+/// What `stack-top` shows on a pseudo-terminal of the given width.
+#[cfg(unix)]
+fn on_terminal(width: u16, columns: &str, input: &str) -> String {
+    use std::io::Read;
+    use std::os::fd::FromRawFd;
+    use std::ptr::null_mut;
+
+    let (mut ours, mut theirs) = (0, 0);
+    let mut size = libc::winsize { ws_row: 24, ws_col: width, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the pointers are valid or null, and the two descriptors are new, so each gets one owner.
+    let (screen, terminal) = unsafe {
+        assert_eq!(libc::openpty(&raw mut ours, &raw mut theirs, null_mut(), null_mut(), &raw mut size), 0);
+        (std::fs::File::from_raw_fd(ours), std::fs::File::from_raw_fd(theirs))
+    };
+    let scratch = Scratch::new().with("in", input);
+    let mut command = scratch.tool("top in").env("COLUMNS", columns).0;
+    assert!(command.stdout(terminal).status().unwrap().success());
+    let bytes = std::io::BufReader::new(screen).bytes().map(Result::unwrap);
+    // Other tests' children may hold the terminal open, so its end cannot be waited for.
+    let header_and_row: Vec<u8> = bytes
+        .scan(0, |lines, byte| {
+            *lines += u8::from(byte == b'\n');
+            (*lines < 2).then_some(byte)
+        })
+        .collect();
+    String::from_utf8(header_and_row).unwrap().lines().nth(1).unwrap().trim_end().to_owned()
+}
+
+#[test]
+#[cfg(unix)]
+fn fits_a_terminal_and_is_whole_in_a_pipe() {
+    use unicode_width::UnicodeWidthStr;
+
+    let name = format!("begin_{}_end", "x".repeat(200));
+    let input = format!("{name} 1\n");
+    for (width, columns, expected) in [(80, "", 80), (200, "", 200), (40, "", 40), (200, "100", 100)] {
+        let row = on_terminal(width, columns, &input);
+        assert!(row.contains("begin_x") && row.contains("x…x") && row.ends_with("x_end"), "{row}");
+        assert_eq!(row.width(), expected, "{row}");
+    }
+    assert!(on_terminal(300, "", &input).ends_with(&name));
+    assert!((78..=80).contains(&on_terminal(80, "", &format!("{} 1\n", "字".repeat(99))).width()));
+    assert!(crate::support::tool("top").env("COLUMNS", "40").feed(input).ok().contains(&name));
+}
+
+fn numbered(lines: u32) -> String {
+    (1..=lines).map(|line| format!("text {line}\r\n")).collect()
+}
+
+#[test]
+fn lists_hot_lines_in_context() {
+    let scratch = Scratch::new().with("code/src/a.c", numbered(9));
+    let expected = "\
+/build/x/src/a.c (found as src/a.c)
+
+  total    self  95% interval  weight  line  source
+100.00%  75.00%   51.0-100.0%       4     1  text 1
+                                          2  text 2
+                                        ...
+                                          6  text 6
+ 25.00%  25.00%     4.6-69.9%       1     7  text 7
+                                          8  text 8
+
+Total: 4 samples. Intervals and weights are of total.
+";
+    let input = "t;m:/build/x/src/a.c:1 3\nt;m:/build/x/src/a.c:1;f:/build/x/src/a.c:7 1\n";
+    assert_eq!(scratch.tool("top --source code -C 1").feed(input).ok().replace('\\', "/"), expected);
+}
+
+/// The text that `--source` finds for line 1 of each recorded file.
+fn sources(scratch: &Scratch, files: &[&str]) -> Value {
+    let input: String = (0..).zip(files).map(|(rank, file)| format!("f:{file}:1 {}\n", 99 - rank)).collect();
+    let top = parsed(scratch.tool("top --source code -C 0 --format json").feed(input));
+    top["rows"].as_array().unwrap().iter().map(|row| row["source"].clone()).collect()
+}
+
+#[test]
+fn finds_sources_recorded_elsewhere() {
+    let scratch =
+        Scratch::new().with("code/a/mod.rs", "A").with("code/lib/b/mod.rs", "B").with("code/lib/c.py", "C");
+    let files = ["/ci/a/mod.rs", r"C:\ci\b\mod.rs", "c.py", "../x/../lib/./c.py", "mod.rs", "/usr/c.py"];
+    assert_eq!(sources(&scratch, &files), json!(["A", "B", "C", "C", null, null]));
+}
+
+#[test]
+#[cfg(unix)]
+fn reads_no_source_outside_the_folder() {
+    let scratch = Scratch::new().with("code/in.c", "inside").with("other/out.c", "outside");
+    for (target, link) in [("../other/out.c", "link.c"), ("../other", "folder"), ("in.c", "alias.c")] {
+        std::os::unix::fs::symlink(target, scratch.path("code").join(link)).unwrap();
+    }
+    let absolute = scratch.path("other/out.c");
+    let files = [absolute.to_str().unwrap(), "../other/out.c", "link.c", "folder/out.c", "alias.c"];
+    assert_eq!(sources(&scratch, &files), json!([null, null, null, null, "inside"]));
+}
+
+#[test]
+fn says_when_a_source_is_stale_or_there_is_none() {
+    let scratch = Scratch::new().with("code/a.c", numbered(2));
+    let input = "f:a.c:18446744073709551615;g:a.c:0 1\n";
+    let listing =
+        scratch.tool("top --source code -C 18446744073709551615").feed(input).warns(&["a.c is shorter"]);
+    assert!(listing.contains("18446744073709551615"));
+    scratch.tool("top --source code").feed("f 1\n").fails(&["no frame names its source line", "--lines"]);
+    scratch.tool("top --source missing").feed(input).fails(&["missing: "]);
+    scratch.tool("top --source code --by file").feed(input).fails(&["--by"]);
+}
+
+#[test]
+fn takes_empty_and_deep_input_and_refuses_bad() {
+    assert_eq!(top("", ""), json!({"total": 0, "samples": 0, "rows": []}));
+    assert_eq!(top("", "a 0\n")["rows"][0]["total_share"], 0.0);
+    assert_eq!(rows("", &("f;".repeat(99_999) + "f 1\n")), ["f 1 1"]);
+    assert!(
+        run("top", "a;b 18446744073709551615\na;c 18446744073709551615\n")
+            .ok()
+            .contains("36893488147419103230")
+    );
+    run("top", "a 1\nb\n").fails(&["<stdin>:2:"]);
+    run("top -n many", "a 1\n").fails(&["--limit takes a whole number"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn counts_each_stack_once(stacks in prop::collection::vec((prop::collection::vec("[a-e]", 1..8), 0..99u64), 1..20)) {
+        let (mut input, mut costs) = (String::new(), BTreeMap::<&str, (u64, u64)>::new());
+        for (frames, weight) in &stacks {
+            input += &format!("{} {weight}\n", frames.join(";"));
+            costs.entry(frames.last().unwrap()).or_default().0 += weight;
+            frames.iter().collect::<BTreeSet<_>>().iter().for_each(|frame| costs.entry(frame).or_default().1 += weight);
+        }
+        let mut found = rows("", &input);
+        found.sort();
+        let expected: Vec<_> = costs.iter().map(|(frame, (own, total))| format!("{frame} {own} {total}")).collect();
+        prop_assert_eq!(found, expected);
+    }
+}
