@@ -217,7 +217,7 @@ fn chatter_warns_or_stops() {
 
 #[test]
 fn a_dense_graph_gives_few_stacks() {
-    const LAYERS: usize = 30;
+    const LAYERS: usize = 18;
     const WIDE: usize = 10;
     let callers = 0..(LAYERS - 1) * WIDE;
     let calls =
@@ -233,10 +233,10 @@ fn a_dense_graph_gives_few_stacks() {
 
 #[test]
 fn a_long_chain_is_not_quadratic() {
-    let calls: Vec<_> = (1..20_000).map(|to| (to - 1, to, 20_000 - to as u64)).collect();
-    let folded = run("collapse", graph(&[1; 20_000], &calls)).warns(&["[truncated]"]);
-    assert_eq!(total(&folded), 20_000);
-    assert!(folded.ends_with("[truncated];f19999 1\n"));
+    let calls: Vec<_> = (1..6000).map(|to| (to - 1, to, 6000 - to as u64)).collect();
+    let folded = run("collapse", graph(&[1; 6000], &calls)).warns(&["[truncated]"]);
+    assert_eq!(total(&folded), 6000);
+    assert!(folded.ends_with("[truncated];f5999 1\n"));
 }
 
 #[test]

@@ -100,12 +100,19 @@ impl<'a> Builder<'a> {
         let lacks = |key| Error::new(format!("the callgrind profile has a cost before any `{key}=` line"));
         let at = &mut self.at;
         let function = at.function.ok_or_else(|| lacks("fn"))?;
-        let node = *at.node.get_or_insert_with(|| self.nodes.intern(&function));
+        let mut node_of = |key: [u32; 3]| {
+            let (known, node) = (self.nodes.len(), self.nodes.intern(&key));
+            // Many nodes may share one long list of callers, which is walked for each.
+            let callers = if node as usize == known { self.functions.callers(key[0]) } else { &[] };
+            self.allowance.spend(size_of_val(callers)).map(|()| node)
+        };
+        let node = at.node.map_or_else(|| node_of(function), Ok)?;
+        at.node = Some(node);
         let mut callee = OWN;
         if is_call {
             let (object, file) = (at.called_object.take(), at.called_file.take());
             let called = at.called_function.ok_or_else(|| lacks("cfn"))?;
-            callee = self.nodes.intern(&[called, object.unwrap_or(at.object), file.unwrap_or(at.file)]);
+            callee = node_of([called, object.unwrap_or(at.object), file.unwrap_or(at.file)])?;
         }
         let (file, line) = line.filter(|_| at.file != 0).map_or((0, 0), |line| (at.file, line));
         let key = [node, callee, file, line as u32, (line >> 32) as u32];

@@ -76,14 +76,14 @@ impl<'a, 'b> Namer<'a, 'b> {
     }
 
     pub fn read(mut self, document: &Document<'a>, pruning: Option<&Pruning>) -> Result<Locations> {
-        document.each(|field| match field.number {
+        document.each_definition(|field| match field.number {
             field::MAPPING => self.add_mapping(document, field),
             field::FUNCTION => self.add_function(document, field, pruning),
             _ => Ok(()),
         })?;
         let mut locations =
             Locations { table: Table::new("location"), outer: Vec::new(), dropped: AHashSet::new() };
-        document.each(|field| match field.number {
+        document.each_definition(|field| match field.number {
             field::LOCATION => self.add_location(field, &mut locations),
             _ => Ok(()),
         })?;

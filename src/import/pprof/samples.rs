@@ -12,7 +12,7 @@ use crate::folded::{Columns, Weight};
 use crate::import::Options;
 use crate::import::allowance::Allowance;
 use crate::io::Input;
-use crate::model::pprof::{Label, Sample, field};
+use crate::model::pprof::{Label, Sample};
 use crate::model::{FrameId, Origin, Sink};
 use crate::text;
 
@@ -38,7 +38,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
         values: Vec::new(),
         weights: vec![Weight::ZERO; header.columns.count()],
     };
-    document.each(|field| if field.number == field::SAMPLE { folder.add(field, sink) } else { Ok(()) })?;
+    document.each_sample(|sample| folder.add(sample, sink))?;
     folder.labels.missing_keys().for_each(|key| note(&format!("no sample has the label `{key}`")));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The outer message: its fields with their places, its strings, its columns, and tables by id.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use ahash::AHashMap;
 use prost::Message;
@@ -17,23 +18,26 @@ pub const ENTRY: usize = 64;
 /// The longest message that is decoded. Only a location can be long, by thousands of inlined calls.
 const MAX_MESSAGE: usize = 1 << 20;
 
+const MALFORMED: &str = "a field is malformed";
+
 /// A field of the outer message.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     pub number: u32,
     pub value: Value<'a>,
     offset: usize,
+    end: usize,
 }
 
 impl<'a> Field<'a> {
     #[cold]
     pub fn corrupt(&self, why: impl Display) -> Error {
-        Error::new(format!("the pprof profile is corrupt at byte {}: {why}", self.offset))
+        corrupt(self.offset, why)
     }
 
     #[cold]
     pub fn malformed(&self) -> Error {
-        self.corrupt("a field is malformed")
+        self.corrupt(MALFORMED)
     }
 
     /// A file that ends between two fields shows it only in this way.
@@ -59,15 +63,19 @@ impl<'a> Field<'a> {
     /// Visits the numbers of a repeated field, this one or one inside it, packed or not.
     #[inline]
     pub fn each_number(&self, value: Value, mut visit: impl FnMut(u64) -> Result<()>) -> Result<()> {
-        match value {
-            Value::Number(number) => visit(number),
-            Value::Bytes(mut packed) => {
-                while !packed.is_empty() {
-                    visit(wire::number(&mut packed).map_err(|_| self.malformed())?)?;
-                }
-                Ok(())
+        let (mut number, mut packed) = match value {
+            Value::Number(number) => (number, &[][..]),
+            Value::Bytes([]) => return Ok(()),
+            Value::Bytes(mut packed) => (wire::number(&mut packed).map_err(|_| self.malformed())?, packed),
+            Value::Fixed => return Err(self.malformed()),
+        };
+        // Called in one place only, `visit` is inlined.
+        loop {
+            visit(number)?;
+            if packed.is_empty() {
+                return Ok(());
             }
-            Value::Fixed => Err(self.malformed()),
+            number = wire::number(&mut packed).map_err(|_| self.malformed())?;
         }
     }
 }
@@ -76,6 +84,8 @@ impl<'a> Field<'a> {
 pub struct Document<'a> {
     bytes: &'a [u8],
     strings: Vec<&'a [u8]>,
+    /// The stretches that hold neither samples nor strings, which are most of a file.
+    definitions: Vec<Range<usize>>,
 }
 
 /// What a profile says about all its samples.
@@ -87,39 +97,32 @@ pub struct Header<'a> {
 
 impl<'a> Document<'a> {
     pub fn new(bytes: &'a [u8], allowance: &mut Allowance) -> Result<Self> {
-        let mut strings = Vec::new();
-        Self { bytes, strings: Vec::new() }.each(|field| {
-            if field.number == field::STRING {
-                if strings.is_empty() && !field.bytes()?.is_empty() {
+        let (mut strings, mut definitions) = (Vec::new(), Vec::<Range<usize>>::new());
+        each_field(bytes, 0, |field| {
+            match (field.number, definitions.last_mut()) {
+                (field::SAMPLE, _) => return Ok(()),
+                (field::STRING, _) if strings.is_empty() && !field.bytes()?.is_empty() => {
                     return Err(field.corrupt("the first string is not empty"));
                 }
-                allowance.spend(ENTRY)?;
-                strings.push(field.bytes()?);
+                (field::STRING, _) => strings.push(field.bytes()?),
+                (_, Some(stretch)) if stretch.end == field.offset => {
+                    stretch.end = field.end;
+                    return Ok(());
+                }
+                _ => definitions.push(field.offset..field.end),
             }
-            Ok(())
+            allowance.spend(ENTRY)
         })?;
-        Ok(Self { bytes, strings })
+        Ok(Self { bytes, strings, definitions })
     }
 
-    #[inline]
-    pub fn each(&self, mut visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {
-        let mut rest = self.bytes;
-        while !rest.is_empty() {
-            let offset = self.bytes.len() - rest.len();
-            match wire::field(&mut rest) {
-                Ok((number, value)) => visit(&Field { number, value, offset })?,
-                Err(Fault::Malformed) => {
-                    return Err(Field { number: 0, value: Value::Fixed, offset }.malformed());
-                }
-                Err(Fault::Short) => {
-                    let len = self.bytes.len();
-                    return Err(Error::new(format!(
-                        "the pprof profile is cut off: the field at byte {offset} runs past its end at {len}"
-                    )));
-                }
-            }
-        }
-        Ok(())
+    /// Visits every field that is no sample or string.
+    pub fn each_definition(&self, mut visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {
+        self.definitions.iter().try_for_each(|at| each_field(&self.bytes[..at.end], at.start, &mut visit))
+    }
+
+    pub fn each_sample(&self, mut visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {
+        each_field(self.bytes, 0, |field| if field.number == field::SAMPLE { visit(field) } else { Ok(()) })
     }
 
     /// The string that `field` refers to.
@@ -132,7 +135,7 @@ impl<'a> Document<'a> {
     pub fn header(&self, allowance: &mut Allowance) -> Result<Header<'a>> {
         let mut types = Vec::new();
         let [mut default, mut drop_frames, mut keep_frames]: [&[u8]; 3] = Default::default();
-        self.each(|field| {
+        self.each_definition(|field| {
             let setting = match field.number {
                 field::SAMPLE_TYPE | field::PERIOD_TYPE => {
                     let ValueType { name, unit } = field.decode()?;
@@ -157,6 +160,31 @@ impl<'a> Document<'a> {
         columns.chosen = named.unwrap_or(columns.chosen);
         Ok(Header { columns, drop_frames, keep_frames })
     }
+}
+
+#[inline]
+fn each_field<'a>(
+    bytes: &'a [u8],
+    start: usize,
+    mut visit: impl FnMut(&Field<'a>) -> Result<()>,
+) -> Result<()> {
+    let (mut rest, len) = (&bytes[start..], bytes.len());
+    while !rest.is_empty() {
+        let offset = len - rest.len();
+        let (number, value) = wire::field(&mut rest).map_err(|fault| match fault {
+            Fault::Malformed => corrupt(offset, MALFORMED),
+            Fault::Short => Error::new(format!(
+                "the pprof profile is cut off: the field at byte {offset} runs past its end at {len}"
+            )),
+        })?;
+        visit(&Field { number, value, offset, end: len - rest.len() })?;
+    }
+    Ok(())
+}
+
+#[cold]
+fn corrupt(offset: usize, why: impl Display) -> Error {
+    Error::new(format!("the pprof profile is corrupt at byte {offset}: {why}"))
 }
 
 /// Entries by id. Most writers count from 1, which needs no hashing.
@@ -191,7 +219,13 @@ impl<T> Table<T> {
     #[inline]
     fn find(&self, id: u64) -> Option<&T> {
         let counted = usize::try_from(id.wrapping_sub(1)).ok().and_then(|at| self.counted.get(at));
-        counted.or_else(|| self.scattered.get(&id))
+        counted.or_else(|| self.find_scattered(id))
+    }
+
+    /// Out of line, to keep the loop over a sample's ids small.
+    #[inline(never)]
+    fn find_scattered(&self, id: u64) -> Option<&T> {
+        self.scattered.get(&id)
     }
 
     /// The entry that `field` refers to.
