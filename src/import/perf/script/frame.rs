@@ -100,7 +100,9 @@ pub fn source(line: &[u8]) -> Option<&[u8]> {
         }
         _ => place.rsplit_once_str(":").is_some_and(|(_, line)| line == b"?" || text::is_digits(line)),
     };
-    let is_placed = line.len() - text.len() == 2 && line[0] == b' ' || !place.contains(&b' ');
+    // Without its indent, only the look of a file name tells it from a thread such as `kworker/0:1`.
+    let is_file = !place.contains(&b' ') && (place.contains(&b'.') || place.starts_with(b"??"));
+    let is_placed = line.len() - text.len() == 2 && line[0] == b' ' || is_file;
     let is_frame = Frame::parse(line).is_some();
     ((is_place && is_placed || line == b"  (inlined)" || line == b"   (inlined)") && !is_frame)
         .then_some(text)
