@@ -1,0 +1,135 @@
+//! Inputs made from a seeded call graph, and what folding each of them must give.
+
+use std::fs::File;
+use std::io::{BufWriter, Result, Write};
+use std::path::Path;
+
+use crate::check::Fingerprint;
+
+const FUNCTIONS: usize = 8_000;
+const CALLEES: usize = 6;
+pub const PERIOD: u64 = 250_000;
+
+/// A function that few stacks hold, for the filters to look for.
+pub const RARE: &str = "step_77_";
+
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % bound
+    }
+}
+
+/// A program whose functions mostly call the same callee, as real ones do.
+pub struct Program {
+    names: Vec<String>,
+    callees: Vec<[usize; CALLEES]>,
+    random: Random,
+}
+
+impl Program {
+    pub fn new(seed: u64) -> Self {
+        let mut random = Random(1);
+        let words = ["Parser", "Planner", "ValueTable", "RegisterAllocator", "Cache", "DominatorTreeBuilder"];
+        let mut name = |id| {
+            let (class, item) = (words[random.below(words.len())], words[random.below(words.len())]);
+            let generics =
+                format!("<engine::{item}, std::allocator<engine::{item}>>").repeat(random.below(8) / 5);
+            format!("engine::{class}{generics}::step_{id}_run")
+        };
+        let names = (0..FUNCTIONS).map(&mut name).collect();
+        let callees = (0..FUNCTIONS).map(|_| [(); CALLEES].map(|()| random.below(FUNCTIONS))).collect();
+        Self { names, callees, random: Random(seed) }
+    }
+
+    /// A stack, root first: each function, and the offset in it.
+    fn sample(&mut self) -> Vec<(usize, usize)> {
+        let (mut stack, mut function) = (Vec::new(), 0);
+        for _ in 0..8 + self.random.below(30) {
+            let call = if self.random.below(8) == 0 { self.random.below(CALLEES) } else { 0 };
+            stack.push((function, 0x15 + 0x4d * call));
+            function = self.callees[function][call];
+        }
+        stack.push((function, self.random.below(0x200)));
+        stack
+    }
+
+    fn joined(&self, root: &str, stack: &[(usize, usize)]) -> String {
+        stack.iter().fold(root.to_owned(), |joined, &(function, _)| joined + ";" + &self.names[function])
+    }
+
+    pub fn perf_text(&mut self, path: &Path, samples: usize) -> Result<Fingerprint> {
+        let (mut out, mut expected) = (BufWriter::new(File::create(path)?), Fingerprint::default());
+        for index in 0..samples {
+            let (stack, seconds, micros) = (self.sample(), 100 + index / 4000, index % 4000 * 250);
+            writeln!(
+                out,
+                "engine {:>5} {seconds:>5}.{micros:06}: {PERIOD:>10} cpu-clock: ",
+                4100 + index % 3
+            )?;
+            for &(function, offset) in stack.iter().rev() {
+                let (address, name) = (0x1000 + 0x200 * function + offset, &self.names[function]);
+                writeln!(
+                    out,
+                    "\t{address:>16x} {name}+{offset:#x} (/usr/lib/x86_64-linux-gnu/libengine.so.3)"
+                )?;
+            }
+            writeln!(out)?;
+            expected.add(&self.joined("engine", &stack), PERIOD);
+        }
+        out.flush().map(|()| expected)
+    }
+
+    pub fn perf_json(&mut self, path: &Path, samples: usize) -> Result<Fingerprint> {
+        let (mut out, mut expected) = (BufWriter::new(File::create(path)?), Fingerprint::default());
+        write!(out, "{{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {{}},\n\t\"samples\": [")?;
+        for index in 0..samples {
+            let stack = self.sample();
+            let entry = |&(function, offset): &(usize, usize)| {
+                let (ip, name) = (0x1000 + 0x200 * function + offset, &self.names[function]);
+                let fields =
+                    format!("\"ip\": \"{ip:#x}\",\n\"symbol\": \"{name}\",\n\"dso\": \"libengine.so.3\"");
+                format!("\t\t\t\t{{\n\t\t\t\t\t{}\n\t\t\t\t}}", fields.replace('\n', "\n\t\t\t\t\t"))
+            };
+            let chain = stack.iter().rev().map(entry).collect::<Vec<_>>().join(",\n");
+            let fields =
+                format!("\"timestamp\": {index},\n\"pid\": 7,\n\"tid\": 7,\n\"comm\": \"engine\",\n");
+            let (comma, fields) = (if index > 0 { "," } else { "" }, fields.replace('\n', "\n\t\t\t"));
+            write!(out, "{comma}\n\t\t{{\n\t\t\t{fields}\"callchain\": [\n{chain}\n\t\t\t]\n\t\t}}")?;
+            expected.add(&self.joined("engine", &stack), 1);
+        }
+        writeln!(out, "\n\t]\n}}")?;
+        out.flush().map(|()| expected)
+    }
+
+    /// Folded lines under `roots` different root frames. Also gives the part that holds [`RARE`].
+    pub fn folded(&mut self, path: &Path, lines: usize, roots: usize) -> Result<(Fingerprint, Fingerprint)> {
+        let mut out = BufWriter::new(File::create(path)?);
+        let (mut all, mut rare) = (Fingerprint::default(), Fingerprint::default());
+        for index in 0..lines {
+            let (stack, weight) = (self.sample(), 1 + self.random.below(99) as u64);
+            let stack = self.joined(&format!("host-{}", index % roots), &stack);
+            writeln!(out, "{stack} {weight}")?;
+            all.add(&stack, weight);
+            if stack.contains(RARE) {
+                rare.add(&stack, weight);
+            }
+        }
+        out.flush().map(|()| (all, rare))
+    }
+}
+
+/// Short folded lines that all differ.
+pub fn distinct(path: &Path, lines: usize) -> Result<Fingerprint> {
+    let (mut out, mut expected) = (BufWriter::new(File::create(path)?), Fingerprint::default());
+    for index in 0..lines {
+        let id = index * 7919 % lines;
+        let stack =
+            format!("main;serve;route_{};handler_{};leaf_{}", id / 100_000, id / 100 % 1000, id % 100);
+        writeln!(out, "{stack} 1")?;
+        expected.add(&stack, 1);
+    }
+    out.flush().map(|()| expected)
+}
