@@ -24,6 +24,8 @@ mod cmd;
 mod error;
 mod export;
 mod folded;
+#[cfg(fuzzing)]
+mod fuzz;
 mod import;
 mod io;
 mod model;
@@ -31,6 +33,9 @@ mod text;
 
 pub use error::{Error, Result};
 pub use folded::{Reader, Record, Weight, Writer};
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use fuzz::fuzz;
 pub use model::{CallTree, Node};
 
 /// The binary's entry point; no part of the library's interface.

@@ -40,7 +40,14 @@ impl Loader {
         path: &Path,
         read: impl FnOnce(Input, &'static Format) -> Result<()>,
     ) -> Result<()> {
-        let input = Input::open(path, self.pace, &self.report)?;
+        self.with_opened(Input::open(path, self.pace, &self.report)?, read)
+    }
+
+    pub fn with_opened(
+        &self,
+        input: Input,
+        read: impl FnOnce(Input, &'static Format) -> Result<()>,
+    ) -> Result<()> {
         let name = input.name().to_owned();
         let outcome = detect::detect(input, &self.options)
             .and_then(|found| found.map_or(Ok(()), |(input, format)| read(input, format)));

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -53,6 +54,7 @@ impl Run {
     }
 
     pub fn feed(mut self, stdin: impl AsRef<[u8]>) -> Outcome {
+        keep_as_seed(stdin.as_ref());
         let command = self.0.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().expect("the program starts");
         let (mut pipe, stdin) = (child.stdin.take().unwrap(), stdin.as_ref());
@@ -64,6 +66,14 @@ impl Run {
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         assert!(!stderr.contains("panicked"), "{stderr}");
         Outcome { code: output.status.code(), stdout: output.stdout, stderr }
+    }
+}
+
+/// Saves a small input for the fuzzer, if `KEEP_INPUTS` names a folder.
+fn keep_as_seed(input: &[u8]) {
+    if let Some(folder) = std::env::var_os("KEEP_INPUTS").filter(|_| input.len() < 16 << 10) {
+        let name = BuildHasherDefault::<DefaultHasher>::default().hash_one(input).to_string();
+        fs::write(Path::new(&folder).join(name), input).unwrap();
     }
 }
 

@@ -17,6 +17,8 @@ mod symbols;
 pub use self::list::list;
 #[cfg(not(feature = "perf-data"))]
 pub use self::missing as list;
+#[cfg(fuzzing)]
+pub use self::symbols::fuzz::fuzz_symbols;
 use crate::import::{Format, Kind};
 
 pub const FORMAT: Format = Format {

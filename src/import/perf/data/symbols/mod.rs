@@ -2,6 +2,8 @@
 
 mod demangle;
 mod elf;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod host;
 mod jit;
 mod kallsyms;
