@@ -66,7 +66,9 @@ impl Columns {
             let mut parts = word.split(|&byte| byte == b'/');
             !word.contains(&b';') && parts.clone().count() == 2 && parts.all(|part| !part.is_empty())
         };
-        (!line.is_empty() && words.clone().all(is_name)).then(|| Self::from_words(words))
+        // Compact JSON is one word too, and may have one slash in it.
+        let is_json = line.windows(2).any(|pair| pair == b"{\"");
+        (!line.is_empty() && !is_json && words.clone().all(is_name)).then(|| Self::from_words(words))
     }
 
     fn with_names(self, names: Vec<String>) -> Self {

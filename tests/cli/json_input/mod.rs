@@ -67,6 +67,11 @@ fn other_json_is_named_as_such() {
 }
 
 #[test]
+fn json_with_one_slash_is_not_a_header_of_columns() {
+    assert_eq!(run("collapse", LINE.replace("\"b\"", "\"net/http\"") + "\n").ok(), "a;net/http 3\n");
+}
+
+#[test]
 fn frames_in_brackets_are_not_json() {
     run("sort", "[[kernel.kallsyms]];f 1\n{closure};g\n").fails(&[":2:", "no weight"]);
 }
