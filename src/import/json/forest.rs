@@ -63,9 +63,10 @@ impl Forest {
         }
     }
 
-    /// Gives a node its frame, unless it is a root with the name that the format gives to the whole.
+    /// Gives a node its frame, unless it is a root with no name or the format's name for the whole.
     pub fn name(&mut self, sink: &Sink, node: usize, frame: FrameId, whole: &[u8]) {
-        self.frames[node] = Some(frame).filter(|_| self.parents[node] != NONE || sink.name(frame) != whole);
+        let is_whole = self.parents[node] == NONE && [whole, b""].contains(&sink.name(frame).trim_ascii());
+        self.frames[node] = (!is_whole).then_some(frame);
     }
 
     /// Each node's depth, from 1. A cycle is an error, in which `describe` names a node.

@@ -71,7 +71,11 @@ fn bad_lines_are_refused() {
 }
 
 #[test]
-fn a_subtree_keeps_its_root() {
+fn only_the_root_of_a_subtree_is_a_frame() {
+    for whole in ["root", " root ", ""] {
+        let tree = format!(r#"{{"name":"{whole}","value":2,"children":[{{"name":"a","value":2}}]}}"#);
+        assert_eq!(run("collapse", tree).ok(), "a 2\n");
+    }
     assert_eq!(
         run("collapse", r#"{"n":"main","v":5,"c":[{"n":"root","v":2}]}"#).ok(),
         "main 3\nmain;root 2\n"
