@@ -47,7 +47,11 @@ seen. Files may be compressed with gzip, zstd or xz, and several add up.
 
 Every other tool reads these formats too; this one has the options that shape their frames. It writes
 one column of weights without a header, so that any program can read it, unless you ask for
-`--sample-index all`.",
+`--sample-index all`. What stack-to-json wrote comes back with all its columns.
+
+perf's JSON has no periods or event names, so each sample counts 1. In a .cpuprofile a sample weighs
+the microseconds since the one before it. The profiles of a speedscope file add up, in the finest
+unit of time among them, and --thread picks some by name.",
         memory: folding::MEMORY,
         groups: &[
             FOLDING,

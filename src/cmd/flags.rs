@@ -36,7 +36,8 @@ pub const WEIGHT: Flag = Flag::new(
 );
 pub const LENIENT: Flag = Flag::switch(
     "lenient",
-    "Skip malformed folded lines and report their count. Take what a cut-off perf.data file holds.",
+    "Skip malformed folded lines and report their count. Take what cut-off perf.data, perf JSON or JSON \
+     lines hold.",
 );
 pub const STRICT: Flag =
     Flag::switch("strict", "Stop at a stray line in a profiler's text, instead of warning and going on.");
