@@ -46,8 +46,13 @@ impl Allowance {
     pub fn frame(&mut self, sink: &mut Sink, name: &[u8]) -> Result<FrameId> {
         self.spend(name.len())?;
         let frame = sink.frame(name);
-        self.longest_name = self.longest_name.max(sink.name(frame).len());
+        self.admit(sink, frame);
         Ok(frame)
+    }
+
+    /// Tells [`Allowance::check_stack`] of a frame that the file has spelled out itself.
+    pub fn admit(&mut self, sink: &Sink, frame: FrameId) {
+        self.longest_name = self.longest_name.max(sink.name(frame).len());
     }
 
     /// Refuses a stack of such frames that is too long for a line of folded text.

@@ -8,6 +8,7 @@ use super::window::{Limit, Window};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::Options;
+use crate::import::allowance::Allowance;
 use crate::io::{HEAD, Input, Report, Skipped};
 use crate::model::Sink;
 
@@ -18,14 +19,30 @@ pub struct Import<'a> {
     pub sink: &'a mut Sink,
     pub file: String,
     pub report: Report,
-    /// How many frames have been spelled out of trees.
-    pub expanded: u64,
+    pub allowance: Allowance,
+    /// How much of the text the allowance has counted.
+    earned: u64,
 }
 
 impl<'a> Import<'a> {
     pub fn new(input: &'a mut Input, format: &'static str, options: &'a Options, sink: &'a mut Sink) -> Self {
         let (file, report) = (input.name().to_owned(), input.report().clone());
-        Self { json: Reader::new(Window::new(input, format)), options, sink, file, report, expanded: 0 }
+        Self {
+            json: Reader::new(Window::new(input, format)),
+            options,
+            sink,
+            file,
+            report,
+            allowance: Allowance::new("JSON"),
+            earned: 0,
+        }
+    }
+
+    /// Pays, out of the text read so far, for what is about to be made from it.
+    pub fn spend(&mut self, bytes: usize) -> Result<()> {
+        let read = self.json.text.offset() - std::mem::replace(&mut self.earned, self.json.text.offset());
+        self.allowance.earn(usize::try_from(read).unwrap_or(usize::MAX));
+        self.allowance.spend(bytes)
     }
 
     /// Calls `read` at each object of a format that is held whole.

@@ -2,7 +2,7 @@
 
 use super::documents::Import;
 use super::reader::Reader;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::folded::Weight;
 use crate::model::{FrameId, Merge, Sink};
 
@@ -10,9 +10,6 @@ pub type NodeId = u32;
 
 /// The parent of a root.
 pub const NONE: NodeId = NodeId::MAX;
-
-/// A chain with weight at every level spells out to the square of its size. This many ids fill 1 GiB.
-const MAX_EXPANDED: u64 = 1 << 28;
 
 #[derive(Default)]
 pub struct Forest {
@@ -126,17 +123,15 @@ impl Forest {
         let is_held =
             |&node: &NodeId| !std::mem::replace(&mut seen[node as usize], true) || merge == Merge::Nothing;
         let held = samples.iter().map(|sample| sample.0).filter(is_held);
-        import.expanded += held.map(|node| u64::from(depths[node as usize])).sum::<u64>();
-        if import.expanded > MAX_EXPANDED {
-            return Err(Error::new(format!(
-                "the stacks in this JSON spell out to {} frames, which is over the limit of 1 GiB",
-                import.expanded
-            )));
-        }
+        // A chain with weight at every level spells out to the square of its size.
+        let frames = held.fold(0usize, |sum, node| sum.saturating_add(depths[node as usize] as usize));
+        import.spend(frames.saturating_mul(size_of::<FrameId>()))?;
+        self.frames.iter().flatten().for_each(|&frame| import.allowance.admit(import.sink, frame));
         self.gather(&mut samples, merge);
         let mut stack = Vec::new();
         samples.iter().try_for_each(|(node, weights)| {
             self.spell(*node, &mut stack);
+            import.allowance.check_stack(import.sink, &stack)?;
             add(import.sink, &stack, weights)
         })
     }

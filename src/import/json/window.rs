@@ -144,8 +144,9 @@ impl<'a> Window<'a> {
         Ok(())
     }
 
+    /// How many bytes have been consumed.
     #[inline]
-    fn offset(&self) -> u64 {
+    pub fn offset(&self) -> u64 {
         self.dropped + self.at as u64
     }
 

@@ -97,5 +97,5 @@ fn a_deep_chain_is_spelled_out_once_or_refused() {
     assert_eq!(run("collapse", with(vec![DEPTH; DEPTH])).ok(), "f;".repeat(DEPTH - 1) + "f 30000\n");
     let timeline = run("collapse --timeline", with(vec![DEPTH; DEPTH])).ok();
     assert_eq!(timeline, "f;".repeat(DEPTH - 1) + "f 30000\n");
-    run("collapse", with((1..=DEPTH).collect())).fails(&["JSON", "450015000 frames", "1 GiB"]);
+    run("collapse", with((1..=DEPTH).collect())).fails(&["JSON", "expands beyond the limit"]);
 }

@@ -93,7 +93,8 @@ fn bad_trees_are_refused() {
     tree(r#"{"name":"b"}"#).fails(&["no \"value\""]);
     tree(r#"{"value":1}"#).fails(&["no \"name\""]);
     let heavy_chain = (1..=30_000).rev().map(|value| format!(r#"{{"name":"f","value":{value},"children":["#));
-    run("collapse", heavy_chain.collect::<String>() + &"]}".repeat(30_000)).fails(&["JSON", "1 GiB"]);
+    run("collapse", heavy_chain.collect::<String>() + &"]}".repeat(30_000))
+        .fails(&["JSON", "expands beyond the limit"]);
 }
 
 #[test]

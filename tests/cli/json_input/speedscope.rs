@@ -88,5 +88,14 @@ fn deep_events_are_read_or_refused() {
         file(&[evented((opens + &format!("C1@{DEPTH} ").repeat(DEPTH)).trim_end())])
     };
     assert_eq!(run("collapse", chain(0)).ok(), "f;".repeat(DEPTH - 1) + "f 30000\n");
-    run("collapse", chain(1)).fails(&["JSON", "1 GiB"]);
+    run("collapse", chain(1)).fails(&["JSON", "expands beyond the limit"]);
+}
+
+#[test]
+fn a_long_name_used_over_and_over_is_refused() {
+    let events = "O1@0 ".repeat(1000) + &"C1@1 ".repeat(1000);
+    for profile in [sampled("", "none", &format!("[{:?}]", [1; 1000]), "[1]"), evented(events.trim_end())] {
+        let json = file(&[profile]).replace("\"f\"", &format!("\"{}\"", "f".repeat(100_000)));
+        run("collapse", json).fails(&["JSON with a stack longer than the limit of 64 MiB"]);
+    }
 }
