@@ -2,6 +2,7 @@
 
 mod call_tree;
 mod choice;
+pub mod demangle;
 pub mod frame;
 mod interner;
 #[cfg(feature = "pprof")]

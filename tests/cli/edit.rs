@@ -59,6 +59,10 @@ fn demangles() {
         ("_ZN3foo3barEi", "foo::bar"),
         ("__ZN3foo3barEi", "foo::bar"),
         ("_ZN3geo4GridIdLi4EE2atEi", "geo::Grid<double, 4>::at"),
+        (
+            "_ZZZ4mainENKUlPKcE_clES0_ENKUlvE_clEv",
+            "main::{lambda(char const*)#1}::operator()(char const*) const::{lambda()#1}::operator()",
+        ),
         ("_Znwm@plt", "operator new@plt"),
         ("app`_ZN3foo3barEi+0x1a_[k]", "app`foo::bar+0x1a_[k]"),
         ("_ZN3foo3barEi:a.cpp:3", "foo::bar:a.cpp:3"),

@@ -1,10 +1,12 @@
 //! `--demangle`: finding the mangled symbol in a frame.
 
-use std::fmt::{self, Write};
+use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
 use super::strip::{in_function, split_offset};
+use crate::model::demangle::demangle;
+use crate::text;
 
 /// The frame with its symbol demangled. A library before it, and an offset, `@plt`, source line or mark
 /// after it, all stay.
@@ -13,54 +15,28 @@ pub fn frame(name: &[u8]) -> Vec<u8> {
         let start = function.find_byteset("`!").map_or(0, |at| at + 1);
         let symbol = split_offset(&function[start..]).0;
         let symbol = symbol.split_once_str("@").map_or(symbol, |(symbol, _)| symbol);
-        match symbol.to_str().ok().and_then(|symbol| whole(symbol).or_else(|| half(symbol))) {
-            Some(plain) => [&function[..start], plain.as_bytes(), &function[start + symbol.len()..]].concat(),
+        match whole(symbol).or_else(|| half(symbol.to_str().ok()?)) {
+            Some(plain) => [&function[..start], &plain, &function[start + symbol.len()..]].concat(),
             None => function.to_vec(),
         }
     })
 }
 
-fn whole(symbol: &str) -> Option<String> {
+fn whole(symbol: &[u8]) -> Option<Vec<u8>> {
     // Mach-O puts one more underscore before every symbol.
-    let symbol = symbol.strip_prefix('_').filter(|rest| rest.starts_with('_')).unwrap_or(symbol);
-    Some(symbol)
-        .filter(|symbol| symbol.starts_with("_Z") || symbol.starts_with("_R"))
-        .and_then(|symbol| rust(symbol).or_else(|| cpp(symbol)))
+    let symbol = if symbol.starts_with(b"__") { &symbol[1..] } else { symbol };
+    Some(demangle(symbol)).filter(|plain| plain.as_ref() != symbol).map(Cow::into_owned)
 }
 
 /// A Rust name that a C++ demangler has had: its path is split, but its escapes and hash are still there.
-fn half(symbol: &str) -> Option<String> {
-    let hashed = symbol
-        .rsplit_once("::h")
-        .is_some_and(|(_, hash)| hash.len() == 16 && crate::text::number(hash.as_bytes(), 16).is_some());
+fn half(symbol: &str) -> Option<Vec<u8>> {
+    let is_hash = |digits: &str| digits.len() == 16 && text::number(digits.as_bytes(), 16).is_some();
+    let hashed = symbol.rsplit_once("::h").is_some_and(|(_, digits)| is_hash(digits));
     if !hashed && !["$LT$", "$u7b$", "$u20$", "$RF$"].iter().any(|escape| symbol.contains(escape)) {
         return None;
     }
     let is_part = |part: &str| part.starts_with(|first: char| !first.is_ascii_digit());
     let parts = symbol.split("::").map(|part| is_part(part).then(|| format!("{}{part}", part.len())));
-    rust(&format!("_ZN{}E", parts.collect::<Option<String>>()?))
-}
-
-fn rust(symbol: &str) -> Option<String> {
-    let mut plain = Bounded::default();
-    write!(plain, "{:#}", rustc_demangle::try_demangle(symbol).ok()?).ok()?;
-    Some(plain.0)
-}
-
-fn cpp(symbol: &str) -> Option<String> {
-    let (mut plain, options) =
-        (Bounded::default(), cpp_demangle::DemangleOptions::new().no_params().no_return_type());
-    cpp_demangle::Symbol::new(symbol).ok()?.structured_demangle(&mut plain, &options).ok()?;
-    Some(plain.0)
-}
-
-/// Back references let a short symbol stand for a name of any length.
-#[derive(Default)]
-struct Bounded(String);
-
-impl Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > 1 << 16 { Err(fmt::Error) } else { Ok(()) }
-    }
+    let hash = if hashed { "" } else { "17h0123456789abcdef" };
+    whole(format!("_ZN{}{hash}E", parts.collect::<Option<String>>()?).as_bytes())
 }

@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHeader, Sym, SymbolTable};
 use object::{Endianness, Object, ObjectSection, SectionIndex, SymbolIndex, elf};
 
-use super::demangle::demangle;
 use super::table::{Binding, Bytes, Symbol, Table, close_gaps};
 use crate::import::perf::data::file::until_nul;
+use crate::model::demangle::demangle;
 
 /// The longest build id that a recording has room for.
 const MAX_BUILD_ID: usize = 20;

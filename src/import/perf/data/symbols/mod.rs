@@ -1,6 +1,5 @@
 //! Names for addresses. A library's symbols are loaded when the first address in it is asked for.
 
-mod demangle;
 mod elf;
 #[cfg(fuzzing)]
 pub mod fuzz;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use ahash::HashMap;
 
-use super::demangle::demangle;
 use crate::import::perf::data::file::until_nul;
+use crate::model::demangle::demangle;
 
 const PAGE: u64 = 4096;
 
