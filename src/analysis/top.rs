@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::counts::Counter;
+use super::statistics::wilson;
 use crate::folded::Weight;
 use crate::model::frame::Located;
 use crate::model::{FrameId, Interner, Profile};
@@ -125,6 +126,18 @@ impl Tally {
 
     pub fn share(&self, amount: Amount) -> f64 {
         amount.weight.share_of(self.whole.weight)
+    }
+
+    /// The 95% interval of a share. Where periods vary so much that the share of weight lies outside the
+    /// interval of its samples, that is widened to take in the interval of the weight too.
+    pub fn interval(&self, amount: Amount) -> (f64, f64) {
+        let (share, samples) = (self.share(amount), self.whole.samples);
+        let (low, high) = wilson(amount.samples, samples);
+        if (low..=high).contains(&share) {
+            return (low, high);
+        }
+        let weighted = wilson(share * samples, samples);
+        (low.min(weighted.0), high.max(weighted.1))
     }
 
     /// The groups that some stack holds.

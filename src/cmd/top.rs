@@ -5,7 +5,6 @@ use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS};
 use super::{Context, Status, Tool};
 use crate::analysis::listing::{self, Line, Listing};
 use crate::analysis::sources::Sources;
-use crate::analysis::statistics::wilson;
 use crate::analysis::top::{Amount, Cost, Grouping, Groups, Tally};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
@@ -160,7 +159,7 @@ impl<'a> Top<'a> {
             table.column("total", cell(total, share)).column("self", cell(own, share));
             if !tally.lacks_counts {
                 let range: Show =
-                    |tally, amount| Cell::Interval(interval(tally, amount).0, interval(tally, amount).1);
+                    |tally, amount| Cell::Interval(tally.interval(amount).0, tally.interval(amount).1);
                 table.spare_column("95% interval", cell(shown, range));
             }
             return table.spare_column("weight", cell(shown, weight));
@@ -168,8 +167,8 @@ impl<'a> Top<'a> {
         table.column("self", cell(own, weight)).column("total", cell(total, weight));
         table.column("self_share", cell(own, share)).column("total_share", cell(total, share));
         if !tally.lacks_counts {
-            let low: Show = |tally, amount| Cell::Share(interval(tally, amount).0);
-            let high: Show = |tally, amount| Cell::Share(interval(tally, amount).1);
+            let low: Show = |tally, amount| Cell::Share(tally.interval(amount).0);
+            let high: Show = |tally, amount| Cell::Share(tally.interval(amount).1);
             table.column("self_low", cell(own, low)).column("self_high", cell(own, high));
             table.column("total_low", cell(total, low)).column("total_high", cell(total, high));
         }
@@ -186,10 +185,6 @@ impl<'a> Top<'a> {
         };
         self.style.write_line(output, &[Cell::word(footer)])
     }
-}
-
-fn interval(tally: &Tally, amount: Amount) -> (f64, f64) {
-    wilson(amount.samples, tally.whole.samples)
 }
 
 fn source(line: &Line) -> Cell<'_> {

@@ -65,6 +65,13 @@ fn the_interval_is_wilsons() {
 }
 
 #[test]
+fn the_interval_holds_the_share_where_periods_vary() {
+    let row = &top("", "samples/count faults/count\na 3 1000\nb 17 0\n")["rows"][0];
+    assert!((row["total_low"].as_f64().unwrap() - 0.05236874589621662).abs() < 1e-12);
+    assert_eq!((&row["total_share"], &row["total_high"]), (&json!(1.0), &json!(1.0)));
+}
+
+#[test]
 fn finds_the_samples_behind_the_weights() {
     let tens: String = (1..=10).map(|stack| format!("f{stack} {}\n", 10 * stack)).collect();
     for (input, samples) in [
