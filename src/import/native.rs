@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::Options;
 use super::names::without_arguments;
+use crate::error::{Error, Result};
 use crate::model::frame::push_source;
 use crate::model::{FrameId, Interner, Sink};
 use crate::text;
@@ -20,6 +21,19 @@ pub fn source(place: &[u8]) -> Option<Source<'_>> {
 /// The value of `0x7f12`.
 pub fn address(word: &[u8]) -> Option<u64> {
     text::number(word.strip_prefix(b"0x")?, 16)
+}
+
+/// Refuses a line whose indent or first blank was turned into a no-break space, as web pages and mail
+/// do. It would be taken for a stray line, or for part of a name.
+pub fn check_blanks(number: u64, line: &[u8]) -> Result<()> {
+    const OPENING: usize = 8;
+    let text = line.trim_ascii_start();
+    let opening = &text[..text.len().min(OPENING)];
+    if opening.is_ascii() || opening.starts_with(b"\"") || !opening.contains_str("\u{a0}") {
+        return Ok(());
+    }
+    let error = Error::new("this line has no-break spaces, as text copied from a web page does");
+    Err(error.at_line(number).excerpt(line).hint(r"make them blanks with sed 's/\xc2\xa0/ /g'"))
 }
 
 /// Turns the symbols of one input into frames.

@@ -145,6 +145,11 @@ fn a_stray_line_warns_and_splits_no_stack() {
 }
 
 #[test]
+fn no_break_spaces_are_refused_by_name() {
+    run("collapse", "@[\n\u{a0} f+1\n]: 2\n").fails(&[":2:", "no-break spaces"]);
+}
+
+#[test]
 fn other_formats_are_not_claimed() {
     for folded in ["@[sh]: 2\n", "unix`a;unix`b 2\n 3\n"] {
         assert_eq!(fold(folded), folded);

@@ -86,7 +86,7 @@ impl Gdb {
                 self.announced = true;
                 self.end_stack(dump)?;
             }
-        } else if text.starts_with(b"0x") || Frame::parse(text).is_whole() {
+        } else if gdb_lines::shows_frame(text) {
             self.start_frame(Pending { line: line_number, is_numbered: false }, text, indent);
         } else if !gdb_lines::is_message(text) {
             dump.stray(line_number, text, "not a line of a gdb backtrace")?;

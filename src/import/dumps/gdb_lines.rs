@@ -104,27 +104,32 @@ pub fn is_source_line(line: &[u8]) -> bool {
 #[rustfmt::skip]
 const OPENINGS: &[&str] = &[
     "GNU gdb", "Copyright (C)", "License GPL", "This is free software", "There is NO WARRANTY", "Type \"",
-    "and \"show warranty\"", "This GDB ", "For bug reporting", "<http", "Find the GDB manual", "For help, type",
-    "Reading symbols", "Loaded symbols", "(No debugging symbols", "(no debugging symbols", "done.", "Using host",
-    "Missing separate debuginfo", "Missing rpms", "Try: ", "Download", "Enable debuginfod", "Debuginfod has",
-    "To make this setting", "Attaching to ", "Detaching from ", "Starting program", "Continuing.", "Run till",
-    "Program received", "Program terminated", "The program no longer", "Core was generated", "Breakpoint ",
-    "Temporary breakpoint ", "Catchpoint ", "No locals.", "No symbol table info", "No stack.", "warning: ",
-    "Backtrace stopped", "(More stack frames", "Cannot access memory", "Id   Target Id", "A debugging session",
-    "Inferior ", "Quit", "quit", "^C", "To enable execution", "add-auto-load-safe-path", "line to your config",
-    "To completely disable", "set auto-load", "For more information", "\"Auto-loading safe", "info \"(gdb)",
-    "Use `info auto-load", "of file /", "Loading Go Runtime",
+    "and \"show warranty\"", "This GDB ", "For bug reporting", "<http", "Find the GDB manual",
+    "For help, type", "Reading symbols", "Loaded symbols", "(No debugging symbols", "(no debugging symbols",
+    "done.", "Using host", "Missing separate debuginfo", "Missing rpms", "Try: ", "Download",
+    "Enable debuginfod", "Debuginfod has", "To make this setting", "Attaching to ", "Detaching from ",
+    "Starting program", "Continuing.", "Program received", "The program no longer", "No locals.",
+    "No symbol table info", "No stack.", "warning: ", "Backtrace stopped", "(More stack frames",
+    "Cannot access memory", "Id   Target Id", "A debugging session", "Inferior ", "Quit", "quit", "^C",
+    "To enable execution", "add-auto-load-safe-path", "line to your config", "To completely disable",
+    "set auto-load", "For more information", "\"Auto-loading safe", "info \"(gdb)", "Use `info auto-load",
+    "of file /", "Loading Go Runtime", "Program terminated",
 ];
+
+/// Whether a line is, or ends in, a frame outside any backtrace: where gdb stopped, or a row of
+/// `info threads`.
+pub fn shows_frame(text: &[u8]) -> bool {
+    let (word, rest) = first_word(text.strip_prefix(b"* ").unwrap_or(text));
+    let is_thread_row = text::is_digits(word) && starts_with_any(rest, &["Thread ", "LWP ", "process "]);
+    let is_stop = word == b"Thread" && rest.contains_str(" hit ")
+        || starts_with_any(text, &["0x", "Breakpoint ", "Temporary breakpoint ", "Catchpoint ", "Run till"]);
+    is_thread_row || is_stop || Frame::parse(text).is_whole()
+}
 
 /// Whether a line, without its indent, is one of gdb's ordinary messages.
 pub fn is_message(text: &[u8]) -> bool {
-    let (word, rest) = first_word(text.strip_prefix(b"* ").unwrap_or(text));
-    let is_thread_row = text::is_digits(word) && starts_with_any(rest, &["Thread ", "LWP ", "process "]);
-    let is_stop = word == b"Thread" && (rest.contains_str(" received signal ") || rest.contains_str(" hit "));
+    let (word, rest) = first_word(text);
+    let is_signal = word == b"Thread" && rest.contains_str(" received signal ");
     let is_value = word.strip_prefix(b"$").is_some_and(text::is_digits);
-    matches!(text, [] | [b'[', .., b']'])
-        || is_thread_row
-        || is_stop
-        || is_value
-        || starts_with_any(text, OPENINGS)
+    matches!(text, [b'[', .., b']']) || is_signal || is_value || starts_with_any(text, OPENINGS)
 }

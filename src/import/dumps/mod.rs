@@ -7,7 +7,7 @@ mod jstack;
 
 pub use eu_stack::EuStack;
 
-use super::native::{Source, Speller};
+use super::native::{self, Source, Speller};
 use super::{Format, Kind, Options};
 use crate::error::{Error, Result};
 use crate::folded::{Columns, Weight};
@@ -54,6 +54,7 @@ pub fn read<D: Dialect>(mut dialect: D, mut input: Input, options: &Options, sin
     let mut dump = Dump::new(options, sink);
     let mut lines = Lines::new(&mut input);
     while let Some((number, line)) = lines.next_line()? {
+        native::check_blanks(number, line)?;
         dialect.line(number, line, &mut dump)?;
     }
     dialect.end_stack(&mut dump)?;

@@ -23,6 +23,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     let mut maps = Maps { table: Table::new(options, sink)?, name: Vec::new(), open: None, in_value: false };
     let mut lines = Lines::new(&mut input);
     while let Some((number, line)) = lines.next_line()? {
+        native::check_blanks(number, line)?;
         maps.line(number, line)?;
     }
     maps.refuse_open_entry()?;

@@ -41,6 +41,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     let mut aggregations = Aggregations { table, start: 0, held: None, text: Vec::new() };
     let mut lines = Lines::new(&mut input);
     while let Some((number, line)) = lines.next_line()? {
+        native::check_blanks(number, line)?;
         aggregations.line(number, line)?;
     }
     aggregations.settle(Kind::Empty, b"")?;
