@@ -12,10 +12,18 @@ use crate::text;
 /// A file and a line in it.
 pub type Source<'a> = (&'a [u8], u64);
 
+/// The text on either side of the last `byte`. Unlike a search for a string, this needs no set-up.
+#[inline]
+pub fn split_last(text: &[u8], byte: u8) -> Option<(&[u8], &[u8])> {
+    text.iter().rposition(|&other| other == byte).map(|at| (&text[..at], &text[at + 1..]))
+}
+
 /// Reads `file:line`. Line 0 stands for none.
 pub fn source(place: &[u8]) -> Option<Source<'_>> {
-    let (file, line) = place.rsplit_once_str(":")?;
-    Some((file, text::number(line, 10)?)).filter(|&(file, line)| !file.is_empty() && line > 0)
+    let digits = place.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (file, line) = place.split_at(place.len() - digits);
+    Some((file.strip_suffix(b":")?, text::number(line, 10)?))
+        .filter(|&(file, line)| !file.is_empty() && line > 0)
 }
 
 /// The value of `0x7f12`.
@@ -27,9 +35,12 @@ pub fn address(word: &[u8]) -> Option<u64> {
 /// do. It would be taken for a stray line, or for part of a name.
 pub fn check_blanks(number: u64, line: &[u8]) -> Result<()> {
     const OPENING: usize = 8;
+    if line.is_ascii() {
+        return Ok(());
+    }
     let text = line.trim_ascii_start();
     let opening = &text[..text.len().min(OPENING)];
-    if opening.is_ascii() || opening.starts_with(b"\"") || !opening.contains_str("\u{a0}") {
+    if opening.starts_with(b"\"") || !opening.contains_str("\u{a0}") {
         return Ok(());
     }
     let error = Error::new("this line has no-break spaces, as text copied from a web page does");

@@ -110,7 +110,7 @@ fn without_module(text: &[u8]) -> &[u8] {
 
 /// Reads `file:line:column`, where the column may be missing.
 fn source(place: &[u8]) -> Option<Source<'_>> {
-    let (before, _) = place.rsplit_once_str(":")?;
-    let has_column = before.rsplit_once_str(":").is_some_and(|(_, line)| text::is_digits(line));
+    let (before, _) = native::split_last(place, b':')?;
+    let has_column = native::split_last(before, b':').is_some_and(|(_, line)| text::is_digits(line));
     native::source(if has_column { before } else { place })
 }

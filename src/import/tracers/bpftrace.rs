@@ -82,7 +82,7 @@ impl Maps<'_> {
         }
         let Some(value) = value else { return Ok(()) };
         (self.open, self.in_value) = (None, value.is_empty());
-        match Weight::parse(total_of_stats(value).unwrap_or(value)) {
+        match Weight::parse(value).or_else(|| Weight::parse(total_of_stats(value)?)) {
             Some(weight) => self.table.end_entry(&self.name, number, weight),
             None => self.table.drop_unweighable(number, text),
         }
@@ -115,7 +115,8 @@ fn opening(line: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// Splits `keys]: value`. A value of several lines starts on the next.
 fn split_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (keys, value) = text.rsplit_once_str("]:")?;
+    let end = text.windows(2).rposition(|pair| pair == b"]:")?;
+    let (keys, value) = (&text[..end], &text[end + 2..]);
     matches!(value, [] | [b' ' | b'\t', ..]).then(|| (keys, value.trim_ascii_start()))
 }
 
@@ -139,10 +140,11 @@ fn is_unindented_frame(line: &[u8]) -> bool {
 /// The address, symbol and source of `symbol+12@file:3`, of perf mode's `7f12 symbol+12 (library)`,
 /// or of a bare address. The symbol is empty if there is none.
 fn split_frame(text: &[u8], after_tab: bool) -> (Option<u64>, &[u8], Option<Source<'_>>) {
-    let (word, rest) = text.split_once_str(" ").unwrap_or((text, b""));
+    let (word, rest) = text.find_byte(b' ').map_or((text, &b""[..]), |at| (&text[..at], &text[at + 1..]));
     // A function may be called `add`, and a return type may stand before a name.
-    let is_address = after_tab && !rest.is_empty() || word.iter().any(u8::is_ascii_digit) && word.len() >= 6;
-    let (address, call) = match text::number(word, 16).filter(|_| is_address) {
+    let is_address =
+        |_: &u64| after_tab && !rest.is_empty() || word.len() >= 6 && word.iter().any(u8::is_ascii_digit);
+    let (address, call) = match text::number(word, 16).filter(is_address) {
         Some(address) => (Some(address), rest),
         None => (None, text.strip_prefix(b"[inlined] ").unwrap_or(text)),
     };
@@ -174,5 +176,7 @@ fn enters_kernel(symbol: &[u8]) -> bool {
         "secondary_startup", "common_startup_64", "__secondary_switched", "__primary_switched", "page_fault",
         "async_page_fault", "apic_timer_interrupt", "system_call", "do_syscall_64",
     ];
-    ENTRIES.iter().any(|entry| symbol.starts_with(entry.as_bytes()))
+    ENTRIES
+        .iter()
+        .any(|entry| symbol.first() == entry.as_bytes().first() && symbol.starts_with(entry.as_bytes()))
 }

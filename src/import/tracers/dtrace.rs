@@ -14,6 +14,8 @@ use crate::io::{Input, Lines, lines};
 use crate::model::Sink;
 use crate::text;
 
+/// What stands before a frame, unless the option `stackindent` is set.
+const FRAME_INDENT: &[u8; 14] = &[b' '; 14];
 /// A string key starts after this many blanks.
 const KEY_INDENT: usize = 2;
 /// The widths of the columns of a string and of a 32-bit key, such as a pid. A value's is 17.
@@ -78,7 +80,9 @@ impl Aggregations<'_> {
         self.settle(kind, line)?;
         match kind {
             Kind::Empty => self.table.end_stack(),
-            Kind::Frame => self.frame(number, line.trim_ascii_start()),
+            Kind::Frame => {
+                self.frame(number, line.strip_prefix(FRAME_INDENT).unwrap_or(line).trim_ascii_start())
+            }
             Kind::Columns => {
                 self.held = Some(number);
                 line.clone_into(&mut self.text);
@@ -123,7 +127,8 @@ impl Aggregations<'_> {
         if !self.table.has_frames() {
             self.start = number;
         }
-        let (module, function) = text.split_at(text.find_byte(b'`').map_or(0, |at| at + 1));
+        let (module, function) =
+            text.split_at(text.iter().position(|&byte| byte == b'`').map_or(0, |at| at + 1));
         let Table { speller, sink, .. } = &mut self.table;
         let frame = match native::address(function) {
             Some(address) => speller.unknown(module, Some(address), sink),
@@ -135,10 +140,19 @@ impl Aggregations<'_> {
     }
 }
 
+#[inline]
 fn kind(line: &[u8]) -> Kind {
+    match line.strip_prefix(FRAME_INDENT) {
+        // Nearly every line is one of these.
+        Some([b'a'..=b'z' | b'A'..=b'Z', ..]) if !line.ends_with(b" count") => Kind::Frame,
+        _ => kind_by_words(line),
+    }
+}
+
+fn kind_by_words(line: &[u8]) -> Kind {
     let text = line.trim_ascii_start();
     let indent = line.len() - text.len();
-    let mut words = text.split_str(" ").filter(|word| !word.is_empty());
+    let mut words = text.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
     let Some(first) = words.next() else { return Kind::Empty };
     if text.ends_with(b" count") && text.contains_str("- Distribution -") {
         return Kind::Distribution;
@@ -148,7 +162,8 @@ fn kind(line: &[u8]) -> Kind {
         return if is_probe { Kind::Probe } else { Kind::Columns };
     }
     // A bar of a histogram, or a helper's note on the frame above.
-    let is_bar = || text.split_once_str(" |").is_some_and(|(bound, _)| is_bound(bound));
+    let is_bar =
+        || text.contains(&b'|') && text.split_once_str(" |").is_some_and(|(bound, _)| is_bound(bound));
     if text.starts_with(b"[ ") && text.ends_with(b" ]") || is_bar() {
         Kind::Message
     } else if is_integer(first) {
@@ -187,9 +202,9 @@ fn is_integer(word: &[u8]) -> bool {
 /// Padding sets columns apart. A single blank is part of a string, unless a number has filled its column.
 fn columns(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     const FULL: usize = 16;
-    let padded = line.split_str("  ").map(<[u8]>::trim_ascii);
+    let padded = line.trim_ascii_start().split_str("  ").map(<[u8]>::trim_ascii);
     padded
-        .flat_map(|column| match column.rsplit_once_str(" ") {
+        .flat_map(|column| match native::split_last(column, b' ') {
             Some((key, value)) if is_integer(value) && (value.len() >= FULL || is_integer(key)) => {
                 [key, value]
             }
