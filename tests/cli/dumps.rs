@@ -58,6 +58,7 @@ fn the_frame_where_gdb_stands_is_no_sample() {
         "[Switching to thread 1 (Thread 0x7f00 (LWP 1))]\n#0  0x00007f00 in f () from /a\n",
         "#0  f () at a.c:1\n1\t  crash();\n",
         "  Id   Target Id   Frame\n* 1    LWP 1 \"a\" 0x00007f00 in f (\n    a=1)\n    at a.c:1\n",
+        "  2    LWP 2 \"b\" 0x00007f00 in f (\n    a=1)\n    at a.c:1\n",
         "(gdb) up\n#1  0x00005500 in main () at a.c:2\n2\t  f();\n(gdb) down\n#0  f () from /a\n(gdb) bt\n",
         "Breakpoint 1, f (a=1,\n    b=2) at a.c:1\n1\t  crash();\n(gdb) ",
     ] {

@@ -97,7 +97,12 @@ pub fn selects_frame(command: &[u8]) -> bool {
 pub fn is_source_line(line: &[u8]) -> bool {
     let line = line.strip_prefix(b"warning: ").unwrap_or(line);
     let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    digits > 0 && matches!(line[digits..], [] | [b'\t', ..] | [b' ', b' ', ..])
+    digits > 0 && matches!(line[digits..], [] | [b'\t', ..] | [b' ', b' ', ..]) && !is_thread_row(line)
+}
+
+fn is_thread_row(text: &[u8]) -> bool {
+    let (id, rest) = first_word(text.strip_prefix(b"* ").unwrap_or(text));
+    text::is_digits(id) && starts_with_any(rest, &["Thread ", "LWP ", "process "])
 }
 
 /// How the lines start that gdb prints as it starts, attaches, stops and leaves.
@@ -119,11 +124,10 @@ const OPENINGS: &[&str] = &[
 /// Whether a line is, or ends in, a frame outside any backtrace: where gdb stopped, or a row of
 /// `info threads`.
 pub fn shows_frame(text: &[u8]) -> bool {
-    let (word, rest) = first_word(text.strip_prefix(b"* ").unwrap_or(text));
-    let is_thread_row = text::is_digits(word) && starts_with_any(rest, &["Thread ", "LWP ", "process "]);
+    let (word, rest) = first_word(text);
     let is_stop = word == b"Thread" && rest.contains_str(" hit ")
         || starts_with_any(text, &["0x", "Breakpoint ", "Temporary breakpoint ", "Catchpoint ", "Run till"]);
-    is_thread_row || is_stop || Frame::parse(text).is_whole()
+    is_thread_row(text) || is_stop || Frame::parse(text).is_whole()
 }
 
 /// Whether a line, without its indent, is one of gdb's ordinary messages.
