@@ -57,9 +57,8 @@ fn run(context: &Context) -> Result<Status> {
     context.check_stdin_once(&files)?;
     let loader = context.loader()?;
     let (before, after) = (loader.load(&files[..1], Pick::One)?, loader.load(&files[1..], Pick::One)?);
-    if after.columns().check_against(before.columns()).is_err() {
-        let (before, after) = (before.columns().words().concat(), after.columns().words().concat());
-        context.report.note(format!("the profiles measure different things: {before} and {after}"));
+    if let Some(note) = diff::mismatch(&before, &after) {
+        context.report.note(note);
     }
     let mut both = diff::join(before, &after)?;
     if args.has(&STRIP_HEX) {

@@ -159,9 +159,8 @@ fn load(context: &Context, order: Order) -> Result<(Profile, Columns)> {
     let profile = loader.load_merging(&files, pick, merge)?;
     let columns = profile.columns().clone();
     let Some(before) = before else { return Ok((profile, columns)) };
-    if columns.check_against(before.columns()).is_err() {
-        let (before, after) = (before.columns().words().concat(), columns.words().concat());
-        context.report.note(format!("the profiles measure different things: {before} and {after}"));
+    if let Some(note) = diff::mismatch(&before, &profile) {
+        context.report.note(note);
     }
     Ok((diff::join(before, &profile)?, columns))
 }
