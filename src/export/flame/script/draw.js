@@ -49,15 +49,20 @@ export function drawPanel(panel, top, isMatch) {
   const panelPixels = panel.svg.width.baseVal.value;
   const glyph = Number(picture.dataset.glyph);
   const labels = document.createDocumentFragment();
+  // Placing every frame again would make each key of a search slow in a large graph.
+  const hasMoved = panel.top !== top.index;
+  panel.top = top.index;
   for (const frame of panel.frames) {
     const { rect } = frame;
     const isAbove = frame !== top && contains(frame, top);
     const isShown = isAbove || contains(top, frame);
-    rect.style.display = isShown ? "" : "none";
+    if (hasMoved) rect.style.display = isShown ? "" : "none";
     if (!isShown) continue;
     const share = isAbove ? 1 : frame.width / top.width;
-    rect.setAttribute("x", `${isAbove ? 0 : (100 * (frame.start - top.start)) / top.width}%`);
-    rect.setAttribute("width", `${100 * share}%`);
+    if (hasMoved) {
+      rect.setAttribute("x", `${isAbove ? 0 : (100 * (frame.start - top.start)) / top.width}%`);
+      rect.setAttribute("width", `${100 * share}%`);
+    }
     rect.classList.toggle("wide", share * panelPixels >= WIDE);
     rect.classList.toggle("caller", isAbove || frame.isCaller);
     rect.classList.toggle("match", isMatch(frame));

@@ -23,6 +23,7 @@
  * @property {SVGSVGElement} svg
  * @property {Element | null} labels
  * @property {Frame[]} frames The root, and then each frame before its children.
+ * @property {number} top The index of the frame that is drawn at full width.
  * @property {number} of The weight that shares are given of.
  */
 
@@ -46,7 +47,7 @@ function takeCaption(rect) {
 /** @param {SVGSVGElement} svg */
 export function readPanel(svg) {
   /** @type {Panel} */
-  const panel = { svg, labels: svg.querySelector(".labels"), frames: [], of: Number(svg.dataset.of) };
+  const panel = { svg, labels: svg.querySelector(".labels"), frames: [], top: 0, of: Number(svg.dataset.of) };
   /** @type {Frame[]} */
   const path = [];
   /** @type {NodeListOf<SVGRectElement>} */
