@@ -9,7 +9,7 @@ pub enum Fault {
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
-    Number(u64),
+    Number(#[cfg_attr(not(feature = "pprof"), expect(dead_code))] u64),
     Bytes(&'a [u8]),
     /// 32 or 64 bits, which no field of a profile has.
     Fixed,
