@@ -36,8 +36,8 @@ pub const WEIGHT: Flag = Flag::new(
 );
 pub const LENIENT: Flag = Flag::switch(
     "lenient",
-    "Skip malformed folded lines and report their count. Take what cut-off perf.data, perf JSON or JSON \
-     lines hold.",
+    "Skip malformed folded lines and report their count. Take what cut-off perf.data, callgrind, perf \
+     JSON or JSON lines hold.",
 );
 pub const STRICT: Flag =
     Flag::switch("strict", "Stop at a stray line in a profiler's text, instead of warning and going on.");
@@ -71,8 +71,8 @@ pub const INPUT: Group =
 pub const GENERAL: Group = Group { title: "General", flags: &[OUTPUT, HELP, VERSION] };
 
 /// The `memory` of a tool that holds a profile.
-pub const HOLDS_STACKS: &str =
-    "Grows with the number of distinct stacks and names, not with the size of the input.";
+pub const HOLDS_STACKS: &str = "Grows with the number of distinct stacks and names, not with the size of the input. pprof, .cpuprofile, \
+    speedscope and the JSON tree and columns are held whole, up to 1 GiB unpacked.";
 
 /// The `memory` of a line-by-line filter.
 pub const STREAMS: &str = "Constant for folded text: a few blocks for each thread. Any other format is folded \

@@ -65,7 +65,8 @@ pub const PERF: Group = Group {
 };
 
 pub const MEMORY: &str = "Grows with the number of distinct stacks and names, not with the size of the input. \
-    With --timeline, only the names are held.";
+    With --timeline, perf's samples and stack dumps stream, and only their names are held. pprof, .cpuprofile, \
+    speedscope and the JSON tree and columns are held whole, up to 1 GiB unpacked.";
 
 /// A loader with the flags of [`FOLDING`] and [`PERF`] applied.
 pub fn loader(context: &Context) -> Result<Loader> {
