@@ -19,10 +19,11 @@ const AWK_TOP: &str = r#"{ w = $NF; sub(/ [0-9]+$/, ""); n = split($0, frame, ";
     END { for (f in total) print total[f], self[f], f }"#;
 const JQ_FOLD: &str = r#".samples[] | [.comm, (.callchain | reverse | .[].symbol)] | join(";")"#;
 
+type Part = fn(&Bench) -> Result<()>;
+
 fn main() -> Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn(&Bench) -> Result<()>); 3] =
-        [("races", races), ("start", start), ("growth", growth)];
+    let parts: [(&str, Part); 3] = [("races", races), ("start", start), ("growth", growth)];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             part(&Bench(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?))?;

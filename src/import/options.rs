@@ -34,6 +34,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Default)]
+#[cfg_attr(not(feature = "perf-data"), expect(dead_code, reason = "only that reader asks for symbols"))]
 pub struct PerfOptions {
     pub pid: bool,
     pub tid: bool,
