@@ -1,25 +1,11 @@
 //! Two profiles side by side.
 
 use crate::error::Result;
-use crate::folded::{Columns, Weight};
+use crate::folded::Weight;
 use crate::model::Profile;
 
 pub const BEFORE: usize = 0;
 pub const AFTER: usize = 1;
-
-/// What to tell the user, if the columns of the two profiles are named and differ.
-pub fn mismatch(before: &Profile, after: &Profile) -> Option<String> {
-    after.columns().check_against(before.columns()).err()?;
-    let [before, after] = [before, after].map(|side| side.columns().words().concat());
-    Some(format!("the profiles measure different things: {before} and {after}"))
-}
-
-/// The union of two one-column profiles: the stacks of `before`, then the new ones.
-pub fn join(mut before: Profile, after: &Profile) -> Result<Profile> {
-    before.set_columns(Columns::unnamed(2), &[Some(0), None]);
-    before.absorb(after, AFTER, None)?;
-    Ok(before)
-}
 
 /// Scales the first column of a diff to the total of the second.
 pub fn normalize(diff: &mut Profile) -> Result<()> {

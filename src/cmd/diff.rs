@@ -8,7 +8,6 @@ use crate::analysis::diff::{self, AFTER, BEFORE};
 use crate::cli::{Flag, Group, Spec};
 use crate::error::Result;
 use crate::folded::Weight;
-use crate::model::Pick;
 
 const NORMALIZE: Flag = Flag::switch(
     "normalize",
@@ -55,12 +54,7 @@ fn run(context: &Context) -> Result<Status> {
         return Err(context.usage_error("name two profiles"));
     }
     context.check_stdin_once(&files)?;
-    let loader = context.loader()?;
-    let (before, after) = (loader.load(&files[..1], Pick::One)?, loader.load(&files[1..], Pick::One)?);
-    if let Some(note) = diff::mismatch(&before, &after) {
-        context.report.note(note);
-    }
-    let mut both = diff::join(before, &after)?;
+    let (mut both, _) = context.loader()?.load_diff(&files[..1], &files[1..])?;
     if args.has(&STRIP_HEX) {
         both = both.renamed(diff::strip_hex)?;
     }

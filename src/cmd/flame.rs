@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 
 use super::flags::{GENERAL, HOLDS_STACKS, INPUT, SAMPLE_INDEX};
 use super::{Context, Status, Tool};
-use crate::analysis::diff;
 use crate::cli::{Args, Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::export::flame::{self, DiffColours, MinWidth, Palette, Settings};
@@ -153,16 +152,14 @@ fn run(context: &Context) -> Result<Status> {
 fn load(context: &Context, order: Order) -> Result<(Profile, Columns)> {
     let (loader, files, base) = (context.loader()?, context.files()?, context.args.path(&BASE));
     context.check_stdin_once(files.iter().chain(&base))?;
+    if let Some(base) = base {
+        return loader.load_diff(&[base], &files);
+    }
     let merge = if order == Order::Input { Merge::Neighbours } else { Merge::All };
-    let pick = if base.is_some() || context.args.has(&SAMPLE_INDEX) { Pick::One } else { Pick::Carry };
-    let before = base.map(|base| loader.load_merging(&[base], pick, merge)).transpose()?;
+    let pick = if context.args.has(&SAMPLE_INDEX) { Pick::One } else { Pick::Carry };
     let profile = loader.load_merging(&files, pick, merge)?;
     let columns = profile.columns().clone();
-    let Some(before) = before else { return Ok((profile, columns)) };
-    if let Some(note) = diff::mismatch(&before, &profile) {
-        context.report.note(note);
-    }
-    Ok((diff::join(before, &profile)?, columns))
+    Ok((profile, columns))
 }
 
 /// A diff that went through a format with named columns comes back as `before` and `after`.

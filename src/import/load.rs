@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Format, Options, detect};
 use crate::error::{Error, Result};
+use crate::folded::{Columns, Weight};
 use crate::io::{Input, Pace, Report};
 use crate::model::{Merge, Pick, Profile, Sink};
 use crate::text;
@@ -25,6 +26,25 @@ impl Loader {
         let mut sink = Sink::new(&self.options.choice, pick, merge);
         self.feed(paths, &mut sink)?;
         Ok(sink.into_profile())
+    }
+
+    /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what `after` measures.
+    pub fn load_diff(&self, before: &[PathBuf], after: &[PathBuf]) -> Result<(Profile, Columns)> {
+        let before = self.load(before, Pick::One)?;
+        let weights: Vec<Weight> = before.rows().map(|row| before.weight(row)).collect();
+        let earlier = before.columns().clone();
+        // Most stacks are on both sides, so one table serves for both.
+        let mut sink = Sink::with_rows_of(&self.options.choice, before);
+        self.feed(after, &mut sink)?;
+        let mut diff = sink.into_profile();
+        let later = diff.columns().clone();
+        if later.check_against(&earlier).is_err() {
+            let [before, after] = [&earlier, &later].map(|side| side.words().concat());
+            self.report.note(format!("the profiles measure different things: {before} and {after}"));
+        }
+        diff.set_columns(Columns::unnamed(2), &[None, Some(0)]);
+        (0..).zip(weights).for_each(|(row, weight)| diff.stacks.weights_mut(row)[0] = weight);
+        Ok((diff, later))
     }
 
     /// Reads the files into `sink`, one open at a time.

@@ -41,6 +41,12 @@ impl Sink {
         Self { timeline: Some(writer), ..Self::new(choice, pick, Merge::Neighbours) }
     }
 
+    /// A sink for one column, which starts with the rows of `profile` and none of its weight.
+    pub fn with_rows_of(choice: &Choice, mut profile: Profile) -> Self {
+        profile.set_columns(Columns::default(), &[None]);
+        Self { profile, ..Self::new(choice, Pick::One, Merge::All) }
+    }
+
     pub fn choice(&self) -> &Choice {
         &self.choice
     }
