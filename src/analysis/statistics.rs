@@ -1,6 +1,8 @@
 //! Intervals and tests for shares of samples. Every p-value is two-sided.
 
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::SQRT_2;
+
+use libm::{erfc, exp, lgamma, log};
 
 /// The normal quantile of a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;
@@ -74,40 +76,21 @@ pub fn welch((a, runs_a): (Moments, usize), (b, runs_b): (Moments, usize)) -> f6
     incomplete_beta(freedom / 2.0, 0.5, freedom / (freedom + gap * gap / variance))
 }
 
-/// `1 / (1 + term(1) / (1 + term(2) / ...))`, evaluated from far enough down for the fractions here.
+/// `1 / (1 + term(1) / (1 + term(2) / ...))`, evaluated from far enough down for the fraction here.
 fn continued_fraction(term: impl Fn(u32) -> f64) -> f64 {
     1.0 / (1..=120).rev().fold(1.0, |below, index| 1.0 + term(index) / below)
-}
-
-/// The complementary error function, for `x` of 0 or more.
-fn erfc(x: f64) -> f64 {
-    let density = (-x * x).exp() / PI.sqrt();
-    if x >= 2.0 {
-        return density / x * continued_fraction(|index| f64::from(index) / (2.0 * x * x));
-    }
-    let series = (1..40).rev().fold(1.0, |rest, index| 1.0 + rest * 2.0 * x * x / f64::from(2 * index + 1));
-    1.0 - 2.0 * x * density * series
-}
-
-/// Stirling's series, taken where it is exact to the last digits and stepped back down.
-fn ln_gamma(x: f64) -> f64 {
-    const STEPS: u32 = 16;
-    let y = x + f64::from(STEPS);
-    let series = 1.0 / (12.0 * y) - 1.0 / (360.0 * y.powi(3)) + 1.0 / (1260.0 * y.powi(5));
-    let steps: f64 = (0..STEPS).map(|step| (x + f64::from(step)).ln()).sum();
-    (y - 0.5) * y.ln() - y + (2.0 * PI).ln() / 2.0 + series - steps
 }
 
 /// The regularised incomplete beta function.
 fn incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
     let tail = |a: f64, b: f64, x: f64| {
-        let front = a * x.ln() + b * (1.0 - x).ln() + ln_gamma(a + b) - ln_gamma(a) - ln_gamma(b);
+        let front = a * log(x) + b * log(1.0 - x) + lgamma(a + b) - lgamma(a) - lgamma(b);
         let term = |index: u32| {
             let (m, n) = (f64::from(index / 2), f64::from(index));
             let factor = if index.is_multiple_of(2) { m * (b - m) } else { -(a + m) * (a + b + m) };
             factor * x / ((a + n - 1.0) * (a + n))
         };
-        front.exp() / a * continued_fraction(term)
+        exp(front) / a * continued_fraction(term)
     };
     // The fraction converges quickly only on the near side of the mean.
     if x < (a + 1.0) / (a + b + 2.0) { tail(a, b, x) } else { 1.0 - tail(b, a, 1.0 - x) }

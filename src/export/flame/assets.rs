@@ -50,7 +50,8 @@ impl FromStr for Background {
 }
 
 fn is_dark(colour: u32) -> bool {
-    let [_, red, green, blue] = colour.to_be_bytes().map(|channel| (f64::from(channel) / 255.0).powf(2.2));
+    let [_, red, green, blue] =
+        colour.to_be_bytes().map(|channel| libm::pow(f64::from(channel) / 255.0, 2.2));
     // At this luminance, black and white text stand out equally.
     0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.18
 }

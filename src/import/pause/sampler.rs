@@ -95,7 +95,7 @@ fn gap(plan: &Plan, taken: u32, elapsed: Duration, chance: f64) -> Duration {
     let to_come = f64::from(plan.samples - taken);
     // Behind a slow debugger the target must still get to run, or all samples would show one moment.
     let least = plan.duration.mul_f64(to_come / f64::from(plan.samples) / 4.0);
-    plan.duration.saturating_sub(elapsed).max(least).mul_f64(1.0 - chance.powf(1.0 / to_come))
+    plan.duration.saturating_sub(elapsed).max(least).mul_f64(1.0 - libm::pow(chance, 1.0 / to_come))
 }
 
 #[cfg(test)]
