@@ -28,6 +28,7 @@ mod folded;
 mod fuzz;
 mod import;
 mod io;
+mod lanes;
 mod model;
 mod text;
 

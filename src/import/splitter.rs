@@ -4,6 +4,7 @@
 //! One comparison confirms that guess. A wrong guess costs one ordinary lookup, whatever the names.
 
 use crate::folded::frames;
+use crate::lanes::same;
 use crate::model::{FrameId, Interner};
 
 #[derive(Default)]
@@ -45,7 +46,7 @@ impl Splitter {
             let Guess { mut frame, len } = self.guesses[slot];
             let mut len = len as usize;
             let fits = len > 0 && rest.get(len).map_or(len == rest.len(), |&next| next == b';');
-            if !fits || self.names.get(frame) != &rest[..len] {
+            if !fits || !same(self.names.get(frame), &rest[..len]) {
                 let name = frames(rest).next().unwrap_or_default();
                 (frame, len) = (self.names.intern(name), name.len());
                 self.guesses[slot] = Guess { frame, len: len as u32 };

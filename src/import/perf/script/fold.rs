@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::dialect::Dialect;
+use super::echo::Echo;
 use super::frame::Frame;
 use super::header::Header;
 use super::namer::Namer;
@@ -74,7 +75,7 @@ impl Parser for Worker<'_> {
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         let mut skipped = Skipped::default();
         self.namer.prepare(block);
-        let mut folder = Folder { namer: &mut self.namer, batch, event: 0 };
+        let mut folder = Folder { namer: &mut self.namer, echo: Echo::new(block), batch, event: 0 };
         let lines = scan(block, &self.dialect, &mut folder, &mut skipped);
         batch.skipped = skipped;
         lines
@@ -83,6 +84,7 @@ impl Parser for Worker<'_> {
 
 struct Folder<'a, 'b> {
     namer: &'b mut Namer<'a>,
+    echo: Echo<'b>,
     batch: &'b mut Batch,
     /// The last sample's event, which is most likely the next one's too.
     event: u32,
@@ -95,7 +97,7 @@ impl Visitor for Folder<'_, '_> {
 
     #[inline]
     fn take_frames(&mut self, text: &mut &[u8]) -> u64 {
-        self.namer.push_plain_frames(text, &mut self.batch.stacks)
+        self.namer.push_plain_frames(text, &mut self.echo, &mut self.batch.stacks)
     }
 
     #[inline]

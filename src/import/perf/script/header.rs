@@ -110,6 +110,17 @@ impl<'a> Header<'a> {
         Some(header)
     }
 
+    /// This header, which was read from `earlier`, for a line that differs from that only in the time.
+    #[inline]
+    pub fn again(&self, earlier: &[u8], line: &'a [u8]) -> Option<Self> {
+        let start = self.time.as_ptr().addr().checked_sub(earlier.as_ptr().addr())?;
+        let end = start + self.time.len();
+        let time = line.get(start..end).filter(|_| line.len() == earlier.len())?;
+        let alike = |(&old, &new): (&u8, &u8)| if old == b'.' { new == old } else { new.is_ascii_digit() };
+        let is_same = line[..start] == earlier[..start] && line[end..] == earlier[end..];
+        (is_same && self.time.iter().zip(time).all(alike)).then_some(Self { time, ..*self })
+    }
+
     /// Reads a line that has no time. Any text is a comm, so the caller must judge the result.
     pub fn untimed(line: &'a [u8], tids: bool) -> Self {
         let follows_number = |before| {

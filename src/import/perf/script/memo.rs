@@ -4,14 +4,15 @@
 //! picks a template, and two comparisons confirm it: of the text before the offset, and after it.
 
 use super::frame::Frame;
+use crate::lanes::{self, same};
 use crate::model::Interner;
 
 /// perf prints a tab, the address padded to this width, and a blank.
 const ADDRESS: usize = 16;
-const TEXT_START: usize = ADDRESS + 2;
+pub const TEXT_START: usize = ADDRESS + 2;
 
-const ID_BITS: u32 = 22;
-const ID_MASK: u32 = (1 << ID_BITS) - 1;
+/// The value of a line that stands for several frames, or whose name depends on its address.
+pub const NOT_PLAIN: u32 = u32::MAX;
 
 /// Frame lines by their text, with the address and the digits of the offset left out.
 #[derive(Default)]
@@ -21,41 +22,67 @@ pub struct Memo {
     templates: Interner<u8>,
     /// For each template, the length of the first part (0 without an offset), and what it stands for.
     entries: Vec<(u32, u32)>,
-    /// By a hash of the address: more bits of that hash, and a template's id.
-    guesses: Vec<u32>,
-    /// The last template without a symbol. Broken chains are runs of these, at addresses that never recur.
-    unknown: Option<u32>,
+    /// By a hash of the address.
+    guesses: Vec<Guess>,
+    /// The last line without a symbol, after its address, and its value. Broken chains are runs of
+    /// these, at addresses that never recur.
+    unknown: (Vec<u8>, u32),
     key: Vec<u8>,
+}
+
+/// Holding the length lets the processor start on the next line while this one is compared.
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    template: u32,
+    /// More bits of the address's hash.
+    tag: u16,
+    /// Of the text after the address; 0 in an empty slot.
+    len: u16,
 }
 
 impl Memo {
     /// Sizes the table for input that comes in blocks like this one; a small input should touch few pages.
     pub fn prepare(&mut self, block: &[u8]) {
-        let wanted = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 17 };
+        let wanted = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 16 };
         if self.guesses.len() < wanted {
-            self.guesses = vec![0; wanted];
+            self.guesses = vec![Guess::default(); wanted];
         }
+    }
+
+    /// How many lines that open `text` are like the last one without a symbol, with no source line
+    /// under them; and their length and value.
+    #[inline]
+    pub fn unknown_run(&self, text: &[u8]) -> (usize, usize, u32) {
+        let (unknown, value) = (self.unknown.0.as_slice(), self.unknown.1);
+        let (len, mut rest, mut count) = (TEXT_START + unknown.len(), text, 0);
+        while let Some((line, after @ [b'\t' | b'\n', ..])) = rest.split_at_checked(len)
+            && !unknown.is_empty()
+            && same(&line[TEXT_START..], unknown)
+            && address(line).is_some()
+        {
+            (rest, count) = (after, count + 1);
+        }
+        (count, len, value)
     }
 
     /// If `text` opens with a known frame line, the line's length and the value it was learnt with.
     #[inline]
     pub fn recognise(&self, text: &[u8]) -> Option<(usize, u32)> {
-        let (slot, tag) = self.place(text)?;
-        let guess = self.guesses[slot];
-        let id = if guess & !ID_MASK == tag { guess & ID_MASK } else { self.unknown? };
-        let (template, (split, value)) = (self.templates.get(id), self.entries[id as usize]);
-        let mut rest = &text[TEXT_START..];
-        let mut ending = template;
-        if split > 0 {
-            rest = rest.strip_prefix(&template[..split as usize])?;
-            let digits =
-                (!hex_digits(u64::from_le_bytes(*rest.first_chunk()?)) & HIGH_BITS).trailing_zeros() / 8;
-            if digits == 0 {
-                return None;
+        let (address, rest) = (address(text)?, &text[TEXT_START..]);
+        let (slot, tag) = self.place(address);
+        let guess = Some(self.guesses[slot]).filter(|guess| guess.tag == tag && guess.len > 0)?;
+        let (line, template) = (rest.get(..guess.len.into())?, self.templates.get(guess.template));
+        let (split, value) = self.entries[guess.template as usize];
+        let fits = match split as usize {
+            0 => same(line, template),
+            split => {
+                let digits = line.len() + 1 - template.len();
+                hex_digits(rest[split..].first_chunk()?).trailing_ones() as usize == digits
+                    && same(&line[..split], &template[..split])
+                    && same(&line[split + digits..], &template[split + 1..])
             }
-            (rest, ending) = (&rest[digits as usize..], &template[split as usize + 1..]);
-        }
-        Some((text.len() - rest.strip_prefix(ending)?.len(), value))
+        };
+        fits.then_some((TEXT_START + line.len(), value))
     }
 
     /// Splits a line where the address would end, without reading it: [`Memo::learn`] checks it.
@@ -74,8 +101,7 @@ impl Memo {
         unknown: bool,
         value: impl FnOnce() -> u32,
     ) -> Option<u32> {
-        let (slot, tag) =
-            self.place(line).filter(|_| line.ends_with(b"\n") && self.entries.len() < ID_MASK as usize)?;
+        let (slot, tag) = self.place(address(line).filter(|_| line.ends_with(b"\n"))?);
         let text = &line[TEXT_START..];
         let (id, split) = match text.strip_prefix(symbol)?.strip_prefix(b"+0x") {
             None => (self.templates.intern(text), 0),
@@ -92,46 +118,37 @@ impl Memo {
         if id as usize == self.entries.len() {
             self.entries.push((split as u32, value()));
         }
-        self.guesses[slot] = tag | id;
-        if unknown {
-            self.unknown = Some(id);
+        self.guesses[slot] = Guess { template: id, tag, len: text.len().try_into().unwrap_or(0) };
+        let value = self.entries[id as usize].1;
+        if unknown && value != NOT_PLAIN {
+            text.clone_into(&mut self.unknown.0);
+            self.unknown.1 = value;
         }
-        Some(self.entries[id as usize].1)
+        Some(value)
     }
 
-    /// The slot and tag of the address that opens `text`, if it is laid out as perf's own are.
+    /// The slot and tag of an address. A poor spread only makes for more wrong guesses, each of which
+    /// costs one ordinary parse.
     #[inline]
-    fn place(&self, text: &[u8]) -> Option<(usize, u32)> {
-        let [b'\t', address @ .., b' '] = text.first_chunk::<TEXT_START>()? else { return None };
-        let address = u128::from_le_bytes(*address);
-        let (left, right) = (address as u64, (address >> 64) as u64);
-        let both = |mask: fn(u64) -> u64| u128::from(mask(left)) | u128::from(mask(right)) << 64;
-        let (digits, blanks) = (both(hex_digits), both(|word| within(word, b' ', b' ')));
-        let is_padded_number =
-            digits | blanks == both(|_| HIGH_BITS) && (digits << 8) & blanks == 0 && digits >> 127 == 1;
-        // A poor spread only makes for more wrong guesses, each of which costs one ordinary parse.
-        let hash = (left.rotate_left(29) ^ right).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let hash = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        // The top bit keeps a tag apart from an empty slot.
-        let tag = ((hash >> 8) as u32 | 1 << 31) & !ID_MASK;
-        is_padded_number.then_some(((hash >> 44) as usize & (self.guesses.len() - 1), tag))
+    fn place(&self, address: u128) -> (usize, u16) {
+        let product =
+            u128::from(address as u64 ^ 0x9e37_79b9_7f4a_7c15) * (address >> 64 ^ 0xc2b2_ae3d_27d4_eb4f);
+        let hash = product as u64 ^ (product >> 64) as u64;
+        ((hash >> 32) as usize & (self.guesses.len() - 1), (hash >> 48) as u16)
     }
 }
 
-const LOW_BITS: u64 = u64::MAX / 255;
-const HIGH_BITS: u64 = LOW_BITS << 7;
-
-/// The high bit of each of eight bytes that lies in an ASCII range.
-#[inline]
-fn within(word: u64, first: u8, last: u8) -> u64 {
-    let ascii = word & !HIGH_BITS;
-    (ascii + LOW_BITS * u64::from(128 - first))
-        & !(ascii + LOW_BITS * u64::from(127 - last))
-        & !word
-        & HIGH_BITS
+/// The text of the address that opens a line, if the line is laid out as perf's own are.
+#[inline(always)]
+fn address(line: &[u8]) -> Option<u128> {
+    let [b'\t', address @ .., b' '] = line.first_chunk::<TEXT_START>()? else { return None };
+    // One run of blanks, and then digits to the end.
+    let (blanks, digits) = (lanes::within(address, b' ', b' '), hex_digits(address));
+    (blanks | digits == u16::MAX && digits != 0 && blanks & blanks.wrapping_add(1) == 0)
+        .then(|| u128::from_le_bytes(*address))
 }
 
 #[inline]
-fn hex_digits(word: u64) -> u64 {
-    within(word, b'0', b'9') | within(word, b'a', b'f')
+fn hex_digits(bytes: &[u8; 16]) -> u16 {
+    lanes::within(bytes, b'0', b'9') | lanes::within(bytes, b'a', b'f')
 }

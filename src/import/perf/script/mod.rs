@@ -1,6 +1,7 @@
 //! The text that `perf script` prints, with any choice of fields.
 
 mod dialect;
+mod echo;
 mod fold;
 mod frame;
 mod header;

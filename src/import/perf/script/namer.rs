@@ -1,15 +1,13 @@
 //! One worker's way from frames and threads to ids, which spells each distinct one only once.
 
+use super::echo::Echo;
 use super::frame::{Frame, may_open_with_source};
-use super::memo::Memo;
+use super::memo::{Memo, NOT_PLAIN, TEXT_START};
 use super::scan::split_line;
 use crate::import::Options;
 use crate::import::batch::StackBatch;
 use crate::import::perf::spelling::Task;
 use crate::model::{FrameId, Interner};
-
-/// The memo's value for a line that stands for several frames, or whose name depends on its address.
-const NOT_PLAIN: FrameId = FrameId::MAX;
 
 pub struct Namer<'a> {
     options: &'a Options,
@@ -21,15 +19,24 @@ pub struct Namer<'a> {
     /// For each key, the ids of its frames, caller first.
     spellings: Vec<std::ops::Range<FrameId>>,
     key: Vec<u8>,
+    last_root: Option<Root>,
     /// How many names this worker has sent.
     sent: FrameId,
+}
+
+#[derive(Default)]
+struct Root {
+    comm: Vec<u8>,
+    /// The pid and tid, if the frame shows them.
+    ids: Option<(Option<i64>, Option<i64>)>,
+    frame: FrameId,
 }
 
 impl<'a> Namer<'a> {
     pub fn new(options: &'a Options, libraries: bool) -> Self {
         let marks = options.perf.mark_kernel || options.perf.mark_jit || options.perf.mark_inlined;
         let (memo, keys, spellings, key) = Default::default();
-        Self { options, libraries, marks, memo, keys, spellings, key, sent: 0 }
+        Self { options, libraries, marks, memo, keys, spellings, key, last_root: None, sent: 0 }
     }
 
     pub fn prepare(&mut self, block: &[u8]) {
@@ -38,14 +45,28 @@ impl<'a> Namer<'a> {
 
     /// Adds the run of ordinary frame lines that `text` opens with, and returns their number.
     #[inline]
-    pub fn push_plain_frames(&mut self, text: &mut &[u8], batch: &mut StackBatch) -> u64 {
+    pub fn push_plain_frames(&mut self, text: &mut &[u8], echo: &mut Echo, batch: &mut StackBatch) -> u64 {
         let (mut rest, before) = (*text, batch.frames.len());
-        while let [b'\t', ..] = rest
-            && let Some((len, id)) = self.memo.recognise(rest).or_else(|| self.learn(rest, batch))
-            && id != NOT_PLAIN
-            && !may_open_with_source(&rest[len..])
-        {
-            batch.frames.push(id);
+        while let [b'\t', ..] = rest {
+            if rest.get(TEXT_START) == Some(&b'[')
+                && let (count @ 1.., len, id) = self.memo.unknown_run(rest)
+            {
+                batch.frames.extend(std::iter::repeat_n(id, count));
+                rest = &rest[count * len..];
+                continue;
+            }
+            let mut len = echo.repeat(rest, &mut batch.frames);
+            if len == 0 {
+                let Some((line, id)) = self.memo.recognise(rest).or_else(|| self.learn(rest, batch)) else {
+                    break;
+                };
+                if id == NOT_PLAIN || may_open_with_source(&rest[line..]) {
+                    break;
+                }
+                batch.frames.push(id);
+                echo.note(rest, line, id);
+                len = line;
+            }
             rest = &rest[len..];
         }
         *text = rest;
@@ -92,11 +113,21 @@ impl<'a> Namer<'a> {
 
     #[inline]
     pub fn push_root(&mut self, task: &Task, batch: &mut StackBatch) {
+        let ids = (self.options.perf.pid || self.options.perf.tid).then_some((task.pid, task.tid));
+        if let Some(last) = &self.last_root
+            && task.comm == Some(&last.comm)
+            && ids == last.ids
+        {
+            return batch.frames.push(last.frame);
+        }
         self.key.clear();
         self.key.push(b'\n');
         if task.spell(self.options, &mut self.key) {
             let key = self.keys.intern(&self.key);
             self.push(key, batch, |text, names| _ = names.push(&text[1..]));
+            let last = self.last_root.get_or_insert_default();
+            task.comm.unwrap_or_default().clone_into(&mut last.comm);
+            (last.ids, last.frame) = (ids, self.spellings[key as usize].start);
         }
     }
 

@@ -36,6 +36,8 @@ pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped
         open: None,
         blanks: 0,
         in_record: false,
+        recent: [None; RECENT],
+        untimed: None,
     };
     while let Some(line) = scanner.next_line() {
         scanner.read(line);
@@ -65,7 +67,13 @@ struct Scanner<'a, V> {
     blanks: u64,
     /// Whether the last line was a `PERF_RECORD_` line, which may go on in indented lines.
     in_record: bool,
+    /// Some headers and their lines. With a fixed period, a thread's next one differs only in the time.
+    recent: [Option<(Header<'a>, &'a [u8])>; RECENT],
+    /// The last header without a time that its own fields gave away, and its line.
+    untimed: Option<(Header<'a>, &'a [u8])>,
 }
+
+const RECENT: usize = 2;
 
 /// The first line without its trailing blanks, and the text after it.
 #[inline]
@@ -99,11 +107,26 @@ impl<'a, V: Visitor> Scanner<'a, V> {
                 None if self.in_record => {}
                 None => self.chatter(line),
             },
-            _ => match Header::timed(line, self.dialect.tids) {
+            _ if self.open.is_none()
+                && let Some((header, earlier)) = self.untimed
+                && earlier == line =>
+            {
+                self.start(header)
+            }
+            _ => match self.timed_header(line) {
                 Some(header) => self.start(header),
                 None => self.read_unmarked(line),
             },
         }
+    }
+
+    #[inline]
+    fn timed_header(&mut self, line: &'a [u8]) -> Option<Header<'a>> {
+        self.recent.iter().flatten().find_map(|(header, earlier)| header.again(earlier, line)).or_else(|| {
+            let header = Header::timed(line, self.dialect.tids)?;
+            self.recent = [Some((header, line)), self.recent[0]];
+            Some(header)
+        })
     }
 
     #[inline]
@@ -130,7 +153,10 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         let is_header = match self.open {
             _ if fits && !dialect.chains => true,
             Some(_) => fits && has_fields,
-            None if fits && !header.event.is_empty() && dialect.tids => true,
+            None if fits && !header.event.is_empty() && dialect.tids => {
+                self.untimed = Some((header, line));
+                true
+            }
             None if dialect.headers == Headers::Empty || clear_frame(line).is_some() => false,
             None => match split_line(self.rest).0 {
                 [] => fits,

@@ -1,0 +1,98 @@
+//! Tests on sixteen bytes at once, for the innermost loops.
+
+/// Bit `i` says whether `bytes[i]` lies in a range of ASCII.
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[inline(always)]
+pub fn within(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
+    use std::arch::x86_64::*;
+    // SAFETY: the target has SSE2, and the load takes the sixteen bytes of the array at any alignment.
+    // Left to itself, the compiler makes ten times as many instructions of this.
+    unsafe {
+        let offsets = _mm_sub_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_set1_epi8(first as i8));
+        let capped = _mm_min_epu8(offsets, _mm_set1_epi8((last - first) as i8));
+        _mm_movemask_epi8(_mm_cmpeq_epi8(offsets, capped)) as u16
+    }
+}
+
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+pub use within_by_words as within;
+
+/// The same for any processor, eight bytes at a time.
+#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2"))))]
+#[inline(always)]
+pub fn within_by_words(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
+    const LOW: u64 = u64::MAX / 255;
+    const HIGH: u64 = LOW << 7;
+    let half = |word: u64| {
+        let from = |limit: u8| (word & !HIGH) + LOW * u64::from(128 - limit);
+        let high_bits = from(first) & !from(last + 1) & !word & HIGH;
+        // The multiplication gathers one bit of each byte in the top byte.
+        ((high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u16
+    };
+    let both = u128::from_le_bytes(*bytes);
+    half(both as u64) | half((both >> 64) as u64) << 8
+}
+
+/// `a == b`, without a call for the lengths that most names have.
+#[inline(always)]
+pub fn same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    match a.len() {
+        len if len != b.len() => false,
+        8..16 => ends::<8>(a, b),
+        16..32 => ends::<16>(a, b),
+        32..=64 => ends::<32>(a, b),
+        _ => a == b,
+    }
+}
+
+/// How many bytes `a` and `b` open with alike.
+#[inline(always)]
+pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let alike = |(a, b): &(&[u8; 32], &[u8; 32])| a == b;
+    let mut len = 32 * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(alike).count();
+    for (&a, &b) in a[len..].as_chunks().0.iter().zip(b[len..].as_chunks().0) {
+        let differences = u128::from_le_bytes(a) ^ u128::from_le_bytes(b);
+        if differences != 0 {
+            return len + differences.trailing_zeros() as usize / 8;
+        }
+        len += 16;
+    }
+    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_find_the_bytes_in_an_ascii_range() {
+        for start in 0..=255u8 {
+            let bytes: [u8; 16] = std::array::from_fn(|at| start.wrapping_add(7 * at as u8));
+            for (first, last) in [(b' ', b' '), (b'0', b'9'), (b'a', b'f')] {
+                let expected = (0..16).map(|at| u16::from((first..=last).contains(&bytes[at])) << at).sum();
+                assert_eq!(
+                    [within(&bytes, first, last), within_by_words(&bytes, first, last)],
+                    [expected; 2]
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_difference_at_any_place_is_seen() {
+        for len in 0..80 {
+            let a = vec![b'x'; len];
+            assert!(same(&a, &a.clone()) && !same(&a, &vec![b'x'; len + 1]));
+            for at in 0..len {
+                let mut b = a.clone();
+                b[at] = b'y';
+                assert!(!same(&a, &b), "byte {at} of {len}");
+                assert_eq!([common_prefix(&a, &b), common_prefix(&a, &a[..at])], [at; 2]);
+            }
+        }
+    }
+}
