@@ -4,6 +4,7 @@ mod blocks;
 mod buffer;
 mod crew;
 mod decompress;
+mod draft;
 mod input;
 mod lines;
 mod normalize;

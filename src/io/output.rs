@@ -1,10 +1,11 @@
 //! Where results go: standard output, or a file that is replaced only when the run has succeeded.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Report;
+use super::draft::Draft;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -21,25 +22,12 @@ pub struct Output {
     draft: Option<Draft>,
 }
 
-/// A file beside `target` that takes its place in the end, or else is removed.
-struct Draft {
-    path: PathBuf,
-    target: PathBuf,
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        // After the rename there is nothing left to remove.
-        let _ = fs::remove_file(&self.path);
-    }
-}
-
 impl Output {
     /// Opens `path`, or standard output for `-` or none.
     pub fn open(path: Option<&Path>, report: &Report) -> Result<Self> {
         let path = path.filter(|path| path.as_os_str() != "-");
         let name = path.map_or("<stdout>".to_owned(), |path| path.display().to_string());
-        let opened = path.map_or_else(|| stdout_as_file().map(|file| (file, None)), create);
+        let opened = path.map_or_else(|| stdout_as_file().map(|file| (file, None)), Draft::open);
         let (file, draft) = opened.map_err(|error| Error::from(error).in_file(&name))?;
         let terminal = file.is_terminal();
         Ok(Self {
@@ -84,10 +72,7 @@ impl Output {
     /// Flushes, and puts the file in its place.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        let Some(draft) = &self.draft else { return Ok(()) };
-        // Some file systems report a full disk only when the data is synced.
-        let replaced =
-            self.writer.get_ref().sync_data().and_then(|()| fs::rename(&draft.path, &draft.target));
+        let replaced = self.draft.take().map_or(Ok(()), |draft| draft.replace_target(self.writer.get_ref()));
         Ok(replaced.map_err(|error| self.named(error))?)
     }
 
@@ -120,42 +105,6 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| self.named(error))
     }
-}
-
-fn create(path: &Path) -> io::Result<(File, Option<Draft>)> {
-    let existing = fs::metadata(path).ok();
-    let target = through_links(path);
-    // A link into /proc or /dev/fd stands for an open descriptor, which a rename would miss.
-    let is_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|at| path.starts_with(at));
-    if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return Ok((OpenOptions::new().append(true).open(path)?, None));
-    }
-    if existing.is_some() {
-        // A rename would get past the file's own write protection.
-        OpenOptions::new().write(true).open(path)?;
-    }
-    let mut attempt = 0;
-    loop {
-        let path = target.with_file_name(format!(".stackutils-{}-{attempt}.part", std::process::id()));
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-            created => {
-                let (file, draft) = (created?, Draft { path, target });
-                if let Some(existing) = existing {
-                    file.set_permissions(existing.permissions())?;
-                }
-                return Ok((file, Some(draft)));
-            }
-        }
-    }
-}
-
-/// Follows symbolic links, also to a file that does not exist yet.
-fn through_links(path: &Path) -> PathBuf {
-    const MAX_LINKS: usize = 40;
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
 }
 
 #[cfg(unix)]

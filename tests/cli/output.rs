@@ -39,6 +39,8 @@ fn a_kill_in_mid_write_leaves_the_old_file() {
     input.write_all(format!("{} 1\n", "a".repeat(997)).repeat(30_000).as_bytes()).unwrap();
     child.kill().unwrap();
     child.wait().unwrap();
+    #[cfg(target_os = "linux")]
+    assert_eq!(entries(&scratch), 1);
     assert_eq!(scratch.read("old"), "kept\n");
 }
 
