@@ -43,6 +43,21 @@ impl<T: Copy + Eq + Hash> Interner<T> {
         &self.arena[self.bounds[id as usize]..self.bounds[id as usize + 1]]
     }
 
+    /// Appends slice `id` to `out`.
+    #[inline]
+    pub fn append(&self, id: u32, out: &mut Vec<T>) {
+        const SHORT: usize = 64;
+        let (start, end) = (self.bounds[id as usize], self.bounds[id as usize + 1]);
+        // Copying a fixed size and cutting back saves a call, and its guess at the length.
+        match self.arena[start..].first_chunk::<SHORT>().filter(|_| end - start <= SHORT) {
+            Some(chunk) => {
+                out.extend_from_slice(chunk);
+                out.truncate(out.len() - SHORT + (end - start));
+            }
+            None => out.extend_from_slice(&self.arena[start..end]),
+        }
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
         self.bounds.windows(2).map(|bounds| &self.arena[bounds[0]..bounds[1]])
     }

@@ -96,12 +96,12 @@ impl Profile {
     /// Appends a row's frames, joined by `;`.
     #[inline]
     pub fn push_stack(&self, row: Row, out: &mut Vec<u8>) {
-        let Some((&root, rest)) = self.stacks.frames(row).split_first() else { return };
-        out.extend_from_slice(self.names.get(root));
-        for &frame in rest {
+        let frames = self.stacks.frames(row);
+        for &frame in frames {
+            self.names.append(frame, out);
             out.push(b';');
-            out.extend_from_slice(self.names.get(frame));
         }
+        out.truncate(out.len() - usize::from(!frames.is_empty()));
     }
 
     /// Writes the given rows as folded text.

@@ -58,6 +58,8 @@ struct Pending {
     depth: usize,
     rows: Range<usize>,
     total: Weight,
+    /// How many frames from the root the rows are known to have in common.
+    shared: usize,
 }
 
 /// Visits the tree depth first, parents before children. `visit` says whether to enter the branch.
@@ -72,15 +74,29 @@ pub fn walk(profile: &Profile, order: Order, mut visit: impl FnMut(&Branch) -> R
         sibling_of_key: vec![usize::MAX; profile.names.len() + 1],
         placed: Vec::new(),
     };
-    walker.split(0..walker.rows.len(), 0, profile.total(profile.columns().chosen));
-    while let Some(Pending { key, depth, rows, total }) = walker.pending.pop() {
+    walker.split(0..walker.rows.len(), 0, profile.total(profile.columns().chosen), 0);
+    while let Some(Pending { key, depth, rows, total, shared }) = walker.pending.pop() {
         let branch =
             Branch { profile, frame: key.checked_sub(1), depth, rows: &walker.rows[rows.clone()], total };
         if visit(&branch)? && key > 0 {
-            walker.split(rows, depth + 1, total);
+            walker.split(rows, depth + 1, total, shared);
         }
     }
     Ok(())
+}
+
+/// How many of the next few frames from `depth` on all the stacks have in common.
+fn common_frames(leader: &[FrameId], others: &[&[FrameId]], depth: usize) -> usize {
+    // The last stack may have nothing in common, so the work spent on the others must be bounded.
+    const MOST: usize = 16;
+    let mut common = &leader[depth..leader.len().min(depth + MOST)];
+    for frames in others {
+        common = &common[..common.iter().zip(&frames[depth..]).take_while(|(a, b)| a == b).count()];
+        if common.is_empty() {
+            break;
+        }
+    }
+    common.len()
 }
 
 struct Walker<'a> {
@@ -99,16 +115,20 @@ struct Walker<'a> {
 
 impl Walker<'_> {
     /// Groups `rows` by their frame at `depth`, and queues the groups with the first on top.
-    fn split(&mut self, rows: Range<usize>, depth: usize, total: Weight) {
+    fn split(&mut self, rows: Range<usize>, depth: usize, total: Weight, mut shared: usize) {
+        let Some((&leader, others)) = self.stacks[rows.clone()].split_first() else { return };
+        if shared <= depth {
+            // One pass finds a whole run of levels without a choice, each of which would read every row.
+            shared = depth + common_frames(leader, others, depth);
+        }
+        if depth < shared {
+            return self.pending.push(Pending { key: leader[depth] + 1, depth, rows, total, shared });
+        }
         // A loop of nothing but loads lets the processor wait for many of them at once.
         self.keys.clear();
         self.keys.extend(
             self.stacks[rows.clone()].iter().map(|frames| frames.get(depth).map_or(0, |frame| frame + 1)),
         );
-        let Some(&key) = self.keys.first() else { return };
-        if self.keys.iter().all(|&other| other == key) {
-            return self.pending.push(Pending { key, depth, rows, total });
-        }
         let first = self.pending.len();
         self.count_siblings(depth);
         self.place_rows(rows, first);
@@ -125,7 +145,7 @@ impl Walker<'_> {
                 || self.pending.get(*known).is_none_or(|sibling| sibling.key != *key)
             {
                 *known = self.pending.len();
-                self.pending.push(Pending { key: *key, depth, rows: 0..0, total: Weight::ZERO });
+                self.pending.push(Pending { key: *key, depth, rows: 0..0, total: Weight::ZERO, shared: 0 });
             }
             self.pending[*known].rows.end += 1;
             *key = (*known - first) as u32;
