@@ -1,4 +1,5 @@
 //! The build script: links the binary to start quickly, since small inputs are the common case.
+#![expect(clippy::print_stdout, reason = "Cargo reads its instructions there")]
 
 use std::env;
 

@@ -76,6 +76,7 @@ impl Report {
     }
 
     /// Shows `message` as the progress line, on a terminal and after the first second.
+    #[cfg(target_os = "linux")]
     pub fn progress(&self, message: impl Display) {
         self.redraw(0, |_| message.to_string());
     }
