@@ -286,6 +286,14 @@ proptest! {
     }
 }
 
+#[test]
+fn a_cost_line_before_the_events_is_an_error() {
+    for flags in ["", "--lenient"] {
+        run(&format!("collapse {flags}"), "# callgrind format\nfn=f\n1\n")
+            .fails(&[":3: ", "before `events:`"]);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs valgrind and a C compiler"]

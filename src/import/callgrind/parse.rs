@@ -106,6 +106,9 @@ impl Parser<'_> {
                 "the callgrind profile is cut off or damaged: a cost line has {positions}, then up to {events}"
             )));
         };
+        if self.events.is_empty() {
+            return Err(Error::new("the callgrind profile is damaged: a cost line comes before `events:`"));
+        }
         (self.line, self.part.has_body) = (source_line, true);
         let is_call = std::mem::take(&mut self.in_call);
         let is_wanted = self.options.lines && self.part.positions.line.is_some();
