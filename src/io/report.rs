@@ -113,6 +113,8 @@ impl Report {
 pub struct Skipped {
     first: Vec<(u64, Error)>,
     count: u64,
+    /// A line that no leniency can pass over, since what follows it would be misread.
+    fatal: Option<(u64, Error)>,
 }
 
 impl Skipped {
@@ -125,26 +127,38 @@ impl Skipped {
         }
     }
 
-    /// Counts a line that is no part of the profile, or under `--strict` fails on it.
-    pub fn chatter(&mut self, strict: bool, number: u64, line: &[u8], cause: &str) -> Result<()> {
+    pub fn push_fatal(&mut self, line: u64, why: Error) {
+        self.fatal.get_or_insert((line, why));
+    }
+
+    /// Counts a line that is no part of the profile.
+    pub fn push_stray(&mut self, number: u64, line: &[u8], cause: &str) {
+        if line.contains(&0) {
+            let why = Error::new("the text turns into UTF-16 or binary data here").excerpt(line);
+            self.push_fatal(number, why.hint("name the parts as files of their own"));
+        }
         self.push(number, || Error::new(cause).excerpt(line));
+    }
+
+    /// Like [`Skipped::push_stray`], but under `--strict` it fails on the line.
+    pub fn chatter(&mut self, strict: bool, number: u64, line: &[u8], cause: &str) -> Result<()> {
+        self.push_stray(number, line, cause);
         self.check(strict)
     }
 
     /// Takes over the tally of a block that follows `lines_before` other lines; if `strict`, fails on any.
     pub fn absorb(&mut self, block: &mut Self, lines_before: u64, strict: bool) -> Result<()> {
         self.count += std::mem::take(&mut block.count);
+        self.fatal = block.fatal.take().map(|(line, why)| (lines_before + line, why));
         let room = Self::SHOWN - self.first.len();
         self.first.extend(block.first.drain(..).take(room).map(|(line, why)| (lines_before + line, why)));
         self.check(strict)
     }
 
     fn check(&mut self, strict: bool) -> Result<()> {
-        if !strict || self.first.is_empty() {
-            return Ok(());
-        }
-        let (line, why) = self.first.remove(0);
-        Err(why.at_line(line))
+        let first = (strict && !self.first.is_empty()).then(|| self.first.remove(0));
+        let earliest = self.fatal.take().into_iter().chain(first).min_by_key(|&(line, _)| line);
+        earliest.map_or(Ok(()), |(line, why)| Err(why.at_line(line)))
     }
 
     /// Warns of the first few lines, and gives the count.

@@ -37,6 +37,7 @@ fn headers_with_any_fields() {
         ("app        500 cycles: ", "app;", 500),
         ("dd  4101 ", "dd;", 1),
         ("add ", "add;", 1),
+        ("app 1 1.01: 5 cycles:", "app;", 5),
         ("4100/4101 ", "", 1),
         ("kworker/0:1 ", "kworker/0:1;", 1),
         ("       500 ", "", 500),
@@ -216,4 +217,87 @@ fn a_fresh_recording_keeps_perfs_own_total_through_both_pipelines() {
     let totals: Vec<u64> = output.lines().map(|line| line.parse().unwrap()).collect();
     assert!(totals[0] > 0);
     assert_eq!(totals[..2], totals[2..]);
+}
+
+#[test]
+fn fields_after_the_frame_of_a_line_are_no_part_of_its_name() {
+    let trailers = [
+        " ilen: 3 insn: c6 02 01",
+        " ABI:2    AX:0x7f    BX:0x13 ",
+        "        1a2b3c40 4K N/A",
+        " 0x40/0x50/P/-/-/0 ",
+    ];
+    for header in ["             app  4101   812.100000: cycles: ", "             app "] {
+        for (frame, trailer) in
+            ["add+0x2b (/bin/app)", "add"].iter().flat_map(|frame| trailers.map(|trailer| (frame, trailer)))
+        {
+            let line = format!("{header}     55d0c0a01195 {frame}{trailer}\n");
+            assert_eq!(fold("", &line), "app;add 1\n", "{line}");
+        }
+    }
+}
+
+#[test]
+fn bare_fields_are_told_by_their_width() {
+    assert_eq!(fold("", "             123      7fee3b571c4a fill\n"), "123;fill 1\n");
+    assert_eq!(fold("", "       123      7fee3b571c4a fill\n"), "fill 123\n");
+    assert_eq!(fold("", "     7fee3b571c4a\n ffffffff8167cdc1\n"), "[unknown] 2\n");
+    assert_eq!(
+        fold("", &(sample("# hash  4101 ") + &sample("b  4102 "))),
+        "#_hash;main;leaf 1\nb;main;leaf 1\n"
+    );
+}
+
+#[test]
+fn text_cut_off_within_a_line_is_an_error() {
+    let whole = sample("app  4101   812.100000:        500 cycles: ");
+    for (rest, line) in
+        [("app  4101   812.200000:        50", ":5: "), ("app 1 1.000000: 1 cycles:\n\t24ee le", ":6: ")]
+    {
+        run("collapse-perf", whole.clone() + rest).fails(&[line, "cut off", "--lenient"]);
+        let output = run("collapse-perf --lenient", whole.clone() + rest).warns(&["cut off"]);
+        assert!(output.starts_with("app;main;leaf 500\n") && !output.contains(";le "), "{output}");
+    }
+}
+
+#[test]
+fn a_filter_that_the_format_cannot_apply_is_refused() {
+    for flag in ["--thread a", "--state RUNNABLE", "--label-filter k=v"] {
+        run(&format!("collapse {flag}"), two_events()).fails(&["does not apply to perf script output"]);
+    }
+    for flag in ["--event-filter a", "--skip-after a"] {
+        run(&format!("collapse {flag}"), "a 1\n").fails(&["does not apply to folded text"]);
+    }
+}
+
+#[test]
+fn samples_as_json_keep_to_the_chosen_event() {
+    let json = run("to-json --format perf --sample-index cycles", two_events()).ok();
+    assert_eq!((json.matches("\"comm\":\"a\"").count(), json.matches("leaf").count()), (2, 2));
+    run("to-json --format perf --sample-index nope", two_events()).fails(&["no sample of the event `nope`"]);
+}
+
+#[test]
+fn a_warning_in_the_middle_of_a_sample_does_not_shorten_it() {
+    for header in ["app  4101   812.100000: cycles: ", "app  4101 cycles: "] {
+        for warning in ["Warning:\nlost 3 chunks!\n\nCheck IO/CPU overload!\n\n", "  warning: x\n"] {
+            let noisy = sample(header).replacen("app)\n", &format!("app)\n{warning}"), 1).repeat(2);
+            for size in ["9", "99999"] {
+                let outcome = tool("collapse-perf").env("STACKUTILS_BLOCK_SIZE", size).feed(&noisy);
+                assert_eq!(outcome.warns(&["skipped"]), "app;main;leaf 2\n", "{noisy}");
+            }
+        }
+    }
+    let noisy = format!("Warning:\n\nOverload!\n\n{}", sample("").repeat(2));
+    assert_eq!(run("collapse-perf", noisy).warns(&["skipped 2 lines"]), "main;leaf 2\n");
+}
+
+#[test]
+fn badly_joined_or_cut_files_are_refused() {
+    let text = sample("app  4101   812.100000: cycles: ").repeat(2);
+    run("collapse-perf", text.trim_end().to_owned() + &text).fails(&[":7: ", "runs into the next"]);
+    let wide: Vec<u8> = text.bytes().flat_map(|byte| [byte, 0]).collect();
+    run("collapse-perf", [text.as_bytes(), b"\xff\xfe", &wide].concat()).fails(&[":9: ", "UTF-16"]);
+    let line = "app  4101   812.100000: cycles:      55d0c0a01195 add+0x2b (/bin/app)\n";
+    run("collapse-perf", line.repeat(2).trim_end_matches("app)\n")).fails(&[":2: ", "cut off"]);
 }

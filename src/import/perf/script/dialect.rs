@@ -3,6 +3,7 @@
 //! Every thread then reads its blocks by the same rules, wherever the blocks were cut.
 
 use bstr::ByteSlice;
+use memchr::memrchr;
 
 use super::frame::{self, Frame};
 use super::header::Header;
@@ -24,6 +25,8 @@ pub struct Dialect {
     pub tids: bool,
     /// Frames stand on lines of their own.
     pub chains: bool,
+    /// Headers with a time have an event too.
+    pub events: bool,
     /// Frames end in a library.
     pub libraries: bool,
 }
@@ -61,11 +64,18 @@ impl Dialect {
     fn judge(head: &[u8]) -> Option<Self> {
         let lines: Vec<&[u8]> = lines(head).collect();
         let (mut frames, mut with_library, mut timed, mut tids) = (0, 0, false, true);
+        let (mut events, mut own_libraries) = (None, None);
         for &line in &lines {
             let header = if line.starts_with(b"\t") { None } else { Header::timed(line, true) };
             if let Some(header) = header {
                 // In folded text, a time could only be part of some frame's name.
                 timed |= header.task.comm.is_none_or(|comm| comm.len() <= MAX_COMM || !comm.contains(&b';'));
+                if own_libraries.is_none()
+                    && let Some(frame) = header.frame()
+                {
+                    own_libraries = Some(frame.has_library());
+                }
+                events.get_or_insert(!header.event.is_empty());
                 tids &= header.task.tid.is_some() || header.is_record();
             } else if frames < ENOUGH_FRAMES
                 && let Some(frame) = clear_frame(line)
@@ -74,9 +84,15 @@ impl Dialect {
                 with_library += usize::from(frame.has_library());
             }
         }
-        let libraries = 2 * with_library > frames;
+        let libraries = if frames > 0 { 2 * with_library > frames } else { own_libraries == Some(true) };
         if timed {
-            return Some(Self { headers: Headers::Timed, tids, chains: frames > 0, libraries });
+            return Some(Self {
+                headers: Headers::Timed,
+                events: events == Some(true),
+                tids,
+                chains: frames > 0,
+                libraries,
+            });
         }
         Self::judge_untimed(lines, libraries)
     }
@@ -91,8 +107,9 @@ impl Dialect {
         let has_tabs = (0..lines.len()).any(|at| is_frame[at] && lines[at].starts_with(b"\t"));
         let has_gaps = pairs().any(|(above, below)| is_frame[above] && lines[below].is_empty());
         let chains = has_tabs || has_gaps && empty.len() + above.len() > 0;
-        if chains && empty.len() >= above.len() {
-            return Some(Self { headers: Headers::Empty, tids: true, chains, libraries });
+        let has_event = |line: &&[u8]| is_evident(&Header::untimed(line, true));
+        if chains && empty.len() >= above.len() && !above.iter().any(has_event) {
+            return Some(Self { headers: Headers::Empty, events: false, tids: true, chains, libraries });
         }
         // Above frames, one header is evidence enough. Samples on one line must be most of the text.
         lines.retain(|line| !line.is_empty());
@@ -104,6 +121,7 @@ impl Dialect {
         let tids = headers.iter().all(|header| header.task.tid.is_some() || header.event.is_empty() == event);
         (headers.len() >= needed).then_some(Self {
             headers: Headers::Untimed { event },
+            events: false,
             tids,
             chains,
             libraries,
@@ -119,10 +137,35 @@ impl Dialect {
             && (self.chains || is_evident(header))
     }
 
+    /// The block's last line, if it stops in the middle of a header or a frame, as only the last block's can.
+    pub fn cut_line<'a>(&self, block: &'a [u8]) -> Option<&'a [u8]> {
+        let whole = &block[memrchr(b'\n', block).map_or(0, |at| at + 1)..];
+        let line = whole.trim_ascii_end();
+        let is_cut = match (Header::timed(line, self.tids), line) {
+            (_, [b'\t', ..]) => {
+                self.libraries && Frame::parse(line).is_some_and(|frame| !frame.has_library())
+            }
+            (Some(header), _) => {
+                let lacks_library = header.frame().is_some_and(|frame| !frame.has_library());
+                self.events && header.event.is_empty() || self.libraries && !self.chains && lacks_library
+            }
+            (None, _) => false,
+        };
+        is_cut.then_some(whole)
+    }
+
+    /// Whether a header is known by itself, without the empty line before it.
+    pub fn headers_stand_out(&self) -> bool {
+        matches!(self.headers, Headers::Timed | Headers::Untimed { event: true })
+    }
+
     /// Whether a block may end between these lines without changing how either side is read.
     pub fn starts_record(&self, previous: &[u8], line: &[u8]) -> bool {
         match line {
-            [] => !previous.is_empty(),
+            [] => {
+                self.headers != Headers::Timed
+                    && (clear_frame(previous).is_some() || frame::source(previous).is_some())
+            }
             [b'\t', ..] => false,
             _ if self.headers == Headers::Timed => Header::timed(line, self.tids).is_some(),
             _ => {
@@ -157,7 +200,7 @@ fn is_evident(header: &Header) -> bool {
     let is_name = |event: &[u8]| event.first().is_some_and(u8::is_ascii_lowercase) && !event.contains(&b';');
     let has_fields = header.rest.is_empty() || header.task.tid.is_some() || header.event.contains(&b':');
     is_name(header.event) && has_fields
-        || header.frame().is_some_and(|frame| {
-            !is_digits(frame.rest) && (!frame.rest.is_empty() || header.rest.starts_with(b"  "))
-        })
+        || header
+            .frame()
+            .is_some_and(|frame| !is_digits(frame.rest) && (!frame.rest.is_empty() || header.rest.len() > 16))
 }

@@ -8,7 +8,7 @@ use super::frame::Frame;
 use super::header::Header;
 use super::namer::Namer;
 use super::scan::{Visitor, scan};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folded::Weight;
 use crate::import::Options;
 use crate::import::batch::{StackBatch, Translator};
@@ -26,9 +26,10 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     workers::run(
         &mut input,
         Cut::Between(&starts_record),
-        || Worker { dialect, namer: Namer::new(options, dialect.libraries) },
+        || Worker { dialect, lenient: options.lenient, namer: Namer::new(options, dialect.libraries) },
         |batch, from| {
             skipped.absorb(&mut batch.skipped, from.lines_before, options.strict)?;
+            batch.fault.take().map_or(Ok(()), |error| Err(error.after_lines(from.lines_before)))?;
             translator.translate(from.parser, &mut batch.stacks, |name| sink.frame(name));
             event_ids.clear();
             event_ids.extend(batch.events.iter().map(|name| events.id(name)));
@@ -62,10 +63,12 @@ struct Batch {
     samples: Vec<Sample>,
     events: Interner<u8>,
     skipped: Skipped,
+    fault: Option<Error>,
 }
 
 struct Worker<'a> {
     dialect: Dialect,
+    lenient: bool,
     namer: Namer<'a>,
 }
 
@@ -76,9 +79,9 @@ impl Parser for Worker<'_> {
         let mut skipped = Skipped::default();
         self.namer.prepare(block);
         let mut folder = Folder { namer: &mut self.namer, echo: Echo::new(block), batch, event: 0 };
-        let lines = scan(block, &self.dialect, &mut folder, &mut skipped);
+        let scanned = scan(block, &self.dialect, self.lenient, &mut folder, &mut skipped);
         batch.skipped = skipped;
-        lines
+        scanned.map_err(|error| batch.fault = Some(error)).unwrap_or_default()
     }
 }
 

@@ -7,11 +7,14 @@ use bstr::ByteSlice;
 use memchr::memchr_iter;
 
 use super::frame::Frame;
+use super::trailer;
 use crate::import::perf::events::is_modifiers;
 use crate::import::perf::spelling::Task;
-use crate::text::{self, is_digits};
+use crate::text::{self, is_blank, is_digits};
 
 const TID_WIDTH: usize = 5;
+/// Without call chains, a line opens with the comm padded to this width.
+const COMM_WIDTH: usize = 16;
 const PERIOD_WIDTH: usize = 10;
 const ADDRESS_WIDTH: usize = 16;
 
@@ -36,13 +39,9 @@ struct Word<'a> {
     width: usize,
 }
 
-fn is_blank(byte: &u8) -> bool {
-    matches!(byte, b' ' | b'\t')
-}
-
 #[inline]
 fn last_word(line: &[u8]) -> (&[u8], Word<'_>) {
-    let (before, text) = line.split_at(line.iter().rposition(is_blank).map_or(0, |at| at + 1));
+    let (before, text) = line.split_at(line.iter().rposition(|&byte| is_blank(byte)).map_or(0, |at| at + 1));
     let before = before.trim_ascii_end();
     (before, Word { text, width: line.len() - before.len() - usize::from(!before.is_empty()) })
 }
@@ -50,14 +49,14 @@ fn last_word(line: &[u8]) -> (&[u8], Word<'_>) {
 #[inline]
 fn first_word(line: &[u8]) -> (Word<'_>, &[u8]) {
     let start = line.trim_ascii_start();
-    let (text, after) = start.split_at(start.iter().position(is_blank).unwrap_or(start.len()));
+    let (text, after) = start.split_at(start.iter().position(|&byte| is_blank(byte)).unwrap_or(start.len()));
     (Word { text, width: (line.len() - after.len()).saturating_sub(1) }, after)
 }
 
 /// The words that end in a colon, each without it, with the text before and after.
 #[inline]
 fn labels(line: &[u8]) -> impl Iterator<Item = (&[u8], &[u8], &[u8])> {
-    memchr_iter(b':', line).filter(|&at| line.get(at + 1).is_none_or(is_blank)).map(|at| {
+    memchr_iter(b':', line).filter(|&at| line.get(at + 1).copied().is_none_or(is_blank)).map(|at| {
         let (before, word) = last_word(&line[..at]);
         (before, word.text, &line[at + 1..])
     })
@@ -88,12 +87,27 @@ fn id_or_padded(number: &[u8]) -> bool {
     is_digits(number.strip_prefix(b"-").unwrap_or(number))
 }
 
+fn ends_in_id(fields: &[u8]) -> bool {
+    let word = last_word(fields).1.text;
+    pid_and_tid(word).is_some() || cpu(word).is_some()
+}
+
+/// Whether the fields are just a padded comm, whatever that looks like.
+fn is_lone_comm(fields: &[u8]) -> bool {
+    fields.len() == COMM_WIDTH
+        && fields[0] == b' '
+        && last_word(fields).0.is_empty()
+        && !fields.contains(&b'/')
+}
+
 impl<'a> Header<'a> {
     /// Reads a line that has a time. `tids` says that a number before it is a tid even if it is not padded.
     #[inline]
     pub fn timed(line: &'a [u8], tids: bool) -> Option<Self> {
-        let is_whole = |time: &[u8]| time.len() > 4 && is_time(time);
-        let (before, time, mut after) = labels(line).find(|&(_, word, _)| is_whole(word))?;
+        // perf's own have six places or nine; a shorter one could be a version in some name.
+        let is_sure = |before, time: &[u8]| time.len() > 4 || ends_in_id(before);
+        let (before, time, mut after) =
+            labels(line).find(|&(before, word, _)| is_time(word) && is_sure(before, word))?;
         let mut header = Self { time, ..Self::default() };
         header.read_task(before, tids);
         let (mut word, mut next) = first_word(after);
@@ -123,14 +137,11 @@ impl<'a> Header<'a> {
 
     /// Reads a line that has no time. Any text is a comm, so the caller must judge the result.
     pub fn untimed(line: &'a [u8], tids: bool) -> Self {
-        let follows_number = |before| {
-            let word = last_word(before).1.text;
-            pid_and_tid(word).is_some() || cpu(word).is_some()
-        };
+        let line = trailer::without_labelled(line);
         let ends_fields = |after: &[u8]| after.is_empty() || wide_address(after) == Some(0);
         let labels = || labels(line).filter(|(_, word, _)| !word.is_empty());
         let event = labels()
-            .find(|&(before, ..)| follows_number(before))
+            .find(|&(before, ..)| ends_in_id(before))
             .or_else(|| labels().find(|&(_, word, after)| ends_fields(after) || is_tracepoint(word)));
         let (mut fields, event, rest) = event.unwrap_or_else(|| {
             let (fields, rest) = line.split_at(wide_address(line).unwrap_or(line.len()));
@@ -140,8 +151,7 @@ impl<'a> Header<'a> {
         let (before, word) = last_word(fields);
         let previous = last_word(before).1.text;
         let after_ids = cpu(previous).is_some() || matches!(pid_and_tid(previous), Some((Some(_), _)));
-        // Without call chains the line opens with a padded comm, never with a field this wide.
-        if is_digits(word.text) && (word.width >= PERIOD_WIDTH || after_ids) {
+        if is_digits(word.text) && (word.width >= PERIOD_WIDTH || after_ids) && !is_lone_comm(fields) {
             (header.period, fields) = (word.text, before);
         }
         header.read_task(fields, tids);
@@ -164,6 +174,7 @@ impl<'a> Header<'a> {
         }
         if let Some((pid, tid)) =
             pid_and_tid(word.text).filter(|(pid, _)| tids || pid.is_some() || word.width >= TID_WIDTH)
+            && !is_lone_comm(fields)
         {
             (self.task.pid, self.task.tid, fields) = (pid, Some(tid), before);
         }
@@ -179,13 +190,14 @@ impl<'a> Header<'a> {
     pub fn frame(&self) -> Option<Frame<'a>> {
         let is_clear = |frame: &Frame| frame.has_library() || frame.has_offset();
         let mut last = None;
-        let mut rest = self.rest;
+        let whole = trailer::without_any(self.rest);
+        let mut rest = whole;
         // A data address or a payload may come first; the instruction's address is the last.
         while let Some(at) = wide_address(rest) {
             last = Frame::parse(&rest[at..]);
             rest = first_word(&rest[at..]).1;
         }
-        last.or_else(|| Frame::parse(self.rest)).filter(|frame| !is_tracepoint(self.event) || is_clear(frame))
+        last.or_else(|| Frame::parse(whole)).filter(|frame| !is_tracepoint(self.event) || is_clear(frame))
     }
 }
 

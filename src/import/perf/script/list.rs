@@ -9,9 +9,9 @@ use super::frame::Frame;
 use super::header::Header;
 use super::scan::{Visitor, scan};
 use crate::error::{Error, Result};
+use crate::folded::UNKNOWN;
 use crate::import::Options;
 use crate::import::load::no_samples;
-use crate::import::perf::spelling::UNKNOWN;
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
 use crate::model::samples::{Fact, Sample, SampleSink};
@@ -50,7 +50,8 @@ pub fn list(mut input: Input, options: &Options, sink: &mut impl SampleSink) -> 
         || Copier,
         |block, from| {
             let mut in_block = Skipped::default();
-            scan(block, &dialect, &mut lister, &mut in_block);
+            scan(block, &dialect, options.lenient, &mut lister, &mut in_block)
+                .map_err(|error| error.after_lines(from.lines_before))?;
             block.clear();
             std::mem::replace(&mut lister.outcome, Ok(()))?;
             skipped.absorb(&mut in_block, from.lines_before, options.strict).map(ControlFlow::Continue)

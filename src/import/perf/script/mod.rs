@@ -9,6 +9,7 @@ mod list;
 mod memo;
 mod namer;
 mod scan;
+mod trailer;
 
 pub use self::list::list;
 use crate::import::{Format, Kind};

@@ -78,6 +78,9 @@ impl<'a> Namer<'a> {
         let (line, rest) = split_line(text);
         let len = text.len() - rest.len();
         let site = Memo::frame(line)?.site_without_address(self.libraries);
+        if self.libraries && site.library.is_empty() && !site.inlined {
+            return None;
+        }
         let id = self.memo.learn(&text[..len], site.symbol, site.is_unknown(), || {
             let perf = &self.options.perf;
             let by_address =

@@ -5,7 +5,8 @@ use memchr::{memchr, memchr_iter};
 use super::dialect::{Dialect, Headers, clear_frame, is_comment};
 use super::frame::{self, Frame};
 use super::header::Header;
-use crate::error::Error;
+use super::trailer;
+use crate::error::{Error, Result};
 use crate::io::Skipped;
 
 pub trait Visitor {
@@ -25,8 +26,17 @@ pub trait Visitor {
     fn comment(&mut self, _line: &[u8]) {}
 }
 
-/// Scans a block of whole samples, and returns the number of lines in it.
-pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped: &mut Skipped) -> u64 {
+/// Scans a block of whole samples, and returns the number of lines in it. Text that is cut off is an
+/// error, unless `lenient`.
+pub fn scan(
+    block: &[u8],
+    dialect: &Dialect,
+    lenient: bool,
+    visitor: &mut impl Visitor,
+    skipped: &mut Skipped,
+) -> Result<u64> {
+    let cut = dialect.cut_line(block);
+    let block = &block[..block.len() - cut.map_or(0, <[u8]>::len)];
     let mut scanner = Scanner {
         rest: block,
         number: 0,
@@ -36,6 +46,7 @@ pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped
         open: None,
         blanks: 0,
         in_record: false,
+        interrupted: false,
         recent: [None; RECENT],
         untimed: None,
     };
@@ -45,7 +56,14 @@ pub fn scan(block: &[u8], dialect: &Dialect, visitor: &mut impl Visitor, skipped
     }
     scanner.close();
     scanner.count_empty_samples();
-    scanner.number
+    let Some(line) = cut else { return Ok(scanner.number) };
+    let (number, why) =
+        (scanner.number + 1, Error::new("the text is cut off in the middle of this line").excerpt(line));
+    if !lenient {
+        return Err(why.at_line(number).hint("--lenient takes the samples before it"));
+    }
+    skipped.push(number, || why);
+    Ok(number)
 }
 
 struct Sample<'a> {
@@ -67,6 +85,8 @@ struct Scanner<'a, V> {
     blanks: u64,
     /// Whether the last line was a `PERF_RECORD_` line, which may go on in indented lines.
     in_record: bool,
+    /// Whether a stray line has come since the last header or frame.
+    interrupted: bool,
     /// Some headers and their lines. With a fixed period, a thread's next one differs only in the time.
     recent: [Option<(Header<'a>, &'a [u8])>; RECENT],
     /// The last header without a time that its own fields gave away, and its line.
@@ -97,14 +117,27 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     #[inline]
     fn read(&mut self, line: &'a [u8]) {
         match line {
+            // perf's warnings hold empty lines, and may land in the middle of a sample.
+            [] if self.interrupted && self.open.is_some() && self.dialect.headers_stand_out() => {}
             [] => {
                 self.close();
                 self.blanks += 1;
                 self.in_record = false;
             }
             [b'\t', ..] => match Frame::parse(line) {
+                Some(frame)
+                    if self.dialect.libraries
+                        && !frame.has_library()
+                        && Header::timed(line, true).is_some_and(|header| !header.event.is_empty()) =>
+                {
+                    let why = Error::new("a frame runs into the next sample's header").excerpt(line);
+                    self.skipped.push_fatal(
+                        self.number,
+                        why.hint("files were joined where one had no final newline"),
+                    );
+                }
                 Some(frame) => self.frame(frame, line),
-                None if self.in_record => {}
+                None if self.in_record || trailer::is_whole_line(line) => {}
                 None => self.chatter(line),
             },
             _ if self.open.is_none()
@@ -134,14 +167,25 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         if let (Some(sample), [b'\t', ..]) = (&mut self.open, self.rest) {
             let taken = self.visitor.take_frames(&mut self.rest);
             sample.has_frames |= taken > 0;
+            self.interrupted &= taken == 0;
             self.number += taken;
         }
     }
 
     /// Reads a line that neither a tab nor a time gives away.
     fn read_unmarked(&mut self, line: &'a [u8]) {
-        if is_comment(line) {
+        let is_untimed = matches!(self.dialect.headers, Headers::Untimed { .. });
+        // A thread's name may open like a comment.
+        if is_comment(line) && !(is_untimed && self.open.is_none() && self.rest.starts_with(b"\t")) {
             return self.visitor.comment(line);
+        }
+        if self.interrupted && frame::source(line).is_some() {
+            // A stray line has parted it from its frame.
+            self.interrupted = false;
+            return;
+        }
+        if line.contains(&0) {
+            return self.chatter(line);
         }
         if memchr_iter(b'P', line).any(|at| line[at..].starts_with(b"PERF_RECORD_")) {
             return self.start(Header { event: b"PERF_RECORD_", ..Header::default() });
@@ -171,7 +215,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             Frame::parse(line).filter(|frame| in_chain && (!frame.rest.is_empty() || !self.follows_tab(line)))
         {
             self.frame(frame, line);
-        } else if line[0] == b' ' && self.open.as_ref().is_some_and(|sample| sample.has_frames) {
+        } else if self.open.is_some() && trailer::is_whole_line(line) {
             // Registers, branches and instruction bytes take the place of the empty line.
             self.close();
         } else if line[0] != b'|' && !(line[0] == b' ' && self.in_record) {
@@ -188,7 +232,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     #[inline]
     fn start(&mut self, header: Header<'a>) {
         self.close();
-        self.in_record = header.is_record();
+        (self.in_record, self.interrupted) = (header.is_record(), false);
         if !self.in_record {
             let line = self.number;
             self.open = Some(Sample { header, line, source: self.take_source(), has_frames: false });
@@ -199,9 +243,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     fn frame(&mut self, mut frame: Frame<'a>, line: &[u8]) {
         if self.open.is_none() {
             if self.dialect.headers != Headers::Empty {
-                return self
-                    .skipped
-                    .push(self.number, || Error::new("a frame outside any sample").excerpt(line));
+                return self.skipped.push_stray(self.number, line, "a frame outside any sample");
             }
             self.count_empty_samples();
         }
@@ -210,7 +252,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             .get_or_insert_with(|| Sample { header: Header::default(), line, source: b"", has_frames: true })
             .has_frames = true;
         frame.source = self.take_source();
-        self.blanks = 0;
+        (self.blanks, self.interrupted) = (0, false);
         self.visitor.frame(frame);
     }
 
@@ -239,7 +281,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
 
     /// Without headers, a sample with no frames is just two empty lines more than usual.
     fn count_empty_samples(&mut self) {
-        if self.dialect.headers == Headers::Empty {
+        if self.dialect.headers == Headers::Empty && !self.interrupted {
             for _ in 0..self.blanks.saturating_sub(1) / 2 {
                 self.visitor.sample(&Header::default(), self.number);
             }
@@ -247,6 +289,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     }
 
     fn chatter(&mut self, line: &[u8]) {
-        self.skipped.push(self.number, || Error::new("neither a sample's header nor a frame").excerpt(line));
+        self.interrupted = true;
+        self.skipped.push_stray(self.number, line, "neither a sample's header nor a frame");
     }
 }
