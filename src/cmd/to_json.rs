@@ -106,7 +106,7 @@ fn write_samples(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Res
         loader.with_input(file, |input, format| perf::list(input, format, &loader.options, &mut json))?;
     }
     if json.mixes_events() {
-        loader.report.note("the samples are of several events, which perf's layout does not tell apart");
+        loader.report.note("the samples are of several events, which perf's layout does not tell apart; --sample-index picks one");
     }
     json.finish()
 }

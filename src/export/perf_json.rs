@@ -86,6 +86,10 @@ impl<W: Write + Send> SampleSink for PerfJson<W> {
         out.push(b'}');
     }
 
+    fn drop_frames(&mut self) {
+        self.frames.clear();
+    }
+
     fn sample(&mut self, sample: &Sample) -> Result<()> {
         let out = &mut self.text;
         out.extend_from_slice(if self.first_event.is_some() { b",\n{" } else { b"},\"samples\":[\n{" });

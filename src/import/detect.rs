@@ -46,6 +46,10 @@ pub const FORMATS: &[&Format] = &[
 ];
 
 impl Format {
+    pub fn is_perf(&self) -> bool {
+        self.name.starts_with("perf-")
+    }
+
     pub fn is_folded(&self) -> bool {
         self.name == folded::FORMAT.name
     }
@@ -76,7 +80,7 @@ pub fn detect(input: Input, options: &Options) -> Result<Option<(Input, &'static
     if !format.is_folded() {
         input.be_patient();
     }
-    if options.perf_only && !format.name.starts_with("perf") {
+    if options.perf_only && !format.is_perf() {
         return Err(not_perf(format, &mut input));
     }
     Ok(Some((input, format)))

@@ -76,6 +76,7 @@ impl Loader {
 
     pub fn import(&self, input: Input, format: &Format, sink: &mut Sink) -> Result<()> {
         let name = input.name().to_owned();
+        self.options.check_filters(format)?;
         (format.read)(input, &self.options, sink)?;
         match sink.take_tally() {
             (0, 0) => return Err(no_samples(format)),

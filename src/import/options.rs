@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use regex::bytes::Regex;
 
-use super::Format;
+use super::{Format, dumps, json, pprof};
+use crate::error::{Error, Result};
 use crate::model::Choice;
 
 #[derive(Clone, Default)]
@@ -58,4 +59,24 @@ pub enum PerfReader {
     Auto,
     Direct,
     Perf,
+}
+
+impl Options {
+    /// Refuses a filter that the format has nothing to apply to, since it would keep everything in silence.
+    pub fn check_filters(&self, format: &Format) -> Result<()> {
+        let is = |formats: &[Format]| formats.iter().any(|one| one.name == format.name);
+        let is_dump = is(&[dumps::GDB, dumps::EU_STACK, dumps::JSTACK]);
+        let filters = [
+            ("thread", self.thread.is_some(), is_dump || is(&[json::SPEEDSCOPE])),
+            ("state", !self.states.is_empty(), is_dump),
+            ("label-filter", !self.label_filters.is_empty(), is(&[pprof::FORMAT])),
+            ("event-filter", self.perf.event_filter.is_some(), format.is_perf()),
+            ("skip-after", !self.perf.skip_after.is_empty(), format.is_perf()),
+        ];
+        match filters.into_iter().find(|&(_, given, applies)| given && !applies) {
+            Some((flag, ..)) => Err(Error::new(format!("--{flag} does not apply to {}", format.title))
+                .hint("filter the folded stacks with stack-grep; its --root matches a thread's name")),
+            None => Ok(()),
+        }
+    }
 }

@@ -29,4 +29,7 @@ pub trait SampleSink: Send {
 
     /// Completes a sample.
     fn sample(&mut self, sample: &Sample) -> Result<()>;
+
+    /// Forgets the frames of a sample that is left out.
+    fn drop_frames(&mut self);
 }

@@ -49,10 +49,7 @@ struct Seen {
 impl<'a> Events<'a> {
     pub fn new(options: &'a Options) -> Self {
         let (perf, choice) = (&options.perf, &options.choice);
-        let names_event =
-            |index: &&str| !text::is_digits(index.as_bytes()) && !index.starts_with(Columns::SAMPLES);
-        let by_index = choice.index.as_deref().filter(|index| names_event(index) && !perf.all_events);
-        let wanted = perf.event_filter.as_deref().or(by_index);
+        let wanted = wanted(options);
         let every = wanted.is_none() && (perf.all_events || choice.all);
         let (names, seen, key, is_cut) = Default::default();
         Self { options, wanted, every, names, seen, kept: None, held: None, key, is_cut }
@@ -186,8 +183,17 @@ impl<'a> Events<'a> {
     }
 }
 
+/// The event that the user asked for by name.
+pub fn wanted(options: &Options) -> Option<&str> {
+    let names_event =
+        |index: &&str| !text::is_digits(index.as_bytes()) && !index.starts_with(Columns::SAMPLES);
+    let by_index =
+        options.choice.index.as_deref().filter(|index| names_event(index) && !options.perf.all_events);
+    options.perf.event_filter.as_deref().or(by_index)
+}
+
 /// Whether `name` is `wanted` with modifiers or terms: `cycles:u`, `cycles/period=9/`, `cpu_core/cycles/`.
-fn is_variant(name: &[u8], wanted: &[u8]) -> bool {
+pub fn is_variant(name: &[u8], wanted: &[u8]) -> bool {
     match name.strip_prefix(wanted) {
         Some([b':', modifiers @ ..]) => is_modifiers(modifiers),
         Some([b'/', ..]) => true,

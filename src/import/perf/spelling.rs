@@ -4,12 +4,11 @@ use std::io::Write;
 
 use bstr::ByteSlice;
 
+use crate::folded::UNKNOWN;
 use crate::import::Options;
 use crate::import::names::{base_name, without_arguments};
 use crate::model::frame::push_source;
 use crate::text;
-
-pub const UNKNOWN: &[u8] = b"[unknown]";
 
 /// The thread that a sample was taken in, as far as the input tells.
 #[derive(Clone, Copy, Default, PartialEq)]

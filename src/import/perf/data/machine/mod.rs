@@ -14,7 +14,8 @@ use super::file::record::{self, Mode, Record};
 use super::file::words;
 use super::symbols::{Kernel, Kind, Libraries, Library, LibraryId, Ranges};
 use crate::error::Result;
-use crate::import::perf::spelling::{Site, UNKNOWN};
+use crate::folded::UNKNOWN;
+use crate::import::perf::spelling::Site;
 
 const KERNEL: &[u8] = b"[kernel.kallsyms]";
 

@@ -22,6 +22,7 @@ pub enum Wanted {
 struct Running {
     child: Child,
     text: ChildStdout,
+    reason: String,
     /// Copies a recording that arrives by pipe to perf.
     feeder: Option<JoinHandle<io::Result<u64>>>,
 }
@@ -52,7 +53,7 @@ pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &s
     let feed = |(mut from, mut to)| thread::spawn(move || io::copy(&mut from, &mut to));
     let feeder = piped.zip(child.stdin.take()).map(feed);
     let text = child.stdout.take().expect("perf's output was asked for as a pipe");
-    Ok(Input::new(&name, Running { child, text, feeder }, pace, &report))
+    Ok(Input::new(&name, Running { child, text, reason: reason.to_owned(), feeder }, pace, &report))
 }
 
 /// Everything up to the name of the input.
@@ -88,7 +89,9 @@ impl Read for Running {
         }
         let status = self.child.wait()?;
         if !status.success() {
-            return Err(Error::new(format!("`perf script` failed ({status})")).into());
+            return Err(Error::new(format!("`perf script` failed ({status})"))
+                .hint(format!("it ran because {}", self.reason))
+                .into());
         }
         match self.feeder.take().map(JoinHandle::join) {
             Some(Ok(Err(error))) if error.kind() == io::ErrorKind::BrokenPipe => {
