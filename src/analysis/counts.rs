@@ -21,6 +21,9 @@ impl Counter {
     /// For one file whose weights are in `column`; `None` if nothing in it looks like counts.
     pub fn of(profile: &Profile, column: usize) -> Option<Self> {
         let named = profile.columns().position(Columns::SAMPLES);
+        if named.is_none() && profile.columns().name_and_unit(column).is_some_and(is_not_sampled) {
+            return None;
+        }
         let column = named.unwrap_or(column);
         let weights = profile.stacks.iter().map(|(_, weights)| weights[column]);
         let mut whole: Vec<u64> =
@@ -39,6 +42,12 @@ impl Counter {
     pub fn samples(self, weights: &[Weight]) -> f64 {
         (weights[self.column].to_f64() / self.period).round()
     }
+}
+
+/// Memory, and the events that valgrind counts exactly, however small their numbers are.
+fn is_not_sampled((name, unit): (&str, &str)) -> bool {
+    const VALGRIND: &str = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge";
+    unit == "bytes" || name.ends_with("_objects") || VALGRIND.split(' ').any(|event| event == name)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

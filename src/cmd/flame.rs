@@ -125,7 +125,7 @@ fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
     let mut settings = settings(args)?;
     let (mut profile, measured) = load(context, settings.order)?;
-    if is_diff(profile.columns()) {
+    if profile.columns().is_diff() {
         let own = args.choice(&DIFF_COLOR) == Some("self");
         settings.diff = Some(DiffColours { own, negate: args.has(&NEGATE) });
         if settings.order == Order::Input {
@@ -162,13 +162,8 @@ fn load(context: &Context, order: Order) -> Result<(Profile, Columns)> {
     Ok((profile, columns))
 }
 
-/// A diff that went through a format with named columns comes back as `before` and `after`.
-fn is_diff(columns: &Columns) -> bool {
-    columns.is_diff() || columns.words() == Columns::unnamed(2).or_made_up().words()
-}
-
 fn unit(columns: &Columns) -> &str {
-    match columns.name_and_unit(columns.chosen).filter(|_| !is_diff(columns)) {
+    match columns.name_and_unit(columns.chosen).filter(|_| !columns.is_diff()) {
         Some((name, "count")) => name,
         Some((_, unit)) => unit,
         None => Columns::SAMPLES,

@@ -24,7 +24,8 @@ pub const BY: Flag = Flag::new(
 );
 
 pub const NOT_COUNTS: &str = "the weights do not look like sample counts";
-pub const GET_COUNTS: &str = "to get counts, fold the recording with --weight samples";
+pub const GET_COUNTS: &str =
+    "where a recording has counts, fold it with --weight samples, and do not scale it";
 
 pub fn style(context: &Context) -> Style {
     match context.args.choice(&FORMAT) {

@@ -100,9 +100,10 @@ impl Columns {
         Self { chosen: self.chosen, ..named }
     }
 
-    /// Two columns without names are the before and after of a diff.
+    /// Whether these are the before and after of a diff: two without names, or named so.
     pub fn is_diff(&self) -> bool {
-        self.count == 2 && self.names.is_empty()
+        let name = |column| self.name_and_unit(column).map(|(name, _)| name);
+        self.count == 2 && matches!((name(0), name(1)), (None, None) | (Some("before"), Some("after")))
     }
 
     /// The column with this name, or this `name/unit` word.
@@ -135,8 +136,9 @@ impl Columns {
             return Ok(());
         }
         let (ours, theirs) = (self.describe(), earlier.describe());
-        Err(Error::new(format!("the columns do not agree: {ours} here, {theirs} before"))
-            .hint("pick the same column of each file with --sample-index, or give --columns"))
+        Err(Error::new(format!("the columns do not agree: {ours} here, {theirs} before")).hint(
+            "pick the same column of each file with --sample-index or --weight samples, or give --columns",
+        ))
     }
 
     /// For messages: `2 columns (samples/count, cpu/nanoseconds)`.

@@ -139,7 +139,9 @@ fn a_function_that_moved_is_the_same_function() {
 fn reads_one_diff() {
     let scratch = pair(BEFORE, AFTER);
     let expected = scratch.tool("compare x y").run().ok();
-    for line in ["diff x y", "merge --side-by-side x y"] {
+    std::fs::copy(scratch.path("x"), scratch.path("before")).unwrap();
+    std::fs::copy(scratch.path("y"), scratch.path("after")).unwrap();
+    for line in ["diff x y", "merge --side-by-side before after"] {
         assert_eq!(run("compare", scratch.tool(line).run().ok()).ok(), expected);
     }
     scratch.tool("compare x").run().fails(&["must be a diff", "1 column"]);
@@ -188,4 +190,9 @@ fn refuses_what_makes_no_sense() {
     ] {
         scratch.tool(&format!("compare {options}")).run().fails(&[cause]);
     }
+}
+
+#[test]
+fn two_events_are_no_diff() {
+    run("compare", "faults/count cycles/count\na 1 900\nb 900 1\n").fails(&["must be a diff"]);
 }

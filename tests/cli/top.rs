@@ -259,3 +259,11 @@ proptest! {
         prop_assert_eq!(found, expected);
     }
 }
+
+#[test]
+fn bytes_and_instructions_are_no_samples() {
+    for column in ["alloc/bytes", "alloc_objects/count", "Ir/count"] {
+        let table = run("top", format!("{column}\na 64\nb 128\n")).ok();
+        assert!(table.contains("Total: 192. No intervals"), "{table}");
+    }
+}

@@ -12,7 +12,6 @@ use crate::analysis::diff;
 use crate::analysis::top::{Grouping, Groups};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
-use crate::folded::Columns;
 use crate::import::Loader;
 use crate::model::Pick;
 
@@ -172,7 +171,7 @@ fn read_runs(
 fn read_diff(context: &Context, loader: &Loader, into: &mut Comparison) -> Result<()> {
     let profile = loader.load(&context.files()?, Pick::Carry)?;
     let columns = profile.columns();
-    if !profile.rows().is_empty() && !is_before_and_after(columns) {
+    if !profile.rows().is_empty() && !columns.is_diff() {
         let cause = format!("a single input must be a diff, but this has {}", columns.describe());
         return Err(context.usage_error(&cause));
     }
@@ -184,10 +183,4 @@ fn read_diff(context: &Context, loader: &Loader, into: &mut Comparison) -> Resul
         }
     }
     Ok(())
-}
-
-/// Two runs side by side share a unit. A profiler's `samples/count cycles/count` is one run.
-fn is_before_and_after(columns: &Columns) -> bool {
-    let unit = |column| columns.name_and_unit(column).map(|(_, unit)| unit);
-    columns.count() == 2 && unit(0) == unit(1) && columns.position(Columns::SAMPLES).is_none()
 }
