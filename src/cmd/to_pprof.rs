@@ -23,8 +23,9 @@ pprof holds whole numbers, with a total of at most 2^63 - 1 in each column. Othe
 --scale, which the file then states in its units and in a comment.
 
 A round trip from pprof to folded text and back keeps every total, and each function's flat and
-cumulative weight. It needs `--sample-index all` to keep every sample type, --lines to keep files and
-lines, and --labels to keep labels. It cannot keep:
+cumulative weight. Fold with `stack-collapse --sample-index all --lines --labels` to keep every
+sample type, the files and lines, and the labels; a profile that is read here directly loses the last
+two. No round trip can keep:
 
     addresses, mappings and build ids, so pprof cannot disassemble or symbolize
     which calls were inlined, mangled names, and the lines where functions start

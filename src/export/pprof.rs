@@ -99,6 +99,7 @@ impl<W: Write> Encoder<'_, W> {
             sample.clear();
             let mut frames = profile.stacks.frames(row);
             while let [root, rest @ ..] = frames
+                && !rest.is_empty()
                 && let Some(label) = *labels.entry(*root).or_insert_with(|| self.label(*root))
             {
                 sample.labels.push(label);
@@ -160,7 +161,7 @@ impl<W: Write> Encoder<'_, W> {
     }
 }
 
-/// Splits `key=value`, but not a function such as `operator==` or `Set<T = int>`.
+/// Splits `key=value`, but not a function such as `operator==`, Ruby's `name=` or `Set<T = int>`.
 fn split_label(name: &[u8]) -> Option<(&[u8], &[u8])> {
     let (key, value) = name.split_once_str("=")?;
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || *byte == b'_';
@@ -168,5 +169,5 @@ fn split_label(name: &[u8]) -> Option<(&[u8], &[u8])> {
         key.last().is_some_and(is_word) && key.iter().all(|byte| is_word(byte) || b" -./".contains(byte));
     let is_operator =
         key.ends_with(b"operator") && (value.starts_with(b"_[") || !value.first().is_some_and(is_word));
-    (is_key && !is_operator).then_some((key, value))
+    (is_key && !is_operator && !value.is_empty()).then_some((key, value))
 }

@@ -207,7 +207,7 @@ mod writing {
 
     #[test]
     fn restores_lines_and_labels() {
-        let folded = "tenant=a b;main:/src/a.go:3;ns::f(int):b.cc:9_[i] 5\nbytes=64;x=;spin (jobs.py:5) 2\n";
+        let folded = "tenant=a b;main:/src/a.go:3;ns::f(int):b.cc:9_[i] 5\nbytes=64;x=y;spin (jobs.py:5) 2\n";
         assert_eq!(through("", "--lines --labels", folded), folded);
         assert_eq!(through("", "", folded), "main;ns::f(int)_[i] 5\nspin (jobs.py:5) 2\n");
         assert_eq!(through("--verbatim", "", folded), folded);
@@ -332,4 +332,11 @@ mod against_go {
             assert!(raw.contains(part), "{part} is not in: {raw}");
         }
     }
+}
+
+#[cfg(feature = "pprof")]
+#[test]
+fn a_setter_or_a_leaf_is_no_label() {
+    let text = "name=;f 1\nENV=prod 2\n";
+    assert_eq!(crate::support::run("collapse", crate::support::run("to-pprof", text).bytes()).ok(), text);
 }
