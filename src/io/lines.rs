@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 /// The longest line, or sample of several lines, that is read.
 pub const MAX_LINE: usize = 64 << 20;
 
-pub(super) fn too_long(what: &str) -> Error {
+pub fn too_long(what: &str) -> Error {
     Error::new(format!("a {what} is longer than the limit of 64 MiB"))
 }
 

@@ -30,6 +30,15 @@ pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
     name.split_at(name.len() - if is_marked { 4 } else { 0 })
 }
 
+/// Splits `read+0x1a` or `read+26` before the sign.
+pub fn split_offset(name: &[u8]) -> (&[u8], &[u8]) {
+    let is_hex = |digits: &[u8]| !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit);
+    let is_offset = |offset: &[u8]| text::is_digits(offset) || offset.strip_prefix(b"0x").is_some_and(is_hex);
+    name.split_at(
+        memchr::memrchr(b'+', name).filter(|&at| at > 0 && is_offset(&name[at + 1..])).unwrap_or(name.len()),
+    )
+}
+
 /// A frame that names its source line.
 #[derive(Clone, Copy)]
 pub struct Located<'a> {

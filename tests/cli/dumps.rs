@@ -140,8 +140,7 @@ fn a_stray_line_warns_and_splits_no_stack() {
         assert_eq!(run("collapse", &noisy).warns(&["disk is full", "skipped 1 line"]), fold("", text));
         run("collapse --strict", &noisy).fails(&["<stdin>:", "disk is full"]);
     }
-    run("collapse --strict", "#0  f () at a.c:1\n#1  0x0055 in ma")
-        .fails(&[":2: the end of a frame is missing"]);
+    run("collapse", "#0  f () at a.c:1\n#1  0x0055 in ma").fails(&[":2: the end of a frame is missing"]);
 }
 
 #[test]
@@ -199,4 +198,14 @@ proptest! {
             prop_assert_eq!(fold("", &text), fold("", &folded));
         }
     }
+}
+
+#[test]
+fn an_endless_stack_is_refused_by_name() {
+    let name = "f".repeat(1 << 20);
+    let numbered: String = (1..70).map(|depth| format!("#{depth}  0x2 {name}\n")).collect();
+    let limit = ["a stack is longer", "64 MiB"];
+    run("collapse", "PID 1 - process\nTID 1:\n#0  0x1 f\n".to_owned() + &numbered).fails(&limit);
+    run("collapse", "Attaching 1 probe...\n@[\n".to_owned() + &format!("    {name}\n").repeat(70))
+        .fails(&limit);
 }

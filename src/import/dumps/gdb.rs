@@ -2,7 +2,7 @@
 
 use super::gdb_lines::{self, Frame};
 use super::{Dialect, Dump, numbered};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folded::is_record;
 use crate::io::{MAX_LINE, lines};
 
@@ -51,6 +51,9 @@ impl Gdb {
         dump.push(frame.symbol, frame.address, dump.options.lines.then(|| frame.source()).flatten());
         if frame.is_whole() {
             Ok(())
+        } else if dump.has_ended && !dump.options.lenient {
+            let error = Error::new("the end of a frame is missing: the text is cut off").excerpt(&self.text);
+            Err(error.at_line(pending.line).hint("--lenient takes what it holds"))
         } else {
             dump.stray(pending.line, &self.text, "the end of a frame is missing")
         }

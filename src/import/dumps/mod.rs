@@ -11,7 +11,7 @@ use super::native::{self, Source, Speller};
 use super::{Format, Kind, Options};
 use crate::error::{Error, Result};
 use crate::folded::{Columns, Weight};
-use crate::io::{Input, Lines, Skipped};
+use crate::io::{Input, Lines, MAX_LINE, Skipped, too_long};
 use crate::model::{FrameId, Origin, Sink};
 use crate::text;
 
@@ -56,7 +56,11 @@ pub fn read<D: Dialect>(mut dialect: D, mut input: Input, options: &Options, sin
     while let Some((number, line)) = lines.next_line()? {
         native::check_blanks(number, line)?;
         dialect.line(number, line, &mut dump)?;
+        if dump.length > MAX_LINE {
+            return Err(too_long("stack").at_line(number));
+        }
     }
+    dump.has_ended = true;
     dialect.end_stack(&mut dump)?;
     dump.skipped.show(input.name(), input.report());
     Ok(())
@@ -83,20 +87,36 @@ pub struct Dump<'a> {
     state: &'static str,
     /// Leaf first.
     frames: Vec<FrameId>,
+    /// Of the frames as a line of folded text.
+    length: usize,
+    /// Whether the input is at its end.
+    has_ended: bool,
 }
 
 impl<'a> Dump<'a> {
     fn new(options: &'a Options, sink: &'a mut Sink) -> Self {
         let (speller, skipped) = (Speller::new(options), Skipped::default());
-        Self { options, sink, speller, skipped, thread: Vec::new(), state: "", frames: Vec::new() }
+        Self {
+            options,
+            sink,
+            speller,
+            skipped,
+            thread: Vec::new(),
+            state: "",
+            frames: Vec::new(),
+            length: 0,
+            has_ended: false,
+        }
     }
 
     /// Adds the caller of the frames so far. An empty symbol is an unknown one.
     fn push(&mut self, symbol: &[u8], address: Option<u64>, source: Option<Source>) {
-        self.frames.push(match symbol {
+        let frame = match symbol {
             b"" if source.is_none() => self.speller.unknown(b"", address, self.sink),
             _ => self.speller.frame(symbol, source, self.sink),
-        });
+        };
+        self.length += self.sink.name(frame).len() + 1;
+        self.frames.push(frame);
     }
 
     /// Counts the thread's stack, if it has one, and forgets the thread.
@@ -105,6 +125,7 @@ impl<'a> Dump<'a> {
             self.count()?;
         }
         self.frames.clear();
+        self.length = 0;
         self.thread.clear();
         self.state = "";
         Ok(())

@@ -25,6 +25,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     while let Some((number, line)) = lines.next_line()? {
         native::check_blanks(number, line)?;
         maps.line(number, line)?;
+        maps.table.check_length(number)?;
     }
     maps.refuse_open_entry()?;
     maps.table.finish(&input, true)

@@ -45,6 +45,7 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     while let Some((number, line)) = lines.next_line()? {
         native::check_blanks(number, line)?;
         aggregations.line(number, line)?;
+        aggregations.table.check_length(number)?;
     }
     aggregations.settle(Kind::Empty, b"")?;
     aggregations.refuse_open_entry()?;

@@ -6,8 +6,7 @@ mod table;
 
 use bstr::ByteSlice;
 
-use super::{Format, Kind, native};
-use crate::text;
+use super::{Format, Kind};
 
 pub const BPFTRACE: Format = Format {
     name: "bpftrace",
@@ -26,8 +25,7 @@ pub const DTRACE: Format = Format {
 
 /// `leaf+12` and `leaf+0xc` are `leaf`.
 fn without_offset(symbol: &[u8]) -> &[u8] {
-    let is_offset = |text: &[u8]| text::is_digits(text) || native::address(text).is_some();
-    native::split_last(symbol, b'+').filter(|(_, offset)| is_offset(offset)).map_or(symbol, |(name, _)| name)
+    crate::model::frame::split_offset(symbol).0
 }
 
 /// Whether a line is the terminal's echo of Ctrl-C, or a script's request for it.

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::folded::{Columns, Weight};
 use crate::import::Options;
 use crate::import::native::Speller;
-use crate::io::{Input, Skipped};
+use crate::io::{Input, MAX_LINE, Skipped, too_long};
 use crate::model::{FrameId, Interner, Origin, Sink, Stacks};
 
 /// Entries are held to the end, since only then is it known which maps have stacks.
@@ -39,6 +39,8 @@ struct Key {
     /// Each stack's frames, and whether it is the kernel's.
     stacks: Vec<(Range<usize>, bool)>,
     in_stack: bool,
+    /// Of the key as a line of folded text.
+    length: usize,
 }
 
 impl<'a> Table<'a> {
@@ -58,6 +60,11 @@ impl<'a> Table<'a> {
         })
     }
 
+    /// Refuses a line that would make a stack longer still, once it is over the limit.
+    pub fn check_length(&self, line: u64) -> Result<()> {
+        if self.key.length > MAX_LINE { Err(too_long("stack").at_line(line)) } else { Ok(()) }
+    }
+
     pub fn has_frames(&self) -> bool {
         !self.key.frames.is_empty()
     }
@@ -68,12 +75,14 @@ impl<'a> Table<'a> {
 
     /// Adds a part of the key that is no stack, such as the command's name.
     pub fn push_scalar(&mut self, text: &[u8]) {
+        self.key.length += text.len() + 1;
         self.key.scalars.push(self.sink.frame(text));
         self.end_stack();
     }
 
     /// Adds the caller of the frames so far. The outermost frame tells whose stack it is.
     pub fn push_frame(&mut self, frame: FrameId, is_kernel_root: bool) {
+        self.key.length += self.sink.name(frame).len() + 1;
         let Key { frames, stacks, in_stack, .. } = &mut self.key;
         let open = std::mem::replace(in_stack, true).then(|| stacks.pop()).flatten();
         let start = open.map_or(frames.len(), |(range, _)| range.start);
@@ -108,6 +117,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn drop_entry(&mut self) {
+        self.key.length = 0;
         self.key.scalars.clear();
         self.key.frames.clear();
         self.key.stacks.clear();
