@@ -9,6 +9,15 @@ const HUGE_PAGE: usize = 2 << 20;
 
 pub struct HugePages;
 
+/// glibc reserves 64 MiB of addresses for each thread's heap, which many threads cannot afford under `ulimit -v`.
+pub fn limit_heaps() {
+    // SAFETY: the call takes two numbers, and comes before any thread starts.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4)
+    };
+}
+
 fn advised(start: *mut u8, size: usize) -> *mut u8 {
     if size >= HUGE_PAGE && !start.is_null() {
         // The advice covers the whole mapping, since advising a part would split it and keep it from growing in place.

@@ -13,5 +13,7 @@ static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 unsafe extern "C" {}
 
 fn main() -> std::process::ExitCode {
+    #[cfg(target_os = "linux")]
+    allocator::limit_heaps();
     stackutils::main()
 }
