@@ -1,5 +1,6 @@
 complete -c stack-grep -s e -l regexp -x -d 'Use this pattern'
 complete -c stack-grep -s f -l file -r -F -d 'Use each line of FILE as a pattern'
+complete -c stack-grep -s E -l extended-regexp -d 'Changes nothing: patterns always are'
 complete -c stack-grep -s F -l fixed-strings -d 'Take patterns as plain text'
 complete -c stack-grep -s i -l ignore-case -d 'Match upper and lower case alike'
 complete -c stack-grep -s x -l line-regexp -d 'Match whole frames only'

@@ -36,8 +36,7 @@ pub const WEIGHT: Flag = Flag::new(
 );
 pub const LENIENT: Flag = Flag::switch(
     "lenient",
-    "Skip malformed folded lines and report their count. Take what cut-off perf.data, callgrind, perf \
-     JSON or JSON lines hold.",
+    "Skip malformed folded lines and report their count. Take what a cut-off recording holds.",
 );
 pub const STRICT: Flag =
     Flag::switch("strict", "Stop at a stray line in a profiler's text, instead of warning and going on.");

@@ -18,6 +18,7 @@ const REGEXP: Flag =
     Flag::new("regexp", Value::Text("PATTERN"), "Use this pattern. May be repeated.").short('e');
 const FILE: Flag = Flag::new("file", Value::File("FILE"), "Use each line of FILE as a pattern.").short('f');
 const FIXED: Flag = Flag::switch("fixed-strings", "Take patterns as plain text.").short('F');
+const EXTENDED: Flag = Flag::switch("extended-regexp", "Changes nothing: patterns always are.").short('E');
 const IGNORE_CASE: Flag = Flag::switch("ignore-case", "Match upper and lower case alike.").short('i');
 const WHOLE: Flag = Flag::switch("line-regexp", "Match whole frames only.").short('x');
 const INVERT: Flag = Flag::switch("invert-match", "Keep the lines that do not match.").short('v');
@@ -39,14 +40,27 @@ pub const TOOL: Tool = Tool {
         about: "
 Keeps the lines that have a frame which matches, in their order. A pattern is a regular expression,
 as in `grep -E` or ripgrep. It sees one frame at a time, so `^` and `$` are the ends of a frame, and
-it never sees the weight.
+it never sees the weight. It matches UTF-8 characters; open it with `(?-u)` to have `.` and classes
+match any single byte, as names in another encoding need.
 
 The exit status is 1 if no line is kept.",
         memory: STREAMS,
         groups: &[
             Group {
                 title: "Matching",
-                flags: &[REGEXP, FILE, FIXED, IGNORE_CASE, WHOLE, INVERT, MATCH_ALL, LEAF, ROOT, STACK],
+                flags: &[
+                    REGEXP,
+                    FILE,
+                    EXTENDED,
+                    FIXED,
+                    IGNORE_CASE,
+                    WHOLE,
+                    INVERT,
+                    MATCH_ALL,
+                    LEAF,
+                    ROOT,
+                    STACK,
+                ],
             },
             Group {
                 title: "Output",

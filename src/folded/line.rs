@@ -4,7 +4,12 @@ use memchr::{memchr, memchr3, memchr3_iter};
 
 use super::Weight;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::text::{self, is_blank};
+
+/// The frame that has no symbol.
+pub const UNKNOWN: &[u8] = b"[unknown]";
+/// The function that has no name.
+pub const ANONYMOUS: &[u8] = b"(anonymous)";
 
 /// A stack and its weights, borrowed from the reader.
 #[derive(Clone, Copy, Debug)]
@@ -56,11 +61,6 @@ pub fn is_skipped(line: &[u8]) -> bool {
 /// Whether a line ends in a weight.
 pub fn is_record(line: &[u8]) -> bool {
     last_word(line).is_some_and(|(_, word)| Weight::parse(word).is_some())
-}
-
-#[inline]
-fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
 }
 
 /// Splits off a last word that has a blank before it. One blank stays where nothing else would.
@@ -134,7 +134,7 @@ pub fn is_fit_name(name: &[u8]) -> bool {
 
 /// Appends a name as a frame: `;` becomes `:`, a line break a space, and nothing `[unknown]`.
 pub fn push_name(out: &mut Vec<u8>, name: &[u8]) {
-    let name = Some(name.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(b"[unknown]");
+    let name = Some(name.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(UNKNOWN);
     let start = out.len();
     out.extend_from_slice(name);
     for at in memchr3_iter(b';', b'\n', b'\r', name) {

@@ -9,7 +9,10 @@ mod weight;
 mod writer;
 
 pub use columns::Columns;
-pub use line::{Record, frames, is_fit_name, is_record, is_skipped, push_line, push_name, push_weights};
+pub use line::{
+    ANONYMOUS, Record, UNKNOWN, frames, is_fit_name, is_record, is_skipped, push_line, push_name,
+    push_weights,
+};
 pub use reader::Reader;
 pub use shape::Shape;
 pub use weight::Weight;

@@ -31,6 +31,12 @@ impl Reader {
     }
 
     /// Like [`Reader::new`], for text known to have this many weight columns. With 0, each line counts 1.
+    ///
+    /// ```
+    /// let mut reader = stackutils::Reader::with_columns(&b"pool 1 30\n"[..], 1)?;
+    /// assert_eq!(reader.next_record()?.unwrap().stack(), b"pool 1");
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
     pub fn with_columns(source: impl Read + Send + 'static, columns: usize) -> Result<Self> {
         Self::open(source, Some(columns))
     }

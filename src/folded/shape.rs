@@ -74,6 +74,11 @@ impl Shape {
         stated_columns(first).is_some() || Columns::from_header(first).is_some() && stacks_follow
     }
 
+    /// Whether a line that [`Shape::parse`] refused is a header or comment that changes the columns.
+    pub fn changes_columns(line: &[u8]) -> bool {
+        stated_columns(line).is_some() || Columns::from_header(line).is_some_and(|header| header.count() > 1)
+    }
+
     pub fn columns(&self) -> &Columns {
         &self.columns
     }
@@ -98,7 +103,7 @@ impl Shape {
     fn header_or(&self, line: &[u8], error: Error) -> Result<()> {
         match Columns::from_header(line) {
             Some(header) if header.words() == self.columns.words() => Ok(()),
-            Some(header) if header.count() > 1 => Err(changed_columns(line)),
+            _ if Self::changes_columns(line) => Err(changed_columns(line)),
             _ => Err(error),
         }
     }

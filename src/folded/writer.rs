@@ -6,7 +6,7 @@ use super::guess::{self, Guess};
 use super::shape::{ONE_COLUMN, TWO_COLUMNS};
 use super::{Columns, Weight, line};
 use crate::error::{Error, Result};
-use crate::io::HEAD;
+use crate::io::{HEAD, looks_encoded};
 
 /// Writes folded text.
 ///
@@ -35,6 +35,16 @@ impl<W: Write> Writer<W> {
     }
 
     /// A writer that opens with a header of `name/unit` words, such as `cpu/nanoseconds`.
+    ///
+    /// ```
+    /// let mut writer = stackutils::Writer::with_column_names(Vec::new(), &["samples", "cpu/nanoseconds"]);
+    /// writer.write(["main"], &[1.into(), 250.into()])?;
+    /// let text = writer.finish()?;
+    /// let reader = stackutils::Reader::new(std::io::Cursor::new(text))?;
+    /// assert_eq!(reader.columns(), 2);
+    /// assert_eq!(reader.column_names(), ["samples/count", "cpu/nanoseconds"]);
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
     pub fn with_column_names(out: W, names: &[&str]) -> Self {
         Self { columns: (!names.is_empty()).then(|| Columns::from_words(names)), ..Self::new(out) }
     }
@@ -126,6 +136,10 @@ impl<W: Write> Writer<W> {
             Some(seen) => guess::guess(&seen[..memchr::memrchr(b'\n', seen).unwrap_or(0)], true)?,
             None => guess::guess(&self.held, all)?,
         };
-        Some(if guess == right { Vec::new() } else { [comment, b"\n"].concat() })
+        Some(if guess == right && !looks_encoded(&self.held) {
+            Vec::new()
+        } else {
+            [comment, b"\n"].concat()
+        })
     }
 }

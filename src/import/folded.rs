@@ -37,6 +37,10 @@ impl Records {
             match self.shape.parse(line) {
                 Ok(Some(record)) if each(number, record).is_break() => break,
                 Ok(_) => {}
+                Err(error) if Shape::changes_columns(line) => {
+                    skipped.push_fatal(number, error);
+                    break;
+                }
                 Err(error) => {
                     skipped.push(number, || error);
                     if !self.lenient {

@@ -42,7 +42,17 @@ const PHRASES: &[(&[&str], &str, &str)] = &[
         "`perf stat` output",
         "it has no stacks; record some with `perf record -g`",
     ),
-    (&["Showing nodes accounting for"], "a pprof report", USE_THE_SOURCE),
+    (
+        &["Showing nodes accounting for", "PeriodType: ", "-----------+-----------"],
+        "a pprof report",
+        USE_THE_SOURCE,
+    ),
+    (&["Profile data file '", "Events recorded: "], "a report of valgrind's annotators", USE_THE_SOURCE),
+    (
+        &["goroutine profile: total", "heap profile: "],
+        "a legacy text profile",
+        "convert it with `go tool pprof -proto`",
+    ),
 ];
 
 fn looks_like(what: &str, advice: &str) -> Error {

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::Options;
 use super::names::without_arguments;
 use crate::error::{Error, Result};
+use crate::folded::UNKNOWN;
 use crate::model::frame::push_source;
 use crate::model::{FrameId, Interner, Sink};
 use crate::text;
@@ -78,7 +79,7 @@ impl Speller {
     pub fn unknown(&self, prefix: &[u8], address: Option<u64>, sink: &mut Sink) -> FrameId {
         match address.filter(|_| self.addresses) {
             Some(address) => sink.frame(&[prefix, format!("[unknown <{address:x}>]").as_bytes()].concat()),
-            None => sink.frame(&[prefix, b"[unknown]"].concat()),
+            None => sink.frame(&[prefix, UNKNOWN].concat()),
         }
     }
 }

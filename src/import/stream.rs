@@ -134,7 +134,9 @@ where
             if let Some((line, error)) = chunk.fault.take() {
                 return Err(error.at_line(from.lines_before + line));
             }
-            skipped.absorb(&mut chunk.skipped, from.lines_before, !options.lenient && !self.stopped)?;
+            if !self.stopped {
+                skipped.absorb(&mut chunk.skipped, from.lines_before, !options.lenient)?;
+            }
             chunk.clear();
             Ok(flow)
         })?;

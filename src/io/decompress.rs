@@ -16,18 +16,22 @@ impl Input {
     /// The input with every layer of compression taken off.
     pub fn decompressed(mut self) -> Result<Self> {
         for _ in 0..=MAX_LAYERS {
-            let (format, open): (_, Open) = match self.peek(6)? {
-                [0x1f, 0x8b, ..] => ("gzip", gzip),
-                [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => ("zstd", zstd),
-                [0xfd, b'7', b'z', b'X', b'Z', 0] => ("xz", xz),
-                _ => return Ok(self),
-            };
+            let Some((format, open)) = compression(self.peek(6)?) else { return Ok(self) };
             let pace = self.pace();
             self = self.through(|packed| {
                 Ok(ReadAhead::new(Unpacker { format, decoder: open(packed)?, unpacked: 0 }, pace))
             })?;
         }
         Err(Error::new(format!("compressed more than {MAX_LAYERS} times over")))
+    }
+}
+
+pub(super) fn compression(head: &[u8]) -> Option<(&'static str, Open)> {
+    match head {
+        [0x1f, 0x8b, ..] => Some(("gzip", gzip)),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(("zstd", zstd)),
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(("xz", xz)),
+        _ => None,
     }
 }
 

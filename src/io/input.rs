@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 pub const HEAD: usize = 64 << 10;
 
 /// The most that a format which cannot stream may unpack to.
-const MAX_WHOLE: usize = 1 << 30;
+pub const MAX_WHOLE: usize = 1 << 30;
 
 /// How input is cut up and shared out. None of it changes a result.
 #[derive(Clone, Copy)]
@@ -215,7 +215,7 @@ impl Input {
             if whole.capacity() - whole.len() < len {
                 let capacity = (whole.len() + len).next_power_of_two();
                 let grown = whole.try_reserve_exact(capacity - whole.len());
-                grown.map_err(|_| Error::new(format!("not enough memory to hold this {format} whole")))?;
+                grown.map_err(|_| Error::new(format!("not enough memory to hold {format} whole")))?;
             }
             whole.extend_from_slice(chunk);
             self.consume(len);

@@ -16,7 +16,12 @@ mod stretches;
 pub mod workers;
 
 pub use blocks::Cut;
-pub use input::{HEAD, Input, Pace};
-pub use lines::{Lines, MAX_LINE, lines};
+pub use input::{HEAD, Input, MAX_WHOLE, Pace};
+pub use lines::{Lines, MAX_LINE, lines, too_long};
 pub use output::Output;
 pub use report::{Report, Skipped};
+
+/// Whether text that opens like this could be taken for compressed data or UTF-16.
+pub fn looks_encoded(head: &[u8]) -> bool {
+    decompress::compression(head).is_some() || matches!(head, [0xfe | 0xff | 0, ..] | [_, 0, ..])
+}

@@ -34,8 +34,7 @@ impl Input {
             self = self.recoded(without_colour)?;
         }
         let head = self.peek(HEAD)?;
-        let inner = head.strip_suffix(b"\n").or(head.strip_suffix(b"\r")).unwrap_or(head);
-        if memchr(b'\n', inner).is_none() && memchr(b'\r', inner.trim_ascii_end()).is_some() {
+        if memchr(b'\n', head).is_none() && memchr(b'\r', head.trim_ascii_end()).is_some() {
             self = self.recoded(returns_to_newlines)?;
         }
         Ok(self)
@@ -120,13 +119,23 @@ enum Code {
     None,
 }
 
-/// Recognises `ESC [ parameters letter`: a colour, or the erasing and cursor codes that come with them.
+/// Recognises what a shell and its tools send to a terminal: colours and modes (`ESC [ … m`), the
+/// character set that `tput sgr0` restores, what `clear` prints, and a prompt's `user@host` title.
+/// Any other code stays, as part of a name.
 fn colour_code(text: &[u8]) -> Code {
-    const LONGEST: usize = 40;
+    const LONGEST: usize = 512;
+    const FIXED: [&[u8]; 3] = [b"\x1b[H\x1b[2J", b"\x1b[3J", b"\x1b(B"];
+    match FIXED.iter().find(|code| text.starts_with(code) || code.starts_with(text)) {
+        Some(code) if code.len() <= text.len() => return Code::Whole(code.len()),
+        Some(_) => return Code::Unfinished,
+        None => {}
+    }
     for (at, &byte) in text.iter().enumerate().take(LONGEST).skip(1) {
-        match (at, byte) {
-            (1, b'[') | (2.., b'0'..=b'9' | b';' | b':' | b'?') => {}
-            (2.., b'm' | b'K' | b'h' | b'l') => return Code::Whole(at + 1),
+        match (text[1], byte) {
+            (b'[' | b']', _) if at == 1 => {}
+            (b'[', b'0'..=b'9' | b';' | b':' | b'?') | (b']', b' '..) => {}
+            (b'[', b'm' | b'K' | b'h' | b'l') => return Code::Whole(at + 1),
+            (b']', 7) if text[..at].contains(&b'@') => return Code::Whole(at + 1),
             _ => return Code::None,
         }
     }
@@ -137,6 +146,7 @@ fn without_colour(from: &[u8], last: bool, to: &mut Vec<u8>) -> Result<usize> {
     let (mut kept, mut end) = (0, from.len());
     for at in memchr_iter(ESCAPE, from) {
         match colour_code(&from[at..]) {
+            _ if at < kept || at > end => {}
             Code::Whole(len) => {
                 to.extend_from_slice(&from[kept..at]);
                 kept = at + len;

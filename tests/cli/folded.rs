@@ -109,6 +109,8 @@ fn columns_can_be_stated() {
 
 #[test]
 fn joined_files_whose_columns_differ_are_refused() {
+    run("sort --lenient", "Warning: x\na/count b/count c/count\nm 1 2 3\n")
+        .fails(&[":2:", "changes the columns"]);
     run("sort", "n/count t/ns\na 1 2\nx/count y/bytes\na 3 4\n").fails(&[":3:", "changes the columns"]);
     run("sort", "a 1\nb 2\n# two columns\nf 1;f 3 4\n").fails(&[":3:", "changes the columns"]);
 }
@@ -146,5 +148,15 @@ fn files_add_up_if_their_columns_agree() {
     assert_eq!(scratch.tool("sort a empty - a").feed("x 5\n").ok(), "x 7\n");
     for tool in ["sort", "grep x"] {
         scratch.tool(&format!("{tool} a diff")).run().fails(&["diff: the columns do not agree"]);
+    }
+}
+
+#[test]
+fn a_first_name_that_looks_like_an_encoding_is_guarded() {
+    for name in [&b"\xfe\xff"[..], b"\x1f\x8b"] {
+        let line = [name, b"n 1\n"].concat();
+        let output = run("grep -v main", [b"main 1\n", &line[..]].concat()).bytes();
+        assert_eq!(output, [b"# one column\n", &line[..]].concat());
+        assert_eq!(run("sort", &output).bytes(), output);
     }
 }

@@ -28,7 +28,7 @@ fn patterns_see_one_frame_at_a_time() {
         ("-v dom", 14),
         ("-i DOMAIN", 1),
         ("-x omain", 0),
-        ("-x f|g", 3),
+        ("-Ex f|g", 3),
         ("-F .", 0),
         ("-e ^f -e ^x", 5),
         ("--match-all -e main -e ^g$", 2),

@@ -34,6 +34,7 @@ fn text_reads_the_same_however_it_was_saved() {
             text.replace('\n', "\r").into(),
             text.replace('\n', "\r\r\n").into(),
             text.replace('\n', " \t\n").into(),
+            format!("\x1b[H\x1b[2J\x1b]0;me@box: ~\x07{}", text.replace('\n', "\x1b(B\x1b[m\n")).into(),
             text.trim_end().into(),
             format!("\n\n{text}\n\n").into(),
             text.replace("main", "\x1b[01;31m\x1b[Kmain\x1b[m").into(),
@@ -138,4 +139,9 @@ fn a_long_line_works_up_to_the_limit() {
     assert!(scratch.tool("sort long").run().ok() == line(5));
     scratch.tool("sort too-long").run().fails(&["too-long:2: ", "64 MiB"]);
     run("grep x", line(65)).fails(&[":2: ", "64 MiB"]);
+}
+
+#[test]
+fn a_carriage_return_within_a_line_is_part_of_the_name() {
+    assert_eq!(run("sort", "a\rb 1\n").ok(), "a\rb 1\n");
 }

@@ -10,7 +10,7 @@ pub use strip::Strip;
 use regex::bytes::Regex;
 
 use crate::error::Result;
-use crate::folded::{self, Record, Weight};
+use crate::folded::{self, ANONYMOUS, Record, Weight};
 use crate::model::{FrameId, Interner};
 
 #[derive(Clone)]
@@ -166,5 +166,5 @@ fn fold_recursion(depths: &mut Vec<u32>, names: &Interner<u8>, stack: &mut Vec<F
 
 /// Two frames such as `[unknown]`, `[libc.so.6]` or `(anonymous)` need not be one function.
 fn is_placeholder(name: &[u8]) -> bool {
-    matches!(crate::model::frame::split_mark(name).0, [b'[', .., b']'] | b"(anonymous)")
+    matches!(crate::model::frame::split_mark(name).0, [b'[', .., b']'] | ANONYMOUS)
 }

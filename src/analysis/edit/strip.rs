@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 
 use crate::analysis::diff::strip_hex;
 use crate::analysis::top::Grouping;
-use crate::model::frame::{Located, split_mark};
+use crate::folded::UNKNOWN;
+use crate::model::frame::{Located, split_mark, split_offset};
 use crate::text::is_digits;
 
 #[derive(Clone, Copy)]
@@ -50,20 +51,10 @@ fn is_address(word: &[u8]) -> bool {
     word.strip_prefix(b"0x").is_some_and(is_hex)
 }
 
-/// Splits `read+0x1a` or `read+26` before the sign.
-pub(super) fn split_offset(name: &[u8]) -> (&[u8], &[u8]) {
-    match name.rsplit_once_str("+") {
-        Some((symbol @ [_, ..], offset)) if is_address(offset) || is_digits(offset) => {
-            name.split_at(symbol.len())
-        }
-        _ => (name, b""),
-    }
-}
-
 fn without_addresses(name: &[u8]) -> Vec<u8> {
     let name = split_offset(name).0;
     if is_address(name) || name.len() == 16 && is_hex(name) {
-        return b"[unknown]".to_vec();
+        return UNKNOWN.to_vec();
     }
     // What `--addrs` makes of a frame without a symbol: `[libc.so.6 <7f3a10>]`.
     if let Some((library, address)) = name.strip_suffix(b">]").and_then(|name| name.rsplit_once_str(" <"))

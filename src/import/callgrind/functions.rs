@@ -127,7 +127,9 @@ impl Functions {
             match (text::number(part, 10), split_id(part)) {
                 (Some(depth), _) if key.len() == 2 => key[0] = depth as u32,
                 (_, (Some(id), [])) if by_valgrind => key.push(self.chain(self.by_id(id)?)[0]),
-                _ if by_valgrind && part == UNKNOWN => key.push(allowance.frame(sink, b"[unknown]")?),
+                _ if by_valgrind && part == UNKNOWN => {
+                    key.push(allowance.frame(sink, crate::folded::UNKNOWN)?)
+                }
                 _ => key.push(allowance.frame(sink, part)?),
             }
         }

@@ -18,6 +18,7 @@ use documents::Import;
 use shape::Shape;
 
 use crate::error::{Error, Result};
+use crate::folded::ANONYMOUS;
 use crate::import::{Format, Kind, Options};
 use crate::io::Input;
 use crate::model::{FrameId, Sink};
@@ -79,7 +80,7 @@ fn own_frame(sink: &mut Sink, name: &[u8]) -> FrameId {
 
 /// The frame of a profiler's function, with its file and line, counted from 1, where `--lines` asks.
 fn located_frame(sink: &mut Sink, options: &Options, function: &[u8], file: &[u8], line: i64) -> FrameId {
-    let function = Some(function.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(b"(anonymous)");
+    let function = Some(function.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
     if !options.lines || file.is_empty() || line < 1 {
         return sink.frame(function);
     }

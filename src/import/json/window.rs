@@ -8,8 +8,8 @@ use memchr::{memchr, memchr_iter, memrchr};
 use crate::error::{Error, Result};
 use crate::io::MAX_LINE;
 
-/// The most that a format which cannot stream may take, as text and again in memory.
-const MAX_WHOLE: u64 = 1 << 30;
+/// The limit applies to the text, and again to what is made of it in memory.
+const MAX_WHOLE: u64 = crate::io::MAX_WHOLE as u64;
 const TOO_BIG: &str = "the profile is held whole, and this one is over the limit of 1 GiB";
 
 /// How far the text may go on from here.

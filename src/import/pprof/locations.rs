@@ -5,6 +5,7 @@ use regex::bytes::Regex;
 
 use super::tables::{Document, ENTRY, Field, Header, Table};
 use crate::error::Result;
+use crate::folded::ANONYMOUS;
 use crate::import::allowance::Allowance;
 use crate::import::names;
 use crate::io::MAX_LINE;
@@ -107,7 +108,7 @@ impl<'a, 'b> Namer<'a, 'b> {
         let (name, system_name) = (document.string(name, field)?, document.string(system_name, field)?);
         let (name, file) = (if name.is_empty() { system_name } else { name }, document.string(file, field)?);
         self.allowance.spend(2 * ENTRY)?;
-        let frame = self.allowance.frame(self.sink, if name.is_empty() { b"(anonymous)" } else { name })?;
+        let frame = self.allowance.frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
         let dropped = !name.is_empty() && pruning.is_some_and(|pruning| pruning.drops(name));
         self.functions.insert(id, Symbol { name, file, dropped, frame }, field)
     }
