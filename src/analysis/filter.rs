@@ -33,8 +33,34 @@ pub struct Matcher {
 enum Pattern {
     /// Holds no `;`, so it is in a frame exactly if it is in the stack.
     Literal(Box<memmem::Finder<'static>>),
-    /// `screen` takes `;` for a line end, so one pass over a stack rules most stacks out.
-    Regex { exact: Regex, screen: Option<Regex> },
+    Regex {
+        exact: Regex,
+        screen: Screen,
+    },
+}
+
+/// The pattern with `;` for a line end, so that one pass over a stack rules most stacks out.
+#[derive(Clone)]
+enum Screen {
+    None,
+    /// Worth compiling only after this many more stacks.
+    Later(Box<RegexBuilder>, usize),
+    Ready(Regex),
+}
+
+impl Screen {
+    const AFTER_STACKS: usize = 200;
+
+    #[inline]
+    fn lets_through(&mut self, stack: &[u8]) -> bool {
+        match self {
+            Self::Ready(regex) => return regex.is_match(stack),
+            Self::Later(builder, 0) => *self = builder.build().map_or(Self::None, Self::Ready),
+            Self::Later(_, left) => *left -= 1,
+            Self::None => {}
+        }
+        true
+    }
 }
 
 impl Matcher {
@@ -47,24 +73,25 @@ impl Matcher {
     }
 
     #[inline]
-    pub fn matches(&self, stack: &[u8]) -> bool {
-        let Rules { root, leaf, joined, .. } = self.rules;
-        let matches = |pattern: &Pattern| match pattern {
-            _ if joined => pattern.is_in(stack),
-            _ if root || leaf => self.subjects(stack).any(|subject| pattern.is_in(&stack[subject])),
+    pub fn matches(&mut self, stack: &[u8]) -> bool {
+        let (rules, is_empty) = (self.rules, self.patterns.is_empty());
+        let matches = |pattern: &mut Pattern| match pattern {
+            _ if rules.joined => pattern.is_in(stack),
+            _ if rules.root || rules.leaf => {
+                rules.subjects(stack).any(|subject| pattern.is_in(&stack[subject]))
+            }
             Pattern::Literal(_) => pattern.is_in(stack),
             Pattern::Regex { exact, screen } => {
-                screen.as_ref().is_none_or(|screen| screen.is_match(stack))
-                    && frames(stack).any(|frame| exact.is_match(frame))
+                screen.lets_through(stack) && frames(stack).any(|frame| exact.is_match(frame))
             }
         };
-        !self.patterns.is_empty() && self.patterns.iter().all(matches)
+        !is_empty && self.patterns.iter_mut().all(matches)
     }
 
     /// Where in the stack the patterns match, in order.
     pub fn places(&self, stack: &[u8], places: &mut Vec<Range<usize>>) {
         places.clear();
-        for subject in self.subjects(stack) {
+        for subject in self.rules.subjects(stack) {
             let (text, shift) =
                 (&stack[subject.clone()], |at: usize, len| subject.start + at..subject.start + at + len);
             for pattern in &self.patterns {
@@ -80,10 +107,12 @@ impl Matcher {
         }
         places.sort_unstable_by_key(|place| place.start);
     }
+}
 
+impl Rules {
     /// The pieces of the stack that a pattern sees, one at a time.
-    fn subjects(&self, stack: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        let Rules { root, leaf, joined, .. } = self.rules;
+    fn subjects(self, stack: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let Self { root, leaf, joined, .. } = self;
         let ends = [
             joined.then_some(0..stack.len()),
             (root && !stack.is_empty()).then(|| frame_around(stack, 0..0)),
@@ -135,8 +164,10 @@ impl Pattern {
                 || source.split("(?").skip(1).any(|flags| !flags.starts_with(':'))
         };
         let screened = !(rules.joined || rules.root || rules.leaf || sources.iter().any(overrides_anchors));
-        let screen = screened.then(|| pattern::build(builder.multi_line(true).line_terminator(b';')));
-        Ok(Self::Regex { exact, screen: screen.transpose()? })
+        builder.multi_line(true).line_terminator(b';');
+        let screen =
+            if screened { Screen::Later(Box::new(builder), Screen::AFTER_STACKS) } else { Screen::None };
+        Ok(Self::Regex { exact, screen })
     }
 
     #[inline]

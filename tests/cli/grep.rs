@@ -9,9 +9,13 @@ const INPUT: &str = "main;domain;f 1\nmain;g 2\nx;main 4\n 8\n";
 
 /// The weights of the lines kept, which add up to a different number for each set of lines.
 fn kept(arguments: &str) -> u128 {
-    let outcome = run(&format!("grep {arguments}"), INPUT);
+    // Enough copies for the quicker way of matching, which starts late, to take over.
+    const COPIES: usize = 100;
+    let outcome = run(&format!("grep {arguments}"), INPUT.repeat(COPIES));
     let code = i32::from(outcome.stdout.is_empty());
-    crate::support::total(&outcome.exits(code, &[]))
+    let total = crate::support::total(&outcome.exits(code, &[]));
+    assert!(total.is_multiple_of(COPIES as u128), "{arguments}");
+    total / COPIES as u128
 }
 
 #[test]
