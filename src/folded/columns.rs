@@ -149,9 +149,10 @@ impl Columns {
     }
 }
 
-/// Half of a header word: no blanks, slashes or `;`, and never empty.
+/// Half of a header word: no blanks, slashes, quotes or `;`, and never empty.
 fn word(name: &[u8], default: &str) -> String {
     let name = String::from_utf8_lossy(name.trim_ascii());
-    let name = name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '/' || c == ';', "_");
+    let name =
+        name.replace(|c: char| c.is_whitespace() || c.is_control() || matches!(c, '/' | ';' | '"'), "_");
     if name.is_empty() { default.to_owned() } else { name }
 }

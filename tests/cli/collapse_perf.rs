@@ -301,3 +301,9 @@ fn badly_joined_or_cut_files_are_refused() {
     let line = "app  4101   812.100000: cycles:      55d0c0a01195 add+0x2b (/bin/app)\n";
     run("collapse-perf", line.repeat(2).trim_end_matches("app)\n")).fails(&[":2: ", "cut off"]);
 }
+
+#[test]
+fn any_event_name_makes_a_header_that_reads_back() {
+    let output = fold("--all-events", &sample("a 1 1.000000: 5 {\"k\": "));
+    assert_eq!(run("sort", &output).ok(), "{_k_/count\na;main;leaf 5\n");
+}
