@@ -307,3 +307,14 @@ fn any_event_name_makes_a_header_that_reads_back() {
     let output = fold("--all-events", &sample("a 1 1.000000: 5 {\"k\": "));
     assert_eq!(run("sort", &output).ok(), "{_k_/count\na;main;leaf 5\n");
 }
+
+#[test]
+fn a_cut_does_not_shift_the_frames_that_are_copied_from_earlier_samples() {
+    let sample =
+        |name: &str| format!("a 1 1.000000: 1 cycles: \n\t            24ee {name}+0x3a (/bin/app)\n\n");
+    let whole = ["f", "g", "f", "f", "h", "g"].map(sample).concat();
+    for padding in 0..2 * sample("f").len() {
+        let cut = format!("{whole}a 1 1.000000: {}1", " ".repeat(padding));
+        assert_eq!(run("collapse-perf --lenient", cut).warns(&["cut off"]), "a;f 3\na;g 2\na;h 1\n");
+    }
+}

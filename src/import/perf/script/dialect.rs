@@ -137,10 +137,10 @@ impl Dialect {
             && (self.chains || is_evident(header))
     }
 
-    /// The block's last line, if it stops in the middle of a header or a frame, as only the last block's can.
-    pub fn cut_line<'a>(&self, block: &'a [u8]) -> Option<&'a [u8]> {
-        let whole = &block[memrchr(b'\n', block).map_or(0, |at| at + 1)..];
-        let line = whole.trim_ascii_end();
+    /// Splits off the last line if it stops in the middle of a header or a frame, as only the last block's can.
+    pub fn split_cut<'a>(&self, block: &'a [u8]) -> (&'a [u8], Option<&'a [u8]>) {
+        let (before, last) = block.split_at(memrchr(b'\n', block).map_or(0, |at| at + 1));
+        let line = last.trim_ascii_end();
         let is_cut = match (Header::timed(line, self.tids), line) {
             (_, [b'\t', ..]) => {
                 self.libraries && Frame::parse(line).is_some_and(|frame| !frame.has_library())
@@ -151,7 +151,7 @@ impl Dialect {
             }
             (None, _) => false,
         };
-        is_cut.then_some(whole)
+        if is_cut { (before, Some(last)) } else { (block, None) }
     }
 
     /// Whether a header is known by itself, without the empty line before it.

@@ -27,6 +27,7 @@ pub struct Echo<'a> {
 }
 
 impl<'a> Echo<'a> {
+    /// `block` must end where the text that is scanned does.
     pub fn new(block: &'a [u8]) -> Self {
         Self { block, lines: Vec::with_capacity(block.len() / 48), last: Box::new([u32::MAX; SLOTS]) }
     }

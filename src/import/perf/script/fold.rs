@@ -78,7 +78,12 @@ impl Parser for Worker<'_> {
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         let mut skipped = Skipped::default();
         self.namer.prepare(block);
-        let mut folder = Folder { namer: &mut self.namer, echo: Echo::new(block), batch, event: 0 };
+        let mut folder = Folder {
+            namer: &mut self.namer,
+            echo: Echo::new(self.dialect.split_cut(block).0),
+            batch,
+            event: 0,
+        };
         let scanned = scan(block, &self.dialect, self.lenient, &mut folder, &mut skipped);
         batch.skipped = skipped;
         scanned.map_err(|error| batch.fault = Some(error)).unwrap_or_default()

@@ -35,8 +35,7 @@ pub fn scan(
     visitor: &mut impl Visitor,
     skipped: &mut Skipped,
 ) -> Result<u64> {
-    let cut = dialect.cut_line(block);
-    let block = &block[..block.len() - cut.map_or(0, <[u8]>::len)];
+    let (block, cut) = dialect.split_cut(block);
     let mut scanner = Scanner {
         rest: block,
         number: 0,
