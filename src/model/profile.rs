@@ -110,6 +110,7 @@ impl Profile {
         let names = some.clone().flat_map(|&row| self.stacks.frames(row)).map(|&frame| self.names.get(frame));
         let usual_line = names.map(|name| name.len() + 1).sum::<usize>() / some.len().max(1) + 16;
         let format = |rows: &[Row], text: &mut Vec<u8>| {
+            self.stacks.warm(rows);
             for &row in rows {
                 let start = text.len();
                 self.push_stack(row, text);

@@ -1,5 +1,7 @@
 //! The stack table: rows of frame ids, each with one weight per column.
 
+use std::hint::black_box;
+
 use super::{FrameId, Interner, Row};
 use crate::error::Result;
 use crate::folded::Weight;
@@ -48,6 +50,14 @@ impl Stacks {
     #[inline]
     pub fn weights_mut(&mut self, row: Row) -> &mut [Weight] {
         &mut self.weights[row as usize * self.width..][..self.width]
+    }
+
+    /// Brings rows that lie far apart into the cache. In a loop of nothing but loads, the processor waits
+    /// for many at once.
+    pub fn warm(&self, rows: &[Row]) {
+        let ends = |frames: &[FrameId]| frames.first().unwrap_or(&0) ^ frames.last().unwrap_or(&0);
+        black_box(rows.iter().fold(0, |all, &row| all ^ ends(self.frames(row))));
+        black_box(rows.iter().map(|&row| self.weights(row)[0]).sum::<Weight>());
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[FrameId], &[Weight])> + Clone {

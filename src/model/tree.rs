@@ -132,6 +132,7 @@ impl Walker<'_> {
         let first = self.pending.len();
         self.count_siblings(depth);
         self.place_rows(rows, first);
+        self.weigh_siblings(first, total);
         self.sort_siblings(first);
     }
 
@@ -152,7 +153,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Gives each sibling its stretch of `rows`, and its total.
+    /// Gives each sibling its stretch of `rows`.
     fn place_rows(&mut self, rows: Range<usize>, first: usize) {
         let (siblings, mut start) = (&mut self.pending[first..], rows.start);
         for sibling in siblings.iter_mut() {
@@ -166,9 +167,17 @@ impl Walker<'_> {
             (self.rows[*end], self.stacks[*end]) = (row, frames);
             *end += 1;
         }
-        for sibling in siblings {
+    }
+
+    /// The sibling with the most rows, often nearly all, gets what the others leave of `total`.
+    fn weigh_siblings(&mut self, first: usize, mut total: Weight) {
+        let siblings = &mut self.pending[first..];
+        let largest = (0..siblings.len()).max_by_key(|&at| siblings[at].rows.len()).unwrap_or(0);
+        for (_, sibling) in siblings.iter_mut().enumerate().filter(|&(at, _)| at != largest) {
             sibling.total = self.rows[sibling.rows.clone()].iter().map(|&row| self.profile.weight(row)).sum();
+            total = total - sibling.total;
         }
+        siblings[largest].total = total;
     }
 
     fn sort_siblings(&mut self, first: usize) {
