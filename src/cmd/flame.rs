@@ -8,6 +8,7 @@ use crate::cli::{Args, Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::export::flame::{self, DiffColours, MinWidth, Palette, Settings};
 use crate::folded::Columns;
+use crate::io::Pace;
 use crate::model::tree::Order;
 use crate::model::{Merge, Pick, Profile};
 
@@ -123,7 +124,7 @@ less, so that a longer run is not all red. Stacks that vanished have a panel of 
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let mut settings = settings(args)?;
+    let mut settings = settings(args, context.pace()?)?;
     let (mut profile, measured) = load(context, settings.order)?;
     if profile.columns().is_diff() {
         let own = args.choice(&DIFF_COLOR) == Some("self");
@@ -180,7 +181,7 @@ fn title(settings: &Settings) -> String {
 }
 
 /// All that does not depend on the input, so that a wrong flag is refused before a long read.
-fn settings(args: &Args) -> Result<Settings> {
+fn settings(args: &Args, pace: Pace) -> Result<Settings> {
     let order = match args.choice(&ORDER) {
         _ if args.last_of(&[&ORDER, &FLAMECHART]) == Some(FLAMECHART.long) => Order::Input,
         Some("input") => Order::Input,
@@ -208,6 +209,7 @@ fn settings(args: &Args) -> Result<Settings> {
         palette: Palette::named(args.choice(&COLORS).unwrap_or("hot")),
         background: args.parsed(&BGCOLORS, "yellow, blue, green, grey or #rrggbb")?.unwrap_or_default(),
         diff: None,
+        pace,
     })
 }
 

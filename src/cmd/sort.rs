@@ -57,12 +57,14 @@ fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
     let profile = context.loader()?.load(&context.files()?, Pick::Carry)?;
     let by_name = args.choice(&TIES) == Some("name");
+    let pace = context.pace()?;
+    let by_tree = |order| order::by_tree(&profile, order, pace);
     let mut rows = match args.last_of(&[&TIME, &HEAVY, &ALNUM, &SEEN, &BY_WEIGHT]) {
         Some("seen") => profile.rows().collect(),
-        Some("by-weight") => order::by_weight(&profile, by_name)?,
-        Some("heavy") => order::by_tree(&profile, if by_name { Order::HeavyByName } else { Order::Heavy })?,
-        Some("alnum") => order::by_tree(&profile, Order::Alnum)?,
-        _ => order::by_tree(&profile, Order::Time)?,
+        Some("by-weight") => order::by_weight(&profile, by_name, pace)?,
+        Some("heavy") => by_tree(if by_name { Order::HeavyByName } else { Order::Heavy })?,
+        Some("alnum") => by_tree(Order::Alnum)?,
+        _ => by_tree(Order::Time)?,
     };
     if args.has(&REVERSE) {
         rows.reverse();

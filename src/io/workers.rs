@@ -1,4 +1,4 @@
-//! Work on all cores whose results come out in order: parsing an input, or formatting a list.
+//! Work on all cores whose results come out in order: parsing an input, or going through a list.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::Mutex;
@@ -53,24 +53,25 @@ fn parse<P: Parser>(parser: &mut P, block: &[u8], batch: &mut P::Batch) -> u64 {
     parser.parse(scrub(block).as_deref().unwrap_or(block), batch)
 }
 
-/// Makes text of `items`, `step` of them at a time, and hands the pieces to `write` in order.
-pub fn format<T: Sync>(
+/// Turns `items` into batches, `step` of them at a time, with a worker for each thread. `commit` gets each
+/// batch in order, and must leave it empty for reuse.
+pub fn map<T: Sync, B: Default + Send, W: FnMut(&[T], &mut B)>(
     items: &[T],
     step: usize,
     pace: Pace,
-    format: impl Fn(&[T], &mut Vec<u8>) + Sync,
-    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+    new_worker: impl Fn() -> W + Sync,
+    mut commit: impl FnMut(&mut B) -> Result<()> + Send,
 ) -> Result<()> {
-    let new_formatter = || {
-        |_: &Buffer, range: Range<usize>, text: &mut Vec<u8>| {
-            text.clear();
-            format(&items[range], text);
+    let new_worker = || {
+        let mut work = new_worker();
+        move |_: &Buffer, range: Range<usize>, batch: &mut B| {
+            work(&items[range], batch);
             0
         }
     };
     let steps = Steps { len: items.len(), step: step.max(1), next: AtomicU64::new(0) };
-    let crew = Crew::new(|text: &mut Vec<u8>, _| write(text).map(ControlFlow::Continue));
-    crew.run(&steps, &new_formatter, || pace.threads())
+    let crew = Crew::new(|batch: &mut B, _| commit(batch).map(ControlFlow::Continue));
+    crew.run(&steps, &new_worker, || pace.threads())
 }
 
 struct Steps {

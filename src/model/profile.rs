@@ -117,7 +117,7 @@ impl Profile {
                 folded::push_weights(text, start, self.stacks.weights(row));
             }
         };
-        let write = |text: &[u8]| writer.put_lines(&self.columns, text, false);
-        workers::format(rows, pace.block_size / usual_line, pace, format, write)
+        let write = |text: &mut Vec<u8>| writer.put_lines(&self.columns, text, false).map(|()| text.clear());
+        workers::map(rows, pace.block_size / usual_line, pace, || format, write)
     }
 }

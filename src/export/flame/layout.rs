@@ -59,6 +59,17 @@ pub struct Sides {
     pub after: Weight,
 }
 
+/// What becomes of a branch of the call tree.
+#[derive(Clone, Copy)]
+enum Fate {
+    /// It is its parent's own weight.
+    Own(Sides),
+    /// It lies too deep, and so does a stack of this depth.
+    Cut(Option<usize>),
+    Thinned,
+    Drawn(FrameId, Sides),
+}
+
 impl Graph {
     pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
         let full = 1.0 - 2.0 * MARGIN;
@@ -135,33 +146,44 @@ impl Panel {
         };
         let root = Block { width: whole, total, ..Block::default() };
         let mut panel = Self { left, width, blocks: vec![root], thinned: Weight::ZERO, cut_depth: None };
+        let judge = |branch: &Branch, found: &mut Vec<(usize, Weight, Fate)>| {
+            let fate = match branch.frame {
+                None => Fate::Own(sides(branch)),
+                // It has no width, so nothing is missing from the picture.
+                _ if branch.total == Weight::ZERO => return false,
+                _ if branch.depth >= settings.max_depth => Fate::Cut(deepest(profile, branch)),
+                _ if branch.total.share_of(whole) < min_share => Fate::Thinned,
+                Some(frame) => Fate::Drawn(frame, sides(branch)),
+            };
+            found.push((branch.depth, branch.total, fate));
+            matches!(fate, Fate::Drawn(..))
+        };
         // The blocks from the root to the branch's parent, each with the place of its next child.
         let mut path = vec![(0, Weight::ZERO)];
-        tree::walk(profile, settings.order, |branch| {
-            path.truncate(branch.depth + 1);
-            let (parent, start) = path[branch.depth];
-            path[branch.depth].1 += branch.total;
+        tree::gather(profile, settings.order, settings.pace, judge, |(depth, width, fate)| {
+            path.truncate(depth + 1);
+            let (parent, start) = path[depth];
+            path[depth].1 += width;
             let parent = &mut panel.blocks[parent];
-            if branch.frame.is_none() {
-                let own = sides(branch);
-                parent.own.before += own.before;
-                parent.own.after += own.after;
-            } else if branch.total == Weight::ZERO {
-                // It has no width, so nothing is missing from the picture.
-            } else if branch.depth >= settings.max_depth {
-                parent.left_out += branch.total;
-                panel.cut_depth = panel.cut_depth.max(deepest(profile, branch));
-            } else if branch.total.share_of(whole) < min_share {
-                parent.left_out += branch.total;
-                panel.thinned += branch.total;
-            } else {
-                let (frame, level, width) = (branch.frame, branch.depth + 1, branch.total);
-                path.push((panel.blocks.len(), start));
-                let total = sides(branch);
-                panel.blocks.push(Block { frame, level, start, width, total, ..Block::default() });
-                return Ok(true);
+            match fate {
+                Fate::Own(own) => {
+                    parent.own.before += own.before;
+                    parent.own.after += own.after;
+                }
+                Fate::Cut(deepest) => {
+                    parent.left_out += width;
+                    panel.cut_depth = panel.cut_depth.max(deepest);
+                }
+                Fate::Thinned => {
+                    parent.left_out += width;
+                    panel.thinned += width;
+                }
+                Fate::Drawn(frame, total) => {
+                    let (frame, level) = (Some(frame), depth + 1);
+                    path.push((panel.blocks.len(), start));
+                    panel.blocks.push(Block { frame, level, start, width, total, ..Block::default() });
+                }
             }
-            Ok(false)
         })?;
         Ok(panel)
     }

@@ -22,6 +22,7 @@ pub use assets::Background;
 pub use palette::Palette;
 
 use crate::error::Result;
+use crate::io::Pace;
 use crate::model::Profile;
 use crate::model::tree::Order;
 
@@ -47,6 +48,7 @@ pub struct Settings {
     pub background: Background,
     /// Present if the profile's two columns are before and after.
     pub diff: Option<DiffColours>,
+    pub pace: Pace,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +85,7 @@ impl Settings {
     }
 }
 
-pub fn write(mut profile: Profile, settings: &Settings, out: &mut impl Write) -> Result<()> {
+pub fn write(mut profile: Profile, settings: &Settings, out: &mut (impl Write + Send)) -> Result<()> {
     let graph = layout::Graph::of(&mut profile, settings)?;
     page::write(&graph, &profile.names, settings, out)
 }

@@ -15,7 +15,12 @@ use crate::model::Interner;
 const MONOSPACE: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const SANS_SERIF: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
-pub fn write(graph: &Graph, names: &Interner<u8>, settings: &Settings, out: &mut impl Write) -> Result<()> {
+pub fn write(
+    graph: &Graph,
+    names: &Interner<u8>,
+    settings: &Settings,
+    out: &mut (impl Write + Send),
+) -> Result<()> {
     let scale = settings.diff.map(|colours| Scale::of(graph, colours));
     let captions = Captions { unit: escaped(&settings.unit), total: graph.total(), is_diff: scale.is_some() };
     let font = |default: &str| escaped(settings.font.as_deref().unwrap_or(default.as_bytes()));

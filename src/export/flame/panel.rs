@@ -14,12 +14,16 @@ use super::xml::{self, Part, Pixels, put};
 use super::{Settings, label};
 use crate::error::Result;
 use crate::folded::Weight;
+use crate::io::workers;
 use crate::model::{Interner, frame};
 use crate::text;
 
 /// In pixels: a label's indent, and the narrowest frame that has room for an outline.
 const INDENT: f64 = 3.0;
 const WIDE: f64 = 4.0;
+
+/// About the bytes of SVG that a frame takes.
+const USUAL_FRAME: usize = 256;
 
 pub struct Painter<'a> {
     graph: &'a Graph,
@@ -96,7 +100,7 @@ impl<'a> Painter<'a> {
         })
     }
 
-    pub fn write(&self, top: f64, out: &mut impl Write) -> Result<()> {
+    pub fn write(&self, top: f64, out: &mut (impl Write + Send)) -> Result<()> {
         let total = self.graph.total();
         self.write_panel(&self.graph.main, "main", total.after, top, out)?;
         let Some(vanished) = &self.graph.vanished else { return Ok(()) };
@@ -110,7 +114,7 @@ impl<'a> Painter<'a> {
         id: &str,
         of: Weight,
         top: f64,
-        out: &mut impl Write,
+        out: &mut (impl Write + Send),
     ) -> Result<()> {
         let (left, width, height) = (Part(panel.left), Part(panel.width), Pixels(self.height()));
         let mut text = format!(r#"<svg id="{id}" x="{left}" y="{top}" width="{width}" height="{height}""#);
@@ -123,31 +127,43 @@ impl<'a> Painter<'a> {
             return Ok(out.write_all(text.as_bytes())?);
         }
         text.push_str("\n<g class=\"frames\">\n");
-        let (mut labels, mut looks) = (String::new(), ahash::AHashMap::new());
-        for (block, past_separator) in self.blocks(panel) {
-            let look = looks.entry(block.frame).or_insert_with(|| self.look(self.name(block)));
-            let pixels = block.width.share_of(panel.whole()) * panel.width * self.settings.width;
-            text.push_str("<rect");
-            self.push_place(&mut text, panel, block);
-            push_paint(
-                &mut text,
-                self.class(panel, block),
-                look.colours[usize::from(past_separator)],
-                pixels >= WIDE,
-            );
-            // The script takes the weight itself from the caption.
-            put!(text, r#" data-at="{} {}"#, block.level, block.start);
-            if block.left_out > Weight::ZERO {
-                put!(text, " {}", block.left_out);
+        out.write_all(text.as_bytes())?;
+        let new_worker = || {
+            let mut looks = ahash::AHashMap::new();
+            move |blocks: &[(&Block, bool)], [frames, labels]: &mut [String; 2]| {
+                for &(block, past_separator) in blocks {
+                    let look = looks.entry(block.frame).or_insert_with(|| self.look(self.name(block)));
+                    let pixels = block.width.share_of(panel.whole()) * panel.width * self.settings.width;
+                    let colour = look.colours[usize::from(past_separator)];
+                    frames.push_str("<rect");
+                    self.push_place(frames, panel, block);
+                    push_paint(frames, self.class(panel, block), colour, pixels >= WIDE);
+                    self.push_facts(frames, block, &look.escaped_name, of);
+                    self.push_label(labels, panel, block, pixels);
+                }
             }
-            put!(text, "\"><title>{}", look.escaped_name);
-            self.captions.push(&mut text, block, of);
-            text.push_str("</title></rect>\n");
-            out.write_all(text.as_bytes())?;
-            text.clear();
-            self.push_label(&mut labels, panel, block, pixels);
-        }
+        };
+        let (blocks, pace, mut labels) =
+            (Vec::from_iter(self.blocks(panel)), self.settings.pace, String::new());
+        workers::map(&blocks, pace.block_size / USUAL_FRAME, pace, new_worker, |[frames, their_labels]| {
+            out.write_all(frames.as_bytes())?;
+            frames.clear();
+            labels.push_str(&std::mem::take(their_labels));
+            Ok(())
+        })?;
         Ok(write!(out, "</g>\n<g class=\"labels\" font-family=\"{}\">\n{labels}</g></svg>\n", self.font)?)
+    }
+
+    /// Ends a frame's element with what the script and the reader learn from it.
+    fn push_facts(&self, out: &mut String, block: &Block, escaped_name: &str, of: Weight) {
+        // The script takes the weight itself from the caption.
+        put!(out, r#" data-at="{} {}"#, block.level, block.start);
+        if block.left_out > Weight::ZERO {
+            put!(out, " {}", block.left_out);
+        }
+        put!(out, "\"><title>{escaped_name}");
+        self.captions.push(out, block, of);
+        out.push_str("</title></rect>\n");
     }
 
     fn is_main(&self, panel: &Panel) -> bool {

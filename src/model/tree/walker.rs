@@ -1,58 +1,14 @@
-//! The call tree, walked without being built.
-//!
-//! A node is the set of rows that share a prefix. Splitting a node's rows by their next frame gives
-//! its children, so a walk costs nothing below the nodes that it declines to enter.
+//! One thread's way through the tree: a stack of branches, each a stretch of one list of rows.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{FrameId, Profile, Row};
-use crate::error::Result;
+use super::{Branch, Order};
 use crate::folded::Weight;
-
-/// The order of siblings. A node's own weight is one more sibling among its children.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Order {
-    /// By first appearance.
-    Time,
-    /// Heaviest first, then by first appearance.
-    Heavy,
-    /// Heaviest first, then by name.
-    HeavyByName,
-    /// By name, bytewise; own weight first.
-    Alnum,
-    /// As the rows stand, joining only neighbours: a flame chart.
-    Input,
-}
-
-/// A node of the tree, or its parent's own weight.
-pub struct Branch<'a> {
-    profile: &'a Profile,
-    /// `None` for the rows that end at the parent.
-    pub frame: Option<FrameId>,
-    /// How many frames lie above; 0 for a root frame.
-    pub depth: usize,
-    /// The rows that pass through, in input order.
-    pub rows: &'a [Row],
-    /// Their weight in the chosen column.
-    pub total: Weight,
-}
-
-impl Branch<'_> {
-    pub fn total_in(&self, column: usize) -> Weight {
-        self.rows.iter().map(|&row| self.profile.stacks.weights(row)[column]).sum()
-    }
-
-    /// The weight of the rows that end here.
-    pub fn own_in(&self, column: usize) -> Weight {
-        let stacks = &self.profile.stacks;
-        let ending = self.rows.iter().filter(|&&row| stacks.frames(row).len() <= self.depth + 1);
-        ending.map(|&row| stacks.weights(row)[column]).sum()
-    }
-}
+use crate::model::{FrameId, Profile, Row};
 
 /// A branch that is yet to be visited.
-struct Pending {
+pub struct Pending {
     /// The frame's id plus one; 0 for own weight.
     key: u32,
     depth: usize,
@@ -62,27 +18,11 @@ struct Pending {
     shared: usize,
 }
 
-/// Visits the tree depth first, parents before children. `visit` says whether to enter the branch.
-pub fn walk(profile: &Profile, order: Order, mut visit: impl FnMut(&Branch) -> Result<bool>) -> Result<()> {
-    let mut walker = Walker {
-        profile,
-        order,
-        rows: profile.rows().collect(),
-        stacks: profile.stacks.iter().map(|(frames, _)| frames).collect(),
-        keys: Vec::new(),
-        pending: Vec::new(),
-        sibling_of_key: vec![usize::MAX; profile.names.len() + 1],
-        placed: Vec::new(),
-    };
-    walker.split(0..walker.rows.len(), 0, profile.total(profile.columns().chosen), 0);
-    while let Some(Pending { key, depth, rows, total, shared }) = walker.pending.pop() {
-        let branch =
-            Branch { profile, frame: key.checked_sub(1), depth, rows: &walker.rows[rows.clone()], total };
-        if visit(&branch)? && key > 0 {
-            walker.split(rows, depth + 1, total, shared);
-        }
+impl Pending {
+    /// The number of its rows.
+    pub fn len(&self) -> usize {
+        self.rows.len()
     }
-    Ok(())
 }
 
 /// How many of the next few frames from `depth` on all the stacks have in common.
@@ -99,7 +39,7 @@ fn common_frames(leader: &[FrameId], others: &[&[FrameId]], depth: usize) -> usi
     common.len()
 }
 
-struct Walker<'a> {
+pub struct Walker<'a> {
     profile: &'a Profile,
     order: Order,
     rows: Vec<Row>,
@@ -113,7 +53,58 @@ struct Walker<'a> {
     placed: Vec<(Row, &'a [FrameId])>,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    /// A walker with nothing to visit.
+    pub fn new(profile: &'a Profile, order: Order) -> Self {
+        let (rows, stacks, keys, pending, placed) = Default::default();
+        let sibling_of_key = vec![0; profile.names.len() + 1];
+        Self { profile, order, rows, stacks, keys, pending, sibling_of_key, placed }
+    }
+
+    /// A walker that is about to visit the root frames.
+    pub fn at_root(profile: &'a Profile, order: Order) -> Self {
+        let stacks = profile.stacks.iter().map(|(frames, _)| frames).collect();
+        let mut walker = Self { rows: profile.rows().collect(), stacks, ..Self::new(profile, order) };
+        walker.split(0..walker.rows.len(), 0, profile.total(profile.columns().chosen), 0);
+        walker
+    }
+
+    /// Starts anew on branches that `other` has passed over.
+    pub fn take_over(&mut self, other: &Self, branches: &[Pending]) {
+        self.rows.clear();
+        self.stacks.clear();
+        for branch in branches.iter().rev() {
+            let start = self.rows.len();
+            self.rows.extend_from_slice(&other.rows[branch.rows.clone()]);
+            self.stacks.extend_from_slice(&other.stacks[branch.rows.clone()]);
+            self.pending.push(Pending { rows: start..self.rows.len(), ..*branch });
+        }
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Pending> {
+        self.pending.pop()
+    }
+
+    #[inline]
+    pub fn branch(&self, &Pending { key, depth, ref rows, total, .. }: &Pending) -> Branch<'_> {
+        Branch {
+            profile: self.profile,
+            frame: key.checked_sub(1),
+            depth,
+            rows: &self.rows[rows.clone()],
+            total,
+        }
+    }
+
+    /// Makes the branch's children the next to be visited.
+    #[inline]
+    pub fn enter(&mut self, Pending { key, depth, rows, total, shared }: Pending) {
+        if key > 0 {
+            self.split(rows, depth + 1, total, shared);
+        }
+    }
+
     /// Groups `rows` by their frame at `depth`, and queues the groups with the first on top.
     fn split(&mut self, rows: Range<usize>, depth: usize, total: Weight, mut shared: usize) {
         let Some((&leader, others)) = self.stacks[rows.clone()].split_first() else { return };
