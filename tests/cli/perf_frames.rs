@@ -108,6 +108,17 @@ fn one_address_may_stand_for_several_symbols() {
 }
 
 #[test]
+fn a_nearby_address_may_be_in_another_function() {
+    let frames = ["f+0x1 (/a)", "f+0x2b (/a)", "f+0x (/a)", "g+0x2b (/a)", "g+0x3 (/b.ko)", "g+0x4z (/b.ko)"];
+    let sample = |(at, frame)| format!("app 10 1.000000: cycles: \n\t             4a{at} {frame}\n\n");
+    let input: String = frames.iter().enumerate().map(sample).collect();
+    assert_eq!(
+        run("collapse-perf --no-comm --kernel", input).ok(),
+        "f 2\nf+0x 1\ng 1\ng_[k] 1\ng+0x4z_[k] 1\n"
+    );
+}
+
+#[test]
 fn source_lines_join_their_frames_on_request() {
     let input = "app 10 1.000000: cycles: \n\
         \t             4a0 spin+0x1\n  spin.h:7 (inlined)\n\

@@ -2,6 +2,7 @@
 //!
 //! An address nearly always stands for the same symbol and library as the last time. So the address
 //! picks a template, and two comparisons confirm it: of the text before the offset, and after it.
+//! A new address, as most leaves have, is tried with the template last seen near it.
 
 use super::frame::Frame;
 use crate::lanes::{self, same};
@@ -10,6 +11,9 @@ use crate::model::Interner;
 /// perf prints a tab, the address padded to this width, and a blank.
 const ADDRESS: usize = 16;
 pub const TEXT_START: usize = ADDRESS + 2;
+
+/// So many slots for addresses have one for a neighbourhood.
+const NEIGHBOURS: usize = 4;
 
 /// The value of a line that stands for several frames, or whose name depends on its address.
 pub const NOT_PLAIN: u32 = u32::MAX;
@@ -24,6 +28,8 @@ pub struct Memo {
     entries: Vec<(u32, u32)>,
     /// By a hash of the address.
     guesses: Vec<Guess>,
+    /// Templates by a hash of all but the last digits of the address.
+    nearby: Vec<u32>,
     /// The last line without a symbol, after its address, and its value. Broken chains are runs of
     /// these, at addresses that never recur.
     unknown: (Vec<u8>, u32),
@@ -43,9 +49,9 @@ struct Guess {
 impl Memo {
     /// Sizes the table for input that comes in blocks like this one; a small input should touch few pages.
     pub fn prepare(&mut self, block: &[u8]) {
-        let wanted = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 16 };
+        let wanted = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 14 };
         if self.guesses.len() < wanted {
-            self.guesses = vec![Guess::default(); wanted];
+            (self.guesses, self.nearby) = (vec![Guess::default(); wanted], vec![0; wanted / NEIGHBOURS]);
         }
     }
 
@@ -85,6 +91,17 @@ impl Memo {
         fits.then_some((TEXT_START + line.len(), value))
     }
 
+    /// The same for a line at a new address, in the function last seen near it.
+    #[inline]
+    pub fn recognise_nearby(&mut self, text: &[u8]) -> Option<(usize, u32)> {
+        let (address, rest) = (address(text)?, &text[TEXT_START..]);
+        let id = *self.neighbour(address);
+        let split = self.entries.get(id as usize).filter(|entry| entry.0 > 0)?.0 as usize;
+        let more_digits = hex_digits(rest.get(split..)?.first_chunk()?).trailing_ones().checked_sub(1)?;
+        self.expect(address, id, self.templates.get(id).len() + more_digits as usize);
+        self.recognise(text)
+    }
+
     /// Splits a line where the address would end, without reading it: [`Memo::learn`] checks it.
     #[inline]
     pub fn frame(line: &[u8]) -> Option<Frame<'_>> {
@@ -101,7 +118,7 @@ impl Memo {
         unknown: bool,
         value: impl FnOnce() -> u32,
     ) -> Option<u32> {
-        let (slot, tag) = self.place(address(line).filter(|_| line.ends_with(b"\n"))?);
+        let address = address(line).filter(|_| line.ends_with(b"\n"))?;
         let text = &line[TEXT_START..];
         let (id, split) = match text.strip_prefix(symbol)?.strip_prefix(b"+0x") {
             None => (self.templates.intern(text), 0),
@@ -118,13 +135,27 @@ impl Memo {
         if id as usize == self.entries.len() {
             self.entries.push((split as u32, value()));
         }
-        self.guesses[slot] = Guess { template: id, tag, len: text.len().try_into().unwrap_or(0) };
+        self.expect(address, id, text.len());
+        *self.neighbour(address) = id;
         let value = self.entries[id as usize].1;
         if unknown && value != NOT_PLAIN {
             text.clone_into(&mut self.unknown.0);
             self.unknown.1 = value;
         }
         Some(value)
+    }
+
+    #[inline]
+    fn expect(&mut self, address: u128, template: u32, len: usize) {
+        let (slot, tag) = self.place(address);
+        self.guesses[slot] = Guess { template, tag, len: len.try_into().unwrap_or(0) };
+    }
+
+    #[inline]
+    fn neighbour(&mut self, address: u128) -> &mut u32 {
+        // The last three digits are the top three bytes.
+        let slot = self.place(address << 24).0;
+        &mut self.nearby[slot / NEIGHBOURS]
     }
 
     /// The slot and tag of an address. A poor spread only makes for more wrong guesses, each of which

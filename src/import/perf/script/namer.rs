@@ -75,6 +75,9 @@ impl<'a> Namer<'a> {
 
     #[inline(never)]
     fn learn(&mut self, text: &[u8], batch: &mut StackBatch) -> Option<(usize, FrameId)> {
+        if let Some(known) = self.memo.recognise_nearby(text) {
+            return Some(known);
+        }
         let (line, rest) = split_line(text);
         let len = text.len() - rest.len();
         let site = Memo::frame(line)?.site_without_address(self.libraries);
