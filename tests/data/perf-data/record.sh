@@ -3,13 +3,15 @@
 set -eu
 cd "$(dirname "$0")"
 here=$PWD
-flags='-O0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-exceptions -nostdlib
-       -Wl,--build-id,-z,noseparate-code,-z,norelro'
+compile() {
+    g++ -O0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -fno-exceptions -nostdlib \
+        -Wl,--build-id,-z,noseparate-code,-z,norelro "$@"
+}
 mkdir /tmp/demo
 trap 'rm -r /tmp/demo' EXIT
 cd /tmp/demo
-g++ $flags -shared -fPIC -s "$here/work.cc" -o libwork.so
-g++ $flags "$here/app.cc" -L. -lwork -Wl,-rpath,/tmp/demo -o app
+compile -shared -fPIC -s "$here/work.cc" -o libwork.so
+compile "$here/app.cc" -L. -lwork -Wl,-rpath,/tmp/demo -o app
 objcopy --only-keep-debug app app.debug
 objcopy --strip-all --add-gnu-debuglink=app.debug app
 mkdir -p "$here/symfs/tmp/demo"
