@@ -83,18 +83,11 @@ fn standard_output_by_name_is_written_directly() {
 #[test]
 #[ignore = "needs script, from util-linux"]
 fn a_terminal_gets_no_escape_codes_from_names_and_is_not_waited_on() {
-    let scratch = Scratch::new().with("file", "\x1b]0;title\x07f\u{9b} 1\n");
+    let scratch = Scratch::new().with("file", "\x1b]0:title\x07f\u{9b} 1\n");
     let shown = |command: &str| scratch.shell(&format!("script -qec '{command}' /dev/null")).run();
-    for tool in [
-        "sort",
-        "grep f --color=never",
-        "edit --invert",
-        "top --color=never",
-        "tree --color=never",
-        "to-callgrind",
-    ] {
+    for tool in ["sort", "grep f --color=never", "edit --invert", "top", "tree", "to-callgrind"] {
         let text = shown(&format!("stack-{tool} file")).ok();
-        assert!(text.contains(r"\x1b]0;title\x07f\xc2\x9b") && !text.contains('\x1b'), "{text}");
+        assert!(text.contains(r"\x1b]0:title\x07f\xc2\x9b") && !text.contains('\x1b'), "{text}");
     }
     assert!(shown("stack-sort").exits(2, &[]).contains("usage: stack-sort"));
 }
