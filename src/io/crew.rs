@@ -10,6 +10,7 @@ use std::thread;
 
 use super::blocks::Blocks;
 use super::buffer::Buffer;
+use super::placement;
 use crate::error::Result;
 
 /// Where a batch comes from.
@@ -71,11 +72,9 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
         thread::scope(|scope| {
             let hire = || {
                 let threads = threads();
-                for number in 1..threads {
-                    let work = move || self.work(number, blocks, new_parser(), || threads);
-                    // Where no more threads can start, those that did share the work.
-                    let _ = thread::Builder::new().spawn_scoped(scope, work);
-                }
+                placement::spread(scope, 1..threads, move |id| {
+                    self.work(id, blocks, new_parser(), || threads)
+                });
                 threads
             };
             self.work(0, blocks, new_parser(), hire);

@@ -9,6 +9,7 @@ mod input;
 mod lines;
 mod normalize;
 mod output;
+mod placement;
 mod read_ahead;
 mod report;
 #[cfg(unix)]
