@@ -88,6 +88,14 @@ impl Matcher {
         !is_empty && self.patterns.iter_mut().all(matches)
     }
 
+    /// A place in folded `text` before which no stack matches.
+    pub fn earliest(&self, text: &[u8]) -> usize {
+        match self.patterns.first() {
+            Some(Pattern::Literal(finder)) => finder.find(text).unwrap_or(text.len()),
+            _ => 0,
+        }
+    }
+
     /// Where in the stack the patterns match, in order.
     pub fn places(&self, stack: &[u8], places: &mut Vec<Range<usize>>) {
         places.clear();

@@ -104,6 +104,10 @@ impl Filter for Grep {
         }
         Ok(kept)
     }
+
+    fn skip(&self, text: &[u8]) -> usize {
+        if self.invert { 0 } else { self.matcher.earliest(text) }
+    }
 }
 
 impl Grep {

@@ -16,6 +16,12 @@ use crate::model::{Merge, Origin, Pick, Selection, Sink};
 pub trait Filter {
     /// Appends what becomes of `record` to `out`, and says whether it was kept.
     fn apply(&mut self, record: Record, out: &mut Vec<u8>) -> Result<bool>;
+
+    /// How many bytes that open folded `text` hold no stack that would be kept. A filter may tell this
+    /// faster from a whole block than from each line.
+    fn skip(&self, _text: &[u8]) -> usize {
+        0
+    }
 }
 
 /// What a filter made of a run of records.
@@ -33,9 +39,14 @@ pub struct Chunk {
 
 impl Chunk {
     #[inline]
-    fn take(&mut self, filter: &mut impl Filter, record: Record, chosen: usize) -> Result<()> {
+    fn count(&mut self, record: Record, chosen: usize) {
         self.records += 1;
         self.weight += record.weights[chosen];
+    }
+
+    #[inline]
+    fn take(&mut self, filter: &mut impl Filter, record: Record, chosen: usize) -> Result<()> {
+        self.count(record, chosen);
         if filter.apply(record, &mut self.text)? {
             self.kept += 1;
             self.kept_weight += record.weights[chosen];
@@ -59,8 +70,16 @@ impl<F: Filter> Parser for Worker<F> {
     type Batch = Chunk;
 
     fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
-        let mut skipped = Skipped::default();
+        let (mut skipped, mut candidate) = (Skipped::default(), 0);
         let lines = self.records.walk(block, &mut skipped, |line, record| {
+            let start = record.stack.as_ptr().addr() - block.as_ptr().addr();
+            if candidate <= start {
+                candidate = start + self.filter.skip(&block[start..]);
+            }
+            if candidate > start + record.stack.len() {
+                chunk.count(record, self.chosen);
+                return ControlFlow::Continue(());
+            }
             let Err(error) = chunk.take(&mut self.filter, record, self.chosen) else {
                 return ControlFlow::Continue(());
             };
