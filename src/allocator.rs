@@ -5,20 +5,15 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-const HUGE_PAGE: usize = 2 << 20;
+#[cfg(target_env = "gnu")]
+use crate::heaps;
+
+pub const HUGE_PAGE: usize = 2 << 20;
 
 pub struct HugePages;
 
-/// glibc reserves 64 MiB of addresses for each thread's heap, which many threads cannot afford under `ulimit -v`.
-pub fn limit_heaps() {
-    // SAFETY: the call takes two numbers, and comes before any thread starts.
-    #[cfg(target_env = "gnu")]
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 4)
-    };
-}
-
-fn advised(start: *mut u8, size: usize) -> *mut u8 {
+/// Asks for huge pages under an allocation that is large enough.
+pub fn advised(start: *mut u8, size: usize) -> *mut u8 {
     if size >= HUGE_PAGE && !start.is_null() {
         // The advice covers the whole mapping, since advising a part would split it and keep it from growing in place.
         let lead = start.addr() % 4096;
@@ -36,6 +31,8 @@ unsafe impl GlobalAlloc for HugePages {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        #[cfg(target_env = "gnu")]
+        heaps::expect(layout.size());
         // SAFETY: as above.
         advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }

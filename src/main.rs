@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod allocator;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heaps;
 
 #[cfg(target_os = "linux")]
 #[global_allocator]
@@ -13,7 +15,7 @@ static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 unsafe extern "C" {}
 
 fn main() -> std::process::ExitCode {
-    #[cfg(target_os = "linux")]
-    allocator::limit_heaps();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heaps::limit();
     stackutils::main()
 }
