@@ -39,9 +39,9 @@ pub use folded::{Reader, Record, Weight, Writer};
 pub use fuzz::fuzz;
 pub use model::{CallTree, Node};
 
-/// The binary's entry point; no part of the library's interface.
+/// The binary's entry point, which returns its exit status; no part of the library's interface.
 #[doc(hidden)]
-pub fn main() -> std::process::ExitCode {
+pub fn main() -> u8 {
     let mut arguments = std::env::args_os();
     let called_as = arguments.next().unwrap_or_default();
     let (report, outcome) = cmd::dispatch(&called_as, arguments.collect());
@@ -55,5 +55,4 @@ pub fn main() -> std::process::ExitCode {
             2
         }
     }
-    .into()
 }

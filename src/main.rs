@@ -1,9 +1,12 @@
 //! The `stackutils` binary.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu"), no_main)]
 
 #[cfg(target_os = "linux")]
 mod allocator;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heaps;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod start;
 
 #[cfg(target_os = "linux")]
 #[global_allocator]
@@ -14,8 +17,7 @@ static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
 unsafe extern "C" {}
 
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    heaps::limit();
-    stackutils::main()
+    stackutils::main().into()
 }

@@ -56,6 +56,13 @@ fn mode_and_symlink_survive() {
 }
 
 #[test]
+fn a_warning_for_a_closed_standard_error_stays_out_of_the_file() {
+    let scratch = Scratch::new().with("file", "a 1\nbad\n");
+    scratch.shell("stack-grep --lenient a file -o out <&- >&- 2>&-").run().ok();
+    assert_eq!(scratch.read("out"), "a 1\n");
+}
+
+#[test]
 fn a_closed_pipe_ends_the_tool_quietly() {
     let script = "{ yes 'a;b 1' || true; } | stack-grep a | head -1";
     assert_eq!(Scratch::new().shell(script).run().ok(), "a;b 1\n");
