@@ -2,6 +2,8 @@
 
 pub mod callgrind;
 pub mod flame;
+#[cfg(feature = "pprof")]
+mod gzip;
 pub mod json;
 pub mod json_columns;
 pub mod json_lines;

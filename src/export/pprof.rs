@@ -3,11 +3,10 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
+use super::gzip::Gzip;
 use super::source::Source;
 use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
@@ -17,8 +16,6 @@ use crate::text;
 
 pub const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1" };
 
-/// Higher levels take much longer and save little on ids.
-const LEVEL: u32 = 3;
 const BUFFER: usize = 128 << 10;
 
 /// The one mapping. It claims to have its functions, so that pprof looks for no binary.
@@ -32,7 +29,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
     let mut encoder = Encoder {
         profile,
         verbatim,
-        out: GzEncoder::new(out, Compression::new(LEVEL)),
+        out: Gzip::new(out),
         held: Vec::new(),
         strings: Interner::default(),
         location_ids: vec![0; profile.names.len()],
@@ -48,7 +45,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
 struct Encoder<'a, W: Write> {
     profile: &'a Profile,
     verbatim: bool,
-    out: GzEncoder<W>,
+    out: Gzip<W>,
     held: Vec<u8>,
     strings: Interner<u8>,
     /// For each frame, or 0 while no stack has used it.
@@ -64,12 +61,12 @@ impl<W: Write> Encoder<'_, W> {
 
     fn put(&mut self, field: u32, value: &impl Message) -> Result<()> {
         message::encode(field, value, &mut self.held);
-        self.drain(BUFFER)
+        self.drain()
     }
 
-    fn drain(&mut self, at_least: usize) -> Result<()> {
-        if self.held.len() >= at_least {
-            self.out.write_all(&self.held)?;
+    fn drain(&mut self) -> Result<()> {
+        if self.held.len() >= BUFFER {
+            self.out.put(&self.held)?;
             self.held.clear();
         }
         Ok(())
@@ -153,11 +150,9 @@ impl<W: Write> Encoder<'_, W> {
         for string in std::mem::take(&mut self.strings).iter() {
             string.clone_into(&mut owned);
             bytes::encode(field::STRING, &owned, &mut self.held);
-            self.drain(BUFFER)?;
+            self.drain()?;
         }
-        self.drain(0)?;
-        self.out.finish()?;
-        Ok(())
+        Ok(self.out.finish(&self.held)?)
     }
 }
 
