@@ -84,9 +84,9 @@ fn races(bench: &Bench) -> Result<()> {
     run("sort", "$SU sort --heavy a", &Expected::Folded(a), &[("sort", "sort a")]);
     run("diff", "$SU diff a b", &Expected::Diff(a, b), &[("inferno", "inferno-diff-folded a b")]);
     // grep and ripgrep stop at the first match when they write to /dev/null.
-    let (grep, rg) = (format!("grep {RARE} a | cat"), format!("rg {RARE} a | cat"));
-    let searchers = [("ripgrep", &*format!("rg -V && {rg}")), ("grep", &grep)];
-    run("grep", &format!("$SU grep {RARE} a | cat"), &Expected::Folded(rare), &searchers);
+    let [ours, rg, grep] = ["$SU grep", "rg", "grep"].map(|tool| format!("{tool} {RARE} a >hits"));
+    bench.verify(&format!("{ours} && cat hits"), &Expected::Folded(rare));
+    race(bench, "grep", &ours, &[("ripgrep", &rg), ("grep", &grep)]);
     run("to JSON", "$SU to-json a", &Expected::JsonLines(a), &[("tr", "tr ';' , < a")]);
     run("top", "$SU top a", &Expected::Top(a.total), &[("mawk", &format!("mawk '{AWK_TOP}' a"))]);
     run("flame graph", "$SU flame a", &Expected::Picture(a.total), &[("inferno", "inferno-flamegraph a")]);
