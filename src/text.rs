@@ -6,7 +6,7 @@ use std::fmt::Write;
 /// `bytes` as text that cannot drive a terminal: control characters and invalid UTF-8 become `\xNN`.
 pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
     if let Ok(text) = str::from_utf8(bytes)
-        && !text.chars().any(is_hazard)
+        && (is_plain(bytes) || !text.chars().any(is_hazard))
     {
         return Cow::Borrowed(text);
     }
@@ -22,6 +22,11 @@ pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
         push_hex_escapes(&mut shown, chunk.invalid());
     }
     Cow::Owned(shown)
+}
+
+/// Whether each byte is a character that shows in one column. With no early exit, the loop is vectorised.
+fn is_plain(bytes: &[u8]) -> bool {
+    bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
 }
 
 /// Controls, and the marks that break or reorder a line on screen.

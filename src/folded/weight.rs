@@ -71,7 +71,12 @@ impl Weight {
 
     /// The fraction of `total` that this is; 0 of nothing.
     pub(crate) fn share_of(self, total: Self) -> f64 {
-        if total == Self::ZERO { 0.0 } else { self.0 as f64 / total.0 as f64 }
+        match (u64::try_from(self.0), u64::try_from(total.0)) {
+            (_, Ok(0)) => 0.0,
+            // The same value, without a call to convert 128 bits.
+            (Ok(part), Ok(whole)) => part as f64 / whole as f64,
+            _ => self.0 as f64 / total.0 as f64,
+        }
     }
 
     /// The product, rounded to nine places.

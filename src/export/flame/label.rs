@@ -5,27 +5,31 @@ use unicode_width::UnicodeWidthChar;
 /// As much of `name` as fits in `room` columns, which are at least two. The qualifiers give way first:
 /// `…Lexer::read_token`, `…read_token`, `read_t…`.
 pub fn shortened(name: &str, room: usize) -> String {
-    let fitting = |characters: &mut dyn Iterator<Item = char>, room: usize| -> usize {
-        let mut used = 0;
-        let fits = |character: &char| {
-            used += character.width().unwrap_or(1).max(1);
-            used <= room
-        };
-        characters.take_while(fits).map(char::len_utf8).sum()
-    };
-    if fitting(&mut name.chars(), room) == name.len() {
+    let is_ascii = name.is_ascii();
+    let head = |text: &str, room| if is_ascii { text.len().min(room) } else { fitting(text.chars(), room) };
+    if head(name, room) == name.len() {
         return name.to_owned();
     }
     let starts = part_starts(name);
     let own = &name[starts.last().copied().unwrap_or(0)..];
-    let earliest = name.len() - fitting(&mut name.chars().rev(), room - 1);
+    let earliest = name.len() - if is_ascii { room - 1 } else { fitting(name.chars().rev(), room - 1) };
     if let Some(&start) = starts.iter().find(|&&start| start >= earliest) {
-        format!("…{}", &name[start..])
-    } else if fitting(&mut own.chars(), room) == own.len() {
+        ["…", &name[start..]].concat()
+    } else if head(own, room) == own.len() {
         own.to_owned()
     } else {
-        format!("{}…", &own[..fitting(&mut own.chars(), room - 1)])
+        [&own[..head(own, room - 1)], "…"].concat()
     }
+}
+
+/// The bytes of as many characters as fit in `room` columns.
+fn fitting(characters: impl Iterator<Item = char>, room: usize) -> usize {
+    let mut used = 0;
+    let fits = |character: &char| {
+        used += character.width().unwrap_or(1).max(1);
+        used <= room
+    };
+    characters.take_while(fits).map(char::len_utf8).sum()
 }
 
 /// Where a name follows its qualifier outside brackets: after `::`, or for a class also after `.` or `/`.

@@ -131,6 +131,7 @@ impl<'a> Painter<'a> {
         let new_worker = || {
             let mut looks = ahash::AHashMap::new();
             move |blocks: &[(&Block, bool)], [frames, labels]: &mut [String; 2]| {
+                frames.reserve(USUAL_FRAME * blocks.len());
                 for &(block, past_separator) in blocks {
                     let look = looks.entry(block.frame).or_insert_with(|| self.look(self.name(block)));
                     let pixels = block.width.share_of(panel.whole()) * panel.width * self.settings.width;
@@ -143,15 +144,16 @@ impl<'a> Painter<'a> {
                 }
             }
         };
-        let (blocks, pace, mut labels) =
-            (Vec::from_iter(self.blocks(panel)), self.settings.pace, String::new());
+        let (blocks, pace, mut labels) = (Vec::from_iter(self.blocks(panel)), self.settings.pace, Vec::new());
         workers::map(&blocks, pace.block_size / USUAL_FRAME, pace, new_worker, |[frames, their_labels]| {
             out.write_all(frames.as_bytes())?;
             frames.clear();
-            labels.push_str(&std::mem::take(their_labels));
+            labels.push(std::mem::take(their_labels));
             Ok(())
         })?;
-        Ok(write!(out, "</g>\n<g class=\"labels\" font-family=\"{}\">\n{labels}</g></svg>\n", self.font)?)
+        writeln!(out, "</g>\n<g class=\"labels\" font-family=\"{}\">", self.font)?;
+        labels.iter().try_for_each(|labels| out.write_all(labels.as_bytes()))?;
+        Ok(out.write_all(b"</g></svg>\n")?)
     }
 
     /// Ends a frame's element with what the script and the reader learn from it.

@@ -23,6 +23,11 @@ pub fn escaped(bytes: &[u8]) -> String {
 
 /// Appends text that is printable already.
 pub fn push_escaped(out: &mut String, printable: &str) {
+    if printable.is_ascii()
+        && !printable.bytes().fold(false, |any, byte| any | matches!(byte, b'&' | b'<' | b'>' | b'"'))
+    {
+        return out.push_str(printable);
+    }
     for character in printable.chars() {
         match character {
             '&' => out.push_str("&amp;"),
@@ -39,16 +44,18 @@ pub fn push_escaped(out: &mut String, printable: &str) {
 
 /// Writes `value`, which is not negative, to `places` decimals. Formatting it as a float would cost
 /// more than all the rest of a frame.
+#[inline(always)]
 fn write_fixed(f: &mut fmt::Formatter, value: f64, places: u32, trim: bool) -> fmt::Result {
     let one = 10u64.pow(places);
-    let steps = (value * one as f64).round() as u64;
+    let steps = (value * one as f64 + 0.5) as u64;
     let mut digits = itoa::Buffer::new();
     f.write_str(digits.format(steps / one))?;
-    let fraction = &digits.format(one + steps % one)[1..];
-    match if trim { fraction.trim_end_matches('0') } else { fraction } {
-        "" => Ok(()),
-        fraction => f.write_char('.').and_then(|()| f.write_str(fraction)),
+    if trim && steps.is_multiple_of(one) {
+        return Ok(());
     }
+    let fraction = &digits.format(one + steps % one)[1..];
+    f.write_char('.')?;
+    f.write_str(if trim { fraction.trim_end_matches('0') } else { fraction })
 }
 
 /// A length in pixels.
@@ -85,6 +92,9 @@ pub struct Grouped(pub Weight);
 
 impl Display for Grouped {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0 < Weight::from(1000) {
+            return self.0.fmt(f);
+        }
         let plain = self.0.to_string();
         let whole = plain.find('.').unwrap_or(plain.len());
         let mut written = 0;

@@ -1,5 +1,7 @@
 //! Tables as aligned text. On a terminal they fit its width; anywhere else they are whole.
 
+use std::iter::repeat_n;
+
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Cell, Column, Table};
@@ -7,6 +9,7 @@ use crate::error::Result;
 use crate::io::Output;
 
 const GAP: usize = 2;
+const USUAL_LINE: usize = 160;
 /// Spare columns give way until the last one has this much room, or all that it needs.
 const ROOM_WANTED: usize = 30;
 /// Less than this tells nothing of a name, so the line is left to wrap instead.
@@ -25,7 +28,7 @@ pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
     };
     let place = |column| Placed {
         column,
-        width: widest(column, &|cell| cell.shown().width()),
+        width: widest(column, &|cell| columns(&cell.shown())),
         to_the_right: table.is_numeric(column),
     };
     let mut placed: Vec<_> = others.iter().map(place).collect();
@@ -35,6 +38,10 @@ pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
     });
     output.put(line(&placed, last, room, |column| Cell::word(column.title)))?;
     table.rows.iter().try_for_each(|row| output.put(line(&placed, last, room, |column| (column.cell)(row))))
+}
+
+fn columns(printable: &str) -> usize {
+    if printable.is_ascii() { printable.len() } else { printable.width() }
 }
 
 /// Drops spare columns as needed, and returns what is left of `width` for the last column.
@@ -54,12 +61,14 @@ fn line<'a, R>(
     room: Option<usize>,
     cell: impl Fn(&Column<'a, R>) -> Cell<'a>,
 ) -> String {
-    let mut line = String::new();
+    let mut line = String::with_capacity(USUAL_LINE);
     for Placed { column, width, to_the_right } in placed {
         let text = cell(column).shown();
-        let padding = width - text.width();
+        let padding = width - columns(&text);
         let before = if *to_the_right { padding } else { 0 };
-        line.extend([&" ".repeat(before), &text, &" ".repeat(padding - before + GAP)].map(String::as_str));
+        line.extend(repeat_n(' ', before));
+        line.push_str(&text);
+        line.extend(repeat_n(' ', padding - before + GAP));
     }
     let cell = cell(last);
     let (indent, text) = (cell.indent(), cell.shown());

@@ -3,7 +3,7 @@
 //! Every thread then reads its blocks by the same rules, wherever the blocks were cut.
 
 use bstr::ByteSlice;
-use memchr::memrchr;
+use memchr::{memchr2, memrchr};
 
 use super::frame::{self, Frame};
 use super::header::Header;
@@ -114,7 +114,8 @@ impl Dialect {
         // Above frames, one header is evidence enough. Samples on one line must be most of the text.
         lines.retain(|line| !line.is_empty());
         let (candidates, needed) = if chains { (&above, 1) } else { (&lines, lines.len() / 2 + 1) };
-        let parsed = candidates.iter().map(|line| Header::untimed(line, true));
+        let parsed =
+            candidates.iter().filter(|line| !opens_with_stack(line)).map(|line| Header::untimed(line, true));
         let headers: Vec<Header> =
             parsed.filter(|header| is_plausible(header) && (chains || is_evident(header))).collect();
         let event = 2 * headers.iter().filter(|header| !header.event.is_empty()).count() > headers.len();
@@ -189,6 +190,12 @@ pub fn clear_frame(line: &[u8]) -> Option<Frame<'_>> {
         // Folded text could open with a tab and a word such as `add`, but it ends in a number.
         || line[0] == b'\t' && !is_record(line);
     (is_clear && (line[0] == b'\t' || Header::timed(line, true).is_none())).then_some(frame)
+}
+
+/// Whether the first word is too long for a comm and holds a `;`, which no other field does.
+fn opens_with_stack(line: &[u8]) -> bool {
+    let word = &line[..memchr2(b' ', b'\t', line).unwrap_or(line.len())];
+    word.len() > MAX_COMM && word.contains(&b';')
 }
 
 fn is_plausible(header: &Header) -> bool {
