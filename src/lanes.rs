@@ -1,4 +1,4 @@
-//! Tests on sixteen bytes at once, for the innermost loops.
+//! Tests on many bytes at once, for the innermost loops.
 
 /// Bit `i` says whether `bytes[i]` lies in a range of ASCII.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -64,9 +64,35 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
 }
 
+/// How many decimal digits these bytes end in, and their value, without a branch on their number.
+#[inline(always)]
+pub fn closing_digits(bytes: [u8; 8]) -> (usize, u64) {
+    const LOW: u64 = u64::MAX / 255;
+    let values = u64::from_le_bytes(bytes) ^ (LOW * 0x30);
+    let others = (((values & (LOW * 0x7f)) + LOW * (0x80 - 10)) | values) & (LOW * 0x80);
+    let count = others.leading_zeros() / 8;
+    let digits = values & !u64::MAX.unbounded_shr(8 * count);
+    // Each step joins neighbours: into numbers of two digits, of four, and of eight.
+    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    (count as usize, (fours & 0xffff) * 10_000 + (fours >> 32))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn closing_digits_stop_at_any_other_byte() {
+        assert_eq!(closing_digits(*b"99999999"), (8, 99_999_999));
+        for other in (0..=255u8).filter(|byte| !byte.is_ascii_digit()) {
+            for count in 0..8 {
+                let mut bytes = *b"98765432";
+                bytes[7 - count] = other;
+                assert_eq!(closing_digits(bytes), (count, 98_765_432 % 10u64.pow(count as u32)));
+            }
+        }
+    }
 
     #[test]
     fn both_ways_find_the_bytes_in_an_ascii_range() {

@@ -4,6 +4,7 @@ use memchr::{memchr, memchr3, memchr3_iter};
 
 use super::Weight;
 use crate::error::{Error, Result};
+use crate::lanes;
 use crate::text::{self, is_blank};
 
 /// The frame that has no symbol.
@@ -75,9 +76,14 @@ pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// The usual case of [`last_word`], read in one pass: a single blank and a few digits.
-#[inline]
+#[inline(always)]
 fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
+    const PLACES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let (mut rest, mut value, mut place) = (text, 0, 1u64);
+    if let Some(&word) = text.last_chunk() {
+        let (digits, closing) = lanes::closing_digits(word);
+        (rest, value, place) = (&text[..text.len() - digits], closing, PLACES[digits]);
+    }
     while let [before @ .., digit @ b'0'..=b'9'] = rest
         && place < 10u64.pow(18)
     {
@@ -88,7 +94,7 @@ fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
 }
 
 /// Reads the line's closing numbers into `weights`, and returns its stack.
-#[inline]
+#[inline(always)]
 pub(super) fn parse<'a>(line: &'a [u8], weights: &mut [Weight]) -> Result<&'a [u8]> {
     let (mut rest, columns) = (line, weights.len());
     for (found, weight) in weights.iter_mut().rev().enumerate() {

@@ -84,7 +84,7 @@ impl Shape {
     }
 
     /// Parses a line that has no trailing blanks. `None` is a line without a stack: blank, comment or header.
-    #[inline]
+    #[inline(always)]
     pub fn parse<'a>(&'a mut self, line: &'a [u8]) -> Result<Option<Record<'a>>> {
         if is_skipped(line) {
             let differs =

@@ -22,20 +22,21 @@ pub struct Records {
 }
 
 impl Records {
-    /// Calls `each` with the line number and record of each stack, and returns the number of lines.
+    /// Calls `each` with each stack's line number, record and offset, and returns the number of lines.
     /// Unless lenient, it stops at the first malformed line.
     #[inline]
     pub fn walk(
         &mut self,
         block: &[u8],
         skipped: &mut Skipped,
-        mut each: impl FnMut(u64, Record) -> ControlFlow<()>,
+        mut each: impl FnMut(u64, Record, usize) -> ControlFlow<()>,
     ) -> u64 {
         let mut number = 0;
         for line in lines(block) {
             number += 1;
+            let at = line.as_ptr().addr() - block.as_ptr().addr();
             match self.shape.parse(line) {
-                Ok(Some(record)) if each(number, record).is_break() => break,
+                Ok(Some(record)) if each(number, record, at).is_break() => break,
                 Ok(_) => {}
                 Err(error) if Shape::changes_columns(line) => {
                     skipped.push_fatal(number, error);
@@ -71,8 +72,12 @@ impl Parser for Worker {
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         let known = self.names.prepare(block);
-        let lines = self.records.walk(block, &mut batch.skipped, |line, record| {
-            self.names.push_frames(record.stack, &mut batch.stacks.frames);
+        let (mut last_text, mut last_start) = (&block[..0], batch.stacks.frames.len());
+        let lines = self.records.walk(block, &mut batch.skipped, |line, record, at| {
+            let ids = &mut batch.stacks.frames;
+            let last = (last_text, last_start..ids.len());
+            (last_text, last_start) = (&block[at..][..record.stack.len()], ids.len());
+            self.names.push_frames(record.stack, last, ids);
             batch.stacks.end_stack();
             batch.weights.extend_from_slice(record.weights);
             batch.lines.push(line);

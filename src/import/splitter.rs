@@ -3,8 +3,10 @@
 //! A caller and a few bytes of what follows it nearly always mean the same callee as the last time.
 //! One comparison confirms that guess. A wrong guess costs one ordinary lookup, whatever the names.
 
+use std::ops::Range;
+
 use crate::folded::frames;
-use crate::lanes::same;
+use crate::lanes::{common_prefix, same};
 use crate::model::{FrameId, Interner};
 
 #[derive(Default)]
@@ -35,12 +37,23 @@ impl Splitter {
         (known..self.names.len()).map(|id| self.names.get(id as FrameId))
     }
 
+    /// Appends the frames of `stack` to `ids`. `last` is an earlier stack and where its frames lie in `ids`.
     #[inline]
-    pub fn push_frames(&mut self, stack: &[u8], ids: &mut Vec<FrameId>) {
+    pub fn push_frames(&mut self, stack: &[u8], last: (&[u8], Range<usize>), ids: &mut Vec<FrameId>) {
         if stack.is_empty() {
             return;
         }
+        // In a sorted file, a line opens with most of the one before.
         let (mut rest, mut caller) = (stack, FrameId::MAX);
+        let mut shared = common_prefix(stack, last.0);
+        for at in last.1 {
+            let len = self.names.get(ids[at]).len() + 1;
+            if len > shared {
+                break;
+            }
+            (rest, caller, shared) = (&rest[len..], ids[at], shared - len);
+            ids.push(caller);
+        }
         loop {
             let slot = slot(caller, rest) & (self.guesses.len() - 1);
             let Guess { mut frame, len } = self.guesses[slot];
@@ -52,7 +65,13 @@ impl Splitter {
                 self.guesses[slot] = Guess { frame, len: len as u32 };
             }
             ids.push(frame);
-            let Some(after) = rest.get(len + 1..) else { return };
+            let Some(mut after) = rest.get(len + 1..) else { return };
+            if frame == caller {
+                // Recursion and broken chains repeat one frame, so the text repeats itself.
+                let repeats = common_prefix(rest, after) / (len + 1);
+                ids.extend(std::iter::repeat_n(frame, repeats));
+                after = &after[repeats * (len + 1)..];
+            }
             (rest, caller) = (after, frame);
         }
     }

@@ -71,8 +71,7 @@ impl<F: Filter> Parser for Worker<F> {
 
     fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
         let (mut skipped, mut candidate) = (Skipped::default(), 0);
-        let lines = self.records.walk(block, &mut skipped, |line, record| {
-            let start = record.stack.as_ptr().addr() - block.as_ptr().addr();
+        let lines = self.records.walk(block, &mut skipped, |line, record, start| {
             if candidate <= start {
                 candidate = start + self.filter.skip(&block[start..]);
             }

@@ -115,3 +115,10 @@ fn line_buffered_answers_before_the_input_ends() {
     drop(input);
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_literal_in_a_weight_or_comment_hides_no_later_match() {
+    let input = "a 77\n# 77\nb;x77 2\nc 1\n77 4\nd 77\n";
+    assert_eq!(run("grep 77", input).ok(), "b;x77 2\n77 4\n");
+    assert_eq!(run("grep -c 77", input).ok(), "6 161 3.73%\n");
+}

@@ -49,3 +49,11 @@ fn depth_has_no_limit() {
         format!("{deep}b 2\n{deep}a 1\n")
     );
 }
+
+#[test]
+fn frames_that_open_like_their_neighbours_stay_apart() {
+    let input = "a;bc;d 1\na;bc 2\na;b;d 3\na;b;b;b;bb;b 4\na;b;b;b;b 5\na;;;;x 6\na;bcd 7\n";
+    assert_eq!(run("sort --seen", input).ok(), input);
+    let own = "a;;;;x 6\na;b;b;b;b 5\na;b;b;b;bb;b 4\na;b;d 3\na;bc 2\na;bc;d 1\na;bcd 7\n";
+    assert_eq!(run("sort --alnum", input).ok(), own);
+}
