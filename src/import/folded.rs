@@ -96,6 +96,7 @@ fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let new_worker = || Worker { records: records.clone(), names: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
         translator.translate(from.parser, &mut batch.stacks, |name| sink.verbatim_frame(name));
+        sink.expect(batch.stacks.stacks());
         let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));
         for ((stack, weights), line) in rows.zip(batch.lines.drain(..)) {
             sink.add(stack, weights).map_err(|error| error.at_line(from.lines_before + line))?;

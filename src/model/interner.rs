@@ -83,6 +83,16 @@ impl<T: Copy + Eq + Hash> Interner<T> {
         self.find_hashed(slice, hash).unwrap_or_else(|| self.insert(slice, hash))
     }
 
+    /// The likely ids of those slices that are known. No lookup waits for another, so the processor fetches
+    /// many parts of the table at once.
+    pub fn likely_ids<'a>(&self, slices: impl Iterator<Item = &'a [T]>) -> Vec<u32>
+    where
+        T: 'a,
+    {
+        let hashes: Vec<u32> = slices.map(|slice| self.hash(slice)).collect();
+        hashes.into_iter().filter_map(|hash| Some(self.table.find(widen(hash), |_| true)?.id)).collect()
+    }
+
     fn insert(&mut self, slice: &[T], hash: u32) -> u32 {
         let id = self.push(slice);
         self.table.insert_unique(widen(hash), Slot { id, hash }, |slot| widen(slot.hash));

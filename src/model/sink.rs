@@ -99,6 +99,11 @@ impl Sink {
         self.profile.names.get(frame)
     }
 
+    /// Announces the stacks that are about to be added, which makes that quicker.
+    pub fn expect<'a>(&self, stacks: impl Iterator<Item = &'a [FrameId]>) {
+        self.profile.stacks.expect(stacks);
+    }
+
     /// Adds a stack, root first, with a weight for every declared column.
     #[inline]
     pub fn add(&mut self, stack: &[FrameId], weights: &[Weight]) -> Result<()> {

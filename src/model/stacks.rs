@@ -60,6 +60,15 @@ impl Stacks {
         black_box(rows.iter().map(|&row| self.weights(row)[0]).sum::<Weight>());
     }
 
+    /// Brings into the cache what adding these stacks will read.
+    pub fn expect<'a>(&self, stacks: impl Iterator<Item = &'a [FrameId]>) {
+        /// So many rows stay in the cache anyway.
+        const FEW: usize = 1 << 15;
+        if self.merge == Merge::All && self.len() > FEW {
+            self.warm(&self.frames.likely_ids(stacks));
+        }
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&[FrameId], &[Weight])> + Clone {
         self.frames.iter().zip(self.weights.chunks_exact(self.width))
     }
