@@ -293,6 +293,16 @@ fn a_warning_in_the_middle_of_a_sample_does_not_shorten_it() {
 }
 
 #[test]
+fn a_stray_line_above_a_sample_of_one_line_is_no_sample() {
+    let line = "             4a10 leaf (/bin/app)\n";
+    let noisy = format!("stray\n{line}{line}{line}");
+    for size in ["9", "99999"] {
+        let outcome = tool("collapse-perf").env("STACKUTILS_BLOCK_SIZE", size).feed(&noisy);
+        assert_eq!(outcome.warns(&["skipped"]), "leaf 3\n");
+    }
+}
+
+#[test]
 fn badly_joined_or_cut_files_are_refused() {
     let text = sample("app  4101   812.100000: cycles: ").repeat(2);
     run("collapse-perf", text.trim_end().to_owned() + &text).fails(&[":7: ", "runs into the next"]);

@@ -203,7 +203,8 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             None if dialect.headers == Headers::Empty || clear_frame(line).is_some() => false,
             None => match split_line(self.rest).0 {
                 [] => fits,
-                next => clear_frame(next).is_some(),
+                // A sample of its own says nothing of this line, and may lie in the next block.
+                next => clear_frame(next).is_some() && !dialect.starts_record(line, next),
             },
         };
         if in_chain && let Some(frame) = clear_frame(line) {
