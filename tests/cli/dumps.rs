@@ -209,3 +209,11 @@ fn an_endless_stack_is_refused_by_name() {
     run("collapse", "Attaching 1 probe...\n@[\n".to_owned() + &format!("    {name}\n").repeat(70))
         .fails(&limit);
 }
+
+#[test]
+fn a_warning_with_empty_lines_does_not_end_a_java_thread() {
+    let thread =
+        "\"main\" #1 prio=5\n\tat a.B.leaf(B.java:1)\nWarning:\n\nOverload!\n\n\tat a.B.main(B.java:2)\n";
+    let log = "late\n\njava.lang.RuntimeException: x\n\tat a.C.other(C.java:3)\n";
+    assert_eq!(run("collapse", thread.to_owned() + log).warns(&["skipped"]), "main;a.B.main;a.B.leaf 1\n");
+}

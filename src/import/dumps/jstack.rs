@@ -30,6 +30,10 @@ enum Place {
     /// In a name that holds line breaks, which started at this line.
     Name(u64),
     Thread,
+    /// After a stray line in a thread. A warning may hold empty lines, so they do not end the thread.
+    Interrupted {
+        past_gap: bool,
+    },
     /// After an empty line, where a log's own stack traces may follow.
     AfterThread,
     /// In the report of a deadlock, which repeats the stacks of its threads.
@@ -100,10 +104,15 @@ impl Jstack {
             _ if is_message(text) => Place::Outside,
             _ => {
                 dump.stray(number, text, "not a line of a Java thread dump")?;
-                if self.place == Place::Thread {
-                    return Ok(());
+                match self.place {
+                    Place::Thread => self.place = Place::Interrupted { past_gap: false },
+                    Place::Interrupted { past_gap } if !(past_gap && opens_trace(text)) => {}
+                    _ => {
+                        self.place = Place::Outside;
+                        return self.end_stack(dump);
+                    }
                 }
-                Place::Outside
+                return Ok(());
             }
         };
         self.end_stack(dump)?;
@@ -129,7 +138,11 @@ impl Dialect for Jstack {
                 self.place = Place::AfterThread;
                 true
             }
-            Place::Thread | Place::AfterThread => self.take_detail(text, dump),
+            Place::Interrupted { .. } if text.is_empty() => {
+                self.place = Place::Interrupted { past_gap: true };
+                true
+            }
+            Place::Thread | Place::Interrupted { .. } | Place::AfterThread => self.take_detail(text, dump),
             Place::Deadlock => !ends_deadlocks(text),
             Place::Heap => text.len() < line.len(),
             Place::Outside | Place::Name(_) => false,
@@ -168,6 +181,11 @@ fn attributes_start(text: &[u8]) -> Option<usize> {
 
 fn is_whole_header(text: &[u8]) -> bool {
     text.strip_prefix(b"\"").and_then(attributes_start).is_some()
+}
+
+/// Whether a line of a log names an exception, whose own frames follow.
+fn opens_trace(text: &[u8]) -> bool {
+    ["Exception", "Error", "Throwable"].iter().any(|kind| text.contains_str(kind))
 }
 
 fn ends_deadlocks(text: &[u8]) -> bool {
