@@ -109,7 +109,8 @@ impl<'a> Header<'a> {
         let (before, time, mut after) =
             labels(line).find(|&(before, word, _)| is_time(word) && is_sure(before, word))?;
         let mut header = Self { time, ..Self::default() };
-        header.read_task(before, tids);
+        let gap = time.as_ptr().addr() - line.as_ptr().addr() - before.len();
+        header.read_task(without_mode(before, gap, time), tids);
         let (mut word, mut next) = first_word(after);
         if is_digits(word.text) && (word.width < ADDRESS_WIDTH || first_word(next).0.text.ends_with(b":")) {
             (header.period, after) = (word.text, next);
@@ -227,6 +228,16 @@ fn without_time_of_day(fields: &[u8]) -> &[u8] {
     let (before, clock) = last_word(fields);
     let (before, date) = last_word(before);
     if is_made_of(clock, b':') && is_made_of(date, b'-') { before } else { fields }
+}
+
+/// Takes off the letter of `-F +misc` by its padding, which tells it from the end of a comm even without ids.
+#[inline]
+fn without_mode<'a>(fields: &'a [u8], gap: usize, time: &[u8]) -> &'a [u8] {
+    const MISC_PADDING: usize = 5;
+    const SECONDS_WIDTH: usize = 5;
+    let (before, word) = last_word(fields);
+    let padding = || MISC_PADDING + SECONDS_WIDTH.saturating_sub(time.find_byte(b'.').unwrap_or(0));
+    if matches!(word.text, b"K" | b"U" | b"H" | b"G" | b"g") && gap == padding() { before } else { fields }
 }
 
 fn without_misc(fields: &[u8]) -> &[u8] {
