@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folded::Weight;
 use crate::model::tree::{self, Order};
 use crate::model::{FrameId, Profile, Row};
@@ -55,6 +55,10 @@ pub fn outline(
             0 => total,
             _ => Weight::ZERO,
         };
+        entries.try_reserve(1).map_err(|_| {
+            Error::new("not enough memory for the rows of the tree")
+                .hint("show fewer with --max-depth or --min-share")
+        })?;
         // Small siblings come last, so they follow each other.
         match (label, entries.last_mut()) {
             (

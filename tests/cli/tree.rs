@@ -91,3 +91,10 @@ fn refuses_what_makes_no_sense() {
         run(&format!("tree --min-share {share}"), PROFILE).fails(&["--min-share takes a percentage"]);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn more_rows_than_memory_holds_are_refused() {
+    let scratch = crate::support::Scratch::new().with("deep", "a;".repeat(3_000_000) + "a 1\n");
+    scratch.shell("ulimit -v 200000; stack-tree -j1 deep").run().fails(&["not enough memory", "--max-depth"]);
+}
