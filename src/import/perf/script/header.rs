@@ -55,10 +55,10 @@ fn first_word(line: &[u8]) -> (Word<'_>, &[u8]) {
 
 /// The words that end in a colon, each without it, with the text before and after.
 #[inline]
-fn labels(line: &[u8]) -> impl Iterator<Item = (&[u8], &[u8], &[u8])> {
+fn labels(line: &[u8]) -> impl Iterator<Item = (&[u8], Word<'_>, &[u8])> {
     memchr_iter(b':', line).filter(|&at| line.get(at + 1).copied().is_none_or(is_blank)).map(|at| {
         let (before, word) = last_word(&line[..at]);
-        (before, word.text, &line[at + 1..])
+        (before, word, &line[at + 1..])
     })
 }
 
@@ -107,10 +107,9 @@ impl<'a> Header<'a> {
         // perf's own have six places or nine; a shorter one could be a version in some name.
         let is_sure = |before, time: &[u8]| time.len() > 4 || ends_in_id(before);
         let (before, time, mut after) =
-            labels(line).find(|&(before, word, _)| is_time(word) && is_sure(before, word))?;
-        let mut header = Self { time, ..Self::default() };
-        let gap = time.as_ptr().addr() - line.as_ptr().addr() - before.len();
-        header.read_task(without_mode(before, gap, time), tids);
+            labels(line).find(|&(before, word, _)| is_time(word.text) && is_sure(before, word.text))?;
+        let mut header = Self { time: time.text, ..Self::default() };
+        header.read_task(without_mode(before, time), tids);
         let (mut word, mut next) = first_word(after);
         if is_digits(word.text) && (word.width < ADDRESS_WIDTH || first_word(next).0.text.ends_with(b":")) {
             (header.period, after) = (word.text, next);
@@ -140,10 +139,11 @@ impl<'a> Header<'a> {
     pub fn untimed(line: &'a [u8], tids: bool) -> Self {
         let line = trailer::without_labelled(line);
         let ends_fields = |after: &[u8]| after.is_empty() || wide_address(after) == Some(0);
-        let labels = || labels(line).filter(|(_, word, _)| !word.is_empty());
+        let labels = || labels(line).filter(|(_, word, _)| !word.text.is_empty());
         let event = labels()
             .find(|&(before, ..)| ends_in_id(before))
-            .or_else(|| labels().find(|&(_, word, after)| ends_fields(after) || is_tracepoint(word)));
+            .or_else(|| labels().find(|&(_, word, after)| ends_fields(after) || is_tracepoint(word.text)))
+            .map(|(before, word, after)| (before, word.text, after));
         let (mut fields, event, rest) = event.unwrap_or_else(|| {
             let (fields, rest) = line.split_at(wide_address(line).unwrap_or(line.len()));
             (fields, b"", rest)
@@ -232,12 +232,13 @@ fn without_time_of_day(fields: &[u8]) -> &[u8] {
 
 /// Takes off the letter of `-F +misc` by its padding, which tells it from the end of a comm even without ids.
 #[inline]
-fn without_mode<'a>(fields: &'a [u8], gap: usize, time: &[u8]) -> &'a [u8] {
-    const MISC_PADDING: usize = 5;
+fn without_mode<'a>(fields: &'a [u8], time: Word) -> &'a [u8] {
+    const MISC_PADDING: usize = 4;
     const SECONDS_WIDTH: usize = 5;
     let (before, word) = last_word(fields);
-    let padding = || MISC_PADDING + SECONDS_WIDTH.saturating_sub(time.find_byte(b'.').unwrap_or(0));
-    if matches!(word.text, b"K" | b"U" | b"H" | b"G" | b"g") && gap == padding() { before } else { fields }
+    let padding = || MISC_PADDING + SECONDS_WIDTH.saturating_sub(time.text.find_byte(b'.').unwrap_or(0));
+    let is_mode = matches!(word.text, b"K" | b"U" | b"H" | b"G" | b"g");
+    if is_mode && time.width == time.text.len() + padding() { before } else { fields }
 }
 
 fn without_misc(fields: &[u8]) -> &[u8] {
