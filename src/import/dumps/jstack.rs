@@ -105,17 +105,16 @@ impl Jstack {
             _ => {
                 dump.stray(number, text, "not a line of a Java thread dump")?;
                 match self.place {
-                    Place::Thread => self.place = Place::Interrupted { past_gap: false },
-                    Place::Interrupted { past_gap } if !(past_gap && opens_trace(text)) => {}
-                    _ => {
-                        self.place = Place::Outside;
-                        return self.end_stack(dump);
-                    }
+                    Place::Thread => Place::Interrupted { past_gap: false },
+                    Place::Interrupted { past_gap: true } if opens_trace(text) => Place::Outside,
+                    Place::Interrupted { .. } => self.place,
+                    _ => Place::Outside,
                 }
-                return Ok(());
             }
         };
-        self.end_stack(dump)?;
+        if !matches!(place, Place::Interrupted { .. }) {
+            self.end_stack(dump)?;
+        }
         self.place = place;
         Ok(())
     }
