@@ -50,6 +50,20 @@ pub fn excerpt(line: &[u8]) -> String {
     format!("{}...{}", printable(&line[..SIDE]), printable(&line[line.len() - SIDE..]))
 }
 
+/// The bytes of as many characters as fit in `room` columns, where each takes `width` of them.
+pub fn bytes_within(
+    characters: impl Iterator<Item = char>,
+    room: usize,
+    width: impl Fn(char) -> usize,
+) -> usize {
+    let mut used = 0;
+    let fitting = characters.take_while(|&character| {
+        used += width(character);
+        used <= room
+    });
+    fitting.map(char::len_utf8).sum()
+}
+
 /// `1 line`, `2 lines`.
 pub fn count(n: u64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

@@ -2,6 +2,8 @@
 
 use unicode_width::UnicodeWidthChar;
 
+use crate::text::bytes_within;
+
 /// As much of `name` as fits in `room` columns, which are at least two. The qualifiers give way first:
 /// `…Lexer::read_token`, `…read_token`, `read_t…`.
 pub fn shortened(name: &str, room: usize) -> String {
@@ -22,14 +24,9 @@ pub fn shortened(name: &str, room: usize) -> String {
     }
 }
 
-/// The bytes of as many characters as fit in `room` columns.
+/// In a label, every character takes at least a column.
 fn fitting(characters: impl Iterator<Item = char>, room: usize) -> usize {
-    let mut used = 0;
-    let fits = |character: &char| {
-        used += character.width().unwrap_or(1).max(1);
-        used <= room
-    };
-    characters.take_while(fits).map(char::len_utf8).sum()
+    bytes_within(characters, room, |character| character.width().unwrap_or(1).max(1))
 }
 
 /// Where a name follows its qualifier outside brackets: after `::`, or for a class also after `.` or `/`.

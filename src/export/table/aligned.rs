@@ -7,6 +7,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::{Cell, Column, Table};
 use crate::error::Result;
 use crate::io::Output;
+use crate::text::bytes_within;
 
 const GAP: usize = 2;
 const USUAL_LINE: usize = 160;
@@ -84,16 +85,8 @@ fn shortened(text: String, room: usize) -> String {
     if text.len() <= room || text.width() <= room {
         return text;
     }
-    let head = bytes_within(text.chars(), room / 2);
-    let tail = bytes_within(text[head..].chars().rev(), (room - 1) / 2);
+    let width = |character: char| character.width().unwrap_or(0);
+    let head = bytes_within(text.chars(), room / 2, width);
+    let tail = bytes_within(text[head..].chars().rev(), (room - 1) / 2, width);
     format!("{}…{}", &text[..head], &text[text.len() - tail..])
-}
-
-fn bytes_within(characters: impl Iterator<Item = char>, room: usize) -> usize {
-    let mut used = 0;
-    let fitting = characters.take_while(|character| {
-        used += character.width().unwrap_or(0);
-        used <= room
-    });
-    fitting.map(char::len_utf8).sum()
 }
