@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::io;
 
-use crate::text;
+use crate::sys::text;
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

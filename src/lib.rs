@@ -24,20 +24,20 @@ mod cmd;
 mod error;
 mod export;
 mod folded;
-#[cfg(fuzzing)]
-mod fuzz;
 mod import;
 mod io;
-mod lanes;
 mod model;
-mod text;
+mod record;
+mod symbols;
+mod sys;
+mod wire;
 
-pub use error::{Error, Result};
-pub use folded::{Reader, Record, Weight, Writer};
 #[cfg(fuzzing)]
 #[doc(hidden)]
-pub use fuzz::fuzz;
-pub use model::{CallTree, Node};
+pub use cmd::fuzz::fuzz;
+pub use error::{Error, Result};
+pub use folded::{Reader, Record, Writer};
+pub use model::{CallTree, Node, Weight};
 
 /// The binary's entry point, which returns its exit status; no part of the library's interface.
 #[doc(hidden)]

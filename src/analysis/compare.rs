@@ -4,8 +4,7 @@ use ahash::AHashMap;
 
 use super::statistics::{Moments, holm, two_proportions, welch};
 use super::top::{Groups, Tally};
-use crate::folded::Weight;
-use crate::model::{FrameId, Profile};
+use crate::model::{FrameId, Profile, Weight};
 
 /// With this many runs on each side, their spread is known well enough to test against.
 const MANY_RUNS: usize = 3;

@@ -1,7 +1,6 @@
 //! How many samples lie behind a profile's weights. Periods taken for counts would make all noise significant.
 
-use crate::folded::{Columns, Weight};
-use crate::model::Profile;
+use crate::model::{Columns, Profile, Weight};
 
 /// Weights whose median is above this do not look like counts.
 const LARGEST_MEDIAN: u64 = 1000;

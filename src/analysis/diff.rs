@@ -1,8 +1,7 @@
 //! Two profiles side by side.
 
 use crate::error::Result;
-use crate::folded::Weight;
-use crate::model::Profile;
+use crate::model::{Profile, Weight};
 
 pub const BEFORE: usize = 0;
 pub const AFTER: usize = 1;

@@ -10,7 +10,7 @@ use super::top::Groups;
 use crate::error::Result;
 use crate::io::{Input, Pace, Report, lines};
 use crate::model::FrameId;
-use crate::text;
+use crate::sys::text;
 
 /// The lines to show of one file.
 pub struct Listing<'a> {

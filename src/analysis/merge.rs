@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use crate::error::Result;
-use crate::folded::{Columns, Weight, Writer};
-use crate::model::{Interner, Profile, Row};
+use crate::folded::Writer;
+use crate::model::{Columns, Interner, Profile, Row, Weight};
 
 /// Holds only the weights that are there, since with thousands of files most are not.
 #[derive(Default)]

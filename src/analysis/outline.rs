@@ -5,9 +5,8 @@ use std::cmp::Reverse;
 use ahash::AHashMap;
 
 use crate::error::{Error, Result};
-use crate::folded::Weight;
 use crate::model::tree::{self, Order};
-use crate::model::{FrameId, Profile, Row};
+use crate::model::{FrameId, Profile, Row, Weight};
 
 #[derive(Clone, Copy)]
 pub enum Label {

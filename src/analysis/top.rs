@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 
 use super::counts::Counter;
 use super::statistics::wilson;
-use crate::folded::Weight;
 use crate::model::frame::Located;
-use crate::model::{FrameId, Interner, Profile};
+use crate::model::{FrameId, Interner, Profile, Weight};
 
 /// Which frames count as one. A frame without a source line is always a group of its own.
 #[derive(Clone, Copy, PartialEq)]

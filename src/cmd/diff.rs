@@ -7,7 +7,7 @@ use super::{Context, Status, Tool};
 use crate::analysis::diff::{self, AFTER, BEFORE};
 use crate::cli::{Flag, Group, Spec};
 use crate::error::Result;
-use crate::folded::Weight;
+use crate::model::Weight;
 
 const NORMALIZE: Flag = Flag::switch(
     "normalize",

@@ -9,8 +9,9 @@ use crate::analysis::edit::{Edit, Editor, FrameEdit, Replacement, Strip};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
-use crate::folded::{self, Record, Weight, Writer};
+use crate::folded::{self, Record, Writer};
 use crate::import::Filter;
+use crate::model::Weight;
 
 const REPLACE: Flag = Flag::new(
     "replace",

@@ -4,9 +4,8 @@ use super::Context;
 use crate::cli::{Flag, Group, Value};
 use crate::error::Result;
 use crate::export::whole::{Limit, WholeWeights};
-use crate::folded::Weight;
-use crate::model::{Pick, Profile};
-use crate::text;
+use crate::model::{Pick, Profile, Weight};
+use crate::sys::text;
 
 const SCALE: Flag = Flag::new(
     "scale",

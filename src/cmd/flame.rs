@@ -7,10 +7,9 @@ use super::{Context, Status, Tool};
 use crate::cli::{Args, Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::export::flame::{self, DiffColours, MinWidth, Palette, Settings};
-use crate::folded::Columns;
 use crate::io::Pace;
 use crate::model::tree::Order;
-use crate::model::{Merge, Pick, Profile};
+use crate::model::{Columns, Merge, Pick, Profile};
 
 const ORDER: Flag = Flag::new(
     "order",

@@ -9,10 +9,11 @@ use super::{Context, Status, Tool};
 use crate::analysis::filter::{Matcher, Rules, frame_around};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
-use crate::folded::{self, Record, Weight, Writer};
+use crate::folded::{self, Record, Writer};
 use crate::import::Filter;
 use crate::io::{Input, Pace};
-use crate::text;
+use crate::model::Weight;
+use crate::sys::text;
 
 const REGEXP: Flag =
     Flag::new("regexp", Value::Text("PATTERN"), "Use this pattern. May be repeated.").short('e');

@@ -11,6 +11,8 @@ mod exporting;
 mod flags;
 mod flame;
 mod folding;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod grep;
 mod install;
 mod merge;

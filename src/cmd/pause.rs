@@ -9,8 +9,8 @@ use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::folded::Writer;
-use crate::import::pause::{self, DEBUGGERS, Plan, Subject};
 use crate::model::{Merge, Pick, Sink};
+use crate::record::pause::{self, DEBUGGERS, Plan, Subject};
 
 const PROCESS: Flag =
     Flag::new("process", Value::Text("PID"), "Sample this running process, and leave it running.").short('p');

@@ -8,9 +8,8 @@ use crate::analysis::top::{Amount, Grouping, Tally};
 use crate::cli::{Flag, Value};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
-use crate::folded::{Columns, Weight};
 use crate::import::Loader;
-use crate::model::{Pick, Profile};
+use crate::model::{Columns, Pick, Profile, Weight};
 
 pub const FORMAT: Flag = Flag::new(
     "format",

@@ -1,7 +1,8 @@
 //! One JSON object for each stack.
 
 use super::json;
-use crate::folded::{Columns, Record};
+use crate::folded::Record;
+use crate::model::Columns;
 
 pub struct JsonLines {
     chosen: usize,

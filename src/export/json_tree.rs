@@ -4,9 +4,8 @@ use std::io::Write;
 
 use super::json;
 use crate::error::Result;
-use crate::folded::Weight;
-use crate::model::Profile;
 use crate::model::tree::{self, Order};
+use crate::model::{Profile, Weight};
 
 pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let columns = profile.columns();

@@ -10,9 +10,9 @@ use super::gzip::Gzip;
 use super::source::Source;
 use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
-use crate::model::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 use crate::model::{FrameId, Interner, Profile};
-use crate::text;
+use crate::sys::text;
+use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
 pub const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1" };
 

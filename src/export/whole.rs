@@ -1,8 +1,7 @@
 //! Weights as the whole numbers that pprof and callgrind hold.
 
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
-use crate::model::{Profile, Row};
+use crate::model::{Columns, Profile, Row, Weight};
 
 /// Each a thousandth of the one before.
 const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];

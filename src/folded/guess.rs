@@ -3,8 +3,8 @@
 use ahash::AHashSet;
 
 use super::line::{frames, is_skipped, last_word};
-use super::weight::Weight;
 use crate::io::lines;
+use crate::model::Weight;
 
 const VOTERS: usize = 1000;
 

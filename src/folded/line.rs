@@ -2,10 +2,10 @@
 
 use memchr::{memchr, memchr3, memchr3_iter};
 
-use super::Weight;
 use crate::error::{Error, Result};
-use crate::lanes;
-use crate::text::{self, is_blank};
+use crate::model::Weight;
+use crate::sys::simd;
+use crate::sys::text::{self, is_blank};
 
 /// The frame that has no symbol.
 pub const UNKNOWN: &[u8] = b"[unknown]";
@@ -81,7 +81,7 @@ fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
     const PLACES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
     let (mut rest, mut value, mut place) = (text, 0, 1u64);
     if let Some(&word) = text.last_chunk() {
-        let (digits, closing) = lanes::closing_digits(word);
+        let (digits, closing) = simd::closing_digits(word);
         (rest, value, place) = (&text[..text.len() - digits], closing, PLACES[digits]);
     }
     while let [before @ .., digit @ b'0'..=b'9'] = rest

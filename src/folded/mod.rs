@@ -1,19 +1,15 @@
 //! Folded text: the only code that knows its syntax.
 
-mod columns;
 mod guess;
 mod line;
 mod reader;
 mod shape;
-mod weight;
 mod writer;
 
-pub use columns::Columns;
 pub use line::{
     ANONYMOUS, Record, UNKNOWN, frames, is_fit_name, is_record, is_skipped, push_line, push_name,
     push_weights,
 };
 pub use reader::Reader;
 pub use shape::Shape;
-pub use weight::Weight;
 pub use writer::Writer;

@@ -2,9 +2,10 @@
 
 use std::io::Read;
 
-use super::{Record, Shape, Weight};
+use super::{Record, Shape};
 use crate::error::Result;
 use crate::io::{Input, Lines, Pace, Report};
+use crate::model::Weight;
 
 /// Reads folded text a line at a time, by the same rules as the tools.
 ///

@@ -2,9 +2,9 @@
 
 use super::guess::{self, Guess};
 use super::line::{self, Record, is_skipped};
-use super::{Columns, Weight};
 use crate::error::{Error, Result};
 use crate::io::{HEAD, Input, lines};
+use crate::model::{Columns, Weight};
 
 pub(super) const ONE_COLUMN: &[u8] = b"# one column";
 pub(super) const TWO_COLUMNS: &[u8] = b"# two columns";
@@ -48,7 +48,7 @@ impl Shape {
         if first.is_none() && !all {
             return Ok(None);
         }
-        let header = first.and_then(Columns::from_header);
+        let header = first.and_then(parse_header);
         let stated = lines(head).take_while(|line| is_skipped(line)).find_map(stated_columns);
         Ok(match (header, given) {
             (Some(header), Some(given)) if header.count() != given => {
@@ -71,12 +71,12 @@ impl Shape {
         let first = lines.next().unwrap_or_default();
         // perf's text can open with a lone `pid/tid` or `kworker/0:1`, but then a frame follows.
         let stacks_follow = lines.next().is_none_or(|line| !line.starts_with(b"\t"));
-        stated_columns(first).is_some() || Columns::from_header(first).is_some() && stacks_follow
+        stated_columns(first).is_some() || parse_header(first).is_some() && stacks_follow
     }
 
     /// Whether a line that [`Shape::parse`] refused is a header or comment that changes the columns.
     pub fn changes_columns(line: &[u8]) -> bool {
-        stated_columns(line).is_some() || Columns::from_header(line).is_some_and(|header| header.count() > 1)
+        stated_columns(line).is_some() || parse_header(line).is_some_and(|header| header.count() > 1)
     }
 
     pub fn columns(&self) -> &Columns {
@@ -101,12 +101,24 @@ impl Shape {
     /// Files that were joined repeat their header, which is harmless as long as it is the same.
     #[cold]
     fn header_or(&self, line: &[u8], error: Error) -> Result<()> {
-        match Columns::from_header(line) {
+        match parse_header(line) {
             Some(header) if header.words() == self.columns.words() => Ok(()),
             _ if Self::changes_columns(line) => Err(changed_columns(line)),
             _ => Err(error),
         }
     }
+}
+
+/// The columns that a line names, if it is a header: nothing but `name/unit` words.
+fn parse_header(line: &[u8]) -> Option<Columns> {
+    let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let is_name = |word: &[u8]| {
+        let mut parts = word.split(|&byte| byte == b'/');
+        !word.contains(&b';') && parts.clone().count() == 2 && parts.all(|part| !part.is_empty())
+    };
+    // Compact JSON is one word too, and may have one slash in it.
+    let is_json = line.windows(2).any(|pair| pair == b"{\"");
+    (!line.is_empty() && !is_json && words.clone().all(is_name)).then(|| Columns::from_words(words))
 }
 
 fn guessed(guess: Guess) -> Result<Columns> {

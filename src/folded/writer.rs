@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use super::guess::{self, Guess};
+use super::line;
 use super::shape::{ONE_COLUMN, TWO_COLUMNS};
-use super::{Columns, Weight, line};
 use crate::error::{Error, Result};
 use crate::io::{HEAD, looks_encoded};
+use crate::model::{Columns, Weight};
 
 /// Writes folded text.
 ///

@@ -2,14 +2,14 @@
 
 use std::ops::ControlFlow;
 
-use super::batch::{StackBatch, Translator};
 use super::splitter::Splitter;
+use super::support::batch::{StackBatch, Translator};
 use super::{Format, Kind, Options};
 use crate::error::Result;
-use crate::folded::{Record, Shape, Weight};
+use crate::folded::{Record, Shape};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped, lines};
-use crate::model::{Origin, Sink};
+use crate::model::{Origin, Sink, Weight};
 
 pub const FORMAT: Format =
     Format { name: "folded", title: "folded text", kind: Kind::Text, claims: |_| false, read };

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Format, Options, detect};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
 use crate::io::{Input, Pace, Report};
-use crate::model::{Merge, Pick, Profile, Sink};
-use crate::text;
+use crate::model::{Columns, Merge, Pick, Profile, Sink, Weight};
+use crate::sys::text;
 
 #[derive(Clone)]
 pub struct Loader {

@@ -1,22 +1,18 @@
 //! Reading: telling an input's format, and one module for each.
 
-mod allowance;
-mod batch;
 mod callgrind;
 mod detect;
-mod dumps;
+pub mod dumps;
 mod folded;
 mod foreign;
 mod json;
 mod load;
-mod names;
-mod native;
 mod options;
-pub mod pause;
 pub mod perf;
 mod pprof;
 mod splitter;
 mod stream;
+mod support;
 mod tracers;
 
 pub use detect::{FORMATS, Format, Kind};

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use crate::folded::frames;
-use crate::lanes::{common_prefix, same};
 use crate::model::{FrameId, Interner};
+use crate::sys::simd::{common_prefix, same};
 
 #[derive(Default)]
 pub struct Splitter {

@@ -7,10 +7,10 @@ use super::Format;
 use super::folded::{FORMAT, Records};
 use super::load::{Loader, no_samples};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Record, Shape, Weight};
+use crate::folded::{Record, Shape};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::{Merge, Origin, Pick, Selection, Sink};
+use crate::model::{Columns, Merge, Origin, Pick, Selection, Sink, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.
 pub trait Filter {

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::Report;
 use super::draft::Draft;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 const BUFFER: usize = 64 << 10;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 const QUIET_START: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(200);

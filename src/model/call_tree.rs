@@ -3,7 +3,7 @@
 use super::tree::{self, Order};
 use super::{FrameId, Merge, Profile};
 use crate::error::Result;
-use crate::folded::{Columns, Weight};
+use crate::model::{Columns, Weight};
 
 /// Stacks added up into a call tree.
 ///

@@ -1,7 +1,7 @@
 //! Which of an input's columns a tool gets.
 
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
+use crate::model::{Columns, Weight};
 
 /// What a tool does with columns.
 #[derive(Clone, Copy, PartialEq)]

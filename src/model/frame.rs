@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::text;
+use crate::sys::text;
 
 /// Turns the function name in `name` into `function:file:line`.
 pub fn push_source(name: &mut Vec<u8>, file: &[u8], line: u64) {

@@ -2,23 +2,24 @@
 
 mod call_tree;
 mod choice;
-pub mod demangle;
+mod columns;
 pub mod frame;
 mod interner;
-#[cfg(feature = "pprof")]
-pub mod pprof;
 mod profile;
 pub mod samples;
 mod sink;
 mod stacks;
 pub mod tree;
+mod weight;
 
 pub use call_tree::{CallTree, Node};
 pub use choice::{Choice, Origin, Pick, Selection};
+pub use columns::Columns;
 pub use interner::Interner;
 pub use profile::Profile;
 pub use sink::Sink;
 pub use stacks::{Merge, Stacks};
+pub use weight::Weight;
 
 /// A frame's name, as an index into [`Profile::names`].
 pub type FrameId = u32;

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use super::{FrameId, Interner, Merge, Row, Stacks};
 use crate::error::Result;
-use crate::folded::{self, Columns, Weight, Writer};
+use crate::folded::{self, Writer};
 use crate::io::{Pace, workers};
+use crate::model::{Columns, Weight};
 
 #[derive(Clone)]
 pub struct Profile {

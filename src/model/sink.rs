@@ -2,8 +2,9 @@
 
 use super::{Choice, FrameId, Merge, Origin, Pick, Profile, Row, Selection};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight, Writer};
+use crate::folded::Writer;
 use crate::io::{Output, Pace};
+use crate::model::{Columns, Weight};
 
 /// An importer calls [`Sink::begin`] once, [`Sink::frame`] once for each distinct name, and
 /// [`Sink::add`] for each sample.

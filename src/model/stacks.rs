@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use super::{FrameId, Interner, Row};
 use crate::error::Result;
-use crate::folded::Weight;
+use crate::model::Weight;
 
 /// Which equal stacks become one row.
 #[derive(Clone, Copy, PartialEq)]

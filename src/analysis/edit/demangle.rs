@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::strip::in_function;
-use crate::model::demangle::demangle;
 use crate::model::frame::split_offset;
-use crate::text;
+use crate::symbols::demangle::demangle;
+use crate::sys::text;
 
 /// The frame with its symbol demangled. A library before it, and an offset, `@plt`, source line or mark
 /// after it, all stay.

@@ -10,8 +10,8 @@ pub use strip::Strip;
 use regex::bytes::Regex;
 
 use crate::error::Result;
-use crate::folded::{self, ANONYMOUS, Record, Weight};
-use crate::model::{FrameId, Interner};
+use crate::folded::{self, ANONYMOUS, Record};
+use crate::model::{FrameId, Interner, Weight};
 
 #[derive(Clone)]
 pub enum Edit {

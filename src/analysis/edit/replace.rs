@@ -4,7 +4,7 @@ use regex::bytes::Regex;
 
 use crate::analysis::pattern;
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 #[derive(Clone)]
 pub struct Replacement {

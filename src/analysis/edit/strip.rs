@@ -6,7 +6,7 @@ use crate::analysis::diff::strip_hex;
 use crate::analysis::top::Grouping;
 use crate::folded::UNKNOWN;
 use crate::model::frame::{Located, split_mark, split_offset};
-use crate::text::is_digits;
+use crate::sys::text::is_digits;
 
 #[derive(Clone, Copy)]
 pub enum Strip {

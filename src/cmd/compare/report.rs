@@ -5,7 +5,7 @@ use crate::cmd::tables;
 use crate::error::Result;
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
-use crate::text;
+use crate::sys::text;
 
 /// People see no more callers of the top rise than this.
 const MAX_ROUTES: usize = 10;

@@ -43,7 +43,9 @@ impl FromStr for Background {
             "grey" | "gray" => Ok(themed(0xe4_e5e7, 0x28_2b30)),
             _ => {
                 let digits = text.strip_prefix('#').filter(|digits| digits.len() == 6).ok_or(())?;
-                crate::text::number(digits.as_bytes(), 16).map(|colour| Self::Flat(colour as u32)).ok_or(())
+                crate::sys::text::number(digits.as_bytes(), 16)
+                    .map(|colour| Self::Flat(colour as u32))
+                    .ok_or(())
             }
         }
     }

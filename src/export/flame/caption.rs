@@ -6,7 +6,7 @@
 use super::change::shift;
 use super::layout::{Block, Sides};
 use super::xml::{Grouped, Percent, put};
-use crate::folded::Weight;
+use crate::model::Weight;
 
 pub struct Captions {
     /// Escaped.

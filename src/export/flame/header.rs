@@ -6,7 +6,7 @@ use super::change::Scale;
 use super::layout::{Graph, MARGIN};
 use super::palette::{Kind, OTHER};
 use super::xml::{Grouped, Part, Percent, Pixels, escaped, put};
-use crate::folded::Weight;
+use crate::model::Weight;
 
 pub struct Header {
     pub svg: String,

@@ -5,9 +5,8 @@ use super::change::Scale;
 use super::layout::Panel;
 use super::xml::{self, Grouped, Pixels, put};
 use super::{Settings, label};
-use crate::folded::Weight;
-use crate::model::{FrameId, Interner};
-use crate::text;
+use crate::model::{FrameId, Interner, Weight};
+use crate::sys::text;
 
 /// How many of the functions that are gone get a line. Their frames are often too narrow for a label.
 const LISTED: usize = 3;

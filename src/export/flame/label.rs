@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::text::bytes_within;
+use crate::sys::text::bytes_within;
 
 /// As much of `name` as fits in `room` columns, which are at least two. The qualifiers give way first:
 /// `…Lexer::read_token`, `…read_token`, `read_t…`.

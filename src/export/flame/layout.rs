@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 
 use super::{MinWidth, Settings};
 use crate::error::Result;
-use crate::folded::{Columns, Weight};
 use crate::model::tree::{self, Branch};
-use crate::model::{FrameId, Profile};
+use crate::model::{Columns, FrameId, Profile, Weight};
 
 /// The columns of a diff. The third is added here: the weight before of a stack that has none after.
 const BEFORE: usize = 0;

@@ -13,10 +13,9 @@ use super::palette::{Kind, OTHER};
 use super::xml::{self, Part, Pixels, put};
 use super::{Settings, label};
 use crate::error::Result;
-use crate::folded::Weight;
 use crate::io::workers;
-use crate::model::{Interner, frame};
-use crate::text;
+use crate::model::{Interner, Weight, frame};
+use crate::sys::text;
 
 /// In pixels: a label's indent, and the narrowest frame that has room for an outline.
 const INDENT: f64 = 3.0;

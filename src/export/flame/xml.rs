@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::folded::Weight;
-use crate::text;
+use crate::model::Weight;
+use crate::sys::text;
 
 /// Appends formatted text to a `String`, which cannot fail.
 macro_rules! put {

@@ -7,7 +7,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use super::{Cell, Column, Table};
 use crate::error::Result;
 use crate::io::Output;
-use crate::text::bytes_within;
+use crate::sys::text::bytes_within;
 
 const GAP: usize = 2;
 const USUAL_LINE: usize = 160;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::export::json;
-use crate::folded::Weight;
-use crate::text::printable;
+use crate::model::Weight;
+use crate::sys::text::printable;
 
 pub enum Cell<'a> {
     Empty,

@@ -3,7 +3,7 @@
 use super::functions::{ENTRY, Functions, Places};
 use super::graph::{Graph, Node, Site};
 use crate::error::{Error, Result};
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::model::{Interner, Sink, frame};
 
 /// Stands for the callee of a site that is no call.
@@ -11,7 +11,7 @@ const OWN: u32 = u32::MAX;
 
 pub struct Builder<'a> {
     pub sink: &'a mut Sink,
-    pub allowance: &'a mut Allowance,
+    pub expansion: &'a mut ExpansionLimit,
     functions: Functions,
     files: Places,
     objects: Places,
@@ -44,10 +44,10 @@ struct Cursor {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(sink: &'a mut Sink, allowance: &'a mut Allowance) -> Self {
+    pub fn new(sink: &'a mut Sink, expansion: &'a mut ExpansionLimit) -> Self {
         Self {
             sink,
-            allowance,
+            expansion,
             functions: Functions::default(),
             files: Places::default(),
             objects: Places::default(),
@@ -69,27 +69,27 @@ impl<'a> Builder<'a> {
 
     /// Takes in a line `key=name`. False if the key is none of the format's.
     pub fn name(&mut self, key: &[u8], name: &[u8], by_valgrind: bool) -> Result<bool> {
-        let (at, allowance) = (&mut self.at, &mut *self.allowance);
+        let (at, expansion) = (&mut self.at, &mut *self.expansion);
         match key {
-            b"ob" => at.object = self.objects.read(name, allowance)?,
-            b"cob" => at.called_object = Some(self.objects.read(name, allowance)?),
+            b"ob" => at.object = self.objects.read(name, expansion)?,
+            b"cob" => at.called_object = Some(self.objects.read(name, expansion)?),
             b"fl" => {
-                at.function_file = self.files.read(name, allowance)?;
+                at.function_file = self.files.read(name, expansion)?;
                 at.file = at.function_file;
             }
-            b"fi" | b"fe" => at.file = self.files.read(name, allowance)?,
-            b"cfi" | b"cfl" => at.called_file = Some(self.files.read(name, allowance)?),
+            b"fi" | b"fe" => at.file = self.files.read(name, expansion)?,
+            b"cfi" | b"cfl" => at.called_file = Some(self.files.read(name, expansion)?),
             b"fn" => {
-                let function = self.functions.read(name, by_valgrind, self.sink, allowance)?;
+                let function = self.functions.read(name, by_valgrind, self.sink, expansion)?;
                 at.function = Some([function, at.object, at.function_file]);
                 (at.node, at.file) = (None, at.function_file);
             }
             b"cfn" => {
-                at.called_function = Some(self.functions.read(name, by_valgrind, self.sink, allowance)?)
+                at.called_function = Some(self.functions.read(name, by_valgrind, self.sink, expansion)?)
             }
             // Jumps cost nothing, but may define ids.
-            b"jfi" => drop(self.files.read(name, allowance)?),
-            b"jfn" => drop(self.functions.read(name, by_valgrind, self.sink, allowance)?),
+            b"jfi" => drop(self.files.read(name, expansion)?),
+            b"jfn" => drop(self.functions.read(name, by_valgrind, self.sink, expansion)?),
             _ => return Ok(false),
         }
         Ok(true)
@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
             let (known, node) = (self.nodes.len(), self.nodes.intern(&key));
             // Many nodes may share one long list of callers, which is walked for each.
             let callers = if node as usize == known { self.functions.callers(key[0]) } else { &[] };
-            self.allowance.spend(size_of_val(callers)).map(|()| node)
+            self.expansion.spend(size_of_val(callers)).map(|()| node)
         };
         let node = at.node.map_or_else(|| node_of(function), Ok)?;
         at.node = Some(node);
@@ -122,11 +122,11 @@ impl<'a> Builder<'a> {
         };
         self.latest = Some((key, site));
         if site == self.sites.len() {
-            self.allowance.spend(2 * ENTRY + size_of::<u64>() * self.costs.len())?;
+            self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.costs.len())?;
             let mut frame = self.functions.chain(function[0])[0];
             if file != 0 {
                 let name = frame::with_source(self.sink.name(frame), self.files.names.get(file), line);
-                frame = self.allowance.frame(self.sink, &name)?;
+                frame = self.expansion.frame(self.sink, &name)?;
             }
             self.sites.push(Site { node: node as Node, frame, callee: is_call.then_some(callee as Node) });
             self.costs.iter_mut().for_each(|(_, costs)| costs.push(0));

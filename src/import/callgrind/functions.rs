@@ -4,9 +4,9 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::model::{FrameId, Interner, Sink};
-use crate::text;
+use crate::sys::text;
 
 /// What valgrind calls a function, file or object that it does not know.
 pub const UNKNOWN: &[u8] = b"???";
@@ -38,7 +38,7 @@ impl Default for Places {
 }
 
 impl Places {
-    pub fn read(&mut self, text: &[u8], allowance: &mut Allowance) -> Result<u32> {
+    pub fn read(&mut self, text: &[u8], expansion: &mut ExpansionLimit) -> Result<u32> {
         let (id, name) = split_id(text);
         if name.is_empty() {
             return Ok(id.and_then(|id| self.by_id.get(&id).copied()).unwrap_or(0));
@@ -47,7 +47,7 @@ impl Places {
         let place = self.names.intern(name);
         self.by_id.extend(id.map(|id| (id, place)));
         if known != (self.names.len(), self.by_id.len()) {
-            allowance.spend(ENTRY + name.len())?;
+            expansion.spend(ENTRY + name.len())?;
         }
         Ok(place)
     }
@@ -79,25 +79,25 @@ impl Functions {
         text: &[u8],
         by_valgrind: bool,
         sink: &mut Sink,
-        allowance: &mut Allowance,
+        expansion: &mut ExpansionLimit,
     ) -> Result<u32> {
         let function = match split_id(text) {
             (Some(id), []) => return self.by_id(id),
             // What such a name means depends on the ids defined so far.
             (_, name) if by_valgrind && split_id(name).0.is_some() => {
-                self.define(name, true, sink, allowance)?
+                self.define(name, true, sink, expansion)?
             }
             (_, name) => {
                 let seen = self.texts.intern(name) as usize;
                 if seen == self.by_text.len() {
-                    let function = self.define(name, by_valgrind, sink, allowance)?;
+                    let function = self.define(name, by_valgrind, sink, expansion)?;
                     self.by_text.push(function);
                 }
                 self.by_text[seen]
             }
         };
         if split_id(text).0.is_some_and(|id| self.by_id.insert(id, function).is_none()) {
-            allowance.spend(ENTRY)?;
+            expansion.spend(ENTRY)?;
         }
         Ok(function)
     }
@@ -114,23 +114,23 @@ impl Functions {
         name: &[u8],
         by_valgrind: bool,
         sink: &mut Sink,
-        allowance: &mut Allowance,
+        expansion: &mut ExpansionLimit,
     ) -> Result<u32> {
-        allowance.spend(ENTRY + name.len())?;
+        expansion.spend(ENTRY + name.len())?;
         let (mut key, mut rest) = (vec![0], Some(name));
         while let Some(text) = rest {
             let end =
                 text.find_iter("'").find(|&at| by_valgrind && is_separator(&text[..at], &text[at + 1..]));
             let part = &text[..end.unwrap_or(text.len())];
             rest = end.map(|end| &text[end + 1..]);
-            allowance.spend(size_of::<FrameId>())?;
+            expansion.spend(size_of::<FrameId>())?;
             match (text::number(part, 10), split_id(part)) {
                 (Some(depth), _) if key.len() == 2 => key[0] = depth as u32,
                 (_, (Some(id), [])) if by_valgrind => key.push(self.chain(self.by_id(id)?)[0]),
                 _ if by_valgrind && part == UNKNOWN => {
-                    key.push(allowance.frame(sink, crate::folded::UNKNOWN)?)
+                    key.push(expansion.frame(sink, crate::folded::UNKNOWN)?)
                 }
-                _ => key.push(allowance.frame(sink, part)?),
+                _ => key.push(expansion.frame(sink, part)?),
             }
         }
         // The callers show recursion already, except that valgrind lists a run of direct calls as one.

@@ -14,7 +14,7 @@ mod paths;
 
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::{Format, Kind, Options};
 use crate::io::{Input, lines};
 use crate::model::Sink;
@@ -43,9 +43,9 @@ fn claims(head: &[u8]) -> bool {
 
 fn read(input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let (name, report) = (input.name().to_owned(), input.report().clone());
-    let mut allowance = Allowance::new(FORMAT.title);
-    let graph = parse::parse(input, options, sink, &mut allowance)?;
-    let is_truncated = paths::add_stacks(&graph, sink, &mut allowance)?;
+    let mut expansion = ExpansionLimit::new(FORMAT.title);
+    let graph = parse::parse(input, options, sink, &mut expansion)?;
+    let is_truncated = paths::add_stacks(&graph, sink, &mut expansion)?;
     if !graph.has_exact_paths() {
         report.note_once(&name, ESTIMATED);
     }

@@ -6,12 +6,11 @@ use super::builder::Builder;
 use super::graph::Graph;
 use super::part::{Creator, Event, Part, Positions, number, words};
 use crate::error::{Error, Result};
-use crate::folded::Columns;
 use crate::import::Options;
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::{Input, Lines, Report, Skipped};
-use crate::model::{Origin, Sink};
-use crate::text;
+use crate::model::{Columns, Origin, Sink};
+use crate::sys::text;
 
 /// valgrind has about twenty.
 const MAX_EVENTS: usize = 256;
@@ -32,12 +31,17 @@ struct Parser<'a> {
     costs: Vec<i128>,
 }
 
-pub fn parse(input: Input, options: &Options, sink: &mut Sink, allowance: &mut Allowance) -> Result<Graph> {
+pub fn parse(
+    input: Input,
+    options: &Options,
+    sink: &mut Sink,
+    expansion: &mut ExpansionLimit,
+) -> Result<Graph> {
     let mut parser = Parser {
         options,
         file: input.name().to_owned(),
         report: input.report().clone(),
-        builder: Builder::new(sink, allowance),
+        builder: Builder::new(sink, expansion),
         creator: Creator::default(),
         events: Vec::new(),
         part: Part::default(),
@@ -48,7 +52,7 @@ pub fn parse(input: Input, options: &Options, sink: &mut Sink, allowance: &mut A
     let (mut lines, mut skipped, mut last) = (Lines::new(input), Skipped::default(), 1);
     while let Some((number, line)) = lines.next_line()? {
         last = number;
-        parser.builder.allowance.earn(line.len() + 1);
+        parser.builder.expansion.earn(line.len() + 1);
         if !parser.read(line.trim_ascii_start()).map_err(|error| error.excerpt(line).at_line(number))? {
             skipped.chatter(options.strict, number, line, "not a line of a callgrind profile")?;
         }

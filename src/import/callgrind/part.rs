@@ -1,7 +1,7 @@
 //! One part of a file: its header, and whether its costs are all there.
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 /// Who wrote the file, which tells how its names are spelled and how it must end.
 #[derive(Clone, Copy, Default, PartialEq)]

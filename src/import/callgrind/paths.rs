@@ -10,9 +10,8 @@ use std::cmp::Reverse;
 use super::flow::{Flow, part_of};
 use super::graph::{Graph, View};
 use crate::error::Result;
-use crate::folded::Weight;
-use crate::import::allowance::Allowance;
-use crate::model::{FrameId, Sink, frame};
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::model::{FrameId, Sink, Weight, frame};
 
 /// A share under one part in this many of the total is too small to show.
 const RESOLUTION: u64 = 10_000;
@@ -30,7 +29,7 @@ type Path = Option<u32>;
 struct Spreader<'a> {
     graph: &'a Graph,
     sink: &'a mut Sink,
-    allowance: &'a mut Allowance,
+    expansion: &'a mut ExpansionLimit,
     steps: Vec<(Path, FrameId)>,
     frames_left: usize,
     truncated: Option<FrameId>,
@@ -39,11 +38,11 @@ struct Spreader<'a> {
 }
 
 /// Adds the stacks of each kept event, which depend on no other. True if some had to be cut short.
-pub fn add_stacks(graph: &Graph, sink: &mut Sink, allowance: &mut Allowance) -> Result<bool> {
+pub fn add_stacks(graph: &Graph, sink: &mut Sink, expansion: &mut ExpansionLimit) -> Result<bool> {
     let weights = vec![Weight::ZERO; graph.events];
     let (steps, stack) = (Vec::new(), Vec::new());
     let mut spreader =
-        Spreader { graph, sink, allowance, steps, frames_left: 0, truncated: None, stack, weights };
+        Spreader { graph, sink, expansion, steps, frames_left: 0, truncated: None, stack, weights };
     let mut total = 0;
     for (column, costs) in &graph.costs {
         total |= spreader.spread(&View::new(graph, costs), *column)?;
@@ -90,7 +89,7 @@ impl Spreader<'_> {
     fn step(&mut self, path: Path, frame: FrameId) -> Path {
         self.frames_left = self.frames_left.saturating_sub(FRAMES_PER_STEP);
         self.steps.push((path, frame));
-        // The allowance for sites keeps this below 2^32.
+        // The expansion limit for sites keeps this below 2^32.
         Some(self.steps.len() as u32 - 1)
     }
 
@@ -104,9 +103,9 @@ impl Spreader<'_> {
         }
         self.stack.reverse();
         // One node's many paths and sites can overdraw the frames before the next node is cut short.
-        self.allowance.spend(size_of::<FrameId>() * self.stack.len().saturating_sub(self.frames_left))?;
+        self.expansion.spend(size_of::<FrameId>() * self.stack.len().saturating_sub(self.frames_left))?;
         self.frames_left = self.frames_left.saturating_sub(self.stack.len());
-        self.allowance.check_stack(self.sink, &self.stack)?;
+        self.expansion.check_stack(self.sink, &self.stack)?;
         self.weights.fill(Weight::ZERO);
         self.weights[column] = weight.into();
         self.sink.add(&self.stack, &self.weights)

@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 
 use super::{Dialect, Dump, first_word, numbered};
 use crate::error::Result;
-use crate::import::native::{self, Source};
+use crate::import::support::native::{self, Source};
 use crate::io::lines;
-use crate::text;
+use crate::sys::text;
 
 pub fn claims(head: &[u8]) -> bool {
     let lines = lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());

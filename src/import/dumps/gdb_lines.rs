@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::{first_word, starts_with_any};
-use crate::import::native::{self, Source};
-use crate::text;
+use crate::import::support::native::{self, Source};
+use crate::sys::text;
 
 /// A frame after its number: `[0xADDRESS in ]name (arguments)[ at file:line| from library]`.
 pub struct Frame<'a> {

@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use super::{Dialect, Dump, first_word, starts_with_any};
 use crate::error::Result;
-use crate::import::names::{base_name, closing_group};
-use crate::import::native::{self, Source};
+use crate::import::support::names::{base_name, closing_group};
+use crate::import::support::native::{self, Source};
 use crate::io::lines;
-use crate::text;
+use crate::sys::text;
 
 const OPENING: &[u8] = b"Full thread dump ";
 const STATE: &[u8] = b"java.lang.Thread.State: ";

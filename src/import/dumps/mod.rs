@@ -7,13 +7,12 @@ mod jstack;
 
 pub use eu_stack::EuStack;
 
-use super::native::{self, Source, Speller};
+use super::support::native::{self, Source, Speller};
 use super::{Format, Kind, Options};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
 use crate::io::{Input, Lines, MAX_LINE, Skipped, too_long};
-use crate::model::{FrameId, Origin, Sink};
-use crate::text;
+use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::sys::text;
 
 pub const GDB: Format = Format {
     name: "gdb",

@@ -6,8 +6,7 @@ use super::own_frame;
 use super::reader::Reader;
 use super::tree::{ROOT, node_flaw, outweighed};
 use crate::error::Result;
-use crate::folded::{Columns, Weight};
-use crate::model::{FrameId, Origin};
+use crate::model::{Columns, FrameId, Origin, Weight};
 
 #[derive(Default)]
 struct Arrays {

@@ -8,8 +8,7 @@ use super::located_frame;
 use super::reader::Reader;
 use super::signed::Signed;
 use crate::error::Result;
-use crate::folded::{Columns, Weight};
-use crate::model::{Interner, Origin};
+use crate::model::{Columns, Interner, Origin, Weight};
 
 /// A node, and its count and time.
 type Sample = (NodeId, [Weight; 2]);

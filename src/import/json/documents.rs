@@ -8,7 +8,7 @@ use super::window::{Limit, Window};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::Options;
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::{HEAD, Input, Report, Skipped};
 use crate::model::Sink;
 
@@ -19,8 +19,8 @@ pub struct Import<'a> {
     pub sink: &'a mut Sink,
     pub file: String,
     pub report: Report,
-    pub allowance: Allowance,
-    /// How much of the text the allowance has counted.
+    pub expansion: ExpansionLimit,
+    /// How much of the text the expansion limit has counted.
     earned: u64,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Import<'a> {
             sink,
             file,
             report,
-            allowance: Allowance::new("JSON"),
+            expansion: ExpansionLimit::new("JSON"),
             earned: 0,
         }
     }
@@ -41,8 +41,8 @@ impl<'a> Import<'a> {
     /// Pays, out of the text read so far, for what is about to be made from it.
     pub fn spend(&mut self, bytes: usize) -> Result<()> {
         let read = self.json.text.offset() - std::mem::replace(&mut self.earned, self.json.text.offset());
-        self.allowance.earn(usize::try_from(read).unwrap_or(usize::MAX));
-        self.allowance.spend(bytes)
+        self.expansion.earn(usize::try_from(read).unwrap_or(usize::MAX));
+        self.expansion.spend(bytes)
     }
 
     /// Calls `read` at each object of a format that is held whole.

@@ -3,8 +3,7 @@
 use super::documents::Import;
 use super::reader::Reader;
 use crate::error::Result;
-use crate::folded::Weight;
-use crate::model::{FrameId, Merge, Sink};
+use crate::model::{FrameId, Merge, Sink, Weight};
 
 pub type NodeId = u32;
 
@@ -126,12 +125,12 @@ impl Forest {
         // A chain with weight at every level spells out to the square of its size.
         let frames = held.fold(0usize, |sum, node| sum.saturating_add(depths[node as usize] as usize));
         import.spend(frames.saturating_mul(size_of::<FrameId>()))?;
-        self.frames.iter().flatten().for_each(|&frame| import.allowance.admit(import.sink, frame));
+        self.frames.iter().flatten().for_each(|&frame| import.expansion.admit(import.sink, frame));
         self.gather(&mut samples, merge);
         let mut stack = Vec::new();
         samples.iter().try_for_each(|(node, weights)| {
             self.spell(*node, &mut stack);
-            import.allowance.check_stack(import.sink, &stack)?;
+            import.expansion.check_stack(import.sink, &stack)?;
             add(import.sink, &stack, weights)
         })
     }

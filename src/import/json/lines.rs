@@ -3,8 +3,8 @@
 use super::documents::Import;
 use super::own_frame;
 use crate::error::Result;
-use crate::folded::{self, Columns, Weight};
-use crate::model::{FrameId, Interner, Origin};
+use crate::folded;
+use crate::model::{Columns, FrameId, Interner, Origin, Weight};
 
 pub fn read(import: &mut Import) -> Result<()> {
     let mut lines = Lines::default();

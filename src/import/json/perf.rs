@@ -11,7 +11,7 @@ use crate::import::Options;
 use crate::import::perf::events::{EventId, Events, Tally};
 use crate::import::perf::spelling::{Site, Task};
 use crate::model::{FrameId, Interner, Sink};
-use crate::text;
+use crate::sys::text;
 
 pub fn read(import: &mut Import) -> Result<()> {
     let mut events = Events::new(import.options);

@@ -8,8 +8,8 @@ use super::signed::Signed;
 use super::strings;
 use super::window::Window;
 use crate::error::{Error, Result};
-use crate::folded::Weight;
-use crate::text;
+use crate::model::Weight;
+use crate::sys::text;
 
 /// How deep a value may nest that no format has a use for.
 const MAX_SKIPPED_DEPTH: usize = 1000;

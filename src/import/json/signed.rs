@@ -1,7 +1,7 @@
 //! Exact decimals that may be negative: points in time, and changes.
 
 use crate::error::Result;
-use crate::folded::Weight;
+use crate::model::Weight;
 
 /// Stored as its distance from the least one, so that it orders and subtracts as a weight does.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

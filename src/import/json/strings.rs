@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use memchr::memchr;
 
-use crate::text;
+use crate::sys::text;
 
 /// How many bytes come before the first quote, backslash or control character.
 ///

@@ -6,8 +6,7 @@ use super::own_frame;
 use super::reader::Reader;
 use super::signed::Signed;
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
-use crate::model::{FrameId, Origin, Sink};
+use crate::model::{Columns, FrameId, Origin, Sink, Weight};
 
 /// The name of the node that stands for the whole. A root of another name is a subtree, and a frame.
 pub const ROOT: &[u8] = b"root";

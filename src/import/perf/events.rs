@@ -3,12 +3,11 @@
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
 use crate::import::Options;
 use crate::io::Report;
 use crate::model::frame::split_mark;
-use crate::model::{FrameId, Interner, Origin, Sink, Stacks};
-use crate::text;
+use crate::model::{Columns, FrameId, Interner, Origin, Sink, Stacks, Weight};
+use crate::sys::text;
 
 pub type EventId = u32;
 

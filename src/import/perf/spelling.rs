@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 
 use crate::folded::UNKNOWN;
 use crate::import::Options;
-use crate::import::names::{base_name, without_arguments};
+use crate::import::support::names::{base_name, without_arguments};
 use crate::model::frame::push_source;
-use crate::text;
+use crate::sys::text;
 
 /// The thread that a sample was taken in, as far as the input tells.
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -5,9 +5,9 @@ use ahash::AHashMap;
 use super::tables::{Document, ENTRY, Field};
 use crate::error::Result;
 use crate::import::Options;
-use crate::import::allowance::Allowance;
-use crate::model::pprof::Label;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::model::{FrameId, Sink};
+use crate::wire::pprof::Label;
 
 /// A label as a root frame.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl<'a> Labels<'a> {
         label: Label,
         field: &Field,
         sink: &mut Sink,
-        allowance: &mut Allowance,
+        expansion: &mut ExpansionLimit,
     ) -> Result<()> {
         let string = |index| self.document.string(index, field);
         let (key, text, _unit) = (string(label.key)?, string(label.text)?, string(label.unit)?);
@@ -57,13 +57,13 @@ impl<'a> Labels<'a> {
             let mut digits = itoa::Buffer::new();
             let is_number = label.text == 0 && (label.number != 0 || label.unit != 0);
             let value = if is_number { digits.format(label.number).as_bytes() } else { text };
-            allowance.spend(2 * ENTRY + value.len())?;
-            self.meanings.insert(label, self.meaning(key, value, sink, allowance)?);
+            expansion.spend(2 * ENTRY + value.len())?;
+            self.meanings.insert(label, self.meaning(key, value, sink, expansion)?);
         }
         let meaning = &self.meanings[&label];
         meaning.filters.iter().for_each(|&filter| self.satisfied[filter] = true);
         self.roots.extend(meaning.root);
-        meaning.root.map_or(Ok(()), |root| allowance.spend(size_of_val(&root) + key.len()))
+        meaning.root.map_or(Ok(()), |root| expansion.spend(size_of_val(&root) + key.len()))
     }
 
     fn meaning(
@@ -71,7 +71,7 @@ impl<'a> Labels<'a> {
         key: &'a [u8],
         value: &[u8],
         sink: &mut Sink,
-        allowance: &mut Allowance,
+        expansion: &mut ExpansionLimit,
     ) -> Result<Meaning<'a>> {
         let filters = self.options.label_filters.iter().enumerate();
         let filters =
@@ -81,7 +81,7 @@ impl<'a> Labels<'a> {
         });
         let root = match rank {
             Some(rank) => {
-                Some(Root { rank, key, frame: allowance.frame(sink, &[key, b"=", value].concat())? })
+                Some(Root { rank, key, frame: expansion.frame(sink, &[key, b"=", value].concat())? })
             }
             None => None,
         };

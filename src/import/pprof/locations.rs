@@ -6,11 +6,11 @@ use regex::bytes::Regex;
 use super::tables::{Document, ENTRY, Field, Header, Table};
 use crate::error::Result;
 use crate::folded::ANONYMOUS;
-use crate::import::allowance::Allowance;
-use crate::import::names;
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::names;
 use crate::io::MAX_LINE;
-use crate::model::pprof::{Function, Line, Location, Mapping, field};
 use crate::model::{FrameId, Sink, frame};
+use crate::wire::pprof::{Function, Line, Location, Mapping, field};
 
 /// The frames of every location.
 pub struct Locations {
@@ -65,15 +65,15 @@ struct Symbol<'a> {
 /// Names the locations of one profile.
 pub struct Namer<'a, 'b> {
     sink: &'b mut Sink,
-    allowance: &'b mut Allowance,
+    expansion: &'b mut ExpansionLimit,
     lines: bool,
     mappings: Table<&'a [u8]>,
     functions: Table<Symbol<'a>>,
 }
 
 impl<'a, 'b> Namer<'a, 'b> {
-    pub fn new(sink: &'b mut Sink, allowance: &'b mut Allowance, lines: bool) -> Self {
-        Self { sink, allowance, lines, mappings: Table::new("mapping"), functions: Table::new("function") }
+    pub fn new(sink: &'b mut Sink, expansion: &'b mut ExpansionLimit, lines: bool) -> Self {
+        Self { sink, expansion, lines, mappings: Table::new("mapping"), functions: Table::new("function") }
     }
 
     pub fn read(mut self, document: &Document<'a>, pruning: Option<&Pruning>) -> Result<Locations> {
@@ -94,7 +94,7 @@ impl<'a, 'b> Namer<'a, 'b> {
     fn add_mapping(&mut self, document: &Document<'a>, field: &Field) -> Result<()> {
         let Mapping { id, file, build_id, .. } = field.decode()?;
         let (file, build_id) = (document.string(file, field)?, document.string(build_id, field)?);
-        self.allowance.spend(ENTRY + file.len())?;
+        self.expansion.spend(ENTRY + file.len())?;
         self.mappings.insert(id, if file.is_empty() { build_id } else { names::base_name(file) }, field)
     }
 
@@ -107,18 +107,18 @@ impl<'a, 'b> Namer<'a, 'b> {
         let Function { id, name, system_name, file } = field.decode()?;
         let (name, system_name) = (document.string(name, field)?, document.string(system_name, field)?);
         let (name, file) = (if name.is_empty() { system_name } else { name }, document.string(file, field)?);
-        self.allowance.spend(2 * ENTRY)?;
-        let frame = self.allowance.frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
+        self.expansion.spend(2 * ENTRY)?;
+        let frame = self.expansion.frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
         let dropped = !name.is_empty() && pruning.is_some_and(|pruning| pruning.drops(name));
         self.functions.insert(id, Symbol { name, file, dropped, frame }, field)
     }
 
     fn add_location(&mut self, field: &Field, locations: &mut Locations) -> Result<()> {
         let location: Location = field.decode()?;
-        self.allowance.spend(ENTRY + 8 * location.lines.len())?;
+        self.expansion.spend(ENTRY + 8 * location.lines.len())?;
         let mut name = |line| self.frame(&location, line, field, &mut locations.dropped);
         let innermost = name(location.lines.first())?;
-        // The allowance keeps these far below 2^32.
+        // The expansion limit keeps these far below 2^32.
         let start = locations.outer.len() as u32;
         for line in location.lines.iter().skip(1) {
             locations.outer.push(name(Some(line))?);
@@ -142,7 +142,7 @@ impl<'a, 'b> Namer<'a, 'b> {
             file if self.lines && !file.is_empty() => {
                 let line = u64::try_from(line.line).unwrap_or(0);
                 let name = frame::with_source(self.sink.name(symbol.frame), file, line);
-                self.allowance.frame(self.sink, &name)?
+                self.expansion.frame(self.sink, &name)?
             }
             _ => symbol.frame,
         };
@@ -157,7 +157,7 @@ impl<'a, 'b> Namer<'a, 'b> {
         let module = module.strip_prefix(b"[").and_then(|inner| inner.strip_suffix(b"]")).unwrap_or(module);
         let address = if location.address == 0 { String::new() } else { format!(" {:#x}", location.address) };
         let module = if module.is_empty() { b"unknown" } else { module };
-        self.allowance.frame(self.sink, &[b"[", module, address.as_bytes(), b"]"].concat())
+        self.expansion.frame(self.sink, &[b"[", module, address.as_bytes(), b"]"].concat())
     }
 }
 
@@ -169,17 +169,17 @@ impl Locations {
         id: u64,
         field: &Field,
         stack: &mut Vec<FrameId>,
-        allowance: &mut Allowance,
+        expansion: &mut ExpansionLimit,
     ) -> Result<()> {
         let Frames { innermost, start, end } = *self.table.get(id, field)?;
         stack.push(innermost);
         if start < end {
             let outer = &self.outer[start as usize..end as usize];
-            allowance.spend(size_of_val(outer))?;
+            expansion.spend(size_of_val(outer))?;
             stack.extend_from_slice(outer);
         }
         // In a line, each frame takes two bytes or more.
-        if stack.len() > MAX_LINE / 2 { Err(allowance.too_deep()) } else { Ok(()) }
+        if stack.len() > MAX_LINE / 2 { Err(expansion.too_deep()) } else { Ok(()) }
     }
 
     /// Cuts a stack, leaf first, at its outermost dropped frame. As in pprof, those at the root stay.

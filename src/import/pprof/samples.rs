@@ -8,32 +8,31 @@ use super::locations::{Locations, Namer, Pruning};
 use super::tables::{Document, Field};
 use super::wire::{self, Value};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
 use crate::import::Options;
-use crate::import::allowance::Allowance;
+use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::Input;
-use crate::model::pprof::{Label, Sample};
-use crate::model::{FrameId, Origin, Sink};
-use crate::text;
+use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::sys::text;
+use crate::wire::pprof::{Label, Sample};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let bytes = input.read_whole(FORMAT.title)?;
     let note = |message: &str| input.report().note(format!("{}: {message}", input.name()));
-    let mut allowance = Allowance::new(FORMAT.title);
-    allowance.earn(bytes.len());
-    let document = Document::new(&bytes, &mut allowance)?;
-    let header = document.header(&mut allowance)?;
+    let mut expansion = ExpansionLimit::new(FORMAT.title);
+    expansion.earn(bytes.len());
+    let document = Document::new(&bytes, &mut expansion)?;
+    let header = document.header(&mut expansion)?;
     sink.begin(&header.columns, Origin::Profiler)?;
     let pruning = Pruning::new(&header);
     if pruning.is_none() {
         note("the profile's pattern of frames to drop does not compile, so all are kept");
     }
-    let locations = Namer::new(sink, &mut allowance, options.lines).read(&document, pruning.as_ref())?;
+    let locations = Namer::new(sink, &mut expansion, options.lines).read(&document, pruning.as_ref())?;
     let mut folder = Folder {
         columns: &header.columns,
         locations,
         labels: Labels::new(&document, options),
-        allowance,
+        expansion,
         stack: Vec::new(),
         values: Vec::new(),
         weights: vec![Weight::ZERO; header.columns.count()],
@@ -47,7 +46,7 @@ struct Folder<'a> {
     columns: &'a Columns,
     locations: Locations,
     labels: Labels<'a>,
-    allowance: Allowance,
+    expansion: ExpansionLimit,
     stack: Vec<FrameId>,
     values: Vec<u64>,
     weights: Vec<Weight>,
@@ -68,13 +67,13 @@ impl Folder<'_> {
             }
         }
         self.stack.reverse();
-        self.allowance.check_stack(sink, &self.stack)?;
+        self.expansion.check_stack(sink, &self.stack)?;
         sink.add(&self.stack, &self.weights)
     }
 
     /// Fills the stack, leaf first, and the values. Decoding a whole `Sample` would take eight times its size.
     fn decode(&mut self, sample: &Field, sink: &mut Sink) -> Result<()> {
-        let Self { locations, labels, allowance, stack, values, .. } = self;
+        let Self { locations, labels, expansion, stack, values, .. } = self;
         stack.clear();
         values.clear();
         let types = self.columns.count();
@@ -86,7 +85,7 @@ impl Folder<'_> {
         while !rest.is_empty() {
             match wire::field(&mut rest).map_err(|_| sample.malformed())? {
                 (Sample::LOCATIONS, ids) => {
-                    sample.each_number(ids, |id| locations.push(id, sample, stack, allowance))?;
+                    sample.each_number(ids, |id| locations.push(id, sample, stack, expansion))?;
                 }
                 (Sample::VALUES, numbers) => sample.each_number(numbers, |value| {
                     values.push(value);
@@ -94,7 +93,7 @@ impl Folder<'_> {
                 })?,
                 (Sample::LABELS, Value::Bytes(label)) => {
                     let label = Label::decode(label).map_err(|_| sample.malformed())?;
-                    labels.add(label, sample, sink, allowance)?;
+                    labels.add(label, sample, sink, expansion)?;
                 }
                 (Sample::LABELS, _) => return Err(sample.malformed()),
                 _ => {}

@@ -8,9 +8,9 @@ use prost::Message;
 
 use super::wire::{self, Fault, Value};
 use crate::error::{Error, Result};
-use crate::folded::Columns;
-use crate::import::allowance::Allowance;
-use crate::model::pprof::{ValueType, field};
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::model::Columns;
+use crate::wire::pprof::{ValueType, field};
 
 /// What an entry of a table is charged, with room for the table to grow.
 pub const ENTRY: usize = 64;
@@ -96,7 +96,7 @@ pub struct Header<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn new(bytes: &'a [u8], allowance: &mut Allowance) -> Result<Self> {
+    pub fn new(bytes: &'a [u8], expansion: &mut ExpansionLimit) -> Result<Self> {
         let (mut strings, mut definitions) = (Vec::new(), Vec::<Range<usize>>::new());
         each_field(bytes, 0, |field| {
             match (field.number, definitions.last_mut()) {
@@ -111,7 +111,7 @@ impl<'a> Document<'a> {
                 }
                 _ => definitions.push(field.offset..field.end),
             }
-            allowance.spend(ENTRY)
+            expansion.spend(ENTRY)
         })?;
         Ok(Self { bytes, strings, definitions })
     }
@@ -132,7 +132,7 @@ impl<'a> Document<'a> {
         found.copied().ok_or_else(|| field.dangling("string", index))
     }
 
-    pub fn header(&self, allowance: &mut Allowance) -> Result<Header<'a>> {
+    pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<Header<'a>> {
         let mut types = Vec::new();
         let [mut default, mut drop_frames, mut keep_frames]: [&[u8]; 3] = Default::default();
         self.each_definition(|field| {
@@ -142,7 +142,7 @@ impl<'a> Document<'a> {
                     let (name, unit) = (self.string(name, field)?, self.string(unit, field)?);
                     types.extend((field.number == field::SAMPLE_TYPE).then_some((name, unit)));
                     // A column's name is copied several times over.
-                    return allowance.spend((ENTRY + name.len() + unit.len()).saturating_mul(16));
+                    return expansion.spend((ENTRY + name.len() + unit.len()).saturating_mul(16));
                 }
                 field::DEFAULT_SAMPLE_TYPE => &mut default,
                 field::DROP_FRAMES => &mut drop_frames,

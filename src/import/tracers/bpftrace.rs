@@ -5,13 +5,12 @@ use bstr::ByteSlice;
 use super::table::Table;
 use super::{is_about_interrupt, without_offset};
 use crate::error::Result;
-use crate::folded::Weight;
 use crate::import::Options;
-use crate::import::names::closing_group;
-use crate::import::native::{self, Source};
+use crate::import::support::names::closing_group;
+use crate::import::support::native::{self, Source};
 use crate::io::{Input, Lines, lines};
-use crate::model::Sink;
-use crate::text;
+use crate::model::{Sink, Weight};
+use crate::sys::text;
 
 pub fn claims(head: &[u8]) -> bool {
     let opens_stack = |line| opening(line).is_some_and(|(_, keys)| keys.is_empty() || keys.ends_with(b","));

@@ -8,11 +8,12 @@ use bstr::ByteSlice;
 use super::table::Table;
 use super::{is_about_interrupt, without_offset};
 use crate::error::Result;
-use crate::folded::{Weight, is_record};
-use crate::import::{Options, native};
+use crate::folded::is_record;
+use crate::import::Options;
+use crate::import::support::native;
 use crate::io::{Input, Lines, lines};
-use crate::model::Sink;
-use crate::text;
+use crate::model::{Sink, Weight};
+use crate::sys::text;
 
 /// What stands before a frame, unless the option `stackindent` is set.
 const FRAME_INDENT: &[u8; 14] = &[b' '; 14];

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
 use crate::import::Options;
-use crate::import::native::Speller;
+use crate::import::support::native::Speller;
 use crate::io::{Input, MAX_LINE, Skipped, too_long};
-use crate::model::{FrameId, Interner, Origin, Sink, Stacks};
+use crate::model::{Columns, FrameId, Interner, Origin, Sink, Stacks, Weight};
 
 /// Entries are held to the end, since only then is it known which maps have stacks.
 pub struct Table<'a> {

@@ -8,8 +8,8 @@ mod walker;
 use self::walker::{Pending, Walker};
 use super::{FrameId, Profile, Row};
 use crate::error::Result;
-use crate::folded::Weight;
 use crate::io::{Pace, workers};
+use crate::model::Weight;
 
 /// The order of siblings. A node's own weight is one more sibling among its children.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::{Branch, Order};
-use crate::folded::Weight;
-use crate::model::{FrameId, Profile, Row};
+use crate::model::{FrameId, Profile, Row, Weight};
 
 /// A branch that is yet to be visited.
 pub struct Pending {

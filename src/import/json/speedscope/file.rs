@@ -1,10 +1,9 @@
 //! A speedscope file as it is written. Its frames may come last, so it is held whole.
 
 use crate::error::Result;
-use crate::folded::Weight;
 use crate::import::json::reader::Reader;
 use crate::import::json::signed::Signed;
-use crate::model::Interner;
+use crate::model::{Interner, Weight};
 
 /// The units of time, finest first, each a thousand times the last.
 pub const TIME_UNITS: [&str; 4] = ["nanoseconds", "microseconds", "milliseconds", "seconds"];

@@ -12,13 +12,12 @@ use super::documents::Import;
 use super::forest::{Forest, NONE};
 use super::{located_frame, own_frame};
 use crate::error::{Error, Result};
-use crate::folded::{Columns, Weight};
-use crate::model::{FrameId, Origin, Sink};
+use crate::model::{Columns, FrameId, Origin, Sink, Weight};
 
 pub fn read(import: &mut Import) -> Result<()> {
     let file = File::read(&mut import.json)?;
     let frames = frame_ids(import, &file);
-    frames.iter().for_each(|&frame| import.allowance.admit(import.sink, frame));
+    frames.iter().for_each(|&frame| import.expansion.admit(import.sink, frame));
     let mut kept = Vec::new();
     for (index, profile) in file.profiles.iter().enumerate() {
         let size = profile.weights.len() + profile.events.len() / 2;
@@ -142,7 +141,7 @@ impl Adder<'_> {
             for &index in &self.profile.frames[std::mem::replace(&mut start, end)..end] {
                 stack.push(self.frame(import, "samples", at, index)?);
             }
-            import.allowance.check_stack(import.sink, &stack)?;
+            import.expansion.check_stack(import.sink, &stack)?;
             self.add(import.sink, &stack, weight)?;
         }
         Ok(())

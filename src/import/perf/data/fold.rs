@@ -9,12 +9,11 @@ use super::file::Recording;
 use super::machine::{Machine, PlaceId, Places};
 use super::reader::{self, Reader, Sample, Wanted};
 use crate::error::Result;
-use crate::folded::Weight;
 use crate::import::Options;
 use crate::import::perf::events::{EventId, Events, Tally};
 use crate::import::perf::script;
 use crate::io::Input;
-use crate::model::{FrameId, Interner, Merge, Sink};
+use crate::model::{FrameId, Interner, Merge, Sink, Weight};
 
 /// Stacks differ in addresses far more than in names, so their counts are handed on at this size.
 const MAX_COUNTED_WORDS: usize = 1 << 20;

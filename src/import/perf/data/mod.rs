@@ -10,15 +10,11 @@ mod list;
 mod machine;
 #[cfg(feature = "perf-data")]
 mod reader;
-#[cfg(feature = "perf-data")]
-mod symbols;
 
 #[cfg(feature = "perf-data")]
 pub use self::list::list;
 #[cfg(not(feature = "perf-data"))]
 pub use self::missing as list;
-#[cfg(fuzzing)]
-pub use self::symbols::fuzz::fuzz_symbols;
 use crate::import::{Format, Kind};
 
 pub const FORMAT: Format = Format {

@@ -10,7 +10,7 @@ use super::header::Header;
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::io::{HEAD, Input, lines};
-use crate::text::is_digits;
+use crate::sys::text::is_digits;
 
 /// The kernel's limit on a thread's name.
 const MAX_COMM: usize = 15;

@@ -4,8 +4,8 @@
 //! still in the cache settles many lines.
 
 use super::memo::TEXT_START;
-use crate::lanes::common_prefix;
 use crate::model::FrameId;
+use crate::sys::simd::common_prefix;
 
 const SLOTS: usize = 1 << 11;
 

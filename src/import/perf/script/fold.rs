@@ -9,13 +9,12 @@ use super::header::Header;
 use super::namer::Namer;
 use super::scan::{Visitor, scan};
 use crate::error::{Error, Result};
-use crate::folded::Weight;
 use crate::import::Options;
-use crate::import::batch::{StackBatch, Translator};
 use crate::import::perf::events::{Events, Tally};
+use crate::import::support::batch::{StackBatch, Translator};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::{Interner, Sink};
+use crate::model::{Interner, Sink, Weight};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let dialect = Dialect::of(&mut input)?;

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use crate::import::names::closing_group;
 use crate::import::perf::spelling::Site;
-use crate::text;
+use crate::import::support::names::closing_group;
+use crate::sys::text;
 
 const INLINED: &[u8] = b"inlined";
 

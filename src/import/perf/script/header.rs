@@ -10,7 +10,7 @@ use super::frame::Frame;
 use super::trailer;
 use crate::import::perf::events::is_modifiers;
 use crate::import::perf::spelling::Task;
-use crate::text::{self, is_blank, is_digits};
+use crate::sys::text::{self, is_blank, is_digits};
 
 const TID_WIDTH: usize = 5;
 /// Without call chains, a line opens with the comm padded to this width.

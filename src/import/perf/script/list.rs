@@ -15,7 +15,7 @@ use crate::import::load::no_samples;
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
 use crate::model::samples::{Fact, Sample, SampleSink};
-use crate::text;
+use crate::sys::text;
 
 type Parse = fn(&[u8]) -> Option<Fact>;
 

@@ -5,8 +5,8 @@
 //! A new address, as most leaves have, is tried with the template last seen near it.
 
 use super::frame::Frame;
-use crate::lanes::{self, same};
 use crate::model::Interner;
+use crate::sys::simd::{self, same};
 
 /// perf prints a tab, the address padded to this width, and a blank.
 const ADDRESS: usize = 16;
@@ -174,12 +174,12 @@ impl Memo {
 fn address(line: &[u8]) -> Option<u128> {
     let [b'\t', address @ .., b' '] = line.first_chunk::<TEXT_START>()? else { return None };
     // One run of blanks, and then digits to the end.
-    let (blanks, digits) = (lanes::within(address, b' ', b' '), hex_digits(address));
+    let (blanks, digits) = (simd::within(address, b' ', b' '), hex_digits(address));
     (blanks | digits == u16::MAX && digits != 0 && blanks & blanks.wrapping_add(1) == 0)
         .then(|| u128::from_le_bytes(*address))
 }
 
 #[inline]
 fn hex_digits(bytes: &[u8; 16]) -> u16 {
-    lanes::within(bytes, b'0', b'9') | lanes::within(bytes, b'a', b'f')
+    simd::within(bytes, b'0', b'9') | simd::within(bytes, b'a', b'f')
 }

@@ -5,8 +5,8 @@ use super::frame::{Frame, may_open_with_source};
 use super::memo::{Memo, NOT_PLAIN, TEXT_START};
 use super::scan::split_line;
 use crate::import::Options;
-use crate::import::batch::StackBatch;
 use crate::import::perf::spelling::Task;
+use crate::import::support::batch::StackBatch;
 use crate::model::{FrameId, Interner};
 
 pub struct Namer<'a> {

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use memchr::memchr2_iter;
 
-use crate::text::{self, is_digits};
+use crate::sys::text::{self, is_digits};
 
 /// perf pads a physical address to this width, with no blank of its own before it.
 const ADDRESS_WIDTH: usize = 16;

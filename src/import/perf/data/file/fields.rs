@@ -1,5 +1,7 @@
 //! Checked reading of the little-endian fields that records and header sections are made of.
 
+use crate::sys::text::until_nul;
+
 /// The bytes not yet read. Every method gives `None` where they run out.
 #[derive(Clone, Copy)]
 pub struct Fields<'a>(pub &'a [u8]);
@@ -44,10 +46,6 @@ impl<'a> Fields<'a> {
     pub fn last_string(self) -> &'a [u8] {
         until_nul(self.0)
     }
-}
-
-pub fn until_nul(bytes: &[u8]) -> &[u8] {
-    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }
 
 pub fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {

@@ -48,7 +48,7 @@ pub struct Header {
 impl Header {
     /// Reads the sections before and after the records of a seekable recording.
     pub fn of_file(file: &File) -> Result<Self> {
-        let mut sections = Sections { file, len: file.metadata()?.len(), allowance: MAX_HEADER };
+        let mut sections = Sections { file, len: file.metadata()?.len(), expansion: MAX_HEADER };
         let cut_in_header = || damaged(0, "it ends inside its header");
         let fixed: Vec<u64> = words(&sections.read(0, 104)?.ok_or_else(cut_in_header)?).collect();
         let (attr_size, attrs_at, data_at, data_len) = (fixed[2], fixed[3], fixed[5], fixed[6]);
@@ -185,7 +185,7 @@ impl Header {
 struct Sections<'a> {
     file: &'a File,
     len: u64,
-    allowance: u64,
+    expansion: u64,
 }
 
 impl Sections<'_> {
@@ -195,7 +195,7 @@ impl Sections<'_> {
             return Ok(None);
         }
         let over = || damaged(offset, "its header is over the limit of 256 MiB");
-        self.allowance = self.allowance.checked_sub(len).ok_or_else(over)?;
+        self.expansion = self.expansion.checked_sub(len).ok_or_else(over)?;
         let mut section = vec![0; len as usize];
         self.file.seek(SeekFrom::Start(offset))?;
         self.file.read_exact(&mut section)?;

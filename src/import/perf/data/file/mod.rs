@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub use self::event::RawSample;
-pub use self::fields::{until_nul, words};
+pub use self::fields::words;
 use self::header::{Header, MAX_HEADER};
 use self::record::{Record, damaged};
 use self::stream::Ending;

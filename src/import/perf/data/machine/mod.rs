@@ -12,10 +12,10 @@ use self::tasks::{Mapping, Space, Tasks};
 use super::file::header::{self, Header};
 use super::file::record::{self, Mode, Record};
 use super::file::words;
-use super::symbols::{Kernel, Kind, Libraries, Library, LibraryId, Ranges};
 use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::import::perf::spelling::Site;
+use crate::symbols::{Kernel, Kind, Libraries, Library, LibraryId, Ranges};
 
 const KERNEL: &[u8] = b"[kernel.kallsyms]";
 

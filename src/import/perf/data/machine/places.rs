@@ -2,7 +2,7 @@
 
 use ahash::HashMap;
 
-use crate::import::perf::data::symbols::LibraryId;
+use crate::symbols::LibraryId;
 
 /// Small enough to stay in the processor's cache, large enough for a program's hot addresses.
 const RECENT_BITS: u32 = 13;

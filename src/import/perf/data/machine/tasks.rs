@@ -7,7 +7,7 @@ use std::rc::Rc;
 use ahash::{HashMap, HashSet};
 
 use crate::error::{Error, Result};
-use crate::import::perf::data::symbols::{LibraryId, Ranges};
+use crate::symbols::{LibraryId, Ranges};
 
 /// A thread is still sampled for a moment after its exit record, so this many are remembered.
 const LINGERING: usize = 4096;

@@ -10,10 +10,10 @@ use crate::import::perf::data::file::header::Header;
 use crate::import::perf::data::file::record::{self, Mode, Record};
 use crate::import::perf::data::file::{RawSample, Recording};
 use crate::import::perf::data::machine::{Machine, Stack, kernel_of};
-use crate::import::perf::data::symbols::{Libraries, Search};
 use crate::import::perf::spelling::Task;
 use crate::io::Report;
-use crate::text;
+use crate::symbols::{Libraries, Search};
+use crate::sys::text;
 
 pub struct Sample<'a> {
     /// The event's position among the recording's.

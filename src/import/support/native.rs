@@ -2,13 +2,13 @@
 
 use bstr::ByteSlice;
 
-use super::Options;
 use super::names::without_arguments;
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
+use crate::import::Options;
 use crate::model::frame::push_source;
 use crate::model::{FrameId, Interner, Sink};
-use crate::text;
+use crate::sys::text;
 
 /// A file and a line in it.
 pub type Source<'a> = (&'a [u8], u64);

@@ -89,3 +89,9 @@ pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
         value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
     })
 }
+
+/// A C string: the bytes before the first NUL, or all of them.
+#[cfg(feature = "perf-data")]
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+}

@@ -10,7 +10,7 @@ use object::read::elf::NoteIterator;
 use object::{Endianness, elf};
 
 use super::search::same_build;
-use crate::text;
+use crate::sys::text;
 
 /// Whether the running kernel is the recorded one: by build id, or failing that by release.
 pub fn runs_kernel(id: Option<&[u8]>, release: Option<&[u8]>) -> bool {

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::import::{Loader, dumps};
 use crate::io::{HEAD, Input, lines};
 use crate::model::Sink;
-use crate::text;
+use crate::sys::text;
 
 /// The default of 256 frames cuts real stacks short, and with no limit a corrupt stack never ends.
 const EU_STACK: &[&str] = &["-i", "-s", "-n", "1000000"];

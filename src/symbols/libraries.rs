@@ -1,34 +1,18 @@
 //! Names for addresses. A library's symbols are loaded when the first address in it is asked for.
 
-mod elf;
-#[cfg(fuzzing)]
-pub mod fuzz;
-mod host;
-mod jit;
-mod kallsyms;
-mod ranges;
-mod search;
-mod table;
-
-use std::fs::{File, Metadata};
-use std::io::Read;
-use std::path::Path;
+use std::fs::Metadata;
 use std::rc::Rc;
 use std::time::SystemTime;
 
 use ahash::{HashMap, HashSet};
 use bstr::ByteSlice;
 
-use self::elf::{Binary, Image};
-use self::jit::JitMap;
-pub use self::kallsyms::Kernel;
-use self::kallsyms::{Kallsyms, Part};
-pub use self::ranges::Ranges;
-pub use self::search::Search;
-use self::search::same_build;
-
-/// The most that is read of a list of symbols.
-const MAX_LIST: u64 = 1 << 30;
+use super::elf::{Binary, Image};
+use super::host;
+use super::jit::JitMap;
+use super::kallsyms::{Kallsyms, Kernel, Part};
+use super::search::Search;
+use super::search::same_build;
 
 pub type LibraryId = u32;
 
@@ -214,12 +198,6 @@ impl Libraries {
         let image = cached.iter().map(|path| Image::open(path)).chain(own).flatten().find(fits)?;
         Binary::new(&image, image.clone())
     }
-}
-
-fn read_list(path: &Path) -> Option<Vec<u8>> {
-    let file = File::open(path).ok()?;
-    let mut list = Vec::with_capacity(file.metadata().ok()?.len().min(MAX_LIST) as usize);
-    (file.take(MAX_LIST).read_to_end(&mut list).ok()? < MAX_LIST as usize).then_some(list)
 }
 
 #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! The weight columns of a profile: how many, what they are called, and which one counts.
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 #[derive(Clone, Debug)]
 pub struct Columns {
@@ -57,18 +57,6 @@ impl Columns {
             let slash = word.iter().rposition(|&byte| byte == b'/').unwrap_or(word.len());
             (word[..slash].to_vec(), word.get(slash + 1..).unwrap_or_default().to_vec())
         }))
-    }
-
-    /// The columns that a line names, if it is a header: nothing but `name/unit` words.
-    pub(super) fn from_header(line: &[u8]) -> Option<Self> {
-        let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-        let is_name = |word: &[u8]| {
-            let mut parts = word.split(|&byte| byte == b'/');
-            !word.contains(&b';') && parts.clone().count() == 2 && parts.all(|part| !part.is_empty())
-        };
-        // Compact JSON is one word too, and may have one slash in it.
-        let is_json = line.windows(2).any(|pair| pair == b"{\"");
-        (!line.is_empty() && !is_json && words.clone().all(is_name)).then(|| Self::from_words(words))
     }
 
     fn with_names(self, names: Vec<String>) -> Self {

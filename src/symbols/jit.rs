@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::Ranges;
-use crate::text;
+use crate::sys::text;
 
 pub struct JitMap {
     list: Vec<u8>,
@@ -16,7 +16,7 @@ pub struct JitMap {
 
 impl JitMap {
     pub fn read(path: &Path) -> Option<Self> {
-        let list = super::read_list(path)?;
+        let list = super::list_file::read_list(path)?;
         let (mut names, mut at) = (Ranges::default(), 0);
         for line in list.lines_with_terminator() {
             let entry = line.trim_ascii_end();

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::host;
 use super::search::Search;
 use super::table::{Binding, Symbol, Table, close_gaps};
-use crate::text;
+use crate::sys::text;
 
 const LIVE: &str = "/proc/kallsyms";
 
@@ -48,7 +48,7 @@ impl Kallsyms {
     }
 
     fn read(path: &Path, kernel: &Kernel, part: Part) -> Result<Self, &'static str> {
-        let mut list = super::read_list(path).ok_or("cannot be read")?;
+        let mut list = super::list_file::read_list(path).ok_or("cannot be read")?;
         let (mut symbols, mut anchor_at, mut at) = (Vec::new(), None, 0);
         while at < list.len() {
             let end = memchr::memchr(b'\n', &list[at..]).map_or(list.len(), |len| at + len);

@@ -5,16 +5,16 @@ use std::io::Cursor;
 
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
 use crate::error::Result;
-use crate::folded::{Record, Weight, Writer};
+use crate::folded::{Record, Writer};
 use crate::import::{FORMATS, Loader, Options, PerfOptions, PerfReader};
 use crate::io::{Input, Pace, Report, lines};
-use crate::model::{Merge, Pick, Sink};
+use crate::model::{Merge, Pick, Sink, Weight};
 
 /// Feeds `bytes` to one parser.
 pub fn fuzz(parser: &str, bytes: &[u8]) {
     match parser {
         "names" => names(bytes),
-        "symbols" => crate::import::perf::data::fuzz_symbols(bytes),
+        "symbols" => crate::symbols::fuzz::fuzz_symbols(bytes),
         _ => profile(parser, bytes),
     }
 }

@@ -10,7 +10,7 @@ const BASE: usize = 128 << 20;
 const PER_BYTE: usize = 32;
 const CEILING: usize = 1 << 30;
 
-pub struct Allowance {
+pub struct ExpansionLimit {
     /// What messages call the input.
     title: &'static str,
     granted: usize,
@@ -18,7 +18,7 @@ pub struct Allowance {
     longest_name: usize,
 }
 
-impl Allowance {
+impl ExpansionLimit {
     pub fn new(title: &'static str) -> Self {
         Self { title, granted: BASE, spent: 0, longest_name: 0 }
     }
@@ -50,7 +50,7 @@ impl Allowance {
         Ok(frame)
     }
 
-    /// Tells [`Allowance::check_stack`] of a frame that the file has spelled out itself.
+    /// Tells [`ExpansionLimit::check_stack`] of a frame that the file has spelled out itself.
     pub fn admit(&mut self, sink: &Sink, frame: FrameId) {
         self.longest_name = self.longest_name.max(sink.name(frame).len());
     }

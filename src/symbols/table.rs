@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use ahash::HashMap;
 
-use crate::import::perf::data::file::until_nul;
-use crate::model::demangle::demangle;
+use crate::symbols::demangle::demangle;
+use crate::sys::text::until_nul;
 
 const PAGE: u64 = 4096;
 

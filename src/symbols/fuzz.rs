@@ -7,7 +7,7 @@ use super::jit::JitMap;
 use super::kallsyms::{Kallsyms, Kernel, Part};
 use super::search::Search;
 use crate::io::lines;
-use crate::model::demangle::demangle;
+use crate::symbols::demangle::demangle;
 
 const ADDRESSES: [u64; 6] = [0, 0x1030, 0x1140, 0x7f00_0000_1000, 0xffff_ffff_8100_0100, u64::MAX];
 

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Sub};
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::sys::text;
 
 const PLACES: u32 = 9;
 const UNIT: u64 = 10u64.pow(PLACES);

@@ -9,8 +9,8 @@ use object::read::elf::{ElfFile, FileHeader, ProgramHeader, Rel, Rela, SectionHe
 use object::{Endianness, Object, ObjectSection, SectionIndex, SymbolIndex, elf};
 
 use super::table::{Binding, Bytes, Symbol, Table, close_gaps};
-use crate::import::perf::data::file::until_nul;
-use crate::model::demangle::demangle;
+use crate::symbols::demangle::demangle;
+use crate::sys::text::until_nul;
 
 /// The longest build id that a recording has room for.
 const MAX_BUILD_ID: usize = 20;

@@ -28,7 +28,7 @@ fn rust(name: &str) -> Option<String> {
     } else {
         // Only the closing hash tells Rust's older scheme from C++.
         let hash = name.rfind("17h")? + 3;
-        crate::text::number(name.as_bytes().get(hash..hash + 16)?, 16)?;
+        crate::sys::text::number(name.as_bytes().get(hash..hash + 16)?, 16)?;
         name.get(..hash + 17).filter(|bare| bare.ends_with('E'))?
     };
     let mut spelled = String::new();

@@ -9,7 +9,7 @@ use super::{Plan, signals};
 use crate::error::{Error, Result};
 use crate::import::Loader;
 use crate::model::Sink;
-use crate::text;
+use crate::sys::text;
 
 /// A pause fails while the target is in the middle of `exec` or `exit`, so it is tried again.
 const ATTEMPTS: u32 = 3;

@@ -1,0 +1,6 @@
+//! The scaffolding that importers share.
+
+pub mod batch;
+pub mod expansion_limit;
+pub mod names;
+pub mod native;

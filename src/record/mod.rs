@@ -1,0 +1,3 @@
+//! Taking samples of a live process.
+
+pub mod pause;

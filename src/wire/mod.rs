@@ -1,0 +1,4 @@
+//! Encodings that readers and writers share.
+
+#[cfg(feature = "pprof")]
+pub mod pprof;
