@@ -38,6 +38,8 @@ pub use cmd::fuzz::fuzz;
 pub use error::{Error, Result};
 pub use folded::{Reader, Record, Writer};
 pub use model::{CallTree, Node, Weight};
+#[doc(hidden)]
+pub use sys::allocator::Allocator;
 
 /// The binary's entry point, which returns its exit status; no part of the library's interface.
 #[doc(hidden)]

@@ -54,7 +54,7 @@ pub fn outline(
             0 => total,
             _ => Weight::ZERO,
         };
-        entries.try_reserve(1).map_err(|_| {
+        crate::sys::allocator::try_reserve(&mut entries, 1).map_err(|_| {
             Error::new("not enough memory for the rows of the tree")
                 .hint("show fewer with --max-depth or --min-share")
         })?;

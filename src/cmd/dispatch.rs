@@ -8,6 +8,7 @@ use super::{Context, Status, TOOLS, Tool, install, specs};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
+use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");
 const PREFIX: Flag = Flag::new(
@@ -64,6 +65,7 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
     let named = || arguments.first().and_then(|first| find(first)).inspect(|_| _ = arguments.remove(0));
     let tool = link.and_then(find).or_else(named).unwrap_or(&STACKUTILS);
     let report = Report::new(&tool.spec.command());
+    allocator::set_tool_name(tool.spec.command());
     let outcome = match link.filter(|link| find(link).is_none()) {
         Some(link) if tool.spec.name == STACKUTILS.spec.name => Err(unknown_tool(link)),
         _ => start(tool, arguments, &report),

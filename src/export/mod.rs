@@ -2,8 +2,6 @@
 
 pub mod callgrind;
 pub mod flame;
-#[cfg(feature = "pprof")]
-mod gzip;
 pub mod json;
 pub mod json_columns;
 pub mod json_lines;

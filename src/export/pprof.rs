@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
-use super::gzip::Gzip;
 use super::source::Source;
 use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
@@ -15,6 +16,9 @@ use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
 pub const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1" };
+
+/// Higher levels take much longer and save little on ids.
+const COMPRESSION: Compression = Compression::new(3);
 
 const BUFFER: usize = 128 << 10;
 
@@ -29,7 +33,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
     let mut encoder = Encoder {
         profile,
         verbatim,
-        out: Gzip::new(out),
+        out: GzEncoder::new(out, COMPRESSION),
         held: Vec::new(),
         strings: Interner::default(),
         location_ids: vec![0; profile.names.len()],
@@ -45,7 +49,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
 struct Encoder<'a, W: Write> {
     profile: &'a Profile,
     verbatim: bool,
-    out: Gzip<W>,
+    out: GzEncoder<W>,
     held: Vec<u8>,
     strings: Interner<u8>,
     /// For each frame, or 0 while no stack has used it.
@@ -66,7 +70,7 @@ impl<W: Write> Encoder<'_, W> {
 
     fn drain(&mut self) -> Result<()> {
         if self.held.len() >= BUFFER {
-            self.out.put(&self.held)?;
+            self.out.write_all(&self.held)?;
             self.held.clear();
         }
         Ok(())
@@ -152,7 +156,8 @@ impl<W: Write> Encoder<'_, W> {
             bytes::encode(field::STRING, &owned, &mut self.held);
             self.drain()?;
         }
-        Ok(self.out.finish(&self.held)?)
+        self.out.write_all(&self.held)?;
+        Ok(self.out.finish().map(drop)?)
     }
 }
 

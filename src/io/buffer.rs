@@ -4,13 +4,14 @@ use std::ops::{Deref, DerefMut};
 
 pub const PAGE: usize = 4096;
 
-/// Whole pages.
+/// Zeroed bytes that start at a page boundary.
 ///
 /// A large `Vec` starts 16 bytes past a page boundary, and at that offset AMD processors copy from the page
 /// cache several times more slowly.
 #[derive(Default)]
 pub struct Buffer {
     bytes: Vec<u8>,
+    /// Where the first page boundary lies in `bytes`.
     start: usize,
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::Input;
+use super::input::Input;
 use super::read_ahead::ReadAhead;
 use crate::error::{Error, Result};
 
@@ -26,6 +26,7 @@ impl Input {
     }
 }
 
+/// The name and the decoder of the compression that `head` opens with, if any.
 pub(super) fn compression(head: &[u8]) -> Option<(&'static str, Open)> {
     match head {
         [0x1f, 0x8b, ..] => Some(("gzip", gzip)),

@@ -1,11 +1,13 @@
 //! One input: a file, a pipe or a decoded stream, with look-ahead for telling its format.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read, Seek};
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use super::Report;
 use super::buffer::Buffer;
+use super::pace::Pace;
+use super::report::Report;
+use super::source::{Source, standard_stream};
 use crate::error::{Error, Result};
 
 /// How much of an input is looked at to tell its format and encoding.
@@ -14,50 +16,7 @@ pub const HEAD: usize = 64 << 10;
 /// The most that a format which cannot stream may unpack to.
 pub const MAX_WHOLE: usize = 1 << 30;
 
-/// How input is cut up and shared out. None of it changes a result.
-#[derive(Clone, Copy)]
-pub struct Pace {
-    /// Threads to use; `None` for one per core.
-    pub jobs: Option<usize>,
-    pub block_size: usize,
-    /// Work on what a pipe has delivered rather than wait for a full block.
-    pub live: bool,
-}
-
-impl Default for Pace {
-    fn default() -> Self {
-        // A block should still be in the core's own cache when it is parsed.
-        Self { jobs: None, block_size: 256 << 10, live: false }
-    }
-}
-
-impl Pace {
-    /// Counting cores reads several files, so small inputs never ask.
-    pub fn threads(self) -> usize {
-        self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, |n| n.get().min(16)))
-    }
-}
-
-enum Source {
-    /// A regular file, and how many bytes were left in it when it was opened.
-    File(File, u64),
-    Stream(Box<dyn Read + Send>),
-}
-
-impl Read for Source {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let result = match self {
-                Self::File(file, _) => file.read(into),
-                Self::Stream(stream) => stream.read(into),
-            };
-            if !matches!(&result, Err(error) if error.kind() == io::ErrorKind::Interrupted) {
-                return result;
-            }
-        }
-    }
-}
-
+/// Bytes to be read once, in order. Its errors do not name it, apart from those of [`Input::open`].
 pub struct Input {
     name: String,
     path: Option<PathBuf>,
@@ -70,18 +29,18 @@ pub struct Input {
     pace: Pace,
     report: Report,
     /// Whether reads count towards the progress line; only the innermost layer's do.
-    counted: bool,
+    counts_as_progress: bool,
 }
 
 impl Input {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path, pace: Pace, report: &Report) -> Result<Self> {
         let is_stdin = path.as_os_str() == "-";
-        let name = if is_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let file = if is_stdin { stdin_as_file() } else { File::open(path) };
-        let source = file.and_then(source_of).map_err(|error| Error::from(error).in_file(&name))?;
+        let name = input_name(path);
+        let file = if is_stdin { standard_stream(io::stdin()) } else { File::open(path) };
+        let source = file.and_then(Source::of).map_err(|error| Error::from(error).in_file(&name))?;
         let path = (!is_stdin && matches!(source, Source::File(..))).then(|| path.to_owned());
-        Ok(Self { path, counted: true, ..Self::over(source, name, pace, report.clone()) })
+        Ok(Self { path, counts_as_progress: true, ..Self::over(source, name, pace, report.clone()) })
     }
 
     /// Reads from anything else, such as another program's output.
@@ -91,18 +50,17 @@ impl Input {
 
     fn over(source: Source, name: String, pace: Pace, report: Report) -> Self {
         let live = pace.live && matches!(source, Source::Stream(_));
-        let (buffer, pace) = (Buffer::default(), Pace { live, ..pace });
         Self {
             name,
             path: None,
             source,
-            buffer,
+            buffer: Buffer::default(),
             start: 0,
             end: 0,
             ended: false,
-            pace,
+            pace: Pace { live, ..pace },
             report,
-            counted: false,
+            counts_as_progress: false,
         }
     }
 
@@ -111,7 +69,9 @@ impl Input {
         self,
         wrap: impl FnOnce(Self) -> Result<R>,
     ) -> Result<Self> {
-        let (name, pace, report) = (self.name.clone(), self.pace, self.report.clone());
+        let name = self.name.clone();
+        let pace = self.pace;
+        let report = self.report.clone();
         Ok(Self::new(&name, wrap(self)?, pace, &report))
     }
 
@@ -157,20 +117,22 @@ impl Input {
     /// The whole lines among the next `wanted` bytes, and whether they are all that is left.
     pub fn peek_lines(&mut self, wanted: usize) -> Result<(&[u8], bool)> {
         let len = self.peek(wanted)?.len();
-        let all = self.ended && len < wanted;
+        let is_all = self.ended && len < wanted;
         let head = &self.buffer[self.start..self.start + len];
-        Ok((if all { head } else { &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)] }, all))
+        Ok((if is_all { head } else { &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)] }, is_all))
     }
 
+    /// Reads once from the source, behind the bytes that are held, growing the buffer if they fill it.
     fn read_more(&mut self) -> io::Result<()> {
         self.buffer.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
+        self.end -= self.start;
+        self.start = 0;
         if self.end == self.buffer.len() {
-            let first = match self.source {
-                Source::File(_, len) => len.min(HEAD as u64 - 1) as usize + 1,
+            let first_size = match &self.source {
+                Source::File(file) => (file.stated_len() + 1).min(HEAD as u64) as usize,
                 Source::Stream(_) => HEAD,
             };
-            self.buffer.make_room(first.max(2 * self.end), self.end);
+            self.buffer.make_room(first_size.max(2 * self.end), self.end);
         }
         let got = self.source.read(&mut self.buffer[self.end..])?;
         self.end += got;
@@ -180,7 +142,7 @@ impl Input {
 
     fn note_read(&mut self, got: usize) {
         self.ended = got == 0;
-        if self.counted {
+        if self.counts_as_progress {
             self.report.bytes_read(got);
         }
     }
@@ -192,10 +154,10 @@ impl Input {
 
     /// The file underneath and the offset of the next byte, if threads can read it side by side.
     #[cfg(unix)]
-    pub(super) fn as_file(&self) -> Option<(&File, u64)> {
-        let Source::File(file, 1..) = &self.source else { return None };
-        let mut handle: &File = file;
-        Some((file, handle.stream_position().ok()?.checked_sub((self.end - self.start) as u64)?))
+    pub(super) fn as_file(&self) -> Option<(&super::source::RegularFile, u64)> {
+        let Source::File(file) = &self.source else { return None };
+        let offset = file.position() - (self.end - self.start) as u64;
+        (offset < file.stated_len()).then_some((file, offset))
     }
 
     /// All that is left, for a format that cannot stream; `format` names it in the refusal.
@@ -212,11 +174,8 @@ impl Input {
                     "{format} is held whole, and this is over the limit of 1 GiB"
                 )));
             }
-            if whole.capacity() - whole.len() < len {
-                let capacity = (whole.len() + len).next_power_of_two();
-                let grown = whole.try_reserve_exact(capacity - whole.len());
-                grown.map_err(|_| Error::new(format!("not enough memory to hold {format} whole")))?;
-            }
+            // Powers of two reach the limit exactly, where doubling any other size would overshoot it.
+            whole.reserve_exact((whole.len() + len).next_power_of_two() - whole.len());
             whole.extend_from_slice(chunk);
             self.consume(len);
         }
@@ -225,6 +184,7 @@ impl Input {
 
 impl Read for Input {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        // A large read skips the copy through our buffer.
         if self.start == self.end && !self.ended && into.len() >= HEAD / 4 {
             let got = self.source.read(into)?;
             self.note_read(got);
@@ -249,36 +209,7 @@ impl BufRead for Input {
     }
 }
 
-fn source_of(mut file: File) -> io::Result<Source> {
-    let metadata = file.metadata()?;
-    if metadata.is_dir() {
-        return Err(Error::new("this is a directory; name the profiles in it instead").into());
-    }
-    if metadata.is_file() {
-        let left = metadata.len().saturating_sub(file.stream_position()?);
-        return Ok(Source::File(file, left));
-    }
-    widen_pipe(&file);
-    Ok(Source::Stream(Box::new(file)))
-}
-
-/// With the default 64 KiB, writer and reader spend much of their time waking each other.
-#[cfg(target_os = "linux")]
-fn widen_pipe(pipe: &File) {
-    use std::os::fd::AsRawFd;
-    // SAFETY: the descriptor is open, and this request takes no pointer. A refusal changes nothing.
-    unsafe { libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, 1 << 20) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn widen_pipe(_: &File) {}
-
-#[cfg(unix)]
-fn stdin_as_file() -> io::Result<File> {
-    std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned().map(File::from)
-}
-
-#[cfg(windows)]
-fn stdin_as_file() -> io::Result<File> {
-    std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned().map(File::from)
+/// What messages call the input at `path`.
+pub(super) fn input_name(path: &Path) -> String {
+    if path.as_os_str() == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
 }

@@ -4,13 +4,14 @@ use std::io::BufRead;
 
 use memchr::memchr;
 
-use super::Input;
+use super::input::Input;
 use super::normalize::scrub;
 use crate::error::{Error, Result};
 
 /// The longest line, or sample of several lines, that is read.
 pub const MAX_LINE: usize = 64 << 20;
 
+/// The error for a line, or whatever `what` names, that is longer than [`MAX_LINE`].
 pub fn too_long(what: &str) -> Error {
     Error::new(format!("a {what} is longer than the limit of 64 MiB"))
 }
@@ -72,7 +73,8 @@ impl Input {
     pub fn into_list(self) -> Result<Vec<Vec<u8>>> {
         let name = self.name().to_owned();
         let read = || {
-            let (mut lines, mut list) = (Lines::new(self.normalized()?), Vec::new());
+            let mut lines = Lines::new(self.normalized()?);
+            let mut list = Vec::new();
             while let Some((_, line)) = lines.next_line()? {
                 list.extend((!line.is_empty()).then(|| line.to_vec()));
             }

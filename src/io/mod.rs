@@ -1,28 +1,30 @@
 //! Bytes in and out: opening, decompression, lines, blocks, ordered workers, output and messages.
 
+mod atomic_file;
 mod blocks;
 mod buffer;
-mod crew;
 mod decompress;
-mod draft;
+#[cfg(unix)]
+mod file_blocks;
 mod input;
 mod lines;
 mod normalize;
+mod ordered_pool;
 mod output;
-mod placement;
+mod pace;
 mod read_ahead;
 mod report;
-#[cfg(unix)]
-mod stretches;
+mod skipped;
+mod source;
+mod stream_blocks;
+mod terminal_codes;
 pub mod workers;
 
 pub use blocks::Cut;
-pub use input::{HEAD, Input, MAX_WHOLE, Pace};
+pub use input::{HEAD, Input, MAX_WHOLE};
 pub use lines::{Lines, MAX_LINE, lines, too_long};
+pub use normalize::looks_encoded;
 pub use output::Output;
-pub use report::{Report, Skipped};
-
-/// Whether text that opens like this could be taken for compressed data or UTF-16.
-pub fn looks_encoded(head: &[u8]) -> bool {
-    decompress::compression(head).is_some() || matches!(head, [0xfe | 0xff | 0, ..] | [_, 0, ..])
-}
+pub use pace::Pace;
+pub use report::Report;
+pub use skipped::Skipped;

@@ -1,11 +1,13 @@
 //! Where results go: standard output, or a file that is replaced only when the run has succeeded.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::Report;
-use super::draft::Draft;
+use super::atomic_file::AtomicFile;
+use super::input::input_name;
+use super::report::Report;
+use super::source::standard_stream;
 use crate::error::{Error, Result};
 use crate::sys::text;
 
@@ -17,9 +19,9 @@ pub struct Output {
     name: String,
     terminal: bool,
     /// Whether control bytes are shown as `\xNN`, so that no name can drive the terminal.
-    guarded: bool,
+    escapes_controls: bool,
     report: Report,
-    draft: Option<Draft>,
+    atomic_file: Option<AtomicFile>,
 }
 
 impl Output {
@@ -27,16 +29,17 @@ impl Output {
     pub fn open(path: Option<&Path>, report: &Report) -> Result<Self> {
         let path = path.filter(|path| path.as_os_str() != "-");
         let name = path.map_or("<stdout>".to_owned(), |path| path.display().to_string());
-        let opened = path.map_or_else(|| stdout_as_file().map(|file| (file, None)), Draft::open);
-        let (file, draft) = opened.map_err(|error| Error::from(error).in_file(&name))?;
+        let opened =
+            path.map_or_else(|| standard_stream(io::stdout()).map(|file| (file, None)), AtomicFile::open);
+        let (file, atomic_file) = opened.map_err(|error| Error::from(error).in_file(&name))?;
         let terminal = file.is_terminal();
         Ok(Self {
             writer: BufWriter::with_capacity(BUFFER, file),
             name,
             terminal,
-            guarded: terminal,
+            escapes_controls: terminal,
             report: report.clone(),
-            draft,
+            atomic_file,
         })
     }
 
@@ -52,7 +55,7 @@ impl Output {
 
     /// Lets escape codes through to a terminal. The caller then makes names printable itself.
     pub fn allow_colour(&mut self) {
-        self.guarded = false;
+        self.escapes_controls = false;
     }
 
     /// For output that is not text; `what` names it.
@@ -65,6 +68,22 @@ impl Output {
         Ok(())
     }
 
+    /// For a tool that writes while it reads: fails if one of `inputs` (`-` is standard input) is the very
+    /// file being written, as after `*.folded > all.folded`. With `-o` that cannot happen.
+    #[allow(dead_code)]
+    pub fn refuse_as_input(&self, inputs: &[PathBuf]) -> Result<()> {
+        let Some(output_id) = regular_file_id(self.writer.get_ref().metadata()) else { return Ok(()) };
+        for path in inputs {
+            let is_stdin = path.as_os_str() == "-";
+            let metadata = if is_stdin { standard_stream(io::stdin())?.metadata() } else { path.metadata() };
+            if regular_file_id(metadata) == Some(output_id) {
+                let error = Error::new("this input is also the output").in_file(&input_name(path));
+                return Err(error.hint("use -o FILE, which replaces the file only at the end"));
+            }
+        }
+        Ok(())
+    }
+
     pub fn put(&mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
         Ok(self.write_all(bytes.as_ref())?)
     }
@@ -72,11 +91,13 @@ impl Output {
     /// Flushes, and puts the file in its place.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        let replaced = self.draft.take().map_or(Ok(()), |draft| draft.replace_target(self.writer.get_ref()));
+        let replaced =
+            self.atomic_file.take().map_or(Ok(()), |atomic_file| atomic_file.commit(self.writer.get_ref()));
         Ok(replaced.map_err(|error| self.named(error))?)
     }
 
-    fn write_guarded(&mut self, bytes: &[u8]) -> io::Result<usize> {
+    /// Writes up to the first tab or newline, which are the only control bytes let through.
+    fn write_escaped(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (text, layout) = bytes.split_at(memchr::memchr2(b'\n', b'\t', bytes).unwrap_or(bytes.len()));
         let layout = &layout[..layout.len().min(1)];
         self.writer.write_all(text::printable(text).as_bytes())?;
@@ -98,7 +119,8 @@ impl Write for Output {
         if self.terminal {
             self.report.clear_progress();
         }
-        let written = if self.guarded { self.write_guarded(bytes) } else { self.writer.write(bytes) };
+        let written =
+            if self.escapes_controls { self.write_escaped(bytes) } else { self.writer.write(bytes) };
         written.map_err(|error| self.named(error))
     }
 
@@ -109,10 +131,8 @@ impl Write for Output {
 
 #[cfg(unix)]
 fn reported_width(terminal: &File) -> Option<usize> {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: the descriptor is open, and this request writes one `winsize` or nothing.
-    unsafe { libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(terminal), libc::TIOCGWINSZ, &raw mut size) };
-    (size.ws_col > 0).then_some(size.ws_col.into())
+    let columns = rustix::termios::tcgetwinsize(terminal).ok()?.ws_col;
+    (columns > 0).then_some(columns.into())
 }
 
 #[cfg(not(unix))]
@@ -120,12 +140,14 @@ fn reported_width(_: &File) -> Option<usize> {
     None
 }
 
+/// The device and inode of a regular file.
 #[cfg(unix)]
-fn stdout_as_file() -> io::Result<File> {
-    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from)
+fn regular_file_id(metadata: io::Result<Metadata>) -> Option<(u64, u64)> {
+    use std::os::unix::fs::MetadataExt;
+    metadata.ok().filter(Metadata::is_file).map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
-#[cfg(windows)]
-fn stdout_as_file() -> io::Result<File> {
-    std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned().map(File::from)
+#[cfg(not(unix))]
+fn regular_file_id(_: io::Result<Metadata>) -> Option<(u64, u64)> {
+    None
 }

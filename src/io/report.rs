@@ -1,35 +1,37 @@
-//! Standard error: notes, the progress line, and the tally of skipped lines.
+//! Standard error: notes, errors and the progress line.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result};
+use crate::error::Error;
 use crate::sys::text;
 
 const QUIET_START: Duration = Duration::from_secs(1);
-const REDRAW: Duration = Duration::from_millis(200);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-/// A tool's voice on standard error. Clones share one progress line; the default says nothing.
+/// What a tool says on standard error. Clones share one progress line; the default says nothing.
 #[derive(Clone, Default)]
-pub struct Report(Option<Arc<Voice>>);
+pub struct Report(Option<Arc<Console>>);
 
-struct Voice {
+struct Console {
     tool: String,
-    terminal: bool,
+    is_terminal: bool,
     progress: Mutex<Progress>,
+    /// The messages that [`Report::note_once`] has printed.
     said: Mutex<Vec<&'static str>>,
 }
 
 struct Progress {
+    /// When the line may next be drawn.
     due: Instant,
     shown: bool,
     bytes_read: u64,
 }
 
-impl Voice {
+impl Console {
     fn progress(&self) -> MutexGuard<'_, Progress> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -43,11 +45,15 @@ impl Voice {
 }
 
 impl Report {
+    /// A report whose lines open with the name `tool`.
     pub fn new(tool: &str) -> Self {
         let progress = Progress { due: Instant::now() + QUIET_START, shown: false, bytes_read: 0 };
-        let terminal = io::stderr().is_terminal();
-        let (progress, said) = (Mutex::new(progress), Mutex::default());
-        Self(Some(Arc::new(Voice { tool: tool.to_owned(), terminal, progress, said })))
+        Self(Some(Arc::new(Console {
+            tool: tool.to_owned(),
+            is_terminal: io::stderr().is_terminal(),
+            progress: Mutex::new(progress),
+            said: Mutex::default(),
+        })))
     }
 
     /// Prints one line that does not stop the run. Control bytes in it are escaped.
@@ -57,21 +63,22 @@ impl Report {
 
     /// Like [`Report::note`], for what holds of many inputs and need be said of only the first.
     pub fn note_once(&self, file: &str, message: &'static str) {
-        let Some(voice) = &self.0 else { return };
-        let mut said = voice.said.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(console) = &self.0 else { return };
+        let mut said = console.said.lock().unwrap_or_else(PoisonError::into_inner);
         if !said.contains(&message) {
             said.push(message);
             self.note(format!("{file}: {message}"));
         }
     }
 
+    /// Prints the error that ends the run.
     pub fn error(&self, error: &Error) {
         self.say(error);
     }
 
     fn say(&self, message: impl Display) {
-        if let Some(voice) = &self.0 {
-            Voice::print(&mut voice.progress(), &format!("{}: {message}\n", voice.tool));
+        if let Some(console) = &self.0 {
+            Console::print(&mut console.progress(), &format!("{}: {message}\n", console.tool));
         }
     }
 
@@ -87,87 +94,24 @@ impl Report {
     }
 
     fn redraw(&self, bytes: u64, message: impl FnOnce(u64) -> String) {
-        let Some(voice) = self.0.as_ref().filter(|voice| voice.terminal) else { return };
-        let mut progress = voice.progress();
+        let Some(console) = self.0.as_ref().filter(|console| console.is_terminal) else { return };
+        let mut progress = console.progress();
         progress.bytes_read += bytes;
         let now = Instant::now();
         if now >= progress.due {
-            let line = format!("{}: {}", voice.tool, message(progress.bytes_read));
-            Voice::print(&mut progress, &line);
-            (progress.due, progress.shown) = (now + REDRAW, true);
+            let line = format!("{}: {}", console.tool, message(progress.bytes_read));
+            Console::print(&mut progress, &line);
+            progress.due = now + REDRAW_INTERVAL;
+            progress.shown = true;
         }
     }
 
     /// Takes the progress line off the screen, and keeps it off for a while.
     pub fn clear_progress(&self) {
-        if let Some(voice) = self.0.as_ref().filter(|voice| voice.terminal) {
-            let mut progress = voice.progress();
-            Voice::print(&mut progress, "");
+        if let Some(console) = self.0.as_ref().filter(|console| console.is_terminal) {
+            let mut progress = console.progress();
+            Console::print(&mut progress, "");
             progress.due = Instant::now() + QUIET_START;
-        }
-    }
-}
-
-/// The lines of one file that were passed over: the first few in full, the rest as a count.
-#[derive(Default)]
-pub struct Skipped {
-    first: Vec<(u64, Error)>,
-    count: u64,
-    /// A line that no leniency can pass over, since what follows it would be misread.
-    fatal: Option<(u64, Error)>,
-}
-
-impl Skipped {
-    const SHOWN: usize = 3;
-
-    pub fn push(&mut self, line: u64, why: impl FnOnce() -> Error) {
-        self.count += 1;
-        if self.first.len() < Self::SHOWN {
-            self.first.push((line, why()));
-        }
-    }
-
-    pub fn push_fatal(&mut self, line: u64, why: Error) {
-        self.fatal.get_or_insert((line, why));
-    }
-
-    /// Counts a line that is no part of the profile.
-    pub fn push_stray(&mut self, number: u64, line: &[u8], cause: &str) {
-        if line.contains(&0) {
-            let why = Error::new("the text turns into UTF-16 or binary data here").excerpt(line);
-            self.push_fatal(number, why.hint("name the parts as files of their own"));
-        }
-        self.push(number, || Error::new(cause).excerpt(line));
-    }
-
-    /// Like [`Skipped::push_stray`], but under `--strict` it fails on the line.
-    pub fn chatter(&mut self, strict: bool, number: u64, line: &[u8], cause: &str) -> Result<()> {
-        self.push_stray(number, line, cause);
-        self.check(strict)
-    }
-
-    /// Takes over the tally of a block that follows `lines_before` other lines; if `strict`, fails on any.
-    pub fn absorb(&mut self, block: &mut Self, lines_before: u64, strict: bool) -> Result<()> {
-        self.count += std::mem::take(&mut block.count);
-        self.fatal = block.fatal.take().map(|(line, why)| (lines_before + line, why));
-        let room = Self::SHOWN - self.first.len();
-        self.first.extend(block.first.drain(..).take(room).map(|(line, why)| (lines_before + line, why)));
-        self.check(strict)
-    }
-
-    fn check(&mut self, strict: bool) -> Result<()> {
-        let first = (strict && !self.first.is_empty()).then(|| self.first.remove(0));
-        let earliest = self.fatal.take().into_iter().chain(first).min_by_key(|&(line, _)| line);
-        earliest.map_or(Ok(()), |(line, why)| Err(why.at_line(line)))
-    }
-
-    /// Warns of the first few lines, and gives the count.
-    pub fn show(self, file: &str, report: &Report) {
-        for (line, why) in self.first {
-            report.note(why.at_line(line).in_file(file).brief());
-        }
-        if self.count > 0 {
-            report.note(format!("{file}: skipped {}", text::count(self.count, "line")));
         }
     }
 }

@@ -1,15 +1,16 @@
 //! Work on all cores whose results come out in order: parsing an input, or going through a list.
 
 use std::ops::{ControlFlow, Range};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::blocks::{Block, Blocks, Cut, Stream};
+use super::blocks::{Block, Blocks, Cut};
 use super::buffer::Buffer;
-use super::crew::Crew;
-pub use super::crew::Origin;
+use super::input::Input;
 use super::normalize::scrub;
-use super::{Input, Pace};
+use super::ordered_pool::OrderedPool;
+pub use super::ordered_pool::Origin;
+use super::pace::Pace;
+use super::stream_blocks::StreamBlocks;
 use crate::error::Result;
 
 /// One thread's state, kept from block to block.
@@ -21,6 +22,7 @@ pub trait Parser {
 }
 
 /// Runs parsers over `input`. `commit` gets each batch in input order, and must leave it empty for reuse.
+/// An error or a `Break` from it ends the run.
 pub fn run<P: Parser>(
     input: &mut Input,
     cut: Cut<'_>,
@@ -41,12 +43,12 @@ pub fn run<P: Parser>(
             parse(&mut parser, &buffer[range], batch)
         }
     };
-    let crew = Crew::new(commit);
+    let pool = OrderedPool::new(commit);
     #[cfg(unix)]
-    if let Some(stretches) = super::stretches::Stretches::new(input, cut) {
-        return crew.run(&stretches, &new_parser, threads);
+    if let Some(blocks) = super::file_blocks::FileBlocks::new(input, cut) {
+        return pool.run(&blocks, &new_parser, threads);
     }
-    crew.run(&Mutex::new(Stream::new(input, cut)), &new_parser, threads)
+    pool.run(&StreamBlocks::new(input, cut), &new_parser, threads)
 }
 
 fn parse<P: Parser>(parser: &mut P, block: &[u8], batch: &mut P::Batch) -> u64 {
@@ -70,10 +72,11 @@ pub fn map<T: Sync, B: Default + Send, W: FnMut(&[T], &mut B)>(
         }
     };
     let steps = Steps { len: items.len(), step: step.max(1), next: AtomicU64::new(0) };
-    let crew = Crew::new(|batch: &mut B, _| commit(batch).map(ControlFlow::Continue));
-    crew.run(&steps, &new_worker, || pace.threads())
+    let pool = OrderedPool::new(|batch: &mut B, _| commit(batch).map(ControlFlow::Continue));
+    pool.run(&steps, &new_worker, || pace.threads())
 }
 
+/// Blocks whose ranges index a list of `len` items, and not a buffer.
 struct Steps {
     len: usize,
     step: usize,
@@ -85,6 +88,39 @@ impl Blocks for Steps {
         let number = self.next.fetch_add(1, Ordering::Relaxed);
         let start = self.len.min(number as usize * self.step);
         let end = self.len.min(start + self.step);
-        (number, Ok(Block { range: start..end, last: end == self.len }))
+        (number, Ok(Block { range: start..end, is_last: end == self.len }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Far more blocks than may wait in the queue, so the other threads would block if they went on.
+    fn map_on_four_threads(work: fn(u32), commit: fn(u32)) {
+        let items = Vec::from_iter(0..1000);
+        let pace = Pace { jobs: Some(4), ..Pace::default() };
+        let new_worker = || {
+            |items: &[u32], batch: &mut u32| {
+                *batch = items.first().copied().unwrap_or_default();
+                work(*batch);
+            }
+        };
+        let _ = map(&items, 1, pace, new_worker, |batch| {
+            commit(*batch);
+            Ok(())
+        });
+    }
+
+    #[test]
+    #[should_panic]
+    fn a_panic_in_a_worker_ends_the_run() {
+        map_on_four_threads(|item| assert_ne!(item, 100), |_| {});
+    }
+
+    #[test]
+    #[should_panic]
+    fn a_panic_in_a_commit_ends_the_run() {
+        map_on_four_threads(|_| {}, |item| assert_ne!(item, 100));
     }
 }

@@ -1,4 +1,8 @@
-//! The lowest layer, which uses no other: bytes as text, and vector instructions.
+//! The lowest layer, which uses no other: bytes as text, vector instructions and the allocator. It holds
+//! all the `unsafe` code that is not a file mapping.
 
+pub mod allocator;
+#[cfg(target_os = "linux")]
+pub mod ptrace;
 pub mod simd;
 pub mod text;

@@ -1,6 +1,6 @@
 //! Tests on many bytes at once, for the innermost loops.
 
-/// Bit `i` says whether `bytes[i]` lies in a range of ASCII.
+/// A mask whose bit `i` says whether `bytes[i]` lies in `first..=last`, which must be a range of ASCII.
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 #[inline(always)]
 pub fn within(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
@@ -17,15 +17,15 @@ pub fn within(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
 #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
 pub use within_by_words as within;
 
-/// The same for any processor, eight bytes at a time.
+/// [`within`] for any processor, eight bytes at a time.
 #[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2"))))]
 #[inline(always)]
 pub fn within_by_words(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
     const LOW: u64 = u64::MAX / 255;
     const HIGH: u64 = LOW << 7;
     let half = |word: u64| {
-        let from = |limit: u8| (word & !HIGH) + LOW * u64::from(128 - limit);
-        let high_bits = from(first) & !from(last + 1) & !word & HIGH;
+        let at_least = |limit: u8| (word & !HIGH) + LOW * u64::from(128 - limit);
+        let high_bits = at_least(first) & !at_least(last + 1) & !word & HIGH;
         // The multiplication gathers one bit of each byte in the top byte.
         ((high_bits >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u16
     };
@@ -37,19 +37,19 @@ pub fn within_by_words(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
 #[inline(always)]
 pub fn same(a: &[u8], b: &[u8]) -> bool {
     #[inline(always)]
-    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
     match a.len() {
         len if len != b.len() => false,
-        8..16 => ends::<8>(a, b),
-        16..32 => ends::<16>(a, b),
-        32..=64 => ends::<32>(a, b),
+        8..16 => same_ends::<8>(a, b),
+        16..32 => same_ends::<16>(a, b),
+        32..=64 => same_ends::<32>(a, b),
         _ => a == b,
     }
 }
 
-/// How many bytes `a` and `b` open with alike.
+/// The length of the longest prefix that `a` and `b` share.
 #[inline(always)]
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     let alike = |(a, b): &(&[u8; 32], &[u8; 32])| a == b;
@@ -69,8 +69,8 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
 pub fn closing_digits(bytes: [u8; 8]) -> (usize, u64) {
     const LOW: u64 = u64::MAX / 255;
     let values = u64::from_le_bytes(bytes) ^ (LOW * 0x30);
-    let others = (((values & (LOW * 0x7f)) + LOW * (0x80 - 10)) | values) & (LOW * 0x80);
-    let count = others.leading_zeros() / 8;
+    let non_digits = (((values & (LOW * 0x7f)) + LOW * (0x80 - 10)) | values) & (LOW * 0x80);
+    let count = non_digits.leading_zeros() / 8;
     let digits = values & !u64::MAX.unbounded_shr(8 * count);
     // Each step joins neighbours: into numbers of two digits, of four, and of eight.
     let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;

@@ -98,3 +98,34 @@ fn a_terminal_gets_no_escape_codes_from_names_and_is_not_waited_on() {
     }
     assert!(shown("stack-sort").exits(2, &[]).contains("usage: stack-sort"));
 }
+
+#[test]
+fn a_new_file_gets_the_mode_that_the_umask_allows() {
+    let scratch = Scratch::new();
+    scratch.shell("umask 027; stack-sort -o new").feed("a 1\n").ok();
+    assert_eq!(fs::metadata(scratch.path("new")).unwrap().permissions().mode() & 0o777, 0o640);
+    scratch.tool("sort -o missing/new").feed("a 1\n").fails(&["missing/new: No such file or directory\n"]);
+}
+
+#[test]
+fn a_file_that_shrinks_while_it_is_read_is_an_error() {
+    // Colour codes make the tool read the file as a stream, and not in blocks side by side.
+    for opening in ["", "\x1b[m"] {
+        let content = opening.to_owned() + &format!("{} 1\n", "a".repeat(1021)).repeat(16 << 10);
+        let scratch = Scratch::new().with("file", content);
+        // The tool has opened the file when a byte arrives, and then waits on the full pipe.
+        let script = "stack-grep -j2 a file | { head -c1; : > file; cat; } > /dev/null";
+        scratch.shell(script).run().fails(&["file: the file shrank while it was read"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn running_out_of_memory_is_an_error_that_leaves_the_old_file() {
+    let scratch = Scratch::new().with("old", "kept\n");
+    let endless_line = "{ echo 'a 1'; tr '\\0' a < /dev/zero || true; }";
+    let script = format!("{endless_line} | (ulimit -d 30000; stack-grep -j1 a -o old)");
+    scratch.shell(&script).run().fails(&["stack-grep: out of memory"]);
+    assert_eq!(scratch.read("old"), "kept\n");
+    assert_eq!(entries(&scratch), 2, "only the old file and the folder of links");
+}

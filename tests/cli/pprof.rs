@@ -249,16 +249,6 @@ mod writing {
     }
 
     #[test]
-    fn only_a_small_profile_is_left_uncompressed() {
-        for (len, is_stored) in [(16_000, true), (17_000, false), (300_000, false)] {
-            let folded = format!("{};b 1\n", "a".repeat(len));
-            let packed = run("to-pprof", &folded).bytes();
-            assert_eq!(packed.len() > len, is_stored);
-            assert_eq!(run("collapse", packed).ok(), folded);
-        }
-    }
-
-    #[test]
     fn depth_has_no_limit() {
         let folded = "f;".repeat(100_000) + "g 1\n";
         assert_eq!(through("", "", &folded), folded);

@@ -139,7 +139,8 @@ impl<'a> Window<'a> {
         if self.held > MAX_WHOLE {
             return Err(self.fault(TOO_BIG));
         }
-        list.try_reserve(1).map_err(|_| self.flaw("there is not enough memory to hold it whole"))?;
+        crate::sys::allocator::try_reserve(list, 1)
+            .map_err(|_| self.flaw("there is not enough memory to hold it whole"))?;
         list.push(item);
         Ok(())
     }

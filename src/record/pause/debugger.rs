@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
-use std::os::fd::FromRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
@@ -11,13 +10,16 @@ use std::time::Instant;
 use std::{env, thread};
 
 use bstr::ByteSlice;
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::Signal;
 
+use super::DEBUGGERS;
 use super::target::Target;
-use super::{DEBUGGERS, signals};
 use crate::error::{Error, Result};
 use crate::import::{Loader, dumps};
 use crate::io::{HEAD, Input, lines};
 use crate::model::Sink;
+use crate::record::signals::{self, Interrupt};
 use crate::sys::text;
 
 /// The default of 256 frames cuts real stacks short, and with no limit a corrupt stack never ends.
@@ -35,17 +37,18 @@ const GDB: &[&str] = &[
 pub struct Debugger {
     name: &'static str,
     path: PathBuf,
+    interrupt: Interrupt,
 }
 
 impl Debugger {
-    pub fn find(wanted: Option<&'static str>) -> Result<Self> {
+    pub fn find(wanted: Option<&'static str>, interrupt: &Interrupt) -> Result<Self> {
         let folders = env::var_os("PATH").unwrap_or_default();
         let is_program = |path: &PathBuf| {
             fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
         };
         let installed = |name: &'static str| {
             let path = env::split_paths(&folders).map(|folder| folder.join(name)).find(is_program)?;
-            Some(Self { name, path })
+            Some(Self { name, path, interrupt: interrupt.clone() })
         };
         let mut names = DEBUGGERS.iter().copied().filter(|&name| wanted.is_none_or(|wanted| wanted == name));
         names.find_map(installed).ok_or_else(|| {
@@ -98,7 +101,7 @@ impl Debugger {
             // Out of the reach of Ctrl-C and Ctrl-Z, it always gets to let the target go.
             .process_group(0)
             .spawn()?;
-        let status = wait(&mut child, target);
+        let status = wait(&mut child, target, &self.interrupt);
         // The stop signal of a debugger that died may still be on its way.
         let died = !status.as_ref().is_ok_and(|status| status.code().is_some());
         if !was_stopped && (died || target.is_stopped()) {
@@ -129,20 +132,20 @@ impl Debugger {
 }
 
 /// Waits for the debugger. Once the run is over it has a little time to finish, and then is ended.
-fn wait(child: &mut Child, target: &mut Target) -> io::Result<ExitStatus> {
+fn wait(child: &mut Child, target: &mut Target, interrupt: &Interrupt) -> io::Result<ExitStatus> {
     let mut over_since = None;
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        if (signals::interrupted() || target.is_gone())
-            && over_since.get_or_insert_with(Instant::now).elapsed() > signals::GRACE
+        if (interrupt.has_come() || target.is_gone())
+            && over_since.get_or_insert_with(Instant::now).elapsed() > signals::GRACE_PERIOD
         {
             signals::end(child);
             // However it took the request, it did not finish.
-            return Ok(ExitStatus::from_raw(libc::SIGTERM));
+            return Ok(ExitStatus::from_raw(Signal::TERM.as_raw()));
         }
-        thread::sleep(signals::TICK);
+        thread::sleep(signals::POLL_INTERVAL);
     }
 }
 
@@ -164,10 +167,5 @@ fn remedy(target: &Target) -> String {
 
 /// A file with no name. Unlike a pipe it never fills up, which would keep the target waiting.
 fn memory_file() -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(c"stack-pause".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => Err(io::Error::last_os_error()),
-        // SAFETY: the descriptor is new, so nothing else owns it.
-        descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
-    }
+    Ok(memfd_create("stack-pause", MemfdFlags::CLOEXEC)?.into())
 }

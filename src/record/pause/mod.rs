@@ -5,8 +5,6 @@ mod debugger;
 #[cfg(target_os = "linux")]
 mod sampler;
 #[cfg(target_os = "linux")]
-mod signals;
-#[cfg(target_os = "linux")]
 mod target;
 
 use std::ffi::OsString;

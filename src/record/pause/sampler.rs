@@ -3,12 +3,13 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::Plan;
 use super::debugger::Debugger;
 use super::target::Target;
-use super::{Plan, signals};
 use crate::error::{Error, Result};
 use crate::import::Loader;
 use crate::model::Sink;
+use crate::record::signals::{self, Interrupt};
 use crate::sys::text;
 
 /// A pause fails while the target is in the middle of `exec` or `exit`, so it is tried again.
@@ -18,11 +19,11 @@ const RETRY: Duration = Duration::from_millis(50);
 /// Adds the samples to `sink`. With none taken, any early end is an error. Otherwise they are worth
 /// writing, and what is returned is the debugger's failure, if that is what cut the run short.
 pub fn sample(plan: &Plan, loader: &Loader, sink: &mut Sink) -> Result<Option<Error>> {
-    let debugger = Debugger::find(plan.debugger)?;
-    signals::catch_interrupts();
-    let mut run = Run { plan, loader, target: Target::of(&plan.subject)?, taken: 0 };
+    let interrupt = Interrupt::catch()?;
+    let debugger = Debugger::find(plan.debugger, &interrupt)?;
+    let mut run = Run { plan, loader, target: Target::of(&plan.subject)?, taken: 0, interrupt };
     let outcome = run.take_all(&debugger, sink);
-    let is_over = signals::interrupted() || run.target.is_gone();
+    let is_over = run.interrupt.has_come() || run.target.is_gone();
     run.target.release(&loader.report);
     let took = format!("took {} of {}", run.taken, text::count(plan.samples.into(), "sample"));
     match outcome {
@@ -44,6 +45,7 @@ struct Run<'a> {
     loader: &'a Loader,
     target: Target,
     taken: u32,
+    interrupt: Interrupt,
 }
 
 impl Run<'_> {
@@ -75,7 +77,7 @@ impl Run<'_> {
         let start = Instant::now();
         loop {
             let when = if self.taken == 0 { " before the first sample" } else { "" };
-            if signals::interrupted() {
+            if self.interrupt.has_come() {
                 return Err(Error::new(format!("interrupted{when}")));
             }
             if self.target.is_gone() {
@@ -84,7 +86,7 @@ impl Run<'_> {
             }
             self.loader.report.progress(format_args!("{} of {} samples", self.taken, self.plan.samples));
             let Some(left) = time.checked_sub(start.elapsed()) else { return Ok(()) };
-            thread::sleep(left.min(10 * signals::TICK));
+            thread::sleep(left.min(10 * signals::POLL_INTERVAL));
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The process being sampled: starting it, watching it, and letting it go.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::{fs, io};
 
 use bstr::ByteSlice;
+use rustix::process::Signal;
 
-use super::{Subject, signals};
+use super::Subject;
 use crate::error::{Error, Result};
 use crate::io::Report;
+use crate::record::signals;
+use crate::sys::ptrace;
 
 pub struct Target {
     pub pid: u32,
@@ -74,7 +76,7 @@ impl Target {
 
     pub fn resume(&mut self) {
         if !self.is_gone() {
-            signals::send(self.pid, libc::SIGCONT);
+            signals::send(self.pid, Signal::CONT);
         }
     }
 
@@ -93,17 +95,8 @@ impl Target {
 }
 
 fn start(program: &OsString, arguments: &[OsString]) -> io::Result<Child> {
-    let parent = libc::c_ulong::from(std::process::id());
     let mut command = Command::new(program);
     command.args(arguments).stdout(io::stderr());
-    // Under Yama only an ancestor may attach, and the debugger is the command's sibling. So the
-    // command allows this process and its children. Without Yama the call fails, and is not needed.
-    // SAFETY: between fork and exec there is only one system call, which takes no pointer.
-    unsafe {
-        command.pre_exec(move || {
-            libc::prctl(libc::PR_SET_PTRACER, parent, 0, 0, 0);
-            Ok(())
-        });
-    }
+    ptrace::allow_our_debuggers(&mut command);
     command.spawn()
 }

@@ -1,0 +1,119 @@
+//! Where an input's bytes come from: a regular file, or a stream such as a pipe or a decoder.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::time::SystemTime;
+
+use crate::error::Error;
+
+pub enum Source {
+    File(RegularFile),
+    Stream(Box<dyn Read + Send>),
+}
+
+impl Source {
+    /// Tells what kind of file this is. A directory is refused.
+    pub fn of(mut file: File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            return Err(Error::new("this is a directory; name the profiles in it instead").into());
+        }
+        if metadata.is_file() {
+            let position = file.stream_position()?;
+            return Ok(Self::File(RegularFile {
+                file,
+                stated_len: metadata.len(),
+                modified: metadata.modified().ok(),
+                position,
+            }));
+        }
+        // With the default of 64 KiB, a pipe's writer and reader spend much of their time waking each other.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&file, 1 << 20);
+        Ok(Self::Stream(Box::new(file)))
+    }
+}
+
+impl Read for Source {
+    /// Unlike other readers, this one tries again when a signal interrupts it.
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let result = match self {
+                Self::File(file) => file.read(into),
+                Self::Stream(stream) => stream.read(into),
+            };
+            if !matches!(&result, Err(error) if error.kind() == io::ErrorKind::Interrupted) {
+                return result;
+            }
+        }
+    }
+}
+
+/// A regular file, whose reads fail if it ends sooner than it did when it was opened.
+pub struct RegularFile {
+    file: File,
+    /// Its length and its time of change when it was opened.
+    stated_len: u64,
+    modified: Option<SystemTime>,
+    /// The offset of the next byte that [`Read::read`] gives.
+    position: u64,
+}
+
+impl RegularFile {
+    #[cfg(unix)]
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// The length when it was opened. Files under /proc claim to be empty, whatever they hold.
+    pub fn stated_len(&self) -> u64 {
+        self.stated_len
+    }
+
+    /// Reads at `offset` without moving the position, so threads may share the file.
+    #[cfg(unix)]
+    pub fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
+        let got = std::os::unix::fs::FileExt::read_at(&self.file, into, offset)?;
+        if got == 0 && !into.is_empty() {
+            self.check_end(offset)?;
+        }
+        Ok(got)
+    }
+
+    /// Fails if the file, which had no byte at `offset`, has been cut short since it was opened.
+    fn check_end(&self, offset: u64) -> io::Result<()> {
+        let stated_len = self.stated_len;
+        if offset >= stated_len {
+            return Ok(());
+        }
+        // Files under /sys claim more than they hold, but do not change.
+        let now = self.file.metadata()?;
+        if now.len() == stated_len && now.modified().ok() == self.modified {
+            return Ok(());
+        }
+        let error = Error::new(format!("the file shrank while it was read: it had {stated_len} bytes"));
+        Err(error.hint("wait until its writer has finished, or read a copy").into())
+    }
+}
+
+impl Read for RegularFile {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let got = self.file.read(into)?;
+        if got == 0 && !into.is_empty() {
+            self.check_end(self.position)?;
+        }
+        self.position += got as u64;
+        Ok(got)
+    }
+}
+
+/// A file of its own for standard input or output, which bypasses the standard library's lock and buffer.
+#[cfg(unix)]
+pub fn standard_stream(stream: impl std::os::fd::AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
+#[cfg(windows)]
+pub fn standard_stream(stream: impl std::os::windows::io::AsHandle) -> io::Result<File> {
+    stream.as_handle().try_clone_to_owned().map(File::from)
+}

@@ -1,0 +1,90 @@
+//! Blocks of a pipe or a decoder, which threads take turns to read.
+
+use std::io::Read;
+use std::sync::{Mutex, PoisonError};
+
+use memchr::{memchr, memrchr};
+
+use super::blocks::{Block, Blocks, Cut};
+use super::buffer::{Buffer, PAGE};
+use super::input::Input;
+use super::lines::MAX_LINE;
+use crate::error::Result;
+
+pub struct StreamBlocks<'a>(Mutex<Stream<'a>>);
+
+impl<'a> StreamBlocks<'a> {
+    pub fn new(input: &'a mut Input, cut: Cut<'a>) -> Self {
+        Self(Mutex::new(Stream { input, cut, unfinished: Vec::new(), next_number: 0, ended: false }))
+    }
+}
+
+impl Blocks for StreamBlocks<'_> {
+    fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>) {
+        let mut stream = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let number = stream.next_number;
+        stream.next_number += 1;
+        (number, stream.read(buffer).inspect_err(|_| stream.ended = true))
+    }
+}
+
+struct Stream<'a> {
+    input: &'a mut Input,
+    cut: Cut<'a>,
+    /// The start of a record that the previous block could not finish.
+    unfinished: Vec<u8>,
+    next_number: u64,
+    ended: bool,
+}
+
+impl Stream<'_> {
+    fn read(&mut self, buffer: &mut Buffer) -> Result<Block> {
+        if self.ended {
+            return Ok(Block { range: 0..0, is_last: true });
+        }
+        let pace = self.input.pace();
+        // The unfinished record goes just before a page boundary, where reading then starts.
+        let mut end = self.unfinished.len().next_multiple_of(PAGE);
+        let start = end - self.unfinished.len();
+        let mut goal = end + pace.block_size;
+        buffer.make_room(goal, 0);
+        buffer[start..end].copy_from_slice(&self.unfinished);
+        loop {
+            let got = self.input.read(&mut buffer[end..goal])?;
+            end += got;
+            if got == 0 {
+                self.ended = true;
+                return Ok(Block { range: start..end, is_last: true });
+            }
+            let may_cut = end == goal || pace.live && memchr(b'\n', &buffer[end - got..end]).is_some();
+            if may_cut && let Some(len) = last_record_start(&buffer[start..end], self.cut) {
+                buffer[start + len..end].clone_into(&mut self.unfinished);
+                return Ok(Block { range: start..start + len, is_last: false });
+            }
+            if end - start >= MAX_LINE {
+                return Err(self.cut.too_long().at_line(1));
+            }
+            if end == goal {
+                goal = start + (2 * (goal - start)).min(MAX_LINE);
+                buffer.make_room(goal, end);
+            }
+        }
+    }
+}
+
+/// The start of the last record in `text`, if one starts after its beginning.
+fn last_record_start(text: &[u8], cut: Cut) -> Option<usize> {
+    let line_start_before = |end: usize| memrchr(b'\n', &text[..end]).map(|at| at + 1);
+    let mut end = line_start_before(text.len())?;
+    let Cut::Between(starts_record) = cut else { return Some(end) };
+    let mut start = line_start_before(end - 1)?;
+    loop {
+        let previous_start = line_start_before(start - 1);
+        let previous = &text[previous_start.unwrap_or(0)..start];
+        if starts_record(previous.trim_ascii_end(), text[start..end].trim_ascii_end()) {
+            return Some(start);
+        }
+        end = start;
+        start = previous_start?;
+    }
+}
