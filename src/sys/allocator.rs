@@ -1,11 +1,16 @@
 //! The binary's allocator: the system's, with huge pages for large tables and an orderly end when
 //! memory runs out. A program that uses the library keeps its own allocator.
 
-use std::alloc::{GlobalAlloc, Layout, System};
+#[cfg(not(target_os = "linux"))]
+use std::alloc::System as Backing;
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::collections::TryReserveError;
 use std::io::{self, Write};
 use std::sync::OnceLock;
+
+#[cfg(target_os = "linux")]
+use super::huge_pages::HugePages as Backing;
 
 /// The name that opens the message about memory. An allocator can be handed no context.
 static TOOL_NAME: OnceLock<String> = OnceLock::new();
@@ -32,36 +37,34 @@ pub fn try_reserve<T>(list: &mut Vec<T>, additional: usize) -> Result<(), TryRes
 /// Rust would abort. Only this module's `try_reserve` gets to see a refusal.
 pub struct Allocator;
 
-// SAFETY: each call goes to the system allocator with the caller's own arguments, and either returns
+// SAFETY: each call goes to another allocator with the caller's own arguments, and either returns
 // its result or exits without unwinding.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { System.alloc(layout) }, layout.size())
+        checked(unsafe { Backing.alloc(layout) }, layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        checked(unsafe { Backing.alloc_zeroed(layout) }, layout.size())
     }
 
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { System.realloc(start, layout, size) }, size)
+        checked(unsafe { Backing.realloc(start, layout, size) }, size)
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { System.dealloc(start, layout) }
+        unsafe { Backing.dealloc(start, layout) }
     }
 }
 
 /// Takes what the system gave for a request of `size` bytes, and returns it unless the process must end.
 #[inline]
 fn checked(start: *mut u8, size: usize) -> *mut u8 {
-    if !start.is_null() {
-        advise_huge_pages(start, size);
-    } else if !MAY_REFUSE.get() {
+    if start.is_null() && !MAY_REFUSE.get() {
         exit_out_of_memory(size);
     }
     start
@@ -80,23 +83,3 @@ fn exit_out_of_memory(size: usize) -> ! {
     );
     std::process::exit(2)
 }
-
-/// Large tables are read at random, so with small pages much of the time goes to page faults and
-/// address translation.
-#[cfg(target_os = "linux")]
-#[inline]
-fn advise_huge_pages(start: *mut u8, size: usize) {
-    use rustix::mm::{Advice, madvise};
-
-    const PAGE: usize = 4096;
-    const HUGE_PAGE: usize = 2 << 20;
-    if size >= HUGE_PAGE {
-        // The advice covers the whole mapping: advising a part would split it, and then it could not grow in place.
-        let header = start.addr() % PAGE;
-        // SAFETY: the pages hold a live allocation, and this advice changes no byte of them. A refusal is harmless.
-        let _ = unsafe { madvise(start.wrapping_sub(header).cast(), header + size, Advice::LinuxHugepage) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn advise_huge_pages(_: *mut u8, _: usize) {}

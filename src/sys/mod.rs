@@ -3,6 +3,8 @@
 
 pub mod allocator;
 #[cfg(target_os = "linux")]
+mod huge_pages;
+#[cfg(target_os = "linux")]
 pub mod ptrace;
 pub mod simd;
 pub mod text;
