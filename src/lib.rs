@@ -18,9 +18,12 @@
 //! # Ok::<(), stackutils::Error>(())
 //! ```
 
+#![allow(dead_code, reason = "some facts have no importer or reader yet")]
+
 mod analysis;
 mod cli;
 mod cmd;
+mod collect;
 mod error;
 mod export;
 mod folded;

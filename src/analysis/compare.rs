@@ -2,9 +2,10 @@
 
 use ahash::AHashMap;
 
+use super::grouping::{GroupId, Groups};
 use super::statistics::{Moments, holm, two_proportions, welch};
-use super::top::{Groups, Tally};
-use crate::model::{FrameId, Profile, Weight};
+use super::top::Tally;
+use crate::model::{Id, Profile, Weight, ids};
 
 /// With this many runs on each side, their spread is known well enough to test against.
 const MANY_RUNS: usize = 3;
@@ -22,7 +23,7 @@ pub struct Side {
     /// For each group, its self share in each run.
     shares: Vec<Moments>,
     /// The self weight of a group under each direct caller.
-    calls: AHashMap<(FrameId, Option<FrameId>), Weight>,
+    calls: AHashMap<(GroupId, Option<GroupId>), Weight>,
 }
 
 impl Side {
@@ -32,18 +33,18 @@ impl Side {
         if whole == Weight::ZERO {
             return false;
         }
-        let (group_of, mut own) = (groups.of(profile), AHashMap::<FrameId, Weight>::new());
+        let (group_of, mut own) = (groups.of(profile), AHashMap::<GroupId, Weight>::new());
         self.tally.add(profile, column, &group_of);
         self.runs += 1;
         for (frames, weights) in profile.stacks.iter() {
-            let mut upwards = frames.iter().rev().map(|&frame| group_of[frame as usize]);
+            let mut upwards = frames.iter().rev().map(|&frame| group_of[frame.index()]);
             let Some(leaf) = upwards.next() else { continue };
             *own.entry(leaf).or_default() += weights[column];
             *self.calls.entry((leaf, upwards.find(|&caller| caller != leaf))).or_default() += weights[column];
         }
         self.shares.resize(groups.names.len(), Moments::default());
         for (group, weight) in own {
-            self.shares[group as usize].add(weight.share_of(whole));
+            self.shares[group.index()].add(weight.share_of(whole));
         }
         true
     }
@@ -53,24 +54,24 @@ impl Side {
         self.tally.whole.weight.to_f64() / self.runs.max(1) as f64
     }
 
-    pub fn own_share(&self, group: FrameId) -> f64 {
+    pub fn own_share(&self, group: GroupId) -> f64 {
         self.tally.share(self.tally.cost(group).own)
     }
 
-    pub fn total_share(&self, group: FrameId) -> f64 {
+    pub fn total_share(&self, group: GroupId) -> f64 {
         self.tally.share(self.tally.cost(group).total)
     }
 
-    fn holds(&self, group: FrameId) -> bool {
+    fn holds(&self, group: GroupId) -> bool {
         self.tally.cost(group).total.weight > Weight::ZERO
     }
 
-    fn hits(&self, group: FrameId) -> (f64, f64) {
+    fn hits(&self, group: GroupId) -> (f64, f64) {
         (self.tally.cost(group).own.samples, self.tally.whole.samples)
     }
 
-    fn spread(&self, group: FrameId) -> (Moments, usize) {
-        (self.shares.get(group as usize).copied().unwrap_or_default(), self.runs)
+    fn spread(&self, group: GroupId) -> (Moments, usize) {
+        (self.shares.get(group.index()).copied().unwrap_or_default(), self.runs)
     }
 }
 
@@ -100,7 +101,7 @@ impl Verdict {
 }
 
 pub struct Change {
-    pub group: FrameId,
+    pub group: GroupId,
     /// Of the self share.
     pub change: f64,
     /// Of the z-test, after Holm's correction; 1 without counts.
@@ -111,7 +112,7 @@ pub struct Change {
 /// A function's self share under one of its callers.
 pub struct Route {
     /// `None` where the function is the root.
-    pub caller: Option<FrameId>,
+    pub caller: Option<GroupId>,
     pub before: f64,
     pub after: f64,
 }
@@ -145,7 +146,7 @@ impl Comparison {
     pub fn judge(&self, alpha: f64, min_change: Option<f64>) -> Vec<Change> {
         let Self { groups, before, after } = self;
         let min_change = min_change.unwrap_or(if self.has_many_runs() { 0.005 } else { 0.01 });
-        let judge = |(group, p_value): (FrameId, f64)| {
+        let judge = |(group, p_value): (GroupId, f64)| {
             let change = after.own_share(group) - before.own_share(group);
             let is_real = change.abs() > SLACK
                 && change.abs() + SLACK >= min_change
@@ -168,10 +169,10 @@ impl Comparison {
     }
 
     /// Only a function with samples of its own is tested, and so adds to the correction.
-    fn p_values(&self) -> Vec<(FrameId, f64)> {
+    fn p_values(&self) -> Vec<(GroupId, f64)> {
         let Self { groups, before, after } = self;
         let present =
-            (0..groups.names.len() as FrameId).filter(|&group| before.holds(group) || after.holds(group));
+            ids::<GroupId>(groups.names.len()).filter(|&group| before.holds(group) || after.holds(group));
         let (tested, others): (Vec<_>, Vec<_>) =
             present.partition(|&group| self.has_counts() && before.hits(group).0 + after.hits(group).0 > 0.0);
         let raw: Vec<f64> =
@@ -180,18 +181,18 @@ impl Comparison {
     }
 
     /// Where periods vary, samples that fell are no evidence for a weight that rose.
-    fn counts_agree(&self, group: FrameId, change: f64) -> bool {
+    fn counts_agree(&self, group: GroupId, change: f64) -> bool {
         let ((before, of_before), (after, of_after)) = (self.before.hits(group), self.after.hits(group));
         (after * of_before > before * of_after) == (change > 0.0)
     }
 
-    fn exceeds_spread(&self, group: FrameId, change: f64) -> bool {
+    fn exceeds_spread(&self, group: GroupId, change: f64) -> bool {
         change.abs() + SLACK >= MIN_RELATIVE_CHANGE * self.before.own_share(group)
             && welch(self.before.spread(group), self.after.spread(group)) < WELCH_ALPHA
     }
 
     /// The direct callers under which a function's self share rose, the largest rise first.
-    pub fn routes(&self, group: FrameId) -> Vec<Route> {
+    pub fn routes(&self, group: GroupId) -> Vec<Route> {
         let share = |side: &Side, call| {
             side.calls.get(call).map_or(0.0, |weight: &Weight| weight.share_of(side.tally.whole.weight))
         };

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::grouping::{GroupId, Groups};
 use super::sources::{Found, Sources};
-use super::top::Groups;
 use crate::error::Result;
 use crate::io::{Input, Pace, Report, lines};
-use crate::model::FrameId;
-use crate::sys::text;
+use crate::model::ids;
 
 /// The lines to show of one file.
 pub struct Listing<'a> {
@@ -24,7 +23,7 @@ pub struct Listing<'a> {
 pub struct Line {
     pub number: u64,
     /// Its group, if it has a cost.
-    pub group: Option<FrameId>,
+    pub group: Option<GroupId>,
     pub text: Option<Vec<u8>>,
 }
 
@@ -32,22 +31,19 @@ pub struct Line {
 /// The groups are by line.
 pub fn list<'a>(
     groups: &'a Groups,
-    hot: &[FrameId],
+    hot: &[GroupId],
     margin: u64,
     sources: &Sources,
     report: &Report,
 ) -> Vec<Listing<'a>> {
-    let place = |group: FrameId| {
-        let (file, line) = groups.names.get(group).rsplit_once_str(":")?;
-        Some((file, text::number(line, 10)?)).filter(|_| groups.located[group as usize])
-    };
+    let place = |group: GroupId| groups.source(group).map(|source| (source.file, source.line));
     let (mut files, mut hot_lines) = (Vec::new(), BTreeMap::<_, BTreeSet<u64>>::new());
     for (file, line) in hot.iter().filter_map(|&group| place(group)) {
         files.extend((!hot_lines.contains_key(file)).then_some(file));
         hot_lines.entry(file).or_default().insert(line);
     }
     let group_at: ahash::AHashMap<_, _> =
-        (0..groups.names.len() as FrameId).filter_map(|group| Some((place(group)?, group))).collect();
+        ids(groups.names.len()).filter_map(|group| Some((place(group)?, group))).collect();
     let listing = |(&recorded, path): (&&'a [u8], Option<PathBuf>)| {
         let content =
             path.as_ref().and_then(|path| read(path).map_err(|error| report.note(error.brief())).ok());

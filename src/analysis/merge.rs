@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use crate::error::Result;
-use crate::folded::Writer;
-use crate::model::{Columns, Interner, Profile, Row, Weight};
+use crate::folded::{self, Writer};
+use crate::model::{Columns, Interner, Profile, Row, Weight, ids};
 
 /// Holds only the weights that are there, since with thousands of files most are not.
 #[derive(Default)]
 pub struct SideBySide {
     /// The text of each row's stack.
-    stacks: Interner<u8>,
+    stacks: Interner<u8, Row>,
     /// A row, a column and the weight there.
     cells: Vec<(Row, usize, Weight)>,
     names_and_units: Vec<(String, String)>,
@@ -27,7 +27,7 @@ impl SideBySide {
         let mut stack = Vec::new();
         for row in profile.rows() {
             stack.clear();
-            profile.push_stack(row, &mut stack);
+            folded::push_stack(profile, row, &mut stack);
             let (place, weights) = (self.stacks.intern(&stack), profile.stacks.weights(row));
             let cells = (first..).zip(weights).filter(|&(_, &weight)| weight > Weight::ZERO);
             self.cells.extend(cells.map(|(column, &weight)| (place, column, weight)));
@@ -40,7 +40,7 @@ impl SideBySide {
         writer.set_columns(&Columns::named(self.names_and_units));
         self.cells.sort_unstable_by_key(|&(row, ..)| row);
         let mut cells = self.cells.into_iter().peekable();
-        for (row, stack) in (0..).zip(self.stacks.iter()) {
+        for (row, stack) in ids::<Row>(self.stacks.len()).zip(self.stacks.iter()) {
             weights.fill(Weight::ZERO);
             while let Some((_, column, weight)) = cells.next_if(|cell| cell.0 == row) {
                 weights[column] = weights[column].try_add(weight)?;

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use crate::analysis::parallel_walk;
 use crate::error::Result;
 use crate::io::Pace;
-use crate::model::tree::{self, Branch, Order};
+use crate::model::tree::{Branch, Order};
 use crate::model::{Profile, Row};
 
 /// The rows as a walk of the call tree meets them.
@@ -17,7 +18,7 @@ pub fn by_tree(profile: &Profile, order: Order, pace: Pace) -> Result<Vec<Row>> 
         }
         has_choices
     };
-    tree::gather(profile, order, pace, visit, |row| rows.push(row))?;
+    parallel_walk::gather(profile, order, pace, visit, |row| rows.push(row))?;
     Ok(rows)
 }
 

@@ -6,7 +6,7 @@ use ahash::AHashMap;
 
 use crate::error::{Error, Result};
 use crate::model::tree::{self, Order};
-use crate::model::{FrameId, Profile, Row, Weight};
+use crate::model::{FrameId, Id, Profile, Row, Weight};
 
 #[derive(Clone, Copy)]
 pub enum Label {
@@ -97,11 +97,11 @@ pub struct Relation {
 /// The relations of the wanted frames, the heaviest frame first. Each counts a stack once, however
 /// often it recurs there.
 pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
-    let wanted: Vec<bool> = profile.names.iter().map(is_wanted).collect();
+    let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
     let mut sums = AHashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::new();
     for row in profile.rows() {
         let stack = profile.stacks.frames(row);
-        for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame as usize]) {
+        for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame.index()]) {
             let caller = stack[..at].last().filter(|&&caller| caller != subject);
             let below = match stack.get(at + 1) {
                 None => (Role::Own, subject),
@@ -121,7 +121,7 @@ pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Re
     }
     let relation = |(&(subject, role, other), &(weight, _))| Relation { subject, role, other, weight };
     let (mut relations, name) =
-        (sums.iter().map(relation).collect::<Vec<_>>(), |frame| profile.names.get(frame));
+        (sums.iter().map(relation).collect::<Vec<_>>(), |frame| profile.catalog.name(frame));
     relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
         let total = sums[&(subject, Role::Total, subject)].0;
         (Reverse(total), name(subject), role, Reverse(weight), name(other))

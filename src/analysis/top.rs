@@ -3,61 +3,9 @@
 use std::cmp::Reverse;
 
 use super::counts::Counter;
+use super::grouping::GroupId;
 use super::statistics::wilson;
-use crate::model::frame::Located;
-use crate::model::{FrameId, Interner, Profile, Weight};
-
-/// Which frames count as one. A frame without a source line is always a group of its own.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Grouping {
-    Frame,
-    Function,
-    /// Named `file:line`.
-    Line,
-    File,
-}
-
-impl Grouping {
-    /// Appends the name of a frame's group, and says whether it came from the frame's source line.
-    pub fn push_name(self, frame: &[u8], out: &mut Vec<u8>) -> bool {
-        let located = if self == Self::Frame { None } else { Located::parse(frame) };
-        match (self, located) {
-            (Self::Function, Some(at)) => out.extend([at.function, at.mark].into_iter().flatten()),
-            (Self::File, Some(at)) => out.extend_from_slice(at.file),
-            (Self::Line, Some(at)) => out.extend(at.file.iter().chain(format!(":{}", at.line).as_bytes())),
-            _ => out.extend_from_slice(frame),
-        }
-        located.is_some()
-    }
-}
-
-/// The groups of the frames of any number of profiles.
-pub struct Groups {
-    grouping: Grouping,
-    pub names: Interner<u8>,
-    /// For each group, whether its name came from a source line.
-    pub located: Vec<bool>,
-}
-
-impl Groups {
-    pub fn new(grouping: Grouping) -> Self {
-        Self { grouping, names: Interner::default(), located: Vec::new() }
-    }
-
-    /// The group of each of the profile's frames.
-    pub fn of(&mut self, profile: &Profile) -> Vec<FrameId> {
-        let mut name = Vec::new();
-        let group_of = |frame| {
-            name.clear();
-            let located = self.grouping.push_name(frame, &mut name);
-            let group = self.names.intern(&name);
-            self.located.resize(self.names.len(), false);
-            self.located[group as usize] |= located;
-            group
-        };
-        profile.names.iter().map(group_of).collect()
-    }
-}
+use crate::model::{Id, Interner, Profile, Weight, ids};
 
 /// A weight, and the samples behind it.
 #[derive(Clone, Copy, Default)]
@@ -95,9 +43,9 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Adds a column of one file's profile. `groups` is what [`Groups::of`] made of it.
-    pub fn add(&mut self, profile: &Profile, column: usize, groups: &[FrameId]) {
-        let needed = groups.iter().map(|&group| group as usize + 1).fold(self.costs.len(), usize::max);
+    /// Adds a column of one file's profile. `groups` is what `Groups::of` made of it.
+    pub fn add(&mut self, profile: &Profile, column: usize, groups: &[GroupId]) {
+        let needed = groups.iter().map(|&group| group.index() + 1).fold(self.costs.len(), usize::max);
         self.costs.resize(needed, Cost::default());
         self.last_stack.resize(needed, 0);
         let counter = Counter::of(profile, column);
@@ -108,19 +56,19 @@ impl Tally {
             self.whole.add(amount);
             self.stacks += 1;
             for &frame in frames {
-                let group = groups[frame as usize] as usize;
+                let group = groups[frame.index()].index();
                 if std::mem::replace(&mut self.last_stack[group], self.stacks) != self.stacks {
                     self.costs[group].total.add(amount);
                 }
             }
             if let Some(&leaf) = frames.last() {
-                self.costs[groups[leaf as usize] as usize].own.add(amount);
+                self.costs[groups[leaf.index()].index()].own.add(amount);
             }
         }
     }
 
-    pub fn cost(&self, group: FrameId) -> Cost {
-        self.costs.get(group as usize).copied().unwrap_or_default()
+    pub fn cost(&self, group: GroupId) -> Cost {
+        self.costs.get(group.index()).copied().unwrap_or_default()
     }
 
     pub fn share(&self, amount: Amount) -> f64 {
@@ -140,14 +88,14 @@ impl Tally {
     }
 
     /// The groups that some stack holds.
-    pub fn groups(&self) -> impl Iterator<Item = FrameId> {
-        (0..self.costs.len() as FrameId).filter(|&group| self.last_stack[group as usize] > 0)
+    pub fn groups(&self) -> impl Iterator<Item = GroupId> {
+        ids(self.costs.len()).filter(|group: &GroupId| self.last_stack[group.index()] > 0)
     }
 
     /// Keeps the `limit` costliest of `groups`, in order; ties go by name.
-    pub fn rank(&self, groups: &mut Vec<FrameId>, names: &Interner<u8>, by_own: bool, limit: usize) {
-        let key = |&group: &FrameId| {
-            let cost = &self.costs[group as usize];
+    pub fn rank(&self, groups: &mut Vec<GroupId>, names: &Interner<u8, GroupId>, by_own: bool, limit: usize) {
+        let key = |&group: &GroupId| {
+            let cost = &self.costs[group.index()];
             (Reverse(if by_own { cost.own.weight } else { cost.total.weight }), names.get(group))
         };
         if limit < groups.len() {

@@ -12,14 +12,19 @@ use crate::error::{Error, Result};
 pub struct Args {
     given: Vec<(&'static Flag, Vec<OsString>)>,
     pub operands: Vec<OsString>,
+    /// The letters of the flags that were given in their short form.
+    shorts: Vec<char>,
 }
 
 impl Args {
     pub fn parse(spec: &Spec, arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let mut parser = Parser::from_args(arguments);
-        let mut args = Self { given: Vec::new(), operands: Vec::new() };
+        let mut args = Self { given: Vec::new(), operands: Vec::new(), shorts: Vec::new() };
         let see_help = || format!("`{} --help` lists the options", spec.command());
         while let Some(argument) = parser.next().map_err(Error::new)? {
+            if let Arg::Short(short) = argument {
+                args.shorts.push(short);
+            }
             let flag = match argument {
                 Arg::Value(operand) => {
                     args.operands.push(operand);
@@ -47,6 +52,11 @@ impl Args {
 
     pub fn has(&self, flag: &Flag) -> bool {
         self.last_of(&[flag]).is_some()
+    }
+
+    /// Whether a flag was given by its letter.
+    pub fn has_short(&self, flag: &Flag) -> bool {
+        flag.short.is_some_and(|short| self.shorts.contains(&short))
     }
 
     /// The long name of whichever of these flags came last.

@@ -1,6 +1,6 @@
-//! `--help` and the short usage.
+//! `--help`, `-h` and the short usage.
 
-use super::Spec;
+use super::spec::{Flag, Listing, Spec};
 
 const WIDTH: usize = 80;
 const HELP_COLUMN: usize = 28;
@@ -15,8 +15,26 @@ pub fn usage(spec: &Spec) -> String {
     forms.collect::<Vec<_>>().join("\n")
 }
 
-/// The whole help. `tools` are listed, for the command that holds them.
-pub fn full(spec: &Spec, tools: &[&Spec]) -> String {
+/// One screen: a line for each of the tool's own flags.
+pub fn brief(spec: &Spec) -> String {
+    let mut help = format!("{} - {}\n\n{}\n\n", spec.command(), spec.summary, usage(spec));
+    for flag in spec.flags().filter(|flag| !flag.is_shared) {
+        wrap(&mut help, &flag_label(flag), HELP_COLUMN, &format!("{}.", flag.first_sentence()));
+    }
+    help.push('\n');
+    let has_shared = spec.flags().any(|flag| flag.is_shared);
+    let shared = if has_shared { ", the options that select samples and name frames," } else { "" };
+    wrap(&mut help, "", 0, &format!("`{} --help` has the details{shared} and examples.", spec.command()));
+    help
+}
+
+fn flag_label(flag: &Flag) -> String {
+    let short = flag.short.map_or("    ".to_owned(), |short| format!("-{short}, "));
+    format!("  {short}--{}{}", flag.long, flag.placeholder())
+}
+
+/// The whole help.
+pub fn full(spec: &Spec, listing: Option<&Listing>) -> String {
     let mut help = format!("{} - {}\n\n{}\n", spec.command(), spec.summary, usage(spec));
     for paragraph in spec.paragraphs() {
         help.push('\n');
@@ -26,16 +44,14 @@ pub fn full(spec: &Spec, tools: &[&Spec]) -> String {
             wrap(&mut help, "", 0, paragraph);
         }
     }
-    if !tools.is_empty() {
-        help += "\nTools:\n";
-        tools.iter().for_each(|tool| wrap(&mut help, &format!("  {}", tool.command()), 24, tool.summary));
+    if let Some(Listing { title, entries }) = listing {
+        help += &format!("\n{title}:\n");
+        entries.iter().for_each(|(name, about)| wrap(&mut help, &format!("  {name}"), 24, about));
     }
     for group in spec.groups {
         help += &format!("\n{}:\n", group.title);
         for flag in group.flags {
-            let short = flag.short.map_or("    ".to_owned(), |short| format!("-{short}, "));
-            let names = format!("  {short}--{}{}", flag.long, flag.placeholder());
-            wrap(&mut help, &names, HELP_COLUMN, &flag.description());
+            wrap(&mut help, &flag_label(flag), HELP_COLUMN, &flag.description());
         }
     }
     help += "\nExamples:\n";

@@ -1,12 +1,12 @@
 //! Man pages.
 
-use super::Spec;
+use super::spec::{Listing, Spec};
 
 /// Pages carry the date of the release, so that they are the same on every build.
 const DATE: &str = "2026-12-25";
 
-/// A tool's page. `tools` are listed, for the command that holds them.
-pub fn page(spec: &Spec, tools: &[&Spec]) -> String {
+/// A tool's page.
+pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
     let (command, version) = (spec.command(), env!("CARGO_PKG_VERSION"));
     let mut page =
         format!(".TH {} 1 {DATE} \"stackutils {version}\" \"User Commands\"\n", command.to_uppercase());
@@ -16,10 +16,10 @@ pub fn page(spec: &Spec, tools: &[&Spec]) -> String {
     let paragraphs =
         spec.paragraphs().map(|text| if text.starts_with(' ') { verbatim(text) } else { prose(text) });
     page += &format!(".SH DESCRIPTION\n{}", paragraphs.collect::<Vec<_>>().join(".PP\n"));
-    if !tools.is_empty() {
-        page += ".SH TOOLS\n";
-        for tool in tools {
-            page += &format!(".TP\n.BR {} (1)\n{}", escape(&tool.command()), prose(tool.summary));
+    if let Some(Listing { title, entries }) = listing {
+        page += &format!(".SH {}\n", title.to_uppercase());
+        for (name, about) in entries {
+            page += &format!(".TP\n.B {}\n{}", escape(name), prose(about));
         }
     }
     page += ".SH OPTIONS\n";
@@ -38,7 +38,7 @@ pub fn page(spec: &Spec, tools: &[&Spec]) -> String {
         format!("{}.PP\n{}", prose(&format!("{purpose}:")), verbatim(&format!("    {command}")))
     });
     page += &format!(".SH EXAMPLES\n{}", examples.collect::<Vec<_>>().join(".PP\n"));
-    if tools.is_empty() {
+    if spec.name != env!("CARGO_PKG_NAME") {
         page += ".SH SEE ALSO\n.BR stackutils (1)\n";
     }
     page

@@ -8,5 +8,5 @@ mod spec;
 mod suggest;
 
 pub use args::Args;
-pub use spec::{Flag, Group, Spec, Value};
+pub use spec::{Flag, Group, Listing, Spec, Value};
 pub use suggest::nearest;

@@ -27,6 +27,14 @@ pub struct Flag {
     pub value: Value,
     /// Whole sentences. Completions show the first.
     pub help: &'static str,
+    /// Whether every tool that reads a profile has it. `-h` leaves such flags out.
+    pub is_shared: bool,
+}
+
+/// Names, each with a line about it, that a help page lists.
+pub struct Listing {
+    pub title: &'static str,
+    pub entries: Vec<(String, &'static str)>,
 }
 
 /// What follows a flag. The text is the value's placeholder.
@@ -51,7 +59,11 @@ impl Flag {
     }
 
     pub const fn new(long: &'static str, value: Value, help: &'static str) -> Self {
-        Self { long, short: None, value, help }
+        Self { long, short: None, value, help, is_shared: false }
+    }
+
+    pub const fn shared(self) -> Self {
+        Self { is_shared: true, ..self }
     }
 
     pub const fn short(self, short: char) -> Self {

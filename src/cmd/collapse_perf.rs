@@ -1,7 +1,8 @@
 //! `stack-collapse-perf`.
 
-use super::flags::{GENERAL, INPUT, NTHREADS};
-use super::folding::{self, FOLDING, PERF};
+use super::flags::{GENERAL, NTHREADS};
+use super::folding::{self, FOLDING};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec};
 use crate::error::{Error, Result};
@@ -28,9 +29,10 @@ becomes `:` and Java's class names lose their leading `L`.
 Of several events the first is kept, and standard error says which were left out.",
         memory: folding::MEMORY,
         groups: &[
-            PERF,
             FOLDING,
             Group { title: "Inherited", flags: &[NTHREADS, INLINE, CONTEXT] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],
@@ -54,7 +56,7 @@ fn run(context: &Context) -> Result<Status> {
         return Err(Error::new(format!("--{flag} is not needed: `perf script --inline` does that now"))
             .hint("pipe in `perf script --inline`; for source lines, add `-F +srcline` there and --srcline here"));
     }
-    let mut loader = folding::loader(context)?;
+    let mut loader = context.loader()?;
     loader.options.perf_only = true;
     folding::fold(context, &loader)
 }

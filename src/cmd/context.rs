@@ -5,20 +5,16 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::Status;
-use super::flags::{
-    COLOR, COLUMNS, INPUT_FORMAT, JOBS, LENIENT, LINE_BUFFERED, NTHREADS, OUTPUT, SAMPLE_INDEX, STRICT,
-    WEIGHT,
-};
+use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT};
+use super::load::Loader;
+use super::{Status, reading};
 use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
-use crate::folded::Writer;
-use crate::import::{FORMATS, Loader, Options};
+use crate::folded::{self, Writer};
 use crate::io::{Output, Pace, Report};
-use crate::model::{Choice, Profile, Row};
+use crate::model::{Profile, Row};
 
 const MAX_JOBS: usize = 256;
-const MAX_COLUMNS: usize = 1 << 20;
 
 pub struct Context {
     pub spec: &'static Spec,
@@ -55,26 +51,7 @@ impl Context {
 
     /// A reader of profiles, set up by the flags that every tool takes.
     pub fn loader(&self) -> Result<Loader> {
-        let args = &self.args;
-        let index = args.text(&SAMPLE_INDEX);
-        let all = index.as_deref() == Some("all");
-        let columns = args.parsed(&COLUMNS, "a whole number")?;
-        if columns.is_some_and(|columns: usize| columns > MAX_COLUMNS) {
-            return Err(Error::new(format!("--columns takes at most {MAX_COLUMNS}")));
-        }
-        let options = Options {
-            format: FORMATS.iter().copied().find(|format| Some(format.name) == args.choice(&INPUT_FORMAT)),
-            columns,
-            choice: Choice {
-                index: index.filter(|_| !all),
-                all,
-                samples: args.choice(&WEIGHT) == Some("samples"),
-            },
-            lenient: args.last_of(&[&LENIENT, &STRICT]) == Some(LENIENT.long),
-            strict: args.last_of(&[&LENIENT, &STRICT]) == Some(STRICT.long),
-            ..Options::default()
-        };
-        Ok(Loader { options, pace: self.pace()?, report: self.report.clone() })
+        reading::loader(&self.args, self.pace()?, &self.report)
     }
 
     pub fn pace(&self) -> Result<Pace> {
@@ -128,7 +105,7 @@ impl Context {
     pub fn write_folded(&self, profile: &Profile, rows: impl IntoIterator<Item = Row>) -> Result<Status> {
         self.write(|output| {
             let mut writer = Writer::new(output);
-            profile.write(&Vec::from_iter(rows), &mut writer, self.pace()?)?;
+            folded::write_rows(profile, &Vec::from_iter(rows), &mut writer, self.pace()?)?;
             writer.finish().map(drop)
         })
     }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::diff::{self, AFTER, BEFORE};
 use crate::cli::{Flag, Group, Spec};
@@ -35,7 +36,13 @@ or a pipe.
 This is the input of a differential flame graph. To learn which functions changed, and whether by
 more than noise, use `stack-compare`.",
         memory: HOLDS_STACKS,
-        groups: &[Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, CHANGED] }, INPUT, GENERAL],
+        groups: &[
+            Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, CHANGED] },
+            SELECTION,
+            NAMING,
+            INPUT,
+            GENERAL,
+        ],
         examples: &[
             ("Draw what changed", "stack-diff before.folded after.folded | stack-flame > diff.svg"),
             (
@@ -56,7 +63,7 @@ fn run(context: &Context) -> Result<Status> {
     context.check_stdin_once(&files)?;
     let (mut both, _) = context.loader()?.load_diff(&files[..1], &files[1..])?;
     if args.has(&STRIP_HEX) {
-        both = both.renamed(diff::strip_hex)?;
+        both = both.renamed(|frame, out| diff::strip_hex(both.catalog.name(frame), out))?;
     }
     if args.has(&NORMALIZE) {
         if both.total(BEFORE) == Weight::ZERO && both.total(AFTER) > Weight::ZERO {

@@ -4,13 +4,14 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::flags::{HELP, VERSION};
-use super::{Context, Status, TOOLS, Tool, install, specs};
+use super::{Context, Status, TOOLS, Tool, formats, install, listing, specs};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
 use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");
+const FORMATS: Flag = Flag::switch("formats", "Print the table of input formats, with what each records.");
 const PREFIX: Flag = Flag::new(
     "prefix",
     Value::Dir("DIR"),
@@ -35,7 +36,7 @@ weight.
 Each of them also reads every other format that `stack-collapse` knows, compressed or not. Data goes
 to standard output and nothing else does.",
         memory: "Each tool's page says what its memory grows with.",
-        groups: &[Group { title: "Options", flags: &[LIST, PREFIX, HELP, VERSION] }],
+        groups: &[Group { title: "Options", flags: &[LIST, FORMATS, PREFIX, HELP, VERSION] }],
         examples: &[
             (
                 "Install the links, man pages and completions for one user",
@@ -80,8 +81,10 @@ fn start(tool: &'static Tool, arguments: Vec<OsString>, report: &Report) -> Resu
         return Err(unknown_tool(name));
     }
     let args = Args::parse(&tool.spec, arguments)?;
-    if args.has(&HELP) {
-        print(&help::full(&tool.spec, &if is_holder { specs() } else { Vec::new() }), report)
+    if args.has_short(&HELP) && !is_holder {
+        print(&help::brief(&tool.spec), report)
+    } else if args.has(&HELP) {
+        print(&help::full(&tool.spec, listing(&tool.spec).as_ref()), report)
     } else if args.has(&VERSION) {
         let name = if is_holder { String::new() } else { " (stackutils)".to_owned() };
         print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
@@ -95,6 +98,7 @@ fn run(context: &Context) -> Result<Status> {
         [] if context.args.has(&LIST) => {
             print(&specs().iter().map(|spec| spec.command() + "\n").collect::<String>(), &context.report)
         }
+        [] if context.args.has(&FORMATS) => print(&formats::table(), &context.report),
         [verb, directory @ ..] if verb == "install" && directory.len() <= 1 => {
             let prefix = context.args.path(&PREFIX);
             install::run(

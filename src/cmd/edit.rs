@@ -3,14 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::ops::ControlFlow;
 
-use super::flags::{GENERAL, INPUT, LINE_BUFFERED};
+use super::flags::{GENERAL, LINE_BUFFERED};
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::stream::Filter;
 use super::{Context, Status, Tool};
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Replacement, Strip};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::folded::{self, Record, Writer};
-use crate::import::Filter;
 use crate::model::Weight;
 
 const REPLACE: Flag = Flag::new(
@@ -68,6 +69,8 @@ becomes the empty stack. Stacks that become equal stay lines of their own, which
             Group { title: "Frames", flags: &[REPLACE, DROP, KEEP, DEMANGLE, STRIP] },
             Group { title: "Stacks", flags: &[ADD_ROOT, MAX_DEPTH, INVERT, FOLD_RECURSION, SCALE] },
             Group { title: "Output", flags: &[LINE_BUFFERED] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],

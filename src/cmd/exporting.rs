@@ -2,9 +2,10 @@
 
 use super::Context;
 use crate::cli::{Flag, Group, Value};
+use crate::collect::Pick;
 use crate::error::Result;
 use crate::export::whole::{Limit, WholeWeights};
-use crate::model::{Pick, Profile, Weight};
+use crate::model::{Facts, Profile, Weight};
 use crate::sys::text;
 
 const SCALE: Flag = Flag::new(
@@ -17,14 +18,22 @@ pub const VERBATIM: Flag =
     Flag::switch("verbatim", "Take every frame for the name of a function, whatever it looks like.");
 pub const OPTIONS: Group = Group { title: "Options", flags: &[SCALE, VERBATIM] };
 
-/// The input with every column, and its weights as whole numbers.
-pub fn load(context: &Context, limit: &Limit) -> Result<(Profile, WholeWeights)> {
+/// The input with every column, and its weights as whole numbers. It keeps the facts that the
+/// format `holds`, and the source lines that names show.
+pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, WholeWeights)> {
     const WANTED: &str = "a number above 0";
     let scale = context.args.parsed(&SCALE, WANTED)?.unwrap_or(Weight::ONE);
     if scale == Weight::ZERO {
         return Err(SCALE.refuse(context.args.value(&SCALE).unwrap_or_default(), WANTED));
     }
-    let profile = context.loader()?.load(&context.files()?, Pick::Every)?;
+    let mut loader = context.loader()?;
+    if !context.args.has(&VERBATIM) {
+        loader.plan.kept = holds | Facts::FUNCTION;
+        if holds.has(Facts::LABELS) {
+            loader.plan.naming.labels.get_or_insert_default();
+        }
+    }
+    let profile = loader.load(&context.files()?, Pick::Every)?;
     let weights = WholeWeights::new(&profile, scale, limit)?;
     if weights.rounded > 0 {
         let rounded = text::count(weights.rounded, "weight");

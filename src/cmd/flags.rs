@@ -1,51 +1,17 @@
 //! The flags that several tools share.
 
+use std::time::Duration;
+
 use crate::cli::{Flag, Group, Value};
-use crate::import::FORMATS;
+use crate::model::Weight;
 
-const FORMAT_NAMES: [&str; FORMATS.len()] = {
-    let (mut names, mut index) = ([""; FORMATS.len()], 0);
-    while index < names.len() {
-        names[index] = FORMATS[index].name;
-        index += 1;
-    }
-    names
-};
-
-pub const INPUT_FORMAT: Flag = Flag::new(
-    "input-format",
-    Value::Choice("FORMAT", &FORMAT_NAMES),
-    "Read this format, whatever the input looks like.",
-);
-pub const COLUMNS: Flag = Flag::new(
-    "columns",
-    Value::Text("N"),
-    "Folded lines end in N weights. With 0 they have none, and each counts 1. By default a header, an opening \
-     comment or the first lines tell.",
-);
-pub const SAMPLE_INDEX: Flag = Flag::new(
-    "sample-index",
-    Value::Text("N|NAME"),
-    "The column that counts, by number from 0 or by name. The default is the format's own, else the last. \
-     `all` keeps every column of a profiler's file. For perf, a name may be an event's.",
-);
-pub const WEIGHT: Flag = Flag::new(
-    "weight",
-    Value::Choice("KIND", &["period", "samples"]),
-    "Weigh each sample by its period (the default), or count samples.",
-);
-pub const LENIENT: Flag = Flag::switch(
-    "lenient",
-    "Skip malformed folded lines and report their count. Take what a cut-off recording holds.",
-);
-pub const STRICT: Flag =
-    Flag::switch("strict", "Stop at a stray line in a profiler's text, instead of warning and going on.");
 pub const JOBS: Flag = Flag::new(
     "jobs",
     Value::Text("N"),
     "Use N threads. The default is one for each core; the result is the same.",
 )
-.short('j');
+.short('j')
+.shared();
 /// inferno's name for it.
 pub const NTHREADS: Flag = Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n');
 pub const OUTPUT: Flag = Flag::new(
@@ -54,7 +20,8 @@ pub const OUTPUT: Flag = Flag::new(
     "Write to FILE. It is replaced only when the run succeeds, so it may be an input.",
 )
 .short('o');
-pub const HELP: Flag = Flag::switch("help", "Print this help.").short('h');
+pub const HELP: Flag =
+    Flag::switch("help", "Print a summary with -h, or all the help with --help.").short('h');
 pub const VERSION: Flag = Flag::switch("version", "Print the version.").short('V');
 
 pub const COLOR: Flag = Flag::new(
@@ -65,14 +32,30 @@ pub const COLOR: Flag = Flag::new(
 pub const LINE_BUFFERED: Flag =
     Flag::switch("line-buffered", "Pass each line on as it arrives, as is done on a terminal.");
 
-pub const INPUT: Group =
-    Group { title: "Input", flags: &[INPUT_FORMAT, COLUMNS, SAMPLE_INDEX, WEIGHT, LENIENT, STRICT, JOBS] };
 pub const GENERAL: Group = Group { title: "General", flags: &[OUTPUT, HELP, VERSION] };
 
 /// The `memory` of a tool that holds a profile.
-pub const HOLDS_STACKS: &str = "Grows with the number of distinct stacks and names, not with the size of the input. pprof, .cpuprofile, \
-    speedscope and the JSON tree and columns are held whole, up to 1 GiB unpacked.";
+pub const HOLDS_STACKS: &str = "Grows with the number of distinct stacks and names, not with the size of the input. \
+    `stackutils --formats` tells which formats are held whole, up to 1 GiB unpacked.";
 
 /// The `memory` of a line-by-line filter.
 pub const STREAMS: &str = "Constant for folded text: a few blocks for each thread. Any other format is folded \
     first, in memory that grows with its distinct stacks and names.";
+
+/// Reads `200ms`, `0.5s`, `1m` or a bare number of seconds, exactly to the nanosecond.
+pub fn parse_duration(text: &str) -> Option<Duration> {
+    const SECOND: u64 = 1_000_000_000;
+    const UNITS: [(&str, u64); 8] = [
+        ("ns", 1),
+        ("us", 1_000),
+        ("µs", 1_000),
+        ("ms", 1_000_000),
+        ("s", SECOND),
+        ("m", 60 * SECOND),
+        ("h", 3600 * SECOND),
+        ("", SECOND),
+    ];
+    let (number, unit) = UNITS.iter().find_map(|&(symbol, unit)| Some((text.strip_suffix(symbol)?, unit)))?;
+    let nanoseconds = number.parse::<Weight>().ok()?.times(unit.into()).ok()?;
+    nanoseconds.rounded().to_u64().map(Duration::from_nanos)
+}

@@ -2,14 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT, SAMPLE_INDEX};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SAMPLE_INDEX, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::{Args, Flag, Group, Spec, Value};
+use crate::collect::Pick;
 use crate::error::Result;
 use crate::export::flame::{self, DiffColours, MinWidth, Palette, Settings};
 use crate::io::Pace;
 use crate::model::tree::Order;
-use crate::model::{Columns, Merge, Pick, Profile};
+use crate::model::{Columns, Merge, Profile};
 
 const ORDER: Flag = Flag::new(
     "order",
@@ -102,6 +104,8 @@ less, so that a longer run is not all red. Stacks that vanished have a panel of 
             Group { title: "Differential graphs", flags: &[BASE, DIFF_COLOR, NEGATE] },
             Group { title: "Text", flags: &[TITLE, SUBTITLE, COUNTNAME, NAMETYPE, FONTTYPE, FONTSIZE] },
             Group { title: "Size and colour", flags: &[WIDTH, HEIGHT, COLORS, BGCOLORS, HASH] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
-use super::flags::{COLOR, GENERAL, INPUT, LINE_BUFFERED, STREAMS};
+use super::flags::{COLOR, GENERAL, LINE_BUFFERED, STREAMS};
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::stream::Filter;
 use super::{Context, Status, Tool};
 use crate::analysis::filter::{Matcher, Rules, frame_around};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Writer};
-use crate::import::Filter;
 use crate::io::{Input, Pace};
 use crate::model::Weight;
 use crate::sys::text;
@@ -67,6 +68,8 @@ The exit status is 1 if no line is kept.",
                 title: "Output",
                 flags: &[TRIM_CALLERS, TRIM_CALLEES, COUNT, QUIET, COLOR, LINE_BUFFERED],
             },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use super::{Status, specs};
+use super::{Status, listing, specs};
 use crate::cli::{Spec, complete, man};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
@@ -74,7 +74,7 @@ fn place_documents(holder: &Spec, share: &Path, report: &Report) -> Result<()> {
     for (spec, held) in tools.iter().map(|&tool| (tool, &[][..])).chain([(holder, tools.as_slice())]) {
         let name = spec.command();
         for (folder, file, text) in [
-            ("man/man1", format!("{name}.1"), man::page(spec, held)),
+            ("man/man1", format!("{name}.1"), man::page(spec, listing(spec).as_ref())),
             ("bash-completion/completions", name.clone(), complete::bash(spec, held)),
             ("zsh/site-functions", format!("_{name}"), complete::zsh(spec, held)),
             ("fish/vendor_completions.d", format!("{name}.fish"), complete::fish(spec, held)),

@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteVec;
 
-use super::flags::{GENERAL, INPUT};
+use super::flags::GENERAL;
+use super::load::Loader;
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::merge::SideBySide;
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::Pick;
 use crate::error::{Error, Result};
-use crate::folded::Writer;
-use crate::import::Loader;
+use crate::folded::{self, Writer};
 use crate::io::{Input, Pace};
-use crate::model::{Merge, Pick, Profile};
+use crate::model::{Merge, Profile};
 
 const FILES_FROM: Flag = Flag::new(
     "files-from",
@@ -40,7 +42,13 @@ Every column of folded text is carried through, and columns that do not agree ar
 `--sample-index` takes one column out and writes no header, so that other programs can read it.",
         memory: "Grows with the number of distinct stacks and names, not with the size of the input. With --label or \
                  --side-by-side, each file's stacks count by themselves.",
-        groups: &[Group { title: "Options", flags: &[FILES_FROM, LABEL, SIDE_BY_SIDE] }, INPUT, GENERAL],
+        groups: &[
+            Group { title: "Options", flags: &[FILES_FROM, LABEL, SIDE_BY_SIDE] },
+            SELECTION,
+            NAMING,
+            INPUT,
+            GENERAL,
+        ],
         examples: &[
             (
                 "Add up a day of profiles",
@@ -108,16 +116,16 @@ fn labelled(loader: &Loader, files: &[PathBuf]) -> Result<Profile> {
         let (name, profile) = (name_of(file), loader.load(std::slice::from_ref(file), Pick::CarryOrTake)?);
         let (columns, in_file) =
             (profile.columns(), |error: Error| error.in_file(&name.display().to_string()));
-        if profile.rows().is_empty() {
+        if profile.is_empty() {
             continue;
-        } else if sum.rows().is_empty() {
+        } else if sum.is_empty() {
             sum = Profile::new(columns.clone(), Merge::All);
         }
         columns.check_against(sum.columns()).map_err(in_file)?;
         if sum.columns().words().is_empty() {
-            sum.set_columns(columns.clone(), &(0..columns.count()).map(Some).collect::<Vec<_>>());
+            sum.rename_columns(columns.clone());
         }
-        let root = sum.frame(name.as_os_str().as_encoded_bytes());
+        let root = sum.catalog.add_name(&folded::fit_name(name.as_os_str().as_encoded_bytes()));
         sum.absorb(&profile, 0, Some(root)).map_err(in_file)?;
     }
     Ok(sum)

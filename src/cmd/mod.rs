@@ -11,13 +11,17 @@ mod exporting;
 mod flags;
 mod flame;
 mod folding;
+mod formats;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod grep;
 mod install;
+mod load;
 mod merge;
 mod pause;
+mod reading;
 mod sort;
+mod stream;
 mod tables;
 mod to_callgrind;
 mod to_json;
@@ -27,7 +31,7 @@ mod tree;
 
 pub use dispatch::dispatch;
 
-use crate::cli::Spec;
+use crate::cli::{Listing, Spec};
 use crate::error::Result;
 use context::Context;
 
@@ -66,6 +70,15 @@ fn specs() -> Vec<&'static Spec> {
     TOOLS.iter().map(|tool| &tool.spec).collect()
 }
 
+/// What a command's help and man page list after its description: the tools, or the formats.
+fn listing(spec: &Spec) -> Option<Listing> {
+    if spec.name == env!("CARGO_PKG_NAME") {
+        let entries = specs().iter().map(|tool| (tool.command(), tool.summary)).collect();
+        return Some(Listing { title: "Tools", entries });
+    }
+    (spec.name == collapse::TOOL.spec.name).then(formats::listing)
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::{HashMap, HashSet};
@@ -89,7 +102,8 @@ mod tests {
     fn a_long_flag_takes_the_same_kind_of_value_everywhere() {
         let mut first_use = HashMap::new();
         for spec in specs() {
-            for flag in spec.flags() {
+            // A width is pixels or columns, and a tool that attaches takes one process.
+            for flag in spec.flags().filter(|flag| !["width", "process"].contains(&flag.long)) {
                 let value = flag.placeholder();
                 let (tool, expected) = first_use.entry(flag.long).or_insert((spec.name, value.clone()));
                 assert_eq!(&value, expected, "--{} in {} and in {tool}", flag.long, spec.name);

@@ -4,12 +4,13 @@ use std::ffi::OsStr;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use super::flags::{GENERAL, HOLDS_STACKS};
+use super::flags::{GENERAL, HOLDS_STACKS, parse_duration};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::{Collector, Pick, Sum};
 use crate::error::Result;
-use crate::folded::Writer;
-use crate::model::{Merge, Pick, Sink};
+use crate::folded::{self, Writer};
+use crate::model::Merge;
 use crate::record::pause::{self, DEBUGGERS, Plan, Subject};
 
 const PROCESS: Flag =
@@ -79,26 +80,22 @@ fn run(context: &Context) -> Result<Status> {
         debugger: args.choice(&DEBUGGER),
     };
     let mut loader = context.loader()?;
-    loader.options.lines = true;
+    loader.plan.naming.lines = true;
+    loader.options.legacy.lines = true;
     // The output is opened first, so that no samples are taken only to be lost.
     let mut writer = Writer::new(context.output()?);
-    let mut sink = Sink::new(&loader.options.choice, Pick::Fold, Merge::All);
-    let failure = pause::sample(&plan, &loader, &mut sink)?;
-    let profile = sink.into_profile();
-    profile.write(&Vec::from_iter(profile.rows()), &mut writer, context.pace()?)?;
+    let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);
+    let reading = pause::Reading { options: loader.options, pace: loader.pace, report: loader.report };
+    let failure = pause::sample(&plan, &reading, &mut collector)?;
+    let (profile, Sum) = collector.finish();
+    folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, context.pace()?)?;
     writer.finish()?.finish()?;
     failure.map_or(Ok(Status::Success), Err)
 }
 
 fn duration(value: &OsStr) -> Result<Duration> {
-    const UNITS: [(&str, f64); 5] = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
     /// About thirty years, which keeps all arithmetic on times in range.
-    const LONGEST: f64 = 1e9;
-    let text = value.to_str().unwrap_or_default();
-    let in_unit =
-        |&(unit, seconds): &(&str, f64)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * seconds);
-    let seconds = UNITS.iter().find_map(in_unit).filter(|seconds| (0.0..=LONGEST).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| DURATION.refuse(value, "a time such as 30, 2.5s or 1m"))
+    const LONGEST: Duration = Duration::from_secs(1_000_000_000);
+    let duration = value.to_str().and_then(parse_duration).filter(|&duration| duration <= LONGEST);
+    duration.ok_or_else(|| DURATION.refuse(value, "a time such as 30, 2.5s or 1m"))
 }

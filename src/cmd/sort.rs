@@ -1,11 +1,12 @@
 //! `stack-sort`.
 
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::order;
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::Pick;
 use crate::error::Result;
-use crate::model::Pick;
 use crate::model::tree::Order;
 
 const TIME: Flag = Flag::switch("time", "Order siblings by first appearance. This is the default.");
@@ -41,6 +42,8 @@ Every column of weights is carried through, and the chosen one decides the order
         memory: HOLDS_STACKS,
         groups: &[
             Group { title: "Order", flags: &[TIME, HEAVY, ALNUM, SEEN, BY_WEIGHT, TIES, REVERSE] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],

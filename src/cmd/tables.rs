@@ -3,13 +3,17 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::Context;
-use crate::analysis::top::{Amount, Grouping, Tally};
+use super::load::Loader;
+use super::{Context, Status};
+use crate::analysis::grouping::Grouping;
+use crate::analysis::top::{Amount, Tally};
 use crate::cli::{Flag, Value};
+use crate::collect::{Ids, Pick, Root};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
-use crate::import::Loader;
-use crate::model::{Columns, Pick, Profile, Weight};
+use crate::io::Output;
+use crate::model::{Columns, Facts, Measure, Profile, Weight};
+use crate::sys::text;
 
 pub const FORMAT: Flag = Flag::new(
     "format",
@@ -18,8 +22,16 @@ pub const FORMAT: Flag = Flag::new(
 );
 pub const BY: Flag = Flag::new(
     "by",
-    Value::Choice("GROUP", &["frame", "function", "line", "file"]),
-    "Make a row of each frame, function, source line or source file. A frame without a source line keeps its name.",
+    Value::Choice("GROUP", &["frame", "function", "line", "file", "module", "thread"]),
+    "Make a row of each frame, function, source line, source file, module or thread. A frame without a \
+     source line keeps its name, and --tid tells threads of one name apart.",
+);
+
+pub const WIDTH: Flag = Flag::new(
+    "width",
+    Value::Text("COLUMNS"),
+    "Shorten names so that the table fits this width. The default is $COLUMNS, else the terminal's width; with \
+     0, or in a pipe without either, names stay whole.",
 );
 
 pub const NOT_COUNTS: &str = "the weights do not look like sample counts";
@@ -35,19 +47,43 @@ pub fn style(context: &Context) -> Style {
     }
 }
 
+/// Like [`Context::write`], for tables that fit the width which the user gave.
+pub fn write(context: &Context, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<Status> {
+    let given = context.args.parsed(&WIDTH, "a whole number")?;
+    context.write(|output| {
+        output.set_width(given);
+        write(output)
+    })
+}
+
 pub fn grouping(context: &Context) -> Option<Grouping> {
     context.args.choice(&BY).map(|choice| match choice {
         "function" => Grouping::Function,
         "line" => Grouping::Line,
         "file" => Grouping::File,
+        "module" => Grouping::Module,
+        "thread" => Grouping::Thread,
         _ => Grouping::Frame,
     })
 }
 
-/// A loader that asks profilers' formats for source lines if the grouping needs them.
+/// A loader that keeps the facts which the grouping needs.
 pub fn loader_for(context: &Context, grouping: Grouping) -> Result<Loader> {
     let mut loader = context.loader()?;
-    loader.options.lines = matches!(grouping, Grouping::Line | Grouping::File);
+    let plan = &mut loader.plan;
+    plan.kept = grouping.kept_facts();
+    match grouping {
+        Grouping::Module => {
+            plan.selection.required = Facts::MODULE;
+            plan.naming.root = Root::Hidden;
+        }
+        Grouping::Thread => {
+            // Where threads have only ids, those are their names.
+            plan.selection.required = Facts::THREAD.when(plan.naming.ids == Ids::None);
+            plan.naming.root = Root::Alone;
+        }
+        _ => {}
+    }
     Ok(loader)
 }
 
@@ -82,13 +118,15 @@ pub fn each_counted(
     Ok(agreed)
 }
 
-/// `20 samples`, or `20000 in 20 samples`, or just the weight.
-pub fn describe(whole: Amount, counted: bool) -> String {
-    let samples = format!("{} sample{}", whole.samples, if whole.samples == 1.0 { "" } else { "s" });
+/// `20 samples`, or `1.63 s of cpu in 20 samples`; unless `counted`, just the weight.
+pub fn describe(whole: Amount, counted: bool, measure: Measure) -> String {
+    let samples = text::count(whole.samples as u64, "sample");
+    let is_count = whole.weight == Weight::from(whole.samples as u64);
     match counted {
-        false => whole.weight.to_string(),
-        true if whole.weight == Weight::from(whole.samples as u64) => samples,
-        true => format!("{} in {samples}", whole.weight),
+        true if is_count && ["", Columns::SAMPLES].contains(&measure.name) => samples,
+        true => format!("{} in {samples}", measure.describe(whole.weight)),
+        false if measure.name == Columns::SAMPLES => whole.weight.to_string(),
+        false => measure.describe(whole.weight),
     }
 }
 
@@ -96,4 +134,9 @@ pub fn describe(whole: Amount, counted: bool) -> String {
 pub fn totals(tally: &Tally) -> [(&'static str, Cell<'static>); 2] {
     let samples = if tally.lacks_counts { Cell::Empty } else { Cell::Number(tally.whole.samples) };
     [("total", Cell::Weight(tally.whole.weight)), ("samples", samples)]
+}
+
+/// Like [`describe`], for weights of an unknown measure.
+pub fn describe_unnamed(whole: Amount, counted: bool) -> String {
+    describe(whole, counted, Measure::default())
 }

@@ -1,11 +1,13 @@
 //! `stack-to-callgrind`.
 
-use super::exporting::{self, OPTIONS, VERBATIM};
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::exporting::{self, OPTIONS};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::Spec;
 use crate::error::Result;
 use crate::export::callgrind;
+use crate::model::Facts;
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -15,8 +17,8 @@ pub const TOOL: Tool = Tool {
         about: "
 Writes the callgrind format, which KCachegrind and callgrind_annotate open. Name the file
 `callgrind.out.*`, and KCachegrind lists it. Every column becomes an event, with the one that
---sample-index picks first. A frame spelled `function:file:line`, as `stack-collapse --lines` writes
-it, gets its file and line back. Weight on no frame goes to a function named `[no frame]`.
+--sample-index picks first. With --lines, or where a frame is spelled `function:file:line`, a
+function has its file and line. Weight on no frame goes to a function named `[no frame]`.
 
 The format holds a call graph, not stacks. Each function's self cost and the cost of each call are
 exact, and a recursive call counts once in a stack. Longer paths are lost, so reading the file back
@@ -25,7 +27,7 @@ only estimates them. Samples do not tell how often a call was made, so every cou
 Costs are whole numbers, with a total of at most 2^64 - 1 for each event. Other weights need --scale,
 which the file then states.",
         memory: HOLDS_STACKS,
-        groups: &[OPTIONS, INPUT, GENERAL],
+        groups: &[OPTIONS, SELECTION, NAMING, INPUT, GENERAL],
         examples: &[
             (
                 "Browse a perf recording in KCachegrind",
@@ -33,7 +35,7 @@ which the file then states.",
             ),
             (
                 "Annotate the source of a Go program",
-                "stack-collapse --lines cpu.pb.gz | stack-to-callgrind -o callgrind.out.cpu && callgrind_annotate callgrind.out.cpu",
+                "stack-to-callgrind --lines cpu.pb.gz -o callgrind.out.cpu && callgrind_annotate callgrind.out.cpu",
             ),
         ],
     },
@@ -41,6 +43,6 @@ which the file then states.",
 };
 
 fn run(context: &Context) -> Result<Status> {
-    let (profile, weights) = exporting::load(context, &callgrind::LIMIT)?;
-    context.write(|output| callgrind::write(&profile, &weights, context.args.has(&VERBATIM), output))
+    let (profile, weights) = exporting::load(context, &callgrind::LIMIT, Facts::NONE)?;
+    context.write(|output| callgrind::write(&profile, &weights, output))
 }

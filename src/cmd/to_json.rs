@@ -4,21 +4,25 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::flags::{GENERAL, INPUT, LINE_BUFFERED};
+use super::flags::{GENERAL, LINE_BUFFERED};
+use super::load::Loader;
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::stream::Filter;
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::error::Result;
+use crate::collect::Pick;
+use crate::error::{Error, Result};
 use crate::export::json_lines::JsonLines;
 use crate::export::perf_json::PerfJson;
+use crate::export::sample_lines::SampleLines;
 use crate::export::{json_columns, json_tree, speedscope};
 use crate::folded::Record;
-use crate::import::{Filter, Loader, perf};
 use crate::io::Output;
-use crate::model::{Merge, Pick};
+use crate::model::{Facts, Merge};
 
 const FORMAT: Flag = Flag::new(
     "format",
-    Value::Choice("FORMAT", &["lines", "tree", "columns", "speedscope", "perf"]),
+    Value::Choice("FORMAT", &["lines", "tree", "columns", "speedscope", "samples", "perf"]),
     "The shape to write. The default is lines.",
 );
 
@@ -48,19 +52,34 @@ siblings by weight and then name. The root is at 0, with parent -1, and `"frame"
 
 `speedscope` is a sampled profile in input order.
 
+`samples` streams an object for each sample, with all that the input tells of it, and reads back with
+nothing lost. A fact that is not known has no key. Frames come root first, and times are nanoseconds.
+An opening object without `"frames"` has the measures.
+
+    {"time":61591204,"pid":7,"tid":9,"thread":"app","cpu":1,"weight":1,"frames":[{"function":...}]}
+
 `perf` is the layout of `perf data convert --to-json`, streamed with a line for each sample. It is
-written from perf.data or `perf script` text, and leaves out the fields that the text lacks. Folded
-input has no times or pids, and is refused.
+written from any input with times, and leaves out the fields that the input lacks.
 
     {"linux-perf-json-version":1,"headers":{...},"samples":[
     {"timestamp":61591204,"pid":7,"tid":9,"cpu":1,"comm":"app","callchain":[{"ip":"0x4ee",...}]}]}"#,
-        memory: "With --format lines, constant for folded text; with perf, only symbols are held. With speedscope, it grows with the number of lines \
+        memory: "With --format lines, constant for folded text; with samples or perf, only the distinct frames are held. With speedscope, it grows with the number of lines \
                  or samples. Otherwise it grows with the number of distinct stacks and names.",
-        groups: &[Group { title: "Options", flags: &[FORMAT, LINE_BUFFERED] }, INPUT, GENERAL],
+        groups: &[
+            Group { title: "Options", flags: &[FORMAT, LINE_BUFFERED] },
+            SELECTION,
+            NAMING,
+            INPUT,
+            GENERAL,
+        ],
         examples: &[
             (
                 "Keep the deep stacks, with jq",
                 "stack-to-json run.folded | jq -c 'select(.stack | length > 50)' | stack-collapse",
+            ),
+            (
+                "List the threads that ran on CPU 3",
+                "stack-to-json --format samples perf.data | jq -r 'select(.cpu == 3) | .thread' | sort -u",
             ),
             (
                 "Make a file for speedscope's time order",
@@ -86,7 +105,11 @@ fn run(context: &Context) -> Result<Status> {
         Some("tree") => json_tree::write(&load(Merge::All)?, output),
         Some("columns") => json_columns::write(&load(Merge::All)?, output),
         Some("speedscope") => speedscope::write(&load(Merge::Nothing)?, output),
-        Some("perf") => write_samples(&context.loader()?, &files, output),
+        Some("samples") => {
+            let loader = context.loader()?;
+            loader.feed(&files, &mut SampleLines::new(output, &loader.plan.choice))
+        }
+        Some("perf") => write_perf_layout(&context.loader()?, &files, output),
         _ => {
             let loader = context.streaming_loader(output)?;
             loader.stream(&files, JsonLines::new, |_, chunk| {
@@ -100,13 +123,19 @@ fn run(context: &Context) -> Result<Status> {
     })
 }
 
-fn write_samples(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Result<()> {
+fn write_perf_layout(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Result<()> {
     let mut json = PerfJson::new(output);
     for file in files {
-        loader.with_input(file, |input, format| perf::list(input, format, &loader.options, &mut json))?;
+        loader.with_input(file, |input, format| {
+            if !(format.provides.has(Facts::TIME)
+                || format.legacy && format.from_perf && format.name != "perf-json")
+            {
+                let cause =
+                    format!("this is {}, with no times or pids, which perf's layout needs", format.title);
+                return Err(Error::new(cause).hint("--format samples takes any profile"));
+            }
+            loader.import(input, format, &mut json)
+        })?;
     }
-    if json.mixes_events() {
-        loader.report.note("the samples are of several events, which perf's layout does not tell apart; --sample-index picks one");
-    }
-    json.finish()
+    json.finish(&loader.report)
 }

@@ -1,7 +1,8 @@
 //! `stack-to-pprof`.
 
 use super::exporting::OPTIONS;
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::Spec;
 use crate::error::Result;
@@ -16,26 +17,24 @@ Writes a gzipped profile.proto, which `go tool pprof` opens. Every column become
 the one that --sample-index picks is the default. A single column without a name is `samples/count`;
 those of a diff are `before` and `after`.
 
-A frame spelled `function:file:line`, as `stack-collapse --lines` writes it, gets its file and line
-back. Root frames spelled `key=value`, as `stack-collapse --labels` writes them, become labels again.
+Source lines, modules and labels are kept. In folded text, a frame spelled `function:file:line` gets its
+file and line back, and root frames spelled `key=value` become labels again.
 
 pprof holds whole numbers, with a total of at most 2^63 - 1 in each column. Other weights need
 --scale, which the file then states in its units and in a comment.
 
-A round trip from pprof to folded text and back keeps every total, and each function's flat and
-cumulative weight. Fold with `stack-collapse --sample-index all --lines --labels` to keep every
-sample type, the files and lines, and the labels; a profile that is read here directly loses the last
-two. No round trip can keep:
+From pprof to pprof, every total stays, and each function's flat and cumulative weight. To filter
+folded text on the way, fold with `--sample-index all --lines --labels`; that loses the modules, and
+the units of labels. Neither way keeps:
 
-    addresses, mappings and build ids, so pprof cannot disassemble or symbolize
+    addresses and build ids, so pprof cannot disassemble or symbolize
     which calls were inlined, mangled names, and the lines where functions start
     the time, duration, period and comments of the profile
     the order of the sample types, where the default was not the last
     separate samples with equal stacks and labels, which add up
-    the units of labels; numbers come back as text, except bytes, request and alignment
     a `;` or a line break in a name, which become `:` and a space",
         memory: HOLDS_STACKS,
-        groups: &[OPTIONS, INPUT, GENERAL],
+        groups: &[OPTIONS, SELECTION, NAMING, INPUT, GENERAL],
         examples: &[
             (
                 "Look at a perf recording in pprof",
@@ -58,10 +57,12 @@ two. No round trip can keep:
 fn run(context: &Context) -> Result<Status> {
     use super::exporting::{self, VERBATIM};
     use crate::export::pprof;
+    use crate::model::Facts;
 
     context.write(|output| {
         output.refuse_terminal("a pprof profile")?;
-        let (profile, weights) = exporting::load(context, &pprof::LIMIT)?;
+        let (profile, weights) =
+            exporting::load(context, &pprof::LIMIT, Facts::SOURCE | Facts::MODULE | Facts::LABELS)?;
         pprof::write(&profile, &weights, context.args.has(&VERBATIM), output)
     })
 }

@@ -1,16 +1,18 @@
 //! `stack-top`.
 
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
-use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS, WIDTH};
 use super::{Context, Status, Tool};
+use crate::analysis::grouping::{GroupId, Grouping, Groups};
 use crate::analysis::listing::{self, Line, Listing};
 use crate::analysis::sources::Sources;
-use crate::analysis::top::{Amount, Cost, Grouping, Groups, Tally};
+use crate::analysis::top::{Amount, Cost, Tally};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
-use crate::model::FrameId;
+use crate::model::{Facts, Measure};
 
 const SELF: Flag = Flag::switch("self", "Sort by self instead of total, and give the interval of self.");
 const LIMIT: Flag =
@@ -43,10 +45,12 @@ Where the number of samples is known, each row has the 95% Wilson interval of it
 come from a `samples` column, or else from dividing each file's weights by their greatest common divisor.
 Fractions, and weights whose median is then still above 1,000, are not counts.
 
-On a terminal, long names are shortened in the middle; anywhere else they are whole.",
+Times and sizes are scaled, as in `1.63 s`; TSV and JSON keep every digit.",
         memory: HOLDS_STACKS,
         groups: &[
-            Group { title: "Options", flags: &[SELF, LIMIT, BY, SOURCE, MARGIN, FORMAT] },
+            Group { title: "Options", flags: &[SELF, LIMIT, BY, SOURCE, MARGIN, FORMAT, WIDTH] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],
@@ -69,23 +73,30 @@ fn run(context: &Context) -> Result<Status> {
         (_, Some(_)) => return Err(Error::new("--source shows lines, so it excludes any other --by")),
         (grouping, None) => grouping.unwrap_or(Grouping::Frame),
     };
-    let (loader, mut groups, mut tally) =
-        (tables::loader_for(context, grouping)?, Groups::new(grouping), Tally::default());
-    tables::each_counted(&loader, &context.files()?, |_, profile| {
+    let loader = tables::loader_for(context, grouping)?;
+    let mut groups = Groups::new(grouping);
+    let mut tally = Tally::default();
+    let column = tables::each_counted(&loader, &context.files()?, |_, profile| {
         tally.add(profile, profile.columns().chosen, &groups.of(profile));
     })?;
-    let mut rows: Vec<FrameId> = tally.groups().collect();
-    if loader.options.lines && !rows.is_empty() && !groups.located.contains(&true) {
+    let mut rows: Vec<GroupId> = tally.groups().collect();
+    let is_located = |group: &GroupId| groups.source(*group).is_some();
+    if grouping.kept_facts().has(Facts::SOURCE) && !rows.is_empty() && !rows.iter().any(is_located) {
         let cause = "no frame names its source line";
         if sources.is_some() {
             return Err(Error::new(cause).hint("record with debug information, and fold with --lines"));
         }
         context.report.note(cause);
     }
-    rows.retain(|&group| sources.is_none() || groups.located[group as usize]);
-    let top = Top { tally: &tally, style: tables::style(context), by_own: args.has(&SELF) };
+    rows.retain(|group| sources.is_none() || is_located(group));
+    let top = Top {
+        tally: &tally,
+        measure: column.measure(0),
+        style: tables::style(context),
+        by_own: args.has(&SELF),
+    };
     tally.rank(&mut rows, &groups.names, top.by_own, if limit == 0 { usize::MAX } else { limit });
-    context.write(|output| match &sources {
+    tables::write(context, |output| match &sources {
         None => top.write_frames(output, &groups, &rows),
         Some(sources) => {
             top.write_listings(output, &listing::list(&groups, &rows, margin, sources, &context.report))
@@ -96,13 +107,14 @@ fn run(context: &Context) -> Result<Status> {
 #[derive(Clone, Copy)]
 struct Top<'a> {
     tally: &'a Tally,
+    measure: Measure<'a>,
     style: Style,
     by_own: bool,
 }
 
 impl<'a> Top<'a> {
-    fn write_frames(self, output: &mut Output, groups: &'a Groups, rows: &'a [FrameId]) -> Result<()> {
-        let (mut table, name) = (Table::new(rows), |&group: &FrameId| Cell::Name(groups.names.get(group)));
+    fn write_frames(self, output: &mut Output, groups: &'a Groups, rows: &'a [GroupId]) -> Result<()> {
+        let (mut table, name) = (Table::new(rows), |&group: &GroupId| Cell::Name(groups.names.get(group)));
         if self.style.is_for_people() {
             self.add_costs(&mut table, |&group| Some(group)).column("frame", name);
         } else {
@@ -141,7 +153,7 @@ impl<'a> Top<'a> {
     fn add_costs<'t, 'r, R>(
         self,
         table: &'t mut Table<'r, R>,
-        group: impl Fn(&R) -> Option<FrameId> + Copy + 'r,
+        group: impl Fn(&R) -> Option<GroupId> + Copy + 'r,
     ) -> &'t mut Table<'r, R>
     where
         'a: 'r,
@@ -162,7 +174,8 @@ impl<'a> Top<'a> {
                     |tally, amount| Cell::Interval(tally.interval(amount).0, tally.interval(amount).1);
                 table.spare_column("95% interval", cell(shown, range));
             }
-            return table.spare_column("weight", cell(shown, weight));
+            let amount = move |group| Cell::Amount(shown(tally.cost(group)).weight, self.measure);
+            return table.spare_column("weight", move |row| group(row).map_or(Cell::Empty, amount));
         }
         table.column("self", cell(own, weight)).column("total", cell(total, weight));
         table.column("self_share", cell(own, share)).column("total_share", cell(total, share));
@@ -177,8 +190,8 @@ impl<'a> Top<'a> {
 
     fn write_footer(self, output: &mut Output) -> Result<()> {
         let Tally { whole, lacks_counts, .. } = *self.tally;
-        let (of, whole) =
-            (if self.by_own { "self" } else { "total" }, tables::describe(whole, !lacks_counts));
+        let of = if self.by_own { "self" } else { "total" };
+        let whole = tables::describe(whole, !lacks_counts, self.measure);
         let footer = match lacks_counts {
             true => format!("\nTotal: {whole}. No intervals: {NOT_COUNTS};\n{GET_COUNTS}."),
             false => format!("\nTotal: {whole}. Intervals and weights are of {of}."),

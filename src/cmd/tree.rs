@@ -1,13 +1,18 @@
 //! `stack-tree`.
 
-use super::flags::{GENERAL, HOLDS_STACKS, INPUT};
-use super::{Context, Status, Tool, tables};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::tables::{self, BY, WIDTH};
+use super::{Context, Status, Tool};
+use crate::analysis::grouping::Grouping;
 use crate::analysis::outline::{self, Entry, Label, Relation, Role};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
-use crate::model::Pick;
+use crate::model::Profile;
+use crate::sys::text;
 
 const MIN_SHARE: Flag = Flag::new(
     "min-share",
@@ -31,13 +36,19 @@ pub const TOOL: Tool = Tool {
         about: "
 Prints the call tree, heaviest first. `total` is the share of all weight that passes through a node,
 and `self` the share that ends there. Indentation stops growing after 17 levels, and the level then
-shows as a number, as in `[18]`.
+shows as a number, as in `[18]`. With `--by file` or `--by module`, calls within one are no steps.
 
 With `--around`, each row counts a stack once, however often the call recurs in it. A frame that calls
 itself has a row `recursion`, and is not among its own callers or callees. The exit status is 1 if no
 frame matches.",
         memory: HOLDS_STACKS,
-        groups: &[Group { title: "Options", flags: &[MIN_SHARE, MAX_DEPTH, INVERT, AROUND] }, INPUT, GENERAL],
+        groups: &[
+            Group { title: "Options", flags: &[MIN_SHARE, MAX_DEPTH, INVERT, AROUND, BY, WIDTH] },
+            SELECTION,
+            NAMING,
+            INPUT,
+            GENERAL,
+        ],
         examples: &[
             ("See the paths that take 5% or more", "stack-tree --min-share 5 perf.data"),
             ("See who calls the hot leaves", "stack-tree --invert --max-depth 3 run.folded"),
@@ -59,22 +70,34 @@ fn run(context: &Context) -> Result<Status> {
     }
 }
 
+fn load(context: &Context) -> Result<Profile> {
+    let grouping = tables::grouping(context).unwrap_or(Grouping::Frame);
+    grouping.regroup(tables::loader_for(context, grouping)?.load(&context.files()?, Pick::One)?)
+}
+
+/// The heading over the weights.
+fn weight_title(profile: &Profile) -> String {
+    let name = profile.measure().name;
+    text::printable(if name.is_empty() { "weight" } else { name }.as_bytes()).into_owned()
+}
+
 fn tree(context: &Context, min_share: f64) -> Result<Status> {
     let max_depth = context.args.parsed(&MAX_DEPTH, "a whole number above 0")?;
     let max_depth = max_depth.unwrap_or(std::num::NonZeroUsize::MAX).get();
-    let profile = context.loader()?.load(&context.files()?, Pick::One)?;
+    let profile = load(context)?;
     let (profile, entries) = outline::outline(profile, min_share, max_depth, context.args.has(&INVERT))?;
     let whole = profile.total(profile.columns().chosen);
     let name = |entry: &Entry| match entry.label {
-        Label::Frame(frame) => profile.names.get(frame).into(),
+        Label::Frame(frame) => profile.catalog.name(frame).into(),
         Label::NoFrame => b"(no frame)".into(),
         Label::Rest(count) => format!("({count} more)").into_bytes().into(),
     };
-    context.write(|output| {
+    let title = weight_title(&profile);
+    tables::write(context, |output| {
         Table::new(&entries)
             .column("total", |entry| Cell::Share(entry.total.share_of(whole)))
             .column("self", |entry| Cell::Share(entry.own.share_of(whole)))
-            .spare_column("weight", |entry| Cell::Weight(entry.total))
+            .spare_column(&title, |entry| Cell::Amount(entry.total, profile.measure()))
             .spare_column("", |entry| Cell::Bar(entry.total.share_of(whole)))
             .column("frame", |entry| Cell::Nested(entry.depth, name(entry)))
             .write(output, Style::Text, &[])
@@ -83,7 +106,7 @@ fn tree(context: &Context, min_share: f64) -> Result<Status> {
 
 fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
     let pattern = pattern::compile(pattern)?;
-    let profile = context.loader()?.load(&context.files()?, Pick::One)?;
+    let profile = load(context)?;
     let whole = profile.total(profile.columns().chosen);
     let mut relations = outline::relations(&profile, |name| pattern.is_match(name));
     if relations.is_empty() {
@@ -96,12 +119,13 @@ fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
         blocks.flat_map(|block| [None].into_iter().chain(block.iter().map(Some))).skip(1).collect();
     let name = |relation: &Relation| match relation.role {
         Role::Own | Role::Recursion => Cell::Empty,
-        role => Cell::Nested(usize::from(role != Role::Total), profile.names.get(relation.other).into()),
+        role => Cell::Nested(usize::from(role != Role::Total), profile.catalog.name(relation.other).into()),
     };
-    context.write(|output| {
+    let title = weight_title(&profile);
+    tables::write(context, |output| {
         Table::new(&rows)
             .column("share", |row| row.map_or(Cell::Empty, |row| Cell::Share(row.weight.share_of(whole))))
-            .column("weight", |row| row.map_or(Cell::Empty, |row| Cell::Weight(row.weight)))
+            .column(&title, |row| row.map_or(Cell::Empty, |row| Cell::Amount(row.weight, profile.measure())))
             .column("role", |row| row.map_or(Cell::Empty, |row| Cell::word(role_name(row.role))))
             .column("frame", |row| row.map_or(Cell::Empty, name))
             .write(output, Style::Text, &[])

@@ -4,11 +4,11 @@ use std::io::Write;
 
 use ahash::AHashMap;
 
-use super::source::Source;
+use super::source::FunctionLine;
 use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
 use crate::folded;
-use crate::model::{FrameId, Interner, Profile, Row, frame};
+use crate::model::{FrameId, Id, Interner, Profile, Row};
 
 pub const LIMIT: Limit = Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1" };
 
@@ -43,9 +43,8 @@ struct Graph {
     costs: Vec<u64>,
 }
 
-/// If `verbatim`, every frame is a function of that very name.
-pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, mut out: impl Write) -> Result<()> {
-    let graph = Graph::new(profile, weights, verbatim);
+pub fn write(profile: &Profile, weights: &WholeWeights, mut out: impl Write) -> Result<()> {
+    let graph = Graph::new(profile, weights);
     // Readers show the first event unless told otherwise.
     let (chosen, width) = (weights.columns.chosen, weights.columns.count());
     let order: Vec<usize> = [chosen].into_iter().chain((0..width).filter(|&at| at != chosen)).collect();
@@ -76,19 +75,22 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, mut out:
 }
 
 impl Graph {
-    fn new(profile: &Profile, weights: &WholeWeights, verbatim: bool) -> Self {
+    fn new(profile: &Profile, weights: &WholeWeights) -> Self {
         let mut graph = Self::default();
-        let nameless = profile.names.len() as FrameId;
-        let names = profile.names.iter().chain([frame::NO_FRAME]);
-        let places: Vec<Place> = names.map(|name| graph.place(&Source::of(name, verbatim))).collect();
+        let catalog = &profile.catalog;
+        // The weight of the empty stack goes to one more frame, after the profile's own.
+        let nameless = FrameId::from_index(catalog.frame_count());
+        let lines = catalog.frames().map(|frame| FunctionLine::of(catalog, frame));
+        let lines = lines.chain([FunctionLine::named(folded::NO_FRAME)]);
+        let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
         let (mut site_ids, mut pairs) = (AHashMap::<(FrameId, Option<u32>), u32>::new(), Interner::default());
         let mut last_rows: Vec<Option<Row>> = Vec::new();
         for row in profile.rows() {
             let (stack, values) = (profile.stacks.frames(row), weights.row(row));
-            let calls = stack.windows(2).map(|call| (call[0], Some(places[call[1] as usize].function)));
+            let calls = stack.windows(2).map(|call| (call[0], Some(places[call[1].index()].function)));
             for (frame, callee) in calls.chain([(stack.last().copied().unwrap_or(nameless), None)]) {
                 let site = *site_ids.entry((frame, callee)).or_insert_with(|| {
-                    let place = places[frame as usize];
+                    let place = places[frame.index()];
                     let pair = pairs.intern(&[place.function, callee.unwrap_or(u32::MAX)]);
                     last_rows.resize(pairs.len(), None);
                     graph.costs.resize(graph.costs.len() + values.len(), 0);
@@ -105,14 +107,10 @@ impl Graph {
         graph
     }
 
-    fn place(&mut self, source: &Source) -> Place {
-        let intern = |table: &mut Interner<u8>, name: &[u8]| {
-            let mut fit = Vec::new();
-            folded::push_name(&mut fit, name);
-            table.intern(&fit)
-        };
-        let name = intern(&mut self.names, &source.function);
-        let file = intern(&mut self.files, if source.file.is_empty() { NO_FILE } else { source.file });
+    fn place(&mut self, source: &FunctionLine) -> Place {
+        let name = self.names.intern(&folded::fit_name(source.function));
+        let file =
+            self.files.intern(&folded::fit_name(if source.file.is_empty() { NO_FILE } else { source.file }));
         Place { function: self.functions.intern(&[name, file]), line: source.line }
     }
 }

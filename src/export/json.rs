@@ -52,6 +52,21 @@ pub fn push_array<T>(
     out.push(b']');
 }
 
+/// Appends a JSON object, the value of each of whose members `push_value` appends.
+pub fn push_object<'a, T>(
+    out: &mut Vec<u8>,
+    members: impl IntoIterator<Item = (&'a [u8], T)>,
+    mut push_value: impl FnMut(&mut Vec<u8>, T),
+) {
+    out.push(b'{');
+    for (key, value) in members {
+        push_string(Members(out).separated(), key);
+        out.push(b':');
+        push_value(out, value);
+    }
+    out.push(b'}');
+}
+
 /// Like [`push_array`], for an array too long to hold.
 pub fn write_array<T>(
     out: &mut impl Write,
@@ -73,4 +88,50 @@ pub fn write_array<T>(
 
 pub fn push_integer(out: &mut Vec<u8>, integer: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
+}
+
+/// The end of an object that is being written: text that is empty, or ends in `{` or in a member.
+pub struct Members<'a>(pub &'a mut Vec<u8>);
+
+impl<'a> Members<'a> {
+    /// Opens a member, whose value the caller appends. `key` must need no escaping.
+    #[inline]
+    pub fn key(self, key: &str) -> &'a mut Vec<u8> {
+        let out = self.separated();
+        out.push(b'"');
+        out.extend_from_slice(key.as_bytes());
+        out.extend_from_slice(b"\":");
+        out
+    }
+
+    /// Adds a member, unless there is no value.
+    #[inline]
+    pub fn integer(self, key: &str, value: Option<impl itoa::Integer>) {
+        if let Some(value) = value {
+            push_integer(self.key(key), value);
+        }
+    }
+
+    /// Adds a member, unless the text is empty.
+    pub fn text(self, key: &str, text: &[u8]) {
+        if !text.is_empty() {
+            push_string(self.key(key), text);
+        }
+    }
+
+    /// Adds members that were written before, if there are any.
+    #[inline]
+    pub fn copy(self, members: &[u8]) {
+        if !members.is_empty() {
+            self.separated().extend_from_slice(members);
+        }
+    }
+
+    #[inline]
+    fn separated(self) -> &'a mut Vec<u8> {
+        if !matches!(self.0.last(), None | Some(b'{')) {
+            self.0.push(b',');
+        }
+        self.0
+    }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::json;
 use crate::error::Result;
 use crate::model::tree::{self, Order};
-use crate::model::{Profile, Weight};
+use crate::model::{Id, Profile, Weight};
 
 struct Node {
     frame: usize,
@@ -18,7 +18,7 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let total = profile.total(profile.columns().chosen);
     let mut nodes = vec![Node { frame: 0, parent: -1, own: Weight::ZERO, total }];
     // Names are numbered as the walk meets them, so that the result does not depend on input order.
-    let (mut names, mut place_of_name) = (vec![&b"root"[..]], vec![None; profile.names.len()]);
+    let (mut names, mut place_of_name) = (vec![&b"root"[..]], vec![None; profile.catalog.frame_count()]);
     let mut path = vec![0];
     tree::walk(profile, Order::HeavyByName, |branch| {
         path.truncate(branch.depth + 1);
@@ -27,8 +27,8 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
             nodes[parent].own = branch.total;
             return Ok(false);
         };
-        let frame = *place_of_name[id as usize].get_or_insert_with(|| {
-            names.push(profile.names.get(id));
+        let frame = *place_of_name[id.index()].get_or_insert_with(|| {
+            names.push(profile.catalog.name(id));
             names.len() - 1
         });
         path.push(nodes.len());

@@ -20,7 +20,12 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
             (branch.depth..open).for_each(|_| text.extend_from_slice(b"]}"));
             text.push(b',');
         }
-        open_node(&mut text, profile.names.get(frame), branch.total, has_delta.then(|| branch.total_in(0)));
+        open_node(
+            &mut text,
+            profile.catalog.name(frame),
+            branch.total,
+            has_delta.then(|| branch.total_in(0)),
+        );
         open = branch.depth + 1;
         out.write_all(&text)?;
         text.clear();

@@ -9,6 +9,7 @@ pub mod json_tree;
 pub mod perf_json;
 #[cfg(feature = "pprof")]
 pub mod pprof;
+pub mod sample_lines;
 mod source;
 pub mod speedscope;
 pub mod table;

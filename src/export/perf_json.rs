@@ -2,110 +2,140 @@
 
 use std::io::Write;
 
-use super::json;
-use crate::error::Result;
-use crate::model::samples::{Fact, Sample, SampleSink};
+use bstr::ByteSlice;
 
+use super::json::{self, Members};
+use crate::collect::Destination;
+use crate::error::Result;
+use crate::io::Report;
+use crate::model::{
+    Catalog, Columns, EventId, Facts, Frame, FrameId, Header, Interner, Label, LabelId, Origin, Sample,
+    SampleSink, Style, Thread, ThreadId,
+};
+
+/// Call [`PerfJson::finish`] after the last input.
 pub struct PerfJson<W> {
     out: W,
     /// What has not been written yet.
     text: Vec<u8>,
-    frames: Vec<u8>,
-    keys: Vec<&'static str>,
-    /// The event of the first sample. Once there is one, the headers are closed.
-    first_event: Option<Vec<u8>>,
+    /// The JSON of each frame.
+    frames: Interner<u8, FrameId>,
+    /// For each thread, the members for its ids, a line break, and its name as a string.
+    threads: Interner<u8, ThreadId>,
+    labels: Catalog,
+    events: Interner<u8, EventId>,
+    header_keys: Vec<&'static str>,
+    /// The event of the first sample, if there has been a sample. Then the headers are closed.
+    first_event: Option<Option<EventId>>,
     mixes_events: bool,
+    /// Whether some input has weights of its own, where perf's have periods.
+    drops_weights: bool,
 }
 
 impl<W: Write> PerfJson<W> {
     pub fn new(out: W) -> Self {
-        let text = b"{\"linux-perf-json-version\":1,\"headers\":{".to_vec();
-        Self { out, text, frames: Vec::new(), keys: Vec::new(), first_event: None, mixes_events: false }
+        Self {
+            out,
+            text: br#"{"linux-perf-json-version":1,"headers":{"#.to_vec(),
+            frames: Interner::default(),
+            threads: Interner::default(),
+            labels: Catalog::default(),
+            events: Interner::default(),
+            header_keys: Vec::new(),
+            first_event: None,
+            mixes_events: false,
+            drops_weights: false,
+        }
     }
 
-    /// Whether samples of several events went in, which the layout cannot tell apart.
-    pub fn mixes_events(&self) -> bool {
-        self.mixes_events
-    }
-
-    pub fn finish(mut self) -> Result<()> {
-        self.text.extend_from_slice(if self.first_event.is_some() {
-            b"\n]}\n"
-        } else {
-            b"},\"samples\":[]}\n"
-        });
+    /// Closes the document, and says what its layout could not hold.
+    pub fn finish(mut self, report: &Report) -> Result<()> {
+        if self.mixes_events {
+            report.note(
+                "the samples are of several events, which perf's layout does not tell apart; --sample-index picks one",
+            );
+        }
+        if self.drops_weights {
+            report.note("perf's layout has no weights, so each sample counts 1; --format samples keeps them");
+        }
+        let closing = if self.first_event.is_some() { "\n]}\n" } else { "},\"samples\":[]}\n" };
+        self.text.extend_from_slice(closing.as_bytes());
         Ok(self.out.write_all(&self.text)?)
     }
 }
 
-fn push_key(out: &mut Vec<u8>, key: &str) {
-    out.push(b'"');
-    out.extend_from_slice(key.as_bytes());
-    out.extend_from_slice(b"\":");
-}
-
-fn push_number(out: &mut Vec<u8>, key: &str, number: Option<impl itoa::Integer>) {
-    if let Some(number) = number {
-        push_key(out, key);
-        json::push_integer(out, number);
-        out.push(b',');
-    }
-}
+impl<W: Write + Send> Destination for PerfJson<W> {}
 
 impl<W: Write + Send> SampleSink for PerfJson<W> {
+    fn needs(&self) -> Facts {
+        let of_samples = Facts::ORDER | Facts::TIME | Facts::THREAD | Facts::PID | Facts::TID | Facts::CPU;
+        of_samples | Facts::MODULE | Facts::ADDRESS | Facts::UNNAMED_ADDRESS | Facts::RAW
+    }
+
+    fn style(&mut self, _: Style) {}
+
+    fn begin(&mut self, _: &Columns, _: Origin) -> Result<()> {
+        self.drops_weights = true;
+        Ok(())
+    }
+
     /// With several inputs, the headers are those of the first.
-    fn header(&mut self, key: &'static str, fact: Fact) {
-        if self.first_event.is_some() || self.keys.contains(&key) {
+    fn header(&mut self, key: &'static str, value: Header) {
+        if self.first_event.is_some() || self.header_keys.contains(&key) {
             return;
         }
-        self.text.extend((!self.keys.is_empty()).then_some(b','));
-        self.keys.push(key);
-        push_key(&mut self.text, key);
-        match fact {
-            Fact::Number(number) => json::push_integer(&mut self.text, number),
-            Fact::Text(text) => json::push_string(&mut self.text, text),
-            Fact::Words(words) => json::push_array(&mut self.text, words, json::push_string),
+        self.header_keys.push(key);
+        let out = Members(&mut self.text).key(key);
+        match value {
+            Header::Number(number) => json::push_integer(out, number),
+            Header::Text(text) => json::push_string(out, text),
+            Header::Words(words) => json::push_array(out, words, json::push_string),
         }
     }
 
-    fn frame(&mut self, address: u64, symbol: &[u8], library: &[u8]) {
-        let out = &mut self.frames;
-        out.extend((!out.is_empty()).then_some(b','));
-        out.extend_from_slice(b"{\"ip\":\"0x");
-        let digits = 0..=address.checked_ilog2().unwrap_or(0) / 4;
-        out.extend(digits.rev().map(|digit| b"0123456789abcdef"[(address >> (4 * digit)) as usize % 16]));
-        out.push(b'"');
-        // perf names the library only along with a symbol.
-        for (key, name) in
-            [("symbol", symbol), ("dso", library)].into_iter().take_while(|(_, name)| !name.is_empty())
-        {
-            out.push(b',');
-            push_key(out, key);
-            json::push_string(out, name);
-        }
-        out.push(b'}');
+    fn frame(&mut self, frame: Frame) -> FrameId {
+        let mut text = format!(r#"{{"ip":"{:#x}""#, frame.address.unwrap_or(0)).into_bytes();
+        Members(&mut text).text("symbol", frame.spelling.unwrap_or(frame.function));
+        Members(&mut text).text("dso", frame.module_name());
+        text.push(b'}');
+        self.frames.intern(&text)
     }
 
-    fn drop_frames(&mut self) {
-        self.frames.clear();
+    fn thread(&mut self, thread: Thread) -> ThreadId {
+        let mut text = Vec::new();
+        Members(&mut text).integer("pid", thread.pid);
+        Members(&mut text).integer("tid", thread.tid);
+        text.push(b'\n');
+        if let Some(name) = thread.name {
+            json::push_string(&mut text, name);
+        }
+        self.threads.intern(&text)
+    }
+
+    /// The layout has no labels, but a selection must still tell them apart.
+    fn label(&mut self, label: Label) -> LabelId {
+        self.labels.add_label(label)
+    }
+
+    fn event(&mut self, name: &[u8]) -> EventId {
+        self.events.intern(name)
     }
 
     fn sample(&mut self, sample: &Sample) -> Result<()> {
         let out = &mut self.text;
         out.extend_from_slice(if self.first_event.is_some() { b",\n{" } else { b"},\"samples\":[\n{" });
-        self.mixes_events |= self.first_event.get_or_insert_with(|| sample.event.to_vec()) != sample.event;
-        push_number(out, "timestamp", sample.time);
-        push_number(out, "pid", sample.pid);
-        push_number(out, "tid", sample.tid);
-        push_number(out, "cpu", sample.cpu);
-        if let Some(comm) = sample.comm {
-            push_key(out, "comm");
-            json::push_string(out, comm);
-            out.push(b',');
+        self.mixes_events |= *self.first_event.get_or_insert(sample.event) != sample.event;
+        let thread = sample.thread.map(|thread| self.threads.get(thread));
+        let (ids, name) = thread.and_then(|thread| thread.split_once_str("\n")).unwrap_or_default();
+        Members(out).integer("timestamp", sample.time);
+        Members(out).copy(ids);
+        Members(out).integer("cpu", sample.cpu);
+        if !name.is_empty() {
+            Members(out).key("comm").extend_from_slice(name);
         }
-        out.extend_from_slice(b"\"callchain\":[");
-        out.append(&mut self.frames);
-        out.extend_from_slice(b"]}");
+        let chain = Members(out).key("callchain");
+        json::push_array(chain, sample.stack.iter().rev(), |out, &frame| self.frames.append(frame, out));
+        out.push(b'}');
         self.out.write_all(out)?;
         out.clear();
         Ok(())

@@ -8,10 +8,10 @@ use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
-use super::source::Source;
+use super::source::FunctionLine;
 use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
-use crate::model::{FrameId, Interner, Profile};
+use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
@@ -22,13 +22,10 @@ const COMPRESSION: Compression = Compression::new(3);
 
 const BUFFER: usize = 128 << 10;
 
-/// The one mapping. It claims to have its functions, so that pprof looks for no binary.
-const MAPPING: u64 = 1;
-
 /// The labels that pprof reads as sizes. Any other may be text that happens to be digits.
 const SIZE_LABELS: [&[u8]; 3] = [b"bytes", b"request", b"alignment"];
 
-/// If `verbatim`, every frame is a function of that very name.
+/// If `verbatim`, no frame of folded text is taken for a label.
 pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: impl Write) -> Result<()> {
     let mut encoder = Encoder {
         profile,
@@ -36,7 +33,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
         out: GzEncoder::new(out, COMPRESSION),
         held: Vec::new(),
         strings: Interner::default(),
-        location_ids: vec![0; profile.names.len()],
+        location_ids: vec![0; profile.catalog.frame_count()],
         located: Vec::new(),
     };
     encoder.string(b"");
@@ -90,7 +87,7 @@ impl<W: Write> Encoder<'_, W> {
             let remark = self.string(remark.as_bytes());
             uint64::encode(field::COMMENT, &remark, &mut self.held);
         }
-        self.put(field::MAPPING, &Mapping { id: MAPPING, has_functions: true, ..Mapping::default() })
+        Ok(())
     }
 
     fn put_samples(&mut self, weights: &WholeWeights) -> Result<()> {
@@ -100,7 +97,7 @@ impl<W: Write> Encoder<'_, W> {
             sample.clear();
             let mut frames = profile.stacks.frames(row);
             while let [root, rest @ ..] = frames
-                && !rest.is_empty()
+                && (!rest.is_empty() || profile.catalog.role(*root) != Role::Code)
                 && let Some(label) = *labels.entry(*root).or_insert_with(|| self.label(*root))
             {
                 sample.labels.push(label);
@@ -113,9 +110,24 @@ impl<W: Write> Encoder<'_, W> {
         Ok(())
     }
 
-    /// The label that a root frame stands for, if it is spelled `key=value`.
+    /// The label that a root frame stands for, if it was made from one or is spelled `key=value`.
     fn label(&mut self, frame: FrameId) -> Option<Label> {
-        let (key, value) = split_label(self.profile.names.get(frame)).filter(|_| !self.verbatim)?;
+        let catalog = &self.profile.catalog;
+        if let Role::Label(label) = catalog.role(frame) {
+            let label = catalog.label(label);
+            let key = self.string(label.key);
+            return Some(match label.value {
+                LabelValue::Text(text) => Label { key, text: self.string(text), ..Label::default() },
+                // Without a unit, a 0 would read back as an empty text.
+                LabelValue::Number { value: 0, unit: b"" } => {
+                    Label { key, text: self.string(b"0"), ..Label::default() }
+                }
+                LabelValue::Number { value, unit } => {
+                    Label { key, text: 0, number: value, unit: self.string(unit) }
+                }
+            });
+        }
+        let (key, value) = split_label(catalog.frame(frame).spelling.filter(|_| !self.verbatim)?)?;
         let size = text::number(value, 10).filter(|_| SIZE_LABELS.contains(&key) && value[0] != b'0');
         let key = self.string(key);
         Some(match size.and_then(|size| i64::try_from(size).ok()) {
@@ -126,7 +138,7 @@ impl<W: Write> Encoder<'_, W> {
 
     #[inline]
     fn location(&mut self, frame: FrameId) -> u64 {
-        let id = &mut self.location_ids[frame as usize];
+        let id = &mut self.location_ids[frame.index()];
         if *id == 0 {
             self.located.push(frame);
             *id = self.located.len() as u32;
@@ -135,12 +147,26 @@ impl<W: Write> Encoder<'_, W> {
     }
 
     fn put_locations(&mut self) -> Result<()> {
-        let mut functions = Interner::default();
+        let catalog = &self.profile.catalog;
+        let mut functions = Interner::<u64>::default();
+        let mut modules = Interner::<u64>::default();
+        // pprof takes the first mapping for the program, so a profile without samples has one too.
+        if self.located.is_empty() {
+            modules.intern(&[0]);
+        }
         for (frame, id) in std::mem::take(&mut self.located).into_iter().zip(1..) {
-            let source = Source::of(self.profile.names.get(frame), self.verbatim);
-            let key = [self.string(&source.function), self.string(source.file)];
+            let source = FunctionLine::of(catalog, frame);
+            let key = [self.string(source.function), self.string(source.file)];
             let line = Line { function: u64::from(functions.intern(&key)) + 1, line: source.line };
-            self.put(field::LOCATION, &Location { id, mapping: MAPPING, address: 0, lines: vec![line] })?;
+            let mapping = u64::from(modules.intern(&[self.string(catalog.frame(frame).module)])) + 1;
+            self.put(field::LOCATION, &Location { id, mapping, address: 0, lines: vec![line] })?;
+        }
+        // A mapping claims to have its functions, so that pprof looks for no binary.
+        for (module, id) in modules.iter().zip(1..) {
+            self.put(
+                field::MAPPING,
+                &Mapping { id, file: module[0], has_functions: true, ..Mapping::default() },
+            )?;
         }
         // Given a system name as well, pprof would shorten the name.
         functions.iter().zip(1..).try_for_each(|(key, id)| {

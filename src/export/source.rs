@@ -1,29 +1,31 @@
-//! Frames taken apart again into the function, file and line that `--lines` joined.
+//! A frame as the formats hold it that have fields for a function, a file and a line.
 
-use std::borrow::Cow;
+use crate::folded;
+use crate::model::{Catalog, FrameId};
 
-use crate::model::frame::{self, Located};
-
-pub struct Source<'a> {
+pub struct FunctionLine<'a> {
     /// With the frame's mark, if it has one.
-    pub function: Cow<'a, [u8]>,
-    /// Empty where the frame names none.
+    pub function: &'a [u8],
+    /// Empty where it is not known.
     pub file: &'a [u8],
     pub line: i64,
 }
 
-impl<'a> Source<'a> {
-    /// If `verbatim`, the whole name is the function. So it is for other profilers' ways to spell a
-    /// line, which reading the file back would not restore.
-    pub fn of(name: &'a [u8], verbatim: bool) -> Self {
-        let split = || {
-            let Located { function, file, line, mark } = Located::parse(name).filter(|_| !verbatim)?;
-            let function: Cow<_> =
-                if mark.is_empty() { function.into() } else { [function, mark].concat().into() };
-            let is_trimmed = function.trim_ascii() == &*function && file.trim_ascii() == file;
-            let is_ours = is_trimmed && frame::with_source(&function, file, line) == name;
-            Some(Self { function, file, line: line.try_into().ok().filter(|_| is_ours)? })
-        };
-        split().unwrap_or(Self { function: name.into(), file: &[], line: 0 })
+impl<'a> FunctionLine<'a> {
+    /// Where another profiler has spelled the line into the name in a way of its own, the whole name is the
+    /// function, since reading the file back would not restore that spelling.
+    pub fn of(catalog: &'a Catalog, frame: FrameId) -> Self {
+        let facts = catalog.frame(frame);
+        let function = catalog.function_name(frame);
+        let apart = facts.source.and_then(|source| {
+            let is_restored = facts.spelling.is_none_or(|name| name == folded::with_source(function, source));
+            let line = source.line.try_into().ok().filter(|_| is_restored)?;
+            Some(Self { function, file: source.file, line })
+        });
+        apart.unwrap_or(Self::named(catalog.name(frame)))
+    }
+
+    pub fn named(function: &'a [u8]) -> Self {
+        Self { function, file: b"", line: 0 }
     }
 }

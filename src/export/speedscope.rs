@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::json;
 use crate::error::Result;
-use crate::model::Profile;
+use crate::model::{Id, Profile};
 
 /// speedscope recognises its own files by this exact text.
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
@@ -15,7 +15,7 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let (name, unit) = profile.columns().name_and_unit(chosen).unwrap_or(("profile", ""));
     let unit = if UNITS.contains(&unit) { unit } else { "none" };
     write!(out, r#"{{"$schema":"{SCHEMA}","exporter":"stackutils","shared":{{"frames":"#)?;
-    json::write_array(out, profile.names.iter(), |text, name| {
+    json::write_array(out, profile.catalog.names(), |text, name| {
         text.extend_from_slice(b"{\"name\":");
         json::push_string(text, name);
         text.push(b'}');
@@ -26,7 +26,7 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     out.write_all(&quoted)?;
     write!(out, r#","unit":"{unit}","startValue":0,"endValue":{},"samples":"#, profile.total(chosen))?;
     json::write_array(out, profile.stacks.iter(), |text, (frames, _)| {
-        json::push_array(text, frames.iter().copied(), json::push_integer);
+        json::push_array(text, frames.iter().map(|frame| frame.index()), json::push_integer);
     })?;
     out.write_all(b",\"weights\":")?;
     json::write_array(out, profile.rows(), |text, row| profile.weight(row).push_to(text))?;

@@ -1,7 +1,7 @@
 //! Weights as the whole numbers that pprof and callgrind hold.
 
 use crate::error::{Error, Result};
-use crate::model::{Columns, Profile, Row, Weight};
+use crate::model::{Columns, Id, Profile, Row, Weight};
 
 /// Each a thousandth of the one before.
 const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
@@ -55,7 +55,7 @@ impl WholeWeights {
 
     #[inline]
     pub fn row(&self, row: Row) -> &[u64] {
-        &self.values[row as usize * self.totals.len()..][..self.totals.len()]
+        &self.values[row.index() * self.totals.len()..][..self.totals.len()]
     }
 
     /// A column's name, and the unit that its weights have once scaled.

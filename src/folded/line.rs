@@ -1,5 +1,7 @@
 //! One line of folded text: reading it, and writing it so that it reads back the same.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr3, memchr3_iter};
 
 use crate::error::{Error, Result};
@@ -133,9 +135,20 @@ fn misfit(word: &[u8], found: usize, columns: usize) -> Error {
     }
 }
 
-/// Whether [`push_name`] would leave a name as it is.
-pub fn is_fit_name(name: &[u8]) -> bool {
-    !name.is_empty() && name.trim_ascii().len() == name.len() && memchr3(b';', b'\n', b'\r', name).is_none()
+/// Whether a name holds what would end its frame or its line.
+pub fn breaks_line(name: &[u8]) -> bool {
+    memchr::memchr2(b';', b'\n', name).is_some()
+}
+
+/// What [`push_name`] makes of a name.
+pub fn fit_name(name: &[u8]) -> Cow<'_, [u8]> {
+    let is_trimmed = !name.is_empty() && name.trim_ascii().len() == name.len();
+    if is_trimmed && memchr3(b';', b'\n', b'\r', name).is_none() {
+        return name.into();
+    }
+    let mut fit = Vec::with_capacity(name.len());
+    push_name(&mut fit, name);
+    fit.into()
 }
 
 /// Appends a name as a frame: `;` becomes `:`, a line break a space, and nothing `[unknown]`.

@@ -1,15 +1,23 @@
 //! Folded text: the only code that knows its syntax.
 
+mod frame_name;
 mod guess;
 mod line;
+mod profile;
 mod reader;
+mod records;
 mod shape;
 mod writer;
 
+pub use frame_name::{
+    Located, NO_FRAME, mark, parse_frame, push_source, split_mark, split_offset, with_source,
+};
 pub use line::{
-    ANONYMOUS, Record, UNKNOWN, frames, is_fit_name, is_record, is_skipped, push_line, push_name,
+    ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_record, is_skipped, push_line, push_name,
     push_weights,
 };
+pub use profile::{push_stack, write_rows};
 pub use reader::Reader;
+pub use records::Records;
 pub use shape::Shape;
 pub use writer::Writer;

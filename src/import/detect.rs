@@ -1,68 +1,25 @@
-//! The table of input formats, and telling them apart by content.
+//! Telling formats apart by content.
 
-use super::{Options, callgrind, dumps, folded, foreign, json, perf, pprof, tracers};
+use super::format::{Format, Kind};
+use super::options::Options;
+use super::registry::FORMATS;
+use super::{folded, foreign};
 use crate::error::{Error, Result};
 use crate::folded::{Shape, is_record, is_skipped};
 use crate::io::{HEAD, Input, lines};
-use crate::model::Sink;
 
-pub struct Format {
-    /// The value of `--input-format`.
-    pub name: &'static str,
-    /// What messages call it.
-    pub title: &'static str,
-    pub kind: Kind,
-    /// Whether an input that starts like this is in the format. The head may end anywhere.
-    pub claims: fn(head: &[u8]) -> bool,
-    pub read: fn(Input, &Options, &mut Sink) -> Result<()>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// Sees the bytes as they are.
-    Binary,
-    /// Sees normalised text, and is not asked about text whose every line reads as folded.
-    Text,
-    /// Like `Text`, but asked even then, since all its lines may end in a number.
-    TextLikeFolded,
-}
-
-/// In the order asked. Folded text is what remains.
-pub const FORMATS: &[&Format] = &[
-    &perf::data::FORMAT,
-    &pprof::FORMAT,
-    &json::PERF,
-    &json::CPUPROFILE,
-    &json::SPEEDSCOPE,
-    &json::OWN,
-    &callgrind::FORMAT,
-    &dumps::JSTACK,
-    &dumps::EU_STACK,
-    &dumps::GDB,
-    &tracers::BPFTRACE,
-    &tracers::DTRACE,
-    &perf::script::FORMAT,
-    &folded::FORMAT,
-];
-
-impl Format {
-    pub fn is_perf(&self) -> bool {
-        self.name.starts_with("perf-")
-    }
-
-    pub fn is_folded(&self) -> bool {
-        self.name == folded::FORMAT.name
-    }
-}
-
-/// Takes off compression and text encodings, and tells the format. `None` is an empty input.
-pub fn detect(input: Input, options: &Options) -> Result<Option<(Input, &'static Format)>> {
+/// Takes off compression and text encodings, and tells the format unless it is `named`. `None` is an empty input.
+pub fn detect(
+    input: Input,
+    named: Option<&'static Format>,
+    options: &Options,
+) -> Result<Option<(Input, &'static Format)>> {
     let mut input = input.decompressed()?;
     let head = input.peek(HEAD)?;
     if head.is_empty() {
         return Ok(None);
     }
-    let mut format = options.format.or_else(|| first_claim(head, |kind| kind == Kind::Binary));
+    let mut format = named.or_else(|| first_claim(head, |kind| kind == Kind::Binary));
     if format.is_none_or(|format| format.kind != Kind::Binary) {
         input = input.normalized()?;
         if !reads_as_folded(input.peek_lines(HEAD)?.0) {
@@ -77,10 +34,10 @@ pub fn detect(input: Input, options: &Options) -> Result<Option<(Input, &'static
         }
     }
     let format = format.unwrap_or(&folded::FORMAT);
-    if !format.is_folded() {
+    if !is_folded(format) {
         input.be_patient();
     }
-    if options.perf_only && !format.is_perf() {
+    if options.perf_only && !format.from_perf {
         return Err(not_perf(format, &mut input));
     }
     Ok(Some((input, format)))
@@ -116,7 +73,7 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
 
 fn not_perf(format: &Format, input: &mut Input) -> Error {
     let head = input.peek_lines(HEAD).map_or(&[][..], |(text, _)| text);
-    if !format.is_folded() {
+    if !is_folded(format) {
         Error::new(format!("this is {}, not perf output; fold it with stack-collapse", format.title))
     } else if reads_as_folded(head) {
         Error::new("this is folded already; the other tools read it as it is")
@@ -124,4 +81,17 @@ fn not_perf(format: &Format, input: &mut Input) -> Error {
         Error::new("this is not perf script output: it has no frame, time or event")
             .excerpt(lines(head).find(|line| !is_skipped(line)).unwrap_or_default())
     }
+}
+
+pub fn is_folded(format: &Format) -> bool {
+    format.name == folded::FORMAT.name
+}
+
+/// The error for an input that is not empty and yet holds no sample.
+pub fn no_samples(format: &Format) -> Error {
+    if is_folded(format) {
+        return Error::new("this looks like plain text, and no line of it is a stack with a weight")
+            .hint("`stack-collapse --help` lists the formats read");
+    }
+    Error::new(format!("this looks like {}, but it holds no samples", format.title))
 }

@@ -1,21 +1,21 @@
-//! Reading: telling an input's format, and one module for each.
+//! Reading: telling an input's format, and one module for each, which reports its samples to a sink.
 
 mod callgrind;
 mod detect;
 pub mod dumps;
 mod folded;
 mod foreign;
+mod format;
 mod json;
-mod load;
+pub mod legacy;
 mod options;
-pub mod perf;
+mod perf;
 mod pprof;
-mod splitter;
-mod stream;
+mod registry;
 mod support;
 mod tracers;
 
-pub use detect::{FORMATS, Format, Kind};
-pub use load::Loader;
-pub use options::{Options, PerfOptions, PerfReader};
-pub use stream::Filter;
+pub use detect::{detect, is_folded, no_samples};
+pub use format::{Format, Kind, Memory};
+pub use options::{Options, PerfReader};
+pub use registry::{FORMATS, find_format};

@@ -18,6 +18,7 @@ pub struct Output {
     writer: BufWriter<File>,
     name: String,
     terminal: bool,
+    given_width: Option<usize>,
     /// Whether control bytes are shown as `\xNN`, so that no name can drive the terminal.
     escapes_controls: bool,
     report: Report,
@@ -37,6 +38,7 @@ impl Output {
             writer: BufWriter::with_capacity(BUFFER, file),
             name,
             terminal,
+            given_width: None,
             escapes_controls: terminal,
             report: report.clone(),
             atomic_file,
@@ -47,10 +49,16 @@ impl Output {
         self.terminal
     }
 
-    /// How many characters fit on a line, if this is a terminal. `COLUMNS` overrides what it reports.
-    pub fn terminal_width(&self) -> Option<usize> {
+    /// Overrides the width of a line, if one is given. 0 means no limit.
+    pub fn set_width(&mut self, width: Option<usize>) {
+        self.given_width = width;
+    }
+
+    /// How many characters fit on a line: the width that was set, else `COLUMNS`, else a terminal's own.
+    pub fn width(&self) -> Option<usize> {
         let stated = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|&width| width > 0);
-        self.terminal.then(|| stated().or_else(|| reported_width(self.writer.get_ref())).unwrap_or(80))
+        let reported = || self.terminal.then(|| reported_width(self.writer.get_ref()).unwrap_or(80));
+        self.given_width.or_else(stated).or_else(reported).filter(|&width| width > 0)
     }
 
     /// Lets escape codes through to a terminal. The caller then makes names printable itself.

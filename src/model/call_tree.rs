@@ -40,8 +40,9 @@ impl CallTree {
 
     /// Adds a stack, root first. Fails if that stack's weight would pass [`Weight::MAX`].
     pub fn add(&mut self, frames: impl IntoIterator<Item = impl AsRef<[u8]>>, weight: Weight) -> Result<()> {
-        let stack: Vec<FrameId> = frames.into_iter().map(|name| self.0.names.intern(name.as_ref())).collect();
-        self.0.stacks.add(&stack, 0, &[weight])
+        let stack: Vec<FrameId> =
+            frames.into_iter().map(|name| self.0.catalog.add_name(name.as_ref())).collect();
+        self.0.stacks.add(&stack, 0, &[weight]).map(drop)
     }
 
     /// All the weight, including that of the empty stack.
@@ -54,8 +55,13 @@ impl CallTree {
         let mut nodes = Vec::new();
         // Only the visitor could fail the walk.
         let _ = tree::walk(&self.0, Order::HeavyByName, |branch| {
-            let (depth, own, total) = (branch.depth, branch.own_in(0), branch.total);
-            nodes.extend(branch.frame.map(|frame| Node { name: self.0.names.get(frame), depth, own, total }));
+            let node = |frame| Node {
+                name: self.0.catalog.name(frame),
+                depth: branch.depth,
+                own: branch.own_in(0),
+                total: branch.total,
+            };
+            nodes.extend(branch.frame.map(node));
             Ok(true)
         });
         nodes

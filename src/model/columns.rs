@@ -1,5 +1,6 @@
 //! The weight columns of a profile: how many, what they are called, and which one counts.
 
+use super::{Measure, Weight};
 use crate::error::{Error, Result};
 use crate::sys::text;
 
@@ -8,6 +9,8 @@ pub struct Columns {
     /// A `name/unit` word for each column, or none at all.
     names: Vec<String>,
     count: usize,
+    /// The sampling period of each column that has a known one.
+    periods: Vec<(usize, Weight)>,
     /// The column that tools sort, draw and rank by.
     pub chosen: usize,
     /// Whether folded output opens with the names.
@@ -25,7 +28,7 @@ impl Columns {
     pub const SAMPLES: &str = "samples";
 
     pub fn unnamed(count: usize) -> Self {
-        Self { names: Vec::new(), count, chosen: count.saturating_sub(1), headed: false }
+        Self { names: Vec::new(), count, periods: Vec::new(), chosen: count.saturating_sub(1), headed: false }
     }
 
     /// Columns with the given names and units, made into unique words. The last is chosen.
@@ -77,6 +80,18 @@ impl Columns {
         self.names.get(column)?.split_once('/')
     }
 
+    /// What a column measures, as far as the input tells.
+    pub fn measure(&self, column: usize) -> Measure<'_> {
+        let (name, unit) = self.name_and_unit(column).unwrap_or_default();
+        let period = self.periods.iter().find(|&&(sampled, _)| sampled == column).map(|&(_, period)| period);
+        Measure { name, unit, period }
+    }
+
+    /// Says that a column is sampled, with this much weight between two samples on average.
+    pub fn set_period(&mut self, column: usize, period: Weight) {
+        self.periods.push((column, period));
+    }
+
     /// The same columns with names, made up where they have none.
     pub fn or_made_up(&self) -> Self {
         let named = match self.count {
@@ -114,7 +129,12 @@ impl Columns {
     /// The given columns, in that order, with the last chosen.
     pub fn select(&self, columns: &[usize]) -> Self {
         let names = columns.iter().filter_map(|&column| self.names.get(column).cloned()).collect();
-        Self { headed: self.headed, ..Self::unnamed(columns.len()) }.with_names(names)
+        let periods = columns
+            .iter()
+            .enumerate()
+            .filter_map(|(new, &old)| Some((new, self.measure(old).period?)))
+            .collect();
+        Self { headed: self.headed, periods, ..Self::unnamed(columns.len()) }.with_names(names)
     }
 
     /// Refuses to add weights in these columns to earlier ones that mean something else.

@@ -1,90 +1,73 @@
-//! What a frame's name can carry besides its function: a source line and a mark.
+//! One entry of a stack, with all that a profiler may know of it.
 
-use bstr::ByteSlice;
-
-use crate::sys::text;
-
-/// Turns the function name in `name` into `function:file:line`.
-pub fn push_source(name: &mut Vec<u8>, file: &[u8], line: u64) {
-    name.push(b':');
-    name.extend_from_slice(file);
-    name.push(b':');
-    name.extend_from_slice(itoa::Buffer::new().format(line).as_bytes());
-}
-
-/// Spells a frame `function:file:line`, with the function's mark at the end, where marks belong.
-pub fn with_source(function: &[u8], file: &[u8], line: u64) -> Vec<u8> {
-    let (function, mark) = split_mark(function);
-    let mut name = function.to_vec();
-    push_source(&mut name, file, line);
-    name.extend_from_slice(mark);
-    name
-}
-
-/// Stands in for the empty stack in a format where all weight must belong to a function.
-pub const NO_FRAME: &[u8] = b"[no frame]";
-
-/// Splits off a closing `_[k]`, `_[j]`, `_[i]` or `_[w]`: kernel, JIT, inlined or waker.
-pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
-    let is_marked = matches!(name, [_, .., b'_', b'[', b'k' | b'j' | b'i' | b'w', b']']);
-    name.split_at(name.len() - if is_marked { 4 } else { 0 })
-}
-
-/// Splits `read+0x1a` or `read+26` before the sign.
-pub fn split_offset(name: &[u8]) -> (&[u8], &[u8]) {
-    let is_hex = |digits: &[u8]| !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit);
-    let is_offset = |offset: &[u8]| text::is_digits(offset) || offset.strip_prefix(b"0x").is_some_and(is_hex);
-    name.split_at(
-        memchr::memrchr(b'+', name).filter(|&at| at > 0 && is_offset(&name[at + 1..])).unwrap_or(name.len()),
-    )
-}
-
-/// A frame that names its source line.
-#[derive(Clone, Copy)]
-pub struct Located<'a> {
+/// What is not known is empty or `None`, so write `Frame { function, ..Frame::default() }`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame<'a> {
+    /// Empty for code without a symbol.
     pub function: &'a [u8],
+    pub source: Option<Source<'a>>,
+    /// The path or name of the library, executable or package.
+    pub module: &'a [u8],
+    /// As the profiler shows it, which may be an offset in the module.
+    pub address: Option<u64>,
+    pub kind: FrameKind,
+    /// Whether the compiler copied this function into its caller.
+    pub inlined: bool,
+    /// Whether the input itself marks the kind or the inlining, as in `f_[k]`. The mark then always shows.
+    pub marked: bool,
+    /// The input's own text, where that is one name for the function, source and mark together, as in
+    /// `f (file.py:12)`. It is shown as it is.
+    pub spelling: Option<&'a [u8]>,
+}
+
+/// A line of a source file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Source<'a> {
     pub file: &'a [u8],
+    /// Counted from 1; 0 where only the file is known.
     pub line: u64,
-    /// What [`split_mark`] splits off.
-    pub mark: &'a [u8],
 }
 
-impl<'a> Located<'a> {
-    /// Reads our `f:file:12`, py-spy's `f (file.py:12)`, rbspy's `f - file.rb:12` and V8's `f file.js:12:3`.
-    pub fn parse(name: &'a [u8]) -> Option<Self> {
-        let (name, mark) = split_mark(name);
-        let bracketed = name.strip_suffix(b")");
-        let (place, line) = split_number(bracketed.unwrap_or(name))?;
-        let ((function, file), line) = match split_number(place) {
-            _ if bracketed.is_some() => (place.split_once_str(" (")?, line),
-            Some((place, line)) => (place.rsplit_once_str(" ")?, line),
-            None => (split_dashed(place).or_else(|| split_at_colon(place))?, line),
-        };
-        (!function.is_empty() && !file.is_empty()).then_some(Self { function, file, line, mark })
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum FrameKind {
+    #[default]
+    Unknown,
+    Native,
+    Kernel,
+    /// Compiled while the program ran.
+    Jit,
+    Interpreted,
+    /// Part of the stack of the thread that woke this one.
+    Waker,
+}
+
+impl<'a> Frame<'a> {
+    /// A function of which nothing else is known.
+    pub fn named(function: &'a [u8]) -> Self {
+        Self { function, ..Self::default() }
+    }
+
+    /// The module without its directory.
+    pub fn module_name(&self) -> &'a [u8] {
+        &self.module[memchr::memrchr2(b'/', b'\\', self.module).map_or(0, |at| at + 1)..]
     }
 }
 
-fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
-    let (before, digits) = text.rsplit_once_str(":")?;
-    Some((before, text::number(digits, 10)?))
-}
+impl FrameKind {
+    const NAMES: [(Self, &str); 5] = [
+        (Self::Native, "native"),
+        (Self::Kernel, "kernel"),
+        (Self::Jit, "jit"),
+        (Self::Interpreted, "interpreted"),
+        (Self::Waker, "waker"),
+    ];
 
-fn split_dashed(place: &[u8]) -> Option<(&[u8], &[u8])> {
-    // In `f:my - notes/a.c` the dash is part of the path; Ruby's own colons come in pairs.
-    let has_lone_colon = |function: &[u8]| function.split_str("::").any(|part| part.contains(&b':'));
-    let is_ruby = |function: &[u8]| function.ends_with(b">") || !has_lone_colon(function);
-    place.split_once_str(" - ").filter(|(function, file)| is_ruby(function) && !file.contains_str("::"))
-}
-
-/// Splits `function:file` at the last colon that is not part of a drive, a URL or a `node:` module.
-fn split_at_colon(place: &[u8]) -> Option<(&[u8], &[u8])> {
-    let scheme_end = place.find("://").unwrap_or(place.len());
-    let (mut function, file) = place[..scheme_end].rsplit_once_str(":")?;
-    let is_prefix = |word: &[u8]| word == b"node" || word.len() == 1 && matches!(file, [b'\\' | b'/', ..]);
-    if let Some((before, _)) =
-        function.rsplit_once_str(":").filter(|(before, word)| is_prefix(word) && !before.ends_with(b":"))
-    {
-        function = before;
+    /// The word for a known kind.
+    pub fn name(self) -> Option<&'static str> {
+        Self::NAMES.into_iter().find(|&(kind, _)| kind == self).map(|(_, name)| name)
     }
-    (!function.ends_with(b":")).then(|| (function, &place[function.len() + 1..]))
+
+    pub fn from_name(word: &[u8]) -> Option<Self> {
+        Self::NAMES.into_iter().find(|(_, name)| name.as_bytes() == word).map(|(kind, _)| kind)
+    }
 }

@@ -1,54 +1,66 @@
 //! Slices numbered in the order first seen, stored end to end in one arena.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hasher};
 
+use bytemuck::NoUninit;
 use hashbrown::HashTable;
 
+use super::Id;
+
+/// Gives each distinct slice of `T` an id of type `I`.
+///
 /// The hash is seeded anew in each run, so no input can be built to collide; ids never depend on it.
 #[derive(Clone)]
-pub struct Interner<T> {
+pub struct Interner<T, I = u32> {
     arena: Vec<T>,
     /// Slice `id` is `arena[bounds[id]..bounds[id + 1]]`.
     bounds: Vec<usize>,
-    table: HashTable<Slot>,
+    table: HashTable<Slot<I>>,
     seed: ahash::RandomState,
 }
 
 /// Keeping the hash lets the table grow without reading the arena.
 #[derive(Clone, Copy)]
-struct Slot {
-    id: u32,
+struct Slot<I> {
+    id: I,
     hash: u32,
 }
 
-/// The table takes its index from the low bits and its tag from the high ones.
+/// The table takes its index from the low bits of a 64-bit hash, and its tag from the high ones.
 #[inline]
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl<T> Default for Interner<T> {
+/// Bytes are hashed and compared many at a time, which a slice of a newtype is not.
+#[inline]
+fn bytes<T: NoUninit>(slice: &[T]) -> &[u8] {
+    bytemuck::cast_slice(slice)
+}
+
+impl<T, I> Default for Interner<T, I> {
     fn default() -> Self {
         Self { arena: Vec::new(), bounds: vec![0], table: HashTable::new(), seed: ahash::RandomState::new() }
     }
 }
 
-impl<T: Copy + Eq + Hash> Interner<T> {
+impl<T: NoUninit, I: Id> Interner<T, I> {
     pub fn len(&self) -> usize {
         self.bounds.len() - 1
     }
 
     #[inline]
-    pub fn get(&self, id: u32) -> &[T] {
-        &self.arena[self.bounds[id as usize]..self.bounds[id as usize + 1]]
+    pub fn get(&self, id: I) -> &[T] {
+        &self.arena[self.bounds[id.index()]..self.bounds[id.index() + 1]]
     }
 
     /// Appends slice `id` to `out`.
     #[inline]
-    pub fn append(&self, id: u32, out: &mut Vec<T>) {
+    pub fn append(&self, id: I, out: &mut Vec<T>) {
         const SHORT: usize = 64;
-        let (start, end) = (self.bounds[id as usize], self.bounds[id as usize + 1]);
-        // Copying a fixed size and cutting back saves a call, and its guess at the length.
+        let start = self.bounds[id.index()];
+        let end = self.bounds[id.index() + 1];
+        // A copy of fixed size is done in line, where one of any other size is a call. The excess is cut off.
         match self.arena[start..].first_chunk::<SHORT>().filter(|_| end - start <= SHORT) {
             Some(chunk) => {
                 out.extend_from_slice(chunk);
@@ -58,6 +70,7 @@ impl<T: Copy + Eq + Hash> Interner<T> {
         }
     }
 
+    /// The slices in the order of their ids.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
         self.bounds.windows(2).map(|bounds| &self.arena[bounds[0]..bounds[1]])
     }
@@ -65,35 +78,29 @@ impl<T: Copy + Eq + Hash> Interner<T> {
     #[inline]
     fn hash(&self, slice: &[T]) -> u32 {
         let mut hasher = self.seed.build_hasher();
-        T::hash_slice(slice, &mut hasher);
+        hasher.write(bytes(slice));
         hasher.finish() as u32
     }
 
+    /// The id of `slice`; a new one has the index `len()` as it was before.
     #[inline]
-    fn find_hashed(&self, slice: &[T], hash: u32) -> Option<u32> {
-        self.table
-            .find(widen(hash), |slot| slot.hash == hash && self.get(slot.id) == slice)
-            .map(|slot| slot.id)
-    }
-
-    /// The id of `slice`; a new one is `len()` as it was before.
-    #[inline]
-    pub fn intern(&mut self, slice: &[T]) -> u32 {
+    pub fn intern(&mut self, slice: &[T]) -> I {
         let hash = self.hash(slice);
-        self.find_hashed(slice, hash).unwrap_or_else(|| self.insert(slice, hash))
+        let is_equal = |slot: &Slot<I>| slot.hash == hash && bytes(self.get(slot.id)) == bytes(slice);
+        match self.table.find(widen(hash), is_equal) {
+            Some(slot) => slot.id,
+            None => self.insert(slice, hash),
+        }
     }
 
     /// The likely ids of those slices that are known. No lookup waits for another, so the processor fetches
     /// many parts of the table at once.
-    pub fn likely_ids<'a>(&self, slices: impl Iterator<Item = &'a [T]>) -> Vec<u32>
-    where
-        T: 'a,
-    {
+    pub fn likely_ids<'a>(&self, slices: impl Iterator<Item = &'a [T]>) -> Vec<I> {
         let hashes: Vec<u32> = slices.map(|slice| self.hash(slice)).collect();
         hashes.into_iter().filter_map(|hash| Some(self.table.find(widen(hash), |_| true)?.id)).collect()
     }
 
-    fn insert(&mut self, slice: &[T], hash: u32) -> u32 {
+    fn insert(&mut self, slice: &[T], hash: u32) -> I {
         let id = self.push(slice);
         self.table.insert_unique(widen(hash), Slot { id, hash }, |slot| widen(slot.hash));
         id
@@ -101,10 +108,10 @@ impl<T: Copy + Eq + Hash> Interner<T> {
 
     /// Stores `slice` under a new id, where [`Interner::intern`] will not find it.
     #[inline]
-    pub fn push(&mut self, slice: &[T]) -> u32 {
+    pub fn push(&mut self, slice: &[T]) -> I {
         self.arena.extend_from_slice(slice);
         self.bounds.push(self.arena.len());
-        u32::try_from(self.len() - 1).expect("memory runs out before 2^32 entries")
+        I::from_index(self.len() - 1)
     }
 
     pub fn clear(&mut self) {

@@ -1,28 +1,31 @@
-//! Profiles in memory: names and stacks as integers, the call tree, and the sink that importers feed.
+//! Samples and their facts, the sink that importers report them to, and profiles in memory.
 
 mod call_tree;
-mod choice;
+mod catalog;
 mod columns;
-pub mod frame;
+mod facts;
+mod frame;
+mod id;
 mod interner;
+mod measure;
 mod profile;
-pub mod samples;
+mod sample;
 mod sink;
 mod stacks;
 pub mod tree;
 mod weight;
 
 pub use call_tree::{CallTree, Node};
-pub use choice::{Choice, Origin, Pick, Selection};
+pub use catalog::{Catalog, Role};
 pub use columns::Columns;
+pub use facts::Facts;
+pub use frame::{Frame, FrameKind, Source};
+pub(crate) use id::id_type;
+pub use id::{EventId, FrameId, Id, LabelId, NameId, Row, ThreadId, ids};
 pub use interner::Interner;
+pub use measure::{Measure, duration};
 pub use profile::Profile;
-pub use sink::Sink;
+pub use sample::{Label, LabelValue, Nanoseconds, Sample, Thread, is_event_modifiers};
+pub use sink::{Header, Origin, SampleSink, Style, ThreadRoot, Unnamed};
 pub use stacks::{Merge, Stacks};
 pub use weight::Weight;
-
-/// A frame's name, as an index into [`Profile::names`].
-pub type FrameId = u32;
-
-/// A stack's place in its profile, in the order first seen.
-pub type Row = u32;

@@ -1,28 +1,27 @@
-//! A whole profile: its names, its stacks and its columns.
+//! A whole profile: its frames, its stacks and its columns.
 
-use std::io::Write;
-
-use super::{FrameId, Interner, Merge, Row, Stacks};
+use super::{Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Row, Stacks, Weight, ids};
 use crate::error::Result;
-use crate::folded::{self, Writer};
-use crate::io::{Pace, workers};
-use crate::model::{Columns, Weight};
 
 #[derive(Clone)]
 pub struct Profile {
-    /// May hold names that no stack uses.
-    pub names: Interner<u8>,
+    pub catalog: Catalog,
     pub stacks: Stacks,
     columns: Columns,
 }
 
 impl Profile {
     pub fn new(columns: Columns, merge: Merge) -> Self {
-        Self { names: Interner::default(), stacks: Stacks::new(columns.count(), merge), columns }
+        Self { catalog: Catalog::default(), stacks: Stacks::new(columns.count(), merge), columns }
     }
 
     pub fn columns(&self) -> &Columns {
         &self.columns
+    }
+
+    /// What the chosen column measures.
+    pub fn measure(&self) -> Measure<'_> {
+        self.columns.measure(self.columns.chosen)
     }
 
     /// Changes the columns: each is the old one that `from` names, or zeros.
@@ -33,18 +32,18 @@ impl Profile {
         self.columns = columns;
     }
 
-    /// The id of a name from outside folded text, made fit to be a frame.
-    pub fn frame(&mut self, name: &[u8]) -> FrameId {
-        if folded::is_fit_name(name) {
-            return self.names.intern(name);
-        }
-        let mut fit = Vec::with_capacity(name.len());
-        folded::push_name(&mut fit, name);
-        self.names.intern(&fit)
+    /// Gives the columns other names. There must be as many as before.
+    pub fn rename_columns(&mut self, columns: Columns) {
+        assert_eq!(columns.count(), self.columns.count());
+        self.columns = columns;
     }
 
-    pub fn rows(&self) -> std::ops::Range<Row> {
-        0..self.stacks.len() as Row
+    pub fn is_empty(&self) -> bool {
+        self.stacks.len() == 0
+    }
+
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row> + ExactSizeIterator + Clone + use<> {
+        ids(self.stacks.len())
     }
 
     /// A row's weight in the chosen column.
@@ -59,66 +58,62 @@ impl Profile {
 
     /// Adds another profile's rows, with its columns starting at `first_column`, under `root` if given.
     pub fn absorb(&mut self, other: &Self, first_column: usize, root: Option<FrameId>) -> Result<()> {
-        let ids: Vec<FrameId> = other.names.iter().map(|name| self.names.intern(name)).collect();
+        let own_ids: Vec<FrameId> =
+            other.catalog.frames().map(|frame| self.catalog.add_from(&other.catalog, frame)).collect();
         let mut stack = Vec::new();
-        other.stacks.iter().try_for_each(|(frames, weights)| {
+        for (frames, weights) in other.stacks.iter() {
             stack.clear();
             stack.extend(root);
-            stack.extend(frames.iter().map(|&frame| ids[frame as usize]));
-            self.stacks.add(&stack, first_column, weights)
-        })
+            stack.extend(frames.iter().map(|frame| own_ids[frame.index()]));
+            self.stacks.add(&stack, first_column, weights)?;
+        }
+        Ok(())
     }
 
-    /// The profile with each distinct name rewritten once by `rename`; stacks that become equal add up.
-    pub fn renamed(&self, mut rename: impl FnMut(&[u8], &mut Vec<u8>)) -> Result<Self> {
-        let (mut names, mut name) = (Interner::default(), Vec::new());
-        let new_id = |old| {
+    /// The profile with a frame of the name that `rename` appends in place of each of its own, and no facts.
+    /// Stacks that become equal add up.
+    pub fn renamed(&self, mut rename: impl FnMut(FrameId, &mut Vec<u8>)) -> Result<Self> {
+        let mut catalog = Catalog::default();
+        let mut name = Vec::new();
+        let mut new_ids = Vec::with_capacity(self.catalog.frame_count());
+        for frame in self.catalog.frames() {
             name.clear();
-            rename(old, &mut name);
-            names.intern(&name)
-        };
-        let ids: Vec<FrameId> = self.names.iter().map(new_id).collect();
-        let stacks =
-            self.restacked(|stack| stack.iter_mut().for_each(|frame| *frame = ids[*frame as usize]))?;
-        Ok(Self { names, stacks, columns: self.columns.clone() })
+            rename(frame, &mut name);
+            new_ids.push(catalog.add_name(&name));
+        }
+        Ok(Self { catalog, stacks: self.with_frames(&new_ids)?, columns: self.columns.clone() })
+    }
+
+    /// Makes the stacks use one frame for each name: the first that has it, with its facts. Rows change only if
+    /// some name had several.
+    pub fn merge_namesakes(&mut self) -> Result<()> {
+        let mut names = Interner::<u8>::default();
+        let mut first_of_name = Vec::new();
+        let mut new_ids = Vec::with_capacity(self.catalog.frame_count());
+        for frame in self.catalog.frames() {
+            let name = names.intern(self.catalog.name(frame));
+            first_of_name.resize(names.len(), frame);
+            new_ids.push(first_of_name[name.index()]);
+        }
+        if names.len() < new_ids.len() {
+            self.stacks = self.with_frames(&new_ids)?;
+        }
+        Ok(())
+    }
+
+    fn with_frames(&self, new_ids: &[FrameId]) -> Result<Stacks> {
+        self.restacked(|stack| stack.iter_mut().for_each(|frame| *frame = new_ids[frame.index()]))
     }
 
     /// The rows with each stack changed by `change`; stacks that become equal add up.
     pub fn restacked(&self, mut change: impl FnMut(&mut Vec<FrameId>)) -> Result<Stacks> {
-        let (mut stacks, mut stack) = (Stacks::new(self.columns.count(), self.stacks.merge()), Vec::new());
+        let mut stacks = Stacks::new(self.columns.count(), self.stacks.merge());
+        let mut stack = Vec::new();
         for (frames, weights) in self.stacks.iter() {
             frames.clone_into(&mut stack);
             change(&mut stack);
             stacks.add(&stack, 0, weights)?;
         }
         Ok(stacks)
-    }
-
-    /// Appends a row's frames, joined by `;`.
-    #[inline]
-    pub fn push_stack(&self, row: Row, out: &mut Vec<u8>) {
-        let frames = self.stacks.frames(row);
-        for &frame in frames {
-            self.names.append(frame, out);
-            out.push(b';');
-        }
-        out.truncate(out.len() - usize::from(!frames.is_empty()));
-    }
-
-    /// Writes the given rows as folded text.
-    pub fn write<W: Write + Send>(&self, rows: &[Row], writer: &mut Writer<W>, pace: Pace) -> Result<()> {
-        let some = rows.iter().step_by(rows.len() / 64 + 1);
-        let names = some.clone().flat_map(|&row| self.stacks.frames(row)).map(|&frame| self.names.get(frame));
-        let usual_line = names.map(|name| name.len() + 1).sum::<usize>() / some.len().max(1) + 16;
-        let format = |rows: &[Row], text: &mut Vec<u8>| {
-            self.stacks.warm(rows);
-            for &row in rows {
-                let start = text.len();
-                self.push_stack(row, text);
-                folded::push_weights(text, start, self.stacks.weights(row));
-            }
-        };
-        let write = |text: &mut Vec<u8>| writer.put_lines(&self.columns, text, false).map(|()| text.clear());
-        workers::map(rows, pace.block_size / usual_line, pace, || format, write)
     }
 }

@@ -1,158 +1,114 @@
-//! What every importer feeds: it keeps the wanted columns and adds inputs up.
+//! What every importer reports to.
 
-use super::{Choice, FrameId, Merge, Origin, Pick, Profile, Row, Selection};
-use crate::error::{Error, Result};
-use crate::folded::Writer;
-use crate::io::{Output, Pace};
-use crate::model::{Columns, Weight};
+use super::{Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Sample, Thread, ThreadId};
+use crate::error::Result;
 
-/// An importer calls [`Sink::begin`] once, [`Sink::frame`] once for each distinct name, and
-/// [`Sink::add`] for each sample.
-pub struct Sink {
-    profile: Profile,
-    choice: Choice,
-    pick: Pick,
-    selection: Option<Selection>,
-    kept: Vec<Weight>,
-    added: u64,
-    left_out: u64,
-    timeline: Option<Writer<Output>>,
+/// Takes the facts of a profile. An importer neither filters them nor spells them into names.
+///
+/// An importer calls [`begin`](Self::begin) before its first sample, unless its samples have events. It
+/// declares each frame, thread, label and event, at any time before a sample refers to it. Declaring costs a
+/// lookup, so a fast importer does it once for each distinct one and keeps the id. Equal declarations get the
+/// same id, and so may those that differ only in facts that are not needed.
+pub trait SampleSink: Send {
+    /// The facts that will be used. An importer may leave the others out. It never changes during an input.
+    fn needs(&self) -> Facts;
+
+    /// Sets how the coming frames and threads are named. The format's own style is set already, so only an
+    /// importer whose files state their style calls this.
+    fn style(&mut self, style: Style);
+
+    /// Declares all the columns of the coming samples, with the input's default as the chosen one. It may be
+    /// called again, and fails if the new columns cannot be added to the earlier ones.
+    fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()>;
+
+    /// Whether a declared column is used. The weights given for the others are never read.
+    fn keeps_column(&self, _column: usize) -> bool {
+        true
+    }
+
+    /// A fact about the recording as a whole, such as `hostname`. It comes before the first sample.
+    fn header(&mut self, _key: &'static str, _value: Header) {}
+
+    fn frame(&mut self, frame: Frame) -> FrameId;
+
+    fn thread(&mut self, thread: Thread) -> ThreadId;
+
+    fn label(&mut self, label: Label) -> LabelId;
+
+    /// Unless the user names an event, the first one declared that has samples is folded. The name is empty
+    /// where the input gives none.
+    fn event(&mut self, name: &[u8]) -> EventId;
+
+    /// Announces stacks that are about to come, so that their rows can be fetched into the cache together.
+    fn expect(&self, _stacks: &mut dyn Iterator<Item = &[FrameId]>) {}
+
+    /// An error ends the import. The importer adds the place in the input to it.
+    fn sample(&mut self, sample: &Sample) -> Result<()>;
 }
 
-impl Sink {
-    /// How many rows a timeline gathers before it writes them.
-    const TIMELINE_ROWS: usize = 256;
-
-    pub fn new(choice: &Choice, pick: Pick, merge: Merge) -> Self {
-        let (profile, choice) = (Profile::new(Columns::default(), merge), choice.clone());
-        Self {
-            profile,
-            choice,
-            pick,
-            selection: None,
-            kept: Vec::new(),
-            added: 0,
-            left_out: 0,
-            timeline: None,
-        }
-    }
-
-    /// A sink that writes samples as they come, merging only equal neighbours.
-    pub fn timeline(choice: &Choice, pick: Pick, writer: Writer<Output>) -> Self {
-        Self { timeline: Some(writer), ..Self::new(choice, pick, Merge::Neighbours) }
-    }
-
-    /// A sink for one column, which starts with the rows of `profile` and none of its weight.
-    pub fn with_rows_of(choice: &Choice, mut profile: Profile) -> Self {
-        profile.set_columns(Columns::default(), &[None]);
-        Self { profile, ..Self::new(choice, Pick::One, Merge::All) }
-    }
-
-    pub fn choice(&self) -> &Choice {
-        &self.choice
-    }
-
-    /// Unless this is [`Merge::All`], samples must be added one by one, in time order.
-    pub fn merge(&self) -> Merge {
-        self.profile.stacks.merge()
-    }
-
-    /// Declares all the columns of the next input, with its default as the chosen one.
-    pub fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
-        if columns.count() == 0 {
-            return Err(Error::new("the profile has no column of weights"));
-        }
-        let mut selection = self.choice.select(self.pick, columns, origin)?;
-        let width = selection.columns.count();
-        if self.selection.is_none() {
-            self.profile.set_columns(selection.columns.clone(), &vec![None; width]);
-        } else if self.pick == Pick::Counted && width != self.profile.columns().count() {
-            // Counts are of use only if every input has them.
-            let last = self.profile.columns().count() - 1;
-            self.profile.set_columns(self.profile.columns().select(&[last]), &[Some(last)]);
-            selection.narrow();
-        }
-        selection.columns.check_against(self.profile.columns())?;
-        if self.profile.columns().words().is_empty() {
-            let same: Vec<_> = (0..selection.columns.count()).map(Some).collect();
-            self.profile.set_columns(selection.columns.clone(), &same);
-        }
-        self.selection = Some(selection);
-        Ok(())
-    }
-
-    /// Which of the declared columns are kept. The weights given for the others are never read.
-    pub fn kept_columns(&self) -> &[usize] {
-        self.selection.as_ref().map_or(&[], Selection::sources)
-    }
-
-    /// The id of a name, made fit to be a frame.
-    pub fn frame(&mut self, name: &[u8]) -> FrameId {
-        self.profile.frame(name)
-    }
-
-    /// The id of a name that is a frame of folded text already, and so stays as it is.
-    pub fn verbatim_frame(&mut self, name: &[u8]) -> FrameId {
-        self.profile.names.intern(name)
-    }
-
-    pub fn name(&self, frame: FrameId) -> &[u8] {
-        self.profile.names.get(frame)
-    }
-
-    /// Announces the stacks that are about to be added, which makes that quicker.
-    pub fn expect<'a>(&self, stacks: impl Iterator<Item = &'a [FrameId]>) {
-        self.profile.stacks.expect(stacks);
-    }
-
-    /// Adds a stack, root first, with a weight for every declared column.
-    #[inline]
-    pub fn add(&mut self, stack: &[FrameId], weights: &[Weight]) -> Result<()> {
-        self.added += 1;
-        let selection = self.selection.as_ref().expect("an importer declares its columns first");
-        if selection.apply(weights, &mut self.kept) {
-            self.profile.stacks.add(stack, 0, &self.kept)?;
-        }
-        if self.timeline.is_some() && self.profile.stacks.len() > Self::TIMELINE_ROWS {
-            self.write_settled_rows()?;
-        }
-        Ok(())
-    }
-
-    /// Notes a sample that one of the user's filters left out.
-    pub fn leave_out(&mut self) {
-        self.left_out += 1;
-    }
-
-    /// How many samples were added and left out since the last call.
-    pub fn take_tally(&mut self) -> (u64, u64) {
-        (std::mem::take(&mut self.added), std::mem::take(&mut self.left_out))
-    }
-
-    /// Writes all rows but the last, which may still grow.
-    fn write_settled_rows(&mut self) -> Result<()> {
-        let Some(writer) = &mut self.timeline else { return Ok(()) };
-        let last = self.profile.stacks.len() as Row - 1;
-        write_rows(&self.profile, last, writer)?;
-        let stacks = &mut self.profile.stacks;
-        let (frames, weights) = (stacks.frames(last).to_vec(), stacks.weights(last).to_vec());
-        stacks.clear();
-        stacks.add(&frames, 0, &weights)
-    }
-
-    pub fn into_profile(self) -> Profile {
-        self.profile
-    }
-
-    /// Writes the rest of a timeline, and completes its output.
-    pub fn finish_timeline(self) -> Result<()> {
-        let Some(mut writer) = self.timeline else { return Ok(()) };
-        write_rows(&self.profile, self.profile.rows().end, &mut writer)?;
-        writer.finish()?.finish()
-    }
+/// What kind of file the columns come from, which decides whether a tool carries them all by default.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Folded,
+    OwnJson,
+    Profiler,
 }
 
-/// Writes a timeline's rows up to `end`, on the thread that is committing them.
-fn write_rows(profile: &Profile, end: Row, writer: &mut Writer<Output>) -> Result<()> {
-    profile.write(&Vec::from_iter(0..end), writer, Pace { jobs: Some(1), ..Pace::default() })
+/// The value of a fact about a whole recording.
+pub enum Header<'a> {
+    Number(u64),
+    Text(&'a [u8]),
+    Words(Vec<&'a [u8]>),
+}
+
+/// The habits of a format's users in naming what has no function name.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Style {
+    pub root: ThreadRoot,
+    pub unnamed: Unnamed,
+}
+
+impl Style {
+    /// No root frame for the thread, and `[libc.so.6]` for code without a symbol.
+    pub const PLAIN: Self = Self { root: ThreadRoot::None, unnamed: Unnamed::Module };
+}
+
+/// How a sample's thread shows as the root frame.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ThreadRoot {
+    /// Only if the user asks for ids.
+    None,
+    /// `order worker 1`.
+    Name,
+    /// `pool_2`, with `?` for an id that is asked for and not known.
+    Underscored,
+}
+
+/// How a frame without a function is named. The address in angle brackets shows only if the user asks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unnamed {
+    /// `[libc.so.6]` or `[libc.so.6 <7f12>]`.
+    Module,
+    /// Always `[libc.so.6 0x7f12]`. The importer reports these addresses whatever is needed.
+    ModuleAndAddress,
+    /// `[unknown]` or `[unknown <7f12>]`, whatever the module.
+    Unknown,
+}
+
+impl Origin {
+    /// The words under which a file stores its origin.
+    pub const NAMES: [(Self, &str); 3] =
+        [(Self::Folded, "folded"), (Self::OwnJson, "json"), (Self::Profiler, "profiler")];
+}
+
+impl ThreadRoot {
+    /// The words under which a file stores its style.
+    pub const NAMES: [(Self, &str); 3] =
+        [(Self::None, "none"), (Self::Name, "thread"), (Self::Underscored, "thread-underscored")];
+}
+
+impl Unnamed {
+    /// The words under which a file stores its style.
+    pub const NAMES: [(Self, &str); 3] =
+        [(Self::Module, "module"), (Self::ModuleAndAddress, "module-address"), (Self::Unknown, "unknown")];
 }

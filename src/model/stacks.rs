@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use super::{FrameId, Interner, Row};
+use super::{FrameId, Id, Interner, Row};
 use crate::error::Result;
 use crate::model::Weight;
 
@@ -17,7 +17,7 @@ pub enum Merge {
 
 #[derive(Clone)]
 pub struct Stacks {
-    frames: Interner<FrameId>,
+    frames: Interner<FrameId, Row>,
     weights: Vec<Weight>,
     width: usize,
     merge: Merge,
@@ -44,18 +44,19 @@ impl Stacks {
 
     #[inline]
     pub fn weights(&self, row: Row) -> &[Weight] {
-        &self.weights[row as usize * self.width..][..self.width]
+        &self.weights[row.index() * self.width..][..self.width]
     }
 
     #[inline]
     pub fn weights_mut(&mut self, row: Row) -> &mut [Weight] {
-        &mut self.weights[row as usize * self.width..][..self.width]
+        &mut self.weights[row.index() * self.width..][..self.width]
     }
 
     /// Brings rows that lie far apart into the cache. In a loop of nothing but loads, the processor waits
     /// for many at once.
     pub fn warm(&self, rows: &[Row]) {
-        let ends = |frames: &[FrameId]| frames.first().unwrap_or(&0) ^ frames.last().unwrap_or(&0);
+        let ends =
+            |frames: &[FrameId]| frames.first().zip(frames.last()).map_or(0, |(a, b)| a.index() ^ b.index());
         black_box(rows.iter().fold(0, |all, &row| all ^ ends(self.frames(row))));
         black_box(rows.iter().map(|&row| self.weights(row)[0]).sum::<Weight>());
     }
@@ -73,22 +74,22 @@ impl Stacks {
         self.frames.iter().zip(self.weights.chunks_exact(self.width))
     }
 
-    /// Adds `weights` to the stack's row, starting at `first_column`.
+    /// Adds `weights` to the stack's row, starting at `first_column`, and returns that row.
     #[inline]
-    pub fn add(&mut self, stack: &[FrameId], first_column: usize, weights: &[Weight]) -> Result<()> {
-        let rows = self.len() as Row;
-        let row = match self.merge {
-            Merge::All => self.frames.intern(stack),
-            Merge::Neighbours if rows > 0 && self.frames(rows - 1) == stack => rows - 1,
-            Merge::Neighbours | Merge::Nothing => self.frames.push(stack),
+    pub fn add(&mut self, stack: &[FrameId], first_column: usize, weights: &[Weight]) -> Result<Row> {
+        let rows = self.len();
+        let row = match (self.merge, rows.checked_sub(1).map(Row::from_index)) {
+            (Merge::All, _) => self.frames.intern(stack),
+            (Merge::Neighbours, Some(last)) if self.frames(last) == stack => last,
+            (Merge::Neighbours | Merge::Nothing, _) => self.frames.push(stack),
         };
-        if row == rows {
+        if row.index() == rows {
             self.weights.resize(self.weights.len() + self.width, Weight::ZERO);
         }
         for (sum, &weight) in self.weights_mut(row)[first_column..].iter_mut().zip(weights) {
             *sum = sum.try_add(weight)?;
         }
-        Ok(())
+        Ok(row)
     }
 
     /// Lays the columns out anew: each is the old one that `from` names, or zeros.
@@ -96,7 +97,8 @@ impl Stacks {
         let rows = self.weights.chunks_exact(self.width);
         let weights =
             rows.flat_map(|old| from.iter().map(|column| column.map_or(Weight::ZERO, |at| old[at])));
-        (self.weights, self.width) = (weights.collect(), from.len());
+        self.weights = weights.collect();
+        self.width = from.len();
     }
 
     pub fn clear(&mut self) {

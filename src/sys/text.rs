@@ -95,3 +95,14 @@ pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }
+
+/// `a, b, c`; of a long list, the first items and the number of the rest.
+pub fn list(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    const SHOWN: usize = 20;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    if let more @ 1.. = items.count() {
+        shown.push(format!("{more} more"));
+    }
+    shown.join(", ")
+}

@@ -264,12 +264,11 @@ fn text_cut_off_within_a_line_is_an_error() {
 
 #[test]
 fn a_filter_that_the_format_cannot_apply_is_refused() {
-    for flag in ["--thread a", "--state RUNNABLE", "--label-filter k=v"] {
-        run(&format!("collapse {flag}"), two_events()).fails(&["does not apply to perf script output"]);
+    for flag in ["--state RUNNABLE", "--label-filter k=v"] {
+        run(&format!("collapse {flag}"), two_events()).fails(&["this is perf script output and has none"]);
     }
-    for flag in ["--event-filter a", "--skip-after a"] {
-        run(&format!("collapse {flag}"), "a 1\n").fails(&["does not apply to folded text"]);
-    }
+    run("collapse --event-filter a", "a 1\n")
+        .fails(&["--event-filter needs events, but this is folded text"]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub fn run(line: &str, stdin: impl AsRef<[u8]>) -> Outcome {
 /// A tool about to run. `line` is its name and arguments, split at blanks.
 pub fn tool(line: &str) -> Run {
     let mut command = Command::new(BINARY);
-    command.args(line.split_whitespace());
+    command.args(line.split_whitespace()).env_remove("COLUMNS");
     Run(command)
 }
 

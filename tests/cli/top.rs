@@ -150,7 +150,7 @@ fn on_terminal(width: u16, columns: &str, input: &str) -> String {
 
 #[test]
 #[cfg(unix)]
-fn fits_a_terminal_and_is_whole_in_a_pipe() {
+fn fits_a_terminal_or_the_width_given() {
     use unicode_width::UnicodeWidthStr;
 
     let name = format!("begin_{}_end", "x".repeat(200));
@@ -162,7 +162,14 @@ fn fits_a_terminal_and_is_whole_in_a_pipe() {
     }
     assert!(on_terminal(300, "", &input).ends_with(&name));
     assert!((78..=80).contains(&on_terminal(80, "", &format!("{} 1\n", "字".repeat(99))).width()));
-    assert!(crate::support::tool("top").env("COLUMNS", "40").feed(input).ok().contains(&name));
+    let piped = |line, columns| crate::support::tool(line).env("COLUMNS", columns).feed(&input).ok();
+    for (line, columns, expected) in
+        [("top", "40", 40), ("top --width 50", "40", 50), ("tree --width 60", "", 60)]
+    {
+        assert_eq!(piped(line, columns).lines().nth(1).unwrap().width(), expected, "{line}");
+    }
+    assert!(piped("top", "").contains(&name));
+    assert!(piped("top --width 0", "40").contains(&name));
 }
 
 fn numbered(lines: u32) -> String {
@@ -262,8 +269,12 @@ proptest! {
 
 #[test]
 fn bytes_and_instructions_are_no_samples() {
-    for column in ["alloc/bytes", "alloc_objects/count", "Ir/count"] {
+    for (column, total) in [
+        ("alloc/bytes", "192 B of alloc"),
+        ("alloc_objects/count", "192 alloc_objects"),
+        ("Ir/count", "192 Ir"),
+    ] {
         let table = run("top", format!("{column}\na 64\nb 128\n")).ok();
-        assert!(table.contains("Total: 192. No intervals"), "{table}");
+        assert!(table.contains(&format!("Total: {total}. No intervals")), "{table}");
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::strip::in_function;
-use crate::model::frame::split_offset;
+use crate::folded::split_offset;
 use crate::symbols::demangle::demangle;
 use crate::sys::text;
 

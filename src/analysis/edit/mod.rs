@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 
 use crate::error::Result;
 use crate::folded::{self, ANONYMOUS, Record};
-use crate::model::{FrameId, Interner, Weight};
+use crate::model::{Interner, Weight};
 
 #[derive(Clone)]
 pub enum Edit {
@@ -58,17 +58,17 @@ const MAX_REMEMBERED: usize = 16 << 20;
 const BYTES_PER_NAME: usize = 32;
 
 /// In a memo: the edit has not met this name yet.
-const UNSEEN: FrameId = FrameId::MAX;
+const UNSEEN: u32 = u32::MAX;
 /// In a memo: the edit drops this name.
-const DROPPED: FrameId = FrameId::MAX - 1;
+const DROPPED: u32 = u32::MAX - 1;
 
 /// Applies edits in order. Frames are ids while it works, and each edit sees each distinct name once.
 #[derive(Clone)]
 pub struct Editor {
     /// Each edit, and what it has made of each name.
-    edits: Vec<(Edit, Vec<FrameId>)>,
+    edits: Vec<(Edit, Vec<u32>)>,
     names: Names,
-    stack: Vec<FrameId>,
+    stack: Vec<u32>,
     weights: Vec<Weight>,
 }
 
@@ -80,7 +80,7 @@ struct Names {
 
 impl Names {
     #[inline]
-    fn id(&mut self, name: &[u8]) -> FrameId {
+    fn id(&mut self, name: &[u8]) -> u32 {
         let known = self.table.len();
         let id = self.table.intern(name);
         self.bytes += (self.table.len() - known) * name.len();
@@ -125,7 +125,7 @@ impl Editor {
     }
 
     fn forget_if_full(&mut self) {
-        let per_name = BYTES_PER_NAME + self.edits.len() * size_of::<FrameId>();
+        let per_name = BYTES_PER_NAME + self.edits.len() * size_of::<u32>();
         if self.names.bytes + self.names.table.len() * per_name > MAX_REMEMBERED {
             self.names.table.clear();
             self.names.bytes = 0;
@@ -134,7 +134,7 @@ impl Editor {
     }
 }
 
-fn edit_frames(edit: &FrameEdit, memo: &mut Vec<FrameId>, names: &mut Names, stack: &mut Vec<FrameId>) {
+fn edit_frames(edit: &FrameEdit, memo: &mut Vec<u32>, names: &mut Names, stack: &mut Vec<u32>) {
     memo.resize(names.table.len(), UNSEEN);
     stack.retain_mut(|frame| {
         let known = &mut memo[*frame as usize];
@@ -148,7 +148,7 @@ fn edit_frames(edit: &FrameEdit, memo: &mut Vec<FrameId>, names: &mut Names, sta
 
 /// Cuts each cycle out: a frame that is on the stack already takes the stack back to there. The leaf
 /// stays the leaf, and no call appears that was not made. `depths` is where each frame was last put.
-fn fold_recursion(depths: &mut Vec<u32>, names: &Interner<u8>, stack: &mut Vec<FrameId>) {
+fn fold_recursion(depths: &mut Vec<u32>, names: &Interner<u8>, stack: &mut Vec<u32>) {
     depths.resize(names.len(), 0);
     let mut kept = 0;
     for at in 0..stack.len() {
@@ -166,5 +166,5 @@ fn fold_recursion(depths: &mut Vec<u32>, names: &Interner<u8>, stack: &mut Vec<F
 
 /// Two frames such as `[unknown]`, `[libc.so.6]` or `(anonymous)` need not be one function.
 fn is_placeholder(name: &[u8]) -> bool {
-    matches!(crate::model::frame::split_mark(name).0, [b'[', .., b']'] | ANONYMOUS)
+    matches!(crate::folded::split_mark(name).0, [b'[', .., b']'] | ANONYMOUS)
 }

@@ -3,9 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::analysis::diff::strip_hex;
-use crate::analysis::top::Grouping;
-use crate::folded::UNKNOWN;
-use crate::model::frame::{Located, split_mark, split_offset};
+use crate::folded::{Located, UNKNOWN, split_mark, split_offset};
 use crate::sys::text::is_digits;
 
 #[derive(Clone, Copy)]
@@ -20,11 +18,10 @@ pub enum Strip {
 impl Strip {
     pub(super) fn apply(self, name: &[u8]) -> Vec<u8> {
         match self {
-            Self::Lines => {
-                let mut function = Vec::new();
-                Grouping::Function.push_name(name, &mut function);
-                function
-            }
+            Self::Lines => match Located::parse(name) {
+                Some(located) => [located.function, split_mark(name).1].concat(),
+                None => name.to_vec(),
+            },
             Self::Addresses => in_function(name, without_addresses),
             Self::Generics => in_function(name, without_generics),
             Self::Annotations => without_annotations(name).to_vec(),

@@ -4,16 +4,17 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use super::flags::{GENERAL, INPUT};
+use super::flags::GENERAL;
+use super::load::Loader;
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS};
 use super::{Context, Status, Tool};
 use crate::analysis::compare::{Comparison, Side, Verdict};
 use crate::analysis::diff;
-use crate::analysis::top::{Grouping, Groups};
+use crate::analysis::grouping::{Grouping, Groups};
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::Pick;
 use crate::error::{Error, Result};
-use crate::import::Loader;
-use crate::model::Pick;
 
 const BEFORE: Flag =
     Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
@@ -63,6 +64,8 @@ Shares cannot see a uniform slowdown; `--max-total-growth` can.",
             Group { title: "Runs", flags: &[BEFORE, AFTER] },
             Group { title: "Verdicts", flags: &[ALPHA, MIN_CHANGE, GATE, MAX_TOTAL_GROWTH] },
             Group { title: "Output", flags: &[SHOW_SAME, BY, FORMAT] },
+            SELECTION,
+            NAMING,
             INPUT,
             GENERAL,
         ],
@@ -171,7 +174,7 @@ fn read_runs(
 fn read_diff(context: &Context, loader: &Loader, into: &mut Comparison) -> Result<()> {
     let profile = loader.load(&context.files()?, Pick::Carry)?;
     let columns = profile.columns();
-    if !profile.rows().is_empty() && !columns.is_diff() {
+    if !profile.is_empty() && !columns.is_diff() {
         let cause = format!("a single input must be a diff, but this has {}", columns.describe());
         return Err(context.usage_error(&cause));
     }

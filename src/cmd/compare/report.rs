@@ -58,7 +58,7 @@ pub fn write(
 }
 
 fn describe(side: &Side) -> String {
-    let whole = tables::describe(side.tally.whole, !side.tally.lacks_counts);
+    let whole = tables::describe_unnamed(side.tally.whole, !side.tally.lacks_counts);
     if side.runs < 2 {
         whole
     } else {

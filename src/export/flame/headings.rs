@@ -5,7 +5,7 @@ use super::change::Scale;
 use super::layout::Panel;
 use super::xml::{self, Grouped, Pixels, put};
 use super::{Settings, label};
-use crate::model::{FrameId, Interner, Weight};
+use crate::model::{Catalog, FrameId, Weight};
 use crate::sys::text;
 
 /// How many of the functions that are gone get a line. Their frames are often too narrow for a label.
@@ -23,7 +23,7 @@ impl Headings {
         panel: &Panel,
         gone: &[(FrameId, Weight)],
         scale: &Scale,
-        names: &Interner<u8>,
+        names: &Catalog,
         settings: &Settings,
         captions: &Captions,
     ) -> Self {
@@ -35,7 +35,7 @@ impl Headings {
         for &(frame, weight) in gone.iter().take(LISTED) {
             let mut line = format!("{} in ", Grouped(weight));
             let room = room.saturating_sub(line.len()).max(8);
-            xml::push_escaped(&mut line, &label::shortened(&text::printable(names.get(frame)), room));
+            xml::push_escaped(&mut line, &label::shortened(&text::printable(names.name(frame)), room));
             lines.push(("gone", line));
         }
 

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{MinWidth, Settings};
+use crate::analysis::parallel_walk;
 use crate::error::Result;
-use crate::model::tree::{self, Branch};
-use crate::model::{Columns, FrameId, Profile, Weight};
+use crate::model::tree::Branch;
+use crate::model::{Columns, FrameId, Id, Profile, Weight};
 
 /// The columns of a diff. The third is added here: the weight before of a stack that has none after.
 const BEFORE: usize = 0;
@@ -114,17 +115,18 @@ impl Graph {
 
 /// A stack counts for the outermost of its functions that are gone.
 fn gone_functions(diff: &Profile) -> Vec<(FrameId, Weight)> {
-    let mut remains = vec![false; diff.names.len()];
+    let mut remains = vec![false; diff.catalog.frame_count()];
     for (frames, _) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] > Weight::ZERO) {
-        frames.iter().for_each(|&frame| remains[frame as usize] = true);
+        frames.iter().for_each(|&frame| remains[frame.index()] = true);
     }
-    let mut lost = vec![Weight::ZERO; diff.names.len()];
+    let mut lost = vec![Weight::ZERO; diff.catalog.frame_count()];
     for (frames, weights) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] == Weight::ZERO) {
-        if let Some(&frame) = frames.iter().find(|&&frame| !remains[frame as usize]) {
-            lost[frame as usize] += weights[BEFORE];
+        if let Some(&frame) = frames.iter().find(|&&frame| !remains[frame.index()]) {
+            lost[frame.index()] += weights[BEFORE];
         }
     }
-    let mut gone: Vec<_> = (0..).zip(lost).filter(|&(_, weight)| weight > Weight::ZERO).collect();
+    let mut gone: Vec<_> =
+        diff.catalog.frames().zip(lost).filter(|&(_, weight)| weight > Weight::ZERO).collect();
     gone.sort_by_key(|&(_, weight)| Reverse(weight));
     gone
 }
@@ -159,7 +161,7 @@ impl Panel {
         };
         // The blocks from the root to the branch's parent, each with the place of its next child.
         let mut path = vec![(0, Weight::ZERO)];
-        tree::gather(profile, settings.order, settings.pace, judge, |(depth, width, fate)| {
+        parallel_walk::gather(profile, settings.order, settings.pace, judge, |(depth, width, fate)| {
             path.truncate(depth + 1);
             let (parent, start) = path[depth];
             path[depth].1 += width;

@@ -87,5 +87,5 @@ impl Settings {
 
 pub fn write(mut profile: Profile, settings: &Settings, out: &mut (impl Write + Send)) -> Result<()> {
     let graph = layout::Graph::of(&mut profile, settings)?;
-    page::write(&graph, &profile.names, settings, out)
+    page::write(&graph, &profile.catalog, settings, out)
 }

@@ -10,14 +10,14 @@ use super::panel::Painter;
 use super::xml::{Pixels, escaped, put};
 use super::{Settings, assets};
 use crate::error::Result;
-use crate::model::Interner;
+use crate::model::Catalog;
 
 const MONOSPACE: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const SANS_SERIF: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
 pub fn write(
     graph: &Graph,
-    names: &Interner<u8>,
+    names: &Catalog,
     settings: &Settings,
     out: &mut (impl Write + Send),
 ) -> Result<()> {

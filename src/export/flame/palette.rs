@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::model::frame;
+use crate::folded;
 
 /// A family of colours: all that lie between two.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +85,7 @@ impl Palette {
 
     /// `past_separator` says that a `--` frame lies nearer the root.
     pub fn kind_of(self, name: &[u8], past_separator: bool) -> Kind {
-        let (name, mark) = frame::split_mark(name);
+        let (name, mark) = folded::split_mark(name);
         // A mark never shares the hue of unmarked frames.
         let apart = |hue| match self {
             Self::Single(own) if own == hue => ORANGE,

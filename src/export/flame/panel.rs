@@ -13,8 +13,9 @@ use super::palette::{Kind, OTHER};
 use super::xml::{self, Part, Pixels, put};
 use super::{Settings, label};
 use crate::error::Result;
+use crate::folded;
 use crate::io::workers;
-use crate::model::{Interner, Weight, frame};
+use crate::model::{Catalog, Weight};
 use crate::sys::text;
 
 /// In pixels: a label's indent, and the narrowest frame that has room for an outline.
@@ -26,7 +27,7 @@ const USUAL_FRAME: usize = 256;
 
 pub struct Painter<'a> {
     graph: &'a Graph,
-    names: &'a Interner<u8>,
+    names: &'a Catalog,
     settings: &'a Settings,
     captions: &'a Captions,
     scale: Option<&'a Scale>,
@@ -46,7 +47,7 @@ struct Look {
 impl<'a> Painter<'a> {
     pub fn new(
         graph: &'a Graph,
-        names: &'a Interner<u8>,
+        names: &'a Catalog,
         settings: &'a Settings,
         captions: &'a Captions,
         scale: Option<&'a Scale>,
@@ -86,7 +87,7 @@ impl<'a> Painter<'a> {
     }
 
     fn name(&self, block: &Block) -> &'a [u8] {
-        block.frame.map_or(b"all", |frame| self.names.get(frame))
+        block.frame.map_or(b"all", |frame| self.names.name(frame))
     }
 
     /// Each block, and whether a `--` frame lies nearer the root.
@@ -172,7 +173,7 @@ impl<'a> Painter<'a> {
     }
 
     fn look(&self, name: &[u8]) -> Look {
-        let colour = |past| self.settings.palette.kind_of(name, past).1.colour_of(frame::split_mark(name).0);
+        let colour = |past| self.settings.palette.kind_of(name, past).1.colour_of(folded::split_mark(name).0);
         Look { escaped_name: xml::escaped(name), colours: [false, true].map(colour) }
     }
 
@@ -202,7 +203,7 @@ impl<'a> Painter<'a> {
         self.push_place(out, panel, block);
         let class = if self.class(panel, block) == Some("caller") { r#" class="caller""# } else { "" };
         put!(out, r#"><text x="{INDENT}" y="{}"{class}>"#, self.baseline());
-        let name = text::printable(frame::split_mark(self.name(block)).0);
+        let name = text::printable(folded::split_mark(self.name(block)).0);
         xml::push_escaped(out, &label::shortened(&name, room));
         out.push_str("</text></svg>\n");
     }

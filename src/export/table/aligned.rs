@@ -1,4 +1,4 @@
-//! Tables as aligned text. On a terminal they fit its width; anywhere else they are whole.
+//! Tables as aligned text. They fit the output's width, if it has one.
 
 use std::iter::repeat_n;
 
@@ -25,7 +25,7 @@ struct Placed<'t, 'a, R> {
 pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
     let Some((last, others)) = table.columns.split_last() else { return Ok(()) };
     let widest = |column: &Column<R>, width: &dyn Fn(Cell) -> usize| {
-        table.rows.iter().map(|row| width((column.cell)(row))).fold(column.title.len(), usize::max)
+        table.rows.iter().map(|row| width((column.cell)(row))).fold(columns(column.title), usize::max)
     };
     let place = |column| Placed {
         column,
@@ -33,7 +33,7 @@ pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
         to_the_right: table.is_numeric(column),
     };
     let mut placed: Vec<_> = others.iter().map(place).collect();
-    let room = output.terminal_width().map(|width| {
+    let room = output.width().map(|width| {
         let wanted = widest(last, &|cell| cell.indent().len() + cell.shown().width().min(ROOM_WANTED));
         make_room(&mut placed, width, wanted)
     });

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::export::json;
-use crate::model::Weight;
+use crate::model::{Measure, Weight};
 use crate::sys::text::printable;
 
 pub enum Cell<'a> {
@@ -15,6 +15,8 @@ pub enum Cell<'a> {
     /// A name at a depth in a tree.
     Nested(usize, Cow<'a, [u8]>),
     Weight(Weight),
+    /// A weight that people see in a fitting multiple of its unit.
+    Amount(Weight, Measure<'a>),
     Number(f64),
     /// A fraction of 1, which people see as a percentage.
     Share(f64),
@@ -61,6 +63,7 @@ impl<'a> Cell<'a> {
             Self::Name(name) => printable(name).into_owned(),
             Self::Nested(_, name) => printable(name).into_owned(),
             Self::Weight(weight) => weight.to_string(),
+            Self::Amount(weight, measure) => measure.scaled(*weight),
             Self::Number(number) => number.to_string(),
             Self::Share(share) => format!("{:.2}%", 100.0 * share),
             Self::Change(change) => format!("{:+.2}", 100.0 * change),
@@ -81,6 +84,7 @@ impl<'a> Cell<'a> {
     /// The value in full, as a number if it is one.
     fn exact(&self) -> String {
         match self {
+            Self::Amount(weight, _) => weight.to_string(),
             Self::Share(value) | Self::Change(value) | Self::Probability(value) => format!("{value:?}"),
             _ => self.shown(),
         }

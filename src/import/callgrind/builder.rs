@@ -3,14 +3,15 @@
 use super::functions::{ENTRY, Functions, Places};
 use super::graph::{Graph, Node, Site};
 use crate::error::{Error, Result};
+use crate::import::legacy::Sink;
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::{Interner, Sink, frame};
+use crate::model::Interner;
 
 /// Stands for the callee of a site that is no call.
 const OWN: u32 = u32::MAX;
 
-pub struct Builder<'a> {
-    pub sink: &'a mut Sink,
+pub struct Builder<'a, 's> {
+    pub sink: &'a mut Sink<'s>,
     pub expansion: &'a mut ExpansionLimit,
     functions: Functions,
     files: Places,
@@ -43,8 +44,8 @@ struct Cursor {
     called_function: Option<u32>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(sink: &'a mut Sink, expansion: &'a mut ExpansionLimit) -> Self {
+impl<'a, 's> Builder<'a, 's> {
+    pub fn new(sink: &'a mut Sink<'s>, expansion: &'a mut ExpansionLimit) -> Self {
         Self {
             sink,
             expansion,
@@ -125,7 +126,11 @@ impl<'a> Builder<'a> {
             self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.costs.len())?;
             let mut frame = self.functions.chain(function[0])[0];
             if file != 0 {
-                let name = frame::with_source(self.sink.name(frame), self.files.names.get(file), line);
+                let name = crate::import::legacy::with_source(
+                    self.sink.name(frame),
+                    self.files.names.get(file),
+                    line,
+                );
                 frame = self.expansion.frame(self.sink, &name)?;
             }
             self.sites.push(Site { node: node as Node, frame, callee: is_call.then_some(callee as Node) });

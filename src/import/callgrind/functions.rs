@@ -4,8 +4,9 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::{FrameId, Interner, Sink};
+use crate::model::Interner;
 use crate::sys::text;
 
 /// What valgrind calls a function, file or object that it does not know.

@@ -1,7 +1,7 @@
 //! A file's call graph, with its costs.
 
 use super::functions::Functions;
-use crate::model::FrameId;
+use crate::import::legacy::FrameId;
 
 /// A function of one object and source file, at one depth of recursion or under one chain of callers.
 pub type Node = usize;

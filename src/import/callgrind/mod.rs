@@ -14,13 +14,21 @@ mod paths;
 
 use crate::error::Result;
 use crate::folded::is_record;
+use crate::import::legacy::Sink;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::{Format, Kind, Options};
 use crate::io::{Input, lines};
-use crate::model::Sink;
 
-pub const FORMAT: Format =
-    Format { name: "callgrind", title: "a callgrind profile", kind: Kind::TextLikeFolded, claims, read };
+pub const FORMAT: Format = Format {
+    name: "callgrind",
+    title: "a callgrind profile",
+    kind: Kind::TextLikeFolded,
+    claims,
+    read: |input, options, sink| crate::import::legacy::read(input, options, sink, read),
+    legacy: true,
+    memory: crate::import::Memory::Whole,
+    ..Format::TEXT
+};
 
 const ESTIMATED: &str = "the file has calls but no whole stacks, so the paths are estimated; self costs are \
     exact (valgrind's --separate-callers=100 records stacks)";

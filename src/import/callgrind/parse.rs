@@ -7,19 +7,20 @@ use super::graph::Graph;
 use super::part::{Creator, Event, Part, Positions, number, words};
 use crate::error::{Error, Result};
 use crate::import::Options;
+use crate::import::legacy::Sink;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::{Input, Lines, Report, Skipped};
-use crate::model::{Columns, Origin, Sink};
+use crate::model::{Columns, Origin};
 use crate::sys::text;
 
 /// valgrind has about twenty.
 const MAX_EVENTS: usize = 256;
 
-struct Parser<'a> {
+struct Parser<'a, 's> {
     options: &'a Options,
     file: String,
     report: Report,
-    builder: Builder<'a>,
+    builder: Builder<'a, 's>,
     creator: Creator,
     /// Those of the first part, which are the columns.
     events: Vec<Vec<u8>>,
@@ -62,7 +63,7 @@ pub fn parse(
     Ok(parser.builder.finish(parser.events.len()))
 }
 
-impl Parser<'_> {
+impl Parser<'_, '_> {
     /// False if the line is no part of the profile.
     fn read(&mut self, line: &[u8]) -> Result<bool> {
         match line.first() {
@@ -115,7 +116,7 @@ impl Parser<'_> {
         }
         (self.line, self.part.has_body) = (source_line, true);
         let is_call = std::mem::take(&mut self.in_call);
-        let is_wanted = self.options.lines && self.part.positions.line.is_some();
+        let is_wanted = self.options.legacy.lines && self.part.positions.line.is_some();
         let site = self.builder.site(is_call, is_wanted.then(|| source_line.try_into().unwrap_or(0)))?;
         for (event, &cost) in self.part.events.iter_mut().zip(&self.costs) {
             event.sum += if is_call { 0 } else { cost };

@@ -10,8 +10,9 @@ use std::cmp::Reverse;
 use super::flow::{Flow, part_of};
 use super::graph::{Graph, View};
 use crate::error::Result;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::{FrameId, Sink, Weight, frame};
+use crate::model::Weight;
 
 /// A share under one part in this many of the total is too small to show.
 const RESOLUTION: u64 = 10_000;
@@ -26,9 +27,9 @@ const FRAMES_PER_STEP: usize = 4;
 /// The place in `steps` of a path's last frame; `None` is the empty path.
 type Path = Option<u32>;
 
-struct Spreader<'a> {
+struct Spreader<'a, 's> {
     graph: &'a Graph,
-    sink: &'a mut Sink,
+    sink: &'a mut Sink<'s>,
     expansion: &'a mut ExpansionLimit,
     steps: Vec<(Path, FrameId)>,
     frames_left: usize,
@@ -54,7 +55,7 @@ pub fn add_stacks(graph: &Graph, sink: &mut Sink, expansion: &mut ExpansionLimit
     Ok(spreader.truncated.is_some())
 }
 
-impl Spreader<'_> {
+impl Spreader<'_, '_> {
     /// Adds one event's stacks, and gives their total.
     fn spread(&mut self, view: &View, column: usize) -> Result<u64> {
         let (graph, flow) = (self.graph, Flow::new(view));
@@ -95,7 +96,8 @@ impl Spreader<'_> {
 
     fn add(&mut self, mut path: Path, leaf: FrameId, column: usize, weight: u64) -> Result<()> {
         self.stack.clear();
-        self.stack.extend((path.is_some() || self.sink.name(leaf) != frame::NO_FRAME).then_some(leaf));
+        self.stack
+            .extend((path.is_some() || self.sink.name(leaf) != crate::folded::NO_FRAME).then_some(leaf));
         while let Some(step) = path {
             let (before, frame) = self.steps[step as usize];
             self.stack.push(frame);

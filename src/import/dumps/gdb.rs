@@ -48,7 +48,7 @@ impl Gdb {
     fn end_frame(&mut self, dump: &mut Dump) -> Result<()> {
         let Some(pending) = self.pending.take().filter(|pending| pending.is_numbered) else { return Ok(()) };
         let frame = Frame::parse(&self.text);
-        dump.push(frame.symbol, frame.address, dump.options.lines.then(|| frame.source()).flatten());
+        dump.push(frame.symbol, frame.address, dump.options.legacy.lines.then(|| frame.source()).flatten());
         if frame.is_whole() {
             Ok(())
         } else if dump.has_ended && !dump.options.lenient {

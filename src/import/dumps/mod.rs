@@ -6,12 +6,14 @@ mod gdb_lines;
 mod jstack;
 
 pub use eu_stack::EuStack;
+pub use gdb::Gdb;
 
 use super::support::native::{self, Source, Speller};
 use super::{Format, Kind, Options};
 use crate::error::{Error, Result};
+use crate::import::legacy::{FrameId, Sink};
 use crate::io::{Input, Lines, MAX_LINE, Skipped, too_long};
-use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::model::{Columns, Origin, Weight};
 use crate::sys::text;
 
 pub const GDB: Format = Format {
@@ -19,21 +21,42 @@ pub const GDB: Format = Format {
     title: "gdb backtraces",
     kind: Kind::Text,
     claims: gdb::claims,
-    read: |input, options, sink| read(gdb::Gdb::default(), input, options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(gdb::Gdb::default(), input, options, sink)
+        })
+    },
+    legacy: true,
+    provides: crate::model::Facts::all_of(&[crate::model::Facts::THREAD, crate::model::Facts::STATE]),
+    ..Format::TEXT
 };
 pub const EU_STACK: Format = Format {
     name: "eu-stack",
     title: "eu-stack output",
     kind: Kind::Text,
     claims: eu_stack::claims,
-    read: |input, options, sink| read(EuStack::naming_threads(&|_| Vec::new()), input, options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(EuStack::naming_threads(&|_| Vec::new()), input, options, sink)
+        })
+    },
+    legacy: true,
+    provides: crate::model::Facts::all_of(&[crate::model::Facts::THREAD, crate::model::Facts::STATE]),
+    ..Format::TEXT
 };
 pub const JSTACK: Format = Format {
     name: "jstack",
     title: "a Java thread dump",
     kind: Kind::Text,
     claims: jstack::claims,
-    read: |input, options, sink| read(jstack::Jstack::default(), input, options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(jstack::Jstack::default(), input, options, sink)
+        })
+    },
+    legacy: true,
+    provides: crate::model::Facts::all_of(&[crate::model::Facts::THREAD, crate::model::Facts::STATE]),
+    ..Format::TEXT
 };
 
 /// One program's way of printing stacks.
@@ -48,7 +71,7 @@ pub trait Dialect {
 }
 
 pub fn read<D: Dialect>(mut dialect: D, mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
-    check_states(&options.states, D::STATES)?;
+    check_states(&options.legacy.states, D::STATES)?;
     sink.begin(&Columns::samples(), Origin::Profiler)?;
     let mut dump = Dump::new(options, sink);
     let mut lines = Lines::new(&mut input);
@@ -76,9 +99,9 @@ fn check_states(wanted: &[String], known: &[&str]) -> Result<()> {
 }
 
 /// The thread being read, and where its stack goes.
-pub struct Dump<'a> {
+pub struct Dump<'a, 's> {
     options: &'a Options,
-    sink: &'a mut Sink,
+    sink: &'a mut Sink<'s>,
     speller: Speller,
     skipped: Skipped,
     /// Empty for a thread with no name.
@@ -92,8 +115,8 @@ pub struct Dump<'a> {
     has_ended: bool,
 }
 
-impl<'a> Dump<'a> {
-    fn new(options: &'a Options, sink: &'a mut Sink) -> Self {
+impl<'a, 's> Dump<'a, 's> {
+    fn new(options: &'a Options, sink: &'a mut Sink<'s>) -> Self {
         let (speller, skipped) = (Speller::new(options), Skipped::default());
         Self {
             options,
@@ -131,14 +154,14 @@ impl<'a> Dump<'a> {
     }
 
     fn count(&mut self) -> Result<()> {
-        let Options { thread, states, .. } = self.options;
+        let super::legacy::LegacyOptions { thread, states, .. } = &self.options.legacy;
         let is_wanted = thread.as_ref().is_none_or(|pattern| pattern.is_match(&self.thread))
             && (states.is_empty() || states.iter().any(|state| state.eq_ignore_ascii_case(self.state)));
         if !is_wanted {
             self.sink.leave_out();
             return Ok(());
         }
-        if !self.thread.trim_ascii().is_empty() && !self.options.perf.no_comm {
+        if !self.thread.trim_ascii().is_empty() && !self.options.legacy.no_comm {
             self.frames.push(self.sink.frame(&self.thread));
         }
         self.frames.reverse();

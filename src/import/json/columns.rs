@@ -6,7 +6,8 @@ use super::own_frame;
 use super::reader::Reader;
 use super::tree::{ROOT, node_flaw, outweighed};
 use crate::error::Result;
-use crate::model::{Columns, FrameId, Origin, Weight};
+use crate::import::legacy::FrameId;
+use crate::model::{Columns, Origin, Weight};
 
 #[derive(Default)]
 struct Arrays {

@@ -8,15 +8,15 @@ use super::window::{Limit, Window};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::Options;
+use crate::import::legacy::Sink;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::{HEAD, Input, Report, Skipped};
-use crate::model::Sink;
 
 /// What a format's reader works with.
-pub struct Import<'a> {
+pub struct Import<'a, 's> {
     pub json: Reader<'a>,
     pub options: &'a Options,
-    pub sink: &'a mut Sink,
+    pub sink: &'a mut Sink<'s>,
     pub file: String,
     pub report: Report,
     pub expansion: ExpansionLimit,
@@ -24,8 +24,13 @@ pub struct Import<'a> {
     earned: u64,
 }
 
-impl<'a> Import<'a> {
-    pub fn new(input: &'a mut Input, format: &'static str, options: &'a Options, sink: &'a mut Sink) -> Self {
+impl<'a, 's> Import<'a, 's> {
+    pub fn new(
+        input: &'a mut Input,
+        format: &'static str,
+        options: &'a Options,
+        sink: &'a mut Sink<'s>,
+    ) -> Self {
         let (file, report) = (input.name().to_owned(), input.report().clone());
         Self {
             json: Reader::new(Window::new(input, format)),

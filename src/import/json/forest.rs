@@ -3,7 +3,8 @@
 use super::documents::Import;
 use super::reader::Reader;
 use crate::error::Result;
-use crate::model::{FrameId, Merge, Sink, Weight};
+use crate::import::legacy::{FrameId, Sink};
+use crate::model::{Merge, Weight};
 
 pub type NodeId = u32;
 

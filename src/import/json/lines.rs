@@ -4,7 +4,8 @@ use super::documents::Import;
 use super::own_frame;
 use crate::error::Result;
 use crate::folded;
-use crate::model::{Columns, FrameId, Interner, Origin, Weight};
+use crate::import::legacy::FrameId;
+use crate::model::{Columns, Interner, Origin, Weight};
 
 pub fn read(import: &mut Import) -> Result<()> {
     let mut lines = Lines::default();

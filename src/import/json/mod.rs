@@ -19,9 +19,9 @@ use shape::Shape;
 
 use crate::error::{Error, Result};
 use crate::folded::ANONYMOUS;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::{Format, Kind, Options};
 use crate::io::Input;
-use crate::model::{FrameId, Sink};
 
 pub const PERF: Format = Format {
     name: "perf-json",
@@ -29,28 +29,57 @@ pub const PERF: Format = Format {
     kind: Kind::Text,
     // JSON whose head does not tell comes here too, so that the tools for perf alone look further.
     claims: |head| matches!(Shape::of_head(head), Some(Shape::Perf | Shape::Undecided)),
-    read: |input, options, sink| read(input, options.format.map(|_| Shape::Perf), options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(input, options.is_forced.then_some(Shape::Perf), options, sink)
+        })
+    },
+    legacy: true,
+    from_perf: true,
+    provides: crate::model::Facts::EVENT,
+    ..Format::TEXT
 };
 pub const CPUPROFILE: Format = Format {
     name: "cpuprofile",
     title: "a V8 CPU profile",
     kind: Kind::Text,
     claims: |head| Shape::of_head(head) == Some(Shape::CpuProfile),
-    read: |input, options, sink| read(input, Some(Shape::CpuProfile), options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(input, Some(Shape::CpuProfile), options, sink)
+        })
+    },
+    legacy: true,
+    memory: crate::import::Memory::Whole,
+    ..Format::TEXT
 };
 pub const SPEEDSCOPE: Format = Format {
     name: "speedscope",
     title: "a speedscope profile",
     kind: Kind::Text,
     claims: |head| Shape::of_head(head) == Some(Shape::Speedscope),
-    read: |input, options, sink| read(input, Some(Shape::Speedscope), options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(input, Some(Shape::Speedscope), options, sink)
+        })
+    },
+    legacy: true,
+    provides: crate::model::Facts::THREAD,
+    ..Format::TEXT
 };
 pub const OWN: Format = Format {
     name: "json",
     title: "the JSON of stack-to-json",
     kind: Kind::Text,
     claims: |head| matches!(Shape::of_head(head), Some(Shape::Lines | Shape::Tree | Shape::Columns)),
-    read: |input, options, sink| read(input, None, options, sink),
+    read: |input, options, sink| {
+        crate::import::legacy::read(input, options, sink, |input, options, sink| {
+            read(input, None, options, sink)
+        })
+    },
+    legacy: true,
+    memory: crate::import::Memory::Whole,
+    ..Format::TEXT
 };
 
 fn read(mut input: Input, shape: Option<Shape>, options: &Options, sink: &mut Sink) -> Result<()> {
@@ -81,10 +110,10 @@ fn own_frame(sink: &mut Sink, name: &[u8]) -> FrameId {
 /// The frame of a profiler's function, with its file and line, counted from 1, where `--lines` asks.
 fn located_frame(sink: &mut Sink, options: &Options, function: &[u8], file: &[u8], line: i64) -> FrameId {
     let function = Some(function.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
-    if !options.lines || file.is_empty() || line < 1 {
+    if !options.legacy.lines || file.is_empty() || line < 1 {
         return sink.frame(function);
     }
     let mut name = function.to_vec();
-    crate::model::frame::push_source(&mut name, file, line.unsigned_abs());
+    crate::import::legacy::push_source(&mut name, file, line.unsigned_abs());
     sink.frame(&name)
 }

@@ -8,9 +8,10 @@ use super::strings::perf_name;
 use super::window::Limit;
 use crate::error::Result;
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::perf::events::{EventId, Events, Tally};
 use crate::import::perf::spelling::{Site, Task};
-use crate::model::{FrameId, Interner, Sink};
+use crate::model::Interner;
 use crate::sys::text;
 
 pub fn read(import: &mut Import) -> Result<()> {
@@ -49,7 +50,7 @@ struct Sample {
 impl Folder<'_> {
     /// Reads a sample or, at the top, a whole recording. `jq '.samples[]'` leaves samples at the top.
     fn object(&mut self, import: &mut Import, is_top: bool) -> Result<()> {
-        let wants_ids = import.options.perf.pid || import.options.perf.tid;
+        let wants_ids = import.options.legacy.pid || import.options.legacy.tid;
         let (mut has_comm, mut has_chain, mut has_samples) = (false, false, false);
         (self.sample.pid, self.sample.tid) = (None, None);
         self.sample.stack.clear();
@@ -149,9 +150,9 @@ impl Sites {
             }
         }
         let mut site = Site { symbol, library, ..Site::default() };
-        if site.is_unknown() || options.perf.mark_kernel || options.perf.mark_jit {
+        if site.is_unknown() || options.legacy.mark_kernel || options.legacy.mark_jit {
             site.address = text::number(address.strip_prefix(b"0x").unwrap_or(address), 16).unwrap_or(0);
-            let shown = if options.perf.addresses && site.is_unknown() { site.address } else { 0 };
+            let shown = if options.legacy.addresses && site.is_unknown() { site.address } else { 0 };
             key.clear();
             key.extend(shown.to_le_bytes().into_iter().chain(library.len().to_le_bytes()));
             key.extend_from_slice(library);

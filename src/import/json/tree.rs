@@ -6,7 +6,8 @@ use super::own_frame;
 use super::reader::Reader;
 use super::signed::Signed;
 use crate::error::{Error, Result};
-use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::import::legacy::{FrameId, Sink};
+use crate::model::{Columns, Origin, Weight};
 
 /// The name of the node that stands for the whole. A root of another name is a subtree, and a frame.
 pub const ROOT: &[u8] = b"root";

@@ -3,10 +3,11 @@
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
+use crate::folded::split_mark;
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::io::Report;
-use crate::model::frame::split_mark;
-use crate::model::{Columns, FrameId, Interner, Origin, Sink, Stacks, Weight};
+use crate::model::{Columns, Interner, Origin, Stacks, Weight};
 use crate::sys::text;
 
 pub type EventId = u32;
@@ -47,7 +48,7 @@ struct Seen {
 
 impl<'a> Events<'a> {
     pub fn new(options: &'a Options) -> Self {
-        let (perf, choice) = (&options.perf, &options.choice);
+        let (perf, choice) = (&options.legacy, &options.legacy.choice);
         let wanted = wanted(options);
         let every = wanted.is_none() && (perf.all_events || choice.all);
         let (names, seen, key, is_cut) = Default::default();
@@ -74,7 +75,7 @@ impl<'a> Events<'a> {
             seen.has_period = tally.period.is_some();
             self.consider(sink, tally.event)?;
         }
-        let stack = if self.options.perf.skip_after.is_empty() { stack } else { self.cut(sink, stack) };
+        let stack = if self.options.legacy.skip_after.is_empty() { stack } else { self.cut(sink, stack) };
         let samples = Weight::from(tally.samples);
         let weights = [samples, tally.period.unwrap_or(samples)];
         if self.kept == Some(tally.event) {
@@ -83,7 +84,11 @@ impl<'a> Events<'a> {
             self.key.clear();
             self.key.push(tally.event);
             self.key.extend_from_slice(stack);
-            self.held.get_or_insert_with(|| Stacks::new(2, sink.merge())).add(&self.key, 0, &weights)?;
+            self.held.get_or_insert_with(|| Stacks::new(2, sink.merge())).add(
+                &typed(&self.key),
+                0,
+                &weights,
+            )?;
         }
         Ok(())
     }
@@ -99,7 +104,7 @@ impl<'a> Events<'a> {
         let (name, unit) = self.column(event);
         let name = self.wanted.map_or(name, str::as_bytes);
         let mut columns = Columns::named([(Columns::SAMPLES.as_bytes(), "count"), (name, unit)]);
-        if !self.seen[event as usize].has_period && self.options.choice.index.is_none() {
+        if !self.seen[event as usize].has_period && self.options.legacy.choice.index.is_none() {
             columns = columns.select(&[0]);
         }
         sink.begin(&columns, Origin::Profiler)
@@ -108,8 +113,9 @@ impl<'a> Events<'a> {
     fn column(&self, event: EventId) -> (&[u8], &'static str) {
         let name = self.names.get(event);
         let is_clock = name.starts_with(b"cpu-clock") || name.starts_with(b"task-clock");
-        let in_time =
-            is_clock && self.seen[event as usize].has_period && !(self.every && self.options.choice.samples);
+        let in_time = is_clock
+            && self.seen[event as usize].has_period
+            && !(self.every && self.options.legacy.choice.samples);
         (if name.is_empty() { b"period" } else { name }, if in_time { "nanoseconds" } else { "count" })
     }
 
@@ -119,7 +125,7 @@ impl<'a> Events<'a> {
         for frame in self.is_cut.len()..needed {
             let name = sink.name(frame as FrameId);
             let plain = split_mark(name).0;
-            self.is_cut.push(self.options.perf.skip_after.iter().any(|cut| cut == name || cut == plain));
+            self.is_cut.push(self.options.legacy.skip_after.iter().any(|cut| cut == name || cut == plain));
         }
         &stack[stack.iter().rposition(|&frame| self.is_cut[frame as usize]).unwrap_or(0)..]
     }
@@ -130,13 +136,13 @@ impl<'a> Events<'a> {
         let sampled: Vec<EventId> =
             (0..self.seen.len() as EventId).filter(|&e| self.seen[e as usize].samples > 0).collect();
         if let Some(held) = held {
-            if self.every && (sampled.len() > 1 || self.options.perf.all_events) {
+            if self.every && (sampled.len() > 1 || self.options.legacy.all_events) {
                 return self.add_side_by_side(sink, &held, &sampled);
             }
-            let event = held.frames(0)[0];
+            let event = untyped(held.frames(Default::default()))[0];
             self.keep(sink, event)?;
-            let mut rows = held.iter().filter(|(key, _)| key[0] == event);
-            rows.try_for_each(|(key, weights)| sink.add(&key[1..], weights))?;
+            let mut rows = held.iter().filter(|(key, _)| untyped(key)[0] == event);
+            rows.try_for_each(|(key, weights)| sink.add(&untyped(key)[1..], weights))?;
         }
         let others = self.describe(sampled.iter().copied().filter(|&event| Some(event) != self.kept));
         match (self.kept, self.wanted) {
@@ -159,13 +165,13 @@ impl<'a> Events<'a> {
     fn add_side_by_side(&self, sink: &mut Sink, held: &Stacks, sampled: &[EventId]) -> Result<()> {
         let column_of = |event| sampled.binary_search(&event).unwrap_or_default();
         let mut columns = Columns::named(sampled.iter().map(|&event| self.column(event)));
-        columns.chosen = column_of(held.frames(0)[0]);
+        columns.chosen = column_of(untyped(held.frames(Default::default()))[0]);
         sink.begin(&columns, Origin::Profiler)?;
         let mut row = vec![Weight::ZERO; sampled.len()];
         held.iter().try_for_each(|(key, weights)| {
             row.fill(Weight::ZERO);
-            row[column_of(key[0])] = weights[usize::from(!self.options.choice.samples)];
-            sink.add(&key[1..], &row)
+            row[column_of(untyped(key)[0])] = weights[usize::from(!self.options.legacy.choice.samples)];
+            sink.add(&untyped(key)[1..], &row)
         })
     }
 
@@ -186,9 +192,13 @@ impl<'a> Events<'a> {
 pub fn wanted(options: &Options) -> Option<&str> {
     let names_event =
         |index: &&str| !text::is_digits(index.as_bytes()) && !index.starts_with(Columns::SAMPLES);
-    let by_index =
-        options.choice.index.as_deref().filter(|index| names_event(index) && !options.perf.all_events);
-    options.perf.event_filter.as_deref().or(by_index)
+    let by_index = options
+        .legacy
+        .choice
+        .index
+        .as_deref()
+        .filter(|index| names_event(index) && !options.legacy.all_events);
+    options.legacy.event_filter.as_deref().or(by_index)
 }
 
 /// Whether `name` is `wanted` with modifiers or terms: `cycles:u`, `cycles/period=9/`, `cpu_core/cycles/`.
@@ -203,4 +213,12 @@ pub fn is_variant(name: &[u8], wanted: &[u8]) -> bool {
 /// Whether the text after a colon in an event's name is modifiers, not the name of a tracepoint.
 pub fn is_modifiers(text: &[u8]) -> bool {
     text.iter().all(|letter| b"ukhIGHpPSDWebR".contains(letter))
+}
+
+fn typed(key: &[u32]) -> Vec<crate::model::FrameId> {
+    key.iter().map(|&id| crate::model::Id::from_index(id as usize)).collect()
+}
+
+fn untyped(key: &[crate::model::FrameId]) -> &[u32] {
+    bytemuck::cast_slice(key)
 }

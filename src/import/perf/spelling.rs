@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use crate::folded::UNKNOWN;
 use crate::import::Options;
+use crate::import::legacy::push_source;
 use crate::import::support::names::{base_name, without_arguments};
-use crate::model::frame::push_source;
 use crate::sys::text;
 
 /// The thread that a sample was taken in, as far as the input tells.
@@ -35,7 +35,7 @@ pub struct Site<'a> {
 impl Task<'_> {
     /// Appends the root frame, and says whether there is one.
     pub fn spell(&self, options: &Options, out: &mut Vec<u8>) -> bool {
-        let perf = &options.perf;
+        let perf = &options.legacy;
         let has_ids =
             (perf.pid || perf.tid) && (self.pid.is_some() || self.tid.is_some() || self.comm.is_some());
         if perf.no_comm || self.comm.is_none() && !has_ids {
@@ -78,7 +78,9 @@ impl Site<'_> {
                 function if is_literal => name.extend_from_slice(function),
                 function => name.extend_from_slice(tidy(function)),
             }
-            if let Some((file, line)) = self.file_and_line().filter(|_| options.lines && rest.is_none()) {
+            if let Some((file, line)) =
+                self.file_and_line().filter(|_| options.legacy.lines && rest.is_none())
+            {
                 push_source(&mut name, file, line);
             }
             name.extend_from_slice(if inlinee { b"_[i]" } else { self.mark(options) });
@@ -93,7 +95,7 @@ impl Site<'_> {
             b"" | UNKNOWN => b"unknown",
             _ => self.library_name(),
         });
-        if options.perf.addresses {
+        if options.legacy.addresses {
             // Writing to a `Vec` cannot fail.
             let _ = write!(name, " <{:x}>", self.address);
         }
@@ -111,7 +113,7 @@ impl Site<'_> {
     }
 
     fn mark(&self, options: &Options) -> &'static [u8] {
-        match &options.perf {
+        match &options.legacy {
             perf if perf.mark_inlined && self.inlined => b"_[i]",
             perf if perf.mark_kernel && self.is_kernel() => b"_[k]",
             perf if perf.mark_jit && self.is_jit() => b"_[j]",

@@ -5,8 +5,8 @@ use ahash::AHashMap;
 use super::tables::{Document, ENTRY, Field};
 use crate::error::Result;
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::{FrameId, Sink};
 use crate::wire::pprof::Label;
 
 /// A label as a root frame.
@@ -36,7 +36,7 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(document: &'a Document<'a>, options: &'a Options) -> Self {
-        let satisfied = vec![false; options.label_filters.len()];
+        let satisfied = vec![false; options.legacy.label_filters.len()];
         Self { document, options, meanings: AHashMap::new(), roots: Vec::new(), satisfied }
     }
 
@@ -50,7 +50,7 @@ impl<'a> Labels<'a> {
     ) -> Result<()> {
         let string = |index| self.document.string(index, field);
         let (key, text, _unit) = (string(label.key)?, string(label.text)?, string(label.unit)?);
-        if self.options.labels.is_none() && self.satisfied.is_empty() {
+        if self.options.legacy.labels.is_none() && self.satisfied.is_empty() {
             return Ok(());
         }
         if !self.meanings.contains_key(&label) {
@@ -73,10 +73,10 @@ impl<'a> Labels<'a> {
         sink: &mut Sink,
         expansion: &mut ExpansionLimit,
     ) -> Result<Meaning<'a>> {
-        let filters = self.options.label_filters.iter().enumerate();
+        let filters = self.options.legacy.label_filters.iter().enumerate();
         let filters =
             filters.filter(|(_, (wanted, pattern))| wanted.as_bytes() == key && pattern.is_match(value));
-        let rank = self.options.labels.as_ref().and_then(|keys| {
+        let rank = self.options.legacy.labels.as_ref().and_then(|keys| {
             keys.iter().position(|wanted| wanted.as_bytes() == key).or(keys.is_empty().then_some(0))
         });
         let root = match rank {
@@ -104,6 +104,6 @@ impl<'a> Labels<'a> {
         let is_seen = |key: &String| {
             self.meanings.values().filter_map(|meaning| meaning.root).any(|root| root.key == key.as_bytes())
         };
-        self.options.labels.iter().flatten().filter(move |key| !is_seen(key))
+        self.options.legacy.labels.iter().flatten().filter(move |key| !is_seen(key))
     }
 }

@@ -6,10 +6,10 @@ use regex::bytes::Regex;
 use super::tables::{Document, ENTRY, Field, Header, Table};
 use crate::error::Result;
 use crate::folded::ANONYMOUS;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::names;
 use crate::io::MAX_LINE;
-use crate::model::{FrameId, Sink, frame};
 use crate::wire::pprof::{Function, Line, Location, Mapping, field};
 
 /// The frames of every location.
@@ -63,16 +63,16 @@ struct Symbol<'a> {
 }
 
 /// Names the locations of one profile.
-pub struct Namer<'a, 'b> {
-    sink: &'b mut Sink,
+pub struct Namer<'a, 'b, 's> {
+    sink: &'b mut Sink<'s>,
     expansion: &'b mut ExpansionLimit,
     lines: bool,
     mappings: Table<&'a [u8]>,
     functions: Table<Symbol<'a>>,
 }
 
-impl<'a, 'b> Namer<'a, 'b> {
-    pub fn new(sink: &'b mut Sink, expansion: &'b mut ExpansionLimit, lines: bool) -> Self {
+impl<'a, 'b, 's> Namer<'a, 'b, 's> {
+    pub fn new(sink: &'b mut Sink<'s>, expansion: &'b mut ExpansionLimit, lines: bool) -> Self {
         Self { sink, expansion, lines, mappings: Table::new("mapping"), functions: Table::new("function") }
     }
 
@@ -141,7 +141,7 @@ impl<'a, 'b> Namer<'a, 'b> {
             [] if symbol.name.is_empty() && location.address != 0 => return self.address(location, field),
             file if self.lines && !file.is_empty() => {
                 let line = u64::try_from(line.line).unwrap_or(0);
-                let name = frame::with_source(self.sink.name(symbol.frame), file, line);
+                let name = crate::import::legacy::with_source(self.sink.name(symbol.frame), file, line);
                 self.expansion.frame(self.sink, &name)?
             }
             _ => symbol.frame,

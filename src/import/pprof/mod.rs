@@ -19,7 +19,11 @@ pub const FORMAT: Format = Format {
     kind: Kind::Binary,
     claims: claim::claims,
     #[cfg(feature = "pprof")]
-    read: samples::read,
+    read: |input, options, sink| crate::import::legacy::read(input, options, sink, samples::read),
     #[cfg(not(feature = "pprof"))]
     read: |_, _, _| Err(crate::error::Error::missing_feature(FORMAT.title, "pprof")),
+    legacy: true,
+    provides: crate::model::Facts::LABELS,
+    memory: crate::import::Memory::Whole,
+    ..Format::TEXT
 };

@@ -9,9 +9,10 @@ use super::tables::{Document, Field};
 use super::wire::{self, Value};
 use crate::error::{Error, Result};
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::Input;
-use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::model::{Columns, Origin, Weight};
 use crate::sys::text;
 use crate::wire::pprof::{Label, Sample};
 
@@ -27,7 +28,8 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     if pruning.is_none() {
         note("the profile's pattern of frames to drop does not compile, so all are kept");
     }
-    let locations = Namer::new(sink, &mut expansion, options.lines).read(&document, pruning.as_ref())?;
+    let locations =
+        Namer::new(sink, &mut expansion, options.legacy.lines).read(&document, pruning.as_ref())?;
     let mut folder = Folder {
         columns: &header.columns,
         locations,
@@ -38,7 +40,16 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
         weights: vec![Weight::ZERO; header.columns.count()],
     };
     document.each_sample(|sample| folder.add(sample, sink))?;
-    folder.labels.missing_keys().for_each(|key| note(&format!("no sample has the label `{key}`")));
+    for key in options
+        .legacy
+        .labels
+        .iter()
+        .flatten()
+        .filter(|key| !folder.labels.missing_keys().any(|missing| missing == *key))
+    {
+        sink.inner
+            .label(crate::model::Label { key: key.as_bytes(), value: crate::model::LabelValue::Text(b"") });
+    }
     Ok(())
 }
 

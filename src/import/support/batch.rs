@@ -3,24 +3,24 @@
 //! Each worker numbers names for itself and sends a name along only once, so the serial step that
 //! commits a batch does nothing per frame but look up an array.
 
-use crate::model::{FrameId, Interner};
+use crate::model::{FrameId, Id, Interner};
 
 #[derive(Default)]
-pub struct StackBatch {
+pub struct StackBatch<F = FrameId> {
     /// The names that the worker had not sent before, in the order of their ids.
     pub new_names: Interner<u8>,
     /// Every stack's frames, by the worker's ids.
-    pub frames: Vec<FrameId>,
+    pub frames: Vec<F>,
     /// Where each stack ends in `frames`.
     pub ends: Vec<usize>,
 }
 
-impl StackBatch {
+impl<F> StackBatch<F> {
     pub fn end_stack(&mut self) {
         self.ends.push(self.frames.len());
     }
 
-    pub fn stacks(&self) -> impl Iterator<Item = &[FrameId]> {
+    pub fn stacks(&self) -> impl Iterator<Item = &[F]> {
         let mut start = 0;
         self.ends.iter().map(move |&end| &self.frames[std::mem::replace(&mut start, end)..end])
     }
@@ -34,16 +34,16 @@ impl StackBatch {
 
 /// For each worker, the sink's id of each of its names.
 #[derive(Default)]
-pub struct Translator(Vec<Vec<FrameId>>);
+pub struct Translator<F = FrameId>(Vec<Vec<F>>);
 
-impl Translator {
+impl<F: Id> Translator<F> {
     /// Rewrites a batch's frames to the ids that `intern` gives.
-    pub fn translate(&mut self, worker: usize, batch: &mut StackBatch, intern: impl FnMut(&[u8]) -> FrameId) {
+    pub fn translate(&mut self, worker: usize, batch: &mut StackBatch<F>, intern: impl FnMut(&[u8]) -> F) {
         if self.0.len() <= worker {
             self.0.resize(worker + 1, Vec::new());
         }
         let ids = &mut self.0[worker];
         ids.extend(batch.new_names.iter().map(intern));
-        batch.frames.iter_mut().for_each(|frame| *frame = ids[*frame as usize]);
+        batch.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);
     }
 }

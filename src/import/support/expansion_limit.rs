@@ -1,8 +1,8 @@
 //! Limits on how far a file may expand, for formats that name a thing once and refer to it often.
 
 use crate::error::{Error, Result};
+use crate::import::legacy::{FrameId, Sink};
 use crate::io::MAX_LINE;
-use crate::model::{FrameId, Sink};
 
 /// What any file may expand to, however small.
 const BASE: usize = 128 << 20;

@@ -6,8 +6,8 @@ use super::names::without_arguments;
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
 use crate::import::Options;
-use crate::model::frame::push_source;
-use crate::model::{FrameId, Interner, Sink};
+use crate::import::legacy::{FrameId, Sink, push_source};
+use crate::model::Interner;
 use crate::sys::text;
 
 /// A file and a line in it.
@@ -60,7 +60,7 @@ pub struct Speller {
 
 impl Speller {
     pub fn new(options: &Options) -> Self {
-        let (lines, addresses) = (options.lines, options.perf.addresses);
+        let (lines, addresses) = (options.legacy.lines, options.legacy.addresses);
         Self { symbols: Interner::default(), functions: Vec::new(), lines, addresses, name: Vec::new() }
     }
 

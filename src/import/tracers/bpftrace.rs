@@ -6,10 +6,11 @@ use super::table::Table;
 use super::{is_about_interrupt, without_offset};
 use crate::error::Result;
 use crate::import::Options;
+use crate::import::legacy::Sink;
 use crate::import::support::names::closing_group;
 use crate::import::support::native::{self, Source};
 use crate::io::{Input, Lines, lines};
-use crate::model::{Sink, Weight};
+use crate::model::Weight;
 use crate::sys::text;
 
 pub fn claims(head: &[u8]) -> bool {
@@ -30,8 +31,8 @@ pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> 
     maps.table.finish(&input, true)
 }
 
-struct Maps<'a> {
-    table: Table<'a>,
+struct Maps<'a, 's> {
+    table: Table<'a, 's>,
     name: Vec<u8>,
     /// The line where the entry being read starts.
     open: Option<u64>,
@@ -39,7 +40,7 @@ struct Maps<'a> {
     in_value: bool,
 }
 
-impl Maps<'_> {
+impl Maps<'_, '_> {
     fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
         if let Some((name, keys)) = opening(line) {
             self.refuse_open_entry()?;

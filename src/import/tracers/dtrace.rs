@@ -10,9 +10,10 @@ use super::{is_about_interrupt, without_offset};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::Options;
+use crate::import::legacy::Sink;
 use crate::import::support::native;
 use crate::io::{Input, Lines, lines};
-use crate::model::{Sink, Weight};
+use crate::model::Weight;
 use crate::sys::text;
 
 /// What stands before a frame, unless the option `stackindent` is set.
@@ -67,8 +68,8 @@ enum Kind {
     Stray,
 }
 
-struct Aggregations<'a> {
-    table: Table<'a>,
+struct Aggregations<'a, 's> {
+    table: Table<'a, 's>,
     /// The line of the entry's first frame.
     start: u64,
     /// The number of the line of columns in `text`. What follows it tells whether it ends in a value.
@@ -76,7 +77,7 @@ struct Aggregations<'a> {
     text: Vec<u8>,
 }
 
-impl Aggregations<'_> {
+impl Aggregations<'_, '_> {
     fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
         let kind = kind(line);
         self.settle(kind, line)?;

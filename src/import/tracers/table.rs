@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::support::native::Speller;
 use crate::io::{Input, MAX_LINE, Skipped, too_long};
-use crate::model::{Columns, FrameId, Interner, Origin, Sink, Stacks, Weight};
+use crate::model::{Columns, Interner, Origin, Stacks, Weight};
 
 /// Entries are held to the end, since only then is it known which maps have stacks.
-pub struct Table<'a> {
-    pub sink: &'a mut Sink,
+pub struct Table<'a, 's> {
+    pub sink: &'a mut Sink<'s>,
     pub speller: Speller,
     options: &'a Options,
     skipped: Skipped,
@@ -42,8 +43,8 @@ struct Key {
     length: usize,
 }
 
-impl<'a> Table<'a> {
-    pub fn new(options: &'a Options, sink: &'a mut Sink) -> Result<Self> {
+impl<'a, 's> Table<'a, 's> {
+    pub fn new(options: &'a Options, sink: &'a mut Sink<'s>) -> Result<Self> {
         // A value may be a count, a time or a size; the text does not say.
         sink.begin(&Columns::unnamed(1), Origin::Profiler)?;
         Ok(Self {
@@ -107,7 +108,13 @@ impl<'a> Table<'a> {
         for (range, _) in key.stacks.iter().rev() {
             self.row.extend(key.frames[range.clone()].iter().rev());
         }
-        if let Err(error) = value.and_then(|weight| self.rows.add(&self.row, 0, &[weight])) {
+        if let Err(error) = value.and_then(|weight| {
+            self.rows.add(
+                &self.row.iter().map(|&id| crate::model::Id::from_index(id as usize)).collect::<Vec<_>>(),
+                0,
+                &[weight],
+            )
+        }) {
             map.fault.get_or_insert(error.at_line(line));
         }
         let fault = map.has_stacks.then(|| map.fault.take()).flatten();
@@ -156,6 +163,7 @@ impl<'a> Table<'a> {
             return Err(fault);
         }
         for (row, weights) in self.rows.iter() {
+            let row: &[u32] = bytemuck::cast_slice(row);
             if with_stacks > 0 && !self.maps[row[0] as usize].has_stacks {
                 continue;
             }

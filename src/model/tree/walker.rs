@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Branch, Order};
-use crate::model::{FrameId, Profile, Row, Weight};
+use super::branch::{Branch, Order};
+use crate::model::{FrameId, Id, Profile, Row, Weight};
 
 /// A branch that is yet to be visited.
 pub struct Pending {
-    /// The frame's id plus one; 0 for own weight.
+    /// What [`key_of`] makes of its frame.
     key: u32,
     depth: usize,
     rows: Range<usize>,
@@ -22,6 +22,17 @@ impl Pending {
     pub fn len(&self) -> usize {
         self.rows.len()
     }
+}
+
+/// A frame as a key of siblings, in which 0 stands for a node's own weight.
+#[inline]
+fn key_of(frame: FrameId) -> u32 {
+    frame.index() as u32 + 1
+}
+
+#[inline]
+fn frame_of(key: u32) -> Option<FrameId> {
+    (key as usize).checked_sub(1).map(FrameId::from_index)
 }
 
 /// How many of the next few frames from `depth` on all the stacks have in common.
@@ -55,9 +66,16 @@ pub struct Walker<'a> {
 impl<'a> Walker<'a> {
     /// A walker with nothing to visit.
     pub fn new(profile: &'a Profile, order: Order) -> Self {
-        let (rows, stacks, keys, pending, placed) = Default::default();
-        let sibling_of_key = vec![0; profile.names.len() + 1];
-        Self { profile, order, rows, stacks, keys, pending, sibling_of_key, placed }
+        Self {
+            profile,
+            order,
+            rows: Vec::new(),
+            stacks: Vec::new(),
+            keys: Vec::new(),
+            pending: Vec::new(),
+            sibling_of_key: vec![0; profile.catalog.frame_count() + 1],
+            placed: Vec::new(),
+        }
     }
 
     /// A walker that is about to visit the root frames.
@@ -87,13 +105,7 @@ impl<'a> Walker<'a> {
 
     #[inline]
     pub fn branch(&self, &Pending { key, depth, ref rows, total, .. }: &Pending) -> Branch<'_> {
-        Branch {
-            profile: self.profile,
-            frame: key.checked_sub(1),
-            depth,
-            rows: &self.rows[rows.clone()],
-            total,
-        }
+        Branch { profile: self.profile, frame: frame_of(key), depth, rows: &self.rows[rows.clone()], total }
     }
 
     /// Makes the branch's children the next to be visited.
@@ -112,12 +124,14 @@ impl<'a> Walker<'a> {
             shared = depth + common_frames(leader, others, depth);
         }
         if depth < shared {
-            return self.pending.push(Pending { key: leader[depth] + 1, depth, rows, total, shared });
+            return self.pending.push(Pending { key: key_of(leader[depth]), depth, rows, total, shared });
         }
         // A loop of nothing but loads lets the processor wait for many of them at once.
         self.keys.clear();
         self.keys.extend(
-            self.stacks[rows.clone()].iter().map(|frames| frames.get(depth).map_or(0, |frame| frame + 1)),
+            self.stacks[rows.clone()]
+                .iter()
+                .map(|frames| frames.get(depth).map_or(0, |&frame| key_of(frame))),
         );
         let first = self.pending.len();
         self.count_siblings(depth);
@@ -145,7 +159,8 @@ impl<'a> Walker<'a> {
 
     /// Gives each sibling its stretch of `rows`.
     fn place_rows(&mut self, rows: Range<usize>, first: usize) {
-        let (siblings, mut start) = (&mut self.pending[first..], rows.start);
+        let siblings = &mut self.pending[first..];
+        let mut start = rows.start;
         for sibling in siblings.iter_mut() {
             let len = std::mem::replace(&mut sibling.rows, start..start).len();
             start += len;
@@ -154,7 +169,8 @@ impl<'a> Walker<'a> {
         self.placed.extend(rows.map(|at| (self.rows[at], self.stacks[at])));
         for (&(row, frames), &sibling) in self.placed.iter().zip(&self.keys) {
             let end = &mut siblings[sibling as usize].rows.end;
-            (self.rows[*end], self.stacks[*end]) = (row, frames);
+            self.rows[*end] = row;
+            self.stacks[*end] = frames;
             *end += 1;
         }
     }
@@ -173,7 +189,7 @@ impl<'a> Walker<'a> {
     fn sort_siblings(&mut self, first: usize) {
         let profile = self.profile;
         let siblings = &mut self.pending[first..];
-        let name = |sibling: &Pending| sibling.key.checked_sub(1).map(|frame| profile.names.get(frame));
+        let name = |sibling: &Pending| frame_of(sibling.key).map(|frame| profile.catalog.name(frame));
         match self.order {
             Order::Time | Order::Input => {}
             Order::Heavy => {

@@ -13,12 +13,12 @@ use bstr::ByteSlice;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::Signal;
 
-use super::DEBUGGERS;
 use super::target::Target;
+use super::{DEBUGGERS, Reading};
 use crate::error::{Error, Result};
-use crate::import::{Loader, dumps};
+use crate::import::dumps;
+use crate::import::legacy::Sink;
 use crate::io::{HEAD, Input, lines};
-use crate::model::Sink;
 use crate::record::signals::{self, Interrupt};
 use crate::sys::text;
 
@@ -65,18 +65,18 @@ impl Debugger {
     }
 
     /// Pauses the target once and adds its stacks, or says why there are none.
-    pub fn sample(&self, target: &mut Target, loader: &Loader, sink: &mut Sink) -> Result<()> {
+    pub fn sample(&self, target: &mut Target, reading: &Reading, sink: &mut Sink) -> Result<()> {
         let cannot_run = |error| Error::new(format!("cannot run {}: {}", self.name, Error::from(error)));
         let (status, mut stacks, messages) = self.run(target).map_err(cannot_run)?;
         // A debugger that was killed may have printed half a stack.
         if status.code().is_some() {
             stacks.rewind()?;
-            let input = Input::new(self.name, stacks, loader.pace, &loader.report);
+            let input = Input::new(self.name, stacks, reading.pace, &reading.report);
             if self.is_gdb() {
-                (dumps::GDB.read)(input, &loader.options, sink)?;
+                dumps::read(dumps::Gdb::default(), input, &reading.options, sink)?;
             } else {
                 let thread_name = |thread| target.thread_name(thread);
-                dumps::read(dumps::EuStack::naming_threads(&thread_name), input, &loader.options, sink)?;
+                dumps::read(dumps::EuStack::naming_threads(&thread_name), input, &reading.options, sink)?;
             }
         }
         match sink.take_tally() {

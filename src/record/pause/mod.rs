@@ -28,6 +28,14 @@ pub struct Plan<'a> {
     pub debugger: Option<&'static str>,
 }
 
+/// How the debugger's output is read.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub struct Reading {
+    pub options: crate::import::Options,
+    pub pace: crate::io::Pace,
+    pub report: crate::io::Report,
+}
+
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub enum Subject<'a> {
     Process(u32),
@@ -36,7 +44,7 @@ pub enum Subject<'a> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn sample(_: &Plan, _: &super::Loader, _: &mut crate::model::Sink) -> Result<Option<Error>> {
+pub fn sample(_: &Plan, _: &Reading, _: &mut dyn crate::model::SampleSink) -> Result<Option<Error>> {
     Err(Error::new("pausing a process needs Linux")
         .hint("save some backtraces from a debugger, and fold them with stack-collapse"))
 }

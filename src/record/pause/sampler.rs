@@ -3,12 +3,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Plan;
 use super::debugger::Debugger;
 use super::target::Target;
+use super::{Plan, Reading};
 use crate::error::{Error, Result};
-use crate::import::Loader;
-use crate::model::Sink;
+use crate::import::legacy::Sink;
 use crate::record::signals::{self, Interrupt};
 use crate::sys::text;
 
@@ -18,23 +17,28 @@ const RETRY: Duration = Duration::from_millis(50);
 
 /// Adds the samples to `sink`. With none taken, any early end is an error. Otherwise they are worth
 /// writing, and what is returned is the debugger's failure, if that is what cut the run short.
-pub fn sample(plan: &Plan, loader: &Loader, sink: &mut Sink) -> Result<Option<Error>> {
+pub fn sample(
+    plan: &Plan,
+    reading: &Reading,
+    sink: &mut dyn crate::model::SampleSink,
+) -> Result<Option<Error>> {
+    let sink = &mut Sink::new(sink);
     let interrupt = Interrupt::catch()?;
     let debugger = Debugger::find(plan.debugger, &interrupt)?;
-    let mut run = Run { plan, loader, target: Target::of(&plan.subject)?, taken: 0, interrupt };
+    let mut run = Run { plan, reading, target: Target::of(&plan.subject)?, taken: 0, interrupt };
     let outcome = run.take_all(&debugger, sink);
     let is_over = run.interrupt.has_come() || run.target.is_gone();
-    run.target.release(&loader.report);
+    run.target.release(&reading.report);
     let took = format!("took {} of {}", run.taken, text::count(plan.samples.into(), "sample"));
     match outcome {
         Ok(()) => Ok(None),
         Err(why) if run.taken == 0 => Err(why),
         Err(why) if is_over => {
-            loader.report.note(format!("{took}: {}", why.brief()));
+            reading.report.note(format!("{took}: {}", why.brief()));
             Ok(None)
         }
         Err(failure) => {
-            loader.report.note(took);
+            reading.report.note(took);
             Ok(Some(failure))
         }
     }
@@ -42,7 +46,7 @@ pub fn sample(plan: &Plan, loader: &Loader, sink: &mut Sink) -> Result<Option<Er
 
 struct Run<'a> {
     plan: &'a Plan<'a>,
-    loader: &'a Loader,
+    reading: &'a Reading,
     target: Target,
     taken: u32,
     interrupt: Interrupt,
@@ -62,7 +66,7 @@ impl Run<'_> {
 
     fn take_one(&mut self, debugger: &Debugger, sink: &mut Sink) -> Result<()> {
         let mut attempts = 1;
-        while let Err(error) = debugger.sample(&mut self.target, self.loader, sink) {
+        while let Err(error) = debugger.sample(&mut self.target, self.reading, sink) {
             self.wait(RETRY)?;
             if attempts == ATTEMPTS {
                 return Err(error);
@@ -84,7 +88,7 @@ impl Run<'_> {
                 let error = Error::new(format!("{} exited{when}", self.target.name));
                 return Err(error.hint("give a --duration that is no longer than it runs"));
             }
-            self.loader.report.progress(format_args!("{} of {} samples", self.taken, self.plan.samples));
+            self.reading.report.progress(format_args!("{} of {} samples", self.taken, self.plan.samples));
             let Some(left) = time.checked_sub(start.elapsed()) else { return Ok(()) };
             thread::sleep(left.min(10 * signals::POLL_INTERVAL));
         }

@@ -67,7 +67,7 @@ fn text_gives_the_fields_and_headers_that_it_has() {
         document["headers"],
         json!({"hostname": "box", "nrcpus-online": 4, "cmdline": ["perf", "record"]})
     );
-    let chain = json!([{"ip": "0x4ee", "symbol": "f", "dso": "app"}, {"ip": "0x10"}]);
+    let chain = json!([{"ip": "0x4ee", "symbol": "f", "dso": "app"}, {"ip": "0x10", "dso": "app"}]);
     let first = json!({"timestamp": 12_000_345_000u64, "pid": 7, "tid": 9, "cpu": 1, "comm": "pool 2", "callchain": chain});
     let second = json!({"timestamp": 12_000_345_678u64, "tid": 9, "comm": "app", "callchain": []});
     assert_eq!(document["samples"], json!([first, second]));

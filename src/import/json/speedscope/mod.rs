@@ -12,7 +12,8 @@ use super::documents::Import;
 use super::forest::{Forest, NONE};
 use super::{located_frame, own_frame};
 use crate::error::{Error, Result};
-use crate::model::{Columns, FrameId, Origin, Sink, Weight};
+use crate::import::legacy::{FrameId, Sink};
+use crate::model::{Columns, Origin, Weight};
 
 pub fn read(import: &mut Import) -> Result<()> {
     let file = File::read(&mut import.json)?;
@@ -21,7 +22,7 @@ pub fn read(import: &mut Import) -> Result<()> {
     let mut kept = Vec::new();
     for (index, profile) in file.profiles.iter().enumerate() {
         let size = profile.weights.len() + profile.events.len() / 2;
-        if import.options.thread.as_ref().is_some_and(|pattern| !pattern.is_match(&profile.name)) {
+        if import.options.legacy.thread.as_ref().is_some_and(|pattern| !pattern.is_match(&profile.name)) {
             (0..size).for_each(|_| import.sink.leave_out());
         } else if size > 0 || !profile.events.is_empty() {
             kept.push((index, profile));
@@ -81,7 +82,7 @@ impl Layout {
     }
 
     fn declare(&self, import: &mut Import) -> Result<()> {
-        let choice = import.sink.choice();
+        let choice = &import.options.legacy.choice;
         if self.units.len() > 1 && choice.index.is_none() && !choice.all {
             import.report.note(format!(
                 "{}: the profiles make {}, and the default is {}; --sample-index takes another, or `all`",

@@ -10,10 +10,11 @@ use super::machine::{Machine, PlaceId, Places};
 use super::reader::{self, Reader, Sample, Wanted};
 use crate::error::Result;
 use crate::import::Options;
+use crate::import::legacy::{FrameId, Sink};
 use crate::import::perf::events::{EventId, Events, Tally};
 use crate::import::perf::script;
 use crate::io::Input;
-use crate::model::{FrameId, Interner, Merge, Sink, Weight};
+use crate::model::{Interner, Merge, Weight};
 
 /// Stacks differ in addresses far more than in names, so their counts are handed on at this size.
 const MAX_COUNTED_WORDS: usize = 1 << 20;
@@ -23,7 +24,7 @@ const NO_ROOT: u32 = u32::MAX;
 pub fn read(input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let recording = match reader::choose(Recording::open(input)?, options, Wanted::Stacks)? {
         Reader::Direct(recording) => *recording,
-        Reader::Perf(text) => return (script::FORMAT.read)(text, options, sink),
+        Reader::Perf(text) => return (script::FORMAT.read)(text, options, sink.inner),
     };
     let mut folder = Folder {
         options,
@@ -52,9 +53,9 @@ struct Root {
     frame: FrameId,
 }
 
-struct Folder<'a> {
+struct Folder<'a, 's> {
     options: &'a Options,
-    sink: &'a mut Sink,
+    sink: &'a mut Sink<'s>,
     in_order: bool,
     events: Events<'a>,
     /// By an event's position in the recording.
@@ -72,7 +73,7 @@ struct Folder<'a> {
     stack: Vec<FrameId>,
 }
 
-impl Folder<'_> {
+impl Folder<'_, '_> {
     fn add(&mut self, machine: &mut Machine, sample: &Sample) -> Result<()> {
         let (event, root) = (self.event(sample), self.root(sample));
         let tally = Tally { event, samples: 1, period: sample.period.map(Weight::from) };

@@ -7,9 +7,9 @@ use super::machine::{Named, Places};
 use super::reader::{self, Reader, Wanted};
 use crate::error::Result;
 use crate::import::Options;
+use crate::import::perf::listing::{Fact, Sample, SampleSink};
 use crate::import::perf::script;
 use crate::io::Input;
-use crate::model::samples::{Fact, Sample, SampleSink};
 
 pub fn list(input: Input, options: &Options, sink: &mut impl SampleSink) -> Result<()> {
     let recording = Recording::open(input)?;

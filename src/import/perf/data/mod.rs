@@ -27,9 +27,19 @@ pub const FORMAT: Format = Format {
             && head.get(8..16).is_none_or(|size| size.contains(&0))
     },
     #[cfg(feature = "perf-data")]
-    read: fold::read,
+    read: |input, options, sink| {
+        if sink.needs().has(crate::model::Facts::RAW) {
+            list(input, options, &mut super::listing::Bridge(sink, Vec::new()))
+        } else {
+            crate::import::legacy::read(input, options, sink, fold::read)
+        }
+    },
     #[cfg(not(feature = "perf-data"))]
-    read: missing,
+    read: |input, options, sink| crate::import::legacy::read(input, options, sink, missing),
+    legacy: true,
+    from_perf: true,
+    provides: crate::model::Facts::EVENT,
+    ..Format::TEXT
 };
 
 #[cfg(not(feature = "perf-data"))]

@@ -4,7 +4,7 @@
 //! still in the cache settles many lines.
 
 use super::memo::TEXT_START;
-use crate::model::FrameId;
+use crate::import::legacy::FrameId;
 use crate::sys::simd::common_prefix;
 
 const SLOTS: usize = 1 << 11;

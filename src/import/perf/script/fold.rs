@@ -10,11 +10,12 @@ use super::namer::Namer;
 use super::scan::{Visitor, scan};
 use crate::error::{Error, Result};
 use crate::import::Options;
+use crate::import::legacy::Sink;
 use crate::import::perf::events::{Events, Tally};
 use crate::import::support::batch::{StackBatch, Translator};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::{Interner, Sink, Weight};
+use crate::model::{Interner, Weight};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
     let dialect = Dialect::of(&mut input)?;
@@ -58,7 +59,7 @@ struct Sample {
 
 #[derive(Default)]
 struct Batch {
-    stacks: StackBatch,
+    stacks: StackBatch<u32>,
     samples: Vec<Sample>,
     events: Interner<u8>,
     skipped: Skipped,

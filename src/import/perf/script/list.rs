@@ -10,11 +10,10 @@ use super::header::Header;
 use super::scan::{Visitor, scan};
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
-use crate::import::Options;
-use crate::import::load::no_samples;
+use crate::import::perf::listing::{Fact, Sample, SampleSink};
+use crate::import::{Options, no_samples};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::samples::{Fact, Sample, SampleSink};
 use crate::sys::text;
 
 type Parse = fn(&[u8]) -> Option<Fact>;

@@ -19,5 +19,15 @@ pub const FORMAT: Format = Format {
     title: "perf script output",
     kind: Kind::TextLikeFolded,
     claims: dialect::claims,
-    read: fold::read,
+    read: |input, options, sink| {
+        if sink.needs().has(crate::model::Facts::RAW) {
+            list(input, options, &mut super::listing::Bridge(sink, Vec::new()))
+        } else {
+            crate::import::legacy::read(input, options, sink, fold::read)
+        }
+    },
+    legacy: true,
+    from_perf: true,
+    provides: crate::model::Facts::EVENT,
+    ..Format::TEXT
 };

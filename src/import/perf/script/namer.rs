@@ -5,9 +5,10 @@ use super::frame::{Frame, may_open_with_source};
 use super::memo::{Memo, NOT_PLAIN, TEXT_START};
 use super::scan::split_line;
 use crate::import::Options;
+use crate::import::legacy::FrameId;
 use crate::import::perf::spelling::Task;
 use crate::import::support::batch::StackBatch;
-use crate::model::{FrameId, Interner};
+use crate::model::Interner;
 
 pub struct Namer<'a> {
     options: &'a Options,
@@ -34,7 +35,7 @@ struct Root {
 
 impl<'a> Namer<'a> {
     pub fn new(options: &'a Options, libraries: bool) -> Self {
-        let marks = options.perf.mark_kernel || options.perf.mark_jit || options.perf.mark_inlined;
+        let marks = options.legacy.mark_kernel || options.legacy.mark_jit || options.legacy.mark_inlined;
         let (memo, keys, spellings, key) = Default::default();
         Self { options, libraries, marks, memo, keys, spellings, key, last_root: None, sent: 0 }
     }
@@ -45,7 +46,12 @@ impl<'a> Namer<'a> {
 
     /// Adds the run of ordinary frame lines that `text` opens with, and returns their number.
     #[inline]
-    pub fn push_plain_frames(&mut self, text: &mut &[u8], echo: &mut Echo, batch: &mut StackBatch) -> u64 {
+    pub fn push_plain_frames(
+        &mut self,
+        text: &mut &[u8],
+        echo: &mut Echo,
+        batch: &mut StackBatch<u32>,
+    ) -> u64 {
         let (mut rest, before) = (*text, batch.frames.len());
         while let [b'\t', ..] = rest {
             if rest.get(TEXT_START) == Some(&b'[')
@@ -74,7 +80,7 @@ impl<'a> Namer<'a> {
     }
 
     #[inline(never)]
-    fn learn(&mut self, text: &[u8], batch: &mut StackBatch) -> Option<(usize, FrameId)> {
+    fn learn(&mut self, text: &[u8], batch: &mut StackBatch<u32>) -> Option<(usize, FrameId)> {
         if let Some(known) = self.memo.recognise_nearby(text) {
             return Some(known);
         }
@@ -85,7 +91,7 @@ impl<'a> Namer<'a> {
             return None;
         }
         let id = self.memo.learn(&text[..len], site.symbol, site.is_unknown(), || {
-            let perf = &self.options.perf;
+            let perf = &self.options.legacy;
             let by_address =
                 perf.addresses && site.is_unknown() || perf.mark_kernel && site.library.is_empty();
             if by_address || site.has_inline_chain() {
@@ -99,14 +105,16 @@ impl<'a> Namer<'a> {
     }
 
     /// Adds any frame.
-    pub fn push_frame(&mut self, frame: Frame, batch: &mut StackBatch) {
+    pub fn push_frame(&mut self, frame: Frame, batch: &mut StackBatch<u32>) {
         let (options, site) = (self.options, frame.site(self.libraries));
-        let key = if site.is_unknown() || self.marks || options.lines {
+        let key = if site.is_unknown() || self.marks || options.legacy.lines {
             // No symbol holds a line break, so these keys differ from all others.
             self.key.clear();
             self.key.extend([u8::from(site.inlined), u8::from(site.library.is_empty() && site.is_kernel())]);
-            let address = if options.perf.addresses && site.is_unknown() { frame.address } else { b"" };
-            for part in [site.symbol, site.library, address, if options.lines { site.source } else { b"" }] {
+            let address = if options.legacy.addresses && site.is_unknown() { frame.address } else { b"" };
+            for part in
+                [site.symbol, site.library, address, if options.legacy.lines { site.source } else { b"" }]
+            {
                 self.key.extend_from_slice(part);
                 self.key.push(b'\n');
             }
@@ -118,8 +126,8 @@ impl<'a> Namer<'a> {
     }
 
     #[inline]
-    pub fn push_root(&mut self, task: &Task, batch: &mut StackBatch) {
-        let ids = (self.options.perf.pid || self.options.perf.tid).then_some((task.pid, task.tid));
+    pub fn push_root(&mut self, task: &Task, batch: &mut StackBatch<u32>) {
+        let ids = (self.options.legacy.pid || self.options.legacy.tid).then_some((task.pid, task.tid));
         if let Some(last) = &self.last_root
             && task.comm == Some(&last.comm)
             && ids == last.ids
@@ -139,7 +147,7 @@ impl<'a> Namer<'a> {
 
     /// Adds the frames of a key, leaf first. `spell` runs only the first time that the key is seen.
     #[inline]
-    fn push(&mut self, key: u32, batch: &mut StackBatch, spell: impl FnOnce(&[u8], &mut Interner<u8>)) {
+    fn push(&mut self, key: u32, batch: &mut StackBatch<u32>, spell: impl FnOnce(&[u8], &mut Interner<u8>)) {
         if key as usize == self.spellings.len() {
             let (first, before) = (self.sent, batch.new_names.len());
             spell(self.keys.get(key), &mut batch.new_names);

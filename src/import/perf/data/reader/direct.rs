@@ -56,7 +56,7 @@ pub fn replay(
     options: &Options,
     mut visit: impl FnMut(&mut Machine, &Sample) -> Result<()>,
 ) -> Result<Replay> {
-    let search = Search { symfs: options.perf.symfs.clone(), kallsyms: options.perf.kallsyms.clone() };
+    let search = Search { symfs: options.symfs.clone(), kallsyms: options.kallsyms.clone() };
     search.check()?;
     let machine = Machine::new(Libraries::new(search, kernel_of(&recording.header), recording.modified));
     let (name, report) = (recording.name.clone(), recording.report.clone());

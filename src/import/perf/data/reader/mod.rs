@@ -22,9 +22,9 @@ pub fn choose(recording: Recording, options: &Options, wanted: Wanted) -> Result
     }
     let need = match recording.needs_perf() {
         Some(content) => Some(format!("the recording has {content}, which only `perf script` decodes")),
-        None => options.lines.then(|| "source lines come only from `perf script`".to_owned()),
+        None => options.legacy.lines.then(|| "source lines come only from `perf script`".to_owned()),
     };
-    let reason = match (options.perf.reader, need) {
+    let reason = match (options.reader, need) {
         (PerfReader::Auto | PerfReader::Direct, None) => return Ok(Reader::Direct(Box::new(recording))),
         (PerfReader::Direct, Some(need)) => return Err(Error::new(need).hint("leave out `--reader direct`")),
         (_, Some(need)) => need,

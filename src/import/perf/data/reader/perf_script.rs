@@ -60,7 +60,7 @@ pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &s
 fn command(recording: &Recording, options: &Options, wanted: Wanted) -> Command {
     let mut command = Command::new("perf");
     let mut fields = "+pid".to_owned();
-    if options.lines {
+    if options.legacy.lines {
         fields += ",+srcline";
     }
     command.arg("script");
@@ -72,7 +72,7 @@ fn command(recording: &Recording, options: &Options, wanted: Wanted) -> Command 
     }
     // perf refuses a file that another user owns unless it is forced; we have read it already.
     command.args(["--force", "-F", &fields]);
-    for (flag, path) in [("--symfs", &options.perf.symfs), ("--kallsyms", &options.perf.kallsyms)] {
+    for (flag, path) in [("--symfs", &options.symfs), ("--kallsyms", &options.kallsyms)] {
         if let Some(path) = path {
             command.arg(flag).arg(path);
         }

@@ -1,58 +1,29 @@
 //! Folded text into the sink, on all cores.
 
+mod splitter;
+
 use std::ops::ControlFlow;
 
-use super::splitter::Splitter;
+use self::splitter::Splitter;
+use super::format::Format;
+use super::options::Options;
 use super::support::batch::{StackBatch, Translator};
-use super::{Format, Kind, Options};
 use crate::error::Result;
-use crate::folded::{Record, Shape};
+use crate::folded::{self, Records, Shape};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, Skipped, lines};
-use crate::model::{Origin, Sink, Weight};
+use crate::io::{Cut, Input, Skipped};
+use crate::model::{Facts, Frame, Origin, Sample, SampleSink, Weight};
 
-pub const FORMAT: Format =
-    Format { name: "folded", title: "folded text", kind: Kind::Text, claims: |_| false, read };
-
-/// Walks the records of blocks, setting malformed lines aside.
-#[derive(Clone)]
-pub struct Records {
-    pub shape: Shape,
-    pub lenient: bool,
-}
-
-impl Records {
-    /// Calls `each` with each stack's line number, record and offset, and returns the number of lines.
-    /// Unless lenient, it stops at the first malformed line.
-    #[inline]
-    pub fn walk(
-        &mut self,
-        block: &[u8],
-        skipped: &mut Skipped,
-        mut each: impl FnMut(u64, Record, usize) -> ControlFlow<()>,
-    ) -> u64 {
-        let mut number = 0;
-        for line in lines(block) {
-            number += 1;
-            let at = line.as_ptr().addr() - block.as_ptr().addr();
-            match self.shape.parse(line) {
-                Ok(Some(record)) if each(number, record, at).is_break() => break,
-                Ok(_) => {}
-                Err(error) if Shape::changes_columns(line) => {
-                    skipped.push_fatal(number, error);
-                    break;
-                }
-                Err(error) => {
-                    skipped.push(number, || error);
-                    if !self.lenient {
-                        break;
-                    }
-                }
-            }
-        }
-        number
-    }
-}
+pub const FORMAT: Format = Format {
+    name: "folded",
+    title: "folded text",
+    about: "these tools, py-spy, async-profiler, Austin and many more",
+    recorded_by: "`py-spy record -f raw -o FILE -- PROGRAM`",
+    measures: "its last column, or any other",
+    provides: Facts::SOURCE,
+    read,
+    ..Format::TEXT
+};
 
 #[derive(Default)]
 struct Batch {
@@ -88,18 +59,27 @@ impl Parser for Worker {
     }
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
     let columns = records.shape.columns();
     sink.begin(columns, Origin::Folded)?;
-    let (mut translator, mut skipped) = (Translator::default(), Skipped::default());
+    let mut translator = Translator::default();
+    let mut skipped = Skipped::default();
+    let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
     let new_worker = || Worker { records: records.clone(), names: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
-        translator.translate(from.parser, &mut batch.stacks, |name| sink.verbatim_frame(name));
-        sink.expect(batch.stacks.stacks());
+        translator.translate(from.parser, &mut batch.stacks, |name| {
+            sink.frame(if needs_facts {
+                folded::parse_frame(name)
+            } else {
+                Frame { spelling: Some(name), ..Frame::default() }
+            })
+        });
+        sink.expect(&mut batch.stacks.stacks());
         let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));
         for ((stack, weights), line) in rows.zip(batch.lines.drain(..)) {
-            sink.add(stack, weights).map_err(|error| error.at_line(from.lines_before + line))?;
+            sink.sample(&Sample::new(stack, weights))
+                .map_err(|error| error.at_line(from.lines_before + line))?;
         }
         batch.stacks.clear();
         batch.weights.clear();

@@ -3,14 +3,14 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use super::Format;
-use super::folded::{FORMAT, Records};
-use super::load::{Loader, no_samples};
+use super::load::Loader;
+use crate::collect::{Collector, Pick, Sum};
 use crate::error::{Error, Result};
-use crate::folded::{Record, Shape};
+use crate::folded::{self, Record, Records, Shape};
+use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
-use crate::model::{Columns, Merge, Origin, Pick, Selection, Sink, Weight};
+use crate::model::{Columns, Id, Merge, Origin, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.
 pub trait Filter {
@@ -111,7 +111,8 @@ impl Loader {
         let mut stream = Stream { loader: self, new_filter, consume, columns: None, stopped: false };
         for path in paths {
             self.with_input(path, |input, format| {
-                if format.is_folded() { stream.pass(input) } else { stream.fold_and_pass(input, format) }
+                let passes = import::is_folded(format) && self.plan.naming.skip_after.is_empty();
+                if passes { stream.pass(input, format) } else { stream.fold_and_pass(input, format) }
             })?;
             if stream.stopped {
                 break;
@@ -133,11 +134,12 @@ where
         Ok(first.clone())
     }
 
-    fn pass(&mut self, mut input: Input) -> Result<()> {
+    fn pass(&mut self, mut input: Input, format: &Format) -> Result<()> {
+        self.loader.check_selection(format)?;
         let options = &self.loader.options;
         let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
-        let Selection { columns, .. } =
-            options.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?;
+        let columns =
+            self.loader.plan.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?.columns;
         let columns = self.settle(&columns)?;
         let (mut skipped, mut seen) = (Skipped::default(), 0);
         let new_worker = || Worker {
@@ -161,24 +163,24 @@ where
         if !self.stopped {
             skipped.show(input.name(), input.report());
         }
-        if seen == 0 { Err(no_samples(&FORMAT)) } else { Ok(()) }
+        if seen == 0 { Err(import::no_samples(format)) } else { Ok(()) }
     }
 
     fn fold_and_pass(&mut self, input: Input, format: &Format) -> Result<()> {
-        let mut sink = Sink::new(&self.loader.options.choice, Pick::Carry, Merge::All);
-        self.loader.import(input, format, &mut sink)?;
-        let profile = sink.into_profile();
+        let mut collector = Collector::new(&self.loader.plan, Pick::Carry, Merge::All, Sum);
+        self.loader.import(input, format, &mut collector)?;
+        let (profile, Sum) = collector.finish();
         let columns = self.settle(profile.columns())?;
         let (mut filter, mut chunk, mut stack) = ((self.new_filter)(&columns), Chunk::default(), Vec::new());
         for row in profile.rows() {
             stack.clear();
-            profile.push_stack(row, &mut stack);
+            folded::push_stack(&profile, row, &mut stack);
             chunk.take(
                 &mut filter,
                 Record { stack: &stack, weights: profile.stacks.weights(row) },
                 columns.chosen,
             )?;
-            if chunk.text.len() >= self.loader.pace.block_size || row + 1 == profile.rows().end {
+            if chunk.text.len() >= self.loader.pace.block_size || row.index() + 1 == profile.stacks.len() {
                 self.stopped = (self.consume)(&columns, &chunk)?.is_break();
                 if self.stopped {
                     break;

@@ -1,7 +1,8 @@
 //! Which of an input's columns a tool gets.
 
 use crate::error::{Error, Result};
-use crate::model::{Columns, Weight};
+use crate::model::{Columns, Origin, Weight};
+use crate::sys::text;
 
 /// What a tool does with columns.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,16 +17,10 @@ pub enum Pick {
     CarryOrTake,
     /// Takes one column out, except that our own JSON comes back whole.
     Fold,
+    /// Like `Fold`, and keeps the header that names the column.
+    FoldWithHeader,
     /// Keeps every column of every format.
     Every,
-}
-
-/// What kind of file the columns come from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    Folded,
-    OwnJson,
-    Profiler,
 }
 
 /// What the user asked for.
@@ -35,12 +30,14 @@ pub struct Choice {
     pub index: Option<String>,
     /// `--sample-index all`.
     pub all: bool,
+    /// `--all-events`.
+    pub all_events: bool,
     /// `--weight samples`.
     pub samples: bool,
 }
 
 /// The columns to keep of one input.
-pub struct Selection {
+pub struct KeptColumns {
     pub columns: Columns,
     /// For each kept column, its place in the input.
     from: Vec<usize>,
@@ -48,31 +45,41 @@ pub struct Selection {
 }
 
 impl Choice {
-    pub fn select(&self, pick: Pick, columns: &Columns, origin: Origin) -> Result<Selection> {
+    /// The column that the user named, if that could be the name of an event.
+    pub(super) fn named_event(&self) -> Option<&str> {
+        let is_name =
+            |index: &&str| !text::is_digits(index.as_bytes()) && !index.starts_with(Columns::SAMPLES);
+        self.index.as_deref().filter(|index| is_name(index) && !self.all_events)
+    }
+
+    pub fn select(&self, pick: Pick, columns: &Columns, origin: Origin) -> Result<KeptColumns> {
         let chosen = self.chosen(columns)?;
         let named = self.index.is_some() || self.samples;
         let keep_all = match pick {
             Pick::One | Pick::Counted if self.all => {
-                return Err(Error::new("this tool works on one column, so --sample-index cannot be `all`"));
+                return Err(Error::new(
+                    "this tool works on one column, so --sample-index cannot be `all`, nor --all-events be given",
+                ));
             }
             Pick::One | Pick::Counted => false,
             Pick::Carry => self.all || origin != Origin::Profiler,
             Pick::CarryOrTake => self.all || origin != Origin::Profiler && !named,
-            Pick::Fold => self.all || origin == Origin::OwnJson && !named,
+            Pick::Fold | Pick::FoldWithHeader => self.all || origin == Origin::OwnJson && !named,
             Pick::Every => true,
         };
-        let (every, input_width) = (0..columns.count(), columns.count());
+        let input_width = columns.count();
+        let every = 0..input_width;
         if keep_all && origin != Origin::Profiler {
             let mut columns = columns.clone();
             columns.chosen = chosen;
-            return Ok(Selection { columns, from: every.collect(), input_width });
+            return Ok(KeptColumns { columns, from: every.collect(), input_width });
         }
         let counts = columns.position(Columns::SAMPLES).filter(|_| pick == Pick::Counted);
         let others = every.filter(|&column| column != chosen && (keep_all || Some(column) == counts));
         let from: Vec<usize> = others.chain([chosen]).collect();
         let mut columns = columns.select(&from);
-        columns.headed &= keep_all;
-        Ok(Selection { columns, from, input_width })
+        columns.headed &= keep_all || pick == Pick::FoldWithHeader;
+        Ok(KeptColumns { columns, from, input_width })
     }
 
     fn chosen(&self, columns: &Columns) -> Result<usize> {
@@ -89,7 +96,7 @@ impl Choice {
     }
 }
 
-impl Selection {
+impl KeptColumns {
     /// Fills `kept` from a row of the input. False if the row has weight only in other columns.
     #[inline]
     pub fn apply(&self, weights: &[Weight], kept: &mut Vec<Weight>) -> bool {
@@ -98,9 +105,9 @@ impl Selection {
         self.from.len() == self.input_width || kept.iter().any(|&weight| weight != Weight::ZERO)
     }
 
-    /// The input's columns that are kept.
-    pub(super) fn sources(&self) -> &[usize] {
-        &self.from
+    /// Whether a column of the input is kept.
+    pub(super) fn has(&self, column: usize) -> bool {
+        self.from.len() == self.input_width || self.from.contains(&column)
     }
 
     /// Keeps only the last column.

@@ -6,12 +6,12 @@
 use std::ops::Range;
 
 use crate::folded::frames;
-use crate::model::{FrameId, Interner};
+use crate::model::{FrameId, Id, Interner};
 use crate::sys::simd::{common_prefix, same};
 
 #[derive(Default)]
 pub struct Splitter {
-    names: Interner<u8>,
+    names: Interner<u8, FrameId>,
     guesses: Vec<Guess>,
 }
 
@@ -34,7 +34,7 @@ impl Splitter {
 
     /// The names after the first `known`, in the order of their ids.
     pub fn since(&self, known: usize) -> impl Iterator<Item = &[u8]> {
-        (known..self.names.len()).map(|id| self.names.get(id as FrameId))
+        (known..self.names.len()).map(|id| self.names.get(FrameId::from_index(id)))
     }
 
     /// Appends the frames of `stack` to `ids`. `last` is an earlier stack and where its frames lie in `ids`.
@@ -44,7 +44,7 @@ impl Splitter {
             return;
         }
         // In a sorted file, a line opens with most of the one before.
-        let (mut rest, mut caller) = (stack, FrameId::MAX);
+        let (mut rest, mut caller) = (stack, FrameId::from_index(u32::MAX as usize));
         let mut shared = common_prefix(stack, last.0);
         for at in last.1 {
             let len = self.names.get(ids[at]).len() + 1;
@@ -83,6 +83,6 @@ fn slot(caller: FrameId, text: &[u8]) -> usize {
         text.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u64::from_le_bytes(bytes))
     };
     // The second word lies past the namespace that so many names share.
-    let mixed = word(0) ^ word(18).rotate_left(23) ^ u64::from(caller) << 7;
+    let mixed = word(0) ^ word(18).rotate_left(23) ^ (caller.index() as u64) << 7;
     ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44) as usize
 }

@@ -1,0 +1,146 @@
+//! From file names to a profile: the one reading path of every tool.
+
+use std::path::{Path, PathBuf};
+
+use crate::collect::{
+    Collector, Destination, Outlet, Pick, Plan, Selection, Selector, SlicedProfile, Slicer, Sum,
+};
+use crate::error::{Error, Result};
+use crate::import::{self, Format, Options};
+use crate::io::{Input, Pace, Report};
+use crate::model::{Columns, Merge, Profile, SampleSink, Weight};
+
+#[derive(Clone)]
+pub struct Loader {
+    /// The format that the user named; otherwise each input's content tells.
+    pub format: Option<&'static Format>,
+    pub options: Options,
+    pub plan: Plan,
+    pub pace: Pace,
+    pub report: Report,
+}
+
+impl Loader {
+    /// Adds the files up, merging equal stacks.
+    pub fn load(&self, paths: &[PathBuf], pick: Pick) -> Result<Profile> {
+        self.load_merging(paths, pick, Merge::All)
+    }
+
+    pub fn load_merging(&self, paths: &[PathBuf], pick: Pick, merge: Merge) -> Result<Profile> {
+        Ok(self.collect(paths, Collector::new(&self.plan, pick, merge, Sum))?.0)
+    }
+
+    /// Adds the files up, and keeps the weight of each thread and time. `allowance` is that of [`Slicer::new`].
+    pub fn load_sliced(&self, paths: &[PathBuf], pick: Pick, allowance: usize) -> Result<SlicedProfile> {
+        let (profile, slicer) =
+            self.collect(paths, Collector::new(&self.plan, pick, Merge::All, Slicer::new(allowance)))?;
+        Ok(slicer.finish(profile))
+    }
+
+    /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what `after` measures.
+    pub fn load_diff(&self, before: &[PathBuf], after: &[PathBuf]) -> Result<(Profile, Columns)> {
+        let before = self.load(before, Pick::One)?;
+        let weights: Vec<Weight> = before.rows().map(|row| before.weight(row)).collect();
+        let earlier = before.columns().clone();
+        // Most stacks are on both sides, so one table serves for both.
+        let (mut diff, Sum) =
+            self.collect(after, Collector::adding_to(before, &self.plan, Pick::One, Sum))?;
+        let later = diff.columns().clone();
+        if later.check_against(&earlier).is_err() {
+            let [before, after] = [&earlier, &later].map(|side| side.words().concat());
+            self.report.note(format!("the profiles measure different things: {before} and {after}"));
+        }
+        diff.set_columns(Columns::unnamed(2), &[None, Some(0)]);
+        for (row, weight) in diff.rows().zip(weights) {
+            diff.stacks.weights_mut(row)[0] = weight;
+        }
+        Ok((diff, later))
+    }
+
+    pub fn collect<O: Outlet>(&self, paths: &[PathBuf], mut collector: Collector<O>) -> Result<(Profile, O)> {
+        self.feed(paths, &mut collector)?;
+        Ok(collector.finish())
+    }
+
+    /// Reads the selected samples of the files into `destination`, one file open at a time.
+    pub fn feed(&self, paths: &[PathBuf], destination: &mut impl Destination) -> Result<()> {
+        for path in paths {
+            self.with_input(path, |input, format| self.import(input, format, destination))?;
+        }
+        Ok(())
+    }
+
+    /// Opens a file and, unless it is empty, hands it to `read` with its format. Errors get the file's name.
+    pub fn with_input(
+        &self,
+        path: &Path,
+        read: impl FnOnce(Input, &'static Format) -> Result<()>,
+    ) -> Result<()> {
+        self.with_opened(Input::open(path, self.pace, &self.report)?, read)
+    }
+
+    pub fn with_opened(
+        &self,
+        input: Input,
+        read: impl FnOnce(Input, &'static Format) -> Result<()>,
+    ) -> Result<()> {
+        let name = input.name().to_owned();
+        let outcome = match import::detect(input, self.format, &self.options) {
+            Ok(Some((input, format))) => read(input, format),
+            other => other.map(drop),
+        };
+        outcome.map_err(|error| error.in_file(&name))
+    }
+
+    /// Refuses a selection that the format can never meet, before a long read.
+    pub fn check_selection(&self, format: &Format) -> Result<()> {
+        self.plan.selection.check(format.provides, format.title)?;
+        let is_known =
+            |wanted: &&String| format.states.iter().any(|state| state.eq_ignore_ascii_case(wanted));
+        match self.plan.selection.states.iter().find(|wanted| !is_known(wanted) && !format.states.is_empty())
+        {
+            Some(state) => {
+                Err(Error::new(format!("--state takes {}, not `{state}`", format.states.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Reads the selected samples of one input into `destination`.
+    pub fn import(&self, input: Input, format: &Format, destination: &mut impl Destination) -> Result<()> {
+        self.check_selection(format)?;
+        let name = input.name().to_owned();
+        let everything = Selection::default();
+        let selection = if format.legacy { &everything } else { &self.plan.selection };
+        let mut selector = Selector::new(selection, self.plan.wanted_event(), destination);
+        selector.style(format.style);
+        let mut options = self.options.clone();
+        let crate::collect::Plan { selection: chosen, naming, choice, kept } = self.plan.clone();
+        options.legacy = import::legacy::LegacyOptions {
+            all_events: choice.all_events,
+            choice,
+            lines: naming.lines || kept.has(crate::model::Facts::SOURCE) && !format.from_perf,
+            labels: naming.labels,
+            label_filters: chosen.labels,
+            thread: chosen.thread,
+            states: chosen.states,
+            pid: naming.ids == crate::collect::Ids::Process,
+            tid: naming.ids == crate::collect::Ids::Thread,
+            no_comm: naming.root == crate::collect::Root::Hidden,
+            mark_kernel: naming.marks.kernel,
+            mark_jit: naming.marks.jit,
+            mark_inlined: naming.marks.inlined,
+            addresses: naming.addresses,
+            event_filter: chosen.event,
+            skip_after: naming.skip_after,
+        };
+        match (format.read)(input, &options, &mut selector) {
+            Err(error) if error.brief() == "nothing kept" => return Ok(()),
+            other => other?,
+        }
+        if !selector.has_samples() {
+            return Err(import::no_samples(format));
+        }
+        selector.finish(&name, format.title, &self.report)
+    }
+}

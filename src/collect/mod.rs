@@ -1,0 +1,27 @@
+//! From reported samples to a profile: the one place that selects samples, names frames and adds them up.
+//!
+//! An importer reports to a [`Selector`], which passes what the user selected on to a [`Destination`]. That is
+//! an exporter of single samples, or a [`Collector`], which names them and hands them to an [`Outlet`].
+
+mod collector;
+mod columns;
+mod destination;
+mod events;
+mod namer;
+mod naming;
+mod outlet;
+mod selection;
+mod selector;
+mod slices;
+mod timeline;
+
+pub use collector::{Collector, Plan};
+pub use columns::{Choice, Pick};
+pub use destination::Destination;
+pub use events::event_columns;
+pub use naming::{Ids, Marks, Naming, Root};
+pub use outlet::{Outlet, Sum};
+pub use selection::{Selection, TimeRange};
+pub use selector::Selector;
+pub use slices::{SlicedProfile, Slicer};
+pub use timeline::Timeline;

@@ -1,0 +1,182 @@
+//! Applies a naming: declared facts become frames of a catalog, and a sample's stack gets its root frames.
+
+use super::naming::{Naming, Root};
+use crate::error::{Error, Result};
+use crate::folded::{self, UNKNOWN};
+use crate::io::MAX_LINE;
+use crate::model::{
+    Catalog, Facts, Frame, FrameId, FrameKind, Id, Label, LabelId, Role, Sample, Style, ThreadId,
+};
+
+pub struct Namer {
+    naming: Naming,
+    style: Style,
+    /// The facts that the catalog keeps of each frame.
+    kept: Facts,
+    /// By thread, its root frame or the lack of one; `None` until a sample of the thread comes.
+    thread_roots: Vec<Option<Option<FrameId>>>,
+    /// By label, its root frame if it is shown.
+    label_roots: Vec<Option<LabelRoot>>,
+    /// For each key that the user listed, whether this input had it.
+    found_keys: Vec<bool>,
+    /// By frame, whether `skip_after` names it. It ends at the last frame that is so named.
+    is_new_root: Vec<bool>,
+    longest_name: usize,
+    sample_labels: Vec<(LabelId, LabelRoot)>,
+}
+
+#[derive(Clone, Copy)]
+struct LabelRoot {
+    /// The place of its key among those that the user listed.
+    rank: usize,
+    frame: FrameId,
+}
+
+impl Namer {
+    pub fn new(naming: Naming, kept: Facts) -> Self {
+        Self {
+            found_keys: vec![false; naming.labels.as_ref().map_or(0, Vec::len)],
+            naming,
+            style: Style::PLAIN,
+            kept,
+            thread_roots: Vec::new(),
+            label_roots: Vec::new(),
+            is_new_root: Vec::new(),
+            longest_name: 0,
+            sample_labels: Vec::new(),
+        }
+    }
+
+    pub fn needs(&self) -> Facts {
+        self.naming.needs() | self.kept | Facts::FUNCTION.when(self.kept != Facts::NONE)
+    }
+
+    pub fn set_style(&mut self, style: Style) {
+        self.style = style;
+        self.thread_roots.clear();
+    }
+
+    pub fn frame(&mut self, catalog: &mut Catalog, frame: &Frame) -> FrameId {
+        let name = self.naming.frame_name(frame, self.style);
+        let id = if self.kept == Facts::NONE {
+            catalog.add_name(&name)
+        } else {
+            catalog.add_frame(&name, &self.naming.function_name(frame, self.style), &self.kept_facts(frame))
+        };
+        self.note_name(id, &name);
+        id
+    }
+
+    /// The frame with only the facts that are to be kept, or that its name shows anyway. Frames that agree in
+    /// those are one.
+    fn kept_facts<'a>(&self, frame: &Frame<'a>) -> Frame<'a> {
+        let keeps_source = self.kept.has(Facts::SOURCE) || self.naming.lines || frame.spelling.is_some();
+        let keeps_kind = self.kept.has(Facts::KIND) || frame.marked;
+        Frame {
+            source: frame.source.filter(|_| keeps_source),
+            module: if self.kept.has(Facts::MODULE) { frame.module } else { b"" },
+            address: frame.address.filter(|_| self.kept.has(Facts::ADDRESS)),
+            kind: if keeps_kind { frame.kind } else { FrameKind::Unknown },
+            inlined: keeps_kind && frame.inlined,
+            ..*frame
+        }
+    }
+
+    fn root(&mut self, catalog: &mut Catalog, name: &[u8], role: Role) -> FrameId {
+        let id = if self.kept == Facts::NONE { catalog.add_name(name) } else { catalog.add_root(name, role) };
+        self.note_name(id, name);
+        id
+    }
+
+    fn note_name(&mut self, frame: FrameId, name: &[u8]) {
+        self.longest_name = self.longest_name.max(name.len());
+        if self.naming.skip_after.iter().any(|root| root == name || root == folded::split_mark(name).0) {
+            self.is_new_root.resize(self.is_new_root.len().max(frame.index() + 1), false);
+            self.is_new_root[frame.index()] = true;
+        }
+    }
+
+    pub fn label(&mut self, catalog: &mut Catalog, label: Label) -> LabelId {
+        let id = catalog.add_label(label);
+        let Some(keys) = &self.naming.labels else { return id };
+        let listed = keys.iter().position(|key| key.as_bytes() == label.key);
+        if let Some(rank) = listed {
+            self.found_keys[rank] = true;
+        }
+        if listed.is_some() || keys.is_empty() {
+            let name = [label.key, b"=", &label.value.text()].concat();
+            let frame = self.root(catalog, &folded::fit_name(&name), Role::Label(id));
+            self.label_roots.resize(self.label_roots.len().max(id.index() + 1), None);
+            self.label_roots[id.index()] = Some(LabelRoot { rank: listed.unwrap_or(0), frame });
+        }
+        id
+    }
+
+    /// The listed keys that no label has had since the last call.
+    pub fn take_missing_keys(&mut self) -> Vec<&str> {
+        let keys = self.naming.labels.iter().flatten().zip(&mut self.found_keys);
+        keys.filter_map(|(key, found)| (!std::mem::take(found)).then_some(key.as_str())).collect()
+    }
+
+    /// A sample's stack as it is shown: its labels, its thread and its frames. It is built in `buffer` if it
+    /// differs from the sample's own.
+    #[inline]
+    pub fn stack<'a>(
+        &mut self,
+        catalog: &mut Catalog,
+        sample: &Sample<'a>,
+        buffer: &'a mut Vec<FrameId>,
+    ) -> Result<&'a [FrameId]> {
+        buffer.clear();
+        let thread = sample.thread.and_then(|thread| self.thread_root(catalog, thread));
+        if self.naming.root == Root::Alone {
+            buffer.push(thread.unwrap_or_else(|| self.root(catalog, UNKNOWN, Role::Thread)));
+            return Ok(buffer);
+        }
+        if !sample.labels.is_empty() {
+            self.push_labels(catalog, sample.labels, buffer);
+        }
+        buffer.extend(thread);
+        let mut stack = sample.stack;
+        if !buffer.is_empty() {
+            buffer.extend_from_slice(stack);
+            stack = buffer;
+        }
+        if !self.is_new_root.is_empty() {
+            let is_root = |frame: &FrameId| self.is_new_root.get(frame.index()) == Some(&true);
+            stack = &stack[stack.iter().rposition(is_root).unwrap_or(0)..];
+        }
+        if stack.len().saturating_mul(self.longest_name + 1) > MAX_LINE {
+            check_length(catalog, stack)?;
+        }
+        Ok(stack)
+    }
+
+    #[inline]
+    fn thread_root(&mut self, catalog: &mut Catalog, thread: ThreadId) -> Option<FrameId> {
+        if let Some(&Some(root)) = self.thread_roots.get(thread.index()) {
+            return root;
+        }
+        let name = self.naming.thread_name(catalog.thread(thread), self.style);
+        let root = name.map(|name| self.root(catalog, &name, Role::Thread));
+        self.thread_roots.resize(self.thread_roots.len().max(thread.index() + 1), None);
+        self.thread_roots[thread.index()] = Some(root);
+        root
+    }
+
+    fn push_labels(&mut self, catalog: &Catalog, labels: &[LabelId], stack: &mut Vec<FrameId>) {
+        let root = |&label: &LabelId| Some((label, (*self.label_roots.get(label.index())?)?));
+        self.sample_labels.extend(labels.iter().filter_map(root));
+        // Writers put labels in any order, even within one file.
+        self.sample_labels.sort_by_key(|&(label, root)| (root.rank, catalog.label(label).key));
+        stack.extend(self.sample_labels.drain(..).map(|(_, root)| root.frame));
+    }
+}
+
+/// Refuses a stack that no line of folded text could hold. A small file can make one, by referring many times to
+/// a long name.
+#[cold]
+fn check_length(catalog: &Catalog, stack: &[FrameId]) -> Result<()> {
+    let length = stack.iter().fold(0usize, |sum, &frame| sum.saturating_add(catalog.name(frame).len() + 1));
+    if length > MAX_LINE { Err(Error::new("a stack is longer than the limit of 64 MiB")) } else { Ok(()) }
+}

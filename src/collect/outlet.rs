@@ -1,0 +1,38 @@
+//! What becomes of a sample once it is selected and named.
+
+use crate::error::Result;
+use crate::model::{Facts, FrameId, Nanoseconds, Profile, ThreadId, Weight};
+
+/// When and where a sample was taken.
+#[derive(Clone, Copy, Default)]
+pub struct Moment {
+    /// Since the first sample of its input, selected or not.
+    pub elapsed: Option<Nanoseconds>,
+    pub thread: Option<ThreadId>,
+}
+
+pub trait Outlet: Send {
+    /// The facts that it takes from a sample's moment.
+    const NEEDS: Facts;
+
+    /// Takes a stack of the profile's frames, root frames included, with a weight for each of its columns.
+    fn add(
+        &mut self,
+        profile: &mut Profile,
+        stack: &[FrameId],
+        weights: &[Weight],
+        moment: Moment,
+    ) -> Result<()>;
+}
+
+/// Adds each sample to its row.
+pub struct Sum;
+
+impl Outlet for Sum {
+    const NEEDS: Facts = Facts::NONE;
+
+    #[inline]
+    fn add(&mut self, profile: &mut Profile, stack: &[FrameId], weights: &[Weight], _: Moment) -> Result<()> {
+        profile.stacks.add(stack, 0, weights).map(drop)
+    }
+}

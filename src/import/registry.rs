@@ -1,0 +1,29 @@
+//! The table of input formats.
+
+use super::format::Format;
+
+/// In the order in which they are asked to claim an input. Folded text is what remains.
+pub const FORMATS: &[&Format] = &[
+    // Binary.
+    &super::perf::data::FORMAT,
+    &super::pprof::FORMAT,
+    // JSON.
+    &super::json::PERF,
+    &super::json::CPUPROFILE,
+    &super::json::SPEEDSCOPE,
+    &super::json::OWN,
+    // Text.
+    &super::callgrind::FORMAT,
+    &super::dumps::JSTACK,
+    &super::dumps::EU_STACK,
+    &super::dumps::GDB,
+    &super::tracers::BPFTRACE,
+    &super::tracers::DTRACE,
+    &super::perf::script::FORMAT,
+    &super::folded::FORMAT,
+];
+
+/// The format that `--input-format` calls `name`.
+pub fn find_format(name: &str) -> Option<&'static Format> {
+    FORMATS.iter().copied().find(|format| format.name == name)
+}
