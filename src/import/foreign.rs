@@ -14,11 +14,6 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"\xcf\xfa\xed\xfe", "a Mach-O executable", PROFILE_IT),
     (b"MZ\x90\0", "a Windows executable", PROFILE_IT),
     (b"#!/", "a script", PROFILE_IT),
-    (
-        b"FLR\0",
-        "a Java Flight Recorder file",
-        "fold it first, as with async-profiler's `jfrconv -o collapsed`",
-    ),
     (b"JAVA PROFILE ", "a Java heap dump", "take thread dumps with `jstack` instead"),
     (b"PK\x03\x04", "a zip archive", UNPACK_IT),
     (b"7z\xbc\xaf", "a 7z archive", UNPACK_IT),
@@ -42,21 +37,21 @@ const PHRASES: &[(&[&str], &str, &str)] = &[
         "`perf stat` output",
         "it has no stacks; record some with `perf record -g`",
     ),
-    (
-        &["Showing nodes accounting for", "PeriodType: ", "-----------+-----------"],
-        "a pprof report",
-        USE_THE_SOURCE,
-    ),
+    (&["Showing nodes accounting for", "-----------+-----------"], "a pprof report", USE_THE_SOURCE),
     (&["Profile data file '", "Events recorded: "], "a report of valgrind's annotators", USE_THE_SOURCE),
-    (
-        &["goroutine profile: total", "heap profile: "],
-        "a legacy text profile",
-        "convert it with `go tool pprof -proto`",
-    ),
 ];
 
 fn looks_like(what: &str, advice: &str) -> Error {
     Error::new(format!("this looks like {what}; {advice}"))
+}
+
+fn lowercase_opening(head: &[u8]) -> Vec<u8> {
+    let text = head.trim_ascii_start();
+    text[..text.len().min(2048)].to_ascii_lowercase()
+}
+
+fn is_markup(lowercase: &[u8]) -> bool {
+    ["<?xml", "<!doctype", "<svg", "<html", "<!--"].iter().any(|tag| lowercase.starts_with_str(tag))
 }
 
 /// Recognises what no profile starts with. Asked before the text formats.
@@ -67,14 +62,10 @@ pub fn by_signature(head: &[u8]) -> Option<Error> {
     if head.get(257..262) == Some(b"ustar") && head.contains(&0) {
         return Some(looks_like("a tar archive", UNPACK_IT));
     }
-    let opening = head.trim_ascii_start();
-    let opening = opening[..opening.len().min(2048)].to_ascii_lowercase();
-    if ["<?xml", "<!doctype", "<svg", "<html", "<!--"].iter().any(|tag| opening.starts_with_str(tag)) {
-        let is_svg = opening.contains_str("<svg") && !opening.contains_str("<html");
-        return Some(looks_like(
-            if is_svg { "an SVG picture" } else { "an HTML or XML page" },
-            USE_THE_SOURCE,
-        ));
+    let opening = lowercase_opening(head);
+    if is_markup(&opening) && (opening.contains_str("<svg") || opening.contains_str("<html")) {
+        let what = if opening.contains_str("<html") { "an HTML page" } else { "an SVG picture" };
+        return Some(looks_like(what, USE_THE_SOURCE));
     }
     let has =
         |phrases: &[&str]| phrases.iter().any(|phrase| opening.contains_str(phrase.to_ascii_lowercase()));
@@ -88,6 +79,9 @@ pub fn by_looks(head: &[u8]) -> Option<Error> {
             "binary data of an unknown kind",
             "`stack-collapse --help` lists the formats read",
         ));
+    }
+    if is_markup(&lowercase_opening(head)) {
+        return Some(looks_like("an HTML or XML page", USE_THE_SOURCE));
     }
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!(

@@ -118,3 +118,18 @@ impl<'a> Sink<'a> {
         (std::mem::take(&mut self.added), std::mem::take(&mut self.left_out))
     }
 }
+
+impl super::support::expansion_limit::ExpansionLimit {
+    pub fn legacy_frame(&mut self, sink: &mut Sink, name: &[u8]) -> Result<FrameId> {
+        self.spend(name.len())?;
+        Ok(sink.frame(name))
+    }
+
+    /// Does nothing: `collect` checks the length of a stack.
+    pub fn admit(&mut self, _: &Sink, _: FrameId) {}
+
+    /// Does nothing: `collect` checks the length of a stack.
+    pub fn check_stack(&self, _: &Sink, _: &[FrameId]) -> Result<()> {
+        Ok(())
+    }
+}

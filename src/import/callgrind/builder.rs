@@ -131,7 +131,7 @@ impl<'a, 's> Builder<'a, 's> {
                     self.files.names.get(file),
                     line,
                 );
-                frame = self.expansion.frame(self.sink, &name)?;
+                frame = self.expansion.legacy_frame(self.sink, &name)?;
             }
             self.sites.push(Site { node: node as Node, frame, callee: is_call.then_some(callee as Node) });
             self.costs.iter_mut().for_each(|(_, costs)| costs.push(0));

@@ -129,9 +129,9 @@ impl Functions {
                 (Some(depth), _) if key.len() == 2 => key[0] = depth as u32,
                 (_, (Some(id), [])) if by_valgrind => key.push(self.chain(self.by_id(id)?)[0]),
                 _ if by_valgrind && part == UNKNOWN => {
-                    key.push(expansion.frame(sink, crate::folded::UNKNOWN)?)
+                    key.push(expansion.legacy_frame(sink, crate::folded::UNKNOWN)?)
                 }
-                _ => key.push(expansion.frame(sink, part)?),
+                _ => key.push(expansion.legacy_frame(sink, part)?),
             }
         }
         // The callers show recursion already, except that valgrind lists a run of direct calls as one.

@@ -81,7 +81,7 @@ impl<'a> Labels<'a> {
         });
         let root = match rank {
             Some(rank) => {
-                Some(Root { rank, key, frame: expansion.frame(sink, &[key, b"=", value].concat())? })
+                Some(Root { rank, key, frame: expansion.legacy_frame(sink, &[key, b"=", value].concat())? })
             }
             None => None,
         };

@@ -108,7 +108,7 @@ impl<'a, 'b, 's> Namer<'a, 'b, 's> {
         let (name, system_name) = (document.string(name, field)?, document.string(system_name, field)?);
         let (name, file) = (if name.is_empty() { system_name } else { name }, document.string(file, field)?);
         self.expansion.spend(2 * ENTRY)?;
-        let frame = self.expansion.frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
+        let frame = self.expansion.legacy_frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
         let dropped = !name.is_empty() && pruning.is_some_and(|pruning| pruning.drops(name));
         self.functions.insert(id, Symbol { name, file, dropped, frame }, field)
     }
@@ -142,7 +142,7 @@ impl<'a, 'b, 's> Namer<'a, 'b, 's> {
             file if self.lines && !file.is_empty() => {
                 let line = u64::try_from(line.line).unwrap_or(0);
                 let name = crate::import::legacy::with_source(self.sink.name(symbol.frame), file, line);
-                self.expansion.frame(self.sink, &name)?
+                self.expansion.legacy_frame(self.sink, &name)?
             }
             _ => symbol.frame,
         };
@@ -157,7 +157,7 @@ impl<'a, 'b, 's> Namer<'a, 'b, 's> {
         let module = module.strip_prefix(b"[").and_then(|inner| inner.strip_suffix(b"]")).unwrap_or(module);
         let address = if location.address == 0 { String::new() } else { format!(" {:#x}", location.address) };
         let module = if module.is_empty() { b"unknown" } else { module };
-        self.expansion.frame(self.sink, &[b"[", module, address.as_bytes(), b"]"].concat())
+        self.expansion.legacy_frame(self.sink, &[b"[", module, address.as_bytes(), b"]"].concat())
     }
 }
 
@@ -179,7 +179,7 @@ impl Locations {
             stack.extend_from_slice(outer);
         }
         // In a line, each frame takes two bytes or more.
-        if stack.len() > MAX_LINE / 2 { Err(expansion.too_deep()) } else { Ok(()) }
+        if stack.len() > MAX_LINE / 2 { Err(crate::io::too_long("stack")) } else { Ok(()) }
     }
 
     /// Cuts a stack, leaf first, at its outermost dropped frame. As in pprof, those at the root stay.

@@ -1,8 +1,7 @@
-//! Limits on how far a file may expand, for formats that name a thing once and refer to it often.
+//! A limit on how far a file may expand, for formats that name a thing once and refer to it often.
 
 use crate::error::{Error, Result};
-use crate::import::legacy::{FrameId, Sink};
-use crate::io::MAX_LINE;
+use crate::model::{Frame, FrameId, SampleSink};
 
 /// What any file may expand to, however small.
 const BASE: usize = 128 << 20;
@@ -10,17 +9,20 @@ const BASE: usize = 128 << 20;
 const PER_BYTE: usize = 32;
 const CEILING: usize = 1 << 30;
 
+/// What an entry of an importer's table is charged, with room for the table to grow.
+pub const ENTRY: usize = 64;
+
+/// A budget of bytes. Reading the file adds to it, and what the importer makes of the file is taken from it.
 pub struct ExpansionLimit {
     /// What messages call the input.
     title: &'static str,
     granted: usize,
     spent: usize,
-    longest_name: usize,
 }
 
 impl ExpansionLimit {
     pub fn new(title: &'static str) -> Self {
-        Self { title, granted: BASE, spent: 0, longest_name: 0 }
+        Self { title, granted: BASE, spent: 0 }
     }
 
     /// Counts bytes of the file.
@@ -29,45 +31,26 @@ impl ExpansionLimit {
         self.granted = self.granted.saturating_add(bytes.saturating_mul(PER_BYTE)).min(CEILING);
     }
 
-    /// Counts bytes made from it.
+    /// Counts bytes made from the file, and fails once they are more than its size allows.
     #[inline]
     pub fn spend(&mut self, bytes: usize) -> Result<()> {
         self.spent = self.spent.saturating_add(bytes);
         if self.spent > self.granted { Err(self.exceeded()) } else { Ok(()) }
     }
 
+    /// Declares a frame to the sink, and counts its texts, which the sink may copy.
+    pub fn frame(&mut self, sink: &mut dyn SampleSink, frame: Frame) -> Result<FrameId> {
+        let file = frame.source.map_or(0, |source| source.file.len());
+        self.spend(frame.spelling.map_or(frame.function.len() + file, <[u8]>::len) + frame.module.len())?;
+        Ok(sink.frame(frame))
+    }
+
     #[cold]
     fn exceeded(&self) -> Error {
-        let (title, limit) = (self.title, self.granted >> 20);
-        Error::new(format!("this is {title} that expands beyond the limit for its size, {limit} MiB"))
-    }
-
-    /// Like [`Sink::frame`], paying for the name.
-    pub fn frame(&mut self, sink: &mut Sink, name: &[u8]) -> Result<FrameId> {
-        self.spend(name.len())?;
-        let frame = sink.frame(name);
-        self.admit(sink, frame);
-        Ok(frame)
-    }
-
-    /// Tells [`ExpansionLimit::check_stack`] of a frame that the file has spelled out itself.
-    pub fn admit(&mut self, sink: &Sink, frame: FrameId) {
-        self.longest_name = self.longest_name.max(sink.name(frame).len());
-    }
-
-    /// Refuses a stack of such frames that is too long for a line of folded text.
-    #[inline]
-    pub fn check_stack(&self, sink: &Sink, stack: &[FrameId]) -> Result<()> {
-        let spelled =
-            || stack.iter().fold(0usize, |sum, &frame| sum.saturating_add(sink.name(frame).len() + 1));
-        if stack.len().saturating_mul(self.longest_name + 1) > MAX_LINE && spelled() > MAX_LINE {
-            return Err(self.too_deep());
-        }
-        Ok(())
-    }
-
-    #[cold]
-    pub fn too_deep(&self) -> Error {
-        Error::new(format!("this is {} with a stack longer than the limit of 64 MiB", self.title))
+        let mebibytes = self.granted >> 20;
+        Error::new(format!(
+            "this is {} that expands beyond the limit for its size, {mebibytes} MiB",
+            self.title
+        ))
     }
 }

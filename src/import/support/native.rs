@@ -85,7 +85,7 @@ impl Speller {
 }
 
 /// A symbol without what only a symbol table adds: version, clone note, arguments and return type.
-fn function(symbol: &[u8]) -> &[u8] {
+pub fn function(symbol: &[u8]) -> &[u8] {
     let symbol = without_version(symbol);
     let symbol = &symbol[..symbol.find(" [clone .").unwrap_or(symbol.len())];
     let name = without_arguments(symbol);
