@@ -4,4 +4,5 @@ pub mod data;
 pub mod events;
 pub mod listing;
 pub mod script;
+pub mod site;
 pub mod spelling;
