@@ -2,5 +2,6 @@
 
 pub mod batch;
 pub mod expansion_limit;
+pub mod indented_tree;
 pub mod names;
 pub mod native;
