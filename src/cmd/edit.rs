@@ -97,6 +97,7 @@ fn run(context: &Context) -> Result<Status> {
     let edits = context.args.in_order().filter_map(|(flag, values)| edit(flag, values).transpose());
     let (editor, files) = (Editor::new(edits.collect::<Result<_>>()?), context.files()?);
     context.write(|output| {
+        output.refuse_as_input(&files)?;
         let loader = context.streaming_loader(output)?;
         let mut writer = Writer::new(output);
         loader.stream(

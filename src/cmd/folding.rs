@@ -27,7 +27,9 @@ pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
         let profile = loader.load(&files, pick)?;
         return context.write_folded(&profile, profile.rows());
     }
-    let collector = Collector::new(&loader.plan, pick, Merge::Neighbours, Timeline::new(context.output()?));
+    let output = context.output()?;
+    output.refuse_as_input(&files)?;
+    let collector = Collector::new(&loader.plan, pick, Merge::Neighbours, Timeline::new(output));
     let (last_rows, timeline) = loader.collect(&files, collector)?;
     timeline.finish(&last_rows).map(|()| Status::Success)
 }

@@ -170,6 +170,9 @@ fn run(context: &Context) -> Result<Status> {
     };
     loader.pace.live = quiet || loader.pace.live && grep.prints;
     let (mut lines, mut matched, mut total) = (0, Weight::ZERO, Weight::ZERO);
+    if grep.prints {
+        output.refuse_as_input(&files)?;
+    }
     let mut writer = Writer::new(&mut output);
     loader.stream(
         &files,

@@ -106,11 +106,13 @@ fn run(context: &Context) -> Result<Status> {
         Some("columns") => json_columns::write(&load(Merge::All)?, output),
         Some("speedscope") => speedscope::write(&load(Merge::Nothing)?, output),
         Some("samples") => {
+            output.refuse_as_input(&files)?;
             let loader = context.loader()?;
             loader.feed(&files, &mut SampleLines::new(output, &loader.plan.choice))
         }
         Some("perf") => write_perf_layout(&context.loader()?, &files, output),
         _ => {
+            output.refuse_as_input(&files)?;
             let loader = context.streaming_loader(output)?;
             loader.stream(&files, JsonLines::new, |_, chunk| {
                 output.put(&chunk.text)?;
@@ -124,6 +126,7 @@ fn run(context: &Context) -> Result<Status> {
 }
 
 fn write_perf_layout(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Result<()> {
+    output.refuse_as_input(files)?;
     let mut json = PerfJson::new(output);
     for file in files {
         loader.with_input(file, |input, format| {

@@ -78,7 +78,6 @@ impl Output {
 
     /// For a tool that writes while it reads: fails if one of `inputs` (`-` is standard input) is the very
     /// file being written, as after `*.folded > all.folded`. With `-o` that cannot happen.
-    #[allow(dead_code)]
     pub fn refuse_as_input(&self, inputs: &[PathBuf]) -> Result<()> {
         let Some(output_id) = regular_file_id(self.writer.get_ref().metadata()) else { return Ok(()) };
         for path in inputs {

@@ -108,6 +108,27 @@ fn a_new_file_gets_the_mode_that_the_umask_allows() {
 }
 
 #[test]
+fn a_streaming_tool_refuses_to_read_its_own_output() {
+    let scratch = Scratch::new().with("a.folded", "a 1\n").with("z.folded", "z 1\n");
+    for tool in [
+        "grep .",
+        "edit --invert",
+        "to-json",
+        "to-json --format samples",
+        "to-json --format perf",
+        "collapse --timeline",
+    ] {
+        let appended = |inputs: &str| scratch.shell(&format!("stack-{tool} {inputs} >> z.folded")).run();
+        appended("*.folded").fails(&["z.folded: this input is also the output"]);
+        appended("< z.folded").fails(&["<stdin>: this input is also the output"]);
+        assert_eq!(scratch.read("z.folded"), "z 1\n");
+    }
+    scratch.shell("stack-sort *.folded >> z.folded").run().ok();
+    assert_eq!(scratch.read("z.folded"), "z 1\na 1\nz 1\n");
+    scratch.shell("stack-edit --invert /dev/null > /dev/null").run().ok();
+}
+
+#[test]
 fn a_file_that_shrinks_while_it_is_read_is_an_error() {
     // Colour codes make the tool read the file as a stream, and not in blocks side by side.
     for opening in ["", "\x1b[m"] {
