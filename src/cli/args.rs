@@ -50,6 +50,16 @@ impl Args {
         self.given.iter().map(|(flag, values)| (*flag, values.as_slice()))
     }
 
+    /// The flags that `keep` picks, spelled as arguments for another tool. None may take several values.
+    pub fn respelled(&self, keep: impl Fn(&Flag) -> bool) -> Vec<OsString> {
+        let spell = |(flag, values): (&Flag, &[OsString])| {
+            let mut word = OsString::from(format!("--{}", flag.long));
+            word.extend(values.iter().flat_map(|value| [OsStr::new("="), value]));
+            word
+        };
+        self.in_order().filter(|(flag, _)| keep(flag)).map(spell).collect()
+    }
+
     pub fn has(&self, flag: &Flag) -> bool {
         self.last_of(&[flag]).is_some()
     }

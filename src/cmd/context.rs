@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT};
-use super::load::Loader;
+use super::load::{Loader, Piped};
 use super::{Status, reading};
 use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
@@ -20,6 +20,13 @@ pub struct Context {
     pub spec: &'static Spec,
     pub args: Args,
     pub report: Report,
+    pub piped: Piped,
+    /// Runs the tool that the first argument names. Dispatch provides it, so no tool need know another.
+    #[cfg_attr(
+        not(all(target_os = "linux", feature = "perf-data")),
+        expect(dead_code, reason = "only for perf")
+    )]
+    pub run_tool: fn(Vec<OsString>, Piped, &Report) -> Result<Status>,
 }
 
 impl Context {
@@ -51,7 +58,7 @@ impl Context {
 
     /// A reader of profiles, set up by the flags that every tool takes.
     pub fn loader(&self) -> Result<Loader> {
-        reading::loader(&self.args, self.pace()?, &self.report)
+        Ok(Loader { piped: self.piped.clone(), ..reading::loader(&self.args, self.pace()?, &self.report)? })
     }
 
     pub fn pace(&self) -> Result<Pace> {

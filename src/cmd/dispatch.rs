@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::flags::{HELP, VERSION};
+use super::load::Piped;
 use super::{Context, Status, TOOLS, Tool, formats, install, listing, specs};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
@@ -69,12 +70,18 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
     allocator::set_tool_name(tool.spec.command());
     let outcome = match link.filter(|link| find(link).is_none()) {
         Some(link) if tool.spec.name == STACKUTILS.spec.name => Err(unknown_tool(link)),
-        _ => start(tool, arguments, &report),
+        _ => start(tool, arguments, Piped::new(None), &report),
     };
     (report, outcome)
 }
 
-fn start(tool: &'static Tool, arguments: Vec<OsString>, report: &Report) -> Result<Status> {
+/// The [`Context::run_tool`] of every tool.
+fn run_tool(mut command_line: Vec<OsString>, piped: Piped, report: &Report) -> Result<Status> {
+    let name = command_line.remove(0);
+    start(find(&name).ok_or_else(|| unknown_tool(&name))?, command_line, piped, report)
+}
+
+fn start(tool: &'static Tool, arguments: Vec<OsString>, piped: Piped, report: &Report) -> Result<Status> {
     let is_holder = tool.spec.name == STACKUTILS.spec.name;
     let is_tool_name = |first: &&OsString| *first != "install" && !first.as_encoded_bytes().starts_with(b"-");
     if let Some(name) = arguments.first().filter(|first| is_holder && is_tool_name(first)) {
@@ -89,7 +96,7 @@ fn start(tool: &'static Tool, arguments: Vec<OsString>, report: &Report) -> Resu
         let name = if is_holder { String::new() } else { " (stackutils)".to_owned() };
         print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
     } else {
-        (tool.run)(&Context { spec: &tool.spec, args, report: report.clone() })
+        (tool.run)(&Context { spec: &tool.spec, args, report: report.clone(), piped, run_tool })
     }
 }
 

@@ -1,6 +1,7 @@
 //! From file names to a profile: the one reading path of every tool.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use crate::collect::{
     Collector, Destination, Outlet, Pick, Plan, Selection, Selector, SlicedProfile, Slicer, Sum,
@@ -10,6 +11,20 @@ use crate::import::{self, Format, Options};
 use crate::io::{Input, Pace, Report};
 use crate::model::{Columns, Merge, Profile, SampleSink, Weight};
 
+/// An input that another tool of this process feeds, in the place of standard input. It is read once.
+#[derive(Clone, Default)]
+pub struct Piped(Arc<Mutex<Option<Input>>>);
+
+impl Piped {
+    pub fn new(input: Option<Input>) -> Self {
+        Self(Arc::new(Mutex::new(input)))
+    }
+
+    fn take(&self) -> Option<Input> {
+        self.0.lock().ok()?.take()
+    }
+}
+
 #[derive(Clone)]
 pub struct Loader {
     /// The format that the user named; otherwise each input's content tells.
@@ -18,6 +33,7 @@ pub struct Loader {
     pub plan: Plan,
     pub pace: Pace,
     pub report: Report,
+    pub piped: Piped,
 }
 
 impl Loader {
@@ -76,7 +92,8 @@ impl Loader {
         path: &Path,
         read: impl FnOnce(Input, &'static Format) -> Result<()>,
     ) -> Result<()> {
-        self.with_opened(Input::open(path, self.pace, &self.report)?, read)
+        let input = self.piped.take().map_or_else(|| Input::open(path, self.pace, &self.report), Ok)?;
+        self.with_opened(input, read)
     }
 
     pub fn with_opened(

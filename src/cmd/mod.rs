@@ -8,6 +8,7 @@ mod diff;
 mod dispatch;
 mod edit;
 mod exporting;
+mod extensions;
 mod flags;
 mod flame;
 mod folding;
@@ -16,10 +17,12 @@ mod formats;
 pub mod fuzz;
 mod grep;
 mod install;
+mod live;
 mod load;
 mod merge;
 mod pause;
 mod reading;
+mod record;
 mod sort;
 mod stream;
 mod tables;
@@ -51,6 +54,7 @@ struct Tool {
 const TOOLS: &[&Tool] = &[
     &collapse::TOOL,
     &collapse_perf::TOOL,
+    &record::TOOL,
     &pause::TOOL,
     &sort::TOOL,
     &grep::TOOL,

@@ -1,28 +1,19 @@
 //! `stack-pause`.
 
-use std::ffi::OsStr;
-use std::num::NonZeroU32;
 use std::time::Duration;
 
-use super::flags::{GENERAL, HOLDS_STACKS, parse_duration};
+use super::flags::{GENERAL, HOLDS_STACKS};
+use super::live::{self, PROCESS};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::{Collector, Pick, Sum};
 use crate::error::Result;
-use crate::folded::{self, Writer};
-use crate::model::Merge;
-use crate::record::pause::{self, DEBUGGERS, Plan, Subject};
+use crate::record::{DEBUGGERS, PausePlan};
 
-const PROCESS: Flag =
-    Flag::new("process", Value::Text("PID"), "Sample this running process, and leave it running.").short('p');
 const SAMPLES: Flag = Flag::new("samples", Value::Text("N"), "Pause N times. The default is 20.").short('n');
-const DURATION: Flag = Flag::new(
-    "duration",
-    Value::Text("TIME"),
+const DURATION: Flag = live::duration_flag(
     "Spread the pauses over this time: seconds, or a number with ms, s, m or h. The default is 10 seconds. \
      A slow debugger makes the run longer.",
-)
-.short('d');
+);
 const DEBUGGER: Flag = Flag::new(
     "debugger",
     Value::Choice("PROGRAM", DEBUGGERS),
@@ -50,6 +41,10 @@ written if the debugger starts to fail, but the exit status is then 2. Ctrl-C en
 pipeline too, so use -o for a run that you may cut short. The process is never left stopped, unless it
 was found so, and the debugger downloads no symbols.
 
+eu-stack holds one thread at a time, so a thread may end before its turn. Once that happens, each pause
+stops the whole process with SIGSTOP first. A job in the foreground of a shell would lose its terminal
+by that, so it gets gdb instead.
+
 This tool needs Linux, and the right to attach to the process with ptrace.",
         memory: HOLDS_STACKS,
         groups: &[Group { title: "Sampling", flags: &[PROCESS, SAMPLES, DURATION, DEBUGGER] }, GENERAL],
@@ -67,35 +62,36 @@ This tool needs Linux, and the right to attach to the process with ptrace.",
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let positive = |flag, what| args.parsed(flag, what).map(|number| number.map(NonZeroU32::get));
-    let subject = match (positive(&PROCESS, "a process id")?, args.operands.split_first()) {
-        (Some(pid), None) => Subject::Process(pid),
-        (None, Some((program, arguments))) => Subject::Command(program, arguments),
-        _ => return Err(context.usage_error("give either -p PID or a command after --")),
-    };
-    let plan = Plan {
-        subject,
-        samples: positive(&SAMPLES, "a whole number above 0")?.unwrap_or(20),
-        duration: args.value(&DURATION).map_or(Ok(Duration::from_secs(10)), duration)?,
+    let plan = PausePlan {
+        subject: live::subject(context)?,
+        samples: live::positive(args, &SAMPLES)?.unwrap_or(20),
+        duration: live::duration(args, &DURATION)?.unwrap_or(Duration::from_secs(10)),
         debugger: args.choice(&DEBUGGER),
     };
+    pause(context, &plan)
+}
+
+#[cfg(target_os = "linux")]
+fn pause(context: &Context, plan: &PausePlan) -> Result<Status> {
+    use crate::collect::{Collector, Pick, Sum};
+    use crate::folded::{self, Writer};
+    use crate::model::Merge;
+
     let mut loader = context.loader()?;
     loader.plan.naming.lines = true;
     loader.options.legacy.lines = true;
     // The output is opened first, so that no samples are taken only to be lost.
     let mut writer = Writer::new(context.output()?);
     let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);
-    let reading = pause::Reading { options: loader.options, pace: loader.pace, report: loader.report };
-    let failure = pause::sample(&plan, &reading, &mut collector)?;
+    let failure = crate::record::pause::sample(plan, &loader.options, &context.report, &mut collector)?;
     let (profile, Sum) = collector.finish();
     folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, context.pace()?)?;
     writer.finish()?.finish()?;
     failure.map_or(Ok(Status::Success), Err)
 }
 
-fn duration(value: &OsStr) -> Result<Duration> {
-    /// About thirty years, which keeps all arithmetic on times in range.
-    const LONGEST: Duration = Duration::from_secs(1_000_000_000);
-    let duration = value.to_str().and_then(parse_duration).filter(|&duration| duration <= LONGEST);
-    duration.ok_or_else(|| DURATION.refuse(value, "a time such as 30, 2.5s or 1m"))
+#[cfg(not(target_os = "linux"))]
+fn pause(_: &Context, _: &PausePlan) -> Result<Status> {
+    Err(crate::error::Error::new("pausing a process needs Linux")
+        .hint("save some backtraces from a debugger, and fold them with stack-collapse"))
 }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::flags::{JOBS, parse_duration};
-use super::load::Loader;
+use super::load::{Loader, Piped};
 use crate::analysis::pattern;
 use crate::cli::{Args, Flag, Group, Value};
 use crate::collect::{Choice, Ids, Marks, Naming, Plan, Root, Selection, TimeRange};
@@ -18,12 +18,12 @@ use crate::model::{Facts, Nanoseconds};
 
 const MAX_COLUMNS: usize = 1 << 20;
 
-const THREAD: Flag =
+pub const THREAD: Flag =
     Flag::new("thread", Value::Text("PATTERN"), "Keep the threads whose name matches.").shared();
 const PROCESS: Flag = Flag::new("process", Value::Text("PID,..."), "Keep these processes.").shared();
 const CPU: Flag =
     Flag::new("cpu", Value::Text("LIST"), "Keep the samples of these CPUs, as in 0,4-7.").shared();
-const DURING: Flag = Flag::new(
+pub const DURING: Flag = Flag::new(
     "during",
     Value::Text("FROM..TO"),
     "Keep the samples from FROM up to but not at TO, counted from each file's first sample. Either end may be \
@@ -48,7 +48,7 @@ const EVENT_FILTER: Flag = Flag::new(
     "Keep this event, instead of the first one. Its modifiers may be left off.",
 )
 .shared();
-const ALL_EVENTS: Flag = Flag::switch("all-events", "Keep every event, each in a named column.").shared();
+pub const ALL_EVENTS: Flag = Flag::switch("all-events", "Keep every event, each in a named column.").shared();
 
 pub const SELECTION: Group = Group {
     title: "Selecting samples",
@@ -115,7 +115,7 @@ pub const SAMPLE_INDEX: Flag = Flag::new(
      `all` keeps every column of a profiler's file. For perf, a name may be an event's.",
 )
 .shared();
-const WEIGHT: Flag = Flag::new(
+pub const WEIGHT: Flag = Flag::new(
     "weight",
     Value::Choice("KIND", &["period", "samples"]),
     "Weigh each sample by its period (the default), or count samples.",
@@ -154,7 +154,14 @@ pub fn loader(args: &Args, pace: Pace, report: &Report) -> Result<Loader> {
     let plan =
         Plan { selection: selection(args)?, naming: naming(args), choice: choice(args), kept: Facts::NONE };
     let format = args.choice(&INPUT_FORMAT).and_then(import::find_format);
-    Ok(Loader { format, options: options(args)?, plan, pace, report: report.clone() })
+    Ok(Loader {
+        format,
+        options: options(args)?,
+        plan,
+        pace,
+        report: report.clone(),
+        piped: Piped::default(),
+    })
 }
 
 fn options(args: &Args) -> Result<Options> {

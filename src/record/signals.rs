@@ -3,12 +3,13 @@
 use std::process::Child;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use super::procfs;
 use crate::error::Result;
 
 /// How long a wait sleeps before it checks again.
@@ -39,9 +40,8 @@ impl Interrupt {
 
 /// Whether this process was started with hang-ups ignored.
 fn is_under_nohup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    let mask = procfs::status_field(std::process::id(), "SigIgn");
+    let ignored = mask.and_then(|mask| u64::from_str_radix(&mask, 16).ok());
     ignored.is_some_and(|ignored| ignored & (1 << (SIGHUP - 1)) != 0)
 }
 
@@ -52,13 +52,18 @@ pub fn send(pid: u32, signal: Signal) {
     }
 }
 
+/// Waits for `is_done` to hold, but for no longer than [`GRACE_PERIOD`].
+pub fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() && start.elapsed() < GRACE_PERIOD {
+        thread::sleep(POLL_INTERVAL);
+    }
+}
+
 /// Asks a child that has not been waited for to end, and kills it if it outlasts [`GRACE_PERIOD`].
 pub fn end(child: &mut Child) {
     send(child.id(), Signal::TERM);
-    let asked = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) && asked.elapsed() < GRACE_PERIOD {
-        thread::sleep(POLL_INTERVAL);
-    }
+    wait_until(|| !matches!(child.try_wait(), Ok(None)));
     // These fail only if the child is gone already.
     let _ = child.kill();
     let _ = child.wait();

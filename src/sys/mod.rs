@@ -4,7 +4,7 @@
 pub mod allocator;
 #[cfg(target_os = "linux")]
 mod huge_pages;
-#[cfg(target_os = "linux")]
-pub mod ptrace;
 pub mod simd;
+#[cfg(target_os = "linux")]
+pub mod spawn;
 pub mod text;

@@ -22,6 +22,7 @@ mod perf_data;
 mod perf_frames;
 mod pprof;
 mod properties;
+mod record;
 mod sort;
 mod support;
 mod to_json;

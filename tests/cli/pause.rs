@@ -56,19 +56,7 @@ mod linux {
     /// A folder whose only debugger is a script. In it `$pid` is the target, and `$call` counts from 1.
     fn mock(name: &str, script: &str) -> Scratch {
         let opening = "#!/bin/sh\nPATH=$REAL_PATH\nfor pid; do :; done\necho >> calls\ncall=$(wc -l < calls)";
-        let scratch = Scratch::new().with("script", format!("{opening}\n{script}\n"));
-        // A file that this process had open for writing may be too busy to run, if another test forks.
-        let mut install = Command::new("install");
-        assert!(
-            install
-                .arg("-D")
-                .arg(scratch.path("script"))
-                .arg(scratch.path("bin").join(name))
-                .status()
-                .unwrap()
-                .success()
-        );
-        scratch
+        Scratch::new().with_program(&format!("bin/{name}"), &format!("{opening}\n{script}\n"))
     }
 
     fn pause(scratch: &Scratch, flags: &str, command: &[&str]) -> Outcome {
@@ -185,6 +173,59 @@ mod linux {
         let outcome = pause(&scratch, "-n 2 -d 0", &["/bin/sh", "-c", script, "sh", "$(said) -p *"]);
         assert_eq!(outcome.warns(&["$(said) -p *\n", "ending `/bin/sh`"]), format!("{FOLDED} 2\n"));
         assert!(!fs::exists(format!("/proc/{}", scratch.read("pid").trim())).unwrap());
+    }
+
+    #[test]
+    fn once_eu_stack_misses_a_thread_the_whole_process_is_stopped_for_each_pause() {
+        let misses = "echo 'eu-stack: dwfl_thread_getframes tid 2: No such process' >&2";
+        let script =
+            format!("{STACK}; grep '^State:' /proc/$pid/status >> states; [ $call != 2 ] || {misses}");
+        let scratch = mock("eu-stack", &script);
+        assert_eq!(attach(&scratch, "-n 3").ok(), format!("{FOLDED} 3\n"));
+        let stopped = Vec::from_iter(scratch.read("states").lines().map(|state| state.contains("stopped")));
+        assert_eq!(stopped, [false, false, true, true]);
+    }
+
+    fn with_short_threads() -> Scratch {
+        let scratch = Scratch::new();
+        let source = project("tests/data/pause/short_threads.c");
+        scratch.shell(r#"cc -g -pthread "$SOURCE" -o short_threads"#).env("SOURCE", source).run().ok();
+        scratch
+    }
+
+    /// The thread of the moment is there in all but a few pauses, and has its name.
+    fn assert_sees_short_threads(folded: &str) {
+        let jobs = folded
+            .lines()
+            .filter(|stack| stack.starts_with("short_threads;") && stack.contains(";short_job"));
+        assert!(total(&Vec::from_iter(jobs).join("\n")) >= 3, "{folded}");
+    }
+
+    #[test]
+    #[ignore = "needs cc, eu-stack and gdb"]
+    fn short_lived_threads_are_seen_also_after_the_main_thread_has_left() {
+        let scratch = with_short_threads();
+        for argument in ["", "leave"] {
+            let run = scratch.tool(&format!("pause -n 8 -d 1 -- ./short_threads {argument}"));
+            assert_sees_short_threads(&run.run().warns(&["ending"]));
+        }
+        let with_gdb = scratch.tool("pause --debugger gdb -n 8 -d 4 -- ./short_threads leave");
+        with_gdb.run().fails(&["main thread has ended", "eu-stack can"]);
+    }
+
+    #[test]
+    #[ignore = "needs cc, eu-stack, gdb and script"]
+    fn the_foreground_job_of_a_shell_is_never_stopped() {
+        // `set -m` gives the job the terminal, and the shell would go on at once if the job stopped.
+        let script = r#"
+            echo 'echo $$ > pid; exec ./short_threads' > job
+            echo 'set -m; sh job; touch went-on' > shell
+            script -qec 'bash shell' /dev/null > /dev/null &
+            until [ -s pid ]; do sleep 0.1; done
+            trap 'kill -KILL $(cat pid); wait' EXIT
+            stack-pause -n 8 -d 1 -p $(cat pid)
+            test ! -e went-on"#;
+        assert_sees_short_threads(&with_short_threads().shell(script).run().warns(&[]));
     }
 
     fn finds_the_sleeping_line(debugger: &str) {

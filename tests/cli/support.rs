@@ -140,6 +140,17 @@ impl Scratch {
         self
     }
 
+    /// Adds a script that can be run.
+    #[cfg(target_os = "linux")]
+    pub fn with_program(self, name: &str, script: &str) -> Self {
+        let scratch = self.with(".script", script);
+        // A file that this process had open for writing may be too busy to run, if another test forks.
+        let mut install = Command::new("install");
+        install.arg("-D").arg(scratch.path(".script")).arg(scratch.path(name));
+        assert!(install.status().unwrap().success());
+        scratch
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

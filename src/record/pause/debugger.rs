@@ -1,5 +1,6 @@
-//! Finding a debugger, running it once, and making sense of what it printed.
+//! Finding a debugger, and running it once on the target.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::PermissionsExt;
@@ -11,22 +12,20 @@ use std::{env, thread};
 
 use bstr::ByteSlice;
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::Signal;
+use rustix::process::{Signal, getpgrp};
 
-use super::target::Target;
-use super::{DEBUGGERS, Reading};
 use crate::error::{Error, Result};
-use crate::import::dumps;
-use crate::import::legacy::Sink;
-use crate::io::{HEAD, Input, lines};
+use crate::io::{HEAD, Report};
+use crate::record::plan::DEBUGGERS;
+use crate::record::procfs;
 use crate::record::signals::{self, Interrupt};
-use crate::sys::text;
+use crate::record::target::{Target, cannot_run};
 
 /// The default of 256 frames cuts real stacks short, and with no limit a corrupt stack never ends.
-const EU_STACK: &[&str] = &["-i", "-s", "-n", "1000000"];
+const EU_STACK_ARGUMENTS: &[&str] = &["-i", "-s", "-n", "1000000"];
 
 #[rustfmt::skip]
-const GDB: &[&str] = &[
+const GDB_ARGUMENTS: &[&str] = &[
     "-nx", "-batch",
     "-iex", "set debuginfod enabled off",
     "-iex", "set auto-load off",
@@ -34,21 +33,48 @@ const GDB: &[&str] = &[
     "-ex", "thread apply all -c bt",
 ];
 
+/// How the threads are held still.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Method {
+    /// eu-stack lists the threads, and then holds one at a time. That disturbs the process least, but a
+    /// thread may end before its turn.
+    EuStack,
+    /// eu-stack, while SIGSTOP holds all threads.
+    EuStackWhileStopped,
+    /// gdb holds all threads itself.
+    Gdb,
+}
+
+/// What one run of the debugger left.
+pub struct Pause {
+    pub status: ExitStatus,
+    /// Its standard output, to be read from the start.
+    pub stacks: File,
+    /// The start of its standard error.
+    pub messages: Vec<u8>,
+    /// By thread id, as they were just before the run. eu-stack prints only ids.
+    pub thread_names: HashMap<u32, Vec<u8>>,
+}
+
 pub struct Debugger {
-    name: &'static str,
+    pub name: &'static str,
+    pub method: Method,
     path: PathBuf,
-    interrupt: Interrupt,
+    /// Whether the user named it, so that no other may take its place.
+    was_chosen: bool,
 }
 
 impl Debugger {
-    pub fn find(wanted: Option<&'static str>, interrupt: &Interrupt) -> Result<Self> {
+    /// The debugger called `wanted`, or else the first of [`DEBUGGERS`] that is installed.
+    pub fn find(wanted: Option<&'static str>) -> Result<Self> {
         let folders = env::var_os("PATH").unwrap_or_default();
         let is_program = |path: &PathBuf| {
             fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
         };
         let installed = |name: &'static str| {
             let path = env::split_paths(&folders).map(|folder| folder.join(name)).find(is_program)?;
-            Some(Self { name, path, interrupt: interrupt.clone() })
+            let method = if name == "gdb" { Method::Gdb } else { Method::EuStack };
+            Some(Self { name, method, path, was_chosen: wanted.is_some() })
         };
         let mut names = DEBUGGERS.iter().copied().filter(|&name| wanted.is_none_or(|wanted| wanted == name));
         names.find_map(installed).ok_or_else(|| {
@@ -60,109 +86,105 @@ impl Debugger {
         })
     }
 
-    fn is_gdb(&self) -> bool {
-        self.name == dumps::GDB.name
+    /// Pauses the target once, and leaves it as it was found. The first time that eu-stack misses a thread,
+    /// the pause is taken again by a method that misses none, and so are all later ones.
+    pub fn pause(&mut self, target: &mut Target, interrupt: &Interrupt, report: &Report) -> Result<Pause> {
+        let pause = self.run(target, interrupt)?;
+        let missed_a_thread =
+            self.method == Method::EuStack && pause.messages.contains_str("No such process");
+        if !missed_a_thread || target.is_gone() {
+            return Ok(pause);
+        }
+        if !is_foreground_job(target.pid) {
+            self.method = Method::EuStackWhileStopped;
+        } else if let Some(gdb) = Self::find(Some("gdb")).ok().filter(|_| !self.was_chosen) {
+            *self = gdb;
+        } else {
+            let warning =
+                "threads end before eu-stack reaches them, and go uncounted; --debugger gdb sees them";
+            report.note_once(&target.name, warning);
+            return Ok(pause);
+        }
+        self.run(target, interrupt)
     }
 
-    /// Pauses the target once and adds its stacks, or says why there are none.
-    pub fn sample(&self, target: &mut Target, reading: &Reading, sink: &mut Sink) -> Result<()> {
-        let cannot_run = |error| Error::new(format!("cannot run {}: {}", self.name, Error::from(error)));
-        let (status, mut stacks, messages) = self.run(target).map_err(cannot_run)?;
-        // A debugger that was killed may have printed half a stack.
-        if status.code().is_some() {
-            stacks.rewind()?;
-            let input = Input::new(self.name, stacks, reading.pace, &reading.report);
-            if self.is_gdb() {
-                dumps::read(dumps::Gdb::default(), input, &reading.options, sink)?;
-            } else {
-                let thread_name = |thread| target.thread_name(thread);
-                dumps::read(dumps::EuStack::naming_threads(&thread_name), input, &reading.options, sink)?;
-            }
+    fn run(&self, target: &mut Target, interrupt: &Interrupt) -> Result<Pause> {
+        let was_stopped = is_stopped(target.pid);
+        let stops_it = self.method == Method::EuStackWhileStopped && !was_stopped && !target.is_gone();
+        if stops_it {
+            signals::send(target.pid, Signal::STOP);
+            signals::wait_until(|| procfs::threads(target.pid).all(|thread| thread.is_stopped));
         }
-        match sink.take_tally() {
-            (0, 0) => Err(self.explain(status, messages, target)?),
-            _ => Ok(()),
+        let pause = self.attach(target, interrupt);
+        // The stop signal of a debugger that died may still be on its way.
+        let debugger_died = pause.as_ref().is_ok_and(|pause| pause.status.code().is_none());
+        if !was_stopped && (stops_it || debugger_died || is_stopped(target.pid)) && !target.is_gone() {
+            signals::send(target.pid, Signal::CONT);
         }
+        pause
     }
 
-    /// How the debugger ended, its output and its messages. The target is left as it was found.
-    fn run(&self, target: &mut Target) -> io::Result<(ExitStatus, File, File)> {
-        let (stacks, messages) = (memory_file()?, memory_file()?);
-        let was_stopped = target.is_stopped();
+    fn attach(&self, target: &mut Target, interrupt: &Interrupt) -> Result<Pause> {
+        let threads = Vec::from_iter(procfs::threads(target.pid));
+        // Once the main thread has ended, its id leads to no memory. eu-stack finds all threads from any one.
+        let live_id = threads.first().map_or(target.pid, |oldest| oldest.id);
+        if live_id != target.pid && self.method == Method::Gdb {
+            let error =
+                Error::new(format!("gdb cannot attach to {}, whose main thread has ended", target.name));
+            return Err(error.hint("eu-stack can; it is in the package elfutils"));
+        }
+        let mut stacks = memory_file()?;
+        let mut stderr = memory_file()?;
         let mut child = Command::new(&self.path)
-            .args(if self.is_gdb() { GDB } else { EU_STACK })
-            .args(["-p", &target.pid.to_string()])
+            .args(if self.method == Method::Gdb { GDB_ARGUMENTS } else { EU_STACK_ARGUMENTS })
+            .args(["-p", &live_id.to_string()])
             // A download of symbols would hold the target still for as long as it takes.
             .env("DEBUGINFOD_URLS", "")
             .env("LC_ALL", "C")
             .stdin(Stdio::null())
             .stdout(stacks.try_clone()?)
-            .stderr(messages.try_clone()?)
+            .stderr(stderr.try_clone()?)
             // Out of the reach of Ctrl-C and Ctrl-Z, it always gets to let the target go.
             .process_group(0)
-            .spawn()?;
-        let status = wait(&mut child, target, &self.interrupt);
-        // The stop signal of a debugger that died may still be on its way.
-        let died = !status.as_ref().is_ok_and(|status| status.code().is_some());
-        if !was_stopped && (died || target.is_stopped()) {
-            target.resume();
-        }
-        Ok((status?, stacks, messages))
-    }
-
-    fn explain(&self, status: ExitStatus, mut messages: File, target: &Target) -> Result<Error> {
-        let mut said = Vec::new();
-        messages.rewind()?;
-        messages.take(HEAD as u64).read_to_end(&mut said)?;
-        let is_refusal = |line: &&[u8]| {
-            line.contains_str("Operation not permitted") || line.contains_str("Permission denied")
-        };
-        let (name, target_name) = (self.name, &target.name);
-        if let Some(line) = lines(&said).find(is_refusal) {
-            let error = Error::new(format!("{name} may not attach to {target_name}: ptrace was refused"));
-            return Ok(error.excerpt(line).hint(remedy(target)));
-        }
-        let error = Error::new(format!("{name} printed no stack of {target_name}, and ended with {status}"));
-        let error = error.hint("--debugger picks another debugger");
-        Ok(match lines(&said).filter(|line| !line.is_empty()).last() {
-            Some(line) => error.excerpt(line),
-            None => error,
-        })
+            .spawn()
+            .map_err(|error| cannot_run(self.name, error))?;
+        let status = wait(&mut child, || interrupt.has_come() || target.is_gone())?;
+        stacks.rewind()?;
+        stderr.rewind()?;
+        let mut messages = Vec::new();
+        stderr.take(HEAD as u64).read_to_end(&mut messages)?;
+        let thread_names = threads.into_iter().map(|thread| (thread.id, thread.name)).collect();
+        Ok(Pause { status, stacks, messages, thread_names })
     }
 }
 
-/// Waits for the debugger. Once the run is over it has a little time to finish, and then is ended.
-fn wait(child: &mut Child, target: &mut Target, interrupt: &Interrupt) -> io::Result<ExitStatus> {
+fn is_stopped(pid: u32) -> bool {
+    procfs::threads(pid).next().is_some_and(|thread| thread.is_stopped)
+}
+
+/// Whether a shell is waiting for the process, and would take the terminal from it if it stopped. A shell
+/// that waits for us too does not.
+fn is_foreground_job(pid: u32) -> bool {
+    let our_group = getpgrp().as_raw_pid().cast_unsigned();
+    procfs::threads(pid)
+        .next()
+        .is_some_and(|thread| thread.is_in_foreground && thread.process_group != our_group)
+}
+
+/// Waits for the debugger. Once `run_is_over` it has a little time to finish, and then is ended.
+fn wait(debugger: &mut Child, mut run_is_over: impl FnMut() -> bool) -> io::Result<ExitStatus> {
     let mut over_since = None;
     loop {
-        if let Some(status) = child.try_wait()? {
+        if let Some(status) = debugger.try_wait()? {
             return Ok(status);
         }
-        if (interrupt.has_come() || target.is_gone())
-            && over_since.get_or_insert_with(Instant::now).elapsed() > signals::GRACE_PERIOD
-        {
-            signals::end(child);
-            // However it took the request, it did not finish.
+        if run_is_over() && over_since.get_or_insert_with(Instant::now).elapsed() > signals::GRACE_PERIOD {
+            signals::end(debugger);
+            // Whatever status it gave, its output is unfinished.
             return Ok(ExitStatus::from_raw(Signal::TERM.as_raw()));
         }
         thread::sleep(signals::POLL_INTERVAL);
     }
-}
-
-fn remedy(target: &Target) -> String {
-    if let Some(tracer) = target.tracer() {
-        return format!("process {tracer} is tracing it already, and only one can");
-    }
-    let scope = fs::read("/proc/sys/kernel/yama/ptrace_scope").ok();
-    match scope.and_then(|scope| text::number(scope.trim_ascii(), 10)) {
-        Some(1) => {
-            "kernel.yama.ptrace_scope is 1: start the program with `stack-pause -- COMMAND`, or use sudo"
-        }
-        Some(2) => "kernel.yama.ptrace_scope is 2, so only root may attach: use sudo",
-        Some(3) => "kernel.yama.ptrace_scope is 3, so nothing may attach until the next boot",
-        _ => "run as the process's owner or with sudo; a container needs the capability SYS_PTRACE",
-    }
-    .to_owned()
 }
 
 /// A file with no name. Unlike a pipe it never fills up, which would keep the target waiting.

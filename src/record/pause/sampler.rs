@@ -1,79 +1,125 @@
-//! The run: when to pause, and when to stop.
+//! The run: taking each pause in its time, reading its stacks, and knowing when to stop.
 
-use std::thread;
+use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
-use super::debugger::Debugger;
-use super::target::Target;
-use super::{Plan, Reading};
+use super::debugger::{Debugger, Method};
+use super::{failure, schedule};
 use crate::error::{Error, Result};
 use crate::import::legacy::Sink;
+use crate::import::{Options, dumps};
+use crate::io::{Input, Pace, Report};
+use crate::model::SampleSink;
+use crate::record::plan::{PausePlan, Subject};
+use crate::record::procfs;
 use crate::record::signals::{self, Interrupt};
-use crate::sys::text;
+use crate::record::target::Target;
+use crate::sys::{spawn, text};
 
 /// A pause fails while the target is in the middle of `exec` or `exit`, so it is tried again.
 const ATTEMPTS: u32 = 3;
-const RETRY: Duration = Duration::from_millis(50);
+const RETRY_DELAY: Duration = Duration::from_millis(50);
 
-/// Adds the samples to `sink`. With none taken, any early end is an error. Otherwise they are worth
+/// Reports the samples to `sink`. With none taken, any early end is an error. Otherwise they are worth
 /// writing, and what is returned is the debugger's failure, if that is what cut the run short.
 pub fn sample(
-    plan: &Plan,
-    reading: &Reading,
-    sink: &mut dyn crate::model::SampleSink,
+    plan: &PausePlan,
+    options: &Options,
+    report: &Report,
+    sink: &mut dyn SampleSink,
 ) -> Result<Option<Error>> {
     let sink = &mut Sink::new(sink);
+    let debugger = Debugger::find(plan.debugger)?;
     let interrupt = Interrupt::catch()?;
-    let debugger = Debugger::find(plan.debugger, &interrupt)?;
-    let mut run = Run { plan, reading, target: Target::of(&plan.subject)?, taken: 0, interrupt };
-    let outcome = run.take_all(&debugger, sink);
+    let mut run = Run { plan, options, report, debugger, target: target(plan.subject)?, interrupt, taken: 0 };
+    let outcome = run.take_all(sink);
     let is_over = run.interrupt.has_come() || run.target.is_gone();
-    run.target.release(&reading.report);
+    run.target.release(report);
     let took = format!("took {} of {}", run.taken, text::count(plan.samples.into(), "sample"));
     match outcome {
         Ok(()) => Ok(None),
         Err(why) if run.taken == 0 => Err(why),
         Err(why) if is_over => {
-            reading.report.note(format!("{took}: {}", why.brief()));
+            report.note(format!("{took}: {}", why.brief()));
             Ok(None)
         }
         Err(failure) => {
-            reading.report.note(took);
+            report.note(took);
             Ok(Some(failure))
         }
     }
 }
 
+fn target(subject: Subject) -> Result<Target> {
+    match subject {
+        Subject::Process(pid) => Target::running(pid),
+        Subject::Command { program, arguments } => {
+            let mut command = Command::new(program);
+            command.args(arguments).stdout(io::stderr());
+            spawn::allow_our_debuggers(&mut command);
+            Target::spawn(&mut command)
+        }
+    }
+}
+
 struct Run<'a> {
-    plan: &'a Plan<'a>,
-    reading: &'a Reading,
+    plan: &'a PausePlan<'a>,
+    options: &'a Options,
+    report: &'a Report,
+    debugger: Debugger,
     target: Target,
-    taken: u32,
     interrupt: Interrupt,
+    /// How many pauses have given stacks.
+    taken: u32,
 }
 
 impl Run<'_> {
-    fn take_all(&mut self, debugger: &Debugger, sink: &mut Sink) -> Result<()> {
-        let (start, random) = (Instant::now(), ahash::RandomState::new());
+    fn take_all(&mut self, sink: &mut Sink) -> Result<()> {
+        let start = Instant::now();
+        let random = ahash::RandomState::new();
         while self.taken < self.plan.samples {
             let chance = random.hash_one(self.taken) as f64 / u64::MAX as f64;
-            self.wait(gap(self.plan, self.taken, start.elapsed(), chance))?;
-            self.take_one(debugger, sink)?;
+            self.wait(schedule::gap(self.plan, self.taken, start.elapsed(), chance))?;
+            self.take_with_retries(sink)?;
             self.taken += 1;
         }
         Ok(())
     }
 
-    fn take_one(&mut self, debugger: &Debugger, sink: &mut Sink) -> Result<()> {
+    fn take_with_retries(&mut self, sink: &mut Sink) -> Result<()> {
         let mut attempts = 1;
-        while let Err(error) = debugger.sample(&mut self.target, self.reading, sink) {
-            self.wait(RETRY)?;
+        while let Err(error) = self.take(sink) {
+            self.wait(RETRY_DELAY)?;
             if attempts == ATTEMPTS {
                 return Err(error);
             }
             attempts += 1;
         }
         Ok(())
+    }
+
+    /// Pauses the target once and reports its stacks, or says why there are none.
+    fn take(&mut self, sink: &mut Sink) -> Result<()> {
+        let pause = self.debugger.pause(&mut self.target, &self.interrupt, self.report)?;
+        // A debugger that was killed may have printed half a stack.
+        if pause.status.code().is_some() {
+            let input = Input::new(self.debugger.name, pause.stacks, Pace::default(), self.report);
+            if self.debugger.method == Method::Gdb {
+                dumps::read(dumps::Gdb::default(), input, self.options, sink)?;
+            } else {
+                let thread_name = |id: u64| {
+                    let id = u32::try_from(id).unwrap_or_default();
+                    let started_since = || Some(procfs::thread(self.target.pid, id)?.name);
+                    pause.thread_names.get(&id).cloned().or_else(started_since).unwrap_or_default()
+                };
+                dumps::read(dumps::EuStack::naming_threads(&thread_name), input, self.options, sink)?;
+            }
+        }
+        match sink.take_tally() {
+            (0, 0) => Err(failure::explain(self.debugger.name, pause.status, &pause.messages, &self.target)),
+            _ => Ok(()),
+        }
     }
 
     /// Lets the target run. The error says why there will be no further sample.
@@ -88,45 +134,9 @@ impl Run<'_> {
                 let error = Error::new(format!("{} exited{when}", self.target.name));
                 return Err(error.hint("give a --duration that is no longer than it runs"));
             }
-            self.reading.report.progress(format_args!("{} of {} samples", self.taken, self.plan.samples));
+            self.report.progress(format_args!("{} of {} samples", self.taken, self.plan.samples));
             let Some(left) = time.checked_sub(start.elapsed()) else { return Ok(()) };
             thread::sleep(left.min(10 * signals::POLL_INTERVAL));
         }
-    }
-}
-
-/// The time to the earliest of the moments still to come, were each drawn evenly from the time left.
-/// `chance` lies between 0 and 1.
-fn gap(plan: &Plan, taken: u32, elapsed: Duration, chance: f64) -> Duration {
-    let to_come = f64::from(plan.samples - taken);
-    // Behind a slow debugger the target must still get to run, or all samples would show one moment.
-    let least = plan.duration.mul_f64(to_come / f64::from(plan.samples) / 4.0);
-    plan.duration.saturating_sub(elapsed).max(least).mul_f64(1.0 - libm::pow(chance, 1.0 / to_come))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::Subject;
-    use super::*;
-
-    const PLAN: Plan =
-        Plan { subject: Subject::Process(1), samples: 20, duration: Duration::from_secs(10), debugger: None };
-
-    #[test]
-    fn moments_spread_evenly_over_the_duration() {
-        let (random, mut per_second) = (ahash::RandomState::with_seeds(1, 2, 3, 4), [0; 12]);
-        for run in 0..1000 {
-            let mut now = Duration::ZERO;
-            for taken in 0..PLAN.samples {
-                now += gap(&PLAN, taken, now, random.hash_one((run, taken)) as f64 / u64::MAX as f64);
-                per_second[now.as_secs() as usize] += 1;
-            }
-        }
-        assert!(per_second[..10].iter().all(|count| (1750..2250).contains(count)), "{per_second:?}");
-    }
-
-    #[test]
-    fn the_target_runs_between_samples_that_are_late() {
-        assert!(gap(&PLAN, 10, Duration::from_secs(60), 0.5) > Duration::from_millis(50));
     }
 }

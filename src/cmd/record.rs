@@ -1,0 +1,140 @@
+//! `stack-record`.
+
+use std::ffi::OsString;
+
+use super::flags::{HELP, HOLDS_STACKS, JOBS, VERSION};
+use super::live::{self, PROCESS};
+use super::reading::{ALL_EVENTS, DURING, NAMING, THREAD, WEIGHT};
+use super::{Context, Status, Tool, extensions};
+use crate::cli::{Flag, Group, Spec, Value};
+use crate::error::Result;
+use crate::record::PerfPlan;
+
+/// Not a round number, so that samples do not keep step with a program's timers.
+const DEFAULT_FREQUENCY: u32 = 997;
+
+const OUTPUT: Flag = Flag::new(
+    "output",
+    Value::File("FILE"),
+    "Write to FILE, in the format that its extension names. By default folded text goes to standard output.",
+)
+.short('o');
+const DURATION: Flag = live::duration_flag(
+    "Stop after this time: seconds, or a number with ms, s, m or h. By default, record until the process exits.",
+);
+const FREQUENCY: Flag =
+    Flag::new("freq", Value::Text("HZ"), "Take this many samples a second. The default is 997.").short('F');
+const EVENT: Flag = Flag::new(
+    "event",
+    Value::Text("EVENT"),
+    "Sample this event of `perf list`. The default is cycles, or cpu-clock where there are no hardware \
+     counters. May be repeated, with --all-events.",
+)
+.short('e');
+const CALL_GRAPH: Flag = Flag::new(
+    "call-graph",
+    Value::Text("MODE"),
+    "How stacks are taken. The default, `dwarf`, copies 8192 bytes of stack for each sample, and `dwarf,32768` \
+     copies more. `fp` costs far less, and needs a program built with frame pointers.",
+);
+const MMAP_PAGES: Flag = Flag::new(
+    "mmap-pages",
+    Value::Text("SIZE"),
+    "The kernel's buffer for each CPU, as in 8M. A larger one loses fewer samples.",
+)
+.short('m');
+
+pub const TOOL: Tool = Tool {
+    spec: Spec {
+        name: "record",
+        summary: "profile a program with perf, straight to a picture or a profile",
+        usage: &["[OPTIONS] -- COMMAND [ARGUMENT...]", "[OPTIONS] -p PID"],
+        about: "
+Runs `perf record` on a process, its threads and the processes that it starts, and folds the samples as
+they arrive. No perf.data file is written. The name after -o picks the format:
+
+    .svg                        a flame graph
+    .html                       the explorer, in one file
+    .pb.gz .pprof               pprof
+    .speedscope.json            speedscope
+    .json                       the tree of stack-to-json
+    .jsonl                      each sample, with its time and thread
+    .callgrind callgrind.out*   callgrind
+    .folded .collapsed .txt     folded text, as does a name without extension
+
+Without -o, folded text goes to standard output, and the COMMAND's own output to standard error.
+
+A COMMAND is run directly, without a shell. If it fails, its status is reported; the profile is still
+written, and the exit status is 0. If it is still running when the recording ends it gets SIGTERM, and
+SIGKILL two seconds later.
+
+Ctrl-C or SIGTERM ends the recording, which is then written. Ctrl-C ends the rest of a pipeline too, so
+use -o for a run that you may cut short.
+
+This tool needs Linux, perf, and a kernel.perf_event_paranoid of 2 or less unless you are root. It changes
+no setting.",
+        memory: HOLDS_STACKS,
+        groups: &[
+            Group {
+                title: "Recording",
+                flags: &[PROCESS, DURATION, FREQUENCY, EVENT, CALL_GRAPH, MMAP_PAGES],
+            },
+            Group { title: "Reading samples", flags: &[THREAD, DURING, ALL_EVENTS, WEIGHT, JOBS] },
+            NAMING,
+            Group { title: "General", flags: &[OUTPUT, HELP, VERSION] },
+        ],
+        examples: &[
+            ("Draw a flame graph of a program", "stack-record -o profile.svg -- ./app --its-flags"),
+            ("List the hottest functions of a test run", "stack-record -- cargo test | stack-top"),
+            ("Sample a running process for ten seconds", "stack-record -p 4242 --duration 10s -o app.pb.gz"),
+        ],
+    },
+    run,
+};
+
+fn run(context: &Context) -> Result<Status> {
+    let args = &context.args;
+    let path = args.path(&OUTPUT).filter(|path| path.as_os_str() != "-");
+    let plan = PerfPlan {
+        subject: live::subject(context)?,
+        duration: live::duration(args, &DURATION)?,
+        call_graph: args.value(&CALL_GRAPH).unwrap_or("dwarf".as_ref()),
+        frequency: live::positive(args, &FREQUENCY)?.unwrap_or(DEFAULT_FREQUENCY),
+        events: args.all(&EVENT).collect(),
+        buffer_size: args.value(&MMAP_PAGES),
+        stdout_is_taken: path.as_ref().is_none_or(|path| path.starts_with("/dev/stdout")),
+    };
+    let writer = path.as_deref().map_or(Ok(extensions::FOLDED), extensions::writer_of)?;
+    let mut command_line = Vec::from_iter(writer.iter().map(OsString::from));
+    command_line.extend(args.respelled(|flag| flag.is_shared || flag.long == OUTPUT.long));
+    command_line.push("-".into());
+    // A wrong flag or an output that cannot be written is refused now, and not after the program has run.
+    context.loader()?;
+    let _writable = context.output()?;
+    record(context, &plan, command_line)
+}
+
+/// Feeds the recording to the tool of `command_line`.
+#[cfg(all(target_os = "linux", feature = "perf-data"))]
+fn record(context: &Context, plan: &PerfPlan, command_line: Vec<OsString>) -> Result<Status> {
+    use super::load::Piped;
+    use crate::io::Input;
+
+    let pace = context.pace()?;
+    let report = &context.report;
+    crate::record::perf::record(plan, report, |recording| {
+        let input = Input::new("recording", recording, pace, report);
+        (context.run_tool)(command_line, Piped::new(Some(input)), report)
+    })
+}
+
+#[cfg(all(target_os = "linux", not(feature = "perf-data")))]
+fn record(_: &Context, _: &PerfPlan, _: Vec<OsString>) -> Result<Status> {
+    Err(crate::error::Error::missing_feature("recording", "perf-data"))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn record(_: &Context, _: &PerfPlan, _: Vec<OsString>) -> Result<Status> {
+    Err(crate::error::Error::new("recording with perf needs Linux")
+        .hint("`stackutils --formats` lists the other profilers whose files are read"))
+}

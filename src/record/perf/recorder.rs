@@ -1,0 +1,135 @@
+//! One `perf record` process, attached to the target.
+//!
+//! perf runs a command once its events are on, and records until that command ends. Ours says `READY` and
+//! waits for the end of its input. That works with every version of perf, needs no signal, and ends perf
+//! even if we are killed.
+
+use std::ffi::OsStr;
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStderr, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::thread;
+
+use rustix::process::Signal;
+
+use super::ending::{self, Ending};
+use super::spool::Spool;
+use crate::error::{Error, Result};
+use crate::io::Report;
+use crate::record::plan::PerfPlan;
+use crate::record::signals::{self, Interrupt};
+use crate::record::target::cannot_run;
+
+const READY: &str = "stack-record is ready";
+
+/// How many lines of perf's messages are kept.
+const MAX_MESSAGES: usize = 100;
+
+pub struct Recorder {
+    perf: Child,
+    /// The lines of perf's standard error, as they come.
+    stderr: Receiver<String>,
+    /// Those that came before `READY`.
+    early_messages: Vec<String>,
+}
+
+impl Recorder {
+    /// Returns perf and its output once it records process `pid`. If the plan names no event and the machine
+    /// cannot count cycles, it samples time.
+    pub fn start(plan: &PerfPlan, pid: u32, interrupt: &Interrupt) -> Result<(Self, Spool)> {
+        let started = match Self::try_start(plan, &plan.events, pid, interrupt)? {
+            Err(ending) if plan.events.is_empty() && ending.is_unsupported_event() => {
+                Self::try_start(plan, &["cpu-clock".as_ref()], pid, interrupt)?
+            }
+            other => other,
+        };
+        started.map_err(Ending::into_error)
+    }
+
+    /// The inner error is a perf that ended before it recorded.
+    fn try_start(
+        plan: &PerfPlan,
+        events: &[&OsStr],
+        pid: u32,
+        interrupt: &Interrupt,
+    ) -> Result<Result<(Self, Spool), Ending>> {
+        let (output, output_writer) = io::pipe()?;
+        let _ = rustix::pipe::fcntl_setpipe_size(&output, 1 << 20);
+        let spawned = command(plan, events, pid).stdout(output_writer).spawn();
+        let mut perf = spawned.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => ending::not_installed(),
+            _ => cannot_run("perf", error),
+        })?;
+        let spool = Spool::new(output)?;
+        let stderr = read_lines(perf.stderr.take().expect("it is piped"))?;
+        let mut recorder = Self { perf, stderr, early_messages: Vec::new() };
+        while !interrupt.has_come() {
+            match recorder.stderr.recv_timeout(signals::POLL_INTERVAL) {
+                Ok(line) if line == READY => return Ok(Ok((recorder, spool))),
+                Ok(line) => recorder.early_messages.push(line),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(Err(recorder.wait()?)),
+            }
+        }
+        signals::end(&mut recorder.perf);
+        Err(Error::new("interrupted before the first sample"))
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.perf.try_wait(), Ok(None))
+    }
+
+    /// Ends the recording, and passes perf's warnings on. The error is that perf broke off.
+    pub fn stop(self, report: &Report) -> Result<()> {
+        let ending = self.wait()?;
+        // When the target exits first, perf ends its command with SIGTERM, and then itself likewise. SIGPIPE
+        // comes of our reader having given up, with an error of its own.
+        let signal = ending.status.signal().and_then(Signal::from_named_raw);
+        if !ending.status.success() && !matches!(signal, Some(Signal::TERM | Signal::PIPE)) {
+            return Err(ending.into_error());
+        }
+        ending.messages.iter().for_each(|line| report.note(format!("perf: {line}")));
+        Ok(())
+    }
+
+    /// Closes perf's input, and waits for it to end.
+    fn wait(mut self) -> Result<Ending> {
+        drop(self.perf.stdin.take());
+        let status = self.perf.wait()?;
+        let is_news =
+            |line: &String| !line.is_empty() && !line.starts_with("[ perf record:") && line != "Terminated";
+        let messages = self.early_messages.into_iter().chain(self.stderr).filter(is_news);
+        Ok(Ending { status, messages: messages.take(MAX_MESSAGES).collect() })
+    }
+}
+
+fn command(plan: &PerfPlan, events: &[&OsStr], pid: u32) -> Command {
+    let mut command = Command::new("perf");
+    // Watching for BPF programs would delay the end by up to a second.
+    command.args(["record", "-o", "-", "--no-bpf-event", "-F", &plan.frequency.to_string()]);
+    command.arg("--call-graph").arg(plan.call_graph);
+    for event in events {
+        command.arg("-e").arg(event);
+    }
+    if let Some(size) = plan.buffer_size {
+        command.arg("-m").arg(size);
+    }
+    command.args(["-p", &pid.to_string()]);
+    command.args(["--", "/bin/sh", "-c", &format!("echo {READY} >&2; read -r _; exit 0")]);
+    command.env("LC_ALL", "C").stdin(Stdio::piped()).stderr(Stdio::piped());
+    // Ctrl-C reaches only us and the target, and we then end perf in order.
+    command.process_group(0);
+    command
+}
+
+/// The trimmed lines of `stderr`, read on a thread so that perf never waits to print.
+fn read_lines(stderr: ChildStderr) -> io::Result<Receiver<String>> {
+    let (sender, lines) = channel();
+    thread::Builder::new().spawn(move || {
+        for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
+            let _ = sender.send(String::from_utf8_lossy(line.trim_ascii()).into_owned());
+        }
+    })?;
+    Ok(lines)
+}

@@ -1,0 +1,184 @@
+//! `stack-record`, with a mock perf and with the real one.
+
+use crate::support::{Scratch, tool};
+
+#[test]
+fn the_command_line_is_checked_before_anything_runs() {
+    tool("record").run().fails(&["either -p PID or a command"]);
+    tool("record -F 0 -- true").run().fails(&["--freq takes a whole number above 0"]);
+    tool("record --duration soon -- true").run().fails(&["--duration takes a time"]);
+    tool("record --during 2..1 -- true").run().fails(&["--during 2..1 is empty"]);
+    let scratch = Scratch::new();
+    scratch.tool("record -o run.png -- true").run().fails(&["run.png: the extension", ".svg, .html"]);
+    scratch.tool("record -o missing/run.svg -- true").run().fails(&["missing/run.svg: "]);
+}
+
+#[test]
+#[cfg(not(target_os = "linux"))]
+fn other_systems_are_told_so() {
+    tool("record -- true").run().fails(&["needs Linux"]);
+}
+
+#[cfg(all(target_os = "linux", feature = "perf-data"))]
+mod linux {
+    use std::fs;
+
+    use crate::support::{Outcome, Scratch, project, total};
+
+    /// What the mock records. The reader tells a format by content, so perf's text serves.
+    const SAMPLES: &str = "app 7/7 1.000000: 5 cycles: \n\t1 work (/app)\n\t2 main (/app)\n\n";
+    const FOLDED: &str = "app;main;work 5\n";
+
+    /// A mock's way to record: like perf, it runs the command that it was given until that ends.
+    const RECORD: &str = r#"cat samples; while [ "$1" != -- ]; do shift; done; shift; "$@" >&2"#;
+
+    /// A folder whose perf is a script, which adds its arguments to the file `calls`.
+    fn mock(script: &str) -> Scratch {
+        let script = format!("#!/bin/sh\necho \"$*\" >> calls\n{script}\n");
+        Scratch::new().with("samples", SAMPLES).with_program("bin/perf", &script)
+    }
+
+    /// Records a shell script.
+    fn record(scratch: &Scratch, flags: &str, program: &str) -> Outcome {
+        let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+        scratch.tool(&format!("record {flags} -- /bin/sh -c")).arg(program).env("PATH", path).run()
+    }
+
+    #[test]
+    fn the_programs_output_makes_way_only_for_folded_text() {
+        let scratch = mock(RECORD);
+        let outcome = record(&scratch, "", "echo out; echo err >&2");
+        assert_eq!(outcome.stderr, "out\nerr\n");
+        assert_eq!(outcome.warns(&[]), FOLDED);
+        assert_eq!(record(&scratch, "-o run.folded", "echo out").ok(), "out\n");
+        assert_eq!(scratch.read("run.folded"), FOLDED);
+    }
+
+    #[test]
+    fn flags_reach_perf_and_the_reader() {
+        let scratch = mock(RECORD);
+        record(&scratch, "", "true").ok();
+        let folded = record(&scratch, "-F 49 -e a -e b -m 8M --call-graph fp --tid --weight samples", "true");
+        assert_eq!(folded.ok(), "app-7/7;main;work 1\n");
+        let calls = scratch.read("calls");
+        assert!(calls.contains("-F 997 --call-graph dwarf -p "), "{calls}");
+        assert!(calls.contains("-F 49 --call-graph fp -e a -e b -m 8M -p "), "{calls}");
+    }
+
+    #[test]
+    fn the_extension_picks_the_format() {
+        let scratch = mock(RECORD);
+        for (name, writer) in [
+            ("run", "collapse"),
+            ("run.SVG", "flame"),
+            #[cfg(feature = "pprof")]
+            ("run.pb.gz", "to-pprof"),
+            ("run.json", "to-json --format tree"),
+            ("run.jsonl", "to-json --format samples"),
+            ("run.speedscope.json", "to-json --format speedscope"),
+            ("callgrind.out.7", "to-callgrind"),
+        ] {
+            record(&scratch, &format!("-o {name}"), "true").ok();
+            assert!(
+                fs::read(scratch.path(name)).unwrap() == scratch.tool(writer).feed(SAMPLES).bytes(),
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_program_that_fails_is_reported_and_still_profiled() {
+        let scratch = mock(RECORD);
+        assert_eq!(record(&scratch, "", "exit 3").warns(&["`/bin/sh` ended with exit status: 3"]), FOLDED);
+        assert_eq!(record(&scratch, "", "kill -KILL $$").warns(&["SIGKILL"]), FOLDED);
+        scratch
+            .shell("PATH=bin:$PATH stack-record -- ./absent")
+            .run()
+            .fails(&["cannot run `./absent`: No such"]);
+        scratch.shell("PATH=bin:$PATH stack-record -p 4000000000").run().fails(&["no process 4000000000"]);
+    }
+
+    #[test]
+    fn a_signal_or_the_duration_ends_the_recording_and_the_program() {
+        let scratch = mock(RECORD);
+        for (flags, program) in [("", "kill -INT $PPID; exec sleep 300"), ("-d 10ms", "exec sleep 300")] {
+            assert_eq!(record(&scratch, flags, program).warns(&["ending `/bin/sh`"]), FOLDED);
+        }
+        let attached = "sleep 300 & PATH=bin:$PATH stack-record -p $! -d 10ms; kill $!";
+        assert_eq!(scratch.shell(attached).run().ok(), FOLDED);
+    }
+
+    #[test]
+    fn without_hardware_counters_time_is_sampled_unless_an_event_was_named() {
+        let refuse = "printf 'Error:\\nThe cycles event is not supported.\\n' >&2; exit 255";
+        let scratch = mock(&format!("case $* in *cpu-clock*) {RECORD};; *) {refuse};; esac"));
+        assert_eq!(record(&scratch, "", "echo once >> runs").ok(), FOLDED);
+        record(&scratch, "-e cycles", "echo again >> runs").fails(&["not supported", "-e cpu-clock"]);
+        assert_eq!(scratch.read("runs"), "once\n");
+    }
+
+    #[test]
+    fn a_perf_that_will_not_record_is_explained_and_the_program_never_runs() {
+        let missing = Scratch::new().tool("record -- /bin/true").env("PATH", "/nowhere").run();
+        missing.fails(&["perf is needed", "linux-perf"]);
+        for (said, told) in [
+            ("perf_event_paranoid setting is 4:", ["paranoid is 4", "sysctl kernel.perf_event_paranoid=2"]),
+            ("perf_event_paranoid setting is 2:", ["paranoid is 2", "another user's process"]),
+            ("WARNING: perf not found for kernel 6.8.0-1", ["not installed for this kernel", "linux-tools-"]),
+            ("event syntax error\n Usage: perf record", ["status: 1): event syntax error\n", "perf failed"]),
+        ] {
+            let scratch = mock(&format!("echo '{said}' >&2; exit 1")).with("old.svg", "kept");
+            record(&scratch, "-o old.svg", ": > started").fails(&told);
+            assert!(!scratch.path("started").exists());
+            assert_eq!(scratch.read("old.svg"), "kept");
+        }
+    }
+
+    #[test]
+    fn perfs_warnings_and_its_breaking_off_are_passed_on() {
+        let warns =
+            mock(&format!("echo 'warning: too fast' >&2; {RECORD}; echo '[ perf record: Woken up ]' >&2"));
+        assert_eq!(record(&warns, "", "true").stderr, "stack-record: perf: warning: too fast\n");
+        let breaks = mock(&format!("{RECORD}; echo 'failed to write' >&2; exit 1"));
+        assert_eq!(record(&breaks, "", "true").exits(2, &["perf failed", "failed to write"]), FOLDED);
+    }
+
+    fn with_real_program() -> Scratch {
+        let scratch = Scratch::new();
+        let source = project("tests/data/record/spin.c");
+        scratch.shell(r#"cc -g -O0 -fomit-frame-pointer "$SOURCE" -o app"#).env("SOURCE", source).run().ok();
+        scratch
+    }
+
+    #[track_caller]
+    fn assert_whole_stacks(folded: &str) {
+        let whole =
+            folded.lines().filter(|stack| stack.starts_with("app;") && stack.contains(";main;outer;inner"));
+        assert!(total(&Vec::from_iter(whole).join("\n")) * 10 > total(folded) * 8, "{folded}");
+    }
+
+    #[test]
+    #[ignore = "needs cc and perf"]
+    fn a_real_program_and_its_children_give_whole_stacks() {
+        let scratch = with_real_program();
+        let outcome = scratch.tool("record --weight samples -- sh -c").arg("timeout 1 ./app; exit 7").run();
+        assert_whole_stacks(&outcome.warns(&["exit status: 7"]));
+    }
+
+    #[test]
+    #[ignore = "needs cc and perf"]
+    fn a_real_process_is_attached_to_and_left_running() {
+        let script =
+            "./app & stack-record -p $! -d 1s --weight samples -o run.json; kill $!; stack-collapse run.json";
+        assert_whole_stacks(&with_real_program().shell(script).run().warns(&[]));
+    }
+
+    #[test]
+    #[ignore = "needs cc and perf"]
+    fn ctrl_c_still_writes_a_real_recording() {
+        // With job control the tool has a process group of its own, which is what a terminal signals.
+        let script = "set -m; stack-record --weight samples -o run -- sh -c ': > started; exec ./app' &
+            until [ -e started ]; do sleep 0.1; done; sleep 1; kill -INT -- -$!; wait $!; cat run";
+        assert_whole_stacks(&with_real_program().shell(script).run().warns(&["SIGINT"]));
+    }
+}
