@@ -88,6 +88,10 @@ impl<O: Outlet> SampleSink for Collector<O> {
         self.namer.needs() | self.table.needs()
     }
 
+    fn merge(&self) -> Merge {
+        if O::NEEDS.has(Facts::TIME) { Merge::Nothing } else { self.table.profile.stacks.merge() }
+    }
+
     fn style(&mut self, style: Style) {
         self.namer.set_style(style);
     }

@@ -10,8 +10,8 @@ use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::io::Report;
 use crate::model::{
-    self, Columns, EventId, Facts, Frame, FrameId, Header, Id, Label, LabelId, Nanoseconds, Origin, Sample,
-    SampleSink, Style, Thread, ThreadId,
+    self, Columns, EventId, Facts, Frame, FrameId, Header, Id, Label, LabelId, Merge, Nanoseconds, Origin,
+    Sample, SampleSink, Style, Thread, ThreadId,
 };
 use crate::sys::text;
 
@@ -105,6 +105,10 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         self.destination.needs() | self.tested
     }
 
+    fn merge(&self) -> Merge {
+        if self.tested.has(Facts::ORDER) { Merge::Nothing } else { self.destination.merge() }
+    }
+
     fn style(&mut self, style: Style) {
         self.destination.style(style);
     }
@@ -139,6 +143,10 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         let id = self.destination.thread(thread);
         set(&mut self.threads, id, is_selected);
         id
+    }
+
+    fn keeps_thread(&self, thread: ThreadId) -> bool {
+        self.threads[thread.index()]
     }
 
     fn label(&mut self, label: Label) -> LabelId {

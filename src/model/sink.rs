@@ -1,6 +1,6 @@
 //! What every importer reports to.
 
-use super::{Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Sample, Thread, ThreadId};
+use super::{Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Merge, Sample, Thread, ThreadId};
 use crate::error::Result;
 
 /// Takes the facts of a profile. An importer neither filters them nor spells them into names.
@@ -12,6 +12,12 @@ use crate::error::Result;
 pub trait SampleSink: Send {
     /// The facts that will be used. An importer may leave the others out. It never changes during an input.
     fn needs(&self) -> Facts;
+
+    /// Which equal samples an importer may add up before it reports them. Only a sink that needs
+    /// [`Facts::ORDER`] allows less than all.
+    fn merge(&self) -> Merge {
+        if self.needs().has(Facts::ORDER) { Merge::Nothing } else { Merge::All }
+    }
 
     /// Sets how the coming frames and threads are named. The format's own style is set already, so only an
     /// importer whose files state their style calls this.
@@ -32,6 +38,11 @@ pub trait SampleSink: Send {
     fn frame(&mut self, frame: Frame) -> FrameId;
 
     fn thread(&mut self, thread: Thread) -> ThreadId;
+
+    /// Whether the samples of a declared thread are used. The weights given for the others are never read.
+    fn keeps_thread(&self, _thread: ThreadId) -> bool {
+        true
+    }
 
     fn label(&mut self, label: Label) -> LabelId;
 

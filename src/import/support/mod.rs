@@ -5,3 +5,4 @@ pub mod expansion_limit;
 pub mod indented_tree;
 pub mod names;
 pub mod native;
+pub mod time_order;

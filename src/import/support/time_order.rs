@@ -1,0 +1,92 @@
+//! Puts samples in time order, for formats that store them thread by thread or in no order at all.
+
+use std::hash::Hash;
+
+use ahash::AHashMap;
+
+use crate::error::{Error, Result};
+use crate::io::MAX_WHOLE;
+use crate::model::{Merge, Nanoseconds, Weight};
+
+/// Holds samples until [`TimeOrder::take`], and adds up those that the sink would.
+///
+/// The key `K` stands for everything about a sample but its time and its `N` weights: the stack, the thread and
+/// so on. Where equal samples add up, memory grows only with the distinct keys, and each sum comes in the place of
+/// its earliest sample. So stacks are first seen in the same order, whether or not the sink takes samples singly.
+pub struct TimeOrder<K, const N: usize> {
+    merge: Merge,
+    samples: Vec<Timed<K, N>>,
+    /// Where in `samples` the sum for each key is, if all equal samples add up.
+    sums: AHashMap<K, usize>,
+    arrivals: u64,
+}
+
+/// A sample, or the sum of several with the time of the earliest.
+#[derive(Clone, Copy)]
+pub struct Timed<K, const N: usize> {
+    pub key: K,
+    pub time: Option<Nanoseconds>,
+    pub weights: [Weight; N],
+    /// Orders samples of one time.
+    arrival: u64,
+}
+
+impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
+    /// `merge` is that of the sink, `SampleSink::merge`.
+    pub fn new(merge: Merge) -> Self {
+        Self { merge, samples: Vec::new(), sums: AHashMap::new(), arrivals: 0 }
+    }
+
+    /// Fails if a sum overflows, or if the samples that are held pass the limit of a profile held whole.
+    #[inline]
+    pub fn add(&mut self, key: K, time: Option<Nanoseconds>, weights: [Weight; N]) -> Result<()> {
+        self.arrivals += 1;
+        let sample = Timed { key, time, weights, arrival: self.arrivals };
+        let end = self.samples.len();
+        let place = if self.merge == Merge::All { *self.sums.entry(key).or_insert(end) } else { end };
+        match self.samples.get_mut(place) {
+            Some(sum) => return sum.absorb(&sample),
+            None if end >= MAX_WHOLE / size_of::<Timed<K, N>>() => return Err(too_many()),
+            None => self.samples.push(sample),
+        }
+        Ok(())
+    }
+
+    /// Removes all that is held, earliest first. Samples of one time stay in the order in which they were added,
+    /// and those without a time come first.
+    pub fn take(&mut self) -> Result<Vec<Timed<K, N>>> {
+        self.sums.clear();
+        let mut samples = std::mem::take(&mut self.samples);
+        samples.sort_by_key(|sample| (sample.time, sample.arrival));
+        let mut outcome = Ok(());
+        if self.merge == Merge::Neighbours {
+            samples.dedup_by(|next, sum| {
+                let is_repeat = next.key == sum.key;
+                if is_repeat && outcome.is_ok() {
+                    outcome = sum.absorb(next);
+                }
+                is_repeat
+            });
+        }
+        outcome.map(|()| samples)
+    }
+}
+
+impl<K, const N: usize> Timed<K, N> {
+    #[inline]
+    fn absorb(&mut self, other: &Self) -> Result<()> {
+        if other.time < self.time {
+            self.time = other.time;
+            self.arrival = other.arrival;
+        }
+        for (sum, &weight) in self.weights.iter_mut().zip(&other.weights) {
+            *sum = sum.try_add(weight)?;
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn too_many() -> Error {
+    Error::new("the samples are held to be put in time order, and these are over the limit of 1 GiB")
+}
