@@ -1,7 +1,10 @@
 //! Finding the source files that a profile names, inside one folder and never outside it.
+//!
+//! A profile may come from another machine, so a recorded path need only end like the file's. But a namesake
+//! must not pass for it: the standard library has a `src/cmp.rs` too.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,16 +16,45 @@ use crate::error::{Error, Result};
 /// No more of a recorded path than this is compared, which bounds the work on a long one.
 const MAX_PARTS: usize = 64;
 
+/// Folders in which toolchains and package managers keep other people's code, each with how many parts from
+/// its start a library's own path begins. A file matches such a path only if it shares all of that.
+const LIBRARY_FOLDERS: [(&[&str], usize); 13] = [
+    (&["rustc"], 2),
+    (&["rust", "deps"], 2),
+    (&["rustlib", "src", "rust"], 3),
+    (&["registry", "src"], 3),
+    (&["git", "checkouts"], 2),
+    (&["pkg", "mod"], 2),
+    (&["site-packages"], 1),
+    (&["dist-packages"], 1),
+    (&["node_modules"], 1),
+    (&["usr", "include"], 0),
+    (&["usr", "lib"], 0),
+    (&["usr", "local", "lib"], 0),
+    (&["usr", "local", "go"], 0),
+];
+
 pub struct Sources {
     /// Without links, so that a real path lies inside exactly if it starts with this.
     root: PathBuf,
     by_name: OnceCell<BTreeMap<OsString, Vec<PathBuf>>>,
 }
 
-/// A real file, and how many closing parts of the recorded path led to it.
-pub struct Found {
-    pub path: PathBuf,
-    pub shared_parts: usize,
+/// A file whose path ends like a recorded one.
+struct Candidate<'a> {
+    path: PathBuf,
+    /// How many closing parts the two paths have in common.
+    shared_parts: usize,
+    fit: Fit<'a>,
+}
+
+enum Fit<'a> {
+    /// The recorded path is absolute, and is the file's own.
+    InPlace,
+    /// The recorded path is relative, and the file's ends in all of it.
+    Whole,
+    /// It is the same file only if the recorded folder `from` is the folder `to` here.
+    Moved { from: Vec<&'a OsStr>, to: PathBuf },
 }
 
 impl Sources {
@@ -32,21 +64,33 @@ impl Sources {
         Ok(Self { root, by_name: OnceCell::new() })
     }
 
-    /// The file whose path ends most like the recorded one, which may be of another machine or system.
-    pub fn find(&self, recorded: &[u8]) -> Option<Found> {
-        let parts = parts(recorded)?;
-        let direct = (1..=parts.len()).rev().find_map(|shared_parts| {
-            let ending: PathBuf = parts[parts.len() - shared_parts..].iter().collect();
-            let path = self.root.join(ending).canonicalize().ok()?;
-            (path.starts_with(&self.root) && path.is_file()).then_some(Found { path, shared_parts })
-        });
-        match direct {
-            Some(found) if found.shared_parts > 1 || parts.len() == 1 => Some(found),
-            // A bare name at the top may be a namesake of a better match further down.
-            direct => {
-                self.search(&parts).filter(|found| direct.is_none() || found.shared_parts > 1).or(direct)
+    /// Where each of a profile's files lies. Give all of them: together they tell where the folder was.
+    pub fn locate(&self, recorded: &[&[u8]]) -> Vec<Option<PathBuf>> {
+        let candidates: Vec<Option<Candidate>> = recorded.iter().map(|path| self.candidate(path)).collect();
+        let was_built_here = candidates.iter().flatten().any(|found| matches!(found.fit, Fit::InPlace));
+        let mut most_shared = BTreeMap::<&Path, usize>::new();
+        let mut files_by_move = BTreeMap::<&Path, BTreeMap<&[&OsStr], BTreeSet<&Path>>>::new();
+        for found in candidates.iter().flatten() {
+            let most = most_shared.entry(&found.path).or_default();
+            *most = found.shared_parts.max(*most);
+            if let Fit::Moved { from, to } = &found.fit {
+                files_by_move.entry(to).or_default().entry(from).or_default().insert(&found.path);
             }
         }
+        // Of the recorded folders that could be one folder here, it is the one that explains the most files.
+        let most_explained: BTreeMap<&Path, Option<usize>> = files_by_move
+            .iter()
+            .map(|(&to, origins)| (to, origins.values().map(BTreeSet::len).max()))
+            .collect();
+        let is_right = |found: &&Candidate| match &found.fit {
+            Fit::InPlace | Fit::Whole => true,
+            Fit::Moved { from, to } => {
+                !was_built_here
+                    && found.shared_parts == most_shared[found.path.as_path()]
+                    && Some(files_by_move[to.as_path()][&from[..]].len()) == most_explained[to.as_path()]
+            }
+        };
+        candidates.iter().map(|found| Some(found.as_ref().filter(is_right)?.path.clone())).collect()
     }
 
     /// A found path as it is written from the folder.
@@ -54,15 +98,69 @@ impl Sources {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
-    /// Looks in every subfolder. Where two files match equally well, it does not guess.
-    fn search(&self, parts: &[&OsStr]) -> Option<Found> {
-        let namesakes = self.by_name.get_or_init(|| index(&self.root)).get(*parts.last()?)?;
-        let shared =
-            |path: &Path| path.iter().rev().zip(parts.iter().rev()).take_while(|(a, b)| a == *b).count();
-        let shared_parts = namesakes.iter().map(|path| shared(path)).max()?;
-        let mut best = namesakes.iter().filter(|path| shared(path) == shared_parts);
-        best.next().filter(|_| best.next().is_none()).map(|path| Found { path: path.clone(), shared_parts })
+    fn candidate<'a>(&self, recorded: &'a [u8]) -> Option<Candidate<'a>> {
+        let parts = parts(recorded)?;
+        let is_absolute = matches!(recorded, [b'/' | b'\\', ..] | [_, b':', ..]);
+        if is_absolute && let Some(path) = self.file_inside(recorded.to_path().ok()?) {
+            return Some(Candidate { path, shared_parts: parts.len(), fit: Fit::InPlace });
+        }
+        let named = self.closest(&parts)?;
+        let shared_parts = shared_parts(&named, &parts);
+        let fit = if shared_parts == parts.len() && !is_absolute {
+            Fit::Whole
+        } else if shared_parts < library_path_len(&parts) {
+            return None;
+        } else {
+            let from = parts[..parts.len() - shared_parts].to_vec();
+            Fit::Moved { from, to: named.ancestors().nth(shared_parts)?.to_owned() }
+        };
+        // A name alone says too little of a file in a subfolder, when the recorded folder has another name.
+        if shared_parts == 1 && parts.len() > 1 && named.parent() != Some(&self.root) {
+            return None;
+        }
+        Some(Candidate { path: self.file_inside(&named)?, shared_parts, fit })
     }
+
+    /// The real path of a regular file, provided that it is in the folder.
+    fn file_inside(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize().ok().filter(|real| real.starts_with(&self.root) && real.is_file())
+    }
+
+    /// The path in the folder that ends most like `parts`. It may lead through a link.
+    fn closest(&self, parts: &[&OsStr]) -> Option<PathBuf> {
+        let endings = (0..parts.len()).map(|start| self.root.join(PathBuf::from_iter(&parts[start..])));
+        match endings.into_iter().find(|path| self.file_inside(path).is_some()) {
+            Some(direct) if parts.len() == 1 || shared_parts(&direct, parts) > 1 => Some(direct),
+            // A bare name at the top may be a namesake of a better match further down.
+            Some(direct) => {
+                self.search(parts).filter(|found| shared_parts(found, parts) > 1).or(Some(direct))
+            }
+            None => self.search(parts),
+        }
+    }
+
+    /// Looks in every subfolder. Where two files match equally well, it does not guess.
+    fn search(&self, parts: &[&OsStr]) -> Option<PathBuf> {
+        let namesakes = self.by_name.get_or_init(|| index(&self.root)).get(*parts.last()?)?;
+        let most = namesakes.iter().map(|path| shared_parts(path, parts)).max()?;
+        let mut best = namesakes.iter().filter(|path| shared_parts(path, parts) == most);
+        best.next().filter(|_| best.next().is_none()).cloned()
+    }
+}
+
+fn shared_parts(path: &Path, parts: &[&OsStr]) -> usize {
+    path.iter().rev().zip(parts.iter().rev()).take_while(|(own, recorded)| own == *recorded).count()
+}
+
+/// How many closing parts are a library's own path; 0 if the path is not in one of [`LIBRARY_FOLDERS`].
+fn library_path_len(parts: &[&OsStr]) -> usize {
+    let from_here = |start: usize| {
+        let rest = &parts[start..];
+        let (_, skipped) =
+            LIBRARY_FOLDERS.iter().find(|(folder, _)| rest.iter().take(folder.len()).eq(*folder))?;
+        rest.len().checked_sub(*skipped)
+    };
+    (0..parts.len()).rev().find_map(from_here).unwrap_or(0)
 }
 
 /// The closing names of a path, with `.` and `..` resolved and a drive left out.
@@ -80,10 +178,12 @@ fn parts(recorded: &[u8]) -> Option<Vec<&OsStr>> {
 
 /// The regular files below `root` by name. Links are not followed, and hidden folders not entered.
 fn index(root: &Path) -> BTreeMap<OsString, Vec<PathBuf>> {
-    let (mut by_name, mut folders) = (BTreeMap::<_, Vec<_>>::new(), vec![root.to_owned()]);
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+            let Ok(kind) = entry.file_type() else { continue };
+            let name = entry.file_name();
             if kind.is_file() {
                 by_name.entry(name).or_default().push(entry.path());
             } else if kind.is_dir() && !name.as_encoded_bytes().starts_with(b".") {

@@ -7,9 +7,7 @@ use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec};
 use crate::error::{Error, Result};
 
-const INLINE: Flag =
-    Flag::switch("inline", "Refused, since `perf script --inline` expands inlined frames now.");
-const CONTEXT: Flag = Flag::switch("context", "Refused, like --inline.");
+const CONTEXT: Flag = Flag::switch("context", "Refused; --lines shows where each function is.");
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -30,7 +28,7 @@ Of several events the first is kept, and standard error says which were left out
         memory: folding::MEMORY,
         groups: &[
             FOLDING,
-            Group { title: "Inherited", flags: &[NTHREADS, INLINE, CONTEXT] },
+            Group { title: "Inherited", flags: &[NTHREADS, CONTEXT] },
             SELECTION,
             NAMING,
             INPUT,
@@ -52,9 +50,9 @@ Of several events the first is kept, and standard error says which were left out
 };
 
 fn run(context: &Context) -> Result<Status> {
-    if let Some(flag) = context.args.last_of(&[&INLINE, &CONTEXT]) {
-        return Err(Error::new(format!("--{flag} is not needed: `perf script --inline` does that now"))
-            .hint("pipe in `perf script --inline`; for source lines, add `-F +srcline` there and --srcline here"));
+    if context.args.has(&CONTEXT) {
+        return Err(Error::new("--context is not needed: --lines shows source lines")
+            .hint("give the perf.data file itself, or pipe in `perf script --inline -F +srcline`"));
     }
     let mut loader = context.loader()?;
     loader.options.perf_only = true;

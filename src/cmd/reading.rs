@@ -71,6 +71,13 @@ const TID: Flag = Flag::switch("tid", "Spell the root frame `thread-PID/TID`.").
 const NO_COMM: Flag = Flag::switch("no-comm", "Leave out the root frame that names the thread.").shared();
 const KERNEL: Flag = Flag::switch("kernel", "Mark kernel frames with `_[k]`.").shared();
 const JIT: Flag = Flag::switch("jit", "Mark frames of compiled-at-run-time code with `_[j]`.").shared();
+const INLINE: Flag = Flag::switch(
+    "inline",
+    "Look up inlined functions in the debug information of the binaries that a recording names. This is the \
+     default for `--call-graph dwarf`.",
+)
+.shared();
+const NO_INLINE: Flag = Flag::switch("no-inline", "Leave out the frames of inlined functions.").shared();
 const ALL: Flag = Flag::switch("all", "Mark kernel and JIT frames, and inlined ones with `_[i]`.").shared();
 const ADDRS: Flag = Flag::switch("addrs", "Keep the address of a frame that has no symbol.").shared();
 const SKIP_AFTER: Flag = Flag::new(
@@ -82,7 +89,9 @@ const SKIP_AFTER: Flag = Flag::new(
 
 pub const NAMING: Group = Group {
     title: "Naming frames",
-    flags: &[LINES, SRCLINE, LABELS, PID, TID, NO_COMM, KERNEL, JIT, ALL, ADDRS, SKIP_AFTER],
+    flags: &[
+        LINES, SRCLINE, INLINE, NO_INLINE, LABELS, PID, TID, NO_COMM, KERNEL, JIT, ALL, ADDRS, SKIP_AFTER,
+    ],
 };
 
 const FORMAT_NAMES: [&str; FORMATS.len()] = {
@@ -180,6 +189,7 @@ fn options(args: &Args) -> Result<Options> {
             Some("perf") => PerfReader::Perf,
             _ => PerfReader::Auto,
         },
+        inline: args.last_of(&[&INLINE, &NO_INLINE]).map(|flag| flag == INLINE.long),
         symfs: args.path(&SYMFS),
         kallsyms: args.path(&KALLSYMS),
         ..Options::default()

@@ -17,6 +17,8 @@ pub struct Options {
     /// Stop at a line of a profiler's text that is not understood.
     pub strict: bool,
     pub reader: PerfReader,
+    /// Whether to look up inlined frames when naming addresses; `None` leaves it to the format.
+    pub inline: Option<bool>,
     /// The folder under which to look for the binaries that a recording names.
     pub symfs: Option<PathBuf>,
     pub kallsyms: Option<PathBuf>,

@@ -9,12 +9,18 @@ use bstr::ByteSlice;
 use object::read::elf::NoteIterator;
 use object::{Endianness, elf};
 
-use super::search::same_build;
+use super::library::Kernel;
 use crate::sys::text;
 
+/// Whether two build ids are the same. Recordings before Linux 5.10 pad a short one with zeros.
+pub fn same_build(recorded: &[u8], found: &[u8]) -> bool {
+    recorded.strip_prefix(found).is_some_and(|padding| padding.iter().all(|&byte| byte == 0))
+}
+
 /// Whether the running kernel is the recorded one: by build id, or failing that by release.
-pub fn runs_kernel(id: Option<&[u8]>, release: Option<&[u8]>) -> bool {
-    match (id.zip(kernel_build_id()), release) {
+pub fn runs_kernel(recorded: &Kernel) -> bool {
+    let id = recorded.build_id.as_deref();
+    match (id.zip(kernel_build_id()), recorded.release.as_deref()) {
         (Some((recorded, running)), _) => same_build(recorded, &running),
         (None, Some(release)) => {
             fs::read("/proc/sys/kernel/osrelease").is_ok_and(|own| own.trim_ascii() == release)
@@ -38,7 +44,8 @@ pub fn vdso() -> Option<Vec<u8>> {
     let maps = fs::read("/proc/self/maps").ok()?;
     let line = maps.lines().find(|line| line.ends_with(b" [vdso]"))?;
     let (start, end) = line.split_once_str(" ")?.0.split_once_str("-")?;
-    let (start, end) = (text::number(start, 16)?, text::number(end, 16)?);
+    let start = text::number(start, 16)?;
+    let end = text::number(end, 16)?;
     let mut memory = File::open("/proc/self/mem").ok()?;
     memory.seek(SeekFrom::Start(start)).ok()?;
     let mut image = Vec::new();

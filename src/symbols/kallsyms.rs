@@ -6,20 +6,13 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 
 use super::host;
-use super::search::Search;
+use super::library::Kernel;
+use super::list_file::read_list;
+use super::query::Search;
 use super::table::{Binding, Symbol, Table, close_gaps};
 use crate::sys::text;
 
-const LIVE: &str = "/proc/kallsyms";
-
-/// What a recording knows of its kernel.
-#[derive(Clone, Default)]
-pub struct Kernel {
-    pub build_id: Option<Vec<u8>>,
-    pub release: Option<Vec<u8>>,
-    /// A symbol and its address at the time. Each boot puts the kernel somewhere else.
-    pub anchor: Option<(Vec<u8>, u64)>,
-}
+const LIVE_LIST: &str = "/proc/kallsyms";
 
 pub struct Kallsyms {
     table: Table,
@@ -36,6 +29,7 @@ pub enum Part {
 }
 
 impl Kallsyms {
+    /// Reads the first list that fits the recorded kernel, or says why none does.
     pub fn load(search: &Search, kernel: &Kernel, part: Part) -> Result<Self, String> {
         let mut failure = "the recording is of another kernel; give its symbols with --kallsyms".to_owned();
         for path in sources(search, kernel, part) {
@@ -48,19 +42,26 @@ impl Kallsyms {
     }
 
     fn read(path: &Path, kernel: &Kernel, part: Part) -> Result<Self, &'static str> {
-        let mut list = super::list_file::read_list(path).ok_or("cannot be read")?;
-        let (mut symbols, mut anchor_at, mut at) = (Vec::new(), None, 0);
+        let mut list = read_list(path).ok_or("cannot be read")?;
+        let mut symbols = Vec::new();
+        let mut listed_anchor = None;
+        let mut at = 0;
         while at < list.len() {
             let end = memchr::memchr(b'\n', &list[at..]).map_or(list.len(), |len| at + len);
             let line = list[at..end].trim_ascii_end();
             if let Some((start, binding, name)) = parse(line) {
-                if anchor_at.is_none() && kernel.anchor.as_ref().is_some_and(|(anchor, _)| anchor == name) {
-                    anchor_at = Some(start);
+                if listed_anchor.is_none()
+                    && kernel.anchor.as_ref().is_some_and(|anchor| anchor.symbol == name)
+                {
+                    listed_anchor = Some(start);
                 }
                 let name_end = at + line.len();
                 if name.ends_with(b"]") == (part == Part::Modules) {
-                    symbols.push(Symbol { start, end: start, name: name_end - name.len(), binding });
-                    list.get_mut(name_end).into_iter().for_each(|byte| *byte = 0);
+                    symbols.push(Symbol { start, end: start, name_start: name_end - name.len(), binding });
+                    // The table reads a name up to a NUL.
+                    if let Some(line_break) = list.get_mut(name_end) {
+                        *line_break = 0;
+                    }
                 }
             }
             at = end + 1;
@@ -73,14 +74,16 @@ impl Kallsyms {
             });
         }
         let shift = match &kernel.anchor {
-            Some((_, recorded)) => anchor_at.ok_or("is not of the recorded kernel")?.wrapping_sub(*recorded),
+            Some(recorded) => {
+                listed_anchor.ok_or("is not of the recorded kernel")?.wrapping_sub(recorded.address)
+            }
             None => 0,
         };
         if part == Part::Modules && shift != 0 {
             return Err("is from another boot");
         }
         close_gaps(&mut symbols);
-        Ok(Self { table: Table::new(Rc::new(list), symbols), shift })
+        Ok(Self { table: Table::new(list.into(), symbols), shift })
     }
 
     pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
@@ -88,7 +91,7 @@ impl Kallsyms {
     }
 
     /// A name, provided that the list has the address in the module which the recording has there.
-    pub fn find_in(&mut self, module: &[u8], address: u64) -> Option<Rc<[u8]>> {
+    pub fn find_in_module(&mut self, module: &[u8], address: u64) -> Option<Rc<[u8]>> {
         let entry = self.find(address)?;
         let (name, tag) = entry.rsplit_once_str("[")?;
         let file = module.rsplit_str("/").next()?;
@@ -97,21 +100,22 @@ impl Kallsyms {
     }
 }
 
-/// perf's cached copy reads ten times as fast as the live list, but knows only the modules of its day.
+/// The lists to try, best first. perf's cached copy reads ten times as fast as the live list, but knows only the modules of its day.
 fn sources(search: &Search, kernel: &Kernel, part: Part) -> Vec<PathBuf> {
     if let Some(given) = &search.kallsyms {
         return vec![given.clone()];
     }
-    let is_running = host::runs_kernel(kernel.build_id.as_deref(), kernel.release.as_deref());
+    let is_running = host::runs_kernel(kernel);
     let id = kernel.build_id.clone().or_else(|| host::kernel_build_id().filter(|_| is_running));
-    let mut sources = id.map(|id| search.cached(&id, "kallsyms")).unwrap_or_default();
+    let mut sources = id.map(|id| search.in_perf_caches(&id, "kallsyms")).unwrap_or_default();
     sources.retain(|path| path.is_file());
     if is_running {
-        sources.insert(if part == Part::Modules { 0 } else { sources.len() }, LIVE.into());
+        sources.insert(if part == Part::Modules { 0 } else { sources.len() }, LIVE_LIST.into());
     }
     sources
 }
 
+/// The address, binding and name in one line, if it is of code or of a variable.
 fn parse(line: &[u8]) -> Option<(u64, Binding, &[u8])> {
     let (address, rest) = line.split_at(memchr::memchr(b' ', line)?);
     let [_, kind, b' ', name @ ..] = rest else { return None };

@@ -1,31 +1,47 @@
-//! From addresses and mangled symbols to names.
+//! From addresses and mangled symbols to names, and from a copied stack to addresses.
+//!
+//! An importer whose profile has bare addresses needs only [`Symbolizer`], which every build has.
 
+// Without perf.data, much of this has no caller.
+#![cfg_attr(not(feature = "perf-data"), allow(dead_code, unused_imports))]
+
+#[cfg(not(feature = "symbols"))]
+mod absent;
+#[cfg(feature = "symbols")]
+mod binary;
+#[cfg(feature = "symbols")]
+mod bytes;
+#[cfg(feature = "symbols")]
+mod debug_info;
 pub mod demangle;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
 mod elf;
 #[cfg(fuzzing)]
 pub mod fuzz;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
 mod host;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
 mod jit;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
 mod kallsyms;
-#[cfg(feature = "perf-data")]
-mod libraries;
-#[cfg(feature = "perf-data")]
+mod library;
+#[cfg(feature = "symbols")]
 mod list_file;
-#[cfg(feature = "perf-data")]
+mod query;
 mod ranges;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
 mod search;
-#[cfg(feature = "perf-data")]
+#[cfg(feature = "symbols")]
+mod symbolizer;
+#[cfg(feature = "symbols")]
 mod table;
+#[cfg(feature = "symbols")]
+pub mod unwind;
 
-#[cfg(feature = "perf-data")]
-pub use self::{
-    kallsyms::Kernel,
-    libraries::{Kind, Libraries, Library, LibraryId},
-    ranges::Ranges,
-    search::Search,
-};
+#[cfg(not(feature = "symbols"))]
+pub use self::absent::Symbolizer;
+pub use self::library::{Anchor, Kernel, Library, LibraryKind};
+pub use self::query::{Detail, Function, LibraryId, Position, Search};
+pub use self::ranges::Ranges;
+#[cfg(feature = "symbols")]
+pub use self::symbolizer::Symbolizer;

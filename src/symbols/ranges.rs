@@ -1,13 +1,21 @@
-//! Address ranges in which a newcomer takes its place from whatever was there, as mappings do.
+//! A map from address ranges to values, in which a new range replaces what it overlaps, as `mmap` does.
 
 use std::collections::BTreeMap;
 
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    end: u64,
+    value: T,
+}
+
 #[derive(Clone)]
-pub struct Ranges<T>(BTreeMap<u64, (u64, T)>);
+pub struct Ranges<T> {
+    by_start: BTreeMap<u64, Entry<T>>,
+}
 
 impl<T> Default for Ranges<T> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self { by_start: BTreeMap::new() }
     }
 }
 
@@ -16,33 +24,33 @@ impl<T: Copy> Ranges<T> {
         let end = start.saturating_add(len);
         if start < end {
             self.remove(start, len);
-            self.0.insert(start, (end, value));
+            self.by_start.insert(start, Entry { end, value });
         }
     }
 
     /// Clears a range. What reaches past either end of it keeps the part outside.
     pub fn remove(&mut self, start: u64, len: u64) {
         let end = start.saturating_add(len);
-        while let Some((&old_start, &(old_end, old))) = self.0.range(..end).next_back()
-            && old_end > start
+        while let Some((&old_start, &old)) = self.by_start.range(..end).next_back()
+            && old.end > start
         {
-            if old_end > end {
-                self.0.insert(end, (old_end, old));
+            if old.end > end {
+                self.by_start.insert(end, old);
             }
             if old_start < start {
-                self.0.insert(old_start, (start, old));
+                self.by_start.insert(old_start, Entry { end: start, ..old });
             } else {
-                self.0.remove(&old_start);
+                self.by_start.remove(&old_start);
             }
         }
     }
 
     pub fn get(&self, address: u64) -> Option<T> {
-        let (_, &(end, value)) = self.0.range(..=address).next_back()?;
-        (address < end).then_some(value)
+        let (_, entry) = self.by_start.range(..=address).next_back()?;
+        (address < entry.end).then_some(entry.value)
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.by_start.len()
     }
 }

@@ -1,44 +1,31 @@
-//! Finds the files that hold a binary's symbols, in perf's order, and refuses those of another build.
+//! Finds the files that hold a binary's code, symbols and debug information, and refuses other builds.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::elf::{Binary, Image};
-use crate::error::Error;
+use super::elf::Image;
+use super::host::{self, same_build};
+use super::library::Kernel;
+use super::query::Search;
 
-/// Where symbols are looked for.
-#[derive(Clone, Default)]
-pub struct Search {
-    /// Stands in for `/`.
-    pub symfs: Option<PathBuf>,
-    pub kallsyms: Option<PathBuf>,
-}
+/// Where distributions install separate debug files.
+const DEBUG_ROOT: &[u8] = b"/usr/lib/debug";
 
-pub fn hex(id: &[u8]) -> String {
-    id.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Recordings before Linux 5.10 pad a short id with zeros.
-pub fn same_build(recorded: &[u8], found: &[u8]) -> bool {
-    recorded.strip_prefix(found).is_some_and(|padding| padding.iter().all(|&byte| byte == 0))
+/// The files of one build of a binary. Often they are all the same file.
+pub struct Files {
+    /// Has the layout in memory and `.eh_frame`.
+    pub code: Image,
+    /// Has `.symtab`.
+    pub symbols: Option<Image>,
+    /// Has `.debug_info`.
+    pub debug: Option<Image>,
+    /// Where the binary itself is, or would be, on this machine.
+    pub local_path: PathBuf,
 }
 
 impl Search {
-    /// A mistyped path would otherwise show only as missing names.
-    pub fn check(&self) -> Result<(), Error> {
-        let refuse = |flag: &str, path: &Path, error| {
-            Error::new(format!("{flag} {}: {}", path.display(), Error::from(error).brief()))
-        };
-        if let Some(root) = &self.symfs {
-            root.read_dir().map_err(|error| refuse("--symfs", root, error))?;
-        }
-        if let Some(list) = &self.kallsyms {
-            list.metadata().map_err(|error| refuse("--kallsyms", list, error))?;
-        }
-        Ok(())
-    }
-
     /// Where a path of the recorded machine lies on this one.
     pub fn local(&self, recorded: &[u8]) -> PathBuf {
         let path = recorded.to_path_lossy();
@@ -49,70 +36,122 @@ impl Search {
     }
 
     /// The places in perf's build-id caches where a file called `name` would be.
-    pub fn cached(&self, id: &[u8], name: &str) -> Vec<PathBuf> {
-        let own = std::env::var_os("PERF_BUILDID_DIR").map(PathBuf::from);
-        let own = own.or_else(|| Some(Path::new(&std::env::var_os("HOME")?).join(".debug")));
+    pub fn in_perf_caches(&self, id: &[u8], name: &str) -> Vec<PathBuf> {
+        let own = env_path("PERF_BUILDID_DIR").or_else(|| Some(env_path("HOME")?.join(".debug")));
         let caches = self.symfs.iter().map(|root| root.join(".debug")).chain(own);
-        let entries = caches.map(|cache| cache.join(by_id(id)));
+        let entries = caches.map(|cache| cache.join(build_id_path(id)));
         // An old perf links to the file itself, not to a directory.
         entries.map(|entry| if entry.is_file() { entry } else { entry.join(name) }).collect()
     }
 
-    /// The symbols of the binary at `path`, or why there are none.
-    pub fn binary(&self, path: &[u8], recorded_id: Option<&[u8]>) -> Result<Binary, String> {
-        let local = self.local(path);
-        let in_place = Image::open(&local);
+    /// The places where a debug file is found by its build id alone.
+    pub fn debug_files_by_id(&self, id: &[u8]) -> Vec<PathBuf> {
+        let installed = self.local(&[DEBUG_ROOT, b"/", build_id_path(id).as_bytes(), b".debug"].concat());
+        [vec![installed], in_debuginfod_caches(id, "debuginfo")].concat()
+    }
+
+    /// The files of the binary that ran from `path`, or why there are none.
+    pub fn files(&self, path: &[u8], recorded_id: Option<&[u8]>) -> Result<Files, String> {
+        let local_path = self.local(path);
+        let in_place = Image::open(&local_path);
         let id = recorded_id.or(in_place.as_ref().and_then(|image| image.build_id.as_deref()));
-        let fits = |image: &Image| {
-            id.is_none_or(|id| image.build_id.as_ref().is_some_and(|own| same_build(id, own)))
-        };
-        let link = in_place.as_ref().and_then(|image| image.debug_link.as_deref());
-        let images =
-            self.candidates(path, id, link).into_iter().filter_map(|candidate| Image::open(&candidate));
-        let (mut names, mut code) = (None, None);
-        for image in images.filter(fits) {
-            names = names.or_else(|| image.has_symtab.then(|| image.clone()));
-            code = code.or(image.is_runnable.then_some(image));
-            if names.is_some() && code.is_some() {
-                break;
-            }
+        let fits = |image: &Image| id.is_none_or(|id| is_build(image, id));
+        let link = in_place.as_ref().and_then(|image| image.debug_link.as_ref());
+        let linked = link.into_iter().flat_map(|link| {
+            let images = self.linked_places(path, &link.name).into_iter().filter_map(|at| Image::open(&at));
+            // Without a build id, only the checksum tells a debug file of an earlier build.
+            images.filter(|image| id.is_some() || crc(&image.bytes) == link.crc)
+        });
+        let others = self.other_places(path, id).into_iter().filter_map(|at| Image::open(&at));
+        let images: Vec<Image> = linked.chain(others).filter(fits).collect();
+        let first = |is_wanted: fn(&Image) -> bool| images.iter().find(|image| is_wanted(image)).cloned();
+        let symbols = first(|image| image.has_symtab);
+        if let Some(code) = first(|image| image.is_runnable).or(symbols.clone()) {
+            return Ok(Files { code, symbols, debug: first(|image| image.has_debug_info), local_path });
         }
-        let found = names.clone().or(code.clone()).zip(code.or(names));
-        found.and_then(|(names, code)| Binary::new(&names, code)).ok_or_else(|| match &in_place {
+        Err(match &in_place {
             Some(image) if !fits(image) => format!(
                 "its build id is {}, but the recording's is {}",
                 image.build_id.as_deref().map_or("absent".to_owned(), hex),
                 hex(id.unwrap_or_default())
             ),
-            None if !local.exists() => "the file is missing".to_owned(),
+            None if !local_path.exists() => "the file is missing".to_owned(),
             _ => "it cannot be read as an ELF file".to_owned(),
         })
     }
 
-    fn candidates(&self, path: &[u8], id: Option<&[u8]>, link: Option<&[u8]>) -> Vec<PathBuf> {
-        const DEBUG: &[u8] = b"/usr/lib/debug";
-        let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+    /// The vdso from perf's cache, or else this process's own if that is the recorded one.
+    pub fn vdso(&self, id: Option<&[u8]>, is_64_bit: bool, kernel: &Kernel) -> Result<Files, String> {
+        let cached = id.map(|id| self.in_perf_caches(id, "vdso")).unwrap_or_default();
+        let own = std::iter::once_with(|| Image::parse(host::vdso()?.into()));
+        let fits = |image: &Image| match id {
+            Some(id) => is_build(image, id),
+            None => is_64_bit == (image.word_size == 8) && host::runs_kernel(kernel),
+        };
+        let code = cached.iter().map(|path| Image::open(path)).chain(own).flatten().find(fits);
+        let code = code.ok_or("no copy of it is at hand")?;
+        Ok(Files { code, symbols: None, debug: None, local_path: PathBuf::new() })
+    }
+
+    /// Where the file that `.gnu_debuglink` names may be.
+    fn linked_places(&self, path: &[u8], link: &[u8]) -> [PathBuf; 3] {
+        let folder = path.rsplit_once_str("/").map_or(&b"."[..], |(folder, _)| folder);
+        [
+            self.local(&[folder, b"/", link].concat()),
+            self.local(&[folder, b"/.debug/", link].concat()),
+            self.local(&[DEBUG_ROOT, folder, b"/", link].concat()),
+        ]
+    }
+
+    /// Every other place, in perf's order.
+    fn other_places(&self, path: &[u8], id: Option<&[u8]>) -> Vec<PathBuf> {
+        let (folder, name) = path.rsplit_once_str("/").unwrap_or((b".", path));
         let local = |parts: &[&[u8]]| self.local(&parts.concat());
-        let mut all = Vec::new();
-        if let Some(link) = link {
-            all.extend([
-                local(&[folder, b"/", link]),
-                local(&[folder, b"/.debug/", link]),
-                local(&[DEBUG, folder, b"/", link]),
-            ]);
+        let mut places = Vec::new();
+        if let Some(id) = id {
+            places.extend(self.in_perf_caches(id, "elf"));
+            places.extend(self.in_perf_caches(id, "debug"));
         }
-        all.extend(
-            id.into_iter().flat_map(|id| [self.cached(id, "elf"), self.cached(id, "debug")]).flatten(),
-        );
-        all.extend([local(&[DEBUG, path, b".debug"]), local(&[DEBUG, path])]);
-        all.extend(id.map(|id| local(&[DEBUG, b"/", by_id(id).as_bytes(), b".debug"])));
-        all.extend([local(&[path]), local(&[folder, b"/.debug/", name])]);
-        all.extend(path.strip_prefix(b"/usr").map(|unmerged| local(&[DEBUG, unmerged])));
-        all
+        places.extend([local(&[DEBUG_ROOT, path, b".debug"]), local(&[DEBUG_ROOT, path])]);
+        places.extend(id.into_iter().flat_map(|id| self.debug_files_by_id(id)));
+        places.extend([local(&[path]), local(&[folder, b"/.debug/", name])]);
+        places.extend(path.strip_prefix(b"/usr").map(|unmerged| local(&[DEBUG_ROOT, unmerged])));
+        places.extend(id.into_iter().flat_map(|id| in_debuginfod_caches(id, "executable")));
+        places
     }
 }
 
-fn by_id(id: &[u8]) -> String {
+pub fn is_build(image: &Image, id: &[u8]) -> bool {
+    image.build_id.as_ref().is_some_and(|own| same_build(id, own))
+}
+
+/// Where gdb, perf or `debuginfod-find` leave what they have downloaded. Nothing is downloaded here.
+fn in_debuginfod_caches(id: &[u8], name: &str) -> Vec<PathBuf> {
+    let in_home = |folder: &str| Some(env_path("HOME")?.join(folder));
+    let user_cache = env_path("XDG_CACHE_HOME").or_else(|| in_home(".cache"));
+    let caches = [
+        env_path("DEBUGINFOD_CACHE_PATH"),
+        in_home(".debuginfod_client_cache"),
+        user_cache.map(|cache| cache.join("debuginfod_client")),
+    ];
+    caches.iter().flatten().map(|cache| cache.join(hex(id)).join(name)).collect()
+}
+
+fn env_path(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(|value| Path::new(&value).to_owned())
+}
+
+fn build_id_path(id: &[u8]) -> String {
     let (first, rest) = id.split_at(id.len().min(1));
     format!(".build-id/{}/{}", hex(first), hex(rest))
+}
+
+fn hex(id: &[u8]) -> String {
+    id.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn crc(bytes: &[u8]) -> u32 {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    crc.sum()
 }

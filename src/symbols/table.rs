@@ -5,16 +5,14 @@ use std::rc::Rc;
 
 use ahash::HashMap;
 
-use crate::symbols::demangle::demangle;
+use super::bytes::Bytes;
+use super::demangle::demangle;
 use crate::sys::text::until_nul;
 
 const PAGE: u64 = 4096;
 
 /// How many earlier symbols are tried for one that encloses an address, where symbols nest.
-const LOOK_BACK: usize = 8;
-
-/// Bytes that are mapped from a file or held in memory.
-pub type Bytes = Rc<dyn AsRef<[u8]>>;
+const MAX_NESTING: usize = 8;
 
 /// Among aliases, a later binding wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,14 +27,14 @@ pub struct Symbol {
     pub start: u64,
     pub end: u64,
     /// Where the name starts in the table's text. A NUL ends it.
-    pub name: usize,
+    pub name_start: usize,
     pub binding: Binding,
 }
 
 impl Symbol {
-    /// A stretch that the symbols before it do not reach into.
+    /// A range without a name, which the symbols before it do not reach into.
     pub fn nameless(start: u64, end: u64) -> Self {
-        Self { start, end, name: usize::MAX, binding: Binding::Weak }
+        Self { start, end, name_start: usize::MAX, binding: Binding::Weak }
     }
 }
 
@@ -81,15 +79,16 @@ impl Table {
         Self { text, symbols, chosen: HashMap::default() }
     }
 
+    /// The demangled name of the innermost symbol that holds `address`.
     pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
         let mut after = self.symbols.partition_point(|symbol| symbol.start <= address);
-        for _ in 0..LOOK_BACK {
+        for _ in 0..MAX_NESTING {
             let last = after.checked_sub(1)?;
             let chosen = self.chosen.entry(last).or_insert_with(|| {
                 let start = self.symbols[last].start;
                 let first =
                     self.symbols[..last].iter().rposition(|other| other.start < start).map_or(0, |at| at + 1);
-                let (end, name) = choose((*self.text).as_ref(), &self.symbols[first..after]);
+                let (end, name) = choose(&self.text, &self.symbols[first..after]);
                 Chosen { first, end, name }
             });
             if address < chosen.end {
@@ -101,14 +100,15 @@ impl Table {
     }
 }
 
-/// Prefers an alias with a size, then by binding, the fewest leading underscores, length, and order.
+/// The end and the name of the best of the symbols at one address. As perf does, this prefers one with a
+/// size, then the strongest binding, the fewest leading underscores, the longest name, and the first listed.
 fn choose(text: &[u8], aliases: &[Symbol]) -> (u64, Rc<[u8]>) {
     let standing = |symbol: &Symbol| (symbol.end > symbol.start, symbol.binding);
     let best = aliases.iter().map(standing).max();
     let spelled = aliases
         .iter()
         .filter(|symbol| Some(standing(symbol)) == best)
-        .map(|symbol| (symbol.end, demangle(until_nul(text.get(symbol.name..).unwrap_or_default()))));
+        .map(|symbol| (symbol.end, demangle(until_nul(text.get(symbol.name_start..).unwrap_or_default()))));
     let underscores = |name: &[u8]| name.iter().take_while(|&&byte| byte == b'_').count();
     let (end, name) =
         spelled.min_by_key(|(_, name)| (underscores(name), Reverse(name.len()))).unwrap_or_default();

@@ -187,7 +187,7 @@ fn other_input_is_refused_by_what_it_is() {
     run("collapse-perf", "Dear reader,\nhello.\n").fails(&["not perf script output"]);
     run("collapse-perf", "# ========\n# captured on : today\n").fails(&["no samples"]);
     run("collapse-perf", sample("a 1 1.000000: 99999999999999999999 cycles: ")).fails(&[":1: overflow"]);
-    run("collapse-perf --inline", "").fails(&["perf script --inline"]);
+    run("collapse-perf --context", "").fails(&["perf script --inline"]);
     assert_eq!(run("collapse-perf", "").ok(), "");
 }
 

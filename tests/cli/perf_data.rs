@@ -104,13 +104,12 @@ fn every_tool_reads_a_recording() {
 
 #[test]
 fn what_needs_perf_is_named_when_perf_may_not_run_or_is_not_there() {
-    let mut dwarf = started(&["cycles"]);
-    dwarf.sample_type |= builder::STACK_USER;
-    fold(&dwarf, "--reader direct").fails(&["DWARF call graphs", "--reader direct"]);
-    fold(&dwarf, "").fails(&["DWARF call graphs", "perf is not installed"]);
+    let mut branches = started(&["cycles"]);
+    branches.sample_type |= builder::BRANCH_STACK;
+    fold(&branches, "--reader direct").fails(&["LBR call graphs", "--reader direct"]);
+    fold(&branches, "").fails(&["LBR call graphs", "perf is not installed"]);
     let mut trace = Recording::new(&["intel_pt//"]);
     fold(trace.raw(70, 0, &[0; 8]), "").fails(&["hardware trace", "perf is not installed"]);
-    fold(&started(&["cycles"]), "--lines").fails(&["source lines", "perf is not installed"]);
     let big_endian = [&b"2ELIFREP"[..], &16u64.to_be_bytes()].concat();
     collapse(&Scratch::new(), "").feed(big_endian).fails(&["big-endian", "perf is not installed"]);
 }
@@ -119,18 +118,23 @@ fn what_needs_perf_is_named_when_perf_may_not_run_or_is_not_there() {
 #[test]
 fn perf_gets_the_recording_and_its_failure_is_passed_on() {
     use std::os::unix::fs::PermissionsExt;
-    let mock = "#!/bin/sh\necho \"$@\" >arguments\n/bin/cat >got\n\
+    let mock = "#!/bin/sh\n[ $1 = config ] && echo buildid.dir=/cache && exit\n\
+                echo \"$PERF_CONFIG $@\" >arguments\n/bin/cat >got\n\
                 printf 'app 1/1 1.000001: 5 cycles:\\n\\t1 f (/app)\\n\\n'\necho remark >&2\nexit $STATUS\n";
     let scratch = whole_machine().with("home/perf", mock);
     fs::set_permissions(scratch.path("home/perf"), fs::Permissions::from_mode(0o755)).unwrap();
-    let mut dwarf = started(&["cycles"]);
-    dwarf.sample_type |= builder::STACK_USER;
+    let mut branches = started(&["cycles"]);
+    branches.sample_type |= builder::BRANCH_STACK;
+    // Neither the user's preferences nor perf's limit of 127 frames may change the stacks.
+    let always = "/dev/null --buildid-dir /cache script --force --max-stack 8192";
 
-    assert_eq!(collapse(&scratch, "").env("STATUS", "0").feed(dwarf.pipe()).warns(&["remark"]), "app;f 5\n");
-    assert_eq!(fs::read(scratch.path("got")).unwrap(), dwarf.pipe());
-    assert_eq!(scratch.read("arguments"), "script --force -F +pid --symfs . -i -\n");
+    let piped = collapse(&scratch, "").env("STATUS", "0").feed(branches.pipe());
+    assert_eq!(piped.warns(&["remark"]), "app;f 5\n");
+    assert_eq!(fs::read(scratch.path("got")).unwrap(), branches.pipe());
+    assert_eq!(scratch.read("arguments"), format!("{always} -F +pid --symfs . -i -\n"));
 
-    let failed = collapse(&scratch, "--reader perf --lines app.data").env("STATUS", "3").run();
+    let failed = collapse(&scratch, "--reader perf --lines --no-inline app.data").env("STATUS", "3").run();
     assert_eq!(failed.exits(2, &["app.data", "`perf script` failed", "3", "remark"]), "");
-    assert_eq!(scratch.read("arguments"), "script --force -F +pid,+srcline --symfs . -i ./app.data\n");
+    let with_lines = "--full-source-path --no-inline -F +pid,+srcline --symfs . -i ./app.data";
+    assert_eq!(scratch.read("arguments"), format!("{always} {with_lines}\n"));
 }

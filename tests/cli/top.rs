@@ -200,7 +200,24 @@ Total: 4 samples. Intervals and weights are of total.
 fn sources(scratch: &Scratch, files: &[&str]) -> Value {
     let input: String = (0..).zip(files).map(|(rank, file)| format!("f:{file}:1 {}\n", 99 - rank)).collect();
     let top = parsed(scratch.tool("top --source code -C 0 --format json").feed(input));
-    top["rows"].as_array().unwrap().iter().map(|row| row["source"].clone()).collect()
+    let rows = top["rows"].as_array().unwrap();
+    assert!(rows.is_sorted_by_key(|row| row["source"].is_null()), "found files come first: {rows:?}");
+    files.iter().map(|file| rows.iter().find(|row| row["file"] == *file).unwrap()["source"].clone()).collect()
+}
+
+#[test]
+fn a_namesake_does_not_pass_for_a_source() {
+    let scratch = Scratch::new().with("code/src/cmp.rs", "cmp").with("code/src/main.rs", "main");
+    let libraries = [
+        "/rustc/59807616/library/core/src/cmp.rs",
+        "/home/a/.cargo/registry/src/index/tool-1.0.0/src/main.rs",
+        "/opt/other/cmp.rs",
+    ];
+    assert_eq!(sources(&scratch, &libraries), json!([null, null, null]));
+    let moved = ["/opt/other/src/cmp.rs", "/ci/src/cmp.rs", "/ci/src/main.rs"];
+    assert_eq!(sources(&scratch, &moved), json!([null, "cmp", "main"]));
+    let own = scratch.path("code/src/main.rs");
+    assert_eq!(sources(&scratch, &["/opt/other/src/cmp.rs", own.to_str().unwrap()]), json!([null, "main"]));
 }
 
 #[test]

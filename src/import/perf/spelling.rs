@@ -8,6 +8,7 @@ use crate::folded::UNKNOWN;
 use crate::import::Options;
 use crate::import::legacy::push_source;
 use crate::import::support::names::{base_name, without_arguments};
+use crate::model::{Facts, Frame, FrameKind, Source};
 use crate::sys::text;
 
 /// The thread that a sample was taken in, as far as the input tells.
@@ -64,6 +65,38 @@ impl Site<'_> {
     }
 
     /// Calls `emit` with each frame that this site stands for, caller first.
+    pub fn frames(&self, needs: Facts, mut emit: impl FnMut(Frame)) {
+        let frame = Frame {
+            function: if self.is_unknown() { b"" } else { self.symbol },
+            module: match self.library {
+                UNKNOWN => b"",
+                path => path.strip_suffix(b" (deleted)").unwrap_or(path),
+            },
+            address: Some(self.address),
+            kind: match () {
+                () if self.is_kernel() => FrameKind::Kernel,
+                () if self.is_jit() => FrameKind::Jit,
+                () => FrameKind::Native,
+            },
+            inlined: self.inlined,
+            ..Frame::default()
+        };
+        let source = self.file_and_line().map(|(file, line)| Source { file, line });
+        // V8 names compiled regular expressions by their text, where any punctuation is literal.
+        if needs.has(Facts::RAW) || self.symbol.starts_with(b"RegExp:") {
+            return emit(Frame { source, ..frame });
+        }
+        let mut rest = frame.function;
+        let mut next = frame;
+        while let Some(arrow) = inline_arrow(rest) {
+            emit(Frame { function: tidy(&rest[..arrow]), ..next });
+            rest = &rest[arrow + 2..];
+            next = Frame { kind: FrameKind::Jit, inlined: true, marked: true, ..frame };
+        }
+        emit(Frame { function: tidy(rest), source, ..next });
+    }
+
+    /// Calls `emit` with the name of each frame that this site stands for, caller first.
     pub fn spell(&self, options: &Options, mut emit: impl FnMut(&[u8])) {
         let mut name = Vec::with_capacity(self.symbol.len() + 8);
         // V8 names compiled regular expressions by their text, where any punctuation is literal.

@@ -4,7 +4,9 @@
 //! moves the parameters of a function that holds a lambda into the middle of its name.
 
 mod expression;
-mod parse;
+mod names;
+mod operators;
+mod parser;
 mod print;
 mod tree;
 mod types;
@@ -37,6 +39,6 @@ fn rust(name: &str) -> Option<String> {
 }
 
 fn cpp(name: &str) -> Option<String> {
-    let (nodes, root) = parse::symbol(name.strip_prefix("_Z").filter(|_| name.len() <= MAX_MANGLED)?)?;
+    let (nodes, root) = names::symbol(name.strip_prefix("_Z").filter(|_| name.len() <= MAX_MANGLED)?)?;
     print::spell(&nodes, root)
 }

@@ -1,6 +1,8 @@
 //! Spells a parsed C++ name. A type has a left and a right part, as in `void (*` and `)(int)`.
 
-use super::tree::{Id, Node, Signature, arguments_of};
+use ahash::HashMap;
+
+use super::tree::{Node, NodeId, Nodes, Signature};
 
 /// Back-references let a short name unfold without end.
 const MAX_STEPS: usize = 100_000;
@@ -10,13 +12,18 @@ const MAX_DEPTH: usize = 256;
 /// The template whose arguments are in force, as an index into `Printer::scopes`.
 type Scope = Option<usize>;
 
+struct TemplateScope {
+    arguments: NodeId,
+    /// Where the arguments themselves are printed.
+    outer: Scope,
+}
+
 struct Printer<'a> {
-    nodes: &'a [Node<'a>],
+    nodes: &'a Nodes<'a>,
     out: String,
-    /// Each template's arguments, and the scope that they are themselves printed in.
-    scopes: Vec<(Id, Scope)>,
+    scopes: Vec<TemplateScope>,
     /// For a reference to a parameter, the scope it first had. It keeps that wherever it is reused.
-    first_scopes: Vec<Option<Scope>>,
+    first_scopes: HashMap<NodeId, Scope>,
     /// Which of a pack's arguments is being printed.
     pack_index: usize,
     /// Among a lambda's parameters, a template parameter is an `auto`.
@@ -27,13 +34,13 @@ struct Printer<'a> {
     depth: usize,
 }
 
-pub fn spell(nodes: &[Node], root: Id) -> Option<String> {
-    let (out, scopes, first_scopes) = (String::new(), Vec::new(), vec![None; nodes.len()]);
+/// `None` if the name refers to what it does not have, or unfolds past the limits.
+pub fn spell(nodes: &Nodes, root: NodeId) -> Option<String> {
     let mut printer = Printer {
         nodes,
-        out,
-        scopes,
-        first_scopes,
+        out: String::new(),
+        scopes: Vec::new(),
+        first_scopes: HashMap::default(),
         pack_index: 0,
         in_lambda: false,
         no_gap_at: 0,
@@ -45,13 +52,16 @@ pub fn spell(nodes: &[Node], root: Id) -> Option<String> {
 }
 
 impl<'a> Printer<'a> {
+    /// Never fails. It returns what the other steps do, so that it can end one.
     fn put(&mut self, text: &str) -> Option<()> {
         self.out.push_str(text);
         Some(())
     }
 
+    /// Runs `step` one level deeper, unless a limit is reached.
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        (self.steps, self.depth) = (self.steps + 1, self.depth + 1);
+        self.steps += 1;
+        self.depth += 1;
         let done = if self.steps > MAX_STEPS || self.out.len() > MAX_LEN || self.depth > MAX_DEPTH {
             None
         } else {
@@ -61,25 +71,34 @@ impl<'a> Printer<'a> {
         done
     }
 
-    fn whole(&mut self, id: Id, scope: Scope) -> Option<()> {
+    fn whole(&mut self, id: NodeId, scope: Scope) -> Option<()> {
         self.left(id, scope)?;
         self.right(id, scope)
     }
 
-    fn enter(&mut self, name: Id, scope: Scope) -> Scope {
-        let Some(arguments) = arguments_of(self.nodes, name) else { return scope };
-        self.scopes.push((arguments, scope));
+    /// Prints all of a node between two pieces of text.
+    fn enclosed(&mut self, before: &str, id: NodeId, scope: Scope, after: &str) -> Option<()> {
+        self.put(before);
+        self.whole(id, scope)?;
+        self.put(after)
+    }
+
+    /// The scope inside the function called `name`.
+    fn enter(&mut self, name: NodeId, scope: Scope) -> Scope {
+        let Some(arguments) = self.nodes.arguments_of(name) else { return scope };
+        self.scopes.push(TemplateScope { arguments, outer: scope });
         Some(self.scopes.len() - 1)
     }
 
-    fn argument(&self, index: usize, scope: Scope) -> Option<(Id, Scope)> {
-        let (arguments, outer) = self.scopes[scope?];
+    /// A template's argument by position, and the scope to print it in.
+    fn argument(&self, index: usize, scope: Scope) -> Option<(NodeId, Scope)> {
+        let TemplateScope { arguments, outer } = self.scopes[scope?];
         let Node::List(arguments) = &self.nodes[arguments] else { return None };
         Some((*arguments.get(index)?, outer))
     }
 
     /// Follows template parameters to what they stand for.
-    fn resolve(&self, mut id: Id, mut scope: Scope) -> Option<(Id, Scope)> {
+    fn resolve(&self, mut id: NodeId, mut scope: Scope) -> Option<(NodeId, Scope)> {
         while let (Node::Parameter(index), false) = (&self.nodes[id], self.in_lambda) {
             (id, scope) = self.argument(*index, scope)?;
             if let Node::Pack(pack) = &self.nodes[id] {
@@ -90,9 +109,9 @@ impl<'a> Printer<'a> {
     }
 
     /// What a pointer or reference is to, and its mark. A reference to a reference is one reference.
-    fn target(&mut self, inner: Id, mark: &'a str, mut scope: Scope) -> Option<(Id, Scope, &'a str)> {
+    fn target(&mut self, inner: NodeId, mark: &'a str, mut scope: Scope) -> Option<(NodeId, Scope, &'a str)> {
         if mark != "*" && !self.in_lambda && matches!(self.nodes[inner], Node::Parameter(_)) {
-            scope = *self.first_scopes[inner].get_or_insert(scope);
+            scope = *self.first_scopes.entry(inner).or_insert(scope);
         }
         let (inner, scope) = self.resolve(inner, scope)?;
         Some(match self.nodes[inner] {
@@ -102,17 +121,18 @@ impl<'a> Printer<'a> {
     }
 
     /// What opens the parentheses that a pointer to a function or an array needs.
-    fn opening(&mut self, id: Id, scope: Scope) -> Option<&'static str> {
+    fn opening(&mut self, id: NodeId, scope: Scope) -> Option<&'static str> {
         let (id, scope) = self.resolve(id, scope)?;
         match self.nodes[id] {
             Node::FunctionType(_) => Some("("),
-            Node::Array(..) => Some(" ("),
+            Node::Array { .. } => Some(" ("),
             Node::Qualified(inner, _) => self.nested(|this| this.opening(inner, scope)),
             _ => Some(""),
         }
     }
 
-    fn left(&mut self, id: Id, scope: Scope) -> Option<()> {
+    /// Prints what comes before a declared name. For all but functions and arrays, that is everything.
+    fn left(&mut self, id: NodeId, scope: Scope) -> Option<()> {
         let (id, scope) = self.resolve(id, scope)?;
         self.nested(|this| this.left_of(&this.nodes[id], scope))
     }
@@ -127,16 +147,17 @@ impl<'a> Printer<'a> {
                 self.pack_length(pack, scope).and_then(|len| self.put(&len.to_string()))
             }
             Node::Parameter(index) => self.put(&format!("auto:{}", index + 1)),
-            Node::Scoped(outer, inner) => {
-                self.whole(outer, scope).and(self.put("::")).and(self.whole(inner, scope))
+            Node::Scoped { scope: outer, name } => {
+                self.whole(outer, scope)?;
+                self.enclosed("::", name, scope, "")
             }
-            Node::Template(name, arguments) => self.template(name, arguments, scope),
-            Node::Conversion(target) => self.put("operator ").and(self.whole(target, scope)),
-            Node::Lambda(parameters, number) => {
+            Node::Template { name, arguments } => self.template(name, arguments, scope),
+            Node::Conversion(target) => self.enclosed("operator ", target, scope, ""),
+            Node::Lambda { parameters, number } => {
                 let outer = std::mem::replace(&mut self.in_lambda, true);
-                self.put("{lambda(").and(self.whole(parameters, scope))?;
+                self.enclosed("{lambda(", parameters, scope, ")")?;
                 self.in_lambda = outer;
-                self.put(&format!(")#{number}}}"))
+                self.put(&format!("#{number}}}"))
             }
             Node::Function(name, ref signature) => {
                 let inner = self.enter(name, scope);
@@ -152,23 +173,25 @@ impl<'a> Printer<'a> {
             Node::Pointer(inner, mark) => {
                 let (inner, scope, mark) = self.target(inner, mark, scope)?;
                 self.left(inner, scope)?;
-                self.opening(inner, scope).and_then(|opening| self.put(opening)).and(self.put(mark))
+                let opening = self.opening(inner, scope)?;
+                self.put(opening);
+                self.put(mark)
             }
-            Node::MemberPointer(inner, class) => {
+            Node::MemberPointer { member: inner, class } => {
                 self.left(inner, scope)?;
                 let opening = self.opening(inner, scope)?;
-                self.put(if opening.is_empty() { " " } else { opening });
-                self.whole(class, scope).and(self.put("::*"))
+                self.enclosed(if opening.is_empty() { " " } else { opening }, class, scope, "::*")
             }
-            Node::Array(element, _) => self.left(element, scope),
+            Node::Array { element, .. } => self.left(element, scope),
             Node::Operand(inner) => match self.nodes[inner] {
-                Node::Name(_) | Node::Scoped(..) => self.whole(inner, scope),
-                _ => self.put("(").and(self.whole(inner, scope)).and(self.put(")")),
+                Node::Name(_) | Node::Scoped { .. } => self.whole(inner, scope),
+                _ => self.enclosed("(", inner, scope, ")"),
             },
         }
     }
 
-    fn right(&mut self, id: Id, scope: Scope) -> Option<()> {
+    /// Prints what comes after a declared name.
+    fn right(&mut self, id: NodeId, scope: Scope) -> Option<()> {
         let (id, scope) = self.resolve(id, scope)?;
         self.nested(|this| match this.nodes[id] {
             Node::FunctionType(ref signature) => this.after_name(signature, scope),
@@ -177,17 +200,17 @@ impl<'a> Printer<'a> {
                 let (inner, scope, _) = this.target(inner, mark, scope)?;
                 this.close(inner, scope)
             }
-            Node::MemberPointer(inner, _) => this.close(inner, scope),
-            Node::Array(element, length) => {
-                this.put(if this.out.ends_with(']') { "[" } else { " [" });
-                this.whole(length, scope).and(this.put("]"))?;
+            Node::MemberPointer { member, .. } => this.close(member, scope),
+            Node::Array { element, length } => {
+                this.enclosed(if this.out.ends_with(']') { "[" } else { " [" }, length, scope, "]")?;
                 this.right(element, scope)
             }
             _ => Some(()),
         })
     }
 
-    fn close(&mut self, inner: Id, scope: Scope) -> Option<()> {
+    /// Prints the right part of a pointer to `inner`.
+    fn close(&mut self, inner: NodeId, scope: Scope) -> Option<()> {
         if !self.opening(inner, scope)?.is_empty() {
             self.put(")");
         }
@@ -203,15 +226,15 @@ impl<'a> Printer<'a> {
     }
 
     fn after_name(&mut self, signature: &Signature, scope: Scope) -> Option<()> {
-        self.put("(").and(self.whole(signature.parameters, scope)).and(self.put(")"))?;
+        self.enclosed("(", signature.parameters, scope, ")")?;
         self.put(&signature.qualifiers);
         signature.returns.map_or(Some(()), |returns| self.right(returns, scope))
     }
 
-    fn template(&mut self, name: Id, arguments: Id, scope: Scope) -> Option<()> {
-        let last = if let Node::Scoped(_, last) = self.nodes[name] { last } else { name };
+    fn template(&mut self, name: NodeId, arguments: NodeId, scope: Scope) -> Option<()> {
+        let last = if let Node::Scoped { name: last, .. } = self.nodes[name] { last } else { name };
         if matches!(self.nodes[last], Node::Conversion(_)) {
-            self.scopes.push((arguments, scope));
+            self.scopes.push(TemplateScope { arguments, outer: scope });
             self.whole(name, Some(self.scopes.len() - 1))?;
         } else {
             self.whole(name, scope)?;
@@ -221,7 +244,8 @@ impl<'a> Printer<'a> {
         self.put(if self.out.ends_with('>') && self.out.len() != self.no_gap_at { " >" } else { ">" })
     }
 
-    fn list(&mut self, items: &[Id], scope: Scope) -> Option<()> {
+    /// Prints items with commas between them. Empty packs at the end leave no comma behind.
+    fn list(&mut self, items: &[NodeId], scope: Scope) -> Option<()> {
         let mut filled = self.out.len();
         for (index, &item) in items.iter().enumerate() {
             self.put(if index == 0 { "" } else { ", " });
@@ -238,30 +262,32 @@ impl<'a> Printer<'a> {
         Some(())
     }
 
-    fn expand(&mut self, pattern: Id, scope: Scope) -> Option<()> {
+    /// Prints `pattern` once for each argument of the pack in it.
+    fn expand(&mut self, pattern: NodeId, scope: Scope) -> Option<()> {
         let Some(len) = self.pack_length(pattern, scope) else {
-            return self.put("(").and(self.whole(pattern, scope)).and(self.put(")..."));
+            return self.enclosed("(", pattern, scope, ")...");
         };
         let outer = self.pack_index;
         for index in 0..len {
             self.pack_index = index;
-            self.put(if index == 0 { "" } else { ", " }).and(self.whole(pattern, scope))?;
+            self.enclosed(if index == 0 { "" } else { ", " }, pattern, scope, "")?;
         }
         self.pack_index = outer;
         Some(())
     }
 
     /// The length of the first pack that a pattern mentions.
-    fn pack_length(&mut self, id: Id, scope: Scope) -> Option<usize> {
+    fn pack_length(&mut self, id: NodeId, scope: Scope) -> Option<usize> {
         let parts = match self.nodes[id] {
             Node::Parameter(index) if !self.in_lambda => {
                 let Node::Pack(pack) = &self.nodes[self.argument(index, scope)?.0] else { return None };
                 return Some(pack.len());
             }
             Node::Joined(ref parts) | Node::List(ref parts) | Node::Pack(ref parts) => &parts[..],
-            Node::Scoped(a, b) | Node::Template(a, b) | Node::MemberPointer(a, b) | Node::Array(a, b) => {
-                &[a, b]
-            }
+            Node::Scoped { scope, name } => &[scope, name],
+            Node::Template { name, arguments } => &[name, arguments],
+            Node::MemberPointer { member, class } => &[member, class],
+            Node::Array { element, length } => &[element, length],
             Node::Qualified(inner, _) | Node::Pointer(inner, _) | Node::Operand(inner) => &[inner],
             Node::FunctionType(Signature { returns: Some(returns), parameters, .. }) => {
                 &[returns, parameters]

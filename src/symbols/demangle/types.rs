@@ -1,8 +1,9 @@
 //! Reads the types in a mangled C++ name.
 
-use super::parse::Parser;
-use super::tree::{Id, Node, Signature};
+use super::parser::Parser;
+use super::tree::{Node, NodeId, Signature};
 
+/// Each type's code and spelling.
 #[rustfmt::skip]
 const BUILT_IN: [(&str, &str); 31] = [
     ("v", "void"), ("b", "bool"), ("c", "char"), ("a", "signed char"), ("h", "unsigned char"),
@@ -16,7 +17,7 @@ const BUILT_IN: [(&str, &str); 31] = [
 ];
 
 impl Parser<'_> {
-    pub fn a_type(&mut self) -> Option<Id> {
+    pub fn parse_type(&mut self) -> Option<NodeId> {
         if let Some(&(_, name)) = BUILT_IN.iter().find(|(code, _)| self.eat(code)) {
             return Some(self.text(name));
         }
@@ -27,42 +28,45 @@ impl Parser<'_> {
             }
             self.with_arguments(known)?
         } else {
-            self.nested(Self::new_type)?
+            self.nested(Self::substitutable_type)?
         };
-        self.seen.push(found);
+        self.substitutions.push(found);
         Some(found)
     }
 
-    fn new_type(&mut self) -> Option<Id> {
+    /// A type that later parts of the name can refer back to.
+    fn substitutable_type(&mut self) -> Option<NodeId> {
         let qualifiers = self.qualifiers();
         let no_throw = if self.eat("Do") { " noexcept" } else { "" };
         if self.eat("F") {
             self.eat("Y");
-            let (returns, parameters) = (Some(self.a_type()?), self.parameters()?);
+            let returns = Some(self.parse_type()?);
+            let parameters = self.parameters()?;
             let qualifiers = [no_throw, &qualifiers.concat(), self.reference_qualifier()].concat();
             self.expect("E")?;
             return Some(self.add(Node::FunctionType(Signature { returns, parameters, qualifiers })));
         }
         if !qualifiers.is_empty() {
-            let plain = self.a_type()?;
+            let plain = self.parse_type()?;
             return Some(qualifiers.iter().fold(plain, |inner, word| self.add(Node::Qualified(inner, word))));
         }
         let node = match self.rest.as_bytes() {
-            _ if self.eat("P") => Node::Pointer(self.a_type()?, "*"),
-            _ if self.eat("R") => Node::Pointer(self.a_type()?, "&"),
-            _ if self.eat("O") => Node::Pointer(self.a_type()?, "&&"),
-            _ if self.eat("C") => Node::Qualified(self.a_type()?, " _Complex"),
-            _ if self.eat("Dp") => Node::Expansion(self.a_type()?),
+            _ if self.eat("P") => Node::Pointer(self.parse_type()?, "*"),
+            _ if self.eat("R") => Node::Pointer(self.parse_type()?, "&"),
+            _ if self.eat("O") => Node::Pointer(self.parse_type()?, "&&"),
+            _ if self.eat("C") => Node::Qualified(self.parse_type()?, " _Complex"),
+            _ if self.eat("Dp") => Node::Expansion(self.parse_type()?),
             _ if self.eat("M") => {
-                let class = self.a_type()?;
-                Node::MemberPointer(self.a_type()?, class)
+                let class = self.parse_type()?;
+                Node::MemberPointer { member: self.parse_type()?, class }
             }
             _ if self.eat("A") => {
                 let length = self.length()?;
-                Node::Array(self.a_type()?, length)
+                Node::Array { element: self.parse_type()?, length }
             }
             _ if self.eat("Dv") => {
-                let (length, element) = (self.length()?, self.a_type()?);
+                let length = self.length()?;
+                let element = self.parse_type()?;
                 return Some(self.fill("@ __vector(@)", &[element, length]));
             }
             _ if self.eat("Dt") || self.eat("DT") => {
@@ -75,16 +79,17 @@ impl Parser<'_> {
                 if self.in_conversion || !self.rest.starts_with('I') {
                     return Some(parameter);
                 }
-                self.seen.push(parameter);
+                self.substitutions.push(parameter);
                 return self.with_arguments(parameter);
             }
-            [b'0'..=b'9' | b'N' | b'Z' | b'S', ..] => return Some(self.name()?.0),
+            [b'0'..=b'9' | b'N' | b'Z' | b'S', ..] => return Some(self.name()?.node),
             _ => return None,
         };
         Some(self.add(node))
     }
 
-    fn length(&mut self) -> Option<Id> {
+    /// The length of an array or a vector.
+    fn length(&mut self) -> Option<NodeId> {
         let digits = self.digits();
         let length = if digits.is_empty() && !self.rest.starts_with('_') {
             self.expression()?
@@ -108,13 +113,13 @@ impl Parser<'_> {
     }
 
     /// The types up to the end of a signature, where a lone `void` is none.
-    pub fn parameters(&mut self) -> Option<Id> {
+    pub fn parameters(&mut self) -> Option<NodeId> {
         let mut types = Vec::new();
         let is_void = self.eat("v");
         while !is_void
             && !matches!(self.rest.as_bytes(), [] | [b'E' | b'.' | b'@', ..] | [b'R' | b'O', b'E', ..])
         {
-            types.push(self.a_type()?);
+            types.push(self.parse_type()?);
         }
         Some(self.add(Node::List(types)))
     }

@@ -11,7 +11,10 @@ const SAMPLE_TYPE: u64 = 1 << 16 | 0b1_1010_0111;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
 pub const READ: u64 = 1 << 4;
 pub const CALLCHAIN: u64 = 1 << 5;
-pub const STACK_USER: u64 = 1 << 13;
+pub const BRANCH_STACK: u64 = 1 << 11;
+
+/// Where samples have branches, they are the call stack, as under `--call-graph lbr`.
+const BRANCH_CALL_STACK: u64 = 1 << 11;
 
 pub fn words(words: &[u64]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
@@ -148,6 +151,7 @@ impl Recording {
     fn attr(&self) -> Vec<u8> {
         // Counters are read as a group, with their ids.
         let mut attr = words(&[pair(self.kind, 128), 0, 1, self.sample_type, 0b1100, SAMPLE_ID_ALL]);
+        attr.extend(words(&[0, 0, 0, BRANCH_CALL_STACK]));
         attr.resize(128, 0);
         attr
     }

@@ -90,7 +90,7 @@ fn threads_outlive_a_leader_that_exited_long_ago() {
 fn events_stay_apart() {
     let mut recording = started(&["cycles:u", "page-faults"]);
     recording.event(2).sample(3, &[0x1000]).event(1).sample(500, &[0x2000]);
-    assert_eq!(fold(&recording, "").warns(&["left out cycles:u"]), "app;a 3\n");
+    assert_eq!(fold(&recording, "").warns(&["left out page-faults"]), "app;b 500\n");
     assert_eq!(fold(&recording, "--event-filter cycles").warns(&[]), "app;b 500\n");
     fold(recording.event(9).sample(1, &[]), "").fails(&["none of the recorded events"]);
 }

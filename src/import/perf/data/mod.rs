@@ -1,52 +1,62 @@
-//! perf.data, read without perf: `file` yields records, `machine` replays them, `symbols` names addresses.
+//! perf.data, read without perf.
+//!
+//! `file` yields records in time order. `replay` applies them to a `machine`, and makes a `batch` of samples
+//! whose stacks are places in libraries. The `reporter` names those places and reports the samples.
 
+#[cfg(feature = "perf-data")]
+mod batch;
+#[cfg(feature = "perf-data")]
+mod describe;
+#[cfg(feature = "perf-data")]
+mod direct;
 #[cfg(feature = "perf-data")]
 mod file;
 #[cfg(feature = "perf-data")]
-mod fold;
-#[cfg(feature = "perf-data")]
-mod list;
-#[cfg(feature = "perf-data")]
 mod machine;
 #[cfg(feature = "perf-data")]
-mod reader;
-
+mod perf_script;
 #[cfg(feature = "perf-data")]
-pub use self::list::list;
-#[cfg(not(feature = "perf-data"))]
-pub use self::missing as list;
-use crate::import::{Format, Kind};
+mod reader;
+#[cfg(feature = "perf-data")]
+mod replay;
+#[cfg(feature = "perf-data")]
+mod reporter;
+
+use crate::import::format::{Format, Kind};
+use crate::model::{Facts, Style, ThreadRoot, Unnamed};
 
 pub const FORMAT: Format = Format {
     name: "perf-data",
     title: "a perf.data file",
+    about: "Linux perf's own recording, as a file or on a pipe",
+    recorded_by: "`perf record -g` or `perf record --call-graph dwarf`",
+    measures: "the period of each event; samples",
+    provides: Facts::all_of(&[
+        Facts::ORDER,
+        Facts::TIME,
+        Facts::THREAD,
+        Facts::PID,
+        Facts::TID,
+        Facts::CPU,
+        Facts::EVENT,
+        Facts::SOURCE,
+        Facts::MODULE,
+        Facts::KIND,
+        Facts::UNNAMED_ADDRESS,
+        Facts::ADDRESS,
+        Facts::RAW,
+    ]),
+    style: Style { root: ThreadRoot::Underscored, unnamed: Unnamed::Module },
     kind: Kind::Binary,
+    from_perf: true,
     // The size that follows the magic number has zeros, which no text has.
     claims: |head| {
         (head.starts_with(b"PERFILE2") || head.starts_with(b"2ELIFREP"))
             && head.get(8..16).is_none_or(|size| size.contains(&0))
     },
     #[cfg(feature = "perf-data")]
-    read: |input, options, sink| {
-        if sink.needs().has(crate::model::Facts::RAW) {
-            list(input, options, &mut super::listing::Bridge(sink, Vec::new()))
-        } else {
-            crate::import::legacy::read(input, options, sink, fold::read)
-        }
-    },
+    read: reader::read,
     #[cfg(not(feature = "perf-data"))]
-    read: |input, options, sink| crate::import::legacy::read(input, options, sink, missing),
-    legacy: true,
-    from_perf: true,
-    provides: crate::model::Facts::EVENT,
+    read: |_, _, _| Err(crate::error::Error::missing_feature("a perf.data file", "perf-data")),
     ..Format::TEXT
 };
-
-#[cfg(not(feature = "perf-data"))]
-pub fn missing(
-    _: crate::io::Input,
-    _: &crate::import::Options,
-    _: &mut impl Sized,
-) -> crate::error::Result<()> {
-    Err(crate::error::Error::missing_feature(FORMAT.title, "perf-data"))
-}

@@ -3,30 +3,32 @@
 use ahash::HashMap;
 
 use super::fields::{Fields, words};
-use super::record::{self, Record, damaged};
+use super::record::{self, Record, Task, damaged};
 use crate::error::Result;
 
-const IP: u64 = 1;
-const TID: u64 = 1 << 1;
-const TIME: u64 = 1 << 2;
-const ADDR: u64 = 1 << 3;
-const READ: u64 = 1 << 4;
-const CALLCHAIN: u64 = 1 << 5;
-const ID: u64 = 1 << 6;
-const CPU: u64 = 1 << 7;
-const PERIOD: u64 = 1 << 8;
-const STREAM_ID: u64 = 1 << 9;
-const BRANCH_STACK: u64 = 1 << 11;
-const STACK_USER: u64 = 1 << 13;
-const IDENTIFIER: u64 = 1 << 16;
+use self::field::{ADDR, BRANCH_STACK, CPU, ID, IDENTIFIER, IP, RAW, STACK_USER, STREAM_ID, TID, TIME};
 
-const READ_TIMES: u64 = 0b11;
-const READ_ID: u64 = 1 << 2;
-const READ_GROUP: u64 = 1 << 3;
-const READ_LOST: u64 = 1 << 4;
+/// The bits of `sample_type`, each of which says that samples have a field.
+pub mod field {
+    pub const IP: u64 = 1;
+    pub const TID: u64 = 1 << 1;
+    pub const TIME: u64 = 1 << 2;
+    pub const ADDR: u64 = 1 << 3;
+    pub const READ: u64 = 1 << 4;
+    pub const CALLCHAIN: u64 = 1 << 5;
+    pub const ID: u64 = 1 << 6;
+    pub const CPU: u64 = 1 << 7;
+    pub const PERIOD: u64 = 1 << 8;
+    pub const STREAM_ID: u64 = 1 << 9;
+    pub const RAW: u64 = 1 << 10;
+    pub const BRANCH_STACK: u64 = 1 << 11;
+    pub const REGS_USER: u64 = 1 << 12;
+    pub const STACK_USER: u64 = 1 << 13;
+    pub const IDENTIFIER: u64 = 1 << 16;
+}
 
-const SAMPLE_ID_ALL: u64 = 1 << 18;
-const DEFER_CALLCHAIN: u64 = 1 << 38;
+const FLAG_INHERIT: u64 = 1 << 1;
+const FLAG_SAMPLE_ID_ALL: u64 = 1 << 18;
 const BRANCH_CALL_STACK: u64 = 1 << 11;
 
 const HARDWARE: u32 = 0;
@@ -42,30 +44,22 @@ const SOFTWARE_NAMES: &str = "cpu-clock task-clock page-faults context-switches 
 pub struct Event {
     pub name: Vec<u8>,
     kind: u32,
-    fixed_period: u64,
+    /// What a sample without a period of its own weighs.
+    pub(super) fixed_period: u64,
     sample_type: u64,
-    read_format: u64,
+    pub(super) read_format: u64,
     flags: u64,
-    branch_type: u64,
-}
-
-/// The fields of a sample record that folding and export use.
-pub struct RawSample<'a> {
-    pub ip: u64,
-    pub pid: i32,
-    pub tid: i32,
-    pub time: Option<u64>,
-    pub cpu: Option<u32>,
-    pub period: u64,
-    /// Under `:S`, the id and running total of each counter that was read with this sample.
-    pub counters: Vec<(u64, u64)>,
-    pub chain: Option<&'a [u8]>,
+    pub(super) branch_type: u64,
+    /// One bit for each register that samples have, in perf's numbering.
+    pub user_registers: u64,
 }
 
 impl Event {
     fn parse(attr: &[u8]) -> Option<Self> {
         let mut fields = Fields(attr);
-        let (kind, _size, config) = (fields.u32()?, fields.u32()?, fields.u64()?);
+        let kind = fields.u32()?;
+        let _size = fields.u32()?;
+        let config = fields.u64()?;
         let names = match kind {
             HARDWARE => HARDWARE_NAMES,
             SOFTWARE => SOFTWARE_NAMES,
@@ -79,11 +73,14 @@ impl Event {
             sample_type: fields.u64()?,
             read_format: fields.u64()?,
             flags: fields.u64()?,
+            // Older kernels have shorter attributes.
             branch_type: words(fields.0).nth(3).unwrap_or(0),
+            user_registers: words(fields.0).nth(4).unwrap_or(0),
         })
     }
 
-    fn has(&self, field: u64) -> bool {
+    #[inline]
+    pub(super) fn has(&self, field: u64) -> bool {
         self.sample_type & field != 0
     }
 
@@ -96,22 +93,32 @@ impl Event {
         self.kind == TRACEPOINT
     }
 
-    /// What it takes to get this event's call chains, if the kernel did not write them out.
-    fn needs_perf(&self) -> Option<&'static str> {
-        if self.has(STACK_USER) {
-            Some("DWARF call graphs")
-        } else if self.has(BRANCH_STACK) && self.branch_type & BRANCH_CALL_STACK != 0 {
-            Some("LBR call graphs")
-        } else {
-            (self.flags & DEFER_CALLCHAIN != 0).then_some("deferred call chains")
-        }
+    /// Whether samples come from `perf record --off-cpu`, and keep their real fields in their payload.
+    pub(super) fn is_off_cpu(&self) -> bool {
+        self.has(RAW) && self.kind == SOFTWARE && self.name == b"offcpu-time"
     }
 
-    /// Samples carry their fields first, and other records a subset of them last.
+    /// Whether the threads that inherit this event each report a running total of their own.
+    pub fn counts_per_thread(&self) -> bool {
+        self.flags & FLAG_INHERIT != 0
+    }
+
+    /// Whether it was recorded with `--call-graph dwarf`.
+    pub fn copies_stack(&self) -> bool {
+        self.has(STACK_USER)
+    }
+
+    /// Whether it was recorded with `--call-graph lbr`.
+    pub fn has_branch_call_stack(&self) -> bool {
+        self.has(BRANCH_STACK) && self.branch_type & BRANCH_CALL_STACK != 0
+    }
+
+    /// One word of a record. In a sample it follows the fields `before`. Other records end in a subset of a
+    /// sample's fields, and there the fields `after` follow it.
     fn word(&self, record: &Record, before: u64, after: u64) -> Option<u64> {
         let at = match record.kind {
             record::SAMPLE => 8 * self.width(before),
-            _ if self.flags & SAMPLE_ID_ALL == 0 => return None,
+            _ if self.flags & FLAG_SAMPLE_ID_ALL == 0 => return None,
             _ => record.body.len().checked_sub(8 * (self.width(after) + 1))?,
         };
         Fields(record.body.get(at..)?).u64()
@@ -128,35 +135,10 @@ impl Event {
         self.word(record, IDENTIFIER | IP | TID, ID | STREAM_ID | CPU | IDENTIFIER).filter(|_| self.has(TIME))
     }
 
-    pub fn sample<'a>(&self, record: &Record<'a>) -> Option<RawSample<'a>> {
-        let mut fields = record.fields();
-        let mut next = |field| if self.has(field) { fields.u64().map(Some) } else { Some(None) };
-        next(IDENTIFIER)?;
-        let (ip, task, time) = (next(IP)?.unwrap_or(0), next(TID)?.unwrap_or(u64::MAX), next(TIME)?);
-        for unused in [ADDR, ID, STREAM_ID] {
-            next(unused)?;
-        }
-        let (cpu, period) = (next(CPU)?.map(|word| word as u32), next(PERIOD)?.unwrap_or(self.fixed_period));
-        let counters = if self.has(READ) { self.counters(&mut fields)? } else { Vec::new() };
-        let chain =
-            if self.has(CALLCHAIN) { Some(fields.u64().and_then(|len| fields.words(len))?) } else { None };
-        Some(RawSample { ip, pid: task as i32, tid: (task >> 32) as i32, time, cpu, period, counters, chain })
-    }
-
-    fn counters(&self, fields: &mut Fields) -> Option<Vec<(u64, u64)>> {
-        let width = |parts: u64| u64::from((self.read_format & parts).count_ones());
-        let first = fields.u64()?;
-        fields.words(width(READ_TIMES))?;
-        let grouped = self.read_format & READ_GROUP != 0;
-        let mut counters = Vec::new();
-        for _ in 0..if grouped { first } else { 1 } {
-            let total = if grouped { fields.u64()? } else { first };
-            if self.read_format & READ_ID != 0 {
-                counters.push((fields.u64()?, total));
-            }
-            fields.words(width(READ_LOST))?;
-        }
-        Some(counters)
+    /// The thread that a record other than a sample came from.
+    pub fn task(&self, record: &Record) -> Option<Task> {
+        let word = self.word(record, IDENTIFIER | IP, TIME | ID | STREAM_ID | CPU | IDENTIFIER);
+        word.filter(|_| self.has(TID)).map(Task::from_word)
     }
 }
 
@@ -193,11 +175,7 @@ impl EventList {
         }
     }
 
-    pub fn all_have_cpu(&self) -> bool {
-        !self.all.is_empty() && self.all.iter().all(|event| event.has(CPU))
-    }
-
-    pub fn needs_perf(&self) -> Option<&'static str> {
-        self.all.iter().find_map(Event::needs_perf)
+    pub fn all_have(&self, field: u64) -> bool {
+        !self.all.is_empty() && self.all.iter().all(|event| event.has(field))
     }
 }

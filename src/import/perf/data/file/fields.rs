@@ -16,6 +16,12 @@ impl<'a> Fields<'a> {
         self.bytes(usize::try_from(count).ok()?.checked_mul(8)?)
     }
 
+    /// The bytes of as many 64-bit words as the first says follow it.
+    pub fn counted_words(&mut self) -> Option<&'a [u8]> {
+        let count = self.u64()?;
+        self.words(count)
+    }
+
     fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         self.bytes(N)?.try_into().ok()
     }

@@ -6,16 +6,21 @@ use std::ops::Range;
 
 use ahash::HashMap;
 
-use super::event::EventList;
+use super::event::{Event, EventList};
 use super::fields::{Fields, words};
-use super::record::{self, Mode, Record, damaged};
+use super::record::{self, Mode, Prefix, Record, damaged};
 use crate::error::Result;
+use crate::symbols::unwind::Architecture;
 
 /// The most that everything besides the records may come to.
 pub const MAX_HEADER: u64 = 256 << 20;
 
+/// The length of the part that opens a file, and points at the others.
+const FIXED_LEN: u64 = 104;
+
 const MAX_EVENTS: usize = 1 << 16;
 
+// The numbers of the optional sections, which perf calls features.
 pub const HOSTNAME: u64 = 3;
 pub const OS_RELEASE: u64 = 4;
 pub const VERSION: u64 = 5;
@@ -48,18 +53,22 @@ pub struct Header {
 impl Header {
     /// Reads the sections before and after the records of a seekable recording.
     pub fn of_file(file: &File) -> Result<Self> {
-        let mut sections = Sections { file, len: file.metadata()?.len(), expansion: MAX_HEADER };
+        let mut sections = Sections { file, len: file.metadata()?.len(), bytes_left: MAX_HEADER };
         let cut_in_header = || damaged(0, "it ends inside its header");
-        let fixed: Vec<u64> = words(&sections.read(0, 104)?.ok_or_else(cut_in_header)?).collect();
-        let (attr_size, attrs_at, data_at, data_len) = (fixed[2], fixed[3], fixed[5], fixed[6]);
+        let fixed: Vec<u64> = words(&sections.read(0, FIXED_LEN)?.ok_or_else(cut_in_header)?).collect();
+        let [_magic, _size, attr_size, attrs_at, attrs_len, data_at, data_len, _, _, ref feature_bits @ ..] =
+            fixed[..]
+        else {
+            return Err(cut_in_header());
+        };
         if !(80..=4096).contains(&attr_size) {
             return Err(damaged(16, format!("an event's attributes cannot take {attr_size} bytes")));
         }
         let mut header = Self::default();
-        let attrs = sections.read(attrs_at, fixed[4])?.ok_or_else(cut_in_header)?;
+        let attrs = sections.read(attrs_at, attrs_len)?.ok_or_else(cut_in_header)?;
         for entry in attrs.chunks_exact(attr_size as usize) {
             let (attr, ids) = entry.split_at(entry.len() - 16);
-            let ids = sections.named_by(ids)?.ok_or_else(cut_in_header)?;
+            let ids = sections.pointed_at(ids)?.ok_or_else(cut_in_header)?;
             header.events.add(attr, &ids).ok_or_else(cut_in_header)?;
         }
         let data_end = data_at.saturating_add(data_len);
@@ -69,10 +78,10 @@ impl Header {
             return Ok(header);
         }
         header.data = Some(data_at..data_end.min(sections.len));
-        let present = (0..256).filter(|bit| fixed[9 + bit / 64] >> (bit % 64) & 1 == 1);
+        let present = (0..256).filter(|bit| feature_bits[bit / 64] >> (bit % 64) & 1 == 1);
         for (index, feature) in present.enumerate() {
             let entry = sections.read(data_end.saturating_add(16 * index as u64), 16)?;
-            match entry.map(|entry| sections.named_by(&entry)).transpose()?.flatten() {
+            match entry.map(|entry| sections.pointed_at(&entry)).transpose()?.flatten() {
                 Some(section) => header.add_feature(feature as u64, &section).ok_or_else(|| {
                     damaged(data_end, format!("header section {feature} is too short for its fields"))
                 })?,
@@ -117,17 +126,19 @@ impl Header {
         let mut fields = Fields(section);
         match feature {
             BUILD_IDS => {
-                while let Some((_, misc, size)) = record::frame(fields.0) {
-                    self.add_build_id(misc, fields.bytes(size)?.get(record::FRAME..)?)?;
+                while let Some(Prefix { misc, size, .. }) = Prefix::read(fields.0) {
+                    self.add_build_id(misc, fields.bytes(size)?.get(record::PREFIX_LEN..)?)?;
                 }
             }
             EVENT_DESC => {
-                let (count, attr_size) = (fields.u32()?, fields.u32()?);
+                let count = fields.u32()?;
+                let attr_size = fields.u32()?;
                 for position in 0..count as usize {
                     fields.bytes(attr_size as usize)?;
-                    let (ids, name) = (fields.u32()?, fields.counted_string()?);
+                    let id_count = fields.u32()?;
+                    let name = fields.counted_string()?;
                     let by_id =
-                        words(fields.words(ids.into())?).next().and_then(|id| self.events.with_id(id));
+                        words(fields.words(id_count.into())?).next().and_then(|id| self.events.with_id(id));
                     if let Some(event) = self.events.all.get_mut(by_id.unwrap_or(position)) {
                         event.name = name.to_vec();
                     }
@@ -144,7 +155,8 @@ impl Header {
 
     fn add_build_id(&mut self, misc: u16, body: &[u8]) -> Option<()> {
         let mut fields = Fields(body);
-        let (_pid, id) = (fields.i32()?, fields.bytes(24)?);
+        let _pid = fields.i32()?;
+        let id = fields.bytes(24)?;
         let len = if misc & BUILD_ID_HAS_SIZE == 0 { 20 } else { id[20].min(20) };
         if Mode::of(misc) != Mode::Foreign && len > 0 {
             self.build_ids.insert(fields.last_string().to_vec(), id[..len.into()].to_vec());
@@ -175,8 +187,32 @@ impl Header {
             Some("a hardware trace")
         } else if self.is_one_of_several() {
             Some("its samples in other files (`perf record --threads`)")
+        } else if self.events.all.iter().any(Event::has_branch_call_stack) {
+            Some("LBR call graphs")
         } else {
-            self.events.needs_perf()
+            let is_foreign = self.copies_stacks() && self.architecture().is_none();
+            is_foreign.then_some("DWARF call graphs of a processor other than x86 and arm64")
+        }
+    }
+
+    /// Whether any event was recorded with `--call-graph dwarf`.
+    pub fn copies_stacks(&self) -> bool {
+        self.events.all.iter().any(Event::copies_stack)
+    }
+
+    /// The recorded machine's processor, if it is one whose stacks can be unwound.
+    pub fn architecture(&self) -> Option<Architecture> {
+        match self.string(ARCH) {
+            Some(b"x86_64" | b"amd64") => Some(Architecture::X86_64),
+            Some(b"aarch64" | b"arm64") => Some(Architecture::Arm64),
+            Some([b'i', _, b'8', b'6']) => Some(Architecture::X86),
+            Some(_) => None,
+            // A recording that was cut short does not say, but perf asks each processor for other registers.
+            None => self.events.all.iter().find_map(|event| match event.user_registers {
+                0xff_0fff => Some(Architecture::X86_64),
+                0x1_ffff_ffff | 0x4001_ffff_ffff => Some(Architecture::Arm64),
+                _ => None,
+            }),
         }
     }
 }
@@ -185,7 +221,8 @@ impl Header {
 struct Sections<'a> {
     file: &'a File,
     len: u64,
-    expansion: u64,
+    /// How much more may be read, of [`MAX_HEADER`].
+    bytes_left: u64,
 }
 
 impl Sections<'_> {
@@ -195,14 +232,15 @@ impl Sections<'_> {
             return Ok(None);
         }
         let over = || damaged(offset, "its header is over the limit of 256 MiB");
-        self.expansion = self.expansion.checked_sub(len).ok_or_else(over)?;
+        self.bytes_left = self.bytes_left.checked_sub(len).ok_or_else(over)?;
         let mut section = vec![0; len as usize];
         self.file.seek(SeekFrom::Start(offset))?;
         self.file.read_exact(&mut section)?;
         Ok(Some(section))
     }
 
-    fn named_by(&mut self, entry: &[u8]) -> Result<Option<Vec<u8>>> {
+    /// The section whose offset and length are in `entry`.
+    fn pointed_at(&mut self, entry: &[u8]) -> Result<Option<Vec<u8>>> {
         let mut fields = Fields(entry);
         fields.u64().zip(fields.u64()).map_or(Ok(None), |(offset, len)| self.read(offset, len))
     }

@@ -13,7 +13,8 @@ const MAX_ROUND: usize = 256 << 20;
 struct Waiting {
     time: u64,
     offset: u64,
-    at: u32,
+    /// Where its body starts in `bodies[round]`.
+    start: u32,
     kind: u32,
     len: u16,
     misc: u16,
@@ -25,6 +26,7 @@ pub struct Order {
     waiting: Vec<Waiting>,
     /// The bodies of this round's records and of the last's.
     bodies: [Vec<u8>; 2],
+    /// Which of `bodies` is this round's.
     round: u8,
     newest: u64,
     newest_of_last_round: u64,
@@ -33,9 +35,10 @@ pub struct Order {
 impl Order {
     pub fn push(&mut self, time: u64, record: &Record) {
         let bodies = &mut self.bodies[usize::from(self.round)];
-        let (at, len) = (bodies.len() as u32, record.body.len() as u16);
+        let start = bodies.len() as u32;
+        let len = record.body.len() as u16;
         let Record { kind, misc, offset, .. } = *record;
-        self.waiting.push(Waiting { time, offset, at, kind, len, misc, round: self.round });
+        self.waiting.push(Waiting { time, offset, start, kind, len, misc, round: self.round });
         bodies.extend_from_slice(record.body);
         self.newest = self.newest.max(time);
     }
@@ -49,8 +52,8 @@ impl Order {
         // A stable sort merges the processors' runs, and leaves equal times in file order.
         self.waiting.sort_by_key(|waiting| waiting.time);
         let due = self.waiting.partition_point(|waiting| waiting.time <= self.newest_of_last_round);
-        for Waiting { offset, at, kind, len, misc, round, .. } in self.waiting.drain(..due) {
-            let body = &self.bodies[usize::from(round)][at as usize..][..len.into()];
+        for Waiting { offset, start, kind, len, misc, round, .. } in self.waiting.drain(..due) {
+            let body = &self.bodies[usize::from(round)][start as usize..][..len.into()];
             deliver(&Record { kind, misc, body, offset })?;
         }
         self.newest_of_last_round = self.newest;

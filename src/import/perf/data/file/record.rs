@@ -1,4 +1,4 @@
-//! The frame around every record, and the numbers that tell records apart.
+//! The prefix of every record, and the numbers that tell records apart.
 
 use super::fields::Fields;
 use crate::error::Error;
@@ -12,6 +12,7 @@ pub const SAMPLE: u32 = 9;
 pub const MMAP2: u32 = 10;
 pub const LOST_SAMPLES: u32 = 13;
 pub const KSYMBOL: u32 = 17;
+pub const CALLCHAIN_DEFERRED: u32 = 22;
 /// From here on records come from perf rather than the kernel, and carry no time.
 pub const ATTR: u32 = 64;
 pub const TRACING_DATA: u32 = 66;
@@ -25,7 +26,7 @@ pub const COMPRESSED: u32 = 81;
 pub const COMPRESSED2: u32 = 83;
 
 /// The length of the type, flags and size that open a record.
-pub const FRAME: usize = 8;
+pub const PREFIX_LEN: usize = 8;
 
 /// Whose code was running.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,9 +47,27 @@ impl Mode {
     }
 }
 
+/// A thread and its process. Each is -1 where the kernel could not tell.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Task {
+    pub pid: i32,
+    pub tid: i32,
+}
+
+impl Task {
+    pub fn read(fields: &mut Fields) -> Option<Self> {
+        Some(Self { pid: fields.i32()?, tid: fields.i32()? })
+    }
+
+    pub fn from_word(word: u64) -> Self {
+        Self { pid: word as i32, tid: (word >> 32) as i32 }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     pub kind: u32,
+    /// Flags, whose meaning depends on the kind.
     pub misc: u16,
     pub body: &'a [u8],
     /// Where it starts in the file, or where the compressed record that held it does.
@@ -58,16 +77,16 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     /// The record that opens `bytes`, or `None` if it is not all there yet.
     pub fn first(bytes: &'a [u8], offset: u64) -> Result<Option<Self>, Error> {
-        let Some((kind, misc, size)) = frame(bytes) else { return Ok(None) };
+        let Some(Prefix { kind, misc, size }) = Prefix::read(bytes) else { return Ok(None) };
         // Android's simpleperf numbers its own records from 32,768.
-        if size < FRAME || !matches!(kind, 1..256 | 0x8000..0x8100) {
+        if size < PREFIX_LEN || !matches!(kind, 1..256 | 0x8000..0x8100) {
             return Err(damaged(offset, format!("no record has type {kind} and size {size}")));
         }
-        Ok(bytes.get(FRAME..size).map(|body| Self { kind, misc, body, offset }))
+        Ok(bytes.get(PREFIX_LEN..size).map(|body| Self { kind, misc, body, offset }))
     }
 
     pub fn size(&self) -> usize {
-        FRAME + self.body.len()
+        PREFIX_LEN + self.body.len()
     }
 
     pub fn fields(&self) -> Fields<'a> {
@@ -79,10 +98,19 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The type, flags and size at the start of `bytes`.
-pub fn frame(bytes: &[u8]) -> Option<(u32, u16, usize)> {
-    let mut fields = Fields(bytes);
-    Some((fields.u32()?, fields.u16()?, fields.u16()?.into()))
+/// What every record opens with.
+pub struct Prefix {
+    pub kind: u32,
+    pub misc: u16,
+    /// Of the whole record.
+    pub size: usize,
+}
+
+impl Prefix {
+    pub fn read(bytes: &[u8]) -> Option<Self> {
+        let mut fields = Fields(bytes);
+        Some(Self { kind: fields.u32()?, misc: fields.u16()?, size: fields.u16()?.into() })
+    }
 }
 
 pub fn damaged(offset: u64, cause: impl std::fmt::Display) -> Error {

@@ -31,13 +31,15 @@ impl Window {
     /// Lets `fill` add bytes after those still held, and returns how many it did.
     fn refill(&mut self, fill: impl FnOnce(&mut [u8]) -> io::Result<usize>) -> io::Result<usize> {
         self.bytes.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
+        self.end -= self.start;
+        self.start = 0;
         let got = fill(&mut self.bytes[self.end..])?;
         self.end += got;
         Ok(got)
     }
 }
 
+/// Sends each record to the header, or by way of `order` to `deliver`.
 struct Dispatch<'a, F> {
     header: &'a mut Header,
     order: Order,
@@ -59,6 +61,9 @@ impl<F: FnMut(&Header, &Record) -> Result<()>> Dispatch<'_, F> {
         }
         if record.kind == record::FINISHED_ROUND || self.order.is_full() {
             self.order.end_round(|record| (self.deliver)(self.header, record))?;
+        }
+        if record.kind == record::FINISHED_ROUND {
+            (self.deliver)(self.header, record)?;
         }
         Ok(())
     }
@@ -105,7 +110,8 @@ pub enum Ending {
     Cut(u64),
 }
 
-/// Reads records, the first of which lies at `offset`, and delivers the kernel's in time order.
+/// Reads records, the first of which lies at `offset`, and delivers the kernel's in time order. The mark
+/// at the end of a round is delivered too: on a live pipe, a pause follows it.
 pub fn read(
     mut source: impl Read,
     mut offset: u64,
@@ -113,14 +119,16 @@ pub fn read(
     deliver: impl FnMut(&Header, &Record) -> Result<()>,
 ) -> Result<Ending> {
     let mut dispatch = Dispatch { header, order: Order::default(), deliver };
-    let (mut window, mut unpacker) = (Window::new(), None);
+    let mut window = Window::new();
+    let mut unpacker = None;
     // Tracepoint formats follow their record, outside its size.
     let mut to_skip = 0;
     while window.refill(|room| source.read(room))? > 0 {
         loop {
             let skipped = window.held().len().min(to_skip);
-            (window.start, offset, to_skip) =
-                (window.start + skipped, offset + skipped as u64, to_skip - skipped);
+            window.start += skipped;
+            offset += skipped as u64;
+            to_skip -= skipped;
             let Some(record) = Record::first(window.held(), offset)? else { break };
             match record.kind {
                 record::COMPRESSED | record::COMPRESSED2 => {

@@ -2,69 +2,61 @@
 
 use ahash::HashMap;
 
-use crate::symbols::LibraryId;
+use crate::import::perf::data::batch::{Place, PlaceId};
+use crate::model::Id;
 
-/// Small enough to stay in the processor's cache, large enough for a program's hot addresses.
-const RECENT_BITS: u32 = 13;
+/// The cache of recent addresses has `1 << CACHE_BITS` slots: few enough to stay in the processor's own
+/// cache, and enough for a program's hot addresses.
+const CACHE_BITS: u32 = 13;
 
 /// Chains that stray into data bring ever new addresses, so the numbering starts anew after this many.
 const MAX_PLACES: usize = 1 << 20;
 
-pub type PlaceId = u32;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Place {
-    pub library: Option<LibraryId>,
-    /// What the library's symbols are keyed by.
-    pub offset: u64,
-    /// What `perf script` prints: the offset in a call chain, the address in a sample without one.
-    pub shown: u64,
-}
-
 #[derive(Clone, Copy)]
-struct Recent {
+struct CacheSlot {
     address: u64,
-    view: u64,
+    context: u64,
     id: PlaceId,
 }
 
-const VACANT: Recent = Recent { address: 0, view: u64::MAX, id: 0 };
-
 pub struct Places {
-    recent: Vec<Recent>,
+    cache: Vec<CacheSlot>,
     ids: HashMap<Place, PlaceId>,
     all: Vec<Place>,
 }
 
 impl Places {
     pub fn new() -> Self {
-        Self { recent: vec![VACANT; 1 << RECENT_BITS], ids: HashMap::default(), all: Vec::new() }
+        let vacant = CacheSlot { address: 0, context: u64::MAX, id: PlaceId::default() };
+        Self { cache: vec![vacant; 1 << CACHE_BITS], ids: HashMap::default(), all: Vec::new() }
     }
 
-    /// The number of the place at an address. Within one `view`, an address must always mean the same.
+    /// The number of the place at an address. `locate` is skipped if the address was recently asked for with
+    /// the same `context`, so that must differ whenever the answer could.
     #[inline]
-    pub fn id(&mut self, view: u64, address: u64, locate: impl FnOnce() -> Place) -> PlaceId {
-        let slot = (address ^ view << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_BITS);
-        let recent = &mut self.recent[slot as usize];
-        if recent.address != address || recent.view != view {
+    pub fn id(&mut self, context: u64, address: u64, locate: impl FnOnce() -> Place) -> PlaceId {
+        let index = (address ^ context << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS);
+        let slot = &mut self.cache[index as usize];
+        if slot.address != address || slot.context != context {
             let id = *self.ids.entry(locate()).or_insert_with_key(|&place| {
                 self.all.push(place);
-                self.all.len() as PlaceId - 1
+                PlaceId::from_index(self.all.len() - 1)
             });
-            *recent = Recent { address, view, id };
+            *slot = CacheSlot { address, context, id };
         }
-        recent.id
+        slot.id
     }
 
-    pub fn get(&self, id: PlaceId) -> Place {
-        self.all[id as usize]
+    pub fn get(&self, id: PlaceId) -> &Place {
+        &self.all[id.index()]
     }
 
-    pub fn len(&self) -> usize {
-        self.all.len()
+    /// In the order of their numbers.
+    pub fn all(&self) -> &[Place] {
+        &self.all
     }
 
     pub fn is_full(&self) -> bool {
-        self.len() > MAX_PLACES
+        self.all.len() > MAX_PLACES
     }
 }

@@ -7,10 +7,12 @@ use std::rc::Rc;
 use ahash::{HashMap, HashSet};
 
 use crate::error::{Error, Result};
+use crate::import::perf::data::batch::ThreadNumber;
+use crate::import::perf::data::file::record::Task;
 use crate::symbols::{LibraryId, Ranges};
 
 /// A thread is still sampled for a moment after its exit record, so this many are remembered.
-const LINGERING: usize = 4096;
+const MAX_EXITED: usize = 4096;
 
 /// The most mappings that all live processes may have between them.
 const MAX_MAPPINGS: usize = 1 << 23;
@@ -20,10 +22,11 @@ pub struct Mapping {
     pub library: LibraryId,
     /// An address less this is an offset into the library.
     pub bias: u64,
+    pub is_code: bool,
 }
 
 #[derive(Clone, Default)]
-pub struct Space {
+pub struct AddressSpace {
     /// Shared with the parent until either changes it.
     pub mappings: Rc<Ranges<Mapping>>,
     /// Equal in two spaces only if their mappings are.
@@ -33,55 +36,77 @@ pub struct Space {
 pub struct Thread {
     pub pid: i32,
     pub name: Option<Rc<[u8]>>,
-    pub space: Rc<RefCell<Space>>,
+    pub space: Rc<RefCell<AddressSpace>>,
+    /// Set by its first sample under this name.
+    pub number: Option<ThreadNumber>,
     exited: bool,
 }
 
+/// Where a new process has its mappings from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mappings {
+    Inherited,
+    /// It ran before the recording began, and perf goes on to list them.
+    Listed,
+}
+
 pub struct Tasks {
+    /// By thread id.
     threads: HashMap<i32, Thread>,
+    /// Thread ids, oldest first.
     exited: VecDeque<i32>,
-    versions: u64,
+    last_version: u64,
+    /// How many mappings forks have copied since all were last counted.
     copied_since_count: usize,
 }
 
 impl Tasks {
     pub fn new() -> Self {
-        let (threads, exited) = Default::default();
-        let mut tasks = Self { threads, exited, versions: 0, copied_since_count: 0 };
-        tasks.rename(0, 0, b"swapper");
+        let mut tasks = Self {
+            threads: HashMap::default(),
+            exited: VecDeque::new(),
+            last_version: 0,
+            copied_since_count: 0,
+        };
+        tasks.rename(Task { pid: 0, tid: 0 }, b"swapper");
         tasks
     }
 
     /// A thread that no record has introduced joins its process without a name.
-    pub fn thread(&mut self, pid: i32, tid: i32) -> &mut Thread {
+    pub fn thread(&mut self, Task { pid, tid }: Task) -> &mut Thread {
         if !self.threads.contains_key(&tid) {
-            let space =
-                if pid == tid || pid == -1 { Rc::default() } else { self.thread(pid, pid).space.clone() };
-            self.threads.insert(tid, Thread { pid, name: None, space, exited: false });
+            let space = if pid == tid || pid == -1 {
+                Rc::default()
+            } else {
+                self.thread(Task { pid, tid: pid }).space.clone()
+            };
+            self.threads.insert(tid, Thread { pid, name: None, space, number: None, exited: false });
         }
         self.threads.get_mut(&tid).expect("the thread was just added")
     }
 
-    /// An exec is no more than this: its own samples still return into the old program's mappings.
-    pub fn rename(&mut self, pid: i32, tid: i32, name: &[u8]) {
-        self.thread(pid, tid).name = Some(name.into());
+    /// An exec too only renames. The old mappings stay, since samples taken during it still return into them.
+    pub fn rename(&mut self, task: Task, name: &[u8]) {
+        let thread = self.thread(task);
+        thread.name = Some(name.into());
+        thread.number = None;
     }
 
-    /// `inherit` is false where perf describes a running process, whose mappings it then lists.
-    pub fn fork(&mut self, (pid, tid): (i32, i32), (parent_pid, parent_tid): (i32, i32), inherit: bool) {
-        if self.threads.get(&parent_tid).is_some_and(|stale| stale.pid != parent_pid) {
-            self.threads.remove(&parent_tid);
+    pub fn fork(&mut self, child: Task, parent: Task, mappings: Mappings) {
+        if self.threads.get(&parent.tid).is_some_and(|stale| stale.pid != parent.pid) {
+            self.threads.remove(&parent.tid);
         }
-        let parent = self.thread(parent_pid, parent_tid);
-        let (name, parent_space) = (parent.name.clone(), parent.space.clone());
-        self.threads.remove(&tid);
-        let child = self.thread(pid, tid);
-        child.name = name;
-        if pid == parent_pid {
-            child.space = parent_space;
-        } else if inherit {
+        let parent_thread = self.thread(parent);
+        let name = parent_thread.name.clone();
+        let parent_space = parent_thread.space.clone();
+        self.threads.remove(&child.tid);
+        let child_thread = self.thread(child);
+        child_thread.name = name;
+        if child.pid == parent.pid {
+            child_thread.space = parent_space;
+        } else if mappings == Mappings::Inherited {
             let copy = parent_space.borrow().clone();
-            child.space.replace(copy);
+            child_thread.space.replace(copy);
         }
     }
 
@@ -89,7 +114,7 @@ impl Tasks {
         let Some(thread) = self.threads.get_mut(&tid) else { return };
         thread.exited = true;
         self.exited.push_back(tid);
-        if self.exited.len() > LINGERING
+        if self.exited.len() > MAX_EXITED
             && let Some(oldest) = self.exited.pop_front()
             && self.threads.get(&oldest).is_some_and(|thread| thread.exited)
         {
@@ -98,19 +123,19 @@ impl Tasks {
     }
 
     /// Takes back an exit: when another thread execs, the leader exits and its id lives on.
-    pub fn revive(&mut self, pid: i32, tid: i32) {
-        self.thread(pid, tid).exited = false;
+    pub fn revive(&mut self, task: Task) {
+        self.thread(task).exited = false;
     }
 
-    pub fn map(&mut self, (pid, tid): (i32, i32), start: u64, len: u64, mapping: Mapping) -> Result<()> {
-        let shared = self.thread(pid, tid).space.clone();
+    pub fn map(&mut self, task: Task, start: u64, len: u64, mapping: Mapping) -> Result<()> {
+        let shared = self.thread(task).space.clone();
         let mut space = shared.borrow_mut();
         if Rc::strong_count(&space.mappings) > 1 {
             self.copied_since_count += space.mappings.len();
         }
         Rc::make_mut(&mut space.mappings).insert(start, len, mapping);
-        self.versions += 1;
-        space.version = self.versions;
+        self.last_version += 1;
+        space.version = self.last_version;
         drop(space);
         if self.copied_since_count > MAX_MAPPINGS / 4 {
             self.copied_since_count = 0;

@@ -5,18 +5,15 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
+use super::file::event::field;
+use super::file::{Recording, Source};
 use crate::error::{Error, Result};
 use crate::import::Options;
-use crate::import::perf::data::file::{Recording, Source};
 use crate::io::Input;
+use crate::model::Facts;
 
-/// What is wanted of perf's text beyond its defaults.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Wanted {
-    Stacks,
-    /// Nanoseconds and processors too.
-    Samples,
-}
+/// perf cuts stacks at 127 frames unless it is told otherwise. No sample has room for more than this.
+const MAX_STACK: &str = "8192";
 
 /// perf's output, which ends in an error if perf fails.
 struct Running {
@@ -28,8 +25,8 @@ struct Running {
 }
 
 /// `reason` says why perf is needed, for when it is not there.
-pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &str) -> Result<Input> {
-    let mut command = command(&recording, options, wanted);
+pub fn start(recording: Recording, options: &Options, needs: Facts, reason: &str) -> Result<Input> {
+    let mut command = command(&recording, options, needs);
     let Recording { header, source, mut path, name, pace, report, .. } = recording;
     if header.is_one_of_several() {
         let lone = || Error::new("its samples lie in the files beside it; name it in its own directory");
@@ -40,7 +37,7 @@ pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &s
         // perf reads `-` as its standard input, and a relative path could be just that.
         (_, Some(path)) => command.arg(Path::new(".").join(path)).stdin(Stdio::null()),
         (Source::File(copy), None) => command.arg("/dev/stdin").stdin(copy),
-        (Source::Pipe(head, rest), None) => {
+        (Source::Pipe { head, rest }, None) => {
             piped = Some(io::Cursor::new(head).chain(rest));
             command.arg("-").stdin(Stdio::piped())
         }
@@ -56,22 +53,35 @@ pub fn start(recording: Recording, options: &Options, wanted: Wanted, reason: &s
     Ok(Input::new(&name, Running { child, text, reason: reason.to_owned(), feeder }, pace, &report))
 }
 
+/// The folder for copies of binaries, if the user's perf configuration names one.
+fn configured_cache() -> Option<String> {
+    let output = Command::new("perf").args(["config", "buildid.dir"]).stdin(Stdio::null()).output().ok()?;
+    Some(str::from_utf8(&output.stdout).ok()?.strip_prefix("buildid.dir=")?.trim_end().to_owned())
+}
+
 /// Everything up to the name of the input.
-fn command(recording: &Recording, options: &Options, wanted: Wanted) -> Command {
+fn command(recording: &Recording, options: &Options, needs: Facts) -> Command {
     let mut command = Command::new("perf");
-    let mut fields = "+pid".to_owned();
-    if options.legacy.lines {
-        fields += ",+srcline";
-    }
-    command.arg("script");
-    if wanted == Wanted::Samples {
-        command.arg("--ns");
-        if recording.header.events.all_have_cpu() {
-            fields += ",+cpu";
-        }
+    // A user's preferences change the text, and one turns every stack upside down. Only the cache is kept.
+    command.env("PERF_CONFIG", "/dev/null");
+    if let Some(cache) = configured_cache() {
+        command.args(["--buildid-dir", &cache]);
     }
     // perf refuses a file that another user owns unless it is forced; we have read it already.
-    command.args(["--force", "-F", &fields]);
+    command.args(["script", "--force", "--max-stack", MAX_STACK]);
+    let mut fields = "+pid".to_owned();
+    if needs.has(Facts::SOURCE) {
+        fields += ",+srcline";
+        command.arg("--full-source-path");
+    }
+    if needs.has(Facts::CPU) && recording.header.events.all_have(field::CPU) {
+        fields += ",+cpu";
+    }
+    if needs.has(Facts::TIME) {
+        command.arg("--ns");
+    }
+    command.args(options.inline.map(|inline| if inline { "--inline" } else { "--no-inline" }));
+    command.args(["-F", &fields]);
     for (flag, path) in [("--symfs", &options.symfs), ("--kallsyms", &options.kallsyms)] {
         if let Some(path) = path {
             command.arg(flag).arg(path);

@@ -1,0 +1,96 @@
+//! What the replay of a recording hands on for naming: samples whose stacks are numbered places in code.
+
+use std::ops::Range;
+
+use crate::model::id_type;
+use crate::symbols::{Kernel, Library, LibraryId};
+
+id_type! {
+    /// A distinct [`Place`].
+    pub struct PlaceId;
+}
+
+id_type! {
+    /// A distinct [`ThreadFacts`].
+    pub struct ThreadNumber;
+}
+
+/// How an address came to be in a stack.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// The only address of a sample that has no call chain.
+    Alone,
+    /// It lies in the instruction that the frame is running.
+    Running,
+    /// It is just past the call that the frame is running.
+    ReturnAddress,
+}
+
+/// An address in a stack, freed of where its process had things mapped.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub library: Option<LibraryId>,
+    /// Into the library's file. For anything else, the address itself.
+    pub offset: u64,
+    /// Kept only where it is shown in place of the offset, since it makes the same code another place in each
+    /// process. perf shows it for a sample without a call chain.
+    pub runtime_address: Option<u64>,
+    pub role: Role,
+    /// Whether the recording has executable code mapped there.
+    pub is_code: bool,
+}
+
+/// A thread under one name, with only the ids that are needed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ThreadFacts {
+    pub name: Vec<u8>,
+    pub pid: Option<i32>,
+    pub tid: Option<i32>,
+}
+
+/// All of a sample but its stack.
+#[derive(Clone, Copy)]
+pub struct SampleFacts {
+    /// The event's position among the recording's.
+    pub event: usize,
+    pub thread: ThreadNumber,
+    pub cpu: Option<u32>,
+    pub time: Option<u64>,
+    /// `None` for a tracepoint, for which `perf script` prints none.
+    pub period: Option<u64>,
+}
+
+/// Some samples in time order, and all that they are the first to refer to. Events, libraries, threads and
+/// places are each numbered in the order of their lists, on from those of earlier batches.
+#[derive(Default)]
+pub struct Batch {
+    pub kernel: Kernel,
+    pub new_events: Vec<Vec<u8>>,
+    pub new_libraries: Vec<Library>,
+    pub new_threads: Vec<ThreadFacts>,
+    pub new_places: Vec<Place>,
+    /// Whether the next batch numbers its places from 0 again.
+    pub ends_places: bool,
+    /// Each with where its stack lies in `stacks`.
+    samples: Vec<(SampleFacts, Range<usize>)>,
+    stacks: Vec<PlaceId>,
+}
+
+impl Batch {
+    /// `stack` is leaf first.
+    #[inline]
+    pub fn push(&mut self, facts: SampleFacts, stack: &[PlaceId]) {
+        let start = self.stacks.len();
+        self.stacks.extend_from_slice(stack);
+        self.samples.push((facts, start..self.stacks.len()));
+    }
+
+    pub fn samples(&self) -> impl Iterator<Item = (&SampleFacts, &[PlaceId])> {
+        self.samples.iter().map(|(facts, stack)| (facts, &self.stacks[stack.clone()]))
+    }
+
+    /// Large enough to be worth a hand-over between threads, and small enough to stay in the cache.
+    pub fn is_full(&self) -> bool {
+        self.samples.len() >= 1024 || self.stacks.len() >= 32 << 10
+    }
+}

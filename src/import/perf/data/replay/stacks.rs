@@ -1,0 +1,94 @@
+//! Puts a sample's stack together from whatever it has: one address, a call chain, or a copy to unwind.
+
+use super::chain::{UserPart, place_chain};
+use super::quality::Quality;
+use super::unwinder::Unwinder;
+use crate::import::perf::data::batch::{PlaceId, Role};
+use crate::import::perf::data::file::record::Mode;
+use crate::import::perf::data::file::sample::{RawSample, UserRegisters};
+use crate::import::perf::data::machine::{AddressSpace, Machine, Places};
+use crate::symbols::unwind::Step;
+
+pub struct StackBuilder {
+    pub machine: Machine,
+    pub quality: Quality,
+    /// `None` on a processor whose stacks cannot be unwound.
+    unwinder: Option<Unwinder>,
+    /// The stack that was built last, leaf first.
+    pub stack: Vec<PlaceId>,
+}
+
+impl StackBuilder {
+    pub fn new(machine: Machine, unwinder: Option<Unwinder>) -> Self {
+        Self { machine, quality: Quality::default(), unwinder, stack: Vec::new() }
+    }
+
+    /// Builds the stack of a sample. One without a chain has its own address, in `lone_mode` if that is given.
+    /// Returns the cookie of its user frames if they are yet to come.
+    #[inline]
+    pub fn build(
+        &mut self,
+        space: &AddressSpace,
+        sample: &RawSample,
+        lone_mode: Option<Mode>,
+    ) -> Option<u64> {
+        self.stack.clear();
+        let Some(chain) = sample.chain else {
+            self.stack.extend(lone_mode.map(|mode| self.machine.place(space, mode, sample.ip, Role::Alone)));
+            return None;
+        };
+        let user_part = place_chain(&mut self.machine, space, chain, &mut self.stack);
+        if let (Some(copy), Some(registers), Some(unwinder)) =
+            (sample.stack, sample.registers, &mut self.unwinder)
+        {
+            if let UserPart::From(start) = user_part {
+                self.stack.truncate(start);
+            }
+            let ending = unwinder.unwind(&mut self.machine, space, registers, copy.bytes, &mut self.stack);
+            // Where the kernel copied less than it had room for, more room would not help.
+            let is_cut = ending == Step::CopyEnded && copy.capacity > 0 && copy.bytes.len() == copy.capacity;
+            self.quality.count_unwound(is_cut.then_some(copy.capacity));
+            return None;
+        }
+        match user_part {
+            UserPart::From(start) => self.finish_user_frames(space, start, sample.registers),
+            UserPart::Deferred { cookie } => return Some(cookie),
+            UserPart::Garbled => self.quality.count_chain(false),
+            UserPart::Absent => {}
+        }
+        None
+    }
+
+    /// Builds the stack of a deferred chain, which has only user frames.
+    pub fn build_deferred(&mut self, space: &AddressSpace, chain: &[u8]) {
+        self.stack.clear();
+        place_chain(&mut self.machine, space, chain, &mut self.stack);
+        self.finish_user_frames(space, 0, None);
+    }
+
+    /// Completes and judges the frames from `start` on, which the kernel found by following frame pointers.
+    #[inline]
+    fn finish_user_frames(&mut self, space: &AddressSpace, start: usize, registers: Option<UserRegisters>) {
+        let Some(&leaf) = self.stack.get(start) else { return };
+        if let (Some(registers), Some(unwinder)) = (registers, &mut self.unwinder)
+            && let Some(caller) = unwinder.skipped_caller(&mut self.machine, space, registers, leaf)
+        {
+            self.stack.insert(start + 1, caller);
+        }
+        let caller = self.stack.get(start + 1);
+        self.quality.count_chain(caller.is_some_and(|&caller| self.machine.places.get(caller).is_code));
+    }
+
+    /// Numbers places from 0 again.
+    pub fn forget_places(&mut self) {
+        self.machine.places = Places::new();
+        if let Some(unwinder) = &mut self.unwinder {
+            unwinder.forget_places();
+        }
+    }
+
+    pub fn warnings(&self, kept_samples: u64) -> Vec<String> {
+        let damage = self.unwinder.iter().flat_map(|unwinder| unwinder.warnings(&self.machine));
+        damage.chain(self.quality.warnings(kept_samples)).collect()
+    }
+}

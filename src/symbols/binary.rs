@@ -1,0 +1,69 @@
+//! Names for the code of one ELF binary, from its symbols and its debug information.
+
+use std::rc::Rc;
+
+use super::debug_info::DebugInfo;
+use super::elf::{Image, SymbolTable};
+use super::query::{Detail, Function, Position, Search};
+use super::search::Files;
+
+pub struct Binary {
+    code: Image,
+    symbols: SymbolTable,
+    debug_info: Option<DebugInfo>,
+    detail: Detail,
+    /// The first thing that was found wrong with its debug information.
+    damage: Option<String>,
+}
+
+impl Binary {
+    pub fn load(files: &Files, search: &Search, detail: Detail) -> Self {
+        let mut damage = None;
+        let symbols = match &files.symbols {
+            Some(image) => SymbolTable::new(&files.code, [image]),
+            None => {
+                // The embedded table leaves out what the dynamic one has.
+                let embedded = files.code.mini_debug_info().map_err(|cause| damage = Some(cause));
+                SymbolTable::new(&files.code, embedded.iter().flatten().chain([&files.code]))
+            }
+        };
+        let debug_file = files.debug.as_ref().filter(|_| detail != Detail::default());
+        let debug_info = debug_file.and_then(|image| {
+            DebugInfo::load(image, &files.local_path, search).map_err(|cause| damage = Some(cause)).ok()
+        });
+        Self { code: files.code.clone(), symbols, debug_info, detail, damage }
+    }
+
+    pub fn offset_of(&self, position: Position) -> Option<u64> {
+        match position {
+            Position::Offset(offset) => Some(offset),
+            Position::Address(address) => self.code.offset_of(address),
+            Position::FromBase(distance) => {
+                self.code.offset_of(self.code.base_address().checked_add(distance)?)
+            }
+        }
+    }
+
+    pub fn symbol(&mut self, offset: u64) -> Option<Rc<[u8]>> {
+        self.symbols.find(offset)
+    }
+
+    /// The function at `offset`, then those inlined into it. Debug information only adds to the symbol,
+    /// so the first has the same name at any level of detail.
+    pub fn functions(&mut self, offset: u64) -> Vec<Function> {
+        let mut functions = match (&mut self.debug_info, self.code.address_of(offset)) {
+            (Some(debug_info), Some(address)) => debug_info.functions(address, self.detail),
+            _ => Vec::new(),
+        };
+        if functions.is_empty() {
+            functions.push(Function::default());
+        }
+        functions[0].name = self.symbol(offset);
+        functions
+    }
+
+    /// Why some names, inlined frames or lines that were asked for may be missing.
+    pub fn damage(&self) -> Option<&str> {
+        self.damage.as_deref().or_else(|| self.debug_info.as_ref()?.damage())
+    }
+}

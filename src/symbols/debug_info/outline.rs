@@ -1,0 +1,72 @@
+//! Which namespace, type or function each entry of a unit is declared in. DWARF only links downwards.
+
+use gimli::{UnitOffset, UnitRef};
+
+use super::sections::Damage;
+use crate::symbols::bytes::Reader;
+
+/// `addr2line` recurses on nested entries, so a unit that nests deeper than any compiler's is refused.
+const MAX_DEPTH: isize = 500;
+
+/// From `start` until the next run, entries lie directly in `scope`.
+struct Run {
+    start: UnitOffset,
+    scope: Option<UnitOffset>,
+}
+
+struct OpenScope {
+    entry: UnitOffset,
+    depth: isize,
+}
+
+pub struct Outline {
+    runs: Vec<Run>,
+}
+
+impl Outline {
+    /// Walks over every entry of the unit once.
+    pub fn read(unit: UnitRef<Reader>) -> Result<Self, Damage> {
+        let mut runs = Vec::new();
+        let mut open: Vec<OpenScope> = Vec::new();
+        let mut current_scope = None;
+        let mut entries = unit.entries_raw(None)?;
+        while !entries.is_empty() {
+            let entry = entries.next_offset();
+            let depth = entries.next_depth();
+            let Some(abbreviation) = entries.read_abbreviation()? else { continue };
+            if depth > MAX_DEPTH {
+                return Err(Damage(format!("its entries nest deeper than the limit of {MAX_DEPTH}")));
+            }
+            entries.skip_attributes(abbreviation.attributes())?;
+            while open.pop_if(|scope| scope.depth >= depth).is_some() {}
+            if !is_scope(abbreviation.tag()) {
+                continue;
+            }
+            let scope = open.last().map(|scope| scope.entry);
+            if scope != current_scope {
+                runs.push(Run { start: entry, scope });
+                current_scope = scope;
+            }
+            open.push(OpenScope { entry, depth });
+        }
+        Ok(Self { runs })
+    }
+
+    /// The scope around a function, a type or a namespace; `None` at the top of the unit.
+    pub fn scope_of(&self, entry: UnitOffset) -> Option<UnitOffset> {
+        self.runs[..self.runs.partition_point(|run| run.start <= entry)].last()?.scope
+    }
+}
+
+fn is_scope(tag: gimli::DwTag) -> bool {
+    matches!(
+        tag,
+        gimli::DW_TAG_namespace
+            | gimli::DW_TAG_module
+            | gimli::DW_TAG_class_type
+            | gimli::DW_TAG_structure_type
+            | gimli::DW_TAG_union_type
+            | gimli::DW_TAG_enumeration_type
+            | gimli::DW_TAG_subprogram
+    )
+}

@@ -1,0 +1,129 @@
+//! Loads DWARF sections from a debug file, and from the other files that it leaves parts to.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use addr2line::SplitDwarfLoad;
+use bstr::ByteSlice;
+use gimli::{AbbreviationsCacheStrategy, Dwarf, DwarfPackage, SectionId};
+use object::Object;
+
+use crate::symbols::bytes::Reader;
+use crate::symbols::elf::Image;
+use crate::symbols::query::Search;
+use crate::symbols::search::is_build;
+
+/// What is wrong with debug information, in words for a warning.
+#[derive(Clone)]
+pub struct Damage(pub String);
+
+impl From<gimli::Error> for Damage {
+    fn from(error: gimli::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Sections on variables, types and macros are large, and are not worth unpacking.
+const NEEDED: [SectionId; 11] = [
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugCuIndex,
+    SectionId::DebugInfo,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugRanges,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+    SectionId::DebugTuIndex,
+];
+
+fn section(image: &Image, id: SectionId, name: Option<&str>) -> Result<Reader, Damage> {
+    let found = match name {
+        Some(name) if NEEDED.contains(&id) => image.section(name).map_err(Damage)?,
+        _ => None,
+    };
+    Ok(found.map_or_else(|| image.empty_section(), |section| section.data))
+}
+
+pub fn load(image: &Image) -> Result<Dwarf<Reader>, Damage> {
+    let mut dwarf = Dwarf::load(|id| section(image, id, Some(id.name())))?;
+    dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::All);
+    Ok(dwarf)
+}
+
+/// The file into which `dwz` has moved what several binaries of a package share, if `image` names one.
+pub fn load_supplement(image: &Image, search: &Search) -> Result<Option<Dwarf<Reader>>, Damage> {
+    let Ok(Some((path, id))) = image.file().gnu_debugaltlink() else { return Ok(None) };
+    let mut places = search.debug_files_by_id(id);
+    if path.starts_with(b"/") {
+        places.push(search.local(path));
+    } else if let Ok(real_path) = image.path.canonicalize() {
+        places.push(real_path.with_file_name(path.to_path_lossy().as_os_str()));
+    }
+    let found = places.iter().filter_map(|place| Image::open(place)).find(|image| is_build(image, id));
+    load(&found.ok_or_else(|| missing(path))?).map(Some)
+}
+
+fn missing(path: &[u8]) -> Damage {
+    Damage(format!("{} is missing, or of another build", path.as_bstr()))
+}
+
+/// Finds the units that `-gsplit-dwarf` keeps outside a binary: in one `.dwp` package, or in `.dwo` files.
+pub struct SplitFiles {
+    search: Search,
+    /// The binary and its debug file, beside which the others may lie.
+    neighbours: [PathBuf; 2],
+    package: OnceCell<Option<DwarfPackage<Reader>>>,
+}
+
+impl SplitFiles {
+    pub fn new(binary: &Path, debug_file: &Path, search: &Search) -> Self {
+        let neighbours = [binary.to_owned(), debug_file.to_owned()];
+        Self { search: search.clone(), neighbours, package: OnceCell::new() }
+    }
+
+    pub fn load(&self, wanted: &SplitDwarfLoad<Reader>) -> Result<Arc<Dwarf<Reader>>, Damage> {
+        if let Some(package) = self.package.get_or_init(|| self.open_package())
+            && let Some(unit) = package.find_cu(wanted.dwo_id, &wanted.parent)?
+        {
+            return Ok(unit.into());
+        }
+        let path = wanted.path.as_deref().unwrap_or_default();
+        let whole_path = match wanted.comp_dir.as_deref() {
+            Some(folder) if !path.starts_with(b"/") => [folder, b"/", path].concat(),
+            _ => path.to_vec(),
+        };
+        let as_built = self.search.local(&whole_path);
+        let name = as_built.file_name().unwrap_or_default();
+        let moved = self.neighbours.iter().map(|neighbour| neighbour.with_file_name(name));
+        for image in [as_built.clone()].into_iter().chain(moved).filter_map(|place| Image::open(&place)) {
+            let mut dwarf = Dwarf::load(|id| section(&image, id, id.dwo_name()))?;
+            dwarf.make_dwo(&wanted.parent);
+            if keep_unit(&mut dwarf, wanted.dwo_id)? {
+                return Ok(dwarf.into());
+            }
+        }
+        Err(missing(&whole_path))
+    }
+
+    fn open_package(&self) -> Option<DwarfPackage<Reader>> {
+        let open = |neighbour: &PathBuf| Image::open(&neighbour.with_added_extension("dwp"));
+        let image = self.neighbours.iter().find_map(open)?;
+        DwarfPackage::load(|id| section(&image, id, id.dwo_name()), image.empty_section()).ok()
+    }
+}
+
+/// Whether `dwarf` has the unit with this id. If so it is made the first, where `addr2line` expects it.
+fn keep_unit(dwarf: &mut Dwarf<Reader>, id: gimli::DwoId) -> Result<bool, Damage> {
+    let mut headers = dwarf.units();
+    while let Some(header) = headers.next()? {
+        let start = header.offset().0;
+        if dwarf.unit(header)?.dwo_id == Some(id) {
+            dwarf.debug_info = gimli::Section::reader(&dwarf.debug_info).range_from(start..).into();
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,72 @@
+//! What is asked of a `Symbolizer`, and what it answers.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use crate::error::{Error, Result};
+
+/// Where symbols are looked for.
+#[derive(Clone, Default)]
+pub struct Search {
+    /// Stands in for `/`.
+    pub symfs: Option<PathBuf>,
+    /// Stands in for `/proc/kallsyms`.
+    pub kallsyms: Option<PathBuf>,
+}
+
+impl Search {
+    /// Refuses a mistyped path, which would otherwise show only as missing names.
+    pub fn check(&self) -> Result<()> {
+        let refuse = |flag: &str, path: &PathBuf, error| {
+            Error::new(format!("{flag} {}: {}", path.display(), Error::from(error).brief()))
+        };
+        if let Some(root) = &self.symfs {
+            root.read_dir().map_err(|error| refuse("--symfs", root, error))?;
+        }
+        if let Some(list) = &self.kallsyms {
+            list.metadata().map_err(|error| refuse("--kallsyms", list, error))?;
+        }
+        Ok(())
+    }
+}
+
+/// What is wanted beyond a symbol's name. Debug information is read only if something is.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Detail {
+    pub inlined: bool,
+    pub lines: bool,
+}
+
+/// Libraries are numbered from 0, in the order in which they were added.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct LibraryId(pub u32);
+
+/// A byte of code in a library. For a caller's frame, give the return address less one: the call itself.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "which of these are made depends on the formats in the build")]
+pub enum Position {
+    /// From the start of the file: the address at run time, less its mapping's start, plus its mapping's
+    /// offset. In the kernel and in code compiled at run time, which have no file, the address itself.
+    Offset(u64),
+    /// As the linker assigned it, and as `nm` prints it.
+    Address(u64),
+    /// From where the file's first byte is loaded.
+    FromBase(u64),
+}
+
+/// One of the functions that are running at a position.
+#[derive(Clone, Default)]
+pub struct Function {
+    /// Demangled and qualified, without parameters.
+    pub name: Option<Rc<[u8]>>,
+    /// The line of this function that is running, or that calls the next inlined function.
+    pub source: Option<SourceLine>,
+    pub inlined: bool,
+}
+
+#[derive(Clone)]
+pub struct SourceLine {
+    /// The whole path, as the compiler knew it.
+    pub file: Rc<[u8]>,
+    pub line: u32,
+}

@@ -1,0 +1,129 @@
+//! The unwinding rules of one binary.
+
+use std::cell::LazyCell;
+
+use gimli::{BaseAddresses, DebugFrame, EhFrame, EhFrameHdr, UnwindContext, Vendor};
+use object::{Object, ObjectSection};
+
+use super::architecture::Architecture;
+use super::frame_entries::FrameEntries;
+use super::rule::Rule;
+use crate::symbols::bytes::Reader;
+use crate::symbols::elf::{Image, Section};
+use crate::symbols::library::{Kernel, Library, LibraryKind};
+use crate::symbols::query::Search;
+use crate::symbols::search::Files;
+
+/// A section's entries if the binary has that section, or why they cannot be read.
+type Loaded<S> = Result<Option<FrameEntries<S>>, String>;
+
+type Lazy<T> = LazyCell<T, Box<dyn FnOnce() -> T>>;
+
+pub struct UnwindTables {
+    code: Image,
+    eh_frame: Loaded<EhFrame<Reader>>,
+    /// It has no index and may be compressed, so it is read only once `.eh_frame` lacks a rule.
+    debug_frame: Lazy<Loaded<DebugFrame<Reader>>>,
+    context: UnwindContext<usize>,
+}
+
+impl UnwindTables {
+    /// `None` for a library that is no ELF file, or that cannot be found.
+    pub fn load(library: &Library, search: &Search, kernel: &Kernel) -> Option<Self> {
+        let id = library.build_id.as_deref();
+        let files = match library.kind {
+            LibraryKind::File { .. } => search.files(&library.path, id),
+            LibraryKind::Vdso { is_64_bit } => search.vdso(id, is_64_bit, kernel),
+            _ => return None,
+        };
+        files.ok().map(Self::new)
+    }
+
+    pub fn new(files: Files) -> Self {
+        let code = files.code.clone();
+        Self {
+            eh_frame: eh_frame(&code),
+            debug_frame: LazyCell::new(Box::new(move || debug_frame(&files))),
+            code,
+            context: UnwindContext::new(),
+        }
+    }
+
+    /// The rule for the instruction at `offset` in the file, if one is known.
+    pub fn rule(&mut self, offset: u64, architecture: Architecture) -> Option<Rule> {
+        if let Some(layout) = architecture.signal_return() {
+            // A handler's return address, less one, is just before the code.
+            let starts = [offset, offset.saturating_add(1)];
+            let code_at = |start: u64| self.code.bytes.get(usize::try_from(start).ok()?..);
+            if starts.into_iter().filter_map(code_at).any(|code| code.starts_with(layout.code)) {
+                return Some(Rule::signal_return(architecture, &layout));
+            }
+        }
+        let address = self.code.address_of(offset)?;
+        if let Ok(Some(entries)) = &mut self.eh_frame
+            && let Some(rule) = entries.rule(address, &mut self.context)
+        {
+            return Some(rule);
+        }
+        if let Ok(Some(entries)) = LazyCell::force_mut(&mut self.debug_frame)
+            && let Some(rule) = entries.rule(address, &mut self.context)
+        {
+            return Some(rule);
+        }
+        self.is_in_linkage_table(address).then(|| Rule::just_called(architecture))
+    }
+
+    /// Why some rules that were asked for may be missing.
+    pub fn damage(&self) -> Option<String> {
+        fn of<S>(name: &str, loaded: &Loaded<S>) -> Option<String> {
+            match loaded {
+                Ok(entries) => Some(format!("{name}: {}", entries.as_ref()?.damage?)),
+                Err(cause) => Some(cause.clone()),
+            }
+        }
+        of(".eh_frame", &self.eh_frame).or_else(|| of(".debug_frame", LazyCell::get(&self.debug_frame)?))
+    }
+
+    /// Only GNU's linkers for x86 write rules for these stubs.
+    fn is_in_linkage_table(&self, address: u64) -> bool {
+        self.code.file().sections().any(|section| {
+            address.wrapping_sub(section.address()) < section.size()
+                && section.name().is_ok_and(|name| name.starts_with(".plt"))
+        })
+    }
+}
+
+/// arm64 has an instruction of its own, for signed return addresses.
+fn vendor(image: &Image) -> Vendor {
+    if image.file().architecture() == object::Architecture::Aarch64 {
+        Vendor::AArch64
+    } else {
+        Vendor::Default
+    }
+}
+
+fn eh_frame(code: &Image) -> Loaded<EhFrame<Reader>> {
+    let Some(Section { address, data }) = code.section(".eh_frame")? else { return Ok(None) };
+    let mut bases = BaseAddresses::default().set_eh_frame(address);
+    let mut section = EhFrame::from(data);
+    section.set_address_size(code.word_size);
+    section.set_vendor(vendor(code));
+    let mut header = None;
+    if let Ok(Some(Section { address, data })) = code.section(".eh_frame_hdr") {
+        bases = bases.set_eh_frame_hdr(address);
+        header = EhFrameHdr::from(data).parse(&bases, code.word_size).ok();
+    }
+    Ok(Some(FrameEntries::new(section, bases, header)))
+}
+
+fn debug_frame(files: &Files) -> Loaded<DebugFrame<Reader>> {
+    for image in files.debug.iter().chain(&files.symbols).chain([&files.code]) {
+        if let Some(Section { data, .. }) = image.section(".debug_frame")? {
+            let mut section = DebugFrame::from(data);
+            section.set_address_size(image.word_size);
+            section.set_vendor(vendor(image));
+            return Ok(Some(FrameEntries::new(section, BaseAddresses::default(), None)));
+        }
+    }
+    Ok(None)
+}
