@@ -26,7 +26,7 @@ impl Counter {
         let column = named.unwrap_or(column);
         let weights = profile.stacks.iter().map(|(_, weights)| weights[column]);
         let mut whole: Vec<u64> =
-            weights.filter(|&weight| weight > Weight::ZERO).map(Weight::to_u64).collect::<Option<_>>()?;
+            weights.filter(|&weight| weight != Weight::ZERO).map(Weight::to_u64).collect::<Option<_>>()?;
         let stacks = whole.len();
         let median = if stacks == 0 { 0 } else { *whole.select_nth_unstable(stacks / 2).1 };
         let stands = match named {

@@ -29,7 +29,7 @@ impl SideBySide {
             stack.clear();
             folded::push_stack(profile, row, &mut stack);
             let (place, weights) = (self.stacks.intern(&stack), profile.stacks.weights(row));
-            let cells = (first..).zip(weights).filter(|&(_, &weight)| weight > Weight::ZERO);
+            let cells = (first..).zip(weights).filter(|&(_, &weight)| weight != Weight::ZERO);
             self.cells.extend(cells.map(|(column, &weight)| (place, column, weight)));
         }
     }

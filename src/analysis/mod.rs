@@ -12,6 +12,7 @@ pub mod order;
 pub mod outline;
 pub mod parallel_walk;
 pub mod pattern;
+pub mod signs;
 pub mod sources;
 pub mod statistics;
 pub mod top;

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use ahash::AHashMap;
 
+use super::signs;
 use crate::error::{Error, Result};
-use crate::model::tree::{self, Order};
+use crate::model::tree::{self, Branch, Order};
 use crate::model::{FrameId, Id, Profile, Row, Weight};
 
 #[derive(Clone, Copy)]
@@ -26,11 +27,12 @@ pub struct Entry {
 
 /// Whether `part` is at least `share` of `whole`, allowing for a share such as 0.07 not being exact.
 pub fn reaches(part: Weight, whole: Weight, share: f64) -> bool {
-    part.share_of(whole) >= share * (1.0 - 1e-12)
+    part.magnitude().share_of(whole) >= share * (1.0 - 1e-12)
 }
 
 /// The tree depth first and heaviest first, down to `max_depth` levels. If `inverted`, it grows from
-/// the leaves, which are then the only entries with weight of their own.
+/// the leaves, which are then the only entries with weight of their own. Negative weights have a tree of their
+/// own, beside that of the positive ones.
 pub fn outline(
     mut profile: Profile,
     min_share: f64,
@@ -40,10 +42,17 @@ pub fn outline(
     if inverted {
         profile.stacks = profile.restacked(|stack| stack.reverse())?;
     }
-    let (column, mut entries) = (profile.columns().chosen, Vec::<Entry>::new());
+    let freed = signs::set_apart(&mut profile)?;
+    let first_level = usize::from(freed.is_some());
+    let mut is_freed = false;
+    let column = profile.columns().chosen;
+    let mut entries = Vec::<Entry>::new();
     let whole = profile.total(column);
     tree::walk(&profile, Order::HeavyByName, |branch| {
-        let (depth, total) = (branch.depth, branch.total);
+        let Branch { depth, total, .. } = *branch;
+        if depth == 0 {
+            is_freed = freed.is_some() && branch.frame == freed;
+        }
         let label = match branch.frame {
             None if depth > 0 => return Ok(false),
             _ if !reaches(total, whole, min_share) => Label::Rest(1),
@@ -51,9 +60,10 @@ pub fn outline(
         };
         let own = match depth {
             _ if !inverted => branch.own_in(column),
-            0 => total,
+            _ if depth == first_level => total,
             _ => Weight::ZERO,
         };
+        let [total, own] = [total, own].map(|weight| if is_freed { weight.negated() } else { weight });
         crate::sys::allocator::try_reserve(&mut entries, 1).map_err(|_| {
             Error::new("not enough memory for the rows of the tree")
                 .hint("show fewer with --max-depth or --min-share")
@@ -64,11 +74,13 @@ pub fn outline(
                 Label::Rest(_),
                 Some(Entry { label: Label::Rest(count), depth: at, total: sum, own: own_sum }),
             ) if *at == depth => {
-                (*count, *sum, *own_sum) = (*count + 1, *sum + total, *own_sum + own);
+                *count += 1;
+                *sum += total;
+                *own_sum += own;
             }
             _ => entries.push(Entry { label, depth, total, own }),
         }
-        Ok(matches!(label, Label::Frame(_)) && depth + 1 < max_depth)
+        Ok(matches!(label, Label::Frame(_)) && depth + 1 - first_level < max_depth)
     })?;
     Ok((profile, entries))
 }
@@ -120,11 +132,11 @@ pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Re
         }
     }
     let relation = |(&(subject, role, other), &(weight, _))| Relation { subject, role, other, weight };
-    let (mut relations, name) =
-        (sums.iter().map(relation).collect::<Vec<_>>(), |frame| profile.catalog.name(frame));
+    let mut relations: Vec<Relation> = sums.iter().map(relation).collect();
+    let name = |frame| profile.catalog.name(frame);
     relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
         let total = sums[&(subject, Role::Total, subject)].0;
-        (Reverse(total), name(subject), role, Reverse(weight), name(other))
+        (Reverse(total.magnitude()), name(subject), role, Reverse(weight.magnitude()), name(other))
     });
     relations
 }

@@ -38,6 +38,8 @@ pub struct Tally {
     last_stack: Vec<u64>,
     stacks: u64,
     pub whole: Amount,
+    /// What shares are of: the sum of the weights without their signs.
+    pub magnitude: Weight,
     /// Whether some profile had no sample counts, which leaves all `samples` without meaning.
     pub lacks_counts: bool,
 }
@@ -54,6 +56,7 @@ impl Tally {
             let samples = counter.map_or(0.0, |counter| counter.samples(weights));
             let amount = Amount { weight: weights[column], samples };
             self.whole.add(amount);
+            self.magnitude += amount.weight.magnitude();
             self.stacks += 1;
             for &frame in frames {
                 let group = groups[frame.index()].index();
@@ -72,13 +75,14 @@ impl Tally {
     }
 
     pub fn share(&self, amount: Amount) -> f64 {
-        amount.weight.share_of(self.whole.weight)
+        amount.weight.share_of(self.magnitude)
     }
 
     /// The 95% interval of a share. Where periods vary so much that the share of weight lies outside the
     /// interval of its samples, that is widened to take in the interval of the weight too.
     pub fn interval(&self, amount: Amount) -> (f64, f64) {
-        let (share, samples) = (self.share(amount), self.whole.samples);
+        let share = self.share(amount);
+        let samples = self.whole.samples;
         let (low, high) = wilson(amount.samples, samples);
         if (low..=high).contains(&share) {
             return (low, high);
@@ -96,7 +100,7 @@ impl Tally {
     pub fn rank(&self, groups: &mut Vec<GroupId>, names: &Interner<u8, GroupId>, by_own: bool, limit: usize) {
         let key = |&group: &GroupId| {
             let cost = &self.costs[group.index()];
-            (Reverse(if by_own { cost.own.weight } else { cost.total.weight }), names.get(group))
+            (Reverse(if by_own { cost.own.weight } else { cost.total.weight }.magnitude()), names.get(group))
         };
         if limit < groups.len() {
             groups.select_nth_unstable_by_key(limit, key);

@@ -7,7 +7,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::diff::{self, AFTER, BEFORE};
 use crate::cli::{Flag, Group, Spec};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Weight;
 
 const NORMALIZE: Flag = Flag::switch(
@@ -66,6 +66,11 @@ fn run(context: &Context) -> Result<Status> {
         both = both.renamed(|frame, out| diff::strip_hex(both.catalog.name(frame), out))?;
     }
     if args.has(&NORMALIZE) {
+        if both.has_negative(BEFORE) || both.has_negative(AFTER) {
+            return Err(Error::new(
+                "--normalize cannot scale to a total that is the net of negative and positive weights",
+            ));
+        }
         if both.total(BEFORE) == Weight::ZERO && both.total(AFTER) > Weight::ZERO {
             context.report.note("BEFORE has no weight, so there is nothing to scale");
         }

@@ -143,7 +143,7 @@ fn edit(flag: &Flag, values: &[OsString]) -> Result<Option<Edit>> {
 fn factor(value: &OsStr) -> Result<Weight> {
     const WHAT: &str = "a number of 0 or more, with up to nine decimal places";
     let (factor, wanted): (Weight, f64) = (SCALE.parse(value, WHAT)?, SCALE.parse(value, WHAT)?);
-    if (factor.to_f64() - wanted).abs() > 1e-6 * wanted {
+    if factor.is_negative() || (factor.to_f64() - wanted).abs() > 1e-6 * wanted {
         return Err(SCALE.refuse(value, WHAT).hint("two uses of --scale multiply"));
     }
     Ok(factor)

@@ -23,7 +23,7 @@ pub const OPTIONS: Group = Group { title: "Options", flags: &[SCALE, VERBATIM] }
 pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, WholeWeights)> {
     const WANTED: &str = "a number above 0";
     let scale = context.args.parsed(&SCALE, WANTED)?.unwrap_or(Weight::ONE);
-    if scale == Weight::ZERO {
+    if scale <= Weight::ZERO {
         return Err(SCALE.refuse(context.args.value(&SCALE).unwrap_or_default(), WANTED));
     }
     let mut loader = context.loader()?;

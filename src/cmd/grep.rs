@@ -6,14 +6,13 @@ use std::path::Path;
 
 use super::flags::{COLOR, GENERAL, LINE_BUFFERED, STREAMS};
 use super::reading::{INPUT, NAMING, SELECTION};
-use super::stream::Filter;
+use super::stream::{Filter, Total};
 use super::{Context, Status, Tool};
 use crate::analysis::filter::{Matcher, Rules, frame_around};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Writer};
 use crate::io::{Input, Pace};
-use crate::model::Weight;
 use crate::sys::text;
 
 const REGEXP: Flag =
@@ -169,23 +168,28 @@ fn run(context: &Context) -> Result<Status> {
         places: Vec::new(),
     };
     loader.pace.live = quiet || loader.pace.live && grep.prints;
-    let (mut lines, mut matched, mut total) = (0, Weight::ZERO, Weight::ZERO);
     if grep.prints {
         output.refuse_as_input(&files)?;
     }
+    let mut lines = 0;
+    let mut matched = Total::default();
+    let mut total = Total::default();
     let mut writer = Writer::new(&mut output);
     loader.stream(
         &files,
         |_| grep.clone(),
         |columns, chunk| {
-            (lines, matched, total) = (lines + chunk.kept, matched + chunk.kept_weight, total + chunk.weight);
+            lines += chunk.kept;
+            matched += chunk.kept_weight;
+            total += chunk.weight;
             writer.put_lines(columns, &chunk.text, loader.pace.live)?;
             Ok(if quiet && lines > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         },
     )?;
     writer.finish()?;
     if args.has(&COUNT) && !quiet {
-        output.put(format!("{matched} {total} {:.2}%\n", 100.0 * matched.share_of(total)))?;
+        let percent = 100.0 * matched.magnitude.share_of(total.magnitude);
+        output.put(format!("{} {} {percent:.2}%\n", matched.net, total.net))?;
     }
     output.finish()?;
     if lines == 0 && !rules.joined && patterns.iter().any(|pattern| pattern.contains(&b';')) && !quiet {

@@ -1,6 +1,6 @@
 //! The reading path of line-by-line filters: folded text passes through without being held.
 
-use std::ops::ControlFlow;
+use std::ops::{AddAssign, ControlFlow};
 use std::path::PathBuf;
 
 use super::load::Loader;
@@ -30,18 +30,40 @@ pub struct Chunk {
     pub text: Vec<u8>,
     pub records: u64,
     pub kept: u64,
-    /// In the chosen column.
-    pub weight: Weight,
-    pub kept_weight: Weight,
+    pub weight: Total,
+    pub kept_weight: Total,
     fault: Option<(u64, Error)>,
     skipped: Skipped,
+}
+
+/// A sum of weights in the chosen column.
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    pub net: Weight,
+    /// Without their signs.
+    pub magnitude: Weight,
+}
+
+impl Total {
+    #[inline]
+    fn of(weight: Weight) -> Self {
+        Self { net: weight, magnitude: weight.magnitude() }
+    }
+}
+
+impl AddAssign for Total {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.net += other.net;
+        self.magnitude += other.magnitude;
+    }
 }
 
 impl Chunk {
     #[inline]
     fn count(&mut self, record: Record, chosen: usize) {
         self.records += 1;
-        self.weight += record.weights[chosen];
+        self.weight += Total::of(record.weights[chosen]);
     }
 
     #[inline]
@@ -49,7 +71,7 @@ impl Chunk {
         self.count(record, chosen);
         if filter.apply(record, &mut self.text)? {
             self.kept += 1;
-            self.kept_weight += record.weights[chosen];
+            self.kept_weight += Total::of(record.weights[chosen]);
         }
         Ok(())
     }

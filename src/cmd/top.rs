@@ -189,10 +189,18 @@ impl<'a> Top<'a> {
     }
 
     fn write_footer(self, output: &mut Output) -> Result<()> {
-        let Tally { whole, lacks_counts, .. } = *self.tally;
+        let Tally { whole, magnitude, lacks_counts, .. } = *self.tally;
         let of = if self.by_own { "self" } else { "total" };
+        let is_signed = magnitude != whole.weight;
         let whole = tables::describe(whole, !lacks_counts, self.measure);
+        let magnitude = self.measure.scaled(magnitude);
         let footer = match lacks_counts {
+            true if is_signed => {
+                format!("\nTotal: {whole}, net. Shares are of the summed magnitudes, {magnitude}.")
+            }
+            true if self.measure.bytes().is_some() => {
+                format!("\nTotal: {whole}. No intervals: bytes are not sample counts.")
+            }
             true => format!("\nTotal: {whole}. No intervals: {NOT_COUNTS};\n{GET_COUNTS}."),
             false => format!("\nTotal: {whole}. Intervals and weights are of {of}."),
         };

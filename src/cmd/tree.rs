@@ -38,6 +38,9 @@ Prints the call tree, heaviest first. `total` is the share of all weight that pa
 and `self` the share that ends there. Indentation stops growing after 17 levels, and the level then
 shows as a number, as in `[18]`. With `--by file` or `--by module`, calls within one are no steps.
 
+Where weights are negative, as in a delta of heap profiles, `[grew]` and `[freed]` each have a tree, and a
+share is of the summed magnitudes.
+
 With `--around`, each row counts a stack once, however often the call recurs in it. A frame that calls
 itself has a row `recursion`, and is not among its own callers or callees. The exit status is 1 if no
 frame matches.",
@@ -86,7 +89,7 @@ fn tree(context: &Context, min_share: f64) -> Result<Status> {
     let max_depth = max_depth.unwrap_or(std::num::NonZeroUsize::MAX).get();
     let profile = load(context)?;
     let (profile, entries) = outline::outline(profile, min_share, max_depth, context.args.has(&INVERT))?;
-    let whole = profile.total(profile.columns().chosen);
+    let whole = profile.magnitude(profile.columns().chosen);
     let name = |entry: &Entry| match entry.label {
         Label::Frame(frame) => profile.catalog.name(frame).into(),
         Label::NoFrame => b"(no frame)".into(),
@@ -98,7 +101,7 @@ fn tree(context: &Context, min_share: f64) -> Result<Status> {
             .column("total", |entry| Cell::Share(entry.total.share_of(whole)))
             .column("self", |entry| Cell::Share(entry.own.share_of(whole)))
             .spare_column(&title, |entry| Cell::Amount(entry.total, profile.measure()))
-            .spare_column("", |entry| Cell::Bar(entry.total.share_of(whole)))
+            .spare_column("", |entry| Cell::Bar(entry.total.magnitude().share_of(whole)))
             .column("frame", |entry| Cell::Nested(entry.depth, name(entry)))
             .write(output, Style::Text, &[])
     })
@@ -107,7 +110,7 @@ fn tree(context: &Context, min_share: f64) -> Result<Status> {
 fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
     let pattern = pattern::compile(pattern)?;
     let profile = load(context)?;
-    let whole = profile.total(profile.columns().chosen);
+    let whole = profile.magnitude(profile.columns().chosen);
     let mut relations = outline::relations(&profile, |name| pattern.is_match(name));
     if relations.is_empty() {
         context.report.note("no frame matches the pattern");

@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::folded;
 use crate::model::{FrameId, Id, Interner, Profile, Row};
 
-pub const LIMIT: Limit = Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1" };
+pub const LIMIT: Limit =
+    Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
 
 const BUFFER: usize = 64 << 10;
 
@@ -40,7 +41,7 @@ struct Graph {
     functions: Interner<u32>,
     sites: Vec<Site>,
     /// For each site, one for each column.
-    costs: Vec<u64>,
+    costs: Vec<i128>,
 }
 
 pub fn write(profile: &Profile, weights: &WholeWeights, mut out: impl Write) -> Result<()> {
@@ -149,7 +150,7 @@ impl Printer<'_> {
         push_name(&mut self.text, name_key, key[0], &graph.names, &mut self.named_functions);
     }
 
-    fn push_site(&mut self, site: &Site, costs: &[u64]) {
+    fn push_site(&mut self, site: &Site, costs: &[i128]) {
         if let Some(callee) = site.callee {
             self.push_function("cfi", "cfn", callee);
             // The count is unknown, but callgrind_annotate takes the cost of no calls for the caller's own.
@@ -158,7 +159,7 @@ impl Printer<'_> {
         self.push_costs(itoa::Buffer::new().format(site.place.line).as_bytes(), costs);
     }
 
-    fn push_costs(&mut self, opening: &[u8], costs: &[u64]) {
+    fn push_costs(&mut self, opening: &[u8], costs: &[i128]) {
         self.text.extend_from_slice(opening);
         for &column in self.order {
             self.text.push(b' ');

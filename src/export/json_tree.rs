@@ -8,6 +8,7 @@ use crate::model::tree::{self, Order};
 use crate::model::{Profile, Weight};
 
 pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+    profile.refuse_negative("the tree of d3-flame-graph")?;
     let columns = profile.columns();
     let has_delta = columns.is_diff() && columns.chosen == 1;
     let mut text = Vec::new();
@@ -42,8 +43,8 @@ fn open_node(text: &mut Vec<u8>, name: &[u8], value: Weight, before: Option<Weig
     text.extend_from_slice(b",\"value\":");
     value.push_to(text);
     if let Some(before) = before {
-        text.extend_from_slice(if value < before { b",\"delta\":-" } else { b",\"delta\":" });
-        (value.max(before) - value.min(before)).push_to(text);
+        text.extend_from_slice(b",\"delta\":");
+        value.minus(before).push_to(text);
     }
     text.extend_from_slice(b",\"children\":[");
 }

@@ -15,7 +15,8 @@ use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
-pub const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1" };
+pub const LIMIT: Limit =
+    Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
 
 /// Higher levels take much longer and save little on ids.
 const COMPRESSION: Compression = Compression::new(3);
@@ -104,7 +105,7 @@ impl<W: Write> Encoder<'_, W> {
                 frames = rest;
             }
             sample.locations.extend(frames.iter().rev().map(|&frame| self.location(frame)));
-            sample.values.extend(weights.row(row).iter().map(|value| value.cast_signed()));
+            sample.values.extend(weights.row(row).iter().map(|&value| value as i64));
             self.put(field::SAMPLE, &sample)?;
         }
         Ok(())

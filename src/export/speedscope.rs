@@ -11,6 +11,7 @@ const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 const UNITS: [&str; 5] = ["nanoseconds", "microseconds", "milliseconds", "seconds", "bytes"];
 
 pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+    profile.refuse_negative("a speedscope file")?;
     let chosen = profile.columns().chosen;
     let (name, unit) = profile.columns().name_and_unit(chosen).unwrap_or(("profile", ""));
     let unit = if UNITS.contains(&unit) { unit } else { "none" };

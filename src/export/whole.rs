@@ -1,7 +1,7 @@
 //! Weights as the whole numbers that pprof and callgrind hold.
 
 use crate::error::{Error, Result};
-use crate::model::{Columns, Id, Profile, Row, Weight};
+use crate::model::{Columns, Id, Profile, Row, Weight, negative_weights};
 
 /// Each a thousandth of the one before.
 const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
@@ -12,16 +12,17 @@ pub struct Limit {
     /// The largest total of a column, since its readers add in a type of fixed width.
     pub total: u64,
     pub spelled: &'static str,
+    pub is_signed: bool,
 }
 
 pub struct WholeWeights {
     /// Always with names.
     pub columns: Columns,
     pub scale: Weight,
-    pub totals: Vec<u64>,
+    pub totals: Vec<i128>,
     /// How many weights a scale below 1 left with a fraction.
     pub rounded: u64,
-    values: Vec<u64>,
+    values: Vec<i128>,
 }
 
 impl WholeWeights {
@@ -35,10 +36,13 @@ impl WholeWeights {
         let mut sums = vec![Weight::ZERO; width];
         for (_, weights) in profile.stacks.iter() {
             for (column, &weight) in weights.iter().enumerate() {
+                if weight.is_negative() && !limit.is_signed {
+                    return Err(negative_weights(limit.format));
+                }
                 let too_large = || too_large(profile, limit);
                 let scaled = if scale == Weight::ONE { Ok(weight) } else { weight.times(scale) };
                 let scaled = scaled.map_err(|_| too_large())?;
-                if scaled.to_u64().is_none() {
+                if scaled.to_i128().is_none() {
                     if scale >= Weight::ONE {
                         return Err(fractional(profile, weight, scale, limit));
                     }
@@ -46,15 +50,19 @@ impl WholeWeights {
                 }
                 sums[column] += scaled;
                 let sum = if whole.rounded == 0 { sums[column] } else { sums[column].rounded() };
-                let total = sum.to_u64().filter(|&total| total <= limit.total).ok_or_else(too_large)?;
-                whole.values.push(total - std::mem::replace(&mut whole.totals[column], total));
+                let total = sum.to_i128().unwrap_or_default();
+                let value = total - std::mem::replace(&mut whole.totals[column], total);
+                if total.abs().max(value.abs()) > limit.total.into() {
+                    return Err(too_large());
+                }
+                whole.values.push(value);
             }
         }
         Ok(whole)
     }
 
     #[inline]
-    pub fn row(&self, row: Row) -> &[u64] {
+    pub fn row(&self, row: Row) -> &[i128] {
         &self.values[row.index() * self.totals.len()..][..self.totals.len()]
     }
 

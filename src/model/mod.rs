@@ -24,7 +24,7 @@ pub(crate) use id::id_type;
 pub use id::{EventId, FrameId, Id, LabelId, NameId, Row, ThreadId, ids};
 pub use interner::Interner;
 pub use measure::{Measure, duration};
-pub use profile::Profile;
+pub use profile::{Profile, negative_weights};
 pub use sample::{Label, LabelValue, Nanoseconds, Sample, Thread, is_event_modifiers};
 pub use sink::{Header, Origin, SampleSink, Style, ThreadRoot, Unnamed};
 pub use stacks::{Merge, Stacks};

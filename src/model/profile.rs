@@ -1,7 +1,7 @@
 //! A whole profile: its frames, its stacks and its columns.
 
 use super::{Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Row, Stacks, Weight, ids};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Profile {
@@ -54,6 +54,20 @@ impl Profile {
 
     pub fn total(&self, column: usize) -> Weight {
         self.stacks.iter().map(|(_, weights)| weights[column]).sum()
+    }
+
+    /// What shares are of: the sum of a column's weights without their signs.
+    pub fn magnitude(&self, column: usize) -> Weight {
+        self.stacks.iter().map(|(_, weights)| weights[column].magnitude()).sum()
+    }
+
+    pub fn has_negative(&self, column: usize) -> bool {
+        self.stacks.iter().any(|(_, weights)| weights[column].is_negative())
+    }
+
+    /// Refuses a profile with a negative weight in the chosen column. `subject` is what cannot take one.
+    pub fn refuse_negative(&self, subject: &str) -> Result<()> {
+        if self.has_negative(self.columns.chosen) { Err(negative_weights(subject)) } else { Ok(()) }
     }
 
     /// Adds another profile's rows, with its columns starting at `first_column`, under `root` if given.
@@ -116,4 +130,10 @@ impl Profile {
         }
         Ok(stacks)
     }
+}
+
+/// The error for a format or a method that has no place for a sign.
+pub fn negative_weights(subject: &str) -> Error {
+    Error::new(format!("{subject} cannot hold negative weights, and this profile has some"))
+        .hint("pick another column with --sample-index; folded text, pprof and JSON lines keep the sign")
 }

@@ -11,9 +11,10 @@ use crate::sys::text;
 const PLACES: u32 = 9;
 const UNIT: u64 = 10u64.pow(PLACES);
 
-/// A non-negative decimal with nine places, so that sums are exact.
+/// A decimal with nine places, so that sums are exact. It is negative where a profile records a loss, such as
+/// memory that was freed.
 ///
-/// A stack's weight goes up to [`Weight::MAX`]. Totals over many stacks may go beyond it.
+/// A stack's weight goes up to [`Weight::MAX`], on either side of zero. Totals over many stacks may go beyond it.
 ///
 /// ```
 /// use stackutils::Weight;
@@ -23,26 +24,60 @@ const UNIT: u64 = 10u64.pow(PLACES);
 /// # Ok::<(), stackutils::Error>(())
 /// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Weight(u128);
+pub struct Weight(i128);
 
 impl Weight {
     /// No weight.
     pub const ZERO: Self = Self(0);
     /// The weight of one sample.
-    pub const ONE: Self = Self(UNIT as u128);
+    pub const ONE: Self = Self(UNIT as i128);
     /// The largest weight of one stack: 2^64 - 1.
-    pub const MAX: Self = Self(u64::MAX as u128 * UNIT as u128);
+    pub const MAX: Self = Self(u64::MAX as i128 * UNIT as i128);
 
-    /// The weight as an integer, if it has no fraction and fits.
+    /// The weight as an integer, if it has no fraction, is not negative and fits.
     pub fn to_u64(self) -> Option<u64> {
         let (whole, fraction) = self.split();
-        u64::try_from(whole).ok().filter(|_| fraction == 0)
+        u64::try_from(whole).ok().filter(|_| fraction == 0 && !self.is_negative())
     }
 
     /// The nearest floating-point number.
     pub fn to_f64(self) -> f64 {
         let (whole, fraction) = self.split();
-        whole as f64 + f64::from(fraction) / UNIT as f64
+        let magnitude = whole as f64 + f64::from(fraction) / UNIT as f64;
+        if self.is_negative() { -magnitude } else { magnitude }
+    }
+
+    /// The weight of a signed integer.
+    pub(crate) fn signed(whole: i64) -> Self {
+        Self(i128::from(whole) * i128::from(UNIT))
+    }
+
+    /// The weight as a signed integer, if it has no fraction.
+    pub(crate) fn to_i128(self) -> Option<i128> {
+        let (whole, fraction) = self.split();
+        (fraction == 0).then(|| whole.cast_signed() * self.0.signum())
+    }
+
+    #[inline]
+    pub(crate) fn is_negative(self) -> bool {
+        self.0 < 0
+    }
+
+    /// The weight without its sign.
+    #[inline]
+    pub(crate) fn magnitude(self) -> Self {
+        Self(self.0.saturating_abs())
+    }
+
+    #[inline]
+    pub(crate) fn negated(self) -> Self {
+        Self(self.0.saturating_neg())
+    }
+
+    /// The difference, which may be negative. The operator `-` stops at zero.
+    #[inline]
+    pub(crate) fn minus(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
     }
 
     /// The sum, or the error that says it is beyond [`Weight::MAX`].
@@ -54,13 +89,13 @@ impl Weight {
     /// Refuses a total that could not be read back as the weight of a stack.
     #[inline]
     pub(crate) fn within_limit(self) -> Result<Self> {
-        if self > Self::MAX { Err(overflow()) } else { Ok(self) }
+        if self.0.unsigned_abs() > Self::MAX.0.unsigned_abs() { Err(overflow()) } else { Ok(self) }
     }
 
     /// The nearest whole number; a half goes up.
     pub(crate) fn rounded(self) -> Self {
-        let unit = u128::from(UNIT);
-        Self(self.0.saturating_add(unit / 2) / unit * unit)
+        let unit = i128::from(UNIT);
+        Self(self.0.saturating_add(unit / 2).div_euclid(unit) * unit)
     }
 
     /// How many decimal places the weight has.
@@ -71,7 +106,7 @@ impl Weight {
 
     /// The fraction of `total` that this is; 0 of nothing.
     pub(crate) fn share_of(self, total: Self) -> f64 {
-        match (u64::try_from(self.0), u64::try_from(total.0)) {
+        match (i64::try_from(self.0), i64::try_from(total.0)) {
             (_, Ok(0)) => 0.0,
             // The same value, without a call to convert 128 bits.
             (Ok(part), Ok(whole)) => part as f64 / whole as f64,
@@ -81,12 +116,15 @@ impl Weight {
 
     /// The product, rounded to nine places.
     pub(crate) fn times(self, factor: Self) -> Result<Self> {
-        let (product, rest) = multiply_divide(self.0, factor.0, UNIT.into()).ok_or_else(overflow)?;
-        Self(product.saturating_add(u128::from(2 * rest >= UNIT.into()))).within_limit()
+        let (product, rest) = multiply_divide(self.0.unsigned_abs(), factor.0.unsigned_abs(), UNIT.into())
+            .ok_or_else(overflow)?;
+        let magnitude = i128::try_from(product.saturating_add(u128::from(2 * rest >= UNIT.into())));
+        Self(magnitude.map_err(|_| overflow())? * self.0.signum() * factor.0.signum()).within_limit()
     }
 
     /// Scales `parts` to add up to exactly `total`. Each is within one step of its exact value:
-    /// 1 if all the weights are whole, else the last decimal place. Parts that are all zero stay so.
+    /// 1 if all the weights are whole, else the last decimal place. Parts that are all zero stay so. No weight
+    /// may be negative.
     pub(crate) fn apportion(total: Self, parts: &mut [Self]) {
         let sum: Self = parts.iter().copied().sum();
         if sum == Self::ZERO {
@@ -98,7 +136,10 @@ impl Weight {
         let mut remainders = Vec::with_capacity(parts.len());
         for (index, part) in parts.iter_mut().enumerate() {
             // A part is at most the sum, so the quotient is at most the total and fits.
-            let (steps, remainder) = multiply_divide(part.0, total.0 / step, sum.0).unwrap_or_default();
+            let (steps, remainder) =
+                multiply_divide(part.0.unsigned_abs(), (total.0 / step).unsigned_abs(), sum.0.unsigned_abs())
+                    .unwrap_or_default();
+            let steps = steps.cast_signed();
             *part = Self(steps * step);
             left -= steps;
             remainders.push((std::cmp::Reverse(remainder), index));
@@ -109,12 +150,14 @@ impl Weight {
         }
     }
 
+    /// The whole part and the billionths of the magnitude.
     #[inline]
     fn split(self) -> (u128, u32) {
+        let magnitude = self.0.unsigned_abs();
         // Dividing 128 bits is a call; 64 bits by a constant is a multiplication.
-        match u64::try_from(self.0) {
+        match u64::try_from(magnitude) {
             Ok(small) => ((small / UNIT).into(), (small % UNIT) as u32),
-            Err(_) => (self.0 / u128::from(UNIT), (self.0 % u128::from(UNIT)) as u32),
+            Err(_) => (magnitude / u128::from(UNIT), (magnitude % u128::from(UNIT)) as u32),
         }
     }
 
@@ -122,6 +165,9 @@ impl Weight {
     pub(crate) fn push_to(self, out: &mut Vec<u8>) {
         let (whole, fraction) = self.split();
         let mut digits = itoa::Buffer::new();
+        if self.is_negative() {
+            out.push(b'-');
+        }
         match u64::try_from(whole) {
             Ok(whole) => out.extend_from_slice(digits.format(whole).as_bytes()),
             Err(_) => out.extend_from_slice(digits.format(whole).as_bytes()),
@@ -149,7 +195,7 @@ fn overflow() -> Error {
 }
 
 /// Whether `text` opens with a minus sign, and what follows any sign.
-fn signed(text: &[u8]) -> (bool, &[u8]) {
+fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [b'-', rest @ ..] => (true, rest),
         [b'+', rest @ ..] => (false, rest),
@@ -158,11 +204,11 @@ fn signed(text: &[u8]) -> (bool, &[u8]) {
 }
 
 fn parse_decimal(word: &[u8]) -> Option<Result<Weight>> {
-    let (negative, word) = signed(word);
+    let (negative, word) = split_sign(word);
     let (mantissa, exponent) = match word.iter().position(|byte| matches!(byte, b'e' | b'E')) {
         None => (word, 0),
         Some(at) => {
-            let (below, digits) = signed(&word[at + 1..]);
+            let (below, digits) = split_sign(&word[at + 1..]);
             let size = text::is_digits(digits).then(|| text::number(digits, 10).unwrap_or(u64::MAX))?;
             (&word[..at], size.min(1 << 40) as i64 * if below { -1 } else { 1 })
         }
@@ -173,13 +219,10 @@ fn parse_decimal(word: &[u8]) -> Option<Result<Weight>> {
     if whole.len() + fraction.len() == 0 || !digits.clone().all(u8::is_ascii_digit) {
         return None;
     }
-    if negative && digits.clone().any(|&digit| digit != b'0') {
-        return Some(Err(Error::new("the weight is negative")));
-    }
     // How many digits lie before the point once the value is counted in billionths.
     let kept = whole.len() as i64 + exponent + i64::from(PLACES);
-    let mut digits = digits.map(|digit| u128::from(digit - b'0'));
-    let mut value = 0u128;
+    let mut digits = digits.map(|digit| i128::from(digit - b'0'));
+    let mut value = 0i128;
     for _ in 0..kept {
         match digits.next() {
             None if value == 0 => break,
@@ -190,7 +233,8 @@ fn parse_decimal(word: &[u8]) -> Option<Result<Weight>> {
         }
     }
     let round_up = kept >= 0 && digits.next().is_some_and(|digit| digit >= 5);
-    Some(Weight(value + u128::from(round_up)).within_limit())
+    let magnitude = value + i128::from(round_up);
+    Some(Weight(if negative { -magnitude } else { magnitude }).within_limit())
 }
 
 /// The quotient and remainder of `a * b / divisor`, if the quotient fits. `divisor` is below 2^127.
@@ -214,7 +258,7 @@ fn multiply_divide(a: u128, b: u128, divisor: u128) -> Option<(u128, u128)> {
 impl From<u64> for Weight {
     #[inline]
     fn from(whole: u64) -> Self {
-        Self(u128::from(whole) * u128::from(UNIT))
+        Self(i128::from(whole) * i128::from(UNIT))
     }
 }
 
@@ -229,7 +273,7 @@ impl FromStr for Weight {
 impl Add for Weight {
     type Output = Self;
 
-    /// Cannot wrap in practice: there is room for 2^34 stacks of the largest weight.
+    /// Cannot wrap in practice: there is room for 2^33 stacks of the largest weight.
     #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
@@ -249,7 +293,7 @@ impl Sub for Weight {
     /// The difference, or zero if `other` is the larger.
     #[inline]
     fn sub(self, other: Self) -> Self {
-        Self(self.0.saturating_sub(other.0))
+        self.minus(other).max(Self::ZERO)
     }
 }
 
@@ -262,8 +306,8 @@ impl Sum for Weight {
 impl fmt::Display for Weight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut digits = Vec::new();
-        self.push_to(&mut digits);
-        f.pad_integral(true, "", &String::from_utf8_lossy(&digits))
+        self.magnitude().push_to(&mut digits);
+        f.pad_integral(!self.is_negative(), "", &String::from_utf8_lossy(&digits))
     }
 }
 

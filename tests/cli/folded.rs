@@ -37,7 +37,7 @@ fn sums_are_exact() {
 #[test]
 fn bad_weights_are_errors_that_name_the_line_and_cause() {
     for (line, cause) in [
-        ("b -3", "negative"),
+        ("b -2e19", "overflow"),
         ("b NaN", "NaN"),
         ("b 1,5", "comma"),
         ("b 1,000.5", "comma"),

@@ -23,6 +23,7 @@ mod perf_frames;
 mod pprof;
 mod properties;
 mod record;
+mod signs;
 mod sort;
 mod support;
 mod to_json;

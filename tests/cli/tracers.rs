@@ -60,8 +60,8 @@ fn several_bpftrace_maps_stay_apart() {
 fn bpftrace_values_must_be_weights() {
     assert_eq!(fold(&format!("@[{USER}]: count 3, average 4, total 12\n")), "main;read 12\n");
     assert_eq!(fold(&format!("@[{USER}]: {{ .count = 3, .average = 4, .total = 12 }}\n")), "main;read 12\n");
-    run("collapse", format!("@[{USER}]: -3\n")).fails(&[":4:", "negative"]);
-    run("collapse", format!("@[]: -3\n@[{USER}]: 3\n")).fails(&[":1:", "negative"]);
+    assert_eq!(fold(&format!("@[{USER}]: -3\n")), "main;read -3\n");
+    run("collapse", format!("@[]: 99999999999999999999\n@[{USER}]: 3\n")).fails(&[":1:", "overflow"]);
     run("collapse", format!("@[{USER}]:\n[0, 1)   3 |@@@|\n")).fails(&["no count or sum", "no samples"]);
 }
 
@@ -114,7 +114,7 @@ fn dtrace_aggregations_without_stacks_are_passed_over() {
 
 #[test]
 fn dtrace_values_must_be_weights() {
-    run("collapse", stack(&["a`f"]) + &value(-3)).fails(&[":3:", "negative"]);
+    assert_eq!(fold(&(stack(&["a`f"]) + &value(-3))), "a`f -3\n");
     let histogram =
         "\n    value  ------------- Distribution ------------- count\n        1 |@@@@@@@@      3\n";
     let text = [stack(&["a`f"]), value(2), stack(&["a`g"]), histogram.to_owned()].concat();

@@ -181,7 +181,7 @@ impl<'a> Walker<'a> {
         let largest = (0..siblings.len()).max_by_key(|&at| siblings[at].rows.len()).unwrap_or(0);
         for (_, sibling) in siblings.iter_mut().enumerate().filter(|&(at, _)| at != largest) {
             sibling.total = self.rows[sibling.rows.clone()].iter().map(|&row| self.profile.weight(row)).sum();
-            total = total - sibling.total;
+            total = total.minus(sibling.total);
         }
         siblings[largest].total = total;
     }

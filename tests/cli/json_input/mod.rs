@@ -93,7 +93,7 @@ fn a_fault_names_its_line_and_column() {
         (r#"{"stack":["a",],"weight":1}"#, "column 15: expected a string"),
         (r#"{"stack":["a"] "weight":1}"#, "column 16: expected `,` or `}`"),
         (r#"{"stack":["a\q"],"weight":1}"#, "column 13: an unknown escape"),
-        (r#"{"stack":["a"],"weight":-1}"#, "column 25: the weight is negative"),
+        (r#"{"stack":["a"],"weight":1e99}"#, "column 25: overflow"),
         (r#"{"stack":["a"],"weight":NaN}"#, "column 25: expected a number"),
         (r#"{"stack":["a"],"weight":1e20}"#, "column 25: overflow"),
         (r#"{"stack":["a"],"x":[tru]}"#, "column 21: expected a value"),

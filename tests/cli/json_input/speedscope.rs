@@ -71,7 +71,7 @@ fn bad_profiles_are_refused() {
     fails(sampled("", "none", "[[0],[3]]", "[1,1]"), "profiles[0].samples[1] has frame 3");
     fails(sampled("", "none", "[[-1]]", "[1]"), "no frame -1");
     fails(sampled("", "none", "[[0],[1]]", "[1]"), "\"weights\" has 1");
-    fails(sampled("", "none", "[[0]]", "[-1]"), "negative");
+    fails(sampled("", "none", "[[0]]", "[1e99]"), "overflow");
     fails(sampled("", "none", "[]", "[]"), "no samples");
     fails(evented("O0@0 O1@1 C0@2 C1@3"), "events[2] closes a frame");
     fails(evented("C0@0"), "events[0] closes a frame");

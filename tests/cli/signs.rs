@@ -1,0 +1,52 @@
+//! Negative weights, in every tool.
+
+use crate::support::run;
+
+const NET: &str = "a;grow 6\na;free -3\na;grow -1\nb -2\n";
+
+#[test]
+fn filters_keep_the_sign() {
+    assert_eq!(run("sort --heavy", NET).ok(), "a;grow 5\na;free -3\nb -2\n");
+    assert_eq!(run("merge", "a -0.25\na 1e-1\nb -0\n").ok(), "a -0.15\nb 0\n");
+    assert_eq!(run("edit --scale 0.5", "a -3\n").ok(), "a -1.5\n");
+    assert_eq!(run("merge --side-by-side -", "a -3\n").ok(), "stdin/count\na -3\n");
+    run("edit --scale=-1", "a 1\n").fails(&["a number of 0 or more"]);
+    run("merge", "a -18446744073709551615\na -1\n").fails(&[":2:", "overflow"]);
+}
+
+#[test]
+fn shares_are_of_the_summed_magnitudes() {
+    assert_eq!(run("grep -c free", "a;grow 5\na;free -3\nb -2\n").ok(), "-3 0 30.00%\n");
+    let rows =
+        "frame\tself\ttotal\tself_share\ttotal_share\ngrow\t5\t5\t0.5\t0.5\nfree\t-3\t-3\t-0.3\t-0.3\n";
+    assert_eq!(run("top -n 2 --format tsv", NET).ok(), rows);
+    assert!(run("top", NET).ok().contains("Total: 0, net. Shares are of the summed magnitudes, 10."));
+}
+
+#[test]
+fn a_tree_shows_gain_and_loss_apart() {
+    let tree = run("tree", NET).ok();
+    let share_and_name = |line: &str| {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        format!("{} {}", words[0], words[words.len() - 1])
+    };
+    let rows: Vec<String> = tree.lines().skip(1).map(share_and_name).collect();
+    let expected = [
+        "-50.00% [freed]",
+        "-30.00% a",
+        "-30.00% free",
+        "-20.00% b",
+        "50.00% [grew]",
+        "50.00% a",
+        "50.00% grow",
+    ];
+    assert_eq!(rows, expected);
+}
+
+#[test]
+fn exports_keep_the_sign_or_say_that_they_cannot() {
+    assert_eq!(run("sort --alnum", run("to-json", NET).bytes()).ok(), "a;free -3\na;grow 5\nb -2\n");
+    for export in ["to-callgrind", "to-json --format tree", "to-json --format speedscope"] {
+        run(export, NET).fails(&["cannot hold negative weights"]);
+    }
+}
