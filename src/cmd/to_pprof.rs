@@ -17,19 +17,20 @@ Writes a gzipped profile.proto, which `go tool pprof` opens. Every column become
 the one that --sample-index picks is the default. A single column without a name is `samples/count`;
 those of a diff are `before` and `after`.
 
-Source lines, modules and labels are kept. In folded text, a frame spelled `function:file:line` gets its
-file and line back, and root frames spelled `key=value` become labels again.
+Source lines, modules, labels and the sampling period are kept.
+In folded text, a frame spelled `function:file:line` gets its file and line back, and root frames spelled
+`key=value` become labels again.
 
 pprof holds whole numbers, with a total of at most 2^63 - 1 in each column. Other weights need
 --scale, which the file then states in its units and in a comment.
 
 From pprof to pprof, every total stays, and each function's flat and cumulative weight. To filter
-folded text on the way, fold with `--sample-index all --lines --labels`; that loses the modules, and
-the units of labels. Neither way keeps:
+folded text on the way, fold with `--sample-index all --lines --labels`; that loses the modules, the
+period and the units of labels. Neither way keeps:
 
     addresses and build ids, so pprof cannot disassemble or symbolize
     which calls were inlined, mangled names, and the lines where functions start
-    the time, duration, period and comments of the profile
+    the time, duration and comments of the profile
     the order of the sample types, where the default was not the last
     separate samples with equal stacks and labels, which add up
     a `;` or a line break in a name, which become `:` and a space",

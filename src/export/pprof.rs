@@ -77,13 +77,15 @@ impl<W: Write> Encoder<'_, W> {
     fn put_header(&mut self, weights: &WholeWeights) -> Result<()> {
         for column in 0..weights.columns.count() {
             let (name, unit) = weights.name_and_unit(column);
-            let (name, unit) = (self.string(name.as_bytes()), self.string(unit.as_bytes()));
+            let name = self.string(name.as_bytes());
+            let unit = self.string(unit.as_bytes());
             self.put(field::SAMPLE_TYPE, &ValueType { name, unit })?;
             // The last is the default anyway, even where an earlier one has the same name.
             if column == weights.columns.chosen && column + 1 < weights.columns.count() {
                 uint64::encode(field::DEFAULT_SAMPLE_TYPE, &name, &mut self.held);
             }
         }
+        self.put_period(weights)?;
         if let Some(remark) = weights.remark() {
             let remark = self.string(remark.as_bytes());
             uint64::encode(field::COMMENT, &remark, &mut self.held);
@@ -91,9 +93,28 @@ impl<W: Write> Encoder<'_, W> {
         Ok(())
     }
 
+    /// A profile has one period: that of the default column, or else of the first that has one.
+    fn put_period(&mut self, weights: &WholeWeights) -> Result<()> {
+        let columns = &weights.columns;
+        let sampled: Vec<usize> =
+            (0..columns.count()).filter(|&column| columns.measure(column).period.is_some()).collect();
+        let chosen = sampled.iter().find(|&&column| column == columns.chosen);
+        let Some(&column) = chosen.or(sampled.first()) else { return Ok(()) };
+        let scaled = columns.measure(column).period.and_then(|period| period.times(weights.scale).ok());
+        let Some(period) = scaled.and_then(|period| period.rounded().to_u64()) else { return Ok(()) };
+        let (name, unit) = weights.name_and_unit(column);
+        // `alloc_space` and `inuse_space` share the period of `space`.
+        let name = if sampled.len() > 1 { name.rsplit('_').next().unwrap_or(name) } else { name };
+        let period_type =
+            ValueType { name: self.string(name.as_bytes()), unit: self.string(unit.as_bytes()) };
+        uint64::encode(field::PERIOD, &period, &mut self.held);
+        self.put(field::PERIOD_TYPE, &period_type)
+    }
+
     fn put_samples(&mut self, weights: &WholeWeights) -> Result<()> {
         let profile = self.profile;
-        let (mut sample, mut labels) = (Sample::default(), ahash::AHashMap::new());
+        let mut sample = Sample::default();
+        let mut labels = ahash::AHashMap::new();
         for row in profile.rows() {
             sample.clear();
             let mut frames = profile.stacks.frames(row);

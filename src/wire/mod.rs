@@ -2,3 +2,4 @@
 
 #[cfg(feature = "pprof")]
 pub mod pprof;
+pub mod protobuf;

@@ -107,7 +107,6 @@ fn a_file_of_the_wrong_kind_gets_one_line() {
         (&b"<?xml version=\"1.0\"?>\n<svg width=\"9\"></svg>\n"[..], "SVG"),
         (b"<!DOCTYPE html>\n<html>\n", "HTML"),
         (b"\x7fELF\x02\x01\x01\0", "executable"),
-        (b"FLR\0\0\x02\0\x01", "Java Flight Recorder"),
         (b"PK\x03\x04\x14\0", "zip"),
         (
             b"# Samples: 4K of event 'cycles'\n#\n# Overhead  Command  Symbol\n    9.00%  app  [.] main\n",

@@ -177,7 +177,7 @@ mod reading {
         fails(sample(&[1], &[1, 1], &[[99, 0, 0]]), "lacks string 99");
         fails(location(5, 0, 0, &[[77, 1]]), "lacks function 77");
         fails(location(0, 0, 0, &[]), "no id");
-        fails(bytes(2, [0x0a, 5, 1]), "malformed");
+        run("collapse", profile(&[bytes(2, [0x0a, 5, 1])])).fails(&["pprof", "byte 14", "malformed"]);
         fails([vec![0x12], varint(u64::MAX)].concat(), "cut off");
         run("collapse", profile(&samples()).repeat(2)).fails(&["defined twice", "cat"]);
     }
@@ -185,11 +185,12 @@ mod reading {
     #[test]
     fn a_small_file_cannot_expand_without_bound() {
         let inlined = location(5, 0, 0, &[[1, 1]; 20_000]);
-        run("collapse", profile(&[inlined, sample(&[5; 20_000], &[1, 1], &[])])).fails(&["pprof", "limit"]);
+        run("collapse", profile(&[inlined, sample(&[5; 20_000], &[1, 1], &[])])).fails(&["limit"]);
         let long = STRINGS.split(',').count() as u64;
         let named =
             [bytes(5, numbers(&[3, long])), location(5, 0, 0, &[[3, 1]]), sample(&[5; 9000], &[1, 1], &[])];
-        run("collapse", [profile(&named), bytes(6, [b'f'; 9000])].concat()).fails(&["pprof", "64 MiB"]);
+        run("collapse", [profile(&named), bytes(6, [b'f'; 9000])].concat())
+            .fails(&["a stack is longer", "64 MiB"]);
     }
 }
 
@@ -211,6 +212,27 @@ mod writing {
         assert_eq!(through("", "--lines --labels", folded), folded);
         assert_eq!(through("", "", folded), "main;ns::f(int)_[i] 5\nspin (jobs.py:5) 2\n");
         assert_eq!(through("--verbatim", "", folded), folded);
+    }
+
+    #[test]
+    fn pprof_to_pprof_keeps_lines_modules_and_labels() {
+        let original = profile(&samples());
+        let copy = run("to-pprof", &original).bytes();
+        for tool in ["collapse --lines --labels", "top --by module --format tsv"] {
+            assert_eq!(run(tool, &copy).ok(), run(tool, &original).ok());
+        }
+        assert!(run("top --by module", &copy).ok().contains("libz.so"));
+    }
+
+    #[test]
+    fn the_period_stays_with_its_column() {
+        let period = [bytes(11, numbers(&[at("cpu"), at("nanoseconds")])), number(12, 1_234_567)].concat();
+        let copy = run("to-pprof", profile(&[sample(&[1], &[2, 20], &[]), period.clone()])).bytes();
+        let mut plain = Vec::new();
+        std::io::Read::read_to_end(&mut flate2::read::GzDecoder::new(&copy[..]), &mut plain).unwrap();
+        for field in [number(12, 1_234_567), bytes(11, numbers(&[3, 4]))] {
+            assert!(plain.windows(field.len()).any(|window| window == field));
+        }
     }
 
     #[test]

@@ -1,35 +1,33 @@
 //! From mappings, functions and locations to frames.
 
 use ahash::AHashSet;
+use prost::Message;
 use regex::bytes::Regex;
 
-use super::tables::{Document, ENTRY, Field, Header, Table};
+use super::document::{Document, Header};
 use crate::error::Result;
-use crate::folded::ANONYMOUS;
-use crate::import::legacy::{FrameId, Sink};
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::id_table::IdTable;
+use crate::import::support::locations::{Frames, Line, Location, LocationFrames};
 use crate::import::support::names;
-use crate::io::MAX_LINE;
-use crate::wire::pprof::{Function, Line, Location, Mapping, field};
+use crate::import::support::protobuf::Field;
+use crate::model::{Facts, FrameId, SampleSink};
+use crate::wire::pprof::{self as message, field};
+
+/// The longest message that is decoded. Only a location can be long, by thousands of inlined calls.
+const MAX_MESSAGE: usize = 1 << 20;
 
 /// The frames of every location.
+#[derive(Default)]
 pub struct Locations {
-    table: Table<Frames>,
-    /// The frames that others were inlined into, leaf first, location after location.
-    outer: Vec<FrameId>,
+    by_id: IdTable<Frames>,
+    frames: LocationFrames,
     /// The frames that the profile asks to have dropped, with all they call.
     dropped: AHashSet<FrameId>,
 }
 
-#[derive(Clone, Copy)]
-struct Frames {
-    innermost: FrameId,
-    /// The others are `outer[start..end]`.
-    start: u32,
-    end: u32,
-}
-
 /// A profile's own patterns for frames of no interest, such as an allocator's insides.
+#[derive(Default)]
 pub struct Pruning {
     drop: Option<Regex>,
     keep: Option<Regex>,
@@ -50,118 +48,122 @@ impl Pruning {
         let matches = |pattern: &Option<Regex>| {
             pattern.as_ref().is_some_and(|pattern| pattern.is_match(names::without_arguments(function)))
         };
-        matches(&self.drop) && !matches(&self.keep)
+        !function.is_empty() && matches(&self.drop) && !matches(&self.keep)
     }
 }
 
-struct Symbol<'a> {
+struct Function<'a> {
     name: &'a [u8],
     file: &'a [u8],
-    dropped: bool,
-    /// The frame without a source line.
-    frame: FrameId,
+    is_dropped: bool,
+    /// Its one frame, if the sink needs nothing that differs from location to location.
+    frame: Option<FrameId>,
 }
 
-/// Names the locations of one profile.
-pub struct Namer<'a, 'b, 's> {
-    sink: &'b mut Sink<'s>,
+/// Declares the frames of one profile.
+struct Declarer<'a, 'b> {
+    sink: &'b mut dyn SampleSink,
     expansion: &'b mut ExpansionLimit,
-    lines: bool,
-    mappings: Table<&'a [u8]>,
-    functions: Table<Symbol<'a>>,
+    /// The module of each mapping.
+    mappings: IdTable<&'a [u8]>,
+    functions: IdTable<Function<'a>>,
 }
 
-impl<'a, 'b, 's> Namer<'a, 'b, 's> {
-    pub fn new(sink: &'b mut Sink<'s>, expansion: &'b mut ExpansionLimit, lines: bool) -> Self {
-        Self { sink, expansion, lines, mappings: Table::new("mapping"), functions: Table::new("function") }
+impl<'a> Declarer<'a, '_> {
+    fn add_mapping(&mut self, document: &Document<'a>, field: &Field) -> Result<()> {
+        let message::Mapping { id, file, build_id, .. } = decode(field)?;
+        let file = document.string(file, field)?;
+        let build_id = document.string(build_id, field)?;
+        self.expansion.spend(ENTRY)?;
+        insert(&mut self.mappings, "mapping", id, if file.is_empty() { build_id } else { file }, field)
     }
 
-    pub fn read(mut self, document: &Document<'a>, pruning: Option<&Pruning>) -> Result<Locations> {
+    fn add_function(&mut self, document: &Document<'a>, field: &Field, pruning: &Pruning) -> Result<()> {
+        let message::Function { id, name, system_name, file } = decode(field)?;
+        let name = document.string(name, field)?;
+        let system_name = document.string(system_name, field)?;
+        let name = if name.is_empty() { system_name } else { name };
+        let file = document.string(file, field)?;
+        self.expansion.spend(2 * ENTRY + name.len())?;
+        let needs_location =
+            self.sink.needs().has(Facts::SOURCE | Facts::MODULE | Facts::ADDRESS | Facts::KIND);
+        let frame =
+            (!needs_location && !name.is_empty()).then(|| self.sink.frame(names::frame_at(name, None)));
+        let function = Function { name, file, is_dropped: pruning.drops(name), frame };
+        insert(&mut self.functions, "function", id, function, field)
+    }
+
+    fn add_location(&mut self, field: &Field, locations: &mut Locations) -> Result<()> {
+        let message::Location { id, mapping, address, lines } = decode(field)?;
+        self.expansion.spend(ENTRY + 8 * lines.len())?;
+        let module = self.mappings.get(mapping).copied();
+        let location = Location { module: module.unwrap_or_default(), address };
+        let frames = locations.frames.add(lines.len(), |depth| {
+            let Some(line) = lines.get(depth).filter(|line| line.function != 0) else {
+                // Some writers refer to mappings that they never define, which matters only without a symbol.
+                if module.is_none() && mapping != 0 {
+                    return Err(field.dangling("mapping", mapping));
+                }
+                return self.expansion.frame(self.sink, location.frame(None, false));
+            };
+            let function = self.functions.get(line.function);
+            let function = function.ok_or_else(|| field.dangling("function", line.function))?;
+            let line =
+                Line { function: function.name, file: function.file, line: line.line.max(0).cast_unsigned() };
+            let frame = match function.frame {
+                Some(frame) => frame,
+                None => {
+                    self.expansion.frame(self.sink, location.frame(Some(line), depth + 1 < lines.len()))?
+                }
+            };
+            locations.dropped.extend(function.is_dropped.then_some(frame));
+            Ok(frame)
+        })?;
+        insert(&mut locations.by_id, "location", id, frames, field)
+    }
+}
+
+fn decode<M: Message + Default>(field: &Field) -> Result<M> {
+    match field.bytes()? {
+        bytes if bytes.len() > MAX_MESSAGE => Err(field.corrupt("a record is over the limit of 1 MiB")),
+        bytes => M::decode(bytes).map_err(|_| field.malformed()),
+    }
+}
+
+/// Adds the entry that `field` defines. `what` names such an entry.
+fn insert<T>(table: &mut IdTable<T>, what: &str, id: u64, entry: T, field: &Field) -> Result<()> {
+    if id == 0 {
+        return Err(field.corrupt(format!("a {what} has no id")));
+    }
+    if !table.insert(id, entry) {
+        let error = field.corrupt(format!("{what} {id} is defined twice"));
+        return Err(error.hint("profiles cannot be joined with cat; name each file, and they add up"));
+    }
+    Ok(())
+}
+
+impl Locations {
+    pub fn read(
+        document: &Document,
+        pruning: &Pruning,
+        sink: &mut dyn SampleSink,
+        expansion: &mut ExpansionLimit,
+    ) -> Result<Self> {
+        let mut declarer =
+            Declarer { sink, expansion, mappings: IdTable::default(), functions: IdTable::default() };
         document.each_definition(|field| match field.number {
-            field::MAPPING => self.add_mapping(document, field),
-            field::FUNCTION => self.add_function(document, field, pruning),
+            field::MAPPING => declarer.add_mapping(document, field),
+            field::FUNCTION => declarer.add_function(document, field, pruning),
             _ => Ok(()),
         })?;
-        let mut locations =
-            Locations { table: Table::new("location"), outer: Vec::new(), dropped: AHashSet::new() };
+        let mut locations = Self::default();
         document.each_definition(|field| match field.number {
-            field::LOCATION => self.add_location(field, &mut locations),
+            field::LOCATION => declarer.add_location(field, &mut locations),
             _ => Ok(()),
         })?;
         Ok(locations)
     }
 
-    fn add_mapping(&mut self, document: &Document<'a>, field: &Field) -> Result<()> {
-        let Mapping { id, file, build_id, .. } = field.decode()?;
-        let (file, build_id) = (document.string(file, field)?, document.string(build_id, field)?);
-        self.expansion.spend(ENTRY + file.len())?;
-        self.mappings.insert(id, if file.is_empty() { build_id } else { names::base_name(file) }, field)
-    }
-
-    fn add_function(
-        &mut self,
-        document: &Document<'a>,
-        field: &Field,
-        pruning: Option<&Pruning>,
-    ) -> Result<()> {
-        let Function { id, name, system_name, file } = field.decode()?;
-        let (name, system_name) = (document.string(name, field)?, document.string(system_name, field)?);
-        let (name, file) = (if name.is_empty() { system_name } else { name }, document.string(file, field)?);
-        self.expansion.spend(2 * ENTRY)?;
-        let frame = self.expansion.legacy_frame(self.sink, if name.is_empty() { ANONYMOUS } else { name })?;
-        let dropped = !name.is_empty() && pruning.is_some_and(|pruning| pruning.drops(name));
-        self.functions.insert(id, Symbol { name, file, dropped, frame }, field)
-    }
-
-    fn add_location(&mut self, field: &Field, locations: &mut Locations) -> Result<()> {
-        let location: Location = field.decode()?;
-        self.expansion.spend(ENTRY + 8 * location.lines.len())?;
-        let mut name = |line| self.frame(&location, line, field, &mut locations.dropped);
-        let innermost = name(location.lines.first())?;
-        // The expansion limit keeps these far below 2^32.
-        let start = locations.outer.len() as u32;
-        for line in location.lines.iter().skip(1) {
-            locations.outer.push(name(Some(line))?);
-        }
-        let end = locations.outer.len() as u32;
-        locations.table.insert(location.id, Frames { innermost, start, end }, field)
-    }
-
-    fn frame(
-        &mut self,
-        location: &Location,
-        line: Option<&Line>,
-        field: &Field,
-        dropped: &mut AHashSet<FrameId>,
-    ) -> Result<FrameId> {
-        let Some(line) = line.filter(|line| line.function != 0) else { return self.address(location, field) };
-        let symbol = self.functions.get(line.function, field)?;
-        let frame = match symbol.file {
-            // Go gives a function with nothing in it to an address that it cannot name.
-            [] if symbol.name.is_empty() && location.address != 0 => return self.address(location, field),
-            file if self.lines && !file.is_empty() => {
-                let line = u64::try_from(line.line).unwrap_or(0);
-                let name = crate::import::legacy::with_source(self.sink.name(symbol.frame), file, line);
-                self.expansion.legacy_frame(self.sink, &name)?
-            }
-            _ => symbol.frame,
-        };
-        dropped.extend(symbol.dropped.then_some(frame));
-        Ok(frame)
-    }
-
-    /// `[libc.so.6 0x7f12]`, for a location without a symbol.
-    fn address(&mut self, location: &Location, field: &Field) -> Result<FrameId> {
-        let module =
-            if location.mapping == 0 { &[][..] } else { self.mappings.get(location.mapping, field)? };
-        let module = module.strip_prefix(b"[").and_then(|inner| inner.strip_suffix(b"]")).unwrap_or(module);
-        let address = if location.address == 0 { String::new() } else { format!(" {:#x}", location.address) };
-        let module = if module.is_empty() { b"unknown" } else { module };
-        self.expansion.legacy_frame(self.sink, &[b"[", module, address.as_bytes(), b"]"].concat())
-    }
-}
-
-impl Locations {
     /// Appends the frames of the location that `field` refers to, leaf first.
     #[inline]
     pub fn push(
@@ -171,15 +173,8 @@ impl Locations {
         stack: &mut Vec<FrameId>,
         expansion: &mut ExpansionLimit,
     ) -> Result<()> {
-        let Frames { innermost, start, end } = *self.table.get(id, field)?;
-        stack.push(innermost);
-        if start < end {
-            let outer = &self.outer[start as usize..end as usize];
-            expansion.spend(size_of_val(outer))?;
-            stack.extend_from_slice(outer);
-        }
-        // In a line, each frame takes two bytes or more.
-        if stack.len() > MAX_LINE / 2 { Err(crate::io::too_long("stack")) } else { Ok(()) }
+        let frames = self.by_id.get(id).ok_or_else(|| field.dangling("location", id))?;
+        self.frames.push(*frames, stack, expansion)
     }
 
     /// Cuts a stack, leaf first, at its outermost dropped frame. As in pprof, those at the root stay.

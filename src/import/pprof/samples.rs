@@ -1,121 +1,116 @@
 //! Reading a profile: its tables first, then each sample straight from its bytes.
 
-use prost::Message;
+use ahash::AHashMap;
 
-use super::FORMAT;
-use super::labels::Labels;
-use super::locations::{Locations, Namer, Pruning};
-use super::tables::{Document, Field};
-use super::wire::{self, Value};
+use super::document::Document;
+use super::locations::{Locations, Pruning};
 use crate::error::{Error, Result};
-use crate::import::Options;
-use crate::import::legacy::{FrameId, Sink};
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::protobuf::{Field, Protobuf};
 use crate::io::Input;
-use crate::model::{Columns, Origin, Weight};
+use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Origin, Sample, SampleSink, Weight};
 use crate::sys::text;
-use crate::wire::pprof::{Label, Sample};
+use crate::wire::pprof as message;
 
-pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
-    let bytes = input.read_whole(FORMAT.title)?;
-    let note = |message: &str| input.report().note(format!("{}: {message}", input.name()));
-    let mut expansion = ExpansionLimit::new(FORMAT.title);
+/// `title` is what messages call the format.
+pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
+    let bytes = input.read_whole(title)?;
+    let mut expansion = ExpansionLimit::new(title);
     expansion.earn(bytes.len());
-    let document = Document::new(&bytes, &mut expansion)?;
+    let file = Protobuf { bytes: &bytes, title: "the pprof profile" };
+    let document = Document::new(&file, &mut expansion)?;
     let header = document.header(&mut expansion)?;
     sink.begin(&header.columns, Origin::Profiler)?;
-    let pruning = Pruning::new(&header);
-    if pruning.is_none() {
-        note("the profile's pattern of frames to drop does not compile, so all are kept");
-    }
-    let locations =
-        Namer::new(sink, &mut expansion, options.legacy.lines).read(&document, pruning.as_ref())?;
-    let mut folder = Folder {
+    let pruning = Pruning::new(&header).unwrap_or_else(|| {
+        let warning = "the profile's pattern of frames to drop does not compile, so all are kept";
+        input.report().note(format!("{}: {warning}", input.name()));
+        Pruning::default()
+    });
+    let mut reader = SampleReader {
+        document: &document,
         columns: &header.columns,
-        locations,
-        labels: Labels::new(&document, options),
+        locations: Locations::read(&document, &pruning, sink, &mut expansion)?,
+        label_ids: sink.needs().has(Facts::LABELS).then(AHashMap::new),
         expansion,
+        sink,
         stack: Vec::new(),
-        values: Vec::new(),
-        weights: vec![Weight::ZERO; header.columns.count()],
+        weights: Vec::new(),
+        labels: Vec::new(),
     };
-    document.each_sample(|sample| folder.add(sample, sink))?;
-    for key in options
-        .legacy
-        .labels
-        .iter()
-        .flatten()
-        .filter(|key| !folder.labels.missing_keys().any(|missing| missing == *key))
-    {
-        sink.inner
-            .label(crate::model::Label { key: key.as_bytes(), value: crate::model::LabelValue::Text(b"") });
-    }
-    Ok(())
+    document.each_sample(|sample| reader.report(sample))
 }
 
-struct Folder<'a> {
+struct SampleReader<'a> {
+    document: &'a Document<'a>,
     columns: &'a Columns,
     locations: Locations,
-    labels: Labels<'a>,
+    /// The labels so far, by the four integers of their messages. `None` if labels are not needed.
+    label_ids: Option<AHashMap<[u64; 4], LabelId>>,
     expansion: ExpansionLimit,
+    sink: &'a mut dyn SampleSink,
     stack: Vec<FrameId>,
-    values: Vec<u64>,
     weights: Vec<Weight>,
+    labels: Vec<LabelId>,
 }
 
-impl Folder<'_> {
-    fn add(&mut self, sample: &Field, sink: &mut Sink) -> Result<()> {
-        self.decode(sample, sink)?;
+impl SampleReader<'_> {
+    /// Goes field by field, since a whole decoded `Sample` would take eight times its size.
+    fn report(&mut self, sample: &Field) -> Result<()> {
+        self.stack.clear();
+        self.weights.clear();
+        self.labels.clear();
+        sample.each_field(|field| match field.number {
+            message::Sample::LOCATIONS => {
+                field.each_integer(|id| self.locations.push(id, sample, &mut self.stack, &mut self.expansion))
+            }
+            message::Sample::VALUES => {
+                field.each_integer(|value| self.add_value(value.cast_signed(), sample))
+            }
+            message::Sample::LABELS => self.add_label(field.integers()?, sample),
+            _ => Ok(()),
+        })?;
+        if self.weights.len() < self.columns.count() {
+            return Err(self.miscounted(sample));
+        }
         self.locations.prune(&mut self.stack);
-        if !self.labels.finish(&mut self.stack) {
-            sink.leave_out();
-            return Ok(());
-        }
-        for &column in sink.kept_columns() {
-            match self.values[column].cast_signed() {
-                value @ ..0 => return Err(negative(self.columns, column, value)),
-                _ => self.weights[column] = self.values[column].into(),
-            }
-        }
         self.stack.reverse();
-        self.expansion.check_stack(sink, &self.stack)?;
-        sink.add(&self.stack, &self.weights)
+        self.sink.sample(&Sample { labels: &self.labels, ..Sample::new(&self.stack, &self.weights) })
     }
 
-    /// Fills the stack, leaf first, and the values. Decoding a whole `Sample` would take eight times its size.
-    fn decode(&mut self, sample: &Field, sink: &mut Sink) -> Result<()> {
-        let Self { locations, labels, expansion, stack, values, .. } = self;
-        stack.clear();
-        values.clear();
-        let types = self.columns.count();
-        let miscounted = || {
-            let wanted = text::count(types as u64, "value");
-            sample.corrupt(format!("a sample does not have {wanted}, one for each sample type"))
-        };
-        let mut rest = sample.bytes()?;
-        while !rest.is_empty() {
-            match wire::field(&mut rest).map_err(|_| sample.malformed())? {
-                (Sample::LOCATIONS, ids) => {
-                    sample.each_number(ids, |id| locations.push(id, sample, stack, expansion))?;
-                }
-                (Sample::VALUES, numbers) => sample.each_number(numbers, |value| {
-                    values.push(value);
-                    if values.len() > types { Err(miscounted()) } else { Ok(()) }
-                })?,
-                (Sample::LABELS, Value::Bytes(label)) => {
-                    let label = Label::decode(label).map_err(|_| sample.malformed())?;
-                    labels.add(label, sample, sink, expansion)?;
-                }
-                (Sample::LABELS, _) => return Err(sample.malformed()),
-                _ => {}
-            }
+    fn add_value(&mut self, value: i64, sample: &Field) -> Result<()> {
+        let column = self.weights.len();
+        if column == self.columns.count() {
+            return Err(self.miscounted(sample));
         }
-        if values.len() < types { Err(miscounted()) } else { Ok(()) }
+        if value < 0 && self.sink.keeps_column(column) {
+            let name = &self.columns.words()[column];
+            return Err(Error::new(format!("the pprof sample type {name} has a negative value ({value})")));
+        }
+        self.weights.push(value.unsigned_abs().into());
+        Ok(())
     }
-}
 
-fn negative(columns: &Columns, column: usize, value: i64) -> Error {
-    let name = &columns.words()[column];
-    Error::new(format!("the pprof sample type {name} has a negative value ({value}), as in a delta profile"))
-        .hint("compare the two profiles behind it with stack-diff, or pick another type with --sample-index")
+    #[cold]
+    fn miscounted(&self, sample: &Field) -> Error {
+        let wanted = text::count(self.columns.count() as u64, "value");
+        sample.corrupt(format!("a sample does not have {wanted}, one for each sample type"))
+    }
+
+    fn add_label(&mut self, integers: [u64; 4], sample: &Field) -> Result<()> {
+        let [key_index, text_index, number, unit_index] = integers;
+        let key = self.document.string(key_index, sample)?;
+        let text = self.document.string(text_index, sample)?;
+        let unit = self.document.string(unit_index, sample)?;
+        let Some(label_ids) = &mut self.label_ids else { return Ok(()) };
+        let known = label_ids.len();
+        let id = *label_ids.entry(integers).or_insert_with(|| {
+            let is_number = text_index == 0 && (number != 0 || unit_index != 0);
+            let number = LabelValue::Number { value: number.cast_signed(), unit };
+            self.sink.label(Label { key, value: if is_number { number } else { LabelValue::Text(text) } })
+        });
+        self.labels.push(id);
+        let declared = if label_ids.len() > known { 2 * ENTRY + text.len() + unit.len() } else { 0 };
+        // A sample's labels are sorted by their keys, which reads those each time.
+        self.expansion.spend(declared + key.len())
+    }
 }

@@ -2,7 +2,10 @@
 
 pub mod batch;
 pub mod expansion_limit;
+pub mod id_table;
 pub mod indented_tree;
+pub mod locations;
 pub mod names;
 pub mod native;
+pub mod protobuf;
 pub mod time_order;

@@ -3,6 +3,23 @@
 use bstr::ByteSlice;
 use memchr::memrchr2;
 
+use crate::folded;
+use crate::model::{Frame, Source};
+
+/// The frame for a name in a format that has its own fields for a source line. The name may still come from
+/// folded text, and so end in a mark or, where those fields are empty, hold the line itself.
+pub fn frame_at<'a>(name: &'a [u8], source: Option<Source<'a>>) -> Frame<'a> {
+    let name = name.trim_ascii();
+    if name.is_empty() {
+        return Frame { source, ..Frame::default() };
+    }
+    let parsed = folded::parse_frame(name);
+    match source {
+        Some(_) => Frame { function: folded::split_mark(name).0, source, spelling: None, ..parsed },
+        None => parsed,
+    }
+}
+
 /// The last part of a path.
 pub fn base_name(path: &[u8]) -> &[u8] {
     &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
@@ -11,7 +28,8 @@ pub fn base_name(path: &[u8]) -> &[u8] {
 /// Where the parenthesis opens that the last byte of `text` closes.
 #[inline]
 pub fn closing_group(text: &[u8]) -> Option<usize> {
-    let (mut rest, mut depth) = (text.strip_suffix(b")")?, 1usize);
+    let mut rest = text.strip_suffix(b")")?;
+    let mut depth = 1usize;
     while depth > 0 {
         let at = memrchr2(b'(', b')', rest)?;
         depth = if rest[at] == b'(' { depth - 1 } else { depth + 1 };
@@ -45,8 +63,8 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 fn is_qualifiers(text: &[u8]) -> bool {
-    let words = text.fields_with(|character| character == ' ' || character == '&');
-    { words }.all(|word| matches!(word, b"const" | b"volatile" | b"noexcept"))
+    let mut words = text.fields_with(|character| character == ' ' || character == '&');
+    words.all(|word| matches!(word, b"const" | b"volatile" | b"noexcept"))
 }
 
 fn is_jvm_type(text: &[u8]) -> bool {

@@ -9,10 +9,10 @@ pub enum Fault {
 
 #[derive(Clone, Copy)]
 pub enum Value<'a> {
-    Number(#[cfg_attr(not(feature = "pprof"), expect(dead_code))] u64),
+    Number(u64),
     Bytes(&'a [u8]),
-    /// 32 or 64 bits, which no field of a profile has.
-    Fixed,
+    /// Four or eight bytes, least significant first.
+    Fixed(&'a [u8]),
 }
 
 /// Takes a variable-length integer off the front.
@@ -50,9 +50,9 @@ pub fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), Fault> {
     };
     let value = match key & 7 {
         0 => Value::Number(number(bytes)?),
-        1 => take(bytes, 8).map(|_| Value::Fixed)?,
+        1 => take(bytes, 8).map(Value::Fixed)?,
         2 => number(bytes).and_then(|len| take(bytes, len)).map(Value::Bytes)?,
-        5 => take(bytes, 4).map(|_| Value::Fixed)?,
+        5 => take(bytes, 4).map(Value::Fixed)?,
         _ => return Err(Fault::Malformed),
     };
     Ok((id, value))

@@ -3,7 +3,7 @@
 //! Its first byte is often a line feed, and a surprising amount of text parses as fields. So the proof
 //! is a whole message of the right shape with a key that is a control character, or a table of strings.
 
-use super::wire::{self, Fault, Value};
+use crate::wire::protobuf::{self, Fault, Value};
 
 /// The kinds of a message's fields, from number 1: `n`umber, `b`ytes, or `r`epeated number.
 type Shape = &'static [u8];
@@ -27,7 +27,7 @@ pub fn claims(mut head: &[u8]) -> bool {
     let mut has_strings = false;
     loop {
         has_strings |= head.starts_with(FIRST_STRING);
-        let (field, value) = match wire::field(&mut head) {
+        let (field, value) = match protobuf::field(&mut head) {
             Ok(found) => found,
             Err(fault) => return fault == Fault::Short && has_strings,
         };
@@ -54,7 +54,7 @@ fn fits(shape: Shape, field: u32, value: Value) -> bool {
 
 fn has_shape(mut message: &[u8], shape: Shape) -> bool {
     while !message.is_empty() {
-        if !wire::field(&mut message).is_ok_and(|(field, value)| fits(shape, field, value)) {
+        if !protobuf::field(&mut message).is_ok_and(|(field, value)| fits(shape, field, value)) {
             return false;
         }
     }
