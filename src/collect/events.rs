@@ -4,6 +4,7 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::columns::Choice;
+use super::event_name::{event_columns, is_named, name_and_unit, names_kind_of_core, on_all_cores};
 use super::outlet::Moment;
 use crate::error::{Error, Result};
 use crate::io::Report;
@@ -66,8 +67,10 @@ impl Events {
         }
     }
 
+    /// The parts of an event that different kinds of core counted are one, unless the user asks for one kind.
     pub fn declare(&mut self, name: &[u8]) -> EventId {
-        let event = self.names.intern(name);
+        let wants_one_kind = self.wanted.as_ref().is_some_and(|wanted| names_kind_of_core(wanted.as_bytes()));
+        let event = self.names.intern(&if wants_one_kind { name.into() } else { on_all_cores(name) });
         self.tallies.resize(self.names.len(), Tally::default());
         event
     }
@@ -79,7 +82,8 @@ impl Events {
         if tally.samples == 0 {
             tally.has_period = weights.len() > 1;
         }
-        tally.samples = tally.samples.saturating_add(weights[0].to_u64().unwrap_or(1));
+        let count = if weights[0] == Weight::ONE { 1 } else { weights[0].to_u64().unwrap_or(1) };
+        tally.samples = tally.samples.saturating_add(count);
     }
 
     /// Takes a selected sample, whose weights are its count and perhaps its period.
@@ -213,32 +217,5 @@ impl Held {
             None => self.samples.push(sample),
         }
         Ok(())
-    }
-}
-
-/// The two columns of an event's samples: their count, and their periods.
-pub fn event_columns(event: &[u8], has_period: bool) -> Columns {
-    Columns::named([(Columns::SAMPLES.as_bytes(), "count"), name_and_unit(event, has_period)])
-}
-
-/// The periods of a clock are nanoseconds. Any other event is counted.
-fn name_and_unit(event: &[u8], in_periods: bool) -> (&[u8], &'static str) {
-    let is_clock = event.starts_with(b"cpu-clock") || event.starts_with(b"task-clock");
-    (
-        if event.is_empty() { b"period" } else { event },
-        if is_clock && in_periods { "nanoseconds" } else { "count" },
-    )
-}
-
-/// Whether an event is the wanted one, perhaps with modifiers or terms: `cycles:u`, `cycles/period=9/`,
-/// `cpu_core/cycles/`.
-pub fn is_named(event: &[u8], wanted: &str) -> bool {
-    match event.strip_prefix(wanted.as_bytes()) {
-        Some([] | [b'/', ..]) => true,
-        Some([b':', modifiers @ ..]) => crate::model::is_event_modifiers(modifiers),
-        _ => {
-            event.split(|byte| b"/,:".contains(byte)).nth(1) == Some(wanted.as_bytes())
-                && event.contains(&b'/')
-        }
     }
 }

@@ -6,6 +6,7 @@
 mod collector;
 mod columns;
 mod destination;
+mod event_name;
 mod events;
 mod namer;
 mod naming;
@@ -18,7 +19,7 @@ mod timeline;
 pub use collector::{Collector, Plan};
 pub use columns::{Choice, Pick};
 pub use destination::Destination;
-pub use events::event_columns;
+pub use event_name::event_columns;
 pub use naming::{Ids, Marks, Naming, Root};
 pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::destination::Destination;
-use super::events::is_named;
+use super::event_name::is_named;
 use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::io::Report;

@@ -56,6 +56,11 @@ impl<'a> Site<'a> {
         self.symbol.is_empty() || self.symbol == UNKNOWN
     }
 
+    /// Whether this is no code, but stands for user frames that perf reports later. The address is then a cookie.
+    pub fn is_cookie(&self) -> bool {
+        self.symbol == b"(cookie)"
+    }
+
     /// Whether the symbol may stand for more than one frame.
     pub fn has_inline_chain(&self) -> bool {
         inline_arrow(self.symbol).is_some()

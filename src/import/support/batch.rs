@@ -39,11 +39,16 @@ pub struct Translator<F = FrameId>(Vec<Vec<F>>);
 impl<F: Id> Translator<F> {
     /// Rewrites a batch's frames to the ids that `intern` gives.
     pub fn translate(&mut self, worker: usize, batch: &mut StackBatch<F>, intern: impl FnMut(&[u8]) -> F) {
+        let ids = self.extend(worker, batch.new_names.iter().map(intern));
+        batch.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);
+    }
+
+    /// Notes the sink's ids of what a worker has newly numbered. Returns all of them, by the worker's ids.
+    pub fn extend(&mut self, worker: usize, new_ids: impl Iterator<Item = F>) -> &[F] {
         if self.0.len() <= worker {
             self.0.resize(worker + 1, Vec::new());
         }
-        let ids = &mut self.0[worker];
-        ids.extend(batch.new_names.iter().map(intern));
-        batch.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);
+        self.0[worker].extend(new_ids);
+        &self.0[worker]
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod batch;
 pub mod expansion_limit;
+pub mod frame_list;
 pub mod id_table;
 pub mod indented_tree;
 pub mod locations;

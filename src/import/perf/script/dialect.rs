@@ -5,7 +5,7 @@
 use bstr::ByteSlice;
 use memchr::{memchr2, memrchr};
 
-use super::frame::{self, Frame};
+use super::frame_line::{self, FrameLine};
 use super::header::Header;
 use crate::error::Result;
 use crate::folded::is_record;
@@ -15,7 +15,7 @@ use crate::sys::text::is_digits;
 /// The kernel's limit on a thread's name.
 const MAX_COMM: usize = 15;
 
-/// So many frames settle whether frames have libraries.
+/// How many frames are looked at to judge whether frames have libraries.
 const ENOUGH_FRAMES: usize = 40;
 
 #[derive(Clone, Copy, Default)]
@@ -63,20 +63,28 @@ impl Dialect {
 
     fn judge(head: &[u8]) -> Option<Self> {
         let lines: Vec<&[u8]> = lines(head).collect();
-        let (mut frames, mut with_library, mut timed, mut tids) = (0, 0, false, true);
-        let (mut events, mut own_libraries) = (None, None);
+        let mut frames = 0;
+        let mut with_library = 0;
+        let mut timed = false;
+        let mut tids = true;
+        // Whether the first header has an event, and whether the first frame on a header's line has a library.
+        let mut events = None;
+        let mut own_libraries = None;
         for &line in &lines {
             let header = if line.starts_with(b"\t") { None } else { Header::timed(line, true) };
             if let Some(header) = header {
                 // In folded text, a time could only be part of some frame's name.
-                timed |= header.task.comm.is_none_or(|comm| comm.len() <= MAX_COMM || !comm.contains(&b';'));
+                timed |=
+                    header.thread.name.is_none_or(|comm| comm.len() <= MAX_COMM || !comm.contains(&b';'));
                 if own_libraries.is_none()
                     && let Some(frame) = header.frame()
                 {
                     own_libraries = Some(frame.has_library());
                 }
-                events.get_or_insert(!header.event.is_empty());
-                tids &= header.task.tid.is_some() || header.is_record();
+                if header.deferred_cookie().is_none() {
+                    events.get_or_insert(!header.event.is_empty());
+                }
+                tids &= header.thread.tid.is_some() || header.is_record();
             } else if frames < ENOUGH_FRAMES
                 && let Some(frame) = clear_frame(line)
             {
@@ -98,7 +106,9 @@ impl Dialect {
     }
 
     fn judge_untimed(mut lines: Vec<&[u8]>, libraries: bool) -> Option<Self> {
-        lines.retain(|line| line.starts_with(b"\t") || !is_comment(line) && frame::source(line).is_none());
+        lines.retain(|line| {
+            line.starts_with(b"\t") || !is_comment(line) && frame_line::source(line).is_none()
+        });
         let is_frame: Vec<bool> = lines.iter().map(|line| clear_frame(line).is_some()).collect();
         let pairs = || (1..lines.len()).map(|at| (at - 1, at));
         let above_frames = pairs().filter(|&(above, below)| is_frame[below] && !is_frame[above]);
@@ -113,13 +123,15 @@ impl Dialect {
         }
         // Above frames, one header is evidence enough. Samples on one line must be most of the text.
         lines.retain(|line| !line.is_empty());
-        let (candidates, needed) = if chains { (&above, 1) } else { (&lines, lines.len() / 2 + 1) };
+        let candidates = if chains { &above } else { &lines };
+        let needed = if chains { 1 } else { lines.len() / 2 + 1 };
         let parsed =
             candidates.iter().filter(|line| !opens_with_stack(line)).map(|line| Header::untimed(line, true));
         let headers: Vec<Header> =
             parsed.filter(|header| is_plausible(header) && (chains || is_evident(header))).collect();
         let event = 2 * headers.iter().filter(|header| !header.event.is_empty()).count() > headers.len();
-        let tids = headers.iter().all(|header| header.task.tid.is_some() || header.event.is_empty() == event);
+        let tids =
+            headers.iter().all(|header| header.thread.tid.is_some() || header.event.is_empty() == event);
         (headers.len() >= needed).then_some(Self {
             headers: Headers::Untimed { event },
             events: false,
@@ -134,7 +146,7 @@ impl Dialect {
         let Headers::Untimed { event } = self.headers else { return false };
         is_plausible(header)
             && header.event.is_empty() != event
-            && (!self.tids || header.task.tid.is_some())
+            && (!self.tids || header.thread.tid.is_some())
             && (self.chains || is_evident(header))
     }
 
@@ -144,7 +156,7 @@ impl Dialect {
         let line = last.trim_ascii_end();
         let is_cut = match (Header::timed(line, self.tids), line) {
             (_, [b'\t', ..]) => {
-                self.libraries && Frame::parse(line).is_some_and(|frame| !frame.has_library())
+                self.libraries && FrameLine::parse(line).is_some_and(|frame| !frame.has_library())
             }
             (Some(header), _) => {
                 let lacks_library = header.frame().is_some_and(|frame| !frame.has_library());
@@ -153,6 +165,11 @@ impl Dialect {
             (None, _) => false,
         };
         if is_cut { (before, Some(last)) } else { (block, None) }
+    }
+
+    /// Whether headers tell their sample's event.
+    pub fn names_events(&self) -> bool {
+        self.events || self.headers == Headers::Untimed { event: true }
     }
 
     /// Whether a header is known by itself, without the empty line before it.
@@ -165,12 +182,14 @@ impl Dialect {
         match line {
             [] => {
                 self.headers != Headers::Timed
-                    && (clear_frame(previous).is_some() || frame::source(previous).is_some())
+                    && (clear_frame(previous).is_some() || frame_line::source(previous).is_some())
             }
             [b'\t', ..] => false,
             _ if self.headers == Headers::Timed => Header::timed(line, self.tids).is_some(),
             _ => {
-                !self.chains && frame::source(line).is_none() && self.fits(&Header::untimed(line, self.tids))
+                !self.chains
+                    && frame_line::source(line).is_none()
+                    && self.fits(&Header::untimed(line, self.tids))
             }
         }
     }
@@ -181,8 +200,8 @@ pub fn is_comment(line: &[u8]) -> bool {
 }
 
 /// A line that is a frame by its looks alone.
-pub fn clear_frame(line: &[u8]) -> Option<Frame<'_>> {
-    let frame = Frame::parse(line)?;
+pub fn clear_frame(line: &[u8]) -> Option<FrameLine<'_>> {
+    let frame = FrameLine::parse(line)?;
     let field = line.len() - frame.rest.len();
     let is_clear = field > 16 && (line[0] == b'\t' || !frame.rest.is_empty())
         || frame.has_library()
@@ -199,13 +218,13 @@ fn opens_with_stack(line: &[u8]) -> bool {
 }
 
 fn is_plausible(header: &Header) -> bool {
-    header.task.comm.is_none_or(|comm| comm.len() <= MAX_COMM)
+    header.thread.name.is_none_or(|comm| comm.len() <= MAX_COMM)
 }
 
 /// Whether a line shows by itself, with no frames under it, that it is a sample.
 fn is_evident(header: &Header) -> bool {
     let is_name = |event: &[u8]| event.first().is_some_and(u8::is_ascii_lowercase) && !event.contains(&b';');
-    let has_fields = header.rest.is_empty() || header.task.tid.is_some() || header.event.contains(&b':');
+    let has_fields = header.rest.is_empty() || header.thread.tid.is_some() || header.event.contains(&b':');
     is_name(header.event) && has_fields
         || header
             .frame()

@@ -6,10 +6,9 @@
 use bstr::ByteSlice;
 use memchr::memchr_iter;
 
-use super::frame::Frame;
+use super::frame_line::FrameLine;
 use super::trailer;
-use crate::import::perf::events::is_modifiers;
-use crate::import::perf::spelling::Task;
+use crate::model::{Thread, is_event_modifiers};
 use crate::sys::text::{self, is_blank, is_digits};
 
 const TID_WIDTH: usize = 5;
@@ -17,11 +16,12 @@ const TID_WIDTH: usize = 5;
 const COMM_WIDTH: usize = 16;
 const PERIOD_WIDTH: usize = 10;
 const ADDRESS_WIDTH: usize = 16;
+const DEFERRED_CHAIN: &[u8] = b"DEFERRED CALLCHAIN [cookie: ";
 
 #[derive(Clone, Copy, Default)]
 pub struct Header<'a> {
-    pub task: Task<'a>,
-    pub cpu: Option<u64>,
+    pub thread: Thread<'a>,
+    pub cpu: Option<u32>,
     /// `seconds.fraction`, or empty.
     pub time: &'a [u8],
     /// Digits, or empty.
@@ -109,14 +109,16 @@ impl<'a> Header<'a> {
         let (before, time, mut after) =
             labels(line).find(|&(before, word, _)| is_time(word.text) && is_sure(before, word.text))?;
         let mut header = Self { time: time.text, ..Self::default() };
-        header.read_task(without_mode(before, time), tids);
+        header.read_thread(without_mode(before, time), tids);
         let (mut word, mut next) = first_word(after);
         if is_digits(word.text) && (word.width < ADDRESS_WIDTH || first_word(next).0.text.ends_with(b":")) {
-            (header.period, after) = (word.text, next);
+            header.period = word.text;
+            after = next;
             (word, next) = first_word(after);
         }
         if let Some(event) = word.text.strip_suffix(b":") {
-            (header.event, after) = (event, next);
+            header.event = event;
+            after = next;
         } else if word.text.starts_with(b"PERF_RECORD_") {
             header.event = word.text;
         }
@@ -153,15 +155,16 @@ impl<'a> Header<'a> {
         let previous = last_word(before).1.text;
         let after_ids = cpu(previous).is_some() || matches!(pid_and_tid(previous), Some((Some(_), _)));
         if is_digits(word.text) && (word.width >= PERIOD_WIDTH || after_ids) && !is_lone_comm(fields) {
-            (header.period, fields) = (word.text, before);
+            header.period = word.text;
+            fields = before;
         }
-        header.read_task(fields, tids);
+        header.read_thread(fields, tids);
         header
     }
 
     /// Reads `comm pid/tid [cpu]` from the right, passing over the fields of `-F +misc,+tod`.
     #[inline]
-    fn read_task(&mut self, mut fields: &'a [u8], tids: bool) {
+    fn read_thread(&mut self, mut fields: &'a [u8], tids: bool) {
         let (mut before, mut word) = last_word(fields);
         if !word.text.last().is_some_and(|&byte| byte == b']' || byte.is_ascii_digit())
             || word.text.contains(&b':')
@@ -170,16 +173,19 @@ impl<'a> Header<'a> {
             (before, word) = last_word(fields);
         }
         if let Some(number) = cpu(word.text) {
-            (self.cpu, fields) = (text::number(number, 10), before);
+            self.cpu = text::number(number, 10).and_then(|cpu| cpu.try_into().ok());
+            fields = before;
             (before, word) = last_word(fields);
         }
         if let Some((pid, tid)) =
             pid_and_tid(word.text).filter(|(pid, _)| tids || pid.is_some() || word.width >= TID_WIDTH)
             && !is_lone_comm(fields)
         {
-            (self.task.pid, self.task.tid, fields) = (pid, Some(tid), before);
+            self.thread.pid = pid;
+            self.thread.tid = Some(tid);
+            fields = before;
         }
-        self.task.comm = Some(fields.trim_ascii()).filter(|comm| !comm.is_empty());
+        self.thread.name = Some(fields.trim_ascii()).filter(|comm| !comm.is_empty());
     }
 
     /// Whether this is a line of `--show-task-events` or the like, and no sample.
@@ -187,23 +193,41 @@ impl<'a> Header<'a> {
         self.event.starts_with(b"PERF_RECORD_")
     }
 
+    /// The cookie, if this is no sample but `DEFERRED CALLCHAIN [cookie: 3001]`, above earlier samples' user frames.
+    #[inline]
+    pub fn deferred_cookie(&self) -> Option<u64> {
+        let digits = self.rest.trim_ascii_start().strip_prefix(DEFERRED_CHAIN)?.strip_suffix(b"]")?;
+        text::number(digits, 16)
+    }
+
+    /// Reads a line without a time that has a [`Header::deferred_cookie`].
+    pub fn untimed_deferred(line: &'a [u8], tids: bool) -> Option<Self> {
+        let (fields, rest) = line.split_at(line.strip_suffix(b"]")?.find(DEFERRED_CHAIN)?);
+        let mut header = Self { rest, ..Self::default() };
+        header.read_thread(fields.trim_ascii_end(), tids);
+        Some(header)
+    }
+
     /// The frame on the header line itself, which a recording without call chains has.
-    pub fn frame(&self) -> Option<Frame<'a>> {
-        let is_clear = |frame: &Frame| frame.has_library() || frame.has_offset();
+    pub fn frame(&self) -> Option<FrameLine<'a>> {
+        let is_clear = |frame: &FrameLine| frame.has_library() || frame.has_offset();
         let mut last = None;
         let whole = trailer::without_any(self.rest);
         let mut rest = whole;
         // A data address or a payload may come first; the instruction's address is the last.
         while let Some(at) = wide_address(rest) {
-            last = Frame::parse(&rest[at..]);
+            last = FrameLine::parse(&rest[at..]);
             rest = first_word(&rest[at..]).1;
         }
-        last.or_else(|| Frame::parse(whole)).filter(|frame| !is_tracepoint(self.event) || is_clear(frame))
+        last.or_else(|| FrameLine::parse(whole)).filter(|frame| !is_tracepoint(self.event) || is_clear(frame))
     }
 }
 
+/// Whether an event's name is `system:name`. Other colons stand before modifiers, or between the slashes of
+/// `cpu_core/cycles:P/`.
 fn is_tracepoint(event: &[u8]) -> bool {
-    event.split_once_str(":").is_some_and(|(system, name)| !system.is_empty() && !is_modifiers(name))
+    let Some((system, name)) = event.split_once_str(":") else { return false };
+    !system.is_empty() && !system.contains(&b'/') && !is_event_modifiers(name)
 }
 
 /// Where the first field starts that is as wide as an address and holds one.

@@ -1,33 +1,48 @@
 //! The text that `perf script` prints, with any choice of fields.
+//!
+//! `dialect` judges the fields from the head of the input. Each `worker` then goes through blocks of text with
+//! `scan`, and fills a `batch`, which `read` reports to the sink in input order.
 
+mod batch;
+mod comments;
+mod deferred;
 mod dialect;
-mod echo;
-mod fold;
-mod frame;
+mod frame_ids;
+mod frame_line;
+mod frame_line_cache;
 mod header;
-mod list;
-mod memo;
-mod namer;
+mod read;
+mod repeated_lines;
 mod scan;
 mod trailer;
+mod worker;
 
-pub use self::list::list;
-use crate::import::{Format, Kind};
+use crate::import::format::{Format, Kind};
+use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
     name: "perf-script",
     title: "perf script output",
+    about: "Linux perf, with any choice of fields",
+    recorded_by: "`perf record -g PROGRAM; perf script`",
+    measures: "an event's periods, or its samples",
+    provides: Facts::all_of(&[
+        Facts::TIME,
+        Facts::THREAD,
+        Facts::PID,
+        Facts::TID,
+        Facts::CPU,
+        Facts::EVENT,
+        Facts::SOURCE,
+        Facts::MODULE,
+        Facts::KIND,
+        Facts::UNNAMED_ADDRESS,
+        Facts::ADDRESS,
+    ]),
+    style: super::site::STYLE,
     kind: Kind::TextLikeFolded,
-    claims: dialect::claims,
-    read: |input, options, sink| {
-        if sink.needs().has(crate::model::Facts::RAW) {
-            list(input, options, &mut super::listing::Bridge(sink, Vec::new()))
-        } else {
-            crate::import::legacy::read(input, options, sink, fold::read)
-        }
-    },
-    legacy: true,
     from_perf: true,
-    provides: crate::model::Facts::EVENT,
+    claims: dialect::claims,
+    read: read::read,
     ..Format::TEXT
 };

@@ -3,36 +3,34 @@
 use memchr::{memchr, memchr_iter};
 
 use super::dialect::{Dialect, Headers, clear_frame, is_comment};
-use super::frame::{self, Frame};
+use super::frame_line::{self, FrameLine};
 use super::header::Header;
 use super::trailer;
 use crate::error::{Error, Result};
 use crate::io::Skipped;
 
-pub trait Visitor {
+pub trait Visitor<'a> {
     /// A frame of the current sample; the leaf comes first.
-    fn frame(&mut self, frame: Frame);
+    fn frame(&mut self, frame: FrameLine<'a>);
 
     /// Offers the text ahead in a sample. A visitor with a quicker way may take frame lines from it
     /// that open with a tab and have no source line, and return how many.
-    fn take_frames(&mut self, _text: &mut &[u8]) -> u64 {
-        0
-    }
+    fn take_frames(&mut self, text: &mut &'a [u8]) -> u64;
 
     /// The end of the sample that this header, on this line of the block, opened.
-    fn sample(&mut self, header: &Header, line: u64);
+    fn record(&mut self, header: &Header<'a>, line: u64);
 
     /// A comment, such as `--header` prints.
-    fn comment(&mut self, _line: &[u8]) {}
+    fn comment(&mut self, line: &[u8]);
 }
 
 /// Scans a block of whole samples, and returns the number of lines in it. Text that is cut off is an
 /// error, unless `lenient`.
-pub fn scan(
-    block: &[u8],
+pub fn scan<'a>(
+    block: &'a [u8],
     dialect: &Dialect,
     lenient: bool,
-    visitor: &mut impl Visitor,
+    visitor: &mut impl Visitor<'a>,
     skipped: &mut Skipped,
 ) -> Result<u64> {
     let (block, cut) = dialect.split_cut(block);
@@ -56,8 +54,8 @@ pub fn scan(
     scanner.close();
     scanner.count_empty_samples();
     let Some(line) = cut else { return Ok(scanner.number) };
-    let (number, why) =
-        (scanner.number + 1, Error::new("the text is cut off in the middle of this line").excerpt(line));
+    let number = scanner.number + 1;
+    let why = Error::new("the text is cut off in the middle of this line").excerpt(line);
     if !lenient {
         return Err(why.at_line(number).hint("--lenient takes the samples before it"));
     }
@@ -73,12 +71,12 @@ struct Sample<'a> {
     has_frames: bool,
 }
 
-struct Scanner<'a, V> {
+struct Scanner<'a, 's, V> {
     rest: &'a [u8],
     number: u64,
-    dialect: &'a Dialect,
-    visitor: &'a mut V,
-    skipped: &'a mut Skipped,
+    dialect: &'s Dialect,
+    visitor: &'s mut V,
+    skipped: &'s mut Skipped,
     open: Option<Sample<'a>>,
     /// Empty lines since the last frame.
     blanks: u64,
@@ -101,7 +99,7 @@ pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     (line.trim_ascii_end(), rest)
 }
 
-impl<'a, V: Visitor> Scanner<'a, V> {
+impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     #[inline]
     fn next_line(&mut self) -> Option<&'a [u8]> {
         if self.rest.is_empty() {
@@ -123,7 +121,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
                 self.blanks += 1;
                 self.in_record = false;
             }
-            [b'\t', ..] => match Frame::parse(line) {
+            [b'\t', ..] => match FrameLine::parse(line) {
                 Some(frame)
                     if self.dialect.libraries
                         && !frame.has_library()
@@ -178,7 +176,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         if is_comment(line) && !(is_untimed && self.open.is_none() && self.rest.starts_with(b"\t")) {
             return self.visitor.comment(line);
         }
-        if self.interrupted && frame::source(line).is_some() {
+        if self.interrupted && frame_line::source(line).is_some() {
             // A stray line has parted it from its frame.
             self.interrupted = false;
             return;
@@ -189,7 +187,11 @@ impl<'a, V: Visitor> Scanner<'a, V> {
         if memchr_iter(b'P', line).any(|at| line[at..].starts_with(b"PERF_RECORD_")) {
             return self.start(Header { event: b"PERF_RECORD_", ..Header::default() });
         }
-        let (dialect, header) = (self.dialect, Header::untimed(line, self.dialect.tids));
+        let dialect = self.dialect;
+        if let Some(header) = Header::untimed_deferred(line, dialect.tids) {
+            return self.start(header);
+        }
+        let header = Header::untimed(line, dialect.tids);
         let fits = dialect.fits(&header);
         let has_fields = !header.event.is_empty() || dialect.tids && header.rest.is_empty();
         let in_chain = dialect.chains && (self.open.is_some() || dialect.headers == Headers::Empty);
@@ -211,8 +213,8 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             self.frame(frame, line);
         } else if is_header {
             self.start(header);
-        } else if let Some(frame) =
-            Frame::parse(line).filter(|frame| in_chain && (!frame.rest.is_empty() || !self.follows_tab(line)))
+        } else if let Some(frame) = FrameLine::parse(line)
+            .filter(|frame| in_chain && (!frame.rest.is_empty() || !self.follows_tab(line)))
         {
             self.frame(frame, line);
         } else if self.open.is_some() && trailer::is_whole_line(line) {
@@ -232,7 +234,8 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     #[inline]
     fn start(&mut self, header: Header<'a>) {
         self.close();
-        (self.in_record, self.interrupted) = (header.is_record(), false);
+        self.in_record = header.is_record();
+        self.interrupted = false;
         if !self.in_record {
             let line = self.number;
             self.open = Some(Sample { header, line, source: self.take_source(), has_frames: false });
@@ -240,7 +243,7 @@ impl<'a, V: Visitor> Scanner<'a, V> {
     }
 
     #[inline]
-    fn frame(&mut self, mut frame: Frame<'a>, line: &[u8]) {
+    fn frame(&mut self, mut frame: FrameLine<'a>, line: &[u8]) {
         if self.open.is_none() {
             if self.dialect.headers != Headers::Empty {
                 return self.skipped.push_stray(self.number, line, "a frame outside any sample");
@@ -252,18 +255,19 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             .get_or_insert_with(|| Sample { header: Header::default(), line, source: b"", has_frames: true })
             .has_frames = true;
         frame.source = self.take_source();
-        (self.blanks, self.interrupted) = (0, false);
+        self.blanks = 0;
+        self.interrupted = false;
         self.visitor.frame(frame);
     }
 
     /// Takes the next line if it is a source line.
     #[inline]
     fn take_source(&mut self) -> &'a [u8] {
-        if !frame::may_open_with_source(self.rest) {
+        if !frame_line::may_open_with_source(self.rest) {
             return b"";
         }
         let line = split_line(self.rest).0;
-        let source = frame::source(line).filter(|_| Header::timed(line, true).is_none());
+        let source = frame_line::source(line).filter(|_| Header::timed(line, true).is_none());
         source.inspect(|_| _ = self.next_line()).unwrap_or_default()
     }
 
@@ -274,16 +278,16 @@ impl<'a, V: Visitor> Scanner<'a, V> {
             && let Some(frame) =
                 sample.header.frame().filter(|frame| !self.dialect.chains || frame.has_library())
         {
-            self.visitor.frame(Frame { source: sample.source, ..frame });
+            self.visitor.frame(FrameLine { source: sample.source, ..frame });
         }
-        self.visitor.sample(&sample.header, sample.line);
+        self.visitor.record(&sample.header, sample.line);
     }
 
     /// Without headers, a sample with no frames is just two empty lines more than usual.
     fn count_empty_samples(&mut self) {
         if self.dialect.headers == Headers::Empty && !self.interrupted {
             for _ in 0..self.blanks.saturating_sub(1) / 2 {
-                self.visitor.sample(&Header::default(), self.number);
+                self.visitor.record(&Header::default(), self.number);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::import::perf::spelling::Site;
+use crate::import::perf::site::Site;
 use crate::import::support::names::closing_group;
 use crate::sys::text;
 
@@ -10,13 +10,13 @@ const INLINED: &[u8] = b"inlined";
 
 /// A frame line, split after its address, and the source line under it if there is one.
 #[derive(Clone, Copy)]
-pub struct Frame<'a> {
+pub struct FrameLine<'a> {
     pub address: &'a [u8],
     pub rest: &'a [u8],
     pub source: &'a [u8],
 }
 
-impl<'a> Frame<'a> {
+impl<'a> FrameLine<'a> {
     /// Splits a line whose first word is an address.
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let line = line.trim_ascii_start();
@@ -38,18 +38,10 @@ impl<'a> Frame<'a> {
     /// `libraries` says that frames in this input have them, so a closing group is one whatever it holds.
     #[inline]
     pub fn site(&self, libraries: bool) -> Site<'a> {
-        Site {
-            address: text::number(self.address, 16).unwrap_or_default(),
-            ..self.site_without_address(libraries)
-        }
-    }
-
-    #[inline]
-    pub fn site_without_address(&self, libraries: bool) -> Site<'a> {
         let (symbol, library) = split_library(self.rest, libraries && !self.source.ends_with(b"(inlined)"));
         let source = self.source.strip_suffix(b" (inlined)");
         Site {
-            address: 0,
+            address: text::number(self.address, 16),
             symbol: without_offset(symbol),
             library: library.filter(|&library| library != INLINED).unwrap_or_default(),
             inlined: library == Some(INLINED) || source.is_some(),
@@ -58,13 +50,15 @@ impl<'a> Frame<'a> {
     }
 }
 
+/// Splits `symbol (library)`. Unless a library is `expected`, the parentheses may be part of the symbol.
 #[inline]
 fn split_library(rest: &[u8], expected: bool) -> (&[u8], Option<&[u8]>) {
     // A path may hold an unbalanced parenthesis.
     let by_path = || rest.rfind(" (/").filter(|_| rest.ends_with(b")")).map(|at| at + 1);
     let stands_apart = |&open: &usize| open == 0 || rest[open - 1] == b' ';
     let Some(open) = closing_group(rest).filter(stands_apart).or_else(by_path) else { return (rest, None) };
-    let (symbol, library) = (rest[..open].trim_ascii_end(), &rest[open + 1..rest.len() - 1]);
+    let symbol = rest[..open].trim_ascii_end();
+    let library = &rest[open + 1..rest.len() - 1];
     let is_library = expected
         || matches!(library, [b'/' | b'[', ..] | INLINED)
         || without_offset(symbol).len() < symbol.len();
@@ -84,7 +78,7 @@ fn without_discriminator(source: &[u8]) -> &[u8] {
         .map_or(source, |open| source[..open].trim_ascii_end())
 }
 
-/// Rules a source line out by its first byte.
+/// False if the first byte of `text` shows that it does not open with a source line.
 #[inline]
 pub fn may_open_with_source(text: &[u8]) -> bool {
     !matches!(text, [] | [b'\t' | b'\n' | b'\r', ..])
@@ -103,7 +97,7 @@ pub fn source(line: &[u8]) -> Option<&[u8]> {
     // Without its indent, only the look of a file name tells it from a thread such as `kworker/0:1`.
     let is_file = !place.contains(&b' ') && (place.contains(&b'.') || place.starts_with(b"??"));
     let is_placed = line.len() - text.len() == 2 && line[0] == b' ' || is_file;
-    let is_frame = Frame::parse(line).is_some();
+    let is_frame = FrameLine::parse(line).is_some();
     ((is_place && is_placed || line == b"  (inlined)" || line == b"   (inlined)") && !is_frame)
         .then_some(text)
 }

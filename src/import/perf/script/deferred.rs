@@ -1,0 +1,72 @@
+//! Joins samples to user frames that come later, as `perf script --no-merge-callchains` prints them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ahash::AHashMap;
+
+use super::batch::{Cookie, SampleFields};
+use crate::model::{FrameId, ThreadId};
+
+/// How many complete samples may queue behind one that waits. A thread can sleep in the kernel until the
+/// recording ends, so beyond this they overtake it.
+const MAX_QUEUED: usize = 1 << 16;
+
+/// A sample with the sink's ids.
+pub struct HeldSample {
+    /// In the whole input.
+    pub line: u64,
+    pub thread: ThreadId,
+    pub fields: SampleFields,
+    /// Root first.
+    pub stack: Vec<FrameId>,
+}
+
+/// The samples that wait for their user frames, and those behind them, which keep their order.
+#[derive(Default)]
+pub struct DeferredSamples {
+    waiting: AHashMap<Cookie, Vec<HeldSample>>,
+    waiting_lines: BTreeSet<u64>,
+    /// By line.
+    complete: BTreeMap<u64, HeldSample>,
+}
+
+impl DeferredSamples {
+    /// Whether a complete sample has to queue.
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        !self.waiting_lines.is_empty()
+    }
+
+    pub fn push_complete(&mut self, sample: HeldSample) {
+        self.complete.insert(sample.line, sample);
+    }
+
+    pub fn push_waiting(&mut self, cookie: Cookie, sample: HeldSample) {
+        self.waiting_lines.insert(sample.line);
+        self.waiting.entry(cookie).or_default().push(sample);
+    }
+
+    /// Puts `callers`, root first, under the samples that wait for this cookie.
+    pub fn resolve(&mut self, cookie: Cookie, callers: &[FrameId]) {
+        for mut sample in self.waiting.remove(&cookie).unwrap_or_default() {
+            self.waiting_lines.remove(&sample.line);
+            sample.stack.splice(..0, callers.iter().copied());
+            self.push_complete(sample);
+        }
+    }
+
+    /// Puts `caller` under all samples that still wait.
+    pub fn resolve_all(&mut self, caller: FrameId) {
+        for cookie in Vec::from_iter(self.waiting.keys().copied()) {
+            self.resolve(cookie, &[caller]);
+        }
+    }
+
+    /// The next sample whose turn has come.
+    pub fn pop(&mut self) -> Option<HeldSample> {
+        let is_full = self.complete.len() > MAX_QUEUED;
+        let first = self.complete.first_entry()?;
+        let is_next = self.waiting_lines.first().is_none_or(|waiting| first.key() < waiting);
+        (is_next || is_full).then(|| first.remove())
+    }
+}

@@ -1,0 +1,205 @@
+//! Recognises frame lines that were seen before, without parsing or hashing them.
+//!
+//! An address nearly always stands for the same symbol and library as the last time. So the address
+//! picks a template, and two comparisons confirm it: of the text before the offset, and after it.
+//! A new address, as most leaves have, is tried with the template last seen near it.
+
+use crate::model::{FrameId, Id, Interner, id_type};
+use crate::sys::simd::{self, same};
+
+/// perf prints a tab, the address padded to this width, and a blank.
+const ADDRESS_WIDTH: usize = 16;
+/// Where the symbol starts in a frame line.
+pub const TEXT_START: usize = ADDRESS_WIDTH + 2;
+
+/// Address slots for each slot of `nearby`.
+const SLOTS_PER_NEIGHBOURHOOD: usize = 4;
+
+/// What a line stands for.
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Frame(FrameId),
+    /// Several frames, or one that depends on more than the template.
+    NotPlain,
+}
+
+id_type! {
+    /// A frame line's text, with the address and the digits of the offset left out.
+    struct TemplateId;
+}
+
+#[derive(Default)]
+pub struct FrameLineCache {
+    /// The text before the offset's digits, a line break, and the text after them through the line end.
+    /// Without an offset, just the text through the line end.
+    texts: Interner<u8, TemplateId>,
+    templates: Vec<Template>,
+    /// By a hash of the address.
+    guesses: Vec<Guess>,
+    /// By a hash of all but the last three digits of the address.
+    nearby: Vec<TemplateId>,
+    /// What follows the address in the last line without a symbol. Broken chains are runs of such lines, at
+    /// addresses that never recur.
+    unknown_text: Vec<u8>,
+    unknown_frame: Option<FrameId>,
+    key: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+struct Template {
+    /// Where the offset's digits start in the text; 0 without an offset.
+    split: u32,
+    meaning: Meaning,
+}
+
+/// Holding the length lets the processor start on the next line while this one is compared.
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    template: TemplateId,
+    /// More bits of the address's hash.
+    tag: u16,
+    /// Of the text after the address; 0 in an empty slot.
+    len: u16,
+}
+
+/// Consecutive lines that stand for the same frame.
+pub struct Run {
+    pub frame: FrameId,
+    pub lines: usize,
+    /// In bytes.
+    pub len: usize,
+}
+
+impl FrameLineCache {
+    /// Sizes the table for input that comes in blocks like this one; a small input should touch few pages.
+    pub fn prepare(&mut self, block: &[u8]) {
+        let slots = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 14 };
+        if self.guesses.len() < slots {
+            self.guesses = vec![Guess::default(); slots];
+            self.nearby = vec![TemplateId::default(); slots / SLOTS_PER_NEIGHBOURHOOD];
+        }
+    }
+
+    /// The lines that open `text` and are like the last one without a symbol, with no source line under them.
+    #[inline]
+    pub fn unknown_run(&self, text: &[u8]) -> Option<Run> {
+        let frame = self.unknown_frame?;
+        let line_len = TEXT_START + self.unknown_text.len();
+        let mut lines = 0;
+        while let Some((line, [b'\t' | b'\n', ..])) = text[lines * line_len..].split_at_checked(line_len)
+            && same(&line[TEXT_START..], &self.unknown_text)
+            && address(line).is_some()
+        {
+            lines += 1;
+        }
+        (lines > 0).then_some(Run { frame, lines, len: lines * line_len })
+    }
+
+    /// If `text` opens with a known frame line, that line's length and meaning.
+    #[inline]
+    pub fn recognise(&self, text: &[u8]) -> Option<(usize, Meaning)> {
+        let (slot, tag) = self.place(address(text)?);
+        let guess = Some(self.guesses[slot]).filter(|guess| guess.tag == tag && guess.len > 0)?;
+        let rest = &text[TEXT_START..];
+        let line = rest.get(..guess.len.into())?;
+        let expected = self.texts.get(guess.template);
+        let Template { split, meaning } = self.templates[guess.template.index()];
+        let fits = match split as usize {
+            0 => same(line, expected),
+            split => {
+                let digits = line.len() + 1 - expected.len();
+                hex_digits(rest[split..].first_chunk()?).trailing_ones() as usize == digits
+                    && same(&line[..split], &expected[..split])
+                    && same(&line[split + digits..], &expected[split + 1..])
+            }
+        };
+        fits.then_some((TEXT_START + line.len(), meaning))
+    }
+
+    /// The same for a line at a new address, in the function last seen near it.
+    #[inline]
+    pub fn recognise_nearby(&mut self, text: &[u8]) -> Option<(usize, Meaning)> {
+        let address = address(text)?;
+        let id = *self.neighbour(address);
+        let split = self.templates.get(id.index()).filter(|template| template.split > 0)?.split as usize;
+        let digits = hex_digits(text.get(TEXT_START + split..)?.first_chunk()?).trailing_ones();
+        self.expect(address, id, self.texts.get(id).len() + digits.checked_sub(1)? as usize);
+        self.recognise(text)
+    }
+
+    /// Learns a whole line, with its line end, and the symbol in it. `meaning` runs only for a new template.
+    /// Gives `None` for a line that is not laid out as perf's own are.
+    #[inline]
+    pub fn learn(
+        &mut self,
+        line: &[u8],
+        symbol: &[u8],
+        is_unknown: bool,
+        meaning: impl FnOnce() -> Meaning,
+    ) -> Option<Meaning> {
+        let address = address(line).filter(|_| line.ends_with(b"\n"))?;
+        let text = &line[TEXT_START..];
+        let offset = text.strip_prefix(symbol)?.strip_prefix(b"+0x");
+        let split = offset.map_or(0, |offset| text.len() - offset.len());
+        let id = match offset {
+            None => self.texts.intern(text),
+            Some(offset) => {
+                let digits = offset.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+                self.key.clear();
+                self.key.extend_from_slice(&text[..split]);
+                self.key.push(b'\n');
+                self.key.extend_from_slice(&offset[digits..]);
+                self.texts.intern(&self.key)
+            }
+        };
+        if id.index() == self.templates.len() {
+            self.templates.push(Template { split: split as u32, meaning: meaning() });
+        }
+        self.expect(address, id, text.len());
+        *self.neighbour(address) = id;
+        let meaning = self.templates[id.index()].meaning;
+        if is_unknown && let Meaning::Frame(frame) = meaning {
+            text.clone_into(&mut self.unknown_text);
+            self.unknown_frame = Some(frame);
+        }
+        Some(meaning)
+    }
+
+    #[inline]
+    fn expect(&mut self, address: u128, template: TemplateId, len: usize) {
+        let (slot, tag) = self.place(address);
+        self.guesses[slot] = Guess { template, tag, len: len.try_into().unwrap_or(0) };
+    }
+
+    #[inline]
+    fn neighbour(&mut self, address: u128) -> &mut TemplateId {
+        // The last three digits are the top three bytes.
+        let slot = self.place(address << 24).0;
+        &mut self.nearby[slot / SLOTS_PER_NEIGHBOURHOOD]
+    }
+
+    /// The slot and tag of an address. A poor spread only makes for more wrong guesses, each of which
+    /// costs one ordinary parse.
+    #[inline]
+    fn place(&self, address: u128) -> (usize, u16) {
+        let product =
+            u128::from(address as u64 ^ 0x9e37_79b9_7f4a_7c15) * (address >> 64 ^ 0xc2b2_ae3d_27d4_eb4f);
+        let hash = product as u64 ^ (product >> 64) as u64;
+        ((hash >> 32) as usize & (self.guesses.len() - 1), (hash >> 48) as u16)
+    }
+}
+
+/// The text of the address that opens a line, if the line is laid out as perf's own are.
+#[inline(always)]
+fn address(line: &[u8]) -> Option<u128> {
+    let [b'\t', address @ .., b' '] = line.first_chunk::<TEXT_START>()? else { return None };
+    // One run of blanks, and then digits to the end.
+    let (blanks, digits) = (simd::within(address, b' ', b' '), hex_digits(address));
+    (blanks | digits == u16::MAX && digits != 0 && blanks & blanks.wrapping_add(1) == 0)
+        .then(|| u128::from_le_bytes(*address))
+}
+
+#[inline]
+fn hex_digits(bytes: &[u8; 16]) -> u16 {
+    simd::within(bytes, b'0', b'9') | simd::within(bytes, b'a', b'f')
+}
