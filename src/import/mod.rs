@@ -6,6 +6,7 @@ pub mod dumps;
 mod folded;
 mod foreign;
 mod format;
+mod jfr;
 mod json;
 pub mod legacy;
 mod options;

@@ -6,6 +6,7 @@ use super::format::Format;
 pub const FORMATS: &[&Format] = &[
     // Binary.
     &super::perf::data::FORMAT,
+    &super::jfr::FORMAT,
     &super::pprof::FORMAT,
     // JSON.
     &super::json::PERF,

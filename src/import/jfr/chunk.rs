@@ -1,0 +1,142 @@
+//! A recording is a series of chunks, each complete in itself. This reads one at a time.
+
+use std::io::Read;
+
+use super::cursor::{Cursor, damaged};
+use crate::error::{Error, Result};
+use crate::io::{Input, MAX_WHOLE};
+use crate::model::Nanoseconds;
+
+pub const MAGIC: &[u8] = b"FLR\0";
+const HEADER_LEN: usize = 68;
+
+/// Where the header keeps each of its big-endian numbers.
+const MAJOR_VERSION: usize = 4;
+const SIZE: usize = 8;
+const METADATA_OFFSET: usize = 24;
+const START_TIME: usize = 32;
+const START_TICKS: usize = 48;
+const TICKS_PER_SECOND: usize = 56;
+/// A byte that is zero once the JVM has closed the chunk.
+const GENERATION: usize = 64;
+
+#[derive(Default)]
+pub struct Chunk {
+    /// All of it, with the header.
+    bytes: Vec<u8>,
+    file_offset: u64,
+}
+
+/// What came of reading a chunk.
+pub enum Next {
+    Chunk,
+    End,
+    /// The recording stops in the middle. The chunks before are sound.
+    Cut(Error),
+}
+
+/// Turns a chunk's ticks into nanoseconds, with the same arithmetic as the JDK's own reader.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    start: Nanoseconds,
+    start_ticks: u64,
+    ticks_per_nanosecond: f64,
+}
+
+impl Clock {
+    /// Since 1970.
+    pub fn time(self, ticks: u64) -> Nanoseconds {
+        self.start.saturating_add_signed(self.signed_length(ticks.wrapping_sub(self.start_ticks)))
+    }
+
+    /// Clocks of different cores can make a length negative, which counts as zero.
+    pub fn length(self, ticks: u64) -> Nanoseconds {
+        self.signed_length(ticks).try_into().unwrap_or(0)
+    }
+
+    fn signed_length(self, ticks: u64) -> i64 {
+        (ticks.cast_signed() as f64 / self.ticks_per_nanosecond) as i64
+    }
+}
+
+impl Chunk {
+    /// Replaces this chunk with the one that follows it.
+    pub fn read_next(&mut self, input: &mut Input) -> Result<Next> {
+        let follows_open_chunk = self.is_open();
+        self.file_offset += self.bytes.len() as u64;
+        self.bytes.clear();
+        input.take(HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
+        if self.bytes.is_empty() {
+            return Ok(Next::End);
+        }
+        if !self.bytes.iter().zip(MAGIC).all(|(byte, expected)| byte == expected) {
+            return match follows_open_chunk {
+                true => Ok(self.unfinished()),
+                false => Err(damaged(self.file_offset, "no chunk starts here")),
+            };
+        }
+        if self.bytes.len() < HEADER_LEN {
+            return Ok(self.cut());
+        }
+        let version = u16::from_be_bytes([self.bytes[MAJOR_VERSION], self.bytes[MAJOR_VERSION + 1]]);
+        if !matches!(version, 1 | 2) {
+            return Err(Error::new(format!(
+                "this is version {version} of the JFR format; only 1 and 2, from JDK 9 on, are read"
+            )));
+        }
+        let size = self.header_number(SIZE);
+        if size == 0 || self.header_number(METADATA_OFFSET) == 0 {
+            return Ok(self.unfinished());
+        }
+        if size < HEADER_LEN as u64 || self.header_number(TICKS_PER_SECOND) == 0 {
+            return Err(damaged(self.file_offset, "the chunk's header has no size or no clock rate"));
+        }
+        if size > MAX_WHOLE as u64 {
+            let place = self.file_offset;
+            return Err(Error::new(format!("the JFR chunk at byte {place} is over the limit of 1 GiB")));
+        }
+        input.take(size - HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
+        Ok(if (self.bytes.len() as u64) < size { self.cut() } else { Next::Chunk })
+    }
+
+    fn cut(&self) -> Next {
+        let end = self.file_offset + self.bytes.len() as u64;
+        Next::Cut(Error::new(format!("this JFR recording is cut off at byte {end}, inside a chunk")))
+    }
+
+    fn unfinished(&self) -> Next {
+        let place = self.file_offset;
+        Next::Cut(Error::new(format!("this JFR recording is unfinished from byte {place} on")))
+    }
+
+    fn header_number(&self, at: usize) -> u64 {
+        self.bytes[at..].first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes))
+    }
+
+    /// Whether the JVM was still writing it. It then holds what had been flushed.
+    pub fn is_open(&self) -> bool {
+        self.bytes.get(GENERATION).is_some_and(|&generation| generation != 0)
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn clock(&self) -> Clock {
+        Clock {
+            start: self.header_number(START_TIME),
+            start_ticks: self.header_number(START_TICKS),
+            ticks_per_nanosecond: self.header_number(TICKS_PER_SECOND) as f64 / 1e9,
+        }
+    }
+
+    /// A cursor at the first record.
+    pub fn records(&self) -> Cursor<'_> {
+        Cursor::new(&self.bytes, self.file_offset).moved_to(HEADER_LEN)
+    }
+
+    /// A cursor at the record that describes the chunk's types.
+    pub fn metadata(&self) -> Cursor<'_> {
+        self.records().moved_to(self.header_number(METADATA_OFFSET).min(self.size() as u64) as usize)
+    }
+}

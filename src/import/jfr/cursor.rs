@@ -1,0 +1,175 @@
+//! The numbers, strings and records that a chunk is made of.
+
+use std::fmt::Display;
+
+use crate::error::{Error, Result};
+
+pub const METADATA_RECORD: u64 = 0;
+/// The type of a record that holds constant pools.
+pub const CHECKPOINT_RECORD: u64 = 1;
+
+/// The high bit of each of eight bytes. In a varint it says that another byte follows.
+const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+/// The last byte of the longest varint holds eight bits of the number.
+const LONGEST_VARINT: usize = 9;
+
+/// The error for something wrong at a byte of the file.
+#[cold]
+pub fn damaged(file_offset: u64, cause: impl Display) -> Error {
+    Error::new(format!("this JFR recording is damaged at byte {file_offset}: {cause}"))
+}
+
+/// A place in a chunk, and the end of the record around it.
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    /// From the start of the chunk to the end of what may be read.
+    bytes: &'a [u8],
+    at: usize,
+    /// Where the chunk starts in the file.
+    chunk_offset: u64,
+}
+
+pub enum JavaString {
+    Null,
+    Text(Vec<u8>),
+    /// A key in the pool of strings.
+    Pooled(u64),
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(chunk: &'a [u8], chunk_offset: u64) -> Self {
+        Self { bytes: chunk, at: 0, chunk_offset }
+    }
+
+    /// The same bytes, from an offset in the chunk.
+    pub fn moved_to(self, at: usize) -> Self {
+        Self { at, ..self }
+    }
+
+    /// The offset in the chunk.
+    pub fn position(&self) -> usize {
+        self.at
+    }
+
+    pub fn remaining(&self) -> usize {
+        self.bytes.len().saturating_sub(self.at)
+    }
+
+    #[cold]
+    pub fn damaged(&self, cause: impl Display) -> Error {
+        damaged(self.chunk_offset.saturating_add(self.at as u64), cause)
+    }
+
+    #[cold]
+    fn overrun(&self) -> Error {
+        self.damaged("a value runs past the end of its record")
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8> {
+        let byte = *self.bytes.get(self.at).ok_or_else(|| self.overrun())?;
+        self.at += 1;
+        Ok(byte)
+    }
+
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        let taken = self.bytes.get(self.at..self.at.saturating_add(len)).ok_or_else(|| self.overrun())?;
+        self.at += len;
+        Ok(taken)
+    }
+
+    #[inline]
+    pub fn varint(&mut self) -> Result<u64> {
+        let mut value = 0;
+        for place in 0..LONGEST_VARINT - 1 {
+            let byte = self.byte()?;
+            value |= u64::from(byte & 0x7f) << (7 * place);
+            if byte < 0x80 {
+                return Ok(value);
+            }
+        }
+        Ok(value | u64::from(self.byte()?) << 56)
+    }
+
+    /// The length of a list, each of whose items takes at least a byte.
+    #[inline]
+    pub fn count(&mut self) -> Result<usize> {
+        let count = usize::try_from(self.varint()?).ok().filter(|&count| count <= self.remaining());
+        count.ok_or_else(|| self.damaged("a list is longer than its record"))
+    }
+
+    /// Passes over varints, eight bytes at a time. Stack traces, the bulk of a chunk, are nothing else.
+    pub fn skip_varints(&mut self, mut count: usize) -> Result<()> {
+        while count >= 8
+            && let Some(word) = self.bytes.get(self.at..).and_then(|rest| rest.first_chunk())
+        {
+            let last_bytes = !u64::from_le_bytes(*word) & HIGH_BITS;
+            if last_bytes == 0 {
+                self.take(LONGEST_VARINT)?;
+                count -= 1;
+            } else {
+                self.at += 8 - last_bytes.leading_zeros() as usize / 8;
+                count -= last_bytes.count_ones() as usize;
+            }
+        }
+        (0..count).try_for_each(|_| self.varint().map(drop))
+    }
+
+    /// Reads a string in any of its encodings as UTF-8.
+    pub fn string(&mut self) -> Result<JavaString> {
+        let text = match self.byte()? {
+            0 => return Ok(JavaString::Null),
+            1 => Vec::new(),
+            2 => return Ok(JavaString::Pooled(self.varint()?)),
+            3 => from_modified_utf8(self.counted_bytes()?),
+            4 => {
+                let units = (0..self.count()?).map(|_| Ok(self.varint()? as u16));
+                String::from_utf16_lossy(&units.collect::<Result<Vec<_>>>()?).into_bytes()
+            }
+            5 => encoding_rs::mem::decode_latin1(self.counted_bytes()?).into_owned().into_bytes(),
+            tag => return Err(self.damaged(format!("a string has the unknown encoding {tag}"))),
+        };
+        Ok(JavaString::Text(text))
+    }
+
+    pub fn skip_string(&mut self) -> Result<()> {
+        if self.bytes.get(self.at) == Some(&3) {
+            self.at += 1;
+            return self.counted_bytes().map(drop);
+        }
+        self.string().map(drop)
+    }
+
+    fn counted_bytes(&mut self) -> Result<&'a [u8]> {
+        let len = self.count()?;
+        self.take(len)
+    }
+
+    /// Steps over a record, and returns its type and a cursor at its fields.
+    #[inline]
+    pub fn record(&mut self) -> Result<(u64, Self)> {
+        let mut fields = *self;
+        let size = usize::try_from(fields.varint()?).ok().filter(|&size| size <= self.remaining());
+        self.at += size.ok_or_else(|| self.damaged("a record runs past the end of its chunk"))?;
+        fields.bytes = &self.bytes[..self.at];
+        Ok((fields.varint()?, fields))
+    }
+}
+
+/// The JVM writes a character beyond U+FFFF as two surrogates of three bytes each.
+fn from_modified_utf8(mut bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(bytes.len());
+    while let Some(at) = memchr::memchr(0xed, bytes) {
+        text.extend_from_slice(&bytes[..at]);
+        if let [_, a @ 0xa0..=0xaf, b, 0xed, c @ 0xb0..=0xbf, d, ..] = bytes[at..] {
+            let unit = |high: u8, low: u8| 0xd000 | u16::from(high & 0x3f) << 6 | u16::from(low & 0x3f);
+            text.extend(String::from_utf16_lossy(&[unit(a, b), unit(c, d)]).bytes());
+            bytes = &bytes[at + 6..];
+        } else {
+            text.push(0xed);
+            bytes = &bytes[at + 1..];
+        }
+    }
+    text.extend_from_slice(bytes);
+    text
+}

@@ -1,0 +1,105 @@
+//! A chunk's constant pools: the stacks, methods, threads and strings to which events refer by key.
+
+use ahash::AHashMap;
+
+use super::cursor::{CHECKPOINT_RECORD, Cursor, JavaString};
+use super::types::{TypeIndex, Types, Value, Wanted};
+use crate::error::Result;
+use crate::model::Id;
+
+/// Knows where each entry lies, and decodes only those that are asked for.
+pub struct Pools<'a> {
+    pub types: &'a Types,
+    chunk: Cursor<'a>,
+    string_type: Option<TypeIndex>,
+    /// By type, the offset of the entry with each key. Of equal keys the last counts.
+    offsets: Vec<AHashMap<u64, usize>>,
+}
+
+impl<'a> Pools<'a> {
+    /// Goes through all the records of a chunk, since an event may come before the entries that it uses.
+    pub fn read(mut records: Cursor<'a>, types: &'a Types) -> Result<Self> {
+        let mut pools = Self {
+            types,
+            chunk: records,
+            string_type: types.named("java.lang.String"),
+            offsets: vec![AHashMap::new(); types.count()],
+        };
+        while records.remaining() > 0 {
+            if let (CHECKPOINT_RECORD, fields) = records.record()? {
+                pools.read_checkpoint(fields)?;
+            }
+        }
+        Ok(pools)
+    }
+
+    fn read_checkpoint(&mut self, mut cursor: Cursor) -> Result<()> {
+        // The start time, the duration and the distance to the checkpoint before; then flags.
+        cursor.skip_varints(3)?;
+        cursor.byte()?;
+        for _ in 0..cursor.count()? {
+            let of = self.types.with_id(cursor.varint()?);
+            let of =
+                of.ok_or_else(|| cursor.damaged("a constant pool is of a type that the metadata lacks"))?;
+            for _ in 0..cursor.count()? {
+                let key = cursor.varint()?;
+                self.offsets[of.index()].insert(key, cursor.position());
+                self.types.skip(of, &mut cursor)?;
+            }
+        }
+        if cursor.remaining() > 0 {
+            Err(cursor.damaged("constant pools end before their record"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The type of a value, and a cursor at it. A key without an entry is Java's `null`.
+    fn locate(&self, value: Value) -> Option<(TypeIndex, Cursor<'a>)> {
+        let (of, offset) = match value {
+            Value::Pooled { of, key } => (of, *self.offsets[of.index()].get(&key)?),
+            Value::At { of, offset } => (of, offset),
+            _ => return None,
+        };
+        Some((of, self.chunk.moved_to(offset)))
+    }
+
+    /// The wanted fields of a value. All are absent if it is `null`, or of another type.
+    pub fn fields<const N: usize>(&self, value: Value, wanted: Option<&Wanted<N>>) -> Result<[Value; N]> {
+        match (self.locate(value), wanted) {
+            (Some((of, mut cursor)), Some(wanted)) if of == wanted.of => {
+                self.types.read_fields(wanted, &mut cursor)
+            }
+            _ => Ok([Value::Absent; N]),
+        }
+    }
+
+    /// The length of an array of `element`s, and a cursor at the first.
+    pub fn array(&self, value: Value, element: TypeIndex) -> Result<Option<(usize, Cursor<'a>)>> {
+        match value {
+            Value::Array { of, offset } if of == element => {
+                let mut cursor = self.chunk.moved_to(offset);
+                Ok(Some((cursor.count()?, cursor)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The text of a string, a symbol or a member of an enumeration; empty for `null`.
+    pub fn text(&self, mut value: Value) -> Result<Vec<u8>> {
+        // A symbol holds a string, which may point into the pool of strings.
+        const MAX_STEPS: usize = 3;
+        for _ in 0..MAX_STEPS {
+            let Some((of, mut cursor)) = self.locate(value) else { break };
+            value = match Some(of) == self.string_type {
+                false => self.types.first_field(of, cursor)?,
+                true => match cursor.string()? {
+                    JavaString::Text(text) => return Ok(text),
+                    JavaString::Pooled(key) => Value::Pooled { of, key },
+                    JavaString::Null => break,
+                },
+            };
+        }
+        Ok(Vec::new())
+    }
+}
