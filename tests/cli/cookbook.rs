@@ -1,11 +1,11 @@
 //! The commands in `docs/cookbook.md` run, and print what the page shows.
 //!
-//! A `sh` block prepares files, a `console` block holds commands and their output, and the `bash`
-//! block is the fleet job.
+//! A `sh` block prepares files, a `console` block holds commands and their output, and a `bash`
+//! block is a script. A second word after the language marks a block that needs another program.
 
 #![cfg(unix)]
 
-use crate::support::{Scratch, project, total};
+use crate::support::{Scratch, project};
 
 /// The language and the text of each fenced block.
 fn blocks() -> Vec<(String, String)> {
@@ -14,47 +14,57 @@ fn blocks() -> Vec<(String, String)> {
     fenced.map(|(language, text)| (language.to_owned(), text.to_owned())).collect()
 }
 
-#[test]
-fn recipes_print_what_they_show() {
-    let (scratch, mut commands) = (Scratch::new(), 0);
+/// The text of the block that opens with these words.
+pub fn block(opening: &str) -> String {
+    blocks().into_iter().find(|(language, _)| language == opening).unwrap().1
+}
+
+/// Runs the `sh` blocks, and checks those that open with `console`. Returns how many commands those hold.
+fn check_recipes(console: &str) -> usize {
+    let scratch = Scratch::new();
+    let mut commands = 0;
     for (language, text) in blocks() {
-        match language.as_str() {
-            "sh" => assert_eq!(scratch.shell(&text).run().ok(), ""),
-            "console" => {
-                for recipe in format!("\n{}", text.trim_end()).split("\n$ ").skip(1) {
-                    let (command, shown) = recipe.split_once('\n').unwrap_or((recipe, ""));
-                    assert_eq!(scratch.shell(command).run().ok().trim_end(), shown, "{command}");
-                    commands += 1;
-                }
+        if language == "sh" {
+            assert_eq!(scratch.shell(&text).run().ok(), "");
+        } else if language == console {
+            for recipe in format!("\n{}", text.trim_end()).split("\n$ ").skip(1) {
+                let (command, shown) = recipe.split_once('\n').unwrap_or((recipe, ""));
+                assert_eq!(scratch.shell(command).run().ok().trim_end(), shown, "{command}");
+                commands += 1;
             }
-            other => assert_eq!(other, "bash", "no test runs this block:\n{text}"),
         }
     }
-    assert!(commands >= 10);
+    commands
 }
 
 #[test]
-#[ignore = "needs GNU parallel"]
-fn the_fleet_job_equals_a_single_merge() {
-    let job = blocks().into_iter().find(|(language, _)| language == "bash").unwrap().1;
-    // The login `:` runs here, without ssh. parallel takes it only once, so each host gets a job of its own.
-    let mut scratch = Scratch::new().with("a/hosts", ":\n").with("b/hosts", ":\n");
-    for (file, host) in (0..20).zip(["a", "b"].iter().cycle()) {
-        let sample =
-            format!("app 1 1.000001: {} cycles: \n\t1 f{} (/app)\n\t2 main (/app)\n\n", file + 1, file % 7);
-        scratch = scratch.with(&format!("{host}/profiles/{file}.txt"), sample);
+fn every_block_has_a_test() {
+    let tested = ["sh", "console", "console duckdb", "bash perf", "bash fleet", "bash fleet-rest"];
+    for (language, text) in blocks() {
+        assert!(tested.contains(&language.as_str()), "no test runs this block:\n{text}");
     }
-    let run =
-        |scratch: &Scratch, script: &str| scratch.shell(script).env("PARALLEL_HOME", scratch.path("")).run();
-    for host in ["a", "b"] {
-        run(&scratch, &format!("cd {host}\n{job}")).warns(&[]);
-    }
-    let fleet = run(&scratch, "cat */partial.folded | stack-merge --columns 1 | stack-sort --alnum").ok();
-    assert_eq!(fleet, run(&scratch, "stack-merge */fleet.folded | stack-sort --alnum").ok());
-    assert_eq!(fleet, run(&scratch, "stack-merge */profiles/* | stack-sort --alnum").ok());
-    assert_eq!((total(&fleet), fleet.lines().count()), (210, 7));
+}
 
-    let broken = scratch.with("a/profiles/broken", "no weight\n");
-    assert_ne!(run(&broken, &format!("cd a; rm fleet.folded\n{job}")).code, Some(0));
-    assert!(!broken.path("a/fleet.folded").exists());
+#[test]
+fn recipes_print_what_they_show() {
+    assert!(check_recipes("console") >= 10);
+}
+
+#[test]
+#[ignore = "needs duckdb"]
+fn sql_recipes_print_what_they_show() {
+    assert!(check_recipes("console duckdb") >= 4);
+}
+
+#[cfg(all(target_os = "linux", feature = "perf-data", feature = "pprof"))]
+#[test]
+#[ignore = "needs cc and perf"]
+fn the_recording_recipes_find_the_hot_function() {
+    let script = format!(
+        "cc -g -DSECONDS=3 \"$SOURCE\" -o app\n{}wait; grep -q inner profile.svg; stack-grep -q inner app.pb.gz",
+        block("bash perf")
+    );
+    let scratch = Scratch::new();
+    let table = scratch.shell(&script).env("SOURCE", project("tests/data/record/spin.c")).run().warns(&[]);
+    assert!(table.contains("inner"), "{table}");
 }

@@ -9,6 +9,7 @@ mod diff;
 mod dumps;
 mod edit;
 mod flame;
+mod fleet;
 mod folded;
 mod generated;
 mod grep;

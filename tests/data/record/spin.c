@@ -1,5 +1,9 @@
-/* Works two calls deep, until it is ended or five minutes have passed. */
-#include <unistd.h>
+/* Works two calls deep, until it is ended or its time is up. */
+#include <time.h>
+
+#ifndef SECONDS
+#define SECONDS 300
+#endif
 
 static void inner(void) {
     for (volatile int turn = 0; turn < 100000; turn++) {}
@@ -10,8 +14,7 @@ static void outer(void) {
 }
 
 int main(void) {
-    alarm(300);
-    for (;;) {
+    for (time_t end = time(NULL) + SECONDS; time(NULL) <= end;) {
         outer();
     }
 }
