@@ -6,10 +6,13 @@ use std::str::FromStr;
 
 use lexopt::{Arg, Parser};
 
-use super::{Flag, Spec, Value, nearest};
+use super::spec::{Flag, Spec, Value};
+use super::suggest::nearest;
 use crate::error::{Error, Result};
 
+/// A parsed command line. Flags are told apart by their long names.
 pub struct Args {
+    /// Each use of a flag, with its values, in order.
     given: Vec<(&'static Flag, Vec<OsString>)>,
     pub operands: Vec<OsString>,
     /// The letters of the flags that were given in their short form.
@@ -17,6 +20,7 @@ pub struct Args {
 }
 
 impl Args {
+    /// Fails on an unknown flag, a missing value, or a value that is not among a flag's choices.
     pub fn parse(spec: &Spec, arguments: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let mut parser = Parser::from_args(arguments);
         let mut args = Self { given: Vec::new(), operands: Vec::new(), shorts: Vec::new() };
@@ -87,6 +91,7 @@ impl Args {
         self.all(flag).next_back()
     }
 
+    /// A flag's last value, with bytes that are not UTF-8 replaced.
     pub fn text(&self, flag: &Flag) -> Option<String> {
         self.value(flag).map(|value| value.to_string_lossy().into_owned())
     }
@@ -113,11 +118,13 @@ impl Flag {
         value.to_str().and_then(|text| text.parse().ok()).ok_or_else(|| self.refuse(value, what))
     }
 
+    /// The error for a value that this flag cannot take; `what` completes "--flag takes ...".
     pub fn refuse(&self, value: &OsStr, what: &str) -> Error {
         Error::new(format!("--{} takes {what}, not `{}`", self.long, value.display()))
     }
 }
 
+/// Takes the values that belong to `flag` from the command line.
 fn values(flag: &Flag, parser: &mut Parser) -> Result<Vec<OsString>> {
     let missing = |_| Error::new(format!("--{} needs its value:{}", flag.long, flag.placeholder()));
     let is_choice = |value: &OsStr| flag.choices().iter().any(|&choice| value == choice);

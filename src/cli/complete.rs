@@ -3,7 +3,7 @@
 //! `tools` is empty except for the command that holds them. Its first word is then completed to a
 //! tool's name, and the rest of the line by that tool's own completion.
 
-use super::{Flag, Spec, Value};
+use super::spec::{Flag, Spec, Value};
 
 pub fn bash(spec: &Spec, tools: &[&Spec]) -> String {
     let command = spec.command();
@@ -53,6 +53,7 @@ pub fn bash(spec: &Spec, tools: &[&Spec]) -> String {
     script + &format!("}}\ncomplete -o default -F {function} {command}\n")
 }
 
+/// `-o` and `--output`.
 fn spellings(flag: &Flag) -> Vec<String> {
     flag.short.map(|short| format!("-{short}")).into_iter().chain([format!("--{}", flag.long)]).collect()
 }
@@ -73,6 +74,7 @@ pub fn zsh(spec: &Spec, tools: &[&Spec]) -> String {
             .replace(']', r"\]")
             .replace(':', r"\:");
         let name = flag.placeholder().trim_matches([' ', '[', ']', '=']).to_lowercase();
+        // How a value attaches to the short and to the long spelling, and how it is completed.
         let (joins, action) = match flag.value {
             Value::None => (["", ""], String::new()),
             Value::Optional(_, choices) => (["-", "=-"], format!("::{name}:({})", choices.join(" "))),
@@ -119,7 +121,8 @@ pub fn fish(spec: &Spec, tools: &[&Spec]) -> String {
             &format!("complete -c {command} -n __fish_use_subcommand -f -a install -d 'Make the links'\n");
     }
     for tool in tools {
-        let (name, summary) = (tool.name, quote(tool.summary));
+        let name = tool.name;
+        let summary = quote(tool.summary);
         script += &format!("complete -c {command} -n __fish_use_subcommand -f -a {name} -d {summary}\n");
     }
     if !tools.is_empty() {

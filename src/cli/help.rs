@@ -3,6 +3,8 @@
 use super::spec::{Flag, Listing, Spec};
 
 const WIDTH: usize = 80;
+/// Where the text starts beside a listed name, and beside a flag.
+const LISTING_COLUMN: usize = 24;
 const HELP_COLUMN: usize = 28;
 
 pub fn usage(spec: &Spec) -> String {
@@ -46,7 +48,7 @@ pub fn full(spec: &Spec, listing: Option<&Listing>) -> String {
     }
     if let Some(Listing { title, entries }) = listing {
         help += &format!("\n{title}:\n");
-        entries.iter().for_each(|(name, about)| wrap(&mut help, &format!("  {name}"), 24, about));
+        entries.iter().for_each(|(name, about)| wrap(&mut help, &format!("  {name}"), LISTING_COLUMN, about));
     }
     for group in spec.groups {
         help += &format!("\n{}:\n", group.title);
@@ -68,11 +70,11 @@ fn wrap(out: &mut String, label: &str, indent: usize, text: &str) {
         *out += &(std::mem::take(&mut line) + "\n");
     }
     for word in text.split_whitespace() {
-        // A line that opened with a flag's name would read as that flag's entry.
         if line.len() > indent && line.len() + 1 + word.len() > WIDTH {
-            let carried =
+            // A line that opened with a flag's name would read as that flag's entry, so one word goes with it.
+            let last_blank =
                 if word.starts_with("--") { line.rfind(' ').filter(|&at| at > indent) } else { None };
-            let carried = carried.map(|at| line.split_off(at)).unwrap_or_default();
+            let carried = last_blank.map(|at| line.split_off(at)).unwrap_or_default();
             *out += &(line + "\n");
             line = format!("{:indent$}{}", "", carried.trim_start());
         }

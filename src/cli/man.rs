@@ -7,7 +7,8 @@ const DATE: &str = "2026-12-25";
 
 /// A tool's page.
 pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
-    let (command, version) = (spec.command(), env!("CARGO_PKG_VERSION"));
+    let command = spec.command();
+    let version = env!("CARGO_PKG_VERSION");
     let mut page =
         format!(".TH {} 1 {DATE} \"stackutils {version}\" \"User Commands\"\n", command.to_uppercase());
     page += &format!(".SH NAME\n{} \\- {}\n.SH SYNOPSIS\n", escape(&command), escape(spec.summary));
@@ -27,7 +28,8 @@ pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
         page += &format!(".SS {}\n", group.title);
         for flag in group.flags {
             let short = flag.short.map_or(String::new(), |short| format!("\\fB\\-{short}\\fR, "));
-            let (long, value) = (escape(flag.long), escape(&flag.placeholder()));
+            let long = escape(flag.long);
+            let value = escape(&flag.placeholder());
             page += &format!(".TP\n{short}\\fB\\-\\-{long}\\fI{value}\\fR\n{}", prose(&flag.description()));
         }
     }
@@ -44,6 +46,7 @@ pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
     page
 }
 
+/// Text that roff prints as it is.
 fn escape(text: &str) -> String {
     let escaped = text.chars().map(|character| match character {
         '\\' => "\\e".to_owned(),
@@ -63,6 +66,7 @@ fn line(text: &str) -> String {
     format!("{}{text}\n", if text.starts_with('.') { "\\&" } else { "" })
 }
 
+/// Lines that roff neither fills nor breaks.
 fn verbatim(text: &str) -> String {
     format!(".nf\n{}.fi\n", text.lines().map(|text| line(&escape(text))).collect::<String>())
 }
@@ -74,7 +78,8 @@ fn prose(text: &str) -> String {
         0 => escape(piece),
         _ => format!("\\fB{}\\fR", escape(piece)),
     });
-    let (mut out, mut current) = (String::new(), String::new());
+    let mut out = String::new();
+    let mut current = String::new();
     for word in marked.collect::<String>().split_whitespace() {
         if !current.is_empty() && (current.len() + word.len() > 72 || current.ends_with('.')) {
             out += &line(&std::mem::take(&mut current));

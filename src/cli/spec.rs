@@ -1,5 +1,6 @@
 //! A tool and its flags, each stated once.
 
+/// All that is said about a tool, from which come its parser, help, man page and completions.
 pub struct Spec {
     /// Without the `stack-` prefix.
     pub name: &'static str,
@@ -16,6 +17,7 @@ pub struct Spec {
     pub examples: &'static [(&'static str, &'static str)],
 }
 
+/// Flags that help lists under one title.
 pub struct Group {
     pub title: &'static str,
     pub flags: &'static [Flag],
@@ -54,6 +56,7 @@ pub enum Value {
 }
 
 impl Flag {
+    /// A flag without a value.
     pub const fn switch(long: &'static str, help: &'static str) -> Self {
         Self::new(long, Value::None, help)
     }
@@ -70,6 +73,7 @@ impl Flag {
         Self { short: Some(short), ..self }
     }
 
+    /// The values allowed; empty if any is.
     pub fn choices(&self) -> &'static [&'static str] {
         match self.value {
             Value::Choice(_, choices) | Value::Optional(_, choices) => choices,
@@ -101,12 +105,14 @@ impl Flag {
         format!("{} One of: {}.", self.help, self.choices().join(", "))
     }
 
+    /// The help's first sentence, without its full stop.
     pub fn first_sentence(&self) -> &'static str {
         self.help.split(". ").next().unwrap_or_default().trim_end_matches('.')
     }
 }
 
 impl Spec {
+    /// The name that a user types: `stack-sort`, or `stackutils` itself.
     pub fn command(&self) -> String {
         if self.name == env!("CARGO_PKG_NAME") {
             self.name.to_owned()

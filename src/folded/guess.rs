@@ -6,7 +6,8 @@ use super::line::{frames, is_skipped, last_word};
 use crate::io::lines;
 use crate::model::Weight;
 
-const VOTERS: usize = 1000;
+/// How many lines, not counting blank ones and comments, the guess looks at.
+const MAX_LINES: usize = 1000;
 
 /// The guess never looks further than this, however long the lines are.
 pub const MAX_TEXT: usize = 64 << 20;
@@ -19,43 +20,58 @@ pub enum Guess {
     Unclear(u64),
 }
 
-/// Guesses from the whole lines in `text`. Without `all`, gives `None` where more lines could matter.
-pub fn guess(text: &[u8], all: bool) -> Option<Guess> {
-    let (mut ones, mut first_one, mut seen) = (0, None, 0);
+/// Guesses from the whole lines in `text`. Unless `is_all`, gives `None` where more lines could matter.
+pub fn guess(text: &[u8], is_all: bool) -> Option<Guess> {
+    let mut lines_seen = 0;
+    let mut weighted_lines = Vec::new();
+    let mut one_weight = LineTally::default();
     // Lines that end in exactly two numbers, with the word before them: that word may explain the first.
     let mut doubtful = Vec::new();
-    let mut voters = Vec::new();
-    for (number, line) in (1u64..).zip(lines(text)).filter(|(_, line)| !is_skipped(line)).take(VOTERS) {
-        seen += 1;
+    for (number, line) in (1u64..).zip(lines(text)).filter(|(_, line)| !is_skipped(line)).take(MAX_LINES) {
+        lines_seen += 1;
         match closing_numbers(line, 3) {
             (0, _) => continue,
-            (1, _) => {
-                ones += 1;
-                first_one.get_or_insert(number);
-            }
+            (1, _) => one_weight.add(number),
             (2, word) => doubtful.push((number, word)),
             _ => {}
         }
-        voters.push(line);
-        if 10 * ones > VOTERS {
+        weighted_lines.push(line);
+        if one_weight.is_over_a_tenth_of(MAX_LINES) {
             return Some(Guess::One);
         }
     }
-    if !all && seen < VOTERS {
+    if !is_all && lines_seen < MAX_LINES {
         return None;
     }
-    if 10 * ones <= voters.len() {
-        let numbered = words_before_numbers(&voters);
+    if !one_weight.is_over_a_tenth_of(weighted_lines.len()) {
+        let numbered = words_before_numbers(&weighted_lines);
         for (number, _) in doubtful.into_iter().filter(|(_, word)| numbered.contains(word)) {
-            ones += 1;
-            first_one = Some(first_one.map_or(number, |first| first.min(number)));
+            one_weight.add(number);
         }
     }
-    Some(match first_one {
-        None if !voters.is_empty() => Guess::Two,
-        Some(line) if 10 * ones <= voters.len() => Guess::Unclear(line),
+    Some(match one_weight.first {
+        None if !weighted_lines.is_empty() => Guess::Two,
+        Some(line) if !one_weight.is_over_a_tenth_of(weighted_lines.len()) => Guess::Unclear(line),
         _ => Guess::One,
     })
+}
+
+/// How many lines are of some kind, and the lowest of their numbers.
+#[derive(Default)]
+struct LineTally {
+    count: usize,
+    first: Option<u64>,
+}
+
+impl LineTally {
+    fn add(&mut self, number: u64) {
+        self.count += 1;
+        self.first = Some(self.first.map_or(number, |first| first.min(number)));
+    }
+
+    fn is_over_a_tenth_of(&self, lines: usize) -> bool {
+        10 * self.count > lines
+    }
 }
 
 /// How many numbers end `text`, up to `most`, and the word of the last frame that precedes them.
@@ -64,9 +80,11 @@ fn closing_numbers(mut text: &[u8], most: usize) -> (usize, &[u8]) {
     while count < most
         && let Some((before, _)) = last_word(text).filter(|(_, word)| Weight::parse(word).is_some())
     {
-        (text, count) = (before, count + 1);
+        text = before;
+        count += 1;
     }
-    (count, &text[memchr::memrchr3(b' ', b'\t', b';', text).map_or(0, |at| at + 1)..])
+    let word_start = memchr::memrchr3(b' ', b'\t', b';', text).map_or(0, |at| at + 1);
+    (count, &text[word_start..])
 }
 
 /// The words that precede a closing number in a frame that is not a leaf, as `line` in `f line 12;g 5`.
@@ -75,7 +93,7 @@ fn words_before_numbers<'a>(lines: &[&'a [u8]]) -> AHashSet<&'a [u8]> {
     let numbered = inner.filter(|frame| frame.last().is_some_and(u8::is_ascii_digit));
     numbered
         .map(|frame| closing_numbers(frame, 1))
-        .filter(|&(n, word)| n == 1 && !word.is_empty())
+        .filter(|&(count, word)| count == 1 && !word.is_empty())
         .map(|(_, word)| word)
         .collect()
 }

@@ -66,7 +66,7 @@ pub fn is_record(line: &[u8]) -> bool {
     last_word(line).is_some_and(|(_, word)| Weight::parse(word).is_some())
 }
 
-/// Splits off a last word that has a blank before it. One blank stays where nothing else would.
+/// Splits `text` at its last run of blanks, into what precedes the run and the word that follows it.
 #[inline]
 pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
     // No weight is this long, and the bound keeps a line without blanks from being searched whole.
@@ -77,19 +77,27 @@ pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((&before[..kept], word))
 }
 
-/// The usual case of [`last_word`], read in one pass: a single blank and a few digits.
+/// What precedes a closing integer, and its value. This is the fast path for the usual weight, one space
+/// and up to 18 digits; anything else gives `None`, and is left to [`last_word`].
 #[inline(always)]
 fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
     const PLACES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-    let (mut rest, mut value, mut place) = (text, 0, 1u64);
+    let mut rest = text;
+    let mut value = 0;
+    // What the next digit to the left counts for.
+    let mut place = 1u64;
     if let Some(&word) = text.last_chunk() {
         let (digits, closing) = simd::closing_digits(word);
-        (rest, value, place) = (&text[..text.len() - digits], closing, PLACES[digits]);
+        rest = &text[..text.len() - digits];
+        value = closing;
+        place = PLACES[digits];
     }
     while let [before @ .., digit @ b'0'..=b'9'] = rest
         && place < 10u64.pow(18)
     {
-        (rest, value, place) = (before, value + place * u64::from(digit - b'0'), 10 * place);
+        rest = before;
+        value += place * u64::from(digit - b'0');
+        place *= 10;
     }
     let before = rest.strip_suffix(b" ").filter(|before| !before.last().copied().is_some_and(is_blank))?;
     (place > 1).then_some((before, value))
@@ -98,25 +106,29 @@ fn last_integer(text: &[u8]) -> Option<(&[u8], u64)> {
 /// Reads the line's closing numbers into `weights`, and returns its stack.
 #[inline(always)]
 pub(super) fn parse<'a>(line: &'a [u8], weights: &mut [Weight]) -> Result<&'a [u8]> {
-    let (mut rest, columns) = (line, weights.len());
+    let columns = weights.len();
+    let mut rest = line;
     for (found, weight) in weights.iter_mut().rev().enumerate() {
         if let Some((before, whole)) = last_integer(rest) {
-            (rest, *weight) = (before, whole.into());
+            *weight = whole.into();
+            rest = before;
             continue;
         }
         let split = last_word(rest);
         match split.and_then(|(before, word)| Some((before, Weight::parse(word)?))) {
             Some((before, parsed)) => {
-                (rest, *weight) = (before, parsed.map_err(|error| error.excerpt(line))?)
+                *weight = parsed.map_err(|error| error.excerpt(line))?;
+                rest = before;
             }
-            None => return Err(misfit(split.unwrap_or_default().1, found, columns).excerpt(line)),
+            None => return Err(not_a_weight(split.unwrap_or_default().1, found, columns).excerpt(line)),
         }
     }
     Ok(rest.strip_suffix(b";").unwrap_or(rest))
 }
 
+/// Says why `word` is no weight, on a line that has `found` weights after it.
 #[cold]
-fn misfit(word: &[u8], found: usize, columns: usize) -> Error {
+fn not_a_weight(word: &[u8], found: usize, columns: usize) -> Error {
     let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
     if word.contains(&b',') && unsigned.split(|byte| matches!(byte, b',' | b'.')).all(text::is_digits) {
         Error::new("the weight has a comma in it")
@@ -140,7 +152,7 @@ pub fn breaks_line(name: &[u8]) -> bool {
     memchr::memchr2(b';', b'\n', name).is_some()
 }
 
-/// What [`push_name`] makes of a name.
+/// A name as a frame, changed as by [`push_name`]. It is copied only if it must change.
 pub fn fit_name(name: &[u8]) -> Cow<'_, [u8]> {
     let is_trimmed = !name.is_empty() && name.trim_ascii().len() == name.len();
     if is_trimmed && memchr3(b';', b'\n', b'\r', name).is_none() {
@@ -151,7 +163,7 @@ pub fn fit_name(name: &[u8]) -> Cow<'_, [u8]> {
     fit.into()
 }
 
-/// Appends a name as a frame: `;` becomes `:`, a line break a space, and nothing `[unknown]`.
+/// Appends a name as a frame: `;` becomes `:`, a line break a space, and an empty name `[unknown]`.
 pub fn push_name(out: &mut Vec<u8>, name: &[u8]) {
     let name = Some(name.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(UNKNOWN);
     let start = out.len();
@@ -172,7 +184,8 @@ pub fn push_line(out: &mut Vec<u8>, stack: &[u8], weights: &[Weight]) {
 /// Ends the line whose stack is `out[start..]`.
 #[inline]
 pub fn push_weights(out: &mut Vec<u8>, start: usize, weights: &[Weight]) {
-    // Reading drops blanks and one `;` before the weight, and takes `# ` for a comment.
+    // A reader drops blanks and one `;` before the weight, so a stack that ends in those gets a spare `;`.
+    // It also takes a line that opens with `# ` for a comment, so no stack may.
     if matches!(&out[start..], [.., b' ' | b'\t' | b';'] | [b'#']) {
         out.push(b';');
     }

@@ -2,7 +2,8 @@
 
 use std::io::Read;
 
-use super::{Record, Shape};
+use super::line::Record;
+use super::shape::Shape;
 use crate::error::Result;
 use crate::io::{Input, Lines, Pace, Report};
 use crate::model::Weight;

@@ -13,10 +13,9 @@ pub(super) const TWO_COLUMNS: &[u8] = b"# two columns";
 #[derive(Clone)]
 pub struct Shape {
     columns: Columns,
-    /// `--columns 0`: lines carry no weight, and each counts 1.
-    counts_lines: bool,
-    /// Whether `--columns` overrules comments.
-    is_given: bool,
+    /// The value of `--columns`, which overrules comments. With 0, lines carry no weight and each counts 1.
+    given: Option<usize>,
+    /// Those of the line that was parsed last.
     weights: Vec<Weight>,
 }
 
@@ -25,27 +24,24 @@ impl Shape {
     pub fn of(input: &mut Input, given: Option<usize>) -> Result<Self> {
         let mut wanted = HEAD;
         loop {
-            let final_look = input.pace().live || wanted >= guess::MAX_TEXT;
-            let (head, all) = input.peek_lines(wanted)?;
-            if let Some(columns) = Self::settle(head, all || final_look, given)? {
+            let is_last_look = input.pace().live || wanted >= guess::MAX_TEXT;
+            let (head, is_all) = input.peek_lines(wanted)?;
+            if let Some(columns) = Self::settle(head, is_all || is_last_look, given)? {
                 let weights = vec![Weight::ONE; columns.count()];
-                return Ok(Self {
-                    columns,
-                    counts_lines: given == Some(0),
-                    is_given: given.is_some(),
-                    weights,
-                });
+                return Ok(Self { columns, given, weights });
             }
             wanted *= 2;
         }
     }
 
-    fn settle(head: &[u8], all: bool, given: Option<usize>) -> Result<Option<Columns>> {
+    /// The columns by a header, else by `given`, a comment or the guess, in that order. Unless `is_all`, gives
+    /// `None` where more text could matter.
+    fn settle(head: &[u8], is_all: bool, given: Option<usize>) -> Result<Option<Columns>> {
         if given == Some(0) {
             return Ok(Some(Columns::default()));
         }
         let first = lines(head).find(|line| !is_skipped(line));
-        if first.is_none() && !all {
+        if first.is_none() && !is_all {
             return Ok(None);
         }
         let header = first.and_then(parse_header);
@@ -60,7 +56,7 @@ impl Shape {
             (Some(header), _) => Some(header),
             (None, given) => match given.or(stated) {
                 Some(count) => Some(Columns::unnamed(count)),
-                None => guess::guess(head, all).map(guessed).transpose()?,
+                None => guess::guess(head, is_all).map(guessed).transpose()?,
             },
         })
     }
@@ -88,19 +84,20 @@ impl Shape {
     pub fn parse<'a>(&'a mut self, line: &'a [u8]) -> Result<Option<Record<'a>>> {
         if is_skipped(line) {
             let differs =
-                stated_columns(line).is_some_and(|count| count != self.weights.len() && !self.is_given);
+                stated_columns(line).is_some_and(|count| count != self.weights.len() && self.given.is_none());
             return if differs { Err(changed_columns(line)) } else { Ok(None) };
         }
-        let read = if self.counts_lines { 0 } else { self.weights.len() };
-        match line::parse(line, &mut self.weights[..read]) {
+        let written_weights = if self.given == Some(0) { 0 } else { self.weights.len() };
+        match line::parse(line, &mut self.weights[..written_weights]) {
             Ok(stack) => Ok(Some(Record { stack, weights: &self.weights })),
-            Err(error) => self.header_or(line, error).map(|()| None),
+            Err(error) => self.pass_repeated_header(line, error).map(|()| None),
         }
     }
 
-    /// Files that were joined repeat their header, which is harmless as long as it is the same.
+    /// Files that were joined repeat their header, which is harmless as long as it is the same. Any other
+    /// line that did not parse fails, with `error` unless it changes the columns.
     #[cold]
-    fn header_or(&self, line: &[u8], error: Error) -> Result<()> {
+    fn pass_repeated_header(&self, line: &[u8], error: Error) -> Result<()> {
         match parse_header(line) {
             Some(header) if header.words() == self.columns.words() => Ok(()),
             _ if Self::changes_columns(line) => Err(changed_columns(line)),
@@ -133,6 +130,7 @@ fn guessed(guess: Guess) -> Result<Columns> {
     }
 }
 
+/// The number of columns that a line states, if it is one of the two comments that do.
 fn stated_columns(comment: &[u8]) -> Option<usize> {
     [ONE_COLUMN, TWO_COLUMNS].iter().position(|&known| known == comment).map(|at| at + 1)
 }

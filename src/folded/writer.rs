@@ -23,16 +23,18 @@ use crate::model::{Columns, Weight};
 pub struct Writer<W: Write> {
     out: W,
     columns: Option<Columns>,
+    /// Whole lines that are not written yet.
     held: Vec<u8>,
     /// How many bytes to hold before the next write, or the next attempt at the guess.
-    hold: usize,
-    opened: bool,
+    hold_limit: usize,
+    /// Whether the opening line, or the lack of one, is settled and written.
+    is_opened: bool,
 }
 
 impl<W: Write> Writer<W> {
     /// A writer without a header. The first stack sets the number of columns.
     pub fn new(out: W) -> Self {
-        Self { out, columns: None, held: Vec::new(), hold: HEAD, opened: false }
+        Self { out, columns: None, held: Vec::new(), hold_limit: HEAD, is_opened: false }
     }
 
     /// A writer that opens with a header of `name/unit` words, such as `cpu/nanoseconds`.
@@ -85,22 +87,18 @@ impl<W: Write> Writer<W> {
         let start = self.held.len();
         push_stack(&mut self.held);
         line::push_weights(&mut self.held, start, weights);
-        if self.held.len() >= self.hold { self.drain(false) } else { Ok(()) }
+        self.drain_if_full()
     }
 
     /// Writes whole lines that [`line::push_line`] made; if `at_once`, without holding any back.
     pub(crate) fn put_lines(&mut self, columns: &Columns, lines: &[u8], at_once: bool) -> Result<()> {
         self.columns.get_or_insert_with(|| columns.clone());
-        if self.opened && self.held.is_empty() {
+        if self.is_opened && self.held.is_empty() {
             self.out.write_all(lines)?;
         } else {
             self.held.extend_from_slice(lines);
         }
-        match self.held.len() >= self.hold {
-            _ if at_once => self.flush(),
-            true => self.drain(false),
-            false => Ok(()),
-        }
+        if at_once { self.flush() } else { self.drain_if_full() }
     }
 
     /// Writes everything now, judging the guess by the lines so far.
@@ -109,15 +107,21 @@ impl<W: Write> Writer<W> {
         Ok(self.out.flush()?)
     }
 
-    fn drain(&mut self, all: bool) -> Result<()> {
+    fn drain_if_full(&mut self) -> Result<()> {
+        if self.held.len() >= self.hold_limit { self.drain(false) } else { Ok(()) }
+    }
+
+    /// Writes the held lines. Unless `is_all`, it holds on to them while more could change the opening line.
+    fn drain(&mut self, is_all: bool) -> Result<()> {
         // A header without a line under it would be a profile without samples, which is an error.
-        if !self.opened && !self.held.is_empty() {
-            let Some(opening) = self.opening(all) else {
-                self.hold = (2 * self.held.len()).min(guess::MAX_TEXT);
+        if !self.is_opened && !self.held.is_empty() {
+            let Some(opening) = self.opening(is_all) else {
+                self.hold_limit = (2 * self.held.len()).min(guess::MAX_TEXT);
                 return Ok(());
             };
             self.out.write_all(&opening)?;
-            (self.opened, self.hold) = (true, HEAD);
+            self.is_opened = true;
+            self.hold_limit = HEAD;
         }
         self.out.write_all(&self.held)?;
         self.held.clear();
@@ -125,9 +129,9 @@ impl<W: Write> Writer<W> {
     }
 
     /// The header or comment to open with, if any; `None` while it is too early to tell.
-    fn opening(&self, all: bool) -> Option<Vec<u8>> {
+    fn opening(&self, is_all: bool) -> Option<Vec<u8>> {
         let columns = self.columns.clone().unwrap_or_default();
-        let (right, comment) = match columns.count() {
+        let (right_guess, comment) = match columns.count() {
             1 if !columns.headed => (Guess::One, ONE_COLUMN),
             2 if !columns.headed => (Guess::Two, TWO_COLUMNS),
             _ => return Some((columns.or_made_up().words().join(" ") + "\n").into_bytes()),
@@ -135,9 +139,9 @@ impl<W: Write> Writer<W> {
         // Look no further than a reader would.
         let guess = match self.held.get(..guess::MAX_TEXT) {
             Some(seen) => guess::guess(&seen[..memchr::memrchr(b'\n', seen).unwrap_or(0)], true)?,
-            None => guess::guess(&self.held, all)?,
+            None => guess::guess(&self.held, is_all)?,
         };
-        Some(if guess == right && !looks_encoded(&self.held) {
+        Some(if guess == right_guess && !looks_encoded(&self.held) {
             Vec::new()
         } else {
             [comment, b"\n"].concat()
