@@ -1,7 +1,7 @@
 //! What the tools compute from stacks.
 
 pub mod compare;
-mod counts;
+pub mod counts;
 pub mod diff;
 pub mod edit;
 pub mod filter;

@@ -24,5 +24,5 @@ pub use naming::{Ids, Marks, Naming, Root};
 pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};
 pub use selector::Selector;
-pub use slices::{SlicedProfile, Slicer};
+pub use slices::{Slice, SlicedProfile, Slicer};
 pub use timeline::Timeline;

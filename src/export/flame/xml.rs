@@ -12,7 +12,7 @@ macro_rules! put {
         let _ = write!($out, $($format)*);
     }};
 }
-pub(super) use put;
+pub(crate) use put;
 
 /// `bytes` as the content of an element or of a quoted attribute.
 pub fn escaped(bytes: &[u8]) -> String {
@@ -42,20 +42,10 @@ pub fn push_escaped(out: &mut String, printable: &str) {
     }
 }
 
-/// Writes `value`, which is not negative, to `places` decimals. Formatting it as a float would cost
-/// more than all the rest of a frame.
-#[inline(always)]
-fn write_fixed(f: &mut fmt::Formatter, value: f64, places: u32, trim: bool) -> fmt::Result {
-    let one = 10u64.pow(places);
-    let steps = (value * one as f64 + 0.5) as u64;
-    let mut digits = itoa::Buffer::new();
-    f.write_str(digits.format(steps / one))?;
-    if trim && steps.is_multiple_of(one) {
-        return Ok(());
-    }
-    let fraction = &digits.format(one + steps % one)[1..];
-    f.write_char('.')?;
-    f.write_str(if trim { fraction.trim_end_matches('0') } else { fraction })
+/// Writes `value`, which is not negative, to at most `places` decimals.
+fn write_trimmed(f: &mut fmt::Formatter, value: f64, places: u32) -> fmt::Result {
+    let one = f64::from(10u32.pow(places));
+    ((value * one).round() / one).fmt(f)
 }
 
 /// A length in pixels.
@@ -63,7 +53,7 @@ pub struct Pixels(pub f64);
 
 impl Display for Pixels {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write_fixed(f, self.0, 1, true)
+        write_trimmed(f, self.0, 1)
     }
 }
 
@@ -72,7 +62,7 @@ pub struct Part(pub f64);
 
 impl Display for Part {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write_fixed(f, 100.0 * self.0, 3, true)?;
+        write_trimmed(f, 100.0 * self.0, 3)?;
         f.write_char('%')
     }
 }
@@ -82,8 +72,7 @@ pub struct Percent(pub f64);
 
 impl Display for Percent {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write_fixed(f, 100.0 * self.0, 2, false)?;
-        f.write_char('%')
+        write!(f, "{:.2}%", 100.0 * self.0)
     }
 }
 
@@ -92,9 +81,6 @@ pub struct Grouped(pub Weight);
 
 impl Display for Grouped {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.0 < Weight::from(1000) {
-            return self.0.fmt(f);
-        }
         let plain = self.0.to_string();
         let whole = plain.find('.').unwrap_or(plain.len());
         let mut written = 0;

@@ -1,0 +1,134 @@
+//! `stack-flame`.
+
+mod flags;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use self::flags::{BASE, DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
+use super::flags::{GENERAL, HOLDS_STACKS, JOBS};
+use super::reading::{INPUT, NAMING, SAMPLE_INDEX, SELECTION};
+use super::{Context, Status, Tool};
+use crate::cli::{Args, Flag, Spec};
+use crate::collect::Pick;
+use crate::error::Result;
+use crate::export::flame::{self, Format, Settings, Subject};
+use crate::model::tree::Order;
+use crate::model::{Merge, Profile};
+
+pub const TOOL: Tool = Tool {
+    spec: Spec {
+        name: "flame",
+        summary: "draw a flame graph",
+        usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE...]"],
+        about: "
+Writes one file that holds the whole profile and needs no network. The SVG reads well as an image, in a
+light or a dark scheme, and a browser lets you zoom to every frame and search exactly. The HTML page adds
+a table of functions, their callers, callees and hot lines, a map of time, and the choice of threads and
+measures. The URL keeps the view.
+
+    /, Ctrl-F   search by regular expression
+    n, N        go to the next or previous match
+    arrows      go to a neighbouring frame
+    Enter       zoom to that frame
+    c, s        copy its name, or its stack
+    Esc         reset the zoom, then the search
+
+Two columns of weights, as `stack-diff` writes them, or --base make a differential graph. Widths are
+the weights after. Colour is the change in a frame's share of the total, red for more and blue for
+less, so that a longer run is not all red. Stacks that vanished have a panel of their own; the page has a
+table of what changed.",
+        memory: HOLDS_STACKS,
+        groups: &[SHAPE, DIFFS, TEXT, LOOK, SELECTION, NAMING, INPUT, GENERAL],
+        examples: &[
+            ("Draw a recording", "stack-flame perf.data -o flame.svg"),
+            ("Explore it in a browser", "stack-flame perf.data -o profile.html"),
+            ("Draw what changed", "stack-flame --base before.folded after.folded -o diff.svg"),
+            (
+                "Draw samples in time order",
+                "stack-collapse --timeline perf.data | stack-flame --order input -o chart.svg",
+            ),
+            (
+                "See who calls the hottest functions",
+                "stack-flame --reverse --inverted run.folded -o callers.svg",
+            ),
+        ],
+    },
+    run,
+};
+
+fn run(context: &Context) -> Result<Status> {
+    let mut settings = flags::settings(&context.args, context.pace()?)?;
+    let mut subject = load(context, &settings)?;
+    let is_diff = subject.profile.columns().is_diff();
+    if is_diff && settings.order == Some(Order::Input) {
+        context.report.note("a diff has no time order, so equal stacks are merged as by --order time");
+        settings.order = Some(Order::Time);
+        let mut merged = Profile::new(subject.profile.columns().clone(), Merge::All);
+        merged.absorb(&subject.profile, 0, None)?;
+        subject.profile = merged;
+    }
+    if let Some(flag) = context.args.last_of(&[&DIFF_COLOR, &NEGATE]).filter(|_| !is_diff) {
+        context.report.note(format!("--{flag} does nothing here, since the input is not a diff"));
+    }
+    context.write(|output| {
+        output.refuse_terminal(if settings.format == Format::Html { "HTML" } else { "SVG" })?;
+        flame::write(subject, &settings, output)
+    })
+}
+
+fn load(context: &Context, settings: &Settings) -> Result<Subject> {
+    let files = context.files()?;
+    let base = context.args.path(&BASE);
+    context.check_stdin_once(files.iter().chain(&base))?;
+    let mut loader = context.loader()?;
+    loader.plan.kept |= settings.facts();
+    let is_page = settings.format == Format::Html;
+    let pick = match context.args.value(&SAMPLE_INDEX) {
+        Some(index) if !is_page || index != "all" => Pick::One,
+        _ if is_page => Pick::Every,
+        _ => Pick::Carry,
+    };
+    let mut subject = if let Some(base) = &base {
+        let (diff, measured) = loader.load_diff(std::slice::from_ref(base), &files)?;
+        let mut subject = Subject::from(diff);
+        subject.measured = Some(measured);
+        subject
+    } else if settings.order == Some(Order::Input) {
+        loader.load_merging(&files, pick, Merge::Neighbours)?.into()
+    } else if is_page {
+        loader.load_sliced(&files, pick, Subject::SLICE_ALLOWANCE)?.into()
+    } else {
+        loader.load(&files, pick)?.into()
+    };
+    subject.pipeline = pipeline(&context.args, base.as_deref(), &files, subject.profile.columns().is_diff());
+    Ok(subject)
+}
+
+/// The commands that write as folded text what this one draws.
+fn pipeline(args: &Args, base: Option<&Path>, files: &[PathBuf], is_diff: bool) -> Vec<Vec<String>> {
+    let shapes_profile = |flag: &Flag| flag.is_shared && flag.long != JOBS.long;
+    let flag_word = |(flag, values): (&Flag, &[OsString])| match values.first() {
+        Some(value) => format!("--{}={}", flag.long, value.display()),
+        None => format!("--{}", flag.long),
+    };
+    let command = |tool: &str, operands: &[&Path]| {
+        let flags = args.in_order().filter(|(flag, _)| shapes_profile(flag)).map(flag_word);
+        [tool.to_owned()].into_iter().chain(flags).chain(operands.iter().map(|path| operand(path))).collect()
+    };
+    let files = Vec::from_iter(files.iter().map(PathBuf::as_path));
+    match (base, &files[..]) {
+        (Some(base), [after]) => vec![command("stack-diff", &[base, after])],
+        (Some(base), _) => {
+            vec![command("stack-collapse", &files), command("stack-diff", &[base, Path::new("-")])]
+        }
+        (None, _) if is_diff => vec![command("stack-merge", &files)],
+        (None, _) => vec![command("stack-collapse", &files)],
+    }
+}
+
+/// A file's name in a form that cannot be taken for a flag.
+fn operand(path: &Path) -> String {
+    let name = path.display().to_string();
+    if name.starts_with('-') && name != "-" { format!("./{name}") } else { name }
+}

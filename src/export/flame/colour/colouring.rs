@@ -1,0 +1,76 @@
+//! A palette applied to a profile: the colour of each frame, and the legend.
+
+use super::hue::{GREY, Hue};
+use super::palette::{OTHER, Palette};
+use crate::folded;
+use crate::model::{Catalog, FrameId, Profile, Role};
+use crate::sys::text;
+
+/// The frame that stands between an off-CPU stack and the one that woke it.
+pub const SEPARATOR: &[u8] = b"--";
+
+pub struct Colouring<'a> {
+    palette: Palette,
+    catalog: &'a Catalog,
+    /// For a grouped palette: the groups that have a hue, the heaviest first.
+    groups: Vec<(&'a [u8], Hue)>,
+}
+
+#[derive(serde::Serialize)]
+pub struct LegendEntry {
+    pub label: String,
+    pub colour: u32,
+}
+
+impl<'a> Colouring<'a> {
+    pub fn new(palette: Palette, profile: &'a Profile) -> Self {
+        let groups = match palette {
+            Palette::Grouped(grouping) => grouping.heaviest(profile),
+            _ => Vec::new(),
+        };
+        Self { palette, catalog: &profile.catalog, groups }
+    }
+
+    /// The frame's label in the legend, and its hue.
+    fn family(&self, id: FrameId, past_separator: bool) -> (&'a [u8], Hue) {
+        let frame = self.catalog.frame(id);
+        let Palette::Grouped(grouping) = self.palette else {
+            let kind = self.palette.kind_of(self.catalog.name(id), &frame, past_separator);
+            return (kind.label.as_bytes(), kind.hue);
+        };
+        let own = grouping.group_of(&frame).filter(|_| self.catalog.role(id) == Role::Code);
+        self.groups.iter().copied().find(|&(group, _)| Some(group) == own).unwrap_or((OTHER.as_bytes(), GREY))
+    }
+
+    /// Within its hue, a frame's colour depends on its name alone. `past_separator` says that a [`SEPARATOR`]
+    /// lies nearer the root.
+    pub fn colour(&self, frame: FrameId, past_separator: bool) -> u32 {
+        let (unmarked, _) = folded::split_mark(self.catalog.name(frame));
+        self.family(frame, past_separator).1.colour_of(unmarked)
+    }
+
+    /// The families of these frames, each given with whether it lies past a separator. Ordinary frames come
+    /// last, and get no legend if there are no others.
+    pub fn legend(&self, frames: impl Iterator<Item = (FrameId, bool)>) -> Vec<LegendEntry> {
+        let mut families = Vec::new();
+        for (frame, past_separator) in frames {
+            let family = self.family(frame, past_separator);
+            if !families.contains(&family) {
+                families.push(family);
+            }
+        }
+        let is_other = |label: &[u8]| label == OTHER.as_bytes();
+        if families.iter().all(|(label, _)| is_other(label)) {
+            return Vec::new();
+        }
+        families.sort_by_key(|&(label, _)| {
+            let rank = self.groups.iter().position(|&(group, _)| group == label);
+            (is_other(label), rank, label.to_ascii_lowercase())
+        });
+        let entry = |(label, hue): (&[u8], Hue)| LegendEntry {
+            label: text::printable(label).into(),
+            colour: hue.sample(),
+        };
+        families.into_iter().map(entry).collect()
+    }
+}

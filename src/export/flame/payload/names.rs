@@ -1,0 +1,50 @@
+//! The numbers by which the script knows frames and names.
+
+use crate::model::{Catalog, FrameId, Id};
+
+/// Both count in the bytewise order of the names, which deflates well and lets the script sort by number.
+pub struct NameTable<'a> {
+    pub catalog: &'a Catalog,
+    /// The frames that are in use.
+    pub frames: Vec<FrameId>,
+    /// For each distinct name, the first of those frames that has it.
+    pub first_of_name: Vec<FrameId>,
+    /// By [`FrameId`].
+    numbers: Vec<Numbers>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Numbers {
+    frame: u32,
+    name: u32,
+}
+
+impl<'a> NameTable<'a> {
+    /// Of the frames in `used`, which may repeat.
+    pub fn new(catalog: &'a Catalog, used: &[FrameId]) -> Self {
+        let mut is_used = vec![false; catalog.frame_count()];
+        used.iter().for_each(|frame| is_used[frame.index()] = true);
+        let mut frames: Vec<FrameId> = catalog.frames().filter(|frame| is_used[frame.index()]).collect();
+        frames.sort_by_key(|&frame| catalog.name(frame));
+
+        let mut first_of_name: Vec<FrameId> = Vec::new();
+        let mut numbers = vec![Numbers::default(); catalog.frame_count()];
+        for (place, &frame) in frames.iter().enumerate() {
+            if first_of_name.last().is_none_or(|&last| catalog.name(last) != catalog.name(frame)) {
+                first_of_name.push(frame);
+            }
+            numbers[frame.index()] = Numbers { frame: place as u32, name: first_of_name.len() as u32 - 1 };
+        }
+        Self { catalog, frames, first_of_name, numbers }
+    }
+
+    /// The frame's place in `frames`.
+    pub fn frame_number(&self, frame: FrameId) -> u32 {
+        self.numbers[frame.index()].frame
+    }
+
+    /// The place of the frame's name in `first_of_name`.
+    pub fn name_number(&self, frame: FrameId) -> u32 {
+        self.numbers[frame.index()].name
+    }
+}

@@ -1,0 +1,126 @@
+//! The part of the payload that only the page needs: source lines, threads and times.
+
+use std::borrow::Cow;
+
+use ahash::AHashMap;
+use serde::Serialize;
+
+use super::names::NameTable;
+use super::stacks::Number;
+use crate::error::Result;
+use crate::export::flame::subject::{Slicing, Subject};
+use crate::model::{Id, Interner, Nanoseconds, Profile, Role, Row, Thread};
+use crate::sys::text::printable;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageFacts<'a> {
+    sources: Option<Sources>,
+    thread_roots: Vec<u32>,
+    slices: Option<Slices<'a>>,
+    pipeline: &'a [Vec<String>],
+}
+
+/// The arrays but `files` have an entry for each frame of the name table.
+#[derive(Default, Serialize)]
+struct Sources {
+    name: Vec<u32>,
+    function: Vec<u32>,
+    file: Vec<u32>,
+    line: Vec<u64>,
+    files: Vec<String>,
+}
+
+/// The arrays but `threads` have an entry for each slice.
+#[derive(Serialize)]
+struct Slices<'a> {
+    resolution: Option<Nanoseconds>,
+    threads: Vec<NamedThread<'a>>,
+    stack: Vec<u32>,
+    thread: Vec<usize>,
+    /// -1 for a sample without a time, which no range holds.
+    bucket: Vec<i64>,
+    weights: Vec<Vec<Number>>,
+}
+
+#[derive(Serialize)]
+struct NamedThread<'a> {
+    name: Option<Cow<'a, str>>,
+    tid: Option<i64>,
+}
+
+impl<'a> PageFacts<'a> {
+    /// `rows` are the profile's in the order of the payload's stacks.
+    pub fn of(subject: &'a Subject, table: &NameTable, rows: &[Row]) -> Result<Self> {
+        let is_thread = |frame: &&_| table.catalog.role(**frame) == Role::Thread;
+        Ok(Self {
+            sources: Sources::of(table),
+            thread_roots: table
+                .frames
+                .iter()
+                .filter(is_thread)
+                .map(|&frame| table.name_number(frame))
+                .collect(),
+            slices: subject.slicing.as_ref().map(|slicing| Slices::of(slicing, &subject.profile, rows)),
+            pipeline: &subject.pipeline,
+        })
+    }
+
+    /// If so, the stacks must refer to frames rather than to names.
+    pub fn has_sources(&self) -> bool {
+        self.sources.is_some()
+    }
+}
+
+impl Sources {
+    /// `None` if no line is known.
+    fn of(table: &NameTable) -> Option<Self> {
+        let source_of = |frame| table.catalog.frame(frame).source;
+        table.frames.iter().find(|&&frame| source_of(frame).is_some_and(|source| source.line > 0))?;
+        let mut functions = Interner::<u8>::default();
+        let mut files = Interner::<u8>::default();
+        let mut sources = Self::default();
+        for &frame in &table.frames {
+            let source = source_of(frame);
+            sources.name.push(table.name_number(frame));
+            sources.function.push(functions.intern(table.catalog.function_name(frame)));
+            sources.file.push(files.intern(source.map_or(b"", |source| source.file)));
+            sources.line.push(source.map_or(0, |source| source.line));
+        }
+        sources.files = files.iter().map(|file| printable(file).into()).collect();
+        Some(sources)
+    }
+}
+
+impl<'a> Slices<'a> {
+    fn of(slicing: &Slicing, profile: &'a Profile, rows: &[Row]) -> Self {
+        let Slicing { resolution, slices, weights } = slicing;
+        let mut place_of_row = vec![0; rows.len()];
+        (0..).zip(rows).for_each(|(place, row)| place_of_row[row.index()] = place);
+
+        let mut threads = Vec::new();
+        let mut place_of_thread = AHashMap::new();
+        let thread_places = slices.iter().map(|slice| {
+            *place_of_thread.entry(slice.thread).or_insert_with(|| {
+                let thread = slice.thread.map_or(Thread::default(), |thread| profile.catalog.thread(thread));
+                threads.push(NamedThread { name: thread.name.map(printable), tid: thread.tid });
+                threads.len() - 1
+            })
+        });
+        let thread = thread_places.collect();
+
+        let columns = profile.columns().count();
+        let weights_in = |column| weights.iter().skip(column).step_by(columns).copied().map(Number).collect();
+        Self {
+            resolution: slices.iter().any(|slice| slice.interval.is_some()).then_some(*resolution),
+            threads,
+            stack: slices.iter().map(|slice| place_of_row[slice.row.index()]).collect(),
+            thread,
+            bucket: slices
+                .iter()
+                .map(|slice| slice.interval.map_or(-1, |interval| interval as i64))
+                .collect(),
+            weights: (0..columns).map(weights_in).collect(),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! What a frame of the still picture says when the pointer rests on it. The text is not yet escaped.
+//!
+//! The first line is `name (weight, share)`, and each further one is `label: value`.
+
+use super::block::{Block, Sides};
+use super::change::shift;
+use crate::export::flame::unit::Unit;
+use crate::export::flame::xml::{Percent, put};
+use crate::model::Weight;
+
+pub struct Captions {
+    pub unit: Unit,
+    pub total: Sides,
+    pub is_diff: bool,
+    pub is_reversed: bool,
+}
+
+impl Captions {
+    /// `1,234 samples, 12.34%`.
+    pub fn weight(&self, weight: Weight, of: Weight) -> String {
+        format!("{}, {}", self.unit.amount(weight), Percent(weight.share_of(of)))
+    }
+
+    /// What follows the name. The block's width is given as a share of `of`.
+    pub fn of(&self, block: &Block, of: Weight) -> String {
+        let Sides { before, after } = block.total;
+        let mut text = format!(" ({})", self.weight(block.width, of));
+        if self.is_diff {
+            put!(text, "\nbefore: {}", self.weight(before, self.total.before));
+            put!(text, "\nafter: {}", self.weight(after, self.total.after));
+            let (sign, size) = difference(block.total);
+            put!(text, "\nchange: {sign}{}, {}", self.unit.amount(size), growth(block.total));
+            put!(text, "\nshare: {} points", points(shift(block.total, self.total)));
+        }
+        match self.self_weight(block) {
+            None => {}
+            Some(own) if self.is_diff => {
+                put!(text, "\nself: {} → {}", self.unit.scaled(own.before), self.unit.amount(own.after));
+                put!(text, ", {} points", points(shift(own, self.total)));
+            }
+            Some(own) if own.after == Weight::ZERO => text.push_str("\nself: 0"),
+            Some(own) => put!(text, "\nself: {}", self.weight(own.after, self.total.after)),
+        }
+        text
+    }
+
+    /// In a reversed graph, all the weight of a frame beside the root is self weight, and its callers have none.
+    fn self_weight(&self, block: &Block) -> Option<Sides> {
+        if self.is_reversed { (block.level == 1).then_some(block.total) } else { Some(block.own) }
+    }
+}
+
+/// The sign and the size of the change.
+fn difference(Sides { before, after }: Sides) -> (char, Weight) {
+    if after < before { ('−', before - after) } else { ('+', after - before) }
+}
+
+/// The change relative to the weight before: `+8.66%`.
+pub fn growth(weight: Sides) -> String {
+    if weight.before == Weight::ZERO {
+        return "new".to_owned();
+    }
+    let (sign, size) = difference(weight);
+    format!("{sign}{}", Percent(size.share_of(weight.before)))
+}
+
+/// A change of share in percentage points: `−2.46`.
+pub fn points(shift: f64) -> String {
+    let size = format!("{:.2}", 100.0 * shift.abs());
+    let sign = if shift < 0.0 && size != "0.00" { '−' } else { '+' };
+    format!("{sign}{size}")
+}

@@ -1,0 +1,60 @@
+//! The colour scale of a differential graph. The style sheets hold its colours.
+
+use super::block::{Block, Sides};
+use super::layout::Graph;
+use crate::export::flame::settings::{DiffColours, Settings};
+
+/// Red against blue survives the common kinds of colour blindness, and so does pale against strong.
+const CLASSES: [&str; 13] = [
+    "blue6", "blue5", "blue4", "blue3", "blue2", "blue1", "same", "red1", "red2", "red3", "red4", "red5",
+    "red6",
+];
+const STEPS: f64 = (CLASSES.len() / 2) as f64;
+
+/// The scale spans at least this share, so that a trifle is never painted as the strongest change.
+const MIN_REACH: f64 = 0.001;
+
+/// By how much a frame's share of its side's total grew.
+pub fn shift(weight: Sides, total: Sides) -> f64 {
+    weight.after.share_of(total.after) - weight.before.share_of(total.before)
+}
+
+pub struct Scale {
+    pub colours: DiffColours,
+    /// The shift that gets the strongest colour.
+    pub reach: f64,
+    total: Sides,
+}
+
+impl Scale {
+    pub fn of(graph: &Graph, settings: &Settings) -> Self {
+        // In a reversed graph, every width is self weight already.
+        let by_self = settings.diff_colours.by_self && !settings.reversed;
+        let colours = DiffColours { by_self, ..settings.diff_colours };
+        let scale = Self { colours, reach: MIN_REACH, total: graph.total() };
+        let shifts = graph.main.blocks.iter().map(|block| scale.shift_of(block).abs());
+        Self { reach: shifts.fold(MIN_REACH, f64::max), ..scale }
+    }
+
+    fn shift_of(&self, block: &Block) -> f64 {
+        shift(if self.colours.by_self { block.own } else { block.total }, self.total)
+    }
+
+    pub fn class_of(&self, block: &Block) -> &'static str {
+        self.class_at((self.shift_of(block) / self.reach * STEPS).round())
+    }
+
+    /// The one colour of all frames that vanished.
+    pub fn gone(&self) -> &'static str {
+        self.class_at(-4.0)
+    }
+
+    /// From the greatest fall to the greatest rise.
+    pub fn classes(&self) -> impl Iterator<Item = &'static str> {
+        (0..CLASSES.len()).map(|index| self.class_at(index as f64 - STEPS))
+    }
+
+    fn class_at(&self, step: f64) -> &'static str {
+        CLASSES[(STEPS + if self.colours.negate { -step } else { step }) as usize]
+    }
+}

@@ -1,0 +1,199 @@
+//! Which frames are drawn, and where.
+
+use std::cmp::Reverse;
+
+use super::block::{Block, Panel, PanelKind, Sides};
+use super::thinning;
+use crate::analysis::parallel_walk;
+use crate::error::Result;
+use crate::export::flame::settings::{MinWidth, Settings};
+use crate::export::flame::subject::{AFTER, BEFORE};
+use crate::model::tree::{Branch, Order};
+use crate::model::{Columns, FrameId, Id, Profile, Weight};
+
+/// A column that is added to a diff here: the weight before of a stack that has none after.
+const VANISHED: usize = 2;
+
+/// The parts of the picture's width: at each side, between the panels, and for vanished stacks.
+pub const MARGIN: f64 = 0.01;
+const GAP: f64 = 0.015;
+const SIDE_PANEL: f64 = 0.22;
+
+/// Unless the user says otherwise. A large picture is thinned further.
+const DEFAULT_MIN_WIDTH: MinWidth = MinWidth::Pixels(0.1);
+
+pub struct Graph {
+    pub main: Panel,
+    pub vanished: Option<Panel>,
+    /// The functions that no stack has any more, the heaviest first.
+    pub gone: Vec<GoneFunction>,
+}
+
+pub struct GoneFunction {
+    pub frame: FrameId,
+    /// That of the stacks in which it was the outermost function that is gone.
+    pub weight: Weight,
+}
+
+/// A branch of the call tree, and what becomes of it.
+#[derive(Clone, Copy)]
+struct Judged {
+    depth: usize,
+    width: Weight,
+    fate: Fate,
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    /// It is its parent's own weight.
+    Own(Sides),
+    /// It lies too deep, and so does a stack of this depth.
+    Cut(Option<usize>),
+    Thinned,
+    Drawn(FrameId, Sides),
+}
+
+/// A block whose children are being placed.
+struct OpenBlock {
+    place: usize,
+    /// Where its next child starts.
+    edge: Weight,
+}
+
+impl Graph {
+    /// Leaves a diff with unnamed columns.
+    pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
+        let full = 1.0 - 2.0 * MARGIN;
+        let is_diff = profile.columns().is_diff();
+        let vanished = if is_diff { vanished_panel(profile, settings)? } else { None };
+        let width = if vanished.is_some() { full - GAP - SIDE_PANEL } else { full };
+        let main = lay_out(profile, settings, PanelKind::Main, width)?;
+        Ok(Self { main, vanished, gone: if is_diff { gone_functions(profile) } else { Vec::new() } })
+    }
+
+    pub fn panels(&self) -> impl Iterator<Item = &Panel> {
+        [&self.main].into_iter().chain(&self.vanished)
+    }
+
+    /// The weight of all stacks.
+    pub fn total(&self) -> Sides {
+        self.main.blocks[0].total
+    }
+
+    pub fn levels(&self) -> usize {
+        self.panels().flat_map(|panel| &panel.blocks).map(|block| block.level + 1).max().unwrap_or(1)
+    }
+}
+
+fn vanished_panel(diff: &mut Profile, settings: &Settings) -> Result<Option<Panel>> {
+    diff.set_columns(Columns::unnamed(3), &[Some(BEFORE), Some(AFTER), Some(BEFORE)]);
+    for row in diff.rows() {
+        let weights = diff.stacks.weights_mut(row);
+        if weights[AFTER] > Weight::ZERO {
+            weights[VANISHED] = Weight::ZERO;
+        }
+    }
+    let panel = (diff.total(VANISHED) > Weight::ZERO)
+        .then(|| lay_out(diff, settings, PanelKind::Vanished, SIDE_PANEL));
+    diff.set_columns(Columns::unnamed(2), &[Some(BEFORE), Some(AFTER)]);
+    panel.transpose()
+}
+
+fn gone_functions(diff: &Profile) -> Vec<GoneFunction> {
+    let mut remains = vec![false; diff.catalog.frame_count()];
+    for (frames, _) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] > Weight::ZERO) {
+        frames.iter().for_each(|&frame| remains[frame.index()] = true);
+    }
+    let mut gone =
+        Vec::from_iter(diff.catalog.frames().map(|frame| GoneFunction { frame, weight: Weight::ZERO }));
+    for (frames, weights) in diff.stacks.iter().filter(|(_, weights)| weights[AFTER] == Weight::ZERO) {
+        if let Some(&frame) = frames.iter().find(|&&frame| !remains[frame.index()]) {
+            gone[frame.index()].weight += weights[BEFORE];
+        }
+    }
+    gone.retain(|function| function.weight > Weight::ZERO);
+    gone.sort_by_key(|function| Reverse(function.weight));
+    gone
+}
+
+/// Lays out the chosen column, in a panel that takes this part of the picture's width.
+fn lay_out(profile: &Profile, settings: &Settings, kind: PanelKind, width: f64) -> Result<Panel> {
+    let whole = profile.total(profile.columns().chosen);
+    let is_diff = kind == PanelKind::Vanished || profile.columns().is_diff();
+    let sides_of = |branch: &Branch| match is_diff {
+        true => Sides { before: branch.total_in(BEFORE), after: branch.total_in(AFTER) },
+        false => Sides { before: Weight::ZERO, after: branch.total },
+    };
+    let min_share = match settings.min_width.unwrap_or(DEFAULT_MIN_WIDTH) {
+        MinWidth::Pixels(pixels) => pixels / (width * settings.still_width()),
+        MinWidth::Percent(percent) => percent / 100.0,
+    };
+    let judge = |branch: &Branch, found: &mut Vec<Judged>| {
+        let fate = match branch.frame {
+            None => Fate::Own(sides_of(branch)),
+            // It has no width, so nothing is missing from the picture.
+            _ if branch.total == Weight::ZERO => return false,
+            _ if branch.depth >= settings.max_depth => Fate::Cut(deepest(profile, branch)),
+            _ if branch.total.share_of(whole) < min_share => Fate::Thinned,
+            Some(frame) => Fate::Drawn(frame, sides_of(branch)),
+        };
+        found.push(Judged { depth: branch.depth, width: branch.total, fate });
+        matches!(fate, Fate::Drawn(..))
+    };
+
+    let total = match is_diff {
+        true => Sides { before: profile.total(BEFORE), after: profile.total(AFTER) },
+        false => Sides { before: Weight::ZERO, after: whole },
+    };
+    let blocks = vec![Block { width: whole, total, ..Block::default() }];
+    let left = if kind == PanelKind::Main { MARGIN } else { 1.0 - MARGIN - width };
+    let mut panel = Panel { kind, left, width, blocks, thinned: Weight::ZERO, cut_depth: None };
+    let mut path = vec![OpenBlock { place: 0, edge: Weight::ZERO }];
+    let order = settings.order.unwrap_or(Order::Alnum);
+    parallel_walk::gather(profile, order, settings.pace, judge, |judged| {
+        place(&mut panel, &mut path, judged)
+    })?;
+    if settings.min_width.is_none() {
+        thinning::fit_budget(&mut panel, &profile.catalog);
+    }
+    Ok(panel)
+}
+
+/// Adds the next branch of the walk to the panel. `path` leads from the root to the latest block.
+fn place(panel: &mut Panel, path: &mut Vec<OpenBlock>, Judged { depth, width, fate }: Judged) {
+    path.truncate(depth + 1);
+    let start = path[depth].edge;
+    path[depth].edge += width;
+    let parent = &mut panel.blocks[path[depth].place];
+    match fate {
+        Fate::Own(own) => {
+            parent.own.before += own.before;
+            parent.own.after += own.after;
+        }
+        Fate::Cut(deepest) => {
+            parent.left_out += width;
+            panel.cut_depth = panel.cut_depth.max(deepest);
+        }
+        Fate::Thinned => {
+            parent.left_out += width;
+            parent.thinned += width;
+            panel.thinned += width;
+        }
+        Fate::Drawn(frame, total) => {
+            path.push(OpenBlock { place: panel.blocks.len(), edge: start });
+            panel.blocks.push(Block {
+                frame: Some(frame),
+                level: depth + 1,
+                start,
+                width,
+                total,
+                ..Block::default()
+            });
+        }
+    }
+}
+
+fn deepest(profile: &Profile, branch: &Branch) -> Option<usize> {
+    let weighty = branch.rows.iter().filter(|&&row| profile.weight(row) > Weight::ZERO);
+    weighty.map(|&row| profile.stacks.frames(row).len()).max()
+}

@@ -1,0 +1,254 @@
+// A flame graph that scrolls, and answers the pointer and the keys. It draws only the rows near the view.
+
+/** @import { Look } from "../model/payload.js" */
+/** @import { TreeNode } from "../model/tree.js" */
+/** @import { Zoom } from "../model/zoom.js" */
+/** @import { Layout } from "./layout.js" */
+/** @import { Scene } from "./scene.js" */
+import { nextMatch } from "../model/search.js";
+import { isInZoom, zoomName } from "../model/zoom.js";
+import { cardContent, hideCard, showCard } from "./card.js";
+import { html, svg } from "./dom.js";
+import { Drawing, frameHeight } from "./draw.js";
+import { boxAt, layOut } from "./layout.js";
+
+/** How many rows are drawn beyond each edge of the view, so that a short scroll draws nothing anew. */
+const SPARE_ROWS = 12;
+/** How many of a zoom's callers stay in view when the graph has to scroll to it. */
+const CALLERS_IN_VIEW = 3;
+
+/**
+ * @typedef {object} GraphOptions
+ * @property {string} id
+ * @property {string} label For screen readers.
+ * @property {Look} look
+ * @property {boolean} growsDown Whether the root is at the top.
+ * @property {(zoom: Zoom) => void} onZoom Asks for a scene with this zoom.
+ * @property {() => void} [onCursor] Tells that `cursor` has changed.
+ */
+
+export class Graph {
+  /** @type {Scene | undefined} */
+  scene;
+  /** @type {TreeNode | undefined} The frame that the keys move from, and that is copied. */
+  cursor;
+  /** @type {Layout | undefined} */
+  #layout;
+  #pixels = 0;
+  #height = 0;
+  #drawnRows = { from: 0, to: 0 };
+  #outline = svg("rect", { class: "cursor", visibility: "hidden" });
+  #canvas;
+
+  /** @param {GraphOptions} options */
+  constructor(options) {
+    const { id, label, look } = options;
+    this.options = options;
+    this.#canvas = svg("svg", { width: "100%", "font-family": look.font, "font-size": look.fontSize });
+    const attributes = { id, class: "graph", tabindex: 0, role: "application", "aria-label": label };
+    this.element = html("div", attributes, this.#canvas);
+    this.#listen();
+  }
+
+  /** @param {Scene} scene */
+  show(scene) {
+    const earlier = this.scene;
+    this.scene = scene;
+    const hasMoved = !earlier || earlier.root !== scene.root || zoomName(earlier.zoom) !== zoomName(scene.zoom);
+    if (hasMoved && !(this.cursor && this.cursor.depth >= scene.zoom[0].depth && isInZoom(this.cursor, scene.zoom))) {
+      this.cursor = scene.zoom[0].depth > 0 ? scene.zoom[0] : undefined;
+    }
+    if (hasMoved || !this.#layout) this.#layOut(earlier?.root === scene.root);
+    this.#draw();
+    this.#unpoint();
+  }
+
+  /** @param {boolean} keepsScroll Whether to stay at the same distance from the root, if the zoom is then in view. */
+  #layOut(keepsScroll) {
+    if (!this.scene) return;
+    const { element, scene } = this;
+    const { rowHeight } = this.options.look;
+    const scrolled = keepsScroll ? this.#scrolled() : 0;
+    this.#pixels = element.clientWidth;
+    this.#layout = layOut(scene.zoom, this.#pixels, this.options.look);
+    const zoomDistance = scene.zoom[0].depth * rowHeight;
+    const isWellInView = scrolled <= zoomDistance && zoomDistance <= scrolled + 0.6 * element.clientHeight;
+    const context = Math.min(CALLERS_IN_VIEW * rowHeight, element.clientHeight / 3);
+    const wanted = isWellInView ? scrolled : Math.max(0, zoomDistance - context);
+    this.#resize(Math.min(wanted, Math.max(0, this.#layout.rows.length * rowHeight - element.clientHeight)), 0);
+  }
+
+  /** How far the view is scrolled away from the root, in pixels. */
+  #scrolled() {
+    const { scrollTop, clientHeight } = this.element;
+    return this.options.growsDown ? scrollTop : Math.max(0, this.#height - clientHeight - scrollTop);
+  }
+
+  /**
+   * Makes room for the layout and for `depth`, and scrolls this far from the root.
+   * @param {number} scrolled
+   * @param {number} depth
+   */
+  #resize(scrolled, depth) {
+    const { element } = this;
+    const rows = Math.max(this.#layout?.rows.length ?? 0, depth + 1);
+    this.#height = Math.max(rows * this.options.look.rowHeight, element.clientHeight);
+    this.#canvas.setAttribute("height", String(this.#height));
+    element.scrollTop = this.options.growsDown ? scrolled : this.#height - element.clientHeight - scrolled;
+  }
+
+  /** @param {number} depth */
+  #topOf(depth) {
+    const { rowHeight } = this.options.look;
+    return this.options.growsDown ? depth * rowHeight : this.#height - (depth + 1) * rowHeight;
+  }
+
+  #rowsInView() {
+    const { rowHeight } = this.options.look;
+    const from = Math.floor(this.#scrolled() / rowHeight);
+    return { from, to: from + Math.ceil(this.element.clientHeight / rowHeight) + 1 };
+  }
+
+  #draw() {
+    if (!this.scene || !this.#layout) return;
+    const inView = this.#rowsInView();
+    const from = Math.max(0, inView.from - SPARE_ROWS);
+    this.#drawnRows = { from, to: inView.to + SPARE_ROWS };
+    const rows = this.#layout.rows.slice(from, this.#drawnRows.to);
+    const { frames, labels } = new Drawing(this.scene, rows.map((boxes, at) => ({ boxes, y: this.#topOf(from + at) })));
+    const note = this.#layout.rows.length === 0 && svg("text", { class: "empty", x: 4, y: 20 }, "No samples here.");
+    this.#canvas.replaceChildren(note || frames, labels, this.#outline);
+  }
+
+  /**
+   * Outlines some frames, and describes them nearby.
+   * @param {TreeNode[]} nodes
+   * @param {{ x: number, width: number }} place
+   * @param {number} [pointer] The pointer's distance from the window's left edge.
+   */
+  #point(nodes, { x, width }, pointer) {
+    if (!this.scene) return;
+    const y = this.#topOf(nodes[0].depth);
+    const height = frameHeight(this.options.look);
+    const attributes = { x, y, width: Math.max(1, width), height, visibility: "visible" };
+    Object.entries(attributes).forEach(([name, value]) => this.#outline.setAttribute(name, String(value)));
+    const { left, top } = this.#canvas.getBoundingClientRect();
+    showCard({ x: pointer ?? left + x, top: top + y, bottom: top + y + height }, cardContent(nodes, this.scene));
+  }
+
+  #unpoint() {
+    this.#outline.setAttribute("visibility", "hidden");
+    hideCard();
+  }
+
+  /**
+   * Puts the cursor on a frame, zooming out as far as that takes, and scrolls to it.
+   * @param {TreeNode | undefined} node
+   */
+  moveTo(node = this.cursor) {
+    if (!node || !this.scene) return;
+    if (!isInZoom(node, this.scene.zoom)) {
+      const lineage = node.lineage();
+      const common = this.scene.zoom[0].lineage().findLast((each) => lineage[each.depth] === each);
+      this.options.onZoom([common ?? this.scene.root]);
+    }
+    this.cursor = node;
+    const { rowHeight } = this.options.look;
+    const least = (node.depth + 1) * rowHeight - this.element.clientHeight;
+    const earlierHeight = this.#height;
+    this.#resize(Math.max(least, Math.min(this.#scrolled(), node.depth * rowHeight)), node.depth);
+    if (this.#height !== earlierHeight) this.#draw();
+    this.options.onCursor?.();
+    if (this.#layout) this.#point([node], this.#layout.placeOf(node));
+  }
+
+  /**
+   * Moves to the next or the previous match of the search, else of the chosen function.
+   * @param {1 | -1} direction
+   */
+  moveToMatch(direction) {
+    const names = this.scene?.marks.match ?? this.scene?.marks.chosen;
+    if (!this.scene || !names) return;
+    const match = nextMatch(this.scene.root, this.cursor ?? this.scene.root, names, direction);
+    if (match) this.moveTo(match);
+  }
+
+  /**
+   * The frame beside this one in its row: a sibling, however thin, or else a drawn one.
+   * @param {TreeNode} from
+   * @param {1 | -1} direction
+   */
+  #beside(from, direction) {
+    const sibling = from.parent?.children[from.index + direction];
+    if (sibling && this.scene && isInZoom(sibling, this.scene.zoom)) return sibling;
+    const row = this.#layout?.rows[from.depth]?.flatMap((box) => box.nodes) ?? [];
+    return row.includes(from) ? row[row.indexOf(from) + direction] : undefined;
+  }
+
+  /**
+   * Acts on a key, and says whether it meant anything.
+   * @param {string} key
+   */
+  press(key) {
+    const { scene, cursor } = this;
+    if (!scene || scene.root.width === 0) return false;
+    if (key === "n" || key === "N") {
+      this.moveToMatch(key === "n" ? 1 : -1);
+    } else if (key === "Enter" && cursor) {
+      this.options.onZoom([cursor]);
+      this.moveTo(cursor);
+    } else if (key === "Backspace") {
+      this.options.onZoom([scene.zoom[0].parent ?? scene.root]);
+    } else if (!key.startsWith("Arrow")) {
+      return false;
+    } else if (!cursor) {
+      this.moveTo(scene.zoom[0]);
+    } else if (key === "ArrowLeft" || key === "ArrowRight") {
+      this.moveTo(this.#beside(cursor, key === "ArrowLeft" ? -1 : 1));
+    } else if ((key === "ArrowUp") === this.options.growsDown) {
+      this.moveTo(cursor.parent);
+    } else {
+      const children = cursor.depth < scene.zoom[0].depth ? this.#layout?.rows[cursor.depth + 1][0].nodes : undefined;
+      this.moveTo([...(children ?? cursor.children)].sort((a, b) => b.width - a.width)[0]);
+    }
+    return true;
+  }
+
+  /** @param {MouseEvent} event */
+  #boxUnder({ clientX, clientY }) {
+    const { left, top, bottom } = this.#canvas.getBoundingClientRect();
+    const distance = this.options.growsDown ? clientY - top : bottom - clientY;
+    return boxAt(this.#layout?.rows[Math.floor(distance / this.options.look.rowHeight)], clientX - left);
+  }
+
+  #listen() {
+    const { element } = this;
+    this.#canvas.addEventListener("pointermove", (event) => {
+      const box = this.#boxUnder(event);
+      element.classList.toggle("pointing", box !== undefined);
+      if (box) this.#point(box.nodes, box, event.clientX);
+      else this.#unpoint();
+    });
+    this.#canvas.addEventListener("click", (event) => {
+      const box = this.#boxUnder(event);
+      if (!box) return;
+      this.cursor = box.nodes[0];
+      this.options.onZoom(box.nodes);
+      this.options.onCursor?.();
+    });
+    element.addEventListener("pointerleave", () => this.#unpoint());
+    element.addEventListener("blur", () => this.#unpoint());
+    element.addEventListener("scroll", () => {
+      const { from, to } = this.#rowsInView();
+      if (from < this.#drawnRows.from || to > this.#drawnRows.to) this.#draw();
+    });
+    let viewHeight = 0;
+    new ResizeObserver(() => {
+      const isSame = element.clientWidth === this.#pixels && element.clientHeight === viewHeight;
+      viewHeight = element.clientHeight;
+      if (isSame || element.clientWidth === 0) return;
+      this.#layOut(true);
+      this.#draw();
+    }).observe(element);
+  }
+}

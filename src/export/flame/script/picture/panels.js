@@ -1,0 +1,109 @@
+// The panels of the SVG: the main graph and, in a diff, that of the stacks that vanished.
+
+/** @import { Painter } from "../graph/paint.js" */
+/** @import { Scene } from "../graph/scene.js" */
+/** @import { Profile, Row, Sides } from "../model/profile.js" */
+/** @import { NameSet } from "../model/shape.js" */
+import { html } from "../graph/dom.js";
+import { Graph } from "../graph/graph.js";
+import { painterByChange, painterByName, painterOfVanished } from "../graph/paint.js";
+import { chained, reshape, reversing } from "../model/shape.js";
+import { TreeNode } from "../model/tree.js";
+import { points } from "../model/units.js";
+import { findZoom, zoomName } from "../model/zoom.js";
+
+/** A graph is this much taller than its still picture, since a zoom may show more rows. */
+const SPARE_ROWS = 2;
+
+/**
+ * @typedef {object} PanelKind
+ * @property {string} id Opens the names of its zooms, and is that of its part of the still picture.
+ * @property {TreeNode} root
+ * @property {keyof Sides} side
+ * @property {Painter} painter
+ * @property {HTMLElement[]} legend
+ */
+
+class Panel {
+  /**
+   * @param {Profile} profile
+   * @param {PanelKind} kind
+   * @param {(zoomName: string) => void} onZoom
+   */
+  constructor(profile, kind, onZoom) {
+    const { look } = profile.payload;
+    this.profile = profile;
+    this.id = kind.id;
+    this.root = kind.root;
+    this.side = kind.side;
+    this.painter = kind.painter;
+    this.graph = new Graph({
+      id: kind.id,
+      label: `Flame graph, ${kind.id}`,
+      look,
+      growsDown: look.inverted,
+      onZoom: (zoom) => onZoom(zoom[0].depth === 0 && kind.id === "main" ? "" : `${kind.id}-${zoomName(zoom) || 0}`),
+    });
+    const stillFrames = /** @type {SVGGElement | null} */ (document.querySelector(`#${kind.id} .frames`));
+    const rows = Math.ceil((stillFrames?.getBBox().height ?? 0) / look.rowHeight);
+    this.graph.element.style.height = `${(rows + SPARE_ROWS) * look.rowHeight}px`;
+    const lines = [...document.querySelectorAll(`#${kind.id} > text:not(.key, .empty)`)];
+    const headings = lines.map((line) => html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""));
+    const legend = kind.legend.length > 0 && html("div", { class: "legend" }, ...kind.legend);
+    this.element = html("section", {}, ...headings, legend, this.graph.element);
+  }
+
+  /**
+   * Whether a zoom of the URL is in this panel.
+   * @param {string} name
+   */
+  holds(name) {
+    return name.startsWith(`${this.id}-`);
+  }
+
+  /**
+   * @param {string} name The zoom of the URL.
+   * @param {NameSet | undefined} match
+   * @returns {Scene}
+   */
+  sceneFor(name, match) {
+    const { profile, root, side, painter } = this;
+    const { payload } = profile;
+    const shape = shapeOf(profile);
+    const stackOf = (/** @type {number} */ id) => profile.stacks[id] && shape(profile.stacks[id]);
+    const zoom = findZoom(this.holds(name) ? name.slice(this.id.length + 1) : "", root, stackOf, root.rules.order);
+    const measure = payload.measures[payload.measure];
+    const isReversed = payload.look.reversed;
+    return { payload, measure, root, zoom, total: root.total, side, isReversed, painter, marks: { match } };
+  }
+}
+
+/** @param {Profile} profile */
+function shapeOf({ payload }) {
+  return chained(payload.look.reversed ? reversing : undefined);
+}
+
+/**
+ * The main panel comes first.
+ * @param {Profile} profile
+ * @param {(zoomName: string) => void} onZoom
+ */
+export function panelsOf(profile, onZoom) {
+  const { look, diff, measure, colourings, names } = profile.payload;
+  const rows = reshape(profile.select({ measure }), shapeOf(profile));
+  const order = look.order ?? "alnum";
+  const root = TreeNode.root(rows, { order, widthOf: (row) => row.after });
+  const painter = diff
+    ? painterByChange(root, { by: "share", ...diff, bySelf: diff.bySelf && !look.reversed, describe: points })
+    : painterByName(colourings[0], names);
+  /** @type {PanelKind[]} */
+  const kinds = [{ id: "main", root, side: "after", painter, legend: [] }];
+
+  const vanishedWidth = (/** @type {Row} */ row) => (row.after === 0 ? row.before : 0);
+  if (diff && rows.some(vanishedWidth)) {
+    const vanished = TreeNode.root(rows, { order, widthOf: vanishedWidth, isOfVanished: true });
+    const gonePainter = painterOfVanished(diff.negate);
+    kinds.push({ id: "vanished", root: vanished, side: "before", painter: gonePainter, legend: gonePainter.legend() });
+  }
+  return kinds.map((kind) => new Panel(profile, kind, onZoom));
+}

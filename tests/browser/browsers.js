@@ -1,0 +1,42 @@
+// Starting the installed Chromium and Firefox, with no traffic of their own, and finding the binary under test.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import puppeteer from "puppeteer-core";
+
+export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
+
+/**
+ * `STACKUTILS`, where a relative path starts at the project's root, or else the build of this profile.
+ * @param {"debug" | "release"} profile
+ */
+export function stackutils(profile) {
+  return path.resolve(projectRoot, process.env.STACKUTILS ?? `target/${profile}/stackutils`);
+}
+
+/** @param {string[]} names */
+function findProgram(...names) {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const candidates = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
+  return candidates.find(existsSync) ?? assert.fail(`this needs ${names[0]} on the PATH`);
+}
+
+/** @param {string} name `chromium` or `firefox`. */
+export function launch(name) {
+  if (name === "firefox") {
+    const extraPrefsFirefox = {
+      "network.dns.disabled": true,
+      "network.captive-portal-service.enabled": false,
+      "network.connectivity-service.enabled": false,
+    };
+    return puppeteer.launch({ browser: "firefox", executablePath: findProgram("firefox-esr", "firefox"), extraPrefsFirefox });
+  }
+  assert.equal(name, "chromium");
+  const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"];
+  args.push("--disable-component-update", "--disable-sync");
+  // Chromium's sandbox does not start as root.
+  if (process.getuid?.() === 0) args.push("--no-sandbox");
+  return puppeteer.launch({ executablePath: findProgram("chromium", "chromium-browser"), args, pipe: true });
+}
