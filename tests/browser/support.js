@@ -1,118 +1,213 @@
-// Drawing with the real binary, and opening the result in Chromium.
+// Drawing with the real binary, and driving the result in the browser that `TEST_BROWSER` names.
 
-/** @import { BrowserContextOptions, Page } from "playwright-core" */
+/** @import { KeyInput, Page } from "puppeteer-core" */
 /** @import { TestContext } from "node:test" */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { pathToFileURL } from "node:url";
+import { launch, stackutils } from "./browsers.js";
 
-const root = fileURLToPath(new URL("../..", import.meta.url));
-// A relative path starts at the project's root.
-const binary = path.resolve(root, process.env.STACKUTILS ?? "target/debug/stackutils");
+const binary = stackutils("debug");
 const folder = mkdtempSync(path.join(tmpdir(), "stack-flame-"));
+const tools = path.join(folder, "bin");
+mkdirSync(tools);
+for (const tool of ["collapse", "diff", "edit", "grep", "merge"]) symlinkSync(binary, path.join(tools, `stack-${tool}`));
 let files = 0;
 
-function findChromium() {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
-  const candidates = ["chromium", "chromium-browser"].flatMap((name) => folders.map((at) => path.join(at, name)));
-  return candidates.find(existsSync) ?? assert.fail("these tests need chromium on PATH");
-}
+const browserName = process.env.TEST_BROWSER ?? "chromium";
+/** The options of a test that needs what only Chromium lets a test set. */
+export const CHROMIUM_ONLY = { skip: browserName !== "chromium" && "needs Chromium's emulation" };
 
-const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] });
+const browser = await launch(browserName);
 after(async () => {
   await browser.close();
   rmSync(folder, { recursive: true });
 });
 
 /**
- * Writes a file, and returns its URL.
+ * Runs a tool, and returns its output.
+ * @param {string[]} words
+ * @param {string | Buffer} [input]
+ */
+export function run(words, input) {
+  return execFileSync(binary, words, { input, maxBuffer: 1 << 28, encoding: "utf8" });
+}
+
+/**
+ * Runs a pipeline of the tools in a shell, and returns its output.
+ * @param {string} pipeline
+ */
+export function shell(pipeline) {
+  return execFileSync("sh", ["-c", pipeline], { env: { PATH: `${tools}:${process.env.PATH}` }, encoding: "utf8" });
+}
+
+/**
+ * Writes a file, and returns its path.
  * @param {string} extension
  * @param {string | Buffer} content
  */
 export function save(extension, content) {
   const file = path.join(folder, `${(files += 1)}.${extension}`);
   writeFileSync(file, content);
-  return pathToFileURL(file).href;
+  return file;
 }
 
 /**
  * Draws a graph, and returns its URL.
+ * @param {string} format
  * @param {string | Buffer} input
  * @param {string[]} flags
  */
-export function draw(input, ...flags) {
-  return save("svg", execFileSync(binary, ["flame", ...flags], { input, maxBuffer: 1 << 26 }));
+export function draw(format, input, ...flags) {
+  return pathToFileURL(save(format, run(["flame", "--format", format, ...flags, save("in", input)]))).href;
 }
 
-/**
- * Opens a page. The test fails if it logs anything, throws, opens a dialog or asks the network.
- * @param {TestContext} test
- * @param {string} url
- * @param {BrowserContextOptions} options
- */
-export async function open(test, url, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 600 }, offline: true, ...options });
-  /** @type {string[]} */
-  const faults = [];
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
-  page.on("request", (request) => request.url().startsWith("file:") || faults.push(request.url()));
-  test.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
-  return page;
-}
+/** A tab with a graph in it. */
+export class Tab {
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+  }
 
-/**
- * The labels in a panel, parents first.
- * @param {Page} page
- */
-export function labels(page, panel = "main") {
-  return page.locator(`#${panel} .labels text`).allTextContents();
-}
+  /**
+   * Opens a URL. The test fails if the page logs anything, throws, opens a dialog or asks the network.
+   * @param {TestContext} test
+   * @param {string} url
+   * @param {{ width?: number, scheme?: string, isStill?: boolean }} options A still tab runs no script.
+   */
+  static async open(test, url, { width = 1200, scheme, isStill = false } = {}) {
+    const page = await browser.newPage();
+    /** @type {string[]} */
+    const faults = [];
+    page.on("console", (message) => faults.push(message.text()));
+    page.on("pageerror", (error) => faults.push(String(error)));
+    page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
+    page.on("request", (request) => /^(file|data):/.test(request.url()) || faults.push(request.url()));
+    test.after(async () => {
+      await page.close();
+      assert.deepEqual(faults, []);
+    });
+    await page.setViewport({ width, height: 700 });
+    if (scheme) await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: scheme }]);
+    if (isStill) await page.setJavaScriptEnabled(false);
+    await page.goto(url);
+    if (!isStill) await page.waitForSelector(".graph .labels");
+    return new Tab(page);
+  }
 
-/**
- * The box of the first frame with this label.
- * @param {Page} page
- * @param {string} label
- */
-export async function box(page, label, panel = "main") {
-  const index = (await labels(page, panel)).indexOf(label);
-  assert.notEqual(index, -1, `no frame is labelled ${label}`);
-  return page.locator(`#${panel} .labels svg`).nth(index).evaluate((/** @type {SVGSVGElement} */ svg) => {
-    const origin = /** @type {SVGSVGElement} */ (svg.ownerSVGElement).getScreenCTM() ?? new DOMMatrix();
-    const [x, y, width, height] = [svg.x, svg.y, svg.width, svg.height].map((length) => length.baseVal.value);
-    return { x: origin.e + x, y: origin.f + y, width: Math.round(width), height };
-  });
-}
+  /**
+   * The text of each element that is shown.
+   * @param {string} selector
+   */
+  texts(selector) {
+    return this.page.$$eval(selector, (found) => found.filter((each) => each.checkVisibility()).map((each) => each.textContent ?? ""));
+  }
 
-/**
- * @param {Page} page
- * @param {"click" | "move"} action
- * @param {string} label
- */
-export async function point(page, action, label, panel = "main") {
-  const { x, y, width, height } = await box(page, label, panel);
-  await page.mouse[action](x + width / 2, y + height / 2);
-}
+  /** @param {string} selector */
+  async text(selector) {
+    return (await this.texts(selector)).join("");
+  }
 
-/** @param {Page} page */
-export async function status(page) {
-  return (await page.locator("#status").textContent()) ?? "";
-}
+  status() {
+    return this.text("#status");
+  }
 
-/**
- * The pieces of text on the card.
- * @param {Page} page
- */
-export function card(page) {
-  return page.locator("#card:not([hidden]) :is(span, b, dt, dd)").allTextContents();
+  /** The labels of a graph, row by row from the root. */
+  labels(graph = "main") {
+    return this.texts(`#${graph} .labels text`);
+  }
+
+  /** The pieces of text on the card. */
+  card() {
+    return this.texts("#card :is(span, b, dt, dd)");
+  }
+
+  /**
+   * The cells of each row of a table, with a space between the parts of a cell.
+   * @param {string} table
+   */
+  rows(table = "#functions") {
+    return this.page.$$eval(`${table} .row:not(.head)`, (rows) =>
+      rows.map((row) => [...row.children].map((cell) => [...cell.childNodes].map((part) => part.textContent).join(" ").trim())),
+    );
+  }
+
+  /**
+   * Where in the window the first frame with this label is.
+   * @param {string} label
+   */
+  async box(label, graph = "main") {
+    const index = (await this.labels(graph)).indexOf(label);
+    assert.notEqual(index, -1, `no frame is labelled ${label}`);
+    return this.page.$$eval(`#${graph} .labels svg`, (found, at) => {
+      const viewport = found[at];
+      const origin = viewport.ownerSVGElement?.getBoundingClientRect() ?? new DOMRect();
+      const [x, y, width, height] = [viewport.x, viewport.y, viewport.width, viewport.height].map((length) => length.baseVal.value);
+      return { x: origin.x + x, y: origin.y + y, width: Math.round(width), height };
+    }, index);
+  }
+
+  /**
+   * @param {"click" | "move"} action
+   * @param {string} label
+   */
+  async point(action, label, graph = "main") {
+    const { x, y, width, height } = await this.box(label, graph);
+    await this.page.mouse[action](x + width / 2, y + height / 2);
+  }
+
+  /** @param {KeyInput[]} keys */
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /**
+   * Replaces the text of a field, as pasting does.
+   * @param {string} selector
+   * @param {string} text
+   */
+  fill(selector, text) {
+    return this.page.$eval(selector, (field, value) => {
+      Object.assign(field, { value });
+      /** @type {HTMLElement} */ (field).focus();
+      for (const type of ["input", "change"]) field.dispatchEvent(new Event(type));
+    }, text);
+  }
+
+  /**
+   * Searches, and returns the status.
+   * @param {string} text
+   */
+  async search(text) {
+    await this.fill("#search", text);
+    return this.status();
+  }
+
+  url() {
+    return this.page.evaluate(() => location.href);
+  }
+
+  /** Presses the browser's Back button. */
+  back() {
+    return this.page.evaluate(() => new Promise((done) => {
+      window.addEventListener("hashchange", () => done(undefined), { once: true });
+      history.back();
+    }));
+  }
+
+  /**
+   * What the page gives to the clipboard because of an action.
+   * @param {() => Promise<unknown>} act
+   */
+  async copied(act) {
+    await this.page.evaluate(() => {
+      navigator.clipboard.writeText = async (text) => void (document.documentElement.dataset.copied = text);
+    });
+    await act();
+    return this.page.evaluate(() => document.documentElement.dataset.copied ?? "");
+  }
 }

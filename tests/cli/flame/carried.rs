@@ -11,6 +11,10 @@ fn page(flags: &str, input: impl AsRef<[u8]>) -> Value {
     payload(&run(&format!("flame --format html {flags}"), input).ok())
 }
 
+/// A sample as `perf script` prints it, with one frame.
+fn sample(thread: &str, seconds: f64, function: &str) -> String {
+    format!("{thread} {seconds:.6}: 1000 cpu-clock:\n\t1 {function} (/bin/app)\n\n")
+}
 
 #[test]
 fn the_format_follows_the_flag_or_else_the_name_of_the_file() {
@@ -62,6 +66,22 @@ fn the_page_knows_source_lines() {
     assert_eq!(page("", "f 1\n")["page"]["sources"], Value::Null);
 }
 
+#[test]
+fn the_page_knows_threads_and_times() {
+    let input = [sample("ui 7", 5.0, "draw"), sample("io 8", 5.25, "read"), sample("ui 7", 6.0, "draw")].concat();
+    let carried = page("", input);
+    assert_eq!(carried_lines(&carried), ["ui;draw 2 2000", "io;read 1 1000"]);
+    let slices = json!({
+        "resolution": 1_000_000,
+        "threads": [{"name": "ui", "tid": 7}, {"name": "io", "tid": 8}],
+        "stack": [0, 1, 0],
+        "thread": [0, 1, 0],
+        "bucket": [0, 250, 1000],
+        "weights": [[1, 1, 1], [1000, 1000, 1000]],
+    });
+    assert_eq!(carried["page"]["slices"], slices);
+    assert_eq!(page("", "a 1\n")["page"]["slices"], Value::Null);
+}
 
 #[test]
 fn the_page_knows_the_command_that_reads_its_profile() {

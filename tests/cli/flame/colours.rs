@@ -53,3 +53,10 @@ fn packages_get_hues_in_order_of_weight() {
     assert_eq!(draw("--colors module", input).texts("legend"), legend);
 }
 
+#[test]
+fn modules_are_those_that_the_profiler_reports() {
+    let input = "app 1 1.0: 1 cycles:\n\t1 a::read (/lib/libc.so)\n\t2 a::main (/bin/app)\n\n\
+                 app 1 1.1: 1 cycles:\n\t2 a::main (/bin/app)\n\n";
+    assert_eq!(draw("--colors module", input).texts("legend"), ["app", "libc.so", "other"]);
+    assert_eq!(draw("--colors package", input).texts("legend"), ["a", "other"]);
+}

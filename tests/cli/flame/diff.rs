@@ -81,7 +81,9 @@ fn a_name_that_ends_in_a_number_makes_no_diff() {
 
 #[test]
 fn a_diff_is_in_the_unit_of_its_sides() {
-    let scratch = Scratch::new().with("old", "cpu/nanoseconds\na 2000000\n").with("new", "cpu/nanoseconds\na 3000000\n");
+    let scratch = Scratch::new()
+        .with("old", "cpu/nanoseconds\na 2000000\n")
+        .with("new", "cpu/nanoseconds\na 3000000\n");
     let summary = Picture(scratch.tool("flame --base old new").run().ok()).texts("header").remove(1);
     assert_eq!(summary, "2 ms of cpu before, 3 ms after (+50.00%) · no stack vanished");
 }

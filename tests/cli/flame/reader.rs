@@ -43,7 +43,8 @@ impl Picture {
 
     /// The visible text of the part with this id; the empty id is the whole.
     pub fn texts(&self, id: &str) -> Vec<String> {
-        let text_in = |node: Node| node.descendants().filter(Node::is_text).filter_map(|part| part.text()).collect();
+        let text_in =
+            |node: Node| node.descendants().filter(Node::is_text).filter_map(|part| part.text()).collect();
         self.within(id, |node| node.has_tag_name("text").then(|| text_in(node)))
     }
 
@@ -106,7 +107,9 @@ pub fn carried_lines(payload: &Value) -> Vec<String> {
     let mut frames = numbers(&stacks["frames"]).into_iter().map(name_of);
     let mut stack = Vec::new();
     let mut lines = Vec::new();
-    for (at, (shared, added)) in numbers(&stacks["shared"]).into_iter().zip(numbers(&stacks["added"])).enumerate() {
+    for (at, (shared, added)) in
+        numbers(&stacks["shared"]).into_iter().zip(numbers(&stacks["added"])).enumerate()
+    {
         stack.truncate(shared);
         stack.extend(frames.by_ref().take(added));
         let weights = stacks["weights"].as_array().unwrap().iter().map(|column| format!(" {}", column[at]));

@@ -84,7 +84,10 @@ fn text_and_size_flags() {
 fn the_unit_is_that_of_the_column() {
     let input = "objects/count space/bytes\na 3 4096\n";
     assert_eq!(draw("", input).texts("header"), ["Flame Graph", "4 KiB of space"]);
-    assert_eq!(draw("", input).frame("a").caption, "a (4 KiB of space, 100.00%)\nself: 4 KiB of space, 100.00%");
+    assert_eq!(
+        draw("", input).frame("a").caption,
+        "a (4 KiB of space, 100.00%)\nself: 4 KiB of space, 100.00%"
+    );
     assert_eq!(draw("--sample-index objects", input).texts("header")[1], "3 objects");
     assert_eq!(draw("", "a 1230111\nb 98000\n").texts("header")[1], "1,328,111");
 }
@@ -184,7 +187,10 @@ fn the_example_has_not_drifted() {
         let lines = svg.lines().filter(|line| !line.starts_with(r#"<script class="profile""#));
         (String::from_iter(lines), payload(svg))
     };
-    assert!(unpacked(&fresh) == unpacked(&committed), "docs/example.svg is stale: run `UPDATE_GENERATED=1 cargo test example`");
+    assert!(
+        unpacked(&fresh) == unpacked(&committed),
+        "docs/example.svg is stale: run `UPDATE_GENERATED=1 cargo test example`"
+    );
 }
 
 proptest! {

@@ -1,0 +1,160 @@
+// What only the HTML page does.
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { DIFF, PLAIN, recording, tangled } from "../inputs.js";
+import { Tab, draw, run, shell } from "../support.js";
+
+/**
+ * The lines that the copied command writes, added up and sorted.
+ * @param {Tab} tab
+ */
+async function linesOfCommand(tab) {
+  const command = await tab.copied(() => tab.page.click("#copy-command"));
+  return shell(`${command} | stack-merge`).trimEnd().split("\n").sort();
+}
+
+/** @param {Tab} tab */
+async function listedNames(tab) {
+  return (await tab.rows()).map(([name]) => name);
+}
+
+describe("the page", () => {
+  test("it opens on the heavy frames, and can be ordered by name and turned bottom-up", async (t) => {
+    const tab = await Tab.open(t, draw("html", PLAIN));
+    assert.deepEqual((await tab.labels()).slice(0, 4), ["all", "main", "render", "parse"]);
+    await tab.point("click", "Paint");
+    await tab.page.click("#order [value=alnum]");
+    assert.deepEqual(await tab.texts("#trail button"), ["all", "main", "render", "Paint"]);
+    await tab.page.click("#trail button:nth-child(2)");
+    assert.deepEqual((await tab.labels()).slice(0, 4), ["all", "main", "parse", "render"]);
+    await tab.page.click("#view [value=bottom-up]");
+    assert.deepEqual((await tab.labels()).slice(0, 4), ["all", "Paint", "parse", "read"]);
+  });
+
+  test("the table has the figures of stack-top, in either order", async (t) => {
+    const input = tangled();
+    const [header, ...lines] = run(["top", "--format", "tsv", "--limit", "1000"], input).trimEnd().split("\n");
+    const columns = ["frame", "self", "total"].map((name) => header.split("\t").indexOf(name));
+    const expected = lines.map((line) => columns.map((at) => line.split("\t")[at]));
+    const tab = await Tab.open(t, draw("html", input), { width: 1900 });
+    for (const column of [1, 2]) {
+      const rows = (await tab.rows()).map(([name, ...cells]) => [name, ...cells.map((cell) => cell.split(" ")[0].replaceAll(",", ""))]);
+      const greatest = expected.map((row) => Number(row[column])).sort((a, b) => b - a);
+      assert.ok(rows.length > 20);
+      assert.deepEqual(rows.map((row) => Number(row[column])), greatest.slice(0, rows.length));
+      assert.deepEqual(rows, rows.map(([name]) => expected.find((row) => row[0] === name)));
+      await tab.page.click(".head .total button");
+    }
+  });
+
+  test("a function shows its callers, its callees and its lines, all by keyboard", async (t) => {
+    const tab = await Tab.open(t, draw("html", PLAIN));
+    await tab.press("t", "ArrowDown", "Enter");
+    assert.equal(await tab.text("#sandwich h2"), "read");
+    assert.deepEqual(await tab.labels("callers"), ["read", "parse", "render", "parse", "main", "main"]);
+    assert.equal((await tab.page.$$("#main .frames .chosen")).length, 2);
+    await tab.press("ArrowDown", "ArrowDown", "Enter");
+    assert.deepEqual(await tab.labels("callees"), ["parse", "parse", "read"]);
+    assert.equal(await tab.text("#sandwich .facts"), "total 40 samples, 40.00% · self 10 samples, 10.00%");
+    assert.deepEqual(await tab.texts("#lines"), []);
+    await tab.back();
+    assert.equal(await tab.text("#sandwich h2"), "read");
+    await tab.press("Escape");
+    assert.deepEqual(await tab.texts("#sandwich"), []);
+
+    const lined = await Tab.open(t, `${draw("html", "f:src/a.c:3 1\nf:src/a.c:9;g 2\nf:src/a.c:9 1\n")}#function=f:src/a.c:3`);
+    assert.deepEqual(await lined.rows("#lines"), [["a.c:9", "1 25.00%", "3 75.00%"], ["a.c:3", "1 25.00%", "1 25.00%"]]);
+  });
+
+  test("focus, hide and zoom narrow the views as the copied command does", async (t) => {
+    const tab = await Tab.open(t, draw("html", `${PLAIN}main;it's (odd);read 5\n`));
+    await tab.fill("#focus", "read");
+    await tab.fill("#hide", "^parse$");
+    assert.equal(await tab.text("#summary"), "55 samples · 52.38% of the profile · 4 functions");
+    assert.deepEqual(await linesOfCommand(tab), ["main;it's (odd);read 5", "main;read 30", "main;render;read 20"]);
+    await tab.page.click("#view [value=bottom-up]");
+    await tab.search("odd");
+    await tab.press("Enter", "Enter");
+    await tab.search("");
+    assert.deepEqual(await linesOfCommand(tab), ["read;it's (odd);main 5"]);
+    assert.equal(await tab.copied(() => tab.page.click("#copy-stack")), "main;it's (odd);read");
+    await tab.page.click("#clear");
+    assert.equal(await tab.text("#summary"), "105 samples · 6 functions");
+  });
+
+  test("a drag over the map narrows every view to its time", async (t) => {
+    const tab = await Tab.open(t, draw("html", recording()));
+    assert.match(await tab.text("#time .about"), /Columns of 1 s, cells of 50 ms. Time resolution 1 ms/);
+    const map = await (await tab.page.$("#time-map"))?.boundingBox();
+    assert.ok(map);
+    await tab.page.mouse.move(map.x + (map.width * 2.5) / 8, map.y + map.height * 0.52);
+    await tab.page.mouse.down();
+    await tab.page.mouse.move(map.x + (map.width * 3.5) / 8, map.y + map.height * 0.98);
+    await tab.page.mouse.up();
+    assert.match(await tab.url(), /#during=2.5..4$/);
+    assert.deepEqual((await tab.rows()).slice(0, 2).map((row) => row.slice(0, 2)), [["draw", "1.5 s 75.00%"], ["read", "500 ms 25.00%"]]);
+    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 500000000", "ui;start;draw 1500000000"]);
+
+    await tab.fill("#measure", "samples");
+    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 50", "ui;start;draw 150"]);
+    await tab.fill("#during", "5..5.1");
+    assert.match(await tab.text("#summary"), /^20 samples · 2.00% of the profile/);
+    await tab.page.focus("#time-map");
+    await tab.press("ArrowLeft");
+    await tab.page.keyboard.down("Shift");
+    await tab.press("ArrowDown");
+    await tab.page.keyboard.up("Shift");
+    assert.match(await tab.url(), /during=4..4.1/);
+  });
+
+  test("threads are picked by name or one by one, and merged", async (t) => {
+    const tab = await Tab.open(t, draw("html", recording(), "--weight", "samples"));
+    await tab.page.click("#threads summary");
+    await tab.page.waitForSelector("#threads li label");
+    assert.deepEqual(await tab.texts("#threads li label"), ["ui", "pool worker ×2", "thread 8", "thread 9"]);
+    await tab.page.click("#threads li input");
+    assert.equal(await tab.text("#threads summary"), "2 of 3 threads");
+    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 100", "pool_worker;start;write 100"]);
+    await tab.page.click("#threads summary");
+    await tab.page.click("#threads li:last-child button");
+    assert.deepEqual(await tab.labels(), ["all", "pool_worker", "start", "write"]);
+    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;write 100"]);
+    await tab.page.click("#merge");
+    assert.deepEqual(await linesOfCommand(tab), ["start;write 100"]);
+    await tab.page.click("#clear");
+    assert.deepEqual(await tab.labels(), ["all", "start", "draw", "read", "write"]);
+    await tab.fill("#colour", "module");
+    assert.deepEqual(await tab.texts("footer .legend > span"), ["app", "libgl.so", "libc.so", "other"]);
+  });
+
+  test("a diff lists what grew, shrank, appeared and vanished, and is drawn from either side", async (t) => {
+    const tab = await Tab.open(t, draw("html", `${DIFF}main;less 9 4\nmain;fresh 0 3\n`));
+    const expected = { grew: ["keep", "slow", "fast"], shrank: ["less"], appeared: ["fresh"], vanished: ["inner", "old"] };
+    for (const [kind, names] of Object.entries(expected)) {
+      await tab.page.click(`#show [value=${kind}]`);
+      assert.deepEqual(await listedNames(tab), names);
+    }
+    assert.ok(!(await tab.labels()).includes("old"));
+    await tab.page.click("#side [value=before]");
+    assert.ok((await tab.labels()).includes("old"));
+    await tab.fill("#colour", "absolute");
+    assert.equal(await tab.text("footer .legend"), "−98+98, children included");
+  });
+
+  test("a diff names a function whose growth is spread over many stacks", async (t) => {
+    const lines = Array.from({ length: 40 }, (_, at) => `main;task${at} 200 200\nmain;task${at};escape 10 19\n`);
+    const tab = await Tab.open(t, draw("html", lines.join("")));
+    assert.deepEqual((await tab.rows())[0], ["escape", "400", "760", "+360 +90%", "up"]);
+    assert.deepEqual(await tab.texts("#causes li button"), ["escape"]);
+    await tab.page.click("#causes li button");
+    assert.equal(await tab.text("#sandwich h2"), "escape");
+  });
+
+  test("an empty profile, and a URL with nonsense, give a page that works", async (t) => {
+    assert.equal(await (await Tab.open(t, draw("html", ""))).text("#main"), "No samples here.");
+    const keys = ["zoom", "view", "order", "colour", "measure", "during", "side", "function", "callers", "sort", "show"];
+    const tab = await Tab.open(t, `${draw("html", recording())}#${keys.map((key) => `${key}=constructor`).join("&")}`);
+    assert.deepEqual((await listedNames(tab)).slice(0, 1), ["draw"]);
+  });
+});
