@@ -99,7 +99,8 @@ mod tests {
         for start in 0..=255u8 {
             let bytes: [u8; 16] = std::array::from_fn(|at| start.wrapping_add(7 * at as u8));
             for (first, last) in [(b' ', b' '), (b'0', b'9'), (b'a', b'f')] {
-                let expected = (0..16).map(|at| u16::from((first..=last).contains(&bytes[at])) << at).sum();
+                let expected: u16 =
+                    (0..16).map(|at| u16::from((first..=last).contains(&bytes[at])) << at).sum();
                 assert_eq!(
                     [within(&bytes, first, last), within_by_words(&bytes, first, last)],
                     [expected; 2]

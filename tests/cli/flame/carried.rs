@@ -47,7 +47,10 @@ fn the_page_has_every_measure_and_the_picture_one() {
     let input = "objects/count space/bytes\na 3 4096\n";
     assert_eq!(carried_lines(&page("", input)), ["a 3 4096"]);
     assert_eq!(page("", input)["measure"], 1);
-    assert_eq!(page("", input)["measures"][1], json!({"name": "space", "suffix": "of space", "nanoseconds": null, "bytes": 1.0}));
+    assert_eq!(
+        page("", input)["measures"][1],
+        json!({"name": "space", "suffix": "of space", "nanoseconds": null, "bytes": 1.0})
+    );
     assert_eq!(carried_lines(&page("--sample-index objects", input)), ["a 3"]);
     assert_eq!(carried_lines(&payload(&draw("", input).0)), ["a 4096"]);
 }
@@ -68,7 +71,8 @@ fn the_page_knows_source_lines() {
 
 #[test]
 fn the_page_knows_threads_and_times() {
-    let input = [sample("ui 7", 5.0, "draw"), sample("io 8", 5.25, "read"), sample("ui 7", 6.0, "draw")].concat();
+    let input =
+        [sample("ui 7", 5.0, "draw"), sample("io 8", 5.25, "read"), sample("ui 7", 6.0, "draw")].concat();
     let carried = page("", input);
     assert_eq!(carried_lines(&carried), ["ui;draw 2 2000", "io;read 1 1000"]);
     let slices = json!({
@@ -90,7 +94,10 @@ fn the_page_knows_the_command_that_reads_its_profile() {
         payload(&scratch.tool(&format!("flame --format html {line}")).run().ok())["page"]["pipeline"].take()
     };
     let flags = "-j 2 --title T --lenient --weight period";
-    assert_eq!(pipeline(&format!("{flags} -- a -b")), json!([["stack-collapse", "--lenient", "--weight=period", "a", "./-b"]]));
+    assert_eq!(
+        pipeline(&format!("{flags} -- a -b")),
+        json!([["stack-collapse", "--lenient", "--weight=period", "a", "./-b"]])
+    );
     assert_eq!(pipeline("--base a a"), json!([["stack-diff", "a", "a"]]));
     assert_eq!(pipeline("--base a a a"), json!([["stack-collapse", "a", "a"], ["stack-diff", "a", "-"]]));
     assert_eq!(pipeline("both"), json!([["stack-merge", "both"]]));
