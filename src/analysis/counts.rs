@@ -1,6 +1,6 @@
 //! How many samples lie behind a profile's weights. Periods taken for counts would make all noise significant.
 
-use crate::model::{Columns, Profile, Weight};
+use crate::model::{Columns, Measure, Profile, Weight};
 
 /// Weights whose median is above this do not look like counts.
 const LARGEST_MEDIAN: u64 = 1000;
@@ -8,6 +8,9 @@ const LARGEST_MEDIAN: u64 = 1000;
 const LARGEST_NAMED_MEDIAN: u64 = 100_000;
 /// Fewer stacks than this share a divisor by chance: 5 and 15 are 20 samples, not 4.
 const ENOUGH_STACKS: usize = 10;
+/// A guess of the period needs so many stacks, and must make at least so many samples of them.
+const GUESS_STACKS: usize = 5;
+const GUESS_SAMPLES: f64 = 100.0;
 
 /// Turns a row's weights into its number of samples.
 #[derive(Clone, Copy)]
@@ -20,21 +23,22 @@ impl Counter {
     /// For one file whose weights are in `column`; `None` if nothing in it looks like counts.
     pub fn of(profile: &Profile, column: usize) -> Option<Self> {
         let named = profile.columns().position(Columns::SAMPLES);
-        if named.is_none() && profile.columns().name_and_unit(column).is_some_and(is_not_sampled) {
+        let measure = profile.columns().measure(column);
+        if named.is_none() && (is_memory(measure) || is_exact(measure)) {
             return None;
         }
         let column = named.unwrap_or(column);
         let weights = profile.stacks.iter().map(|(_, weights)| weights[column]);
-        let mut whole: Vec<u64> =
+        let mut integers: Vec<u64> =
             weights.filter(|&weight| weight != Weight::ZERO).map(Weight::to_u64).collect::<Option<_>>()?;
-        let stacks = whole.len();
-        let median = if stacks == 0 { 0 } else { *whole.select_nth_unstable(stacks / 2).1 };
-        let stands = match named {
+        let stacks = integers.len();
+        let median = if stacks == 0 { 0 } else { *integers.select_nth_unstable(stacks / 2).1 };
+        let are_counts = match named {
             Some(_) => profile.columns().count() > 1 || median <= LARGEST_NAMED_MEDIAN,
             None => stacks < ENOUGH_STACKS && median <= LARGEST_MEDIAN,
         };
-        let period = if stands { 1 } else { whole.into_iter().fold(0, greatest_common_divisor) };
-        (stands || median / period <= LARGEST_MEDIAN).then_some(Self { column, period: period as f64 })
+        let period = if are_counts { 1 } else { integers.into_iter().fold(0, greatest_common_divisor) };
+        (are_counts || median / period <= LARGEST_MEDIAN).then_some(Self { column, period: period as f64 })
     }
 
     #[inline]
@@ -43,10 +47,76 @@ impl Counter {
     }
 }
 
-/// Memory, and the events that valgrind counts exactly, however small their numbers are.
-fn is_not_sampled((name, unit): (&str, &str)) -> bool {
+/// What is known of the sampling error of one file's weights.
+#[derive(Clone, Copy)]
+pub enum Sampling {
+    /// The number of samples is in the file, or follows from it.
+    Counted(Counter),
+    /// The file states the average weight between two samples.
+    Periodic(Counter),
+    /// The lightest stacks are taken for single samples. If the weights are exact after all, those are so light
+    /// that it does no harm.
+    Guessed(Counter),
+    /// Every event was counted.
+    Exact,
+    Unknown,
+}
+
+impl Sampling {
+    pub fn of(profile: &Profile, column: usize) -> Self {
+        let measure = profile.columns().measure(column);
+        let has_count_column = profile.columns().position(Columns::SAMPLES).is_some();
+        let sampled = profile.columns().bytes_of_objects(column).unwrap_or(column);
+        let stated =
+            profile.columns().measure(sampled).period.map(Weight::to_f64).filter(|&period| period > 0.0);
+        match (stated, Counter::of(profile, column)) {
+            (_, Some(counter)) if has_count_column || stated.is_none() => Self::Counted(counter),
+            (Some(period), _) => Self::Periodic(Counter { column: sampled, period }),
+            _ if is_exact(measure) => Self::Exact,
+            _ => guess_period(profile, column)
+                .map_or(Self::Unknown, |period| Self::Guessed(Counter { column, period })),
+        }
+    }
+
+    /// Whether the file itself tells how many samples it has.
+    pub fn is_known(self) -> bool {
+        matches!(self, Self::Counted(_) | Self::Periodic(_))
+    }
+
+    /// How many samples a row's weights stand for, which need not be a whole number; 0 if that is unknown.
+    #[inline]
+    pub fn samples(self, weights: &[Weight]) -> f64 {
+        match self {
+            Self::Counted(counter) => counter.samples(weights),
+            Self::Periodic(Counter { column, period }) | Self::Guessed(Counter { column, period }) => {
+                weights[column].to_f64().abs() / period
+            }
+            Self::Exact | Self::Unknown => 0.0,
+        }
+    }
+}
+
+/// The weight below which a tenth of the stacks lie.
+fn guess_period(profile: &Profile, column: usize) -> Option<f64> {
+    let weights = profile.stacks.iter().map(|(_, weights)| weights[column].to_f64().abs());
+    let mut weights: Vec<f64> = weights.filter(|&weight| weight > 0.0).collect();
+    let stacks = weights.len();
+    if stacks < GUESS_STACKS {
+        return None;
+    }
+    let period = *weights.select_nth_unstable_by(stacks / 10, f64::total_cmp).1;
+    (weights.iter().sum::<f64>() >= GUESS_SAMPLES * period).then_some(period)
+}
+
+/// Bytes, and pprof's objects.
+pub fn is_memory(measure: Measure) -> bool {
+    measure.bytes().is_some() || measure.name.ends_with("_objects")
+}
+
+/// The events that valgrind counts, however small their numbers are.
+fn is_exact(measure: Measure) -> bool {
     const VALGRIND: &str = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge";
-    unit == "bytes" || name.ends_with("_objects") || VALGRIND.split(' ').any(|event| event == name)
+    VALGRIND.split(' ').any(|event| event == measure.name)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

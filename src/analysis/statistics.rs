@@ -1,9 +1,11 @@
-//! Intervals and tests for shares of samples. Every p-value is two-sided.
+//! Intervals, tests and distributions. Every p-value is two-sided.
 
 use std::f64::consts::SQRT_2;
 
 use libm::{erfc, exp, lgamma, log};
 
+/// From so many degrees of freedom on, Student's distribution is taken for the normal one.
+const NEARLY_NORMAL: f64 = 1000.0;
 /// The normal quantile of a 95% interval.
 const Z: f64 = 1.959_963_984_540_054;
 
@@ -19,61 +21,54 @@ pub fn wilson(hits: f64, samples: f64) -> (f64, f64) {
     (lower(hits), 1.0 - lower(samples - hits))
 }
 
-/// The p-value of the pooled z-test that two shares, each `(hits, samples)`, are equal.
-pub fn two_proportions((a, of_a): (f64, f64), (b, of_b): (f64, f64)) -> f64 {
-    let pooled = (a + b) / (of_a + of_b);
-    if of_a == 0.0 || of_b == 0.0 || pooled <= 0.0 || pooled >= 1.0 {
-        return 1.0;
-    }
-    let error = (pooled * (1.0 - pooled) * (1.0 / of_a + 1.0 / of_b)).sqrt();
-    erfc((a / of_a - b / of_b).abs() / error / SQRT_2)
+/// By how many standard deviations the second of two Poisson counts is too high, if it should make up
+/// `second_part` of their sum; negative if it is too low.
+///
+/// This is the root of the likelihood ratio test, with half a count taken off the difference. Unlike a z-test,
+/// it holds for small counts and for runs of very different lengths.
+pub fn poisson_deviation(first: f64, second: f64, second_part: f64) -> f64 {
+    let sum = first + second;
+    let expected = sum * second_part;
+    let excess = ((second - expected).abs() - 0.5).max(0.0).copysign(second - expected);
+    let term = |expected: f64, excess: f64| (expected + excess) * libm::log1p(excess / expected);
+    let deviance = 2.0 * (term(expected, excess) + term(sum - expected, -excess));
+    deviance.max(0.0).sqrt().copysign(excess)
 }
 
-/// Holm's correction: raises each p-value to allow for how many tests were made.
-pub fn holm(p_values: &[f64]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..p_values.len()).collect();
-    order.sort_unstable_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
-    let (mut adjusted, mut highest) = (vec![1.0; order.len()], 0.0f64);
-    for (rank, &test) in order.iter().enumerate() {
-        highest = highest.max(p_values[test] * (order.len() - rank) as f64);
-        adjusted[test] = highest.min(1.0);
+/// The chance of so many standard deviations or more, either way, in Student's distribution. With infinite
+/// `freedom` that is the normal distribution.
+pub fn two_sided_p(deviations: f64, freedom: f64) -> f64 {
+    if freedom >= NEARLY_NORMAL {
+        return erfc(deviations.abs() / SQRT_2);
     }
-    adjusted
+    incomplete_beta(freedom / 2.0, 0.5, freedom / (freedom + deviations * deviations))
 }
 
-/// What Welch's test needs of a value in each run. Runs where it is 0 need not be added.
-#[derive(Clone, Copy, Default)]
-pub struct Moments {
-    sum: f64,
-    squares: f64,
+/// The number of standard deviations whose [`two_sided_p`] is `p`.
+pub fn critical_value(p: f64, freedom: f64) -> f64 {
+    bisect(1e4, |deviations| two_sided_p(deviations, freedom) <= p)
 }
 
-impl Moments {
-    pub fn add(&mut self, value: f64) {
-        self.sum += value;
-        self.squares += value * value;
+/// The least number from 0 to `most` that `is_enough`, which must also hold of all greater ones.
+pub fn bisect(most: f64, is_enough: impl Fn(f64) -> bool) -> f64 {
+    let mut low = 0.0;
+    let mut high = most;
+    for _ in 0..48 {
+        let middle = (low + high) / 2.0;
+        if is_enough(middle) { high = middle } else { low = middle }
     }
-
-    /// The mean, and its variance.
-    fn mean(self, runs: f64) -> (f64, f64) {
-        let mean = self.sum / runs;
-        (mean, (self.squares - self.sum * mean).max(0.0) / (runs - 1.0) / runs)
-    }
+    high
 }
 
-/// The p-value of Welch's test that two means are equal, each over two runs or more.
-pub fn welch((a, runs_a): (Moments, usize), (b, runs_b): (Moments, usize)) -> f64 {
-    let (runs_a, runs_b) = (runs_a as f64, runs_b as f64);
-    let ((mean_a, variance_a), (mean_b, variance_b)) = (a.mean(runs_a), b.mean(runs_b));
-    let (gap, variance) = (mean_a - mean_b, variance_a + variance_b);
-    // Without spread, rounding alone would make equal means differ.
-    let equal = gap.abs() < 1e-12;
-    if equal || variance == 0.0 {
-        return f64::from(equal);
-    }
-    let part = variance_a / variance;
-    let freedom = 1.0 / (part.powi(2) / (runs_a - 1.0) + (1.0 - part).powi(2) / (runs_b - 1.0));
-    incomplete_beta(freedom / 2.0, 0.5, freedom / (freedom + gap * gap / variance))
+/// Of pairs of a value and its weight, the least value at or below which half the weight lies.
+pub fn weighted_median(values: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let mut values: Vec<(f64, f64)> = values.collect();
+    values.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut missing = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    values.into_iter().find_map(|(value, weight)| {
+        missing -= weight;
+        (missing <= 0.0).then_some(value)
+    })
 }
 
 /// `1 / (1 + term(1) / (1 + term(2) / ...))`, evaluated from far enough down for the fraction here.
@@ -86,7 +81,8 @@ fn incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
     let tail = |a: f64, b: f64, x: f64| {
         let front = a * log(x) + b * log(1.0 - x) + lgamma(a + b) - lgamma(a) - lgamma(b);
         let term = |index: u32| {
-            let (m, n) = (f64::from(index / 2), f64::from(index));
+            let m = f64::from(index / 2);
+            let n = f64::from(index);
             let factor = if index.is_multiple_of(2) { m * (b - m) } else { -(a + m) * (a + b + m) };
             factor * x / ((a + n - 1.0) * (a + n))
         };
@@ -121,52 +117,34 @@ mod tests {
         }
     }
 
-    /// `scipy.stats.chi2_contingency(table, correction=False)`, whose statistic is the square of z.
+    /// `2 * scipy.stats.t.sf(deviations, freedom)`
     #[test]
-    fn the_z_test_agrees_with_scipy() {
-        for (a, b, p) in [
-            ((217.0, 3104.0), (464.0, 3365.0), 5.556993779510667e-19),
-            ((10.0, 100.0), (20.0, 100.0), 0.04767038065616147),
-            ((0.0, 3000.0), (12.0, 3100.0), 0.0006469474519730039),
-            ((50.0, 1000.0), (51.0, 1000.0), 0.9186649681722273),
-            ((3.0, 20.0), (9.0, 20.0), 0.03843393023678176),
-            ((100.0, 1000.0), (140.0, 1000.0), 0.005915851074238032),
+    fn tails_and_critical_values_agree_with_scipy() {
+        for (deviations, freedom, p) in [
+            (0.3, 4.0, 0.7791214282774598),
+            (2.5, 4.0, 0.06676654481198814),
+            (4.2, 8.0, 0.002996513701081226),
+            (3.0, 13.5, 0.009879887302668509),
+            (6.0, 200.0, 9.115120348810346e-09),
+            (3.5, f64::INFINITY, 0.00046525815807105003),
         ] {
-            assert_close(two_proportions(a, b), p);
+            assert_close(two_sided_p(deviations, freedom), p);
+            assert_close(critical_value(p, freedom), deviations);
         }
     }
 
-    fn runs(values: &[f64]) -> (Moments, usize) {
-        let mut moments = Moments::default();
-        values.iter().for_each(|&value| moments.add(value));
-        (moments, values.len())
-    }
-
-    /// `scipy.stats.ttest_ind(a, b, equal_var=False)`
+    /// Twice the lesser tail of `scipy.stats.binom(first + second, part)` at `second`.
     #[test]
-    fn welch_agrees_with_scipy() {
-        let cases: [(&[f64], &[f64], f64); 5] = [
-            (&[0.07, 0.068, 0.072], &[0.138, 0.14, 0.131], 0.00038669937218485813),
-            (&[0.1, 0.2, 0.3], &[0.15, 0.22, 0.4, 0.31, 0.28], 0.3692460969212027),
-            (&[0.0, 0.0, 0.0], &[0.02, 0.021, 0.019], 0.0008322931113192301),
-            (&[0.5, 0.51, 0.49, 0.5], &[0.5, 0.51, 0.49, 0.501], 0.9668974501683023),
-            (&[0.1, 0.12, 0.11, 0.13, 0.09], &[0.13, 0.14, 0.12, 0.16, 0.15], 0.01707168123378265),
-        ];
-        for (a, b, p) in cases {
-            assert_close(welch(runs(a), runs(b)), p);
-        }
-    }
-
-    #[test]
-    fn runs_without_spread_are_equal_or_certainly_not() {
-        assert_close(welch(runs(&[0.1; 3]), runs(&[0.1; 7])), 1.0);
-        assert!(welch(runs(&[0.1; 3]), runs(&[0.3; 3])) < 1e-9);
-    }
-
-    #[test]
-    fn holm_steps_down_and_keeps_the_order() {
-        for (ours, expected) in holm(&[0.04, 0.01, 0.03, 0.6]).into_iter().zip([0.09, 0.04, 0.09, 0.6]) {
-            assert_close(ours, expected);
+    fn the_test_of_counts_is_close_to_the_exact_one() {
+        for (first, second, part, exact) in [
+            (0.0, 9.0, 0.5, 3.906e-03),
+            (200.0, 451.0, 0.5, 3.265e-23),
+            (100.0, 140.0, 0.5, 1.166e-02),
+            (5.0, 6.0, 0.1667, 9.227e-03),
+            (60.0, 12.0, 0.3333, 2.511e-03),
+        ] {
+            let p = two_sided_p(poisson_deviation(first, second, part), f64::INFINITY);
+            assert!((0.8..1.25).contains(&(p / exact)), "{p} is far from {exact}");
         }
     }
 }

@@ -42,6 +42,20 @@ impl Loader {
         self.load_merging(paths, pick, Merge::All)
     }
 
+    /// Like [`Loader::load`] for one file, whose format then decides on [`Plan::kept_if_at_hand`].
+    pub fn load_alone(&self, path: &Path, pick: Pick) -> Result<Profile> {
+        let mut profile = Profile::new(Columns::default(), Merge::All);
+        self.with_input(path, |input, format| {
+            let mut loader = self.clone();
+            loader.plan.kept |= self.plan.kept_if_at_hand.when(!format.from_perf);
+            let mut collector = Collector::new(&loader.plan, pick, Merge::All, Sum);
+            loader.import(input, format, &mut collector)?;
+            profile = collector.finish().0;
+            Ok(())
+        })?;
+        Ok(profile)
+    }
+
     pub fn load_merging(&self, paths: &[PathBuf], pick: Pick, merge: Merge) -> Result<Profile> {
         Ok(self.collect(paths, Collector::new(&self.plan, pick, merge, Sum))?.0)
     }
@@ -132,7 +146,7 @@ impl Loader {
         let mut selector = Selector::new(selection, self.plan.wanted_event(), destination);
         selector.style(format.style);
         let mut options = self.options.clone();
-        let crate::collect::Plan { selection: chosen, naming, choice, kept } = self.plan.clone();
+        let crate::collect::Plan { selection: chosen, naming, choice, kept, .. } = self.plan.clone();
         options.legacy = import::legacy::LegacyOptions {
             all_events: choice.all_events,
             choice,

@@ -161,7 +161,7 @@ pub fn loader(args: &Args, pace: Pace, report: &Report) -> Result<Loader> {
         return Err(Error::new("--all-events and --event-filter exclude each other"));
     }
     let plan =
-        Plan { selection: selection(args)?, naming: naming(args), choice: choice(args), kept: Facts::NONE };
+        Plan { selection: selection(args)?, naming: naming(args), choice: choice(args), ..Plan::default() };
     let format = args.choice(&INPUT_FORMAT).and_then(import::find_format);
     Ok(Loader {
         format,

@@ -107,7 +107,7 @@ pub fn each_counted(
 ) -> Result<Columns> {
     let mut agreed = Columns::default();
     for file in files {
-        let profile = loader.load(std::slice::from_ref(file), Pick::Counted)?;
+        let profile = loader.load_alone(file, Pick::Counted)?;
         let chosen = profile.columns().select(&[profile.columns().chosen]);
         chosen.check_against(&agreed).map_err(|error| error.in_file(&file.display().to_string()))?;
         if agreed.words().is_empty() {
@@ -134,9 +134,4 @@ pub fn describe(whole: Amount, counted: bool, measure: Measure) -> String {
 pub fn totals(tally: &Tally) -> [(&'static str, Cell<'static>); 2] {
     let samples = if tally.lacks_counts { Cell::Empty } else { Cell::Number(tally.whole.samples) };
     [("total", Cell::Weight(tally.whole.weight)), ("samples", samples)]
-}
-
-/// Like [`describe`], for weights of an unknown measure.
-pub fn describe_unnamed(whole: Amount, counted: bool) -> String {
-    describe(whole, counted, Measure::default())
 }

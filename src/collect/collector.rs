@@ -22,6 +22,9 @@ pub struct Plan {
     pub choice: Choice,
     /// The facts to keep of each frame. Frames that differ in them stay apart, even under one name.
     pub kept: Facts,
+    /// More facts to keep, of a file that is read by itself and holds them. Perf's recordings do not: theirs would
+    /// have to be looked up in debug information.
+    pub kept_if_at_hand: Facts,
 }
 
 impl Plan {

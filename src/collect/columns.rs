@@ -9,7 +9,7 @@ use crate::sys::text;
 pub enum Pick {
     /// Works on the chosen column alone.
     One,
-    /// Like `One`, with the `samples` column before it where the input has one besides.
+    /// Like `One`, with the column before it that tells the number of samples, where the input has one besides.
     Counted,
     /// Carries every column of our own formats through; of a profiler's, the chosen one.
     Carry,
@@ -74,7 +74,8 @@ impl Choice {
             columns.chosen = chosen;
             return Ok(KeptColumns { columns, from: every.collect(), input_width });
         }
-        let counts = columns.position(Columns::SAMPLES).filter(|_| pick == Pick::Counted);
+        let counts = columns.position(Columns::SAMPLES).or(columns.bytes_of_objects(chosen));
+        let counts = counts.filter(|_| pick == Pick::Counted);
         let others = every.filter(|&column| column != chosen && (keep_all || Some(column) == counts));
         let from: Vec<usize> = others.chain([chosen]).collect();
         let mut columns = columns.select(&from);

@@ -117,6 +117,11 @@ impl Columns {
         self.names.iter().position(|word| word == name).or_else(by_name)
     }
 
+    /// For a column that counts objects on a heap, the column of their bytes. A heap is sampled by bytes.
+    pub fn bytes_of_objects(&self, column: usize) -> Option<usize> {
+        self.position(&format!("{}_space", self.measure(column).name.strip_suffix("_objects")?))
+    }
+
     /// The column that `--sample-index` means.
     pub fn find(&self, wanted: &str) -> Result<usize> {
         let by_number = wanted.parse().ok().filter(|&column| column < self.count);

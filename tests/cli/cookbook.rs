@@ -39,7 +39,7 @@ fn check_recipes(console: &str) -> usize {
 
 #[test]
 fn every_block_has_a_test() {
-    let tested = ["sh", "console", "console duckdb", "bash perf", "bash fleet", "bash fleet-rest"];
+    let tested = ["sh", "console", "console duckdb", "bash perf", "bash ci", "bash fleet", "bash fleet-rest"];
     for (language, text) in blocks() {
         assert!(tested.contains(&language.as_str()), "no test runs this block:\n{text}");
     }
@@ -67,4 +67,22 @@ fn the_recording_recipes_find_the_hot_function() {
     let scratch = Scratch::new();
     let table = scratch.shell(&script).env("SOURCE", project("tests/data/record/spin.c")).run().warns(&[]);
     assert!(table.contains("inner"), "{table}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", feature = "perf-data"))]
+#[ignore = "needs perf and cc"]
+fn the_ci_job_fails_on_a_regression_alone() {
+    let job = block("bash ci");
+    let scratch = Scratch::new().with("bench.c", include_str!("../data/bench.c"));
+    let build_and_compare = |defines: &str| {
+        let cc = "cc -O0 -fno-omit-frame-pointer bench.c";
+        let build = format!("mkdir -p old new; {cc} -o old/bench; {cc} {defines} -o new/bench");
+        scratch.shell(&format!("{build}\n{job}")).run()
+    };
+    build_and_compare("-DPARSE=300").exits(1, &[]);
+    let comment = scratch.read("comment.md");
+    assert!(comment.contains("\n1. `parse` (own work): +"), "{comment}");
+    build_and_compare("-DRENDER=1 -Dparse=read_request").exits(0, &[]);
+    assert!(scratch.read("comment.md").starts_with("**No regression.**"));
 }

@@ -1,36 +1,48 @@
 //! `stack-compare`.
 
+mod fields;
+mod read;
 mod report;
 
-use std::path::{Path, PathBuf};
-
+use self::read::{AFTER, BEFORE};
+use self::report::Report;
 use super::flags::GENERAL;
-use super::load::Loader;
 use super::reading::{INPUT, NAMING, SELECTION};
-use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS};
+use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS, WIDTH};
 use super::{Context, Status, Tool};
-use crate::analysis::compare::{Comparison, Side, Verdict};
-use crate::analysis::diff;
-use crate::analysis::grouping::{Grouping, Groups};
+use crate::analysis::compare::{self, Comparison, Settings, Yardstick};
+use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::Pick;
 use crate::error::{Error, Result};
+use crate::sys::text;
 
-const BEFORE: Flag =
-    Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
-const AFTER: Flag = Flag::new("after", Value::Files("FILE"), "The runs after the change.");
+const GATE: Flag =
+    Flag::switch("gate", "Exit with 1 if something rose that is neither moved work nor ignored.");
+const ABSOLUTE: Flag = Flag::switch(
+    "absolute",
+    "The runs do fixed work: compare weights unscaled, and count a real rise of the total as a regression.",
+);
+const IGNORE: Flag = Flag::new(
+    "ignore",
+    Value::Text("PATTERN"),
+    "Accept any change of the functions that match, and of their work in callees. May be repeated.",
+);
 const ALPHA: Flag = Flag::new(
     "alpha",
     Value::Text("P"),
-    "The chance allowed that sampling error raises any false alarm. The default is 0.01.",
+    "The chance allowed that noise raises any false alarm. The default is 0.01.",
 );
 const MIN_CHANGE: Flag = Flag::new(
     "min-change",
     Value::Text("POINTS"),
-    "The least change of a self share that counts, in percentage points. The default is 1, or 0.5 with three \
-     or more runs on each side.",
+    "The least change that counts, in percent of the total. The default is 1, or 0.5 with three or more runs \
+     on each side.",
 );
-const GATE: Flag = Flag::switch("gate", "Exit with 1 if a function is up or new.");
+const NOISE: Flag = Flag::new(
+    "noise",
+    Value::Text("PERCENT"),
+    "How much a cost varies between runs, until several runs show it. The default is 7, and 5 for the total.",
+);
 const MAX_TOTAL_GROWTH: Flag = Flag::new(
     "max-total-growth",
     Value::Text("PERCENT"),
@@ -44,26 +56,31 @@ pub const TOOL: Tool = Tool {
         summary: "tell which functions changed, and whether by more than noise",
         usage: &["[OPTIONS] BEFORE AFTER", "[OPTIONS] --before FILE... --after FILE...", "[OPTIONS] [DIFF]"],
         about: "
-Prints both totals, and then each function whose self share really changed, the largest change first:
-`up`, `down`, `new` or `gone`. The rest are `same`. For the largest rise it shows the callers that it
-came through. Frames are grouped by function unless `--by` says otherwise. A single input is a diff
-with two columns, as `stack-diff` writes.
+Names the causes of a regression, the costliest first: the leaf that got slower, or the new caller.
+Then it prints both totals, and each function whose self cost really changed: `up`, `down`, `new` or
+`gone`. The rest are `same`. Frames are grouped by function unless `--by` says otherwise. A single
+input is a diff with two columns, as `stack-diff` writes.
 
-A change is real if a two-proportion z-test on sample counts says so, after Holm's correction for the
-number of functions, and if it is large enough. With three or more runs on each side, it must also be
-10% of the share before, and pass Welch's test on the runs' shares at 0.05.
+Runs may differ in length: the sides are scaled by the ratio of the typical function, so a fix does
+not make everything else rise. A uniform slowdown then goes unseen; for that, record fixed work and
+give `--absolute`. Bytes are never scaled.
 
-Counts come from a `samples` column, or else from dividing each file's weights by their greatest common
-divisor. Fractions, and weights whose median is then still above 1,000, are not counts. Then there is
-no z-test and no p-value, and the other rules decide.
+A change is real if it exceeds sampling error and the noise between runs, allowing for the number of
+functions, and is at least a tenth of the function's cost. Several runs on each side let the noise be
+measured, and show smaller changes. If nothing rose, the report says how large a rise it would have
+seen.
 
-Shares cannot see a uniform slowdown; `--max-total-growth` can.",
-        memory: "Grows with the distinct stacks of the largest file and the distinct names and calls of all, not \
-                 with the size of the input.",
+A rise that is paid for by what vanished under the same caller is a rename or an inlining, and no
+regression. Clone suffixes, hashes, JIT tiers and the numbers and lines of anonymous functions do not
+make another function.",
+        memory: "Grows with the distinct stacks and names of each file, not with the size of the input.",
         groups: &[
             Group { title: "Runs", flags: &[BEFORE, AFTER] },
-            Group { title: "Verdicts", flags: &[ALPHA, MIN_CHANGE, GATE, MAX_TOTAL_GROWTH] },
-            Group { title: "Output", flags: &[SHOW_SAME, BY, FORMAT] },
+            Group {
+                title: "Verdicts",
+                flags: &[GATE, ABSOLUTE, IGNORE, ALPHA, MIN_CHANGE, NOISE, MAX_TOTAL_GROWTH],
+            },
+            Group { title: "Output", flags: &[SHOW_SAME, BY, FORMAT, WIDTH] },
             SELECTION,
             NAMING,
             INPUT,
@@ -73,7 +90,7 @@ Shares cannot see a uniform slowdown; `--max-total-growth` can.",
             ("See what changed between two recordings", "stack-compare before.data after.data"),
             (
                 "Fail a build on a regression",
-                "stack-compare --gate --max-total-growth 5 --before old/*.folded --after new/*.folded",
+                "stack-compare --gate --absolute --before old/*.data --after new/*.data",
             ),
             ("Write a comment for a pull request", "stack-compare --format markdown old.folded new.folded"),
         ],
@@ -83,107 +100,69 @@ Shares cannot see a uniform slowdown; `--max-total-growth` can.",
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let (alpha, min_change) = (alpha(context)?, tables::percentage(context, &MIN_CHANGE, 100.0)?);
+    let settings = settings(context)?;
     let max_growth = tables::percentage(context, &MAX_TOTAL_GROWTH, f64::MAX)?;
-    let comparison = read(context)?;
-    if (args.has(&GATE) || max_growth.is_some()) && comparison.before.runs.min(comparison.after.runs) == 0 {
+    let input = read::sides(context, settings.absolute || max_growth.is_some())?;
+    let comparison = compare::compare(input.runs, &settings);
+    let has_empty_side = comparison.sides.before.runs == 0 || comparison.sides.after.runs == 0;
+    if has_empty_side && (args.has(&GATE) || max_growth.is_some()) {
         return Err(Error::new("one side has no weight, so there is nothing for a gate to judge"));
     }
-    if !comparison.has_counts() {
-        let rules =
-            if comparison.has_many_runs() { "size of change and Welch's test" } else { "size of change" };
-        context.report.note(format!("{NOT_COUNTS}, so verdicts go by {rules} alone; {GET_COUNTS}"));
-    }
-    let changes = comparison.judge(alpha, min_change);
-    let real = changes.partition_point(|change| change.verdict != Verdict::Same);
-    let (shown, hidden) = changes.split_at(if args.has(&SHOW_SAME) { changes.len() } else { real });
-    let written = context
-        .write(|output| report::write(output, tables::style(context), &comparison, shown, hidden.len()));
-    let rose = args.has(&GATE) && changes.iter().any(|change| change.verdict.is_rise());
-    let grew = max_growth.filter(|&limit| comparison.grew_beyond(limit)).and(comparison.growth());
+    let style = tables::style(context);
+    note_doubts(context, &comparison, &settings);
+    let report = Report {
+        comparison: &comparison,
+        measure: input.column.measure(0),
+        alpha: settings.alpha,
+        shows_same: args.has(&SHOW_SAME),
+        style,
+    };
+    let written = tables::write(context, |output| {
+        if style.is_for_people() { report.write(output) } else { fields::write(&report, output) }
+    });
+    let grew = comparison.growth.filter(|_| max_growth.is_some_and(|limit| comparison.grew_beyond(limit)));
     if let Some(growth) = grew {
-        context
-            .report
-            .note(format!("the total grew by {:.2}%, which is over --max-total-growth", 100.0 * growth));
+        let percent = 100.0 * growth.estimate;
+        context.report.note(format!("the total grew by {percent:.2}%, which is over --max-total-growth"));
     }
     match written {
         Err(error) if !error.is_closed_pipe() => Err(error),
-        _ if rose || grew.is_some() => Ok(Status::Negative),
+        _ if grew.is_some() || args.has(&GATE) && comparison.is_regression() => Ok(Status::Negative),
         written => written,
     }
 }
 
-fn alpha(context: &Context) -> Result<f64> {
+fn settings(context: &Context) -> Result<Settings> {
+    let ignored = context.args.all(&IGNORE).map(|pattern| pattern::compile(pattern.as_encoded_bytes()));
+    Ok(Settings {
+        alpha: alpha(context)?.unwrap_or(Settings::default().alpha),
+        min_change: tables::percentage(context, &MIN_CHANGE, 100.0)?,
+        run_noise: tables::percentage(context, &NOISE, 100.0)?,
+        absolute: context.args.has(&ABSOLUTE),
+        ignored: ignored.collect::<Result<_>>()?,
+    })
+}
+
+fn alpha(context: &Context) -> Result<Option<f64>> {
     const WHAT: &str = "a number between 0 and 1";
-    let Some(value) = context.args.value(&ALPHA) else { return Ok(0.01) };
+    let Some(value) = context.args.value(&ALPHA) else { return Ok(None) };
     let alpha: f64 = ALPHA.parse(value, WHAT)?;
-    if alpha > 0.0 && alpha < 1.0 { Ok(alpha) } else { Err(ALPHA.refuse(value, WHAT)) }
+    if alpha > 0.0 && alpha < 1.0 { Ok(Some(alpha)) } else { Err(ALPHA.refuse(value, WHAT)) }
 }
 
-fn read(context: &Context) -> Result<Comparison> {
-    let args = &context.args;
-    let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
-    let loader = tables::loader_for(context, grouping)?;
-    let mut comparison =
-        Comparison { groups: Groups::new(grouping), before: Side::default(), after: Side::default() };
-    let [before, after] = [&BEFORE, &AFTER].map(|flag| args.all(flag).map(PathBuf::from).collect::<Vec<_>>());
-    match (&before[..], &after[..], &args.operands[..]) {
-        ([_, ..], [_, ..], []) => read_runs(context, &loader, [&before, &after], &mut comparison)?,
-        ([], [], [before, after]) => {
-            read_runs(context, &loader, [&[before.into()], &[after.into()]], &mut comparison)?
-        }
-        ([], [], [] | [_]) => read_diff(context, &loader, &mut comparison)?,
-        _ => {
-            return Err(
-                context.usage_error("name two profiles, one diff, or runs with both --before and --after")
-            );
+/// Says on standard error what makes the verdicts weaker than the user may think.
+fn note_doubts(context: &Context, comparison: &Comparison, settings: &Settings) {
+    if comparison.is_sampling_guessed && comparison.yardstick == Yardstick::Absolute && !settings.absolute {
+        context
+            .report
+            .note("the profiles do not state a sampling period, so their sampling error is a guess");
+    } else if comparison.is_sampling_guessed {
+        context.report.note(format!("{NOT_COUNTS}, so their sampling error is a guess; {GET_COUNTS}"));
+    }
+    for pattern in &settings.ignored {
+        if !comparison.rows.iter().any(|row| pattern.is_match(&row.name)) {
+            let pattern = text::excerpt(pattern.as_str().as_bytes());
+            context.report.note(format!("--ignore {pattern} matches nothing"));
         }
     }
-    Ok(comparison)
-}
-
-fn read_runs(
-    context: &Context,
-    loader: &Loader,
-    files: [&[PathBuf]; 2],
-    into: &mut Comparison,
-) -> Result<()> {
-    context.check_stdin_once(files.into_iter().flatten())?;
-    let mut read_side = |files, side: &mut Side| {
-        tables::each_counted(loader, files, |file: &Path, profile| {
-            if !side.add_run(profile, profile.columns().chosen, &mut into.groups) {
-                context.report.note(format!("{}: no weight, so it does not count as a run", file.display()));
-            }
-        })
-    };
-    let (before, after) = (read_side(files[0], &mut into.before)?, read_side(files[1], &mut into.after)?);
-    if after.check_against(&before).is_err() {
-        let cause = format!(
-            "the sides measure different things: {} and {}",
-            before.words().concat(),
-            after.words().concat()
-        );
-        if context.args.has(&MAX_TOTAL_GROWTH) {
-            return Err(Error::new(cause).hint("pick the same column of each with --sample-index"));
-        }
-        context.report.note(cause);
-    }
-    Ok(())
-}
-
-fn read_diff(context: &Context, loader: &Loader, into: &mut Comparison) -> Result<()> {
-    let profile = loader.load(&context.files()?, Pick::Carry)?;
-    let columns = profile.columns();
-    if !profile.is_empty() && !columns.is_diff() {
-        let cause = format!("a single input must be a diff, but this has {}", columns.describe());
-        return Err(context.usage_error(&cause));
-    }
-    for (side, column, name) in
-        [(&mut into.before, diff::BEFORE, "before"), (&mut into.after, diff::AFTER, "after")]
-    {
-        if !side.add_run(&profile, column, &mut into.groups) {
-            context.report.note(format!("the diff has no weight {name}"));
-        }
-    }
-    Ok(())
 }

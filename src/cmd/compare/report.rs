@@ -1,134 +1,262 @@
-//! What `stack-compare` prints.
+//! What `stack-compare` prints for people: aligned text, or a Markdown comment for a pull request.
 
-use crate::analysis::compare::{Change, Comparison, Route, Side};
+use bstr::ByteSlice;
+
+use crate::analysis::compare::{Cause, Change, Comparison, Reach, Route, Side, Verdict, Yardstick};
+use crate::analysis::top::Amount;
 use crate::cmd::tables;
 use crate::error::Result;
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
+use crate::model::Measure;
 use crate::sys::text;
 
-/// People see no more callers of the top rise than this.
-const MAX_ROUTES: usize = 10;
+/// People see no more callers of the top rise than this, and a comment no more rows.
+const MOST_ROWS: usize = 10;
+/// A longer path in a comment keeps its root and its last frames.
+const LONGEST_COMMENT_PATH: usize = 8;
 
-/// Writes the `shown` changes, and the number of those that are `hidden`.
-pub fn write(
-    output: &mut Output,
-    style: Style,
-    comparison: &Comparison,
-    shown: &[Change],
-    hidden: usize,
-) -> Result<()> {
-    let rise = shown.iter().find(|change| change.verdict.is_rise());
-    let routes = rise.map_or_else(Vec::new, |rise| comparison.routes(rise.group));
-    let rise = rise.map(|rise| comparison.groups.names.get(rise.group));
-    if !style.is_for_people() {
-        let fields = fields(comparison, rise, &routes);
-        return exact_table(comparison, shown).write(output, style, &fields);
-    }
-    let say = |output: &mut Output, line: String| style.write_line(output, &[Cell::word(line)]);
-    let bullet = if style == Style::Markdown { "- " } else { "" };
-    let growth = comparison.growth().map(|growth| format!(" ({:+.2}%)", 100.0 * growth));
-    say(output, format!("{bullet}Before: {}", describe(&comparison.before)))?;
-    say(output, format!("{bullet}After:  {}{}\n", describe(&comparison.after), growth.unwrap_or_default()))?;
-    if shown.is_empty() {
-        return say(output, format!("No real change among {}.", text::count(hidden as u64, "function")));
-    }
-    readable_table(comparison, shown).write(output, style, &[])?;
-    if hidden > 0 {
-        say(
-            output,
-            format!("\nChanges are in points of self share. {hidden} more are the same; see --show-same."),
-        )?;
-    }
-    let Some(rise) = rise else { return Ok(()) };
-    style.write_line(
-        output,
-        &[Cell::word("\nThe rise of "), Cell::Name(rise), Cell::word(" came through:\n")],
-    )?;
-    Table::new(&routes[..routes.len().min(MAX_ROUTES)])
-        .column("change", |route| Cell::Change(route.after - route.before))
-        .column("before", |route| Cell::Share(route.before))
-        .column("after", |route| Cell::Share(route.after))
-        .column("caller", |route| caller(comparison, route).unwrap_or(Cell::word("(none)")))
-        .write(output, style, &[])?;
-    match routes.len().saturating_sub(MAX_ROUTES) {
-        0 => Ok(()),
-        more => say(output, format!("\nAnd {}.", text::count(more as u64, "more caller"))),
-    }
+pub struct Report<'a> {
+    pub comparison: &'a Comparison,
+    pub measure: Measure<'a>,
+    pub alpha: f64,
+    pub shows_same: bool,
+    pub style: Style,
 }
 
-fn describe(side: &Side) -> String {
-    let whole = tables::describe_unnamed(side.tally.whole, !side.tally.lacks_counts);
-    if side.runs < 2 {
-        whole
-    } else {
-        format!("{whole} over {} runs, {:.1} a run", side.runs, side.mean_total())
+/// A line of the table of causes. Only the first line of each has its figures.
+struct CauseLine<'a> {
+    figures: Option<&'a Cause>,
+    text: Vec<u8>,
+}
+
+impl Report<'_> {
+    pub fn listed_rows(&self) -> Vec<&Change> {
+        self.comparison.rows.iter().take_while(|row| self.shows_same || row.is_notable()).collect()
     }
-}
 
-fn caller<'a>(comparison: &'a Comparison, route: &Route) -> Option<Cell<'a>> {
-    route.caller.map(|caller| Cell::Name(comparison.groups.names.get(caller)))
-}
-
-fn readable_table<'a>(comparison: &'a Comparison, rows: &'a [Change]) -> Table<'a, Change> {
-    let (Comparison { groups, before, after }, mut table) = (comparison, Table::new(rows));
-    table
-        .column("verdict", |row| Cell::word(row.verdict.name()))
-        .column("change", |row| Cell::Change(row.change))
-        .column("self before", |row| Cell::Share(before.own_share(row.group)))
-        .column("after", |row| Cell::Share(after.own_share(row.group)))
-        .column("total before", |row| Cell::Share(before.total_share(row.group)))
-        .column("after", |row| Cell::Share(after.total_share(row.group)));
-    if comparison.has_counts() {
-        table.spare_column("p", |row| Cell::Probability(row.p_value));
+    pub fn write(&self, output: &mut Output) -> Result<()> {
+        self.write_outcome(output)?;
+        self.write_totals(output)?;
+        self.write_rows(output)?;
+        if self.style == Style::Text { self.write_routes(output) } else { Ok(()) }
     }
-    table.column("frame", |row| Cell::Name(groups.names.get(row.group)));
-    table
-}
 
-fn exact_table<'a>(comparison: &'a Comparison, rows: &'a [Change]) -> Table<'a, Change> {
-    let (Comparison { groups, before, after }, mut table) = (comparison, Table::new(rows));
-    table
-        .column("frame", |row| Cell::Name(groups.names.get(row.group)))
-        .column("verdict", |row| Cell::word(row.verdict.name()))
-        .column("change", |row| Cell::Change(row.change));
-    for (side, [own, total, own_share, total_share]) in [
-        (before, ["before_self", "before_total", "before_self_share", "before_total_share"]),
-        (after, ["after_self", "after_total", "after_self_share", "after_total_share"]),
-    ] {
+    fn say(&self, output: &mut Output, words: String) -> Result<()> {
+        self.style.write_paragraph(output, &[Cell::word(words)])
+    }
+
+    fn write_outcome(&self, output: &mut Output) -> Result<()> {
+        let Comparison { causes, total_rose, .. } = self.comparison;
+        let bold = if self.style == Style::Markdown { "**" } else { "" };
+        if causes.is_empty() {
+            let (heading, detail) = if *total_rose {
+                (
+                    "Regression.",
+                    " The total rose by more than noise, and no one function explains it.".to_owned(),
+                )
+            } else {
+                ("No regression.", self.sensitivity())
+            };
+            return self.say(output, format!("{bold}{heading}{bold}{detail}\n"));
+        }
+        let count = text::count(causes.len() as u64, "cause");
+        self.say(output, format!("{bold}Regression{bold}, with {count}:\n"))?;
+        if self.style == Style::Markdown {
+            causes.iter().try_for_each(|cause| self.write_comment_cause(output, cause))?;
+        } else {
+            self.write_cause_table(output)?;
+        }
+        output.put("\n")
+    }
+
+    /// How large a rise would have been seen, as a sentence with a blank before it.
+    fn sensitivity(&self) -> String {
+        let seen = self.comparison.detectable;
+        let places = [
+            (seen.in_tenth, "in a function that had a tenth of it"),
+            (seen.in_new, "in a new one"),
+            (seen.in_total, "overall"),
+        ];
+        let phrase = |(rise, place): (Option<f64>, &str)| Some(format!("{:.1}% {place}", 100.0 * rise?));
+        match places.into_iter().filter_map(phrase).collect::<Vec<_>>().join(", ") {
+            phrases if phrases.is_empty() => " But these runs could not have shown one.".to_owned(),
+            phrases => format!(" These rises of the total would be seen four times in five: {phrases}."),
+        }
+    }
+
+    fn write_cause_table(&self, output: &mut Output) -> Result<()> {
+        let mut lines = Vec::new();
+        for cause in &self.comparison.causes {
+            lines.push(CauseLine { figures: Some(cause), text: cause.name.clone() });
+            lines.extend(
+                place(cause).map(|place| CauseLine { figures: None, text: [b"at ", &place[..]].concat() }),
+            );
+            lines.push(CauseLine { figures: None, text: [b"on ", &cause.path.join(&b';')[..]].concat() });
+        }
+        let lines: Vec<&CauseLine> = lines.iter().collect();
+        Table::<&CauseLine>::new(&lines)
+            .column("cost", |line| {
+                line.figures.map_or(Cell::Empty, |cause| Cell::Difference(cause.cost, self.measure))
+            })
+            .column("of total", |line| line.figures.map_or(Cell::Empty, |cause| Cell::Share(cause.share)))
+            .spare_column("what", |line| line.figures.map_or(Cell::Empty, |cause| Cell::word(what(cause))))
+            .column("cause", |line| Cell::Name(&line.text))
+            .write(output, self.style, &[])
+    }
+
+    fn write_comment_cause(&self, output: &mut Output, cause: &Cause) -> Result<()> {
+        let mut path: Vec<&[u8]> = cause.path.iter().map(Vec::as_slice).collect();
+        if path.len() > LONGEST_COMMENT_PATH {
+            path.splice(1..path.len() + 2 - LONGEST_COMMENT_PATH, ["…".as_bytes()]);
+        }
+        let path = path.join(&b';');
+        let place = place(cause);
+        let mut cells = vec![
+            Cell::word("1. "),
+            Cell::Name(&cause.name),
+            Cell::word(format!(" ({}): ", what(cause))),
+            Cell::Difference(cause.cost, self.measure),
+            Cell::word(format!(", {:.1}% of the total", 100.0 * cause.share)),
+        ];
+        cells.extend(place.iter().flat_map(|place| [Cell::word(", at "), Cell::Name(place)]));
+        cells.extend([Cell::word(", on "), Cell::Name(&path)]);
+        self.style.write_line(output, &cells)
+    }
+
+    fn write_totals(&self, output: &mut Output) -> Result<()> {
+        let Comparison { growth, yardstick, scale, .. } = *self.comparison;
+        let bullet = if self.style == Style::Markdown { "- " } else { "" };
+        let growth = growth.map_or_else(String::new, |growth| {
+            let [estimate, low, high] = [growth.estimate, growth.low, growth.high].map(|part| 100.0 * part);
+            let level = (1e8 * (1.0 - self.alpha)).round() / 1e6;
+            format!(" ({estimate:+.2}%; {level}% interval {low:+.1}% to {high:+.1}%)")
+        });
+        let scaling = match yardstick {
+            Yardstick::Typical => format!("before times {scale:.3}, the ratio of the typical function"),
+            Yardstick::Shares => {
+                "by shares, as too few functions have enough samples for a better yardstick".to_owned()
+            }
+            Yardstick::Absolute => "none".to_owned(),
+        };
+        for (title, side, rest) in [("Before:", Side::Before, ""), ("After: ", Side::After, &growth)] {
+            let total = self.total(side);
+            // The name of the measure comes from the input.
+            let is_plain = self.measure.name.bytes().chain(self.measure.unit.bytes()).all(is_plain_byte);
+            let total = if is_plain { Cell::word(total.clone()) } else { Cell::Name(total.as_bytes()) };
+            self.style.write_paragraph(
+                output,
+                &[Cell::word(format!("{bullet}{title} ")), total, Cell::word(rest)],
+            )?;
+        }
+        self.say(output, format!("{bullet}Scale:  {scaling}\n"))
+    }
+
+    fn total(&self, side: Side) -> String {
+        let side = self.comparison.sides[side];
+        let amount = Amount { weight: side.weight, samples: side.samples.unwrap_or(0.0) };
+        let whole = tables::describe(amount, side.samples.is_some(), self.measure);
+        if side.runs < 2 {
+            return whole;
+        }
+        let mean = side.weight.to_f64() / side.runs as f64;
+        let mean = self.measure.scaled_amount(mean).unwrap_or_else(|| format!("{mean:.1}"));
+        format!("{whole} over {} runs, {mean} a run", side.runs)
+    }
+
+    fn write_rows(&self, output: &mut Output) -> Result<()> {
+        let mut rows = self.listed_rows();
+        let same = self.comparison.rows.len() - rows.len();
+        if rows.is_empty() {
+            return self
+                .say(output, format!("No real change among {}.", text::count(same as u64, "function")));
+        }
+        let is_brief = self.style == Style::Markdown && !self.shows_same;
+        let left_out = if is_brief { rows.drain(MOST_ROWS.min(rows.len())..).len() } else { 0 };
+        self.table(&rows).write(output, self.style, &[])?;
+        let mut legend = "\nChanges are in points of self share. Costs are of one run.".to_owned();
+        if left_out > 0 {
+            legend += &format!(" {left_out} smaller changes are left out.");
+        }
+        if same > 0 {
+            legend += &format!(" {same} more are the same; see --show-same.");
+        }
+        self.say(output, legend)?;
+        let bullet = || Cell::word(if self.style == Style::Markdown { "- " } else { "" });
+        let mut notes = Vec::new();
+        for row in rows {
+            if let Some(payer) = &row.moved_from {
+                notes.push(vec![
+                    bullet(),
+                    Cell::Name(&row.name),
+                    Cell::word(" took over work from "),
+                    Cell::Name(payer),
+                ]);
+            } else if row.is_ignored {
+                notes.push(vec![bullet(), Cell::Name(&row.name), Cell::word(" is ignored")]);
+            }
+        }
+        output.put(if notes.is_empty() { "" } else { "\n" })?;
+        notes.iter().try_for_each(|note| self.style.write_paragraph(output, note))
+    }
+
+    fn table<'t>(&'t self, rows: &'t [&'t Change]) -> Table<'t, &'t Change> {
+        let comparison = self.comparison;
+        let share = |reach, side| move |row: &&Change| Cell::Share(comparison.share(row, reach, side));
+        let mut table = Table::<&Change>::new(rows);
         table
-            .column(own, |row| Cell::Weight(side.tally.cost(row.group).own.weight))
-            .column(total, |row| Cell::Weight(side.tally.cost(row.group).total.weight))
-            .column(own_share, |row| Cell::Share(side.own_share(row.group)))
-            .column(total_share, |row| Cell::Share(side.total_share(row.group)));
+            .column("verdict", |row| Cell::word(row.findings.own.verdict.name()))
+            .column("change", |row| Cell::Change(comparison.share_change(row)))
+            .spare_column("self before", share(Reach::Own, Side::Before))
+            .spare_column("after", share(Reach::Own, Side::After))
+            .spare_column("total before", share(Reach::Total, Side::Before))
+            .spare_column("after", share(Reach::Total, Side::After));
+        if comparison.has_p_values {
+            table.spare_column("p", |row| Cell::Probability(row.findings.own.p_value));
+        }
+        table
+            .column("cost", |row| Cell::Difference(row.findings.own.rise, self.measure))
+            .column("total", |row| Cell::word(row.findings.total.verdict.name()))
+            .column("frame", |row| Cell::Name(&row.name));
+        table
     }
-    if comparison.has_counts() {
-        table.column("p_value", |row| Cell::Probability(row.p_value));
+
+    fn write_routes(&self, output: &mut Output) -> Result<()> {
+        let is_blamed = |rise: &&Change| rise.is_cause && !self.comparison.routes.is_empty();
+        let Some(rise) = self.comparison.top_rise().filter(is_blamed) else { return Ok(()) };
+        let heading = [Cell::word("\nThe rise of "), Cell::Name(&rise.name), Cell::word(" came through:\n")];
+        self.style.write_paragraph(output, &heading)?;
+        let routes: Vec<&Route> = self.comparison.routes.iter().take(MOST_ROWS).collect();
+        Table::<&Route>::new(&routes)
+            .column("change", |route| Cell::Change(route.share.rise()))
+            .column("before", |route| Cell::Share(route.share.before))
+            .column("after", |route| Cell::Share(route.share.after))
+            .column("caller", |route| route.caller.as_deref().map_or(Cell::word("(none)"), Cell::Name))
+            .write(output, self.style, &[])?;
+        match self.comparison.routes.len() - routes.len() {
+            0 => Ok(()),
+            more => self.say(output, format!("\nAnd {}.", text::count(more as u64, "more caller"))),
+        }
     }
-    table
 }
 
-/// What JSON holds besides the rows.
-fn fields<'a>(
-    comparison: &'a Comparison,
-    rise: Option<&'a [u8]>,
-    routes: &'a [Route],
-) -> [(&'a str, Cell<'a>); 4] {
-    let side = |side: &Side| {
-        let runs = ("runs", Cell::Weight((side.runs as u64).into()));
-        Cell::Object(tables::totals(&side.tally).into_iter().chain([runs]).collect())
-    };
-    let callers = Table::new(routes)
-        .column("frame", |route| caller(comparison, route).unwrap_or(Cell::Empty))
-        .column("change", |route| Cell::Change(route.after - route.before))
-        .column("before_share", |route| Cell::Share(route.before))
-        .column("after_share", |route| Cell::Share(route.after))
-        .to_cell();
-    let rise = rise.map(|name| Cell::Object(vec![("frame", Cell::Name(name)), ("callers", callers)]));
-    [
-        ("before", side(&comparison.before)),
-        ("after", side(&comparison.after)),
-        ("growth", comparison.growth().map_or(Cell::Empty, Cell::Change)),
-        ("top_rise", rise.unwrap_or(Cell::Empty)),
-    ]
+/// Whether a byte means nothing to Markdown or to a terminal.
+fn is_plain_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"-_".contains(&byte)
+}
+
+fn what(cause: &Cause) -> &'static str {
+    match (cause.verdict, cause.reach) {
+        (Verdict::New, Reach::Own) => "new function",
+        (Verdict::New, Reach::Total) => "new caller",
+        (_, Reach::Own) => "own work",
+        (_, Reach::Total) => "callees",
+    }
+}
+
+/// `file:line`, or the file alone, unless the name says so already.
+fn place(cause: &Cause) -> Option<Vec<u8>> {
+    let source = cause.source.as_ref()?;
+    let line = if source.line > 0 { format!(":{}", source.line) } else { String::new() };
+    Some([&source.file[..], line.as_bytes()].concat()).filter(|place| !cause.name.contains_str(place))
 }

@@ -80,6 +80,25 @@ fn line<'a, R>(
     line + &indent + &shortened(text, room) + "\n"
 }
 
+/// The lines of `text`, each broken at blanks to fit `width`. A word that is wider by itself is shortened.
+pub fn wrapped(text: &str, width: usize) -> String {
+    let mut out = String::new();
+    for line in text.split('\n') {
+        let mut used = 0;
+        for word in line.split(' ').map(|word| shortened(word.to_owned(), width.max(ROOM_AT_LEAST))) {
+            if used > 0 {
+                let fits = used + 1 + columns(&word) <= width;
+                out.push(if fits { ' ' } else { '\n' });
+                used = if fits { used + 1 } else { 0 };
+            }
+            used += columns(&word);
+            out += &word;
+        }
+        out.push('\n');
+    }
+    out
+}
+
 /// Cuts the middle out, since both ends of a name tell it from others.
 fn shortened(text: String, room: usize) -> String {
     if text.len() <= room || text.width() <= room {

@@ -17,7 +17,10 @@ pub enum Cell<'a> {
     Weight(Weight),
     /// A weight that people see in a fitting multiple of its unit.
     Amount(Weight, Measure<'a>),
+    /// A difference of weights, which people see like an amount, with its sign.
+    Difference(f64, Measure<'a>),
     Number(f64),
+    Boolean(bool),
     /// A fraction of 1, which people see as a percentage.
     Share(f64),
     /// A difference of shares, which people see in points, with its sign.
@@ -64,7 +67,9 @@ impl<'a> Cell<'a> {
             Self::Nested(_, name) => printable(name).into_owned(),
             Self::Weight(weight) => weight.to_string(),
             Self::Amount(weight, measure) => measure.scaled(*weight),
+            Self::Difference(difference, measure) => signed(*difference, *measure),
             Self::Number(number) => number.to_string(),
+            Self::Boolean(value) => value.to_string(),
             Self::Share(share) => format!("{:.2}%", 100.0 * share),
             Self::Change(change) => format!("{:+.2}", 100.0 * change),
             Self::Interval(low, high) => format!("{:.1}-{:.1}%", 100.0 * low, 100.0 * high),
@@ -85,6 +90,7 @@ impl<'a> Cell<'a> {
     fn exact(&self) -> String {
         match self {
             Self::Amount(weight, _) => weight.to_string(),
+            Self::Difference(difference, _) => difference.to_string(),
             Self::Share(value) | Self::Change(value) | Self::Probability(value) => format!("{value:?}"),
             _ => self.shown(),
         }
@@ -122,6 +128,13 @@ impl<'a> Cell<'a> {
         out.push(b':');
         self.push_json(out);
     }
+}
+
+fn signed(difference: f64, measure: Measure) -> String {
+    let size = difference.abs();
+    let places = if size >= 10.0 || size == 0.0 { 0 } else { 2 };
+    let digits = measure.scaled_amount(size).unwrap_or_else(|| format!("{size:.places$}"));
+    format!("{}{digits}", if difference < 0.0 { '-' } else { '+' })
 }
 
 fn bar(share: f64) -> String {

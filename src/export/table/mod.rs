@@ -31,6 +31,16 @@ impl Style {
         let spell = |cell: &Cell| if self == Self::Markdown { cell.markdown() } else { cell.shown() };
         output.put(cells.iter().map(spell).collect::<String>() + "\n")
     }
+
+    /// Like [`Style::write_line`], but text is broken at blanks to fit the output's width.
+    pub fn write_paragraph(self, output: &mut Output, cells: &[Cell]) -> Result<()> {
+        match output.width().filter(|_| self == Self::Text) {
+            Some(width) => {
+                output.put(aligned::wrapped(&cells.iter().map(Cell::shown).collect::<String>(), width))
+            }
+            None => self.write_line(output, cells),
+        }
+    }
 }
 
 struct Column<'a, R> {

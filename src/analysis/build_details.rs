@@ -1,0 +1,93 @@
+//! What compilers and runtimes put into a function's name that differs from one build or run to the next.
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use crate::folded::ANONYMOUS;
+
+/// The copies and parts of a function that GCC and LLVM make, as a suffix or in a demangler's note.
+const CLONE: &str = r"(?:\.(?:llvm|isra|constprop|part|lto_priv|__uniq|specialized|clone|cold)\.[0-9A-F]+|\.cold|\.localalias)+";
+
+/// Each is taken out, except for what its groups match.
+const DETAILS: [&str; 8] = [
+    r" \[clone \.[^\]]*\]",
+    // Rust's hashes: of a symbol, demangled or not, and of a crate.
+    r"::h[0-9a-f]{16}\b|17h[0-9a-f]{16}(E)\b|\b\[[0-9a-f]{8,16}\](::)",
+    // The JVM's hidden classes, which have a serial number, an address or both.
+    r"(\$\$Lambda|LambdaForm\$[A-Z]+)(?:\$\d+)?(?:[/.+_](?:0x[0-9a-f]+|\d+)\b)*",
+    r"(\$Proxy|jdk[./]proxy|Generated[A-Za-z]+Accessor)\d+",
+    r"(CGLIB\$\$|\$ByteBuddy\$|\$HibernateProxy\$|\$MockitoMock\$)[0-9A-Za-z]+",
+    // The tiers of V8, of .NET and of async-profiler.
+    r"^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[*~^+]'?",
+    r"\[(?:Tier[01]\w*|QuickJitted|MinOptJitted|Optimized\w*|Instrumented\w*|PreJIT|ReadyToRun)\]$",
+    r"_\[[01]\]$",
+];
+
+static ANY_DETAIL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(r"(?-u){CLONE}$| \({CLONE}\)$|{}", DETAILS.join("|"));
+    Regex::new(&pattern).expect("the patterns are valid")
+});
+
+/// A function's name without clone suffixes, return type, hashes, generated classes' numbers and JIT tier.
+pub fn strip(function: &[u8]) -> Vec<u8> {
+    if is_bare_tier(function) {
+        return ANONYMOUS.to_vec();
+    }
+    let mut name = function.to_vec();
+    // Every detail has one of these bytes, and most names that have none are spared the patterns.
+    if name.find_byteset(".[$:0123456789").is_some() && ANY_DETAIL.is_match(&name) {
+        let groups = |found: &regex::bytes::Captures| -> Vec<u8> {
+            found.iter().skip(1).flatten().flat_map(|group| group.as_bytes()).copied().collect()
+        };
+        name = ANY_DETAIL.replace_all(function, groups).into_owned();
+    }
+    name.drain(..return_type_length(&name));
+    if name.is_empty() { function.to_vec() } else { name }
+}
+
+/// Whether this is how V8 names a function without a name to perf, such as `JS:*`.
+pub fn is_bare_tier(function: &[u8]) -> bool {
+    matches!(function, [.., b':', b'*' | b'~' | b'^' | b'+'] | [.., b':', b'*' | b'+', b'\''])
+        && ANY_DETAIL.find(function).is_some_and(|found| found.len() == function.len())
+}
+
+/// The length of the return type that a demangler puts before a C++ template, with its blank; else 0.
+fn return_type_length(name: &[u8]) -> usize {
+    const BUILT_IN: [&str; 9] =
+        ["void", "bool", "char", "short", "int", "long", "unsigned", "float", "double"];
+    if !name.contains(&b' ') {
+        return 0;
+    }
+    let mut depth = 0usize;
+    let mut start = 0;
+    let mut end = name.len();
+    for (at, &byte) in name.iter().enumerate() {
+        let follows_name = at > start && name[at - 1] != b':';
+        let opens_parameters = byte == b'(' && follows_name;
+        if depth == 0 && (opens_parameters || !follows_name && name[at..].starts_with(b"operator")) {
+            end = at;
+            break;
+        }
+        match byte {
+            b'<' | b'(' | b'[' | b'{' => depth += 1,
+            b'>' | b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            b' ' if depth == 0 => start = at + 1,
+            _ => {}
+        }
+    }
+    let function = &name[start..end];
+    let is_operator = name[end..].starts_with(b"operator");
+    let is_template =
+        function.ends_with(b">") && !function.starts_with(b"<") || is_operator && name[end..].contains(&b'<');
+    let first_word = name.split(|byte| b" *&".contains(byte)).next().unwrap_or_default();
+    let is_built_in = BUILT_IN.iter().any(|word| word.as_bytes() == first_word);
+    let is_named = name[start..].first().is_some_and(|&byte| byte.is_ascii_alphabetic() || byte == b'_')
+        || name[start..].starts_with(b"(anonymous namespace)");
+    if is_named && (is_template || is_built_in && (is_operator || function.contains_str("::"))) {
+        start
+    } else {
+        0
+    }
+}

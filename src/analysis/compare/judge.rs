@@ -1,0 +1,106 @@
+//! Whether a change is real: beyond noise, allowing for the number of tests, and large enough to matter.
+
+use ahash::AHashSet;
+
+use super::comparison::{Detectable, Finding, Verdict};
+use super::functions::FunctionId;
+use super::noise::{Noise, Spread};
+use super::pooled::Pooled;
+use super::sides::{ByReach, BySide, Reach};
+use crate::analysis::statistics::{bisect, critical_value, two_sided_p};
+use crate::model::{Id, Weight};
+
+/// A change must be this part of the cost before. Rebuilding a program shifts its code, and with it each
+/// function's cost by some percent, in every run alike.
+const MIN_RELATIVE_CHANGE: f64 = 0.1;
+/// Lets a change of exactly the minimum count, though neither is exact as a float.
+pub const SLACK: f64 = 1e-9;
+/// No change among fewer samples can be significant, so such a function does not count as a test.
+const LEAST_SAMPLES: f64 = 8.0;
+/// A change that is so many standard deviations beyond the threshold is seen four times in five.
+pub const POWER_DEVIATIONS: f64 = 0.84;
+
+pub struct Judge<'a> {
+    pub pooled: &'a Pooled,
+    pub noise: &'a Noise,
+    alpha: f64,
+    /// As a fraction of the total.
+    min_change: f64,
+    /// What p-values are multiplied by: Bonferroni's correction.
+    tests: ByReach<f64>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(pooled: &'a Pooled, noise: &'a Noise, alpha: f64, min_change: f64) -> Self {
+        let tests = ByReach::from_fn(|reach| count_tests(pooled, reach, min_change) as f64);
+        Self { pooled, noise, alpha, min_change, tests }
+    }
+
+    pub fn finding(&self, function: FunctionId, reach: Reach) -> Finding {
+        let costs = self.pooled.cost(function);
+        let amount = costs[reach].amount;
+        let p_value = self.p_value(function, reach, amount);
+        let verdict = match costs.total.weight {
+            _ if p_value >= self.alpha || !self.is_large(amount) => Verdict::Same,
+            BySide { before: Weight::ZERO, .. } => Verdict::New,
+            BySide { after: Weight::ZERO, .. } => Verdict::Gone,
+            _ if amount.rise() > 0.0 => Verdict::Up,
+            _ => Verdict::Down,
+        };
+        Finding { verdict, rise: amount.rise(), p_value, weight: costs[reach].weight }
+    }
+
+    /// Whether a function would be `up` or `new` if these were its amounts.
+    pub fn is_rise(&self, function: FunctionId, reach: Reach, amount: BySide<f64>) -> bool {
+        amount.rise() > 0.0 && self.is_large(amount) && self.p_value(function, reach, amount) < self.alpha
+    }
+
+    fn p_value(&self, function: FunctionId, reach: Reach, amount: BySide<f64>) -> f64 {
+        let has_both_sides = !self.pooled.runs.before.is_empty() && !self.pooled.runs.after.is_empty();
+        if !has_both_sides || !self.pooled.functions.get(function).is_judged {
+            return 1.0;
+        }
+        let spread = self.noise.spread(self.pooled, function, reach);
+        (two_sided_p(self.noise.deviation(amount, spread), spread.freedom) * self.tests[reach]).min(1.0)
+    }
+
+    fn is_large(&self, amount: BySide<f64>) -> bool {
+        let whole = self.pooled.whole.amount;
+        let whole = if amount.rise() > 0.0 { whole.after } else { whole.before };
+        let least = (self.min_change * whole.abs()).max(MIN_RELATIVE_CHANGE * amount.before.abs());
+        amount.rise().abs() * (1.0 + SLACK) >= least.max(SLACK * whole.abs())
+    }
+
+    /// The rises that would be seen four times in five.
+    pub fn detectable(&self) -> Detectable {
+        Detectable { in_tenth: self.least_seen(0.1), in_new: self.least_seen(0.0), in_total: None }
+    }
+
+    /// The least rise that is seen four times in five in a function with this share, as a fraction of the total.
+    fn least_seen(&self, share: f64) -> Option<f64> {
+        let whole = self.pooled.whole.amount.before;
+        let before = share * whole;
+        let threshold = critical_value(self.alpha / self.tests.own, f64::INFINITY) + POWER_DEVIATIONS;
+        let is_seen = |fraction: f64| {
+            let amount = BySide { before, after: before + fraction * whole };
+            self.is_large(amount) && self.noise.deviation(amount, Spread::USUAL) >= threshold
+        };
+        (self.pooled.whole.amount.least() > 0.0 && is_seen(10.0)).then(|| bisect(10.0, is_seen))
+    }
+}
+
+/// How many costs are large enough that they might have changed. Leaving out the others is fair, as their size
+/// says nothing of which side has more. Callers with the very same stacks count once.
+fn count_tests(pooled: &Pooled, reach: Reach, min_change: f64) -> usize {
+    let least = min_change * pooled.whole.amount.least();
+    let is_counted = pooled.whole.samples.least() > 0.0;
+    let mut distinct = AHashSet::new();
+    for function in pooled.functions.ids() {
+        let cost = &pooled.cost(function)[reach];
+        if cost.amount.sum() > least && (!is_counted || cost.samples.sum() >= LEAST_SAMPLES) {
+            let leaf = (reach == Reach::Own).then_some(function.index());
+            distinct.insert((cost.weight.before, cost.weight.after, leaf));
+        }
+    }
+    distinct.len().max(1)
+}

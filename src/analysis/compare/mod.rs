@@ -1,0 +1,30 @@
+//! Which functions changed between two sets of runs, whether by more than noise, and which of them are to blame.
+//!
+//! [`profiles`] and [`diff`] do it with the default settings. For several runs a side, or other settings, add each
+//! run to [`Runs`] and call [`compare`]. `docs/statistics.md` states the rules.
+
+mod anonymous;
+mod causes;
+mod comparison;
+mod fixed_costs;
+mod functions;
+mod growth;
+mod judge;
+mod moved_calls;
+mod moved_work;
+mod noise;
+mod pooled;
+mod runs;
+mod settings;
+mod sides;
+mod steps;
+mod yardstick;
+
+pub use comparison::{Cause, Change, Comparison, Route, Summary, Verdict};
+pub use runs::Runs;
+pub use settings::Settings;
+pub use sides::{Reach, Side};
+pub use steps::compare;
+#[allow(unused_imports, reason = "the entry points for viewers")]
+pub use steps::{diff, profiles};
+pub use yardstick::Yardstick;

@@ -1,0 +1,82 @@
+//! Reading the two sides of `stack-compare`: two files, several runs of each, or one diff.
+
+use std::path::{Path, PathBuf};
+
+use crate::analysis::compare::{Runs, Side};
+use crate::analysis::diff;
+use crate::analysis::grouping::Grouping;
+use crate::cli::{Flag, Value};
+use crate::cmd::load::Loader;
+use crate::cmd::{Context, tables};
+use crate::collect::Pick;
+use crate::error::{Error, Result};
+use crate::model::{Columns, Facts, Profile};
+
+pub const BEFORE: Flag =
+    Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
+pub const AFTER: Flag = Flag::new("after", Value::Files("FILE"), "The runs after the change.");
+
+pub struct Sides {
+    pub runs: Runs,
+    /// The one column that is compared.
+    pub column: Columns,
+}
+
+/// With `needs_one_measure`, sides that measure different things are an error, and not only worth a note.
+pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
+    let args = &context.args;
+    let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
+    let mut loader = tables::loader_for(context, grouping)?;
+    loader.plan.kept_if_at_hand = Facts::SOURCE.when(grouping == Grouping::Function);
+    let mut runs = Runs::new(grouping);
+    let files_of = |flag| args.all(flag).map(PathBuf::from).collect::<Vec<_>>();
+    let (before, after) = match (&files_of(&BEFORE)[..], &files_of(&AFTER)[..], &args.operands[..]) {
+        (before @ [_, ..], after @ [_, ..], []) => (before.to_vec(), after.to_vec()),
+        ([], [], [before, after]) => (vec![before.into()], vec![after.into()]),
+        ([], [], [] | [_]) => {
+            add_diff(context, &loader, &mut runs)?;
+            return Ok(Sides { runs, column: Columns::default() });
+        }
+        _ => {
+            return Err(
+                context.usage_error("name two profiles, one diff, or runs with both --before and --after")
+            );
+        }
+    };
+    context.check_stdin_once(before.iter().chain(&after))?;
+    let mut add_side = |side, files| {
+        tables::each_counted(&loader, files, |file: &Path, profile: &Profile| {
+            if !runs.add(side, profile, profile.columns().chosen) {
+                context.report.note(format!("{}: no weight, so it does not count as a run", file.display()));
+            }
+        })
+    };
+    let before = add_side(Side::Before, &before)?;
+    let after = add_side(Side::After, &after)?;
+    if after.check_against(&before).is_err() {
+        let [before, after] = [&before, &after].map(|column| column.words().concat());
+        let cause = format!("the sides measure different things: {before} and {after}");
+        if needs_one_measure {
+            return Err(Error::new(cause).hint("pick the same column of each with --sample-index"));
+        }
+        context.report.note(cause);
+        return Ok(Sides { runs, column: Columns::default() });
+    }
+    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after } })
+}
+
+fn add_diff(context: &Context, loader: &Loader, runs: &mut Runs) -> Result<()> {
+    let profile = loader.load(&context.files()?, Pick::Carry)?;
+    let columns = profile.columns();
+    if !profile.is_empty() && !columns.is_diff() {
+        let cause = format!("a single input must be a diff, but this has {}", columns.describe());
+        return Err(context.usage_error(&cause));
+    }
+    for (side, column, name) in [(Side::Before, diff::BEFORE, "before"), (Side::After, diff::AFTER, "after")]
+    {
+        if !runs.add(side, &profile, column) {
+            context.report.note(format!("the diff has no weight {name}"));
+        }
+    }
+    Ok(())
+}
