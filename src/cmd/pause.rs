@@ -79,7 +79,6 @@ fn pause(context: &Context, plan: &PausePlan) -> Result<Status> {
 
     let mut loader = context.loader()?;
     loader.plan.naming.lines = true;
-    loader.options.legacy.lines = true;
     // The output is opened first, so that no samples are taken only to be lost.
     let mut writer = Writer::new(context.output()?);
     let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);

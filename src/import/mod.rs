@@ -2,12 +2,14 @@
 
 mod callgrind;
 mod detect;
-pub mod dumps;
+pub mod eu_stack;
 mod folded;
 mod foreign;
 mod format;
+pub mod gdb;
 mod jfr;
 mod json;
+mod jstack;
 pub mod legacy;
 mod options;
 mod perf;

@@ -15,9 +15,9 @@ pub const FORMATS: &[&Format] = &[
     &super::json::OWN,
     // Text.
     &super::callgrind::FORMAT,
-    &super::dumps::JSTACK,
-    &super::dumps::EU_STACK,
-    &super::dumps::GDB,
+    &super::jstack::FORMAT,
+    &super::eu_stack::FORMAT,
+    &super::gdb::FORMAT,
     &super::tracers::BPFTRACE,
     &super::tracers::DTRACE,
     &super::perf::script::FORMAT,

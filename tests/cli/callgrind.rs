@@ -177,7 +177,41 @@ fn other_writers_may_leave_out_files_and_totals() {
     let text = "version: 1\ncreator: xdebug 3.2\ncmd: a.php\nevents: Time Memory\n\
                 fl=b.php\nfn=it's\n2 5 -8\nfl=a.php\nfn={main}\n1 3 0\ncfn=it's\ncalls=1 0 0\n4 5 -8\nsummary: 99 64\n";
     assert_eq!(estimated("", text), "{main} 3\n{main};it's 5\n");
-    run("collapse --sample-index Memory", text).fails(&[":7:", "Memory", "negative"]);
+    run("collapse --sample-index Memory", text).fails(&["negative"]);
+}
+
+#[test]
+fn a_summary_in_the_header_may_exceed_the_costs() {
+    let text = "events: Ir\nsummary: 100\nfn=f\n1 40\n";
+    assert_eq!(run("collapse", text).warns(&["part of the run", "40", "100"]), "f 40\n");
+}
+
+#[test]
+fn pprof_numbers_the_paths_of_a_callee() {
+    let text = "events: cpu(ms)\nfn=(1) work\n1 9\nfn=(2) a\ncfn=(3) work [1/2]\ncalls=0 1\n1 6\n\
+                fn=(4) b\ncfn=(5) work [2/2]\ncalls=0 1\n1 3\n";
+    assert_eq!(sorted(&estimated("", text)), ["a;work 6", "b;work 3"]);
+}
+
+#[test]
+fn a_callee_may_be_named_later_or_never() {
+    let text = "creator: yappi\nevents: Ticks\nfn=(1) main\n1 2\ncfn=(8)\ncalls=1 0\n0 50\n\
+                cfn=(9)\ncalls=1 0\n0 4\nfn=(9) late\n1 4\n";
+    assert_eq!(estimated("", text), "main 2\nmain;late 4\n");
+}
+
+#[test]
+fn objects_are_modules() {
+    let table = run("top --by module --format tsv", CALLS).warns(&[]);
+    assert!(table.lines().any(|row| row.starts_with("800\t") && row.ends_with("\tlibc.so")), "{table}");
+}
+
+#[test]
+fn a_round_trip_keeps_any_number_of_columns() {
+    let header: String = (0..1000).map(|column| format!("c{column}/count ")).collect();
+    let weights: String = (1..=1000).map(|weight| format!(" {weight}")).collect();
+    let folded = format!("{}\na;b{weights}\n", header.trim_end());
+    assert_eq!(estimated("--sample-index all", &run("to-callgrind", &folded).ok()), folded);
 }
 
 #[test]
@@ -189,7 +223,6 @@ fn every_cut_is_an_error() {
             run("collapse", &text[..len]).fails(&["grind profile"]);
         }
     }
-    run("collapse", "events: Ir\nsummary: 100\nfn=f\n1 40\n").fails(&["cut off", "40", "100"]);
     run("collapse", CALLS.replace("0x40 20 60\n", "")).fails(&["Ir", "940", "1000"]);
     let cut = &CALLS[..CALLS.find("\nob=(2)").unwrap()];
     assert_eq!(total(&run("collapse --lenient", cut).warns(&["cut off"])), 200);

@@ -108,7 +108,7 @@ fn java_threads_are_picked_by_state() {
     assert_eq!(total(&fold("--state BLOCKED,TIMED_WAITING", JSTACK)), 2);
     assert_eq!(run("collapse --state WAITING", JSTACK).warns(&["kept none of 2 samples"]), "");
     run("collapse --state RUNNING", JSTACK).fails(&["RUNNABLE", "not `RUNNING`"]);
-    run("collapse --state RUNNABLE", GDB).fails(&["needs a Java thread dump"]);
+    run("collapse --state RUNNABLE", GDB).fails(&["gdb backtraces", "thread states"]);
 }
 
 #[test]
@@ -122,6 +122,41 @@ fn other_java_producers_are_read() {
                    \tat Continuation.run(C.java:1)\n\tat Pool.run(P.java:1)\n   Mounted virtual thread #24\n\
                    \tat Shop.pay(Shop.java:3)\n\tat Virtual.run(V.java:1)\n";
     assert_eq!(fold("", carrier), "w;Pool.run;Continuation.run;Virtual.run;Shop.pay 1\n");
+}
+
+#[test]
+fn jstack_forced_has_states_and_no_names() {
+    let text = "Deadlock Detection:\n\nNo deadlocks found.\n\nThread 12: (state = IN_NATIVE)\n\
+                \x20- a.B.read(int[], int) @bci=2, line=9 (Compiled frame; information may be imprecise)\n\
+                \x20- a.B.run() @bci=8, line=3 (Interpreted frame)\n\n\nThread 13: (state = BLOCKED)\n\n\n\
+                Thread 14: (state = BLOCKED)\n - a.B.nap(long) @bci=0 (Interpreted frame)\n";
+    assert_eq!(fold("", text), "a.B.run;a.B.read 1\na.B.nap 1\n");
+    assert_eq!(fold("--state RUNNABLE --jit", text), "a.B.run;a.B.read_[j] 1\n");
+}
+
+#[test]
+fn dumps_tell_ids_and_modules() {
+    for text in [
+        "Attaching to process 7\nThread 2 (Thread 0x7f00 (LWP 26) \"w\"):\n#0  0x0055 in f () from /lib/libq.so\n",
+        "PID 7 - process\nTID 26:\n#0  0x0055 f - /lib/libq.so\n",
+        "7:\n\"w\" #1 prio=5 nid=0x1a runnable\n\tat f(app/libq.so@1.0/A.java:1)\n",
+    ] {
+        assert!(fold("--tid --process 7", text).ends_with("-7/26;f 1\n"), "{text}");
+        assert!(run("top --by module --format tsv", text).ok().contains("\nlibq.so\t1\t"), "{text}");
+    }
+}
+
+#[test]
+fn a_backtrace_of_one_frame_counts_after_gdb_shows_where_it_stopped() {
+    let stop = "[Switching to thread 1 (Thread 0x7f00 (LWP 1))]\n0x00007f00 in f () from /a\n";
+    assert_eq!(fold("", &format!("{stop}#0  0x00007f00 in f () from /a\n").repeat(2)), "f 2\n");
+}
+
+#[test]
+fn how_eu_stack_unwound_a_frame_is_no_part_of_it() {
+    let text = "TID 1:\n#0  0x0055 f[abi:cxx11] [initial]\n#1  0x0056 - 1 [eh_frame]\n\
+                #2  0x0057 g - /bin/a [dwarf]\n    a.c:3:1\n#3  0x0058 main [ebl] - /bin/a\n";
+    assert_eq!(fold("--lines", text), "main;g:a.c:3;[unknown];f[abi:cxx11] 1\n");
 }
 
 #[test]

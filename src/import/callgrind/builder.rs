@@ -1,96 +1,120 @@
 //! The body of a file: where its next cost line applies, and the graph so far.
 
-use super::functions::{ENTRY, Functions, Places};
-use super::graph::{Graph, Node, Site};
+use ahash::AHashMap;
+
+use super::functions::{Function, Functions, PlaceId, Places};
+use super::part::Creator;
 use crate::error::{Error, Result};
-use crate::import::legacy::Sink;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::Interner;
+use crate::folded::NO_FRAME;
+use crate::import::support::call_graph::{CallGraph, Costs, Node, Site};
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::names::frame_at;
+use crate::model::{Facts, Frame, FrameId, Id, SampleSink, Source};
 
-/// Stands for the callee of a site that is no call.
-const OWN: u32 = u32::MAX;
-
-pub struct Builder<'a, 's> {
-    pub sink: &'a mut Sink<'s>,
+pub struct Builder<'a> {
+    pub sink: &'a mut dyn SampleSink,
     pub expansion: &'a mut ExpansionLimit,
     functions: Functions,
     files: Places,
     objects: Places,
+    /// For each name of a function that is in use, its frame without a place.
+    name_frames: Vec<FrameId>,
     at: Cursor,
-    /// A function, its object and its file each.
-    nodes: Interner<u32>,
-    /// A node, a callee, a file and the two halves of a line each.
-    site_keys: Interner<u32>,
-    sites: Vec<Site>,
+    nodes: AHashMap<NodeKey, Node>,
+    /// For each node, its function.
+    node_functions: Vec<Function>,
+    sites: AHashMap<SiteKey, usize>,
     /// The latest site, which the next line most often has too.
-    latest: Option<([u32; 5], usize)>,
-    /// As in [`Graph::costs`].
-    costs: Vec<(usize, Vec<u64>)>,
-    totals: Vec<u64>,
+    latest: Option<(SiteKey, usize)>,
+    graph: CallGraph,
+    /// For each of the graph's measures, the sum of the magnitudes of its own costs.
+    magnitudes: Vec<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct NodeKey {
+    function: Function,
+    object: PlaceId,
+    file: PlaceId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SiteKey {
+    node: Node,
+    callee: Option<Node>,
+    /// The source file and line, if those are wanted and known.
+    line: Option<(PlaceId, u64)>,
 }
 
 #[derive(Default)]
 struct Cursor {
-    object: u32,
-    function_file: u32,
+    object: PlaceId,
+    function_file: PlaceId,
     /// Differs from the function's in inlined code.
-    file: u32,
-    /// The key of the current node, and the node once a cost line has made it one.
-    function: Option<[u32; 3]>,
-    node: Option<u32>,
+    file: PlaceId,
+    function: Option<NodeKey>,
+    /// The node of the function, once a cost line has made it one.
+    node: Option<Node>,
     /// These two hold for one call only.
-    called_object: Option<u32>,
-    called_file: Option<u32>,
-    called_function: Option<u32>,
+    called_object: Option<PlaceId>,
+    called_file: Option<PlaceId>,
+    called_function: Option<Function>,
 }
 
-impl<'a, 's> Builder<'a, 's> {
-    pub fn new(sink: &'a mut Sink<'s>, expansion: &'a mut ExpansionLimit) -> Self {
+impl<'a> Builder<'a> {
+    pub fn new(sink: &'a mut dyn SampleSink, expansion: &'a mut ExpansionLimit) -> Self {
         Self {
             sink,
             expansion,
             functions: Functions::default(),
             files: Places::default(),
             objects: Places::default(),
+            name_frames: Vec::new(),
             at: Cursor::default(),
-            nodes: Interner::default(),
-            site_keys: Interner::default(),
-            sites: Vec::new(),
+            nodes: AHashMap::new(),
+            node_functions: Vec::new(),
+            sites: AHashMap::new(),
             latest: None,
-            costs: Vec::new(),
-            totals: Vec::new(),
+            graph: CallGraph::default(),
+            magnitudes: Vec::new(),
         }
     }
 
-    /// Makes room for the events that the sink keeps.
-    pub fn begin(&mut self) {
-        self.costs = self.sink.kept_columns().iter().map(|&column| (column, Vec::new())).collect();
-        self.totals = vec![0; self.costs.len()];
+    /// Makes room for those of the declared columns that the sink keeps. Gives, for each column, its place among them.
+    pub fn begin(&mut self, column_count: usize) -> Vec<Option<usize>> {
+        let mut places = vec![None; column_count];
+        // The stacks of the first event, which is the default, come last, as its column does.
+        for column in (1..column_count).chain([0]).filter(|&column| self.sink.keeps_column(column)) {
+            places[column] = Some(self.graph.costs.len());
+            self.graph.costs.push(Costs { column, by_site: Vec::new() });
+            self.magnitudes.push(0);
+        }
+        self.graph.column_count = column_count;
+        places
     }
 
     /// Takes in a line `key=name`. False if the key is none of the format's.
-    pub fn name(&mut self, key: &[u8], name: &[u8], by_valgrind: bool) -> Result<bool> {
-        let (at, expansion) = (&mut self.at, &mut *self.expansion);
+    pub fn name(&mut self, key: &[u8], name: &[u8], creator: Creator) -> Result<bool> {
+        let Self { at, expansion, functions, files, objects, .. } = self;
         match key {
-            b"ob" => at.object = self.objects.read(name, expansion)?,
-            b"cob" => at.called_object = Some(self.objects.read(name, expansion)?),
+            b"ob" => at.object = objects.read(name, expansion)?,
+            b"cob" => at.called_object = Some(objects.read(name, expansion)?),
             b"fl" => {
-                at.function_file = self.files.read(name, expansion)?;
+                at.function_file = files.read(name, expansion)?;
                 at.file = at.function_file;
             }
-            b"fi" | b"fe" => at.file = self.files.read(name, expansion)?,
-            b"cfi" | b"cfl" => at.called_file = Some(self.files.read(name, expansion)?),
+            b"fi" | b"fe" => at.file = files.read(name, expansion)?,
+            b"cfi" | b"cfl" => at.called_file = Some(files.read(name, expansion)?),
             b"fn" => {
-                let function = self.functions.read(name, by_valgrind, self.sink, expansion)?;
-                at.function = Some([function, at.object, at.function_file]);
-                (at.node, at.file) = (None, at.function_file);
+                let function = functions.read(name, creator, expansion)?;
+                at.function = Some(NodeKey { function, object: at.object, file: at.function_file });
+                at.node = None;
+                at.file = at.function_file;
             }
-            b"cfn" => {
-                at.called_function = Some(self.functions.read(name, by_valgrind, self.sink, expansion)?)
-            }
+            b"cfn" => at.called_function = Some(functions.read_callee(name, creator, expansion)?),
             // Jumps cost nothing, but may define ids.
-            b"jfi" => drop(self.files.read(name, expansion)?),
-            b"jfn" => drop(self.functions.read(name, by_valgrind, self.sink, expansion)?),
+            b"jfi" => drop(files.read(name, expansion)?),
+            b"jfn" => drop(functions.read(name, creator, expansion)?),
             _ => return Ok(false),
         }
         Ok(true)
@@ -99,73 +123,94 @@ impl<'a, 's> Builder<'a, 's> {
     /// The site of a cost line, which names its source `line` only if that is wanted.
     pub fn site(&mut self, is_call: bool, line: Option<u64>) -> Result<usize> {
         let lacks = |key| Error::new(format!("the callgrind profile has a cost before any `{key}=` line"));
-        let at = &mut self.at;
-        let function = at.function.ok_or_else(|| lacks("fn"))?;
-        let mut node_of = |key: [u32; 3]| {
-            let (known, node) = (self.nodes.len(), self.nodes.intern(&key));
-            // Many nodes may share one long list of callers, which is walked for each.
-            let callers = if node as usize == known { self.functions.callers(key[0]) } else { &[] };
-            self.expansion.spend(size_of_val(callers)).map(|()| node)
-        };
-        let node = at.node.map_or_else(|| node_of(function), Ok)?;
-        at.node = Some(node);
-        let mut callee = OWN;
+        let caller = self.at.function.ok_or_else(|| lacks("fn"))?;
+        let node = self.at.node.map_or_else(|| self.node(caller), Ok)?;
+        self.at.node = Some(node);
+        let mut callee = None;
         if is_call {
-            let (object, file) = (at.called_object.take(), at.called_file.take());
-            let called = at.called_function.ok_or_else(|| lacks("cfn"))?;
-            callee = node_of([called, object.unwrap_or(at.object), file.unwrap_or(at.file)])?;
+            let function = self.at.called_function.ok_or_else(|| lacks("cfn"))?;
+            let object = self.at.called_object.take().unwrap_or(self.at.object);
+            let file = self.at.called_file.take().unwrap_or(self.at.file);
+            callee = Some(self.node(NodeKey { function, object, file })?);
         }
-        let (file, line) = line.filter(|_| at.file != 0).map_or((0, 0), |line| (at.file, line));
-        let key = [node, callee, file, line as u32, (line >> 32) as u32];
+        let line = line.filter(|_| self.at.file != PlaceId::default()).map(|line| (self.at.file, line));
+        let key = SiteKey { node, callee, line };
         let site = match self.latest {
             Some((latest, site)) if latest == key => site,
-            _ => self.site_keys.intern(&key) as usize,
+            _ => *self.sites.entry(key).or_insert(self.graph.sites.len()),
         };
         self.latest = Some((key, site));
-        if site == self.sites.len() {
-            self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.costs.len())?;
-            let mut frame = self.functions.chain(function[0])[0];
-            if file != 0 {
-                let name = crate::import::legacy::with_source(
-                    self.sink.name(frame),
-                    self.files.names.get(file),
-                    line,
-                );
-                frame = self.expansion.legacy_frame(self.sink, &name)?;
-            }
-            self.sites.push(Site { node: node as Node, frame, callee: is_call.then_some(callee as Node) });
-            self.costs.iter_mut().for_each(|(_, costs)| costs.push(0));
+        if site == self.graph.sites.len() {
+            self.add_site(key, caller)?;
         }
         Ok(site)
     }
 
-    /// Adds to a site's cost in one of the kept events.
+    fn node(&mut self, key: NodeKey) -> Result<Node> {
+        let node = *self.nodes.entry(key).or_insert(self.node_functions.len());
+        if node == self.node_functions.len() {
+            for index in self.name_frames.len()..self.functions.names.len() {
+                let name = self.functions.names.get(Id::from_index(index));
+                let frame = self.expansion.frame(self.sink, frame_at(name, None))?;
+                self.graph.no_frame = self.graph.no_frame.or((name == NO_FRAME).then_some(frame));
+                self.name_frames.push(frame);
+            }
+            let names = self.functions.chain(key.function);
+            // Many nodes may share one long list of callers, which is walked for each.
+            self.expansion.spend(size_of_val(names))?;
+            let chain: Vec<FrameId> = names.iter().map(|name| self.name_frames[name.index()]).collect();
+            self.graph.nodes.push(self.graph.chains.intern(&chain));
+            self.node_functions.push(key.function);
+        }
+        Ok(node)
+    }
+
+    fn add_site(&mut self, key: SiteKey, caller: NodeKey) -> Result<()> {
+        self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.graph.costs.len())?;
+        let name = self.functions.chain(caller.function)[0];
+        let source = key.line.map(|(file, line)| Source { file: self.files.name(file), line });
+        let module =
+            if self.sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };
+        let frame = if source.is_none() && module.is_empty() {
+            self.name_frames[name.index()]
+        } else {
+            self.expansion
+                .frame(self.sink, Frame { module, ..frame_at(self.functions.names.get(name), source) })?
+        };
+        self.graph.sites.push(Site { node: key.node, frame, callee: key.callee });
+        self.graph.costs.iter_mut().for_each(|costs| costs.by_site.push(0));
+        Ok(())
+    }
+
+    /// Adds to a site's cost in one of the kept events. The magnitude of `cost` is below 2^64.
     #[inline]
-    pub fn charge(&mut self, site: usize, kept: usize, cost: u64) -> Result<()> {
-        let sum = &mut self.costs[kept].1[site];
-        // Recursion inflates the cost of calls, which only set proportions.
-        *sum = sum.saturating_add(cost);
-        if self.sites[site].callee.is_none() {
+    pub fn charge(&mut self, site: usize, kept: usize, cost: i128) -> Result<()> {
+        self.graph.costs[kept].by_site[site] += cost;
+        if self.graph.sites[site].callee.is_none() {
             let overflow = || Error::new("overflow: the callgrind costs add up to more than 2^64 - 1");
-            self.totals[kept] = self.totals[kept].checked_add(cost).ok_or_else(overflow)?;
+            let sum = self.magnitudes[kept].checked_add(cost.unsigned_abs() as u64);
+            self.magnitudes[kept] = sum.ok_or_else(overflow)?;
         }
         Ok(())
     }
 
-    pub fn finish(mut self, events: usize) -> Graph {
-        let nodes: Vec<u32> = self.nodes.iter().map(|key| key[0]).collect();
-        // Some writers leave out a callee's file or object. Its name then has to do.
-        let (mut has_sites, mut by_function) = (vec![false; nodes.len()], ahash::AHashMap::new());
-        for site in &self.sites {
+    /// Some writers leave out a callee's file or object, so that a call leads to a node without sites. It is then led
+    /// to the first node of the same function that has some.
+    pub fn finish(mut self) -> CallGraph {
+        let mut has_sites = vec![false; self.node_functions.len()];
+        let mut by_function = AHashMap::new();
+        for site in &self.graph.sites {
             if !std::mem::replace(&mut has_sites[site.node], true) {
-                by_function.entry(nodes[site.node]).or_insert(site.node);
+                by_function.entry(self.node_functions[site.node]).or_insert(site.node);
             }
         }
-        for callee in self.sites.iter_mut().filter_map(|site| site.callee.as_mut()) {
-            if !has_sites[*callee] {
-                *callee = by_function.get(&nodes[*callee]).copied().unwrap_or(*callee);
-            }
+        let named_later = self.functions.named_later();
+        let callees = self.graph.sites.iter_mut().filter_map(|site| site.callee.as_mut());
+        for callee in callees.filter(|callee| !has_sites[**callee]) {
+            let function = &self.node_functions[*callee];
+            *callee =
+                by_function.get(named_later.get(function).unwrap_or(function)).copied().unwrap_or(*callee);
         }
-        Graph { functions: self.functions, nodes, sites: self.sites, events, costs: self.costs }
+        self.graph
     }
 }

@@ -3,17 +3,32 @@
 use ahash::AHashMap;
 use bstr::ByteSlice;
 
+use super::part::Creator;
 use crate::error::{Error, Result};
-use crate::import::legacy::{FrameId, Sink};
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::model::Interner;
+use crate::folded;
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::model::{Id, Interner, NameId, id_type};
 use crate::sys::text;
 
 /// What valgrind calls a function, file or object that it does not know.
-pub const UNKNOWN: &[u8] = b"???";
+const UNKNOWN: &[u8] = b"???";
 
-/// What an entry of a table is charged, with room for the table to grow.
-pub const ENTRY: usize = 64;
+id_type! {
+    /// A source file or an object. The default is the unknown one.
+    pub struct PlaceId;
+}
+
+id_type! {
+    /// A function's name, followed by those of the callers that the file lists for it.
+    struct NameListId;
+}
+
+/// A function at one depth of recursion, or under one list of callers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Function {
+    names: NameListId,
+    depth: u64,
+}
 
 /// Splits `(7) name` into its id and its name; either may be missing.
 fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
@@ -24,10 +39,10 @@ fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
     split().unwrap_or((None, text))
 }
 
-/// The names of files, or of objects. Number 0 is the unknown one.
+/// The names of files, or of objects.
 pub struct Places {
-    pub names: Interner<u8>,
-    by_id: AHashMap<u64, u32>,
+    names: Interner<u8, PlaceId>,
+    by_id: AHashMap<u64, PlaceId>,
 }
 
 impl Default for Places {
@@ -39,15 +54,21 @@ impl Default for Places {
 }
 
 impl Places {
-    pub fn read(&mut self, text: &[u8], expansion: &mut ExpansionLimit) -> Result<u32> {
+    /// Empty for the unknown one.
+    pub fn name(&self, place: PlaceId) -> &[u8] {
+        if place == PlaceId::default() { b"" } else { self.names.get(place) }
+    }
+
+    /// Reads what follows `fl=` or `ob=`.
+    pub fn read(&mut self, text: &[u8], expansion: &mut ExpansionLimit) -> Result<PlaceId> {
         let (id, name) = split_id(text);
         if name.is_empty() {
-            return Ok(id.and_then(|id| self.by_id.get(&id).copied()).unwrap_or(0));
+            return Ok(id.and_then(|id| self.by_id.get(&id).copied()).unwrap_or_default());
         }
-        let known = (self.names.len(), self.by_id.len());
+        let known = self.names.len() + self.by_id.len();
         let place = self.names.intern(name);
         self.by_id.extend(id.map(|id| (id, place)));
-        if known != (self.names.len(), self.by_id.len()) {
+        if self.names.len() + self.by_id.len() > known {
             expansion.spend(ENTRY + name.len())?;
         }
         Ok(place)
@@ -56,90 +77,115 @@ impl Places {
 
 #[derive(Default)]
 pub struct Functions {
-    /// Each is a depth of recursion, the function's frame, and its callers' frames.
-    keys: Interner<u32>,
+    pub names: Interner<u8, NameId>,
+    name_lists: Interner<NameId, NameListId>,
     /// What each distinct text means, which saves taking it apart again.
     texts: Interner<u8>,
-    by_text: Vec<u32>,
-    by_id: AHashMap<u64, u32>,
+    by_text: Vec<Function>,
+    by_id: AHashMap<u64, Function>,
+    /// The functions that stand in for ids that were called before they had a name.
+    stand_ins: AHashMap<u64, Function>,
 }
 
 impl Functions {
-    /// A function's frame, then those of the callers that its name lists.
-    pub fn chain(&self, function: u32) -> &[FrameId] {
-        &self.keys.get(function)[1..]
+    /// A function's name, then those of the callers that the file lists for it.
+    pub fn chain(&self, function: Function) -> &[NameId] {
+        self.name_lists.get(function.names)
     }
 
-    pub fn callers(&self, function: u32) -> &[FrameId] {
-        &self.chain(function)[1..]
-    }
-
-    /// Reads what follows `fn=`. Only in a name `by_valgrind` does an apostrophe have a meaning.
+    /// Reads what follows `fn=`.
     pub fn read(
         &mut self,
         text: &[u8],
-        by_valgrind: bool,
-        sink: &mut Sink,
+        creator: Creator,
         expansion: &mut ExpansionLimit,
-    ) -> Result<u32> {
-        let function = match split_id(text) {
-            (Some(id), []) => return self.by_id(id),
+    ) -> Result<Function> {
+        let (id, name) = split_id(text);
+        let function = match id {
+            Some(id) if name.is_empty() => return self.by_id(id),
             // What such a name means depends on the ids defined so far.
-            (_, name) if by_valgrind && split_id(name).0.is_some() => {
-                self.define(name, true, sink, expansion)?
+            _ if creator.may_be_valgrind() && split_id(name).0.is_some() => {
+                self.define(name, creator, expansion)?
             }
-            (_, name) => {
-                let seen = self.texts.intern(name) as usize;
+            _ => {
+                let seen = self.texts.intern(name).index();
                 if seen == self.by_text.len() {
-                    let function = self.define(name, by_valgrind, sink, expansion)?;
+                    let function = self.define(name, creator, expansion)?;
                     self.by_text.push(function);
                 }
                 self.by_text[seen]
             }
         };
-        if split_id(text).0.is_some_and(|id| self.by_id.insert(id, function).is_none()) {
+        if id.is_some_and(|id| self.by_id.insert(id, function).is_none()) {
             expansion.spend(ENTRY)?;
         }
         Ok(function)
     }
 
-    fn by_id(&self, id: u64) -> Result<u32> {
+    /// Reads what follows `cfn=`. yappi calls ids that it never names, and so have no costs of their own.
+    pub fn read_callee(
+        &mut self,
+        text: &[u8],
+        creator: Creator,
+        expansion: &mut ExpansionLimit,
+    ) -> Result<Function> {
+        match split_id(text) {
+            (Some(id), []) if !self.by_id.contains_key(&id) => {
+                expansion.spend(ENTRY)?;
+                let names = [self.names.intern(folded::UNKNOWN)];
+                let stand_in = || Function { names: self.name_lists.push(&names), depth: 0 };
+                Ok(*self.stand_ins.entry(id).or_insert_with(stand_in))
+            }
+            _ => self.read(text, creator, expansion),
+        }
+    }
+
+    /// For each stand-in whose id got a name later, the function of that name.
+    pub fn named_later(&self) -> AHashMap<Function, Function> {
+        self.stand_ins.iter().filter_map(|(id, &stand_in)| Some((stand_in, *self.by_id.get(id)?))).collect()
+    }
+
+    fn by_id(&self, id: u64) -> Result<Function> {
         let undefined =
             || Error::new(format!("the callgrind profile uses function ({id}) before it names it"));
         self.by_id.get(&id).copied().ok_or_else(undefined)
     }
 
-    /// Takes `f'2'caller'caller` apart. Under `--compress-mangled`, each part is an id.
-    fn define(
-        &mut self,
-        name: &[u8],
-        by_valgrind: bool,
-        sink: &mut Sink,
-        expansion: &mut ExpansionLimit,
-    ) -> Result<u32> {
+    /// Takes `f'2'caller'caller` apart. Under `--compress-mangled`, each part is an id. Only in a name by valgrind
+    /// does an apostrophe have a meaning.
+    fn define(&mut self, name: &[u8], creator: Creator, expansion: &mut ExpansionLimit) -> Result<Function> {
         expansion.spend(ENTRY + name.len())?;
-        let (mut key, mut rest) = (vec![0], Some(name));
+        let by_valgrind = creator.may_be_valgrind();
+        let mut names = Vec::new();
+        let mut depth = 0;
+        let mut rest = Some(if creator == Creator::Unstated { without_path_number(name) } else { name });
         while let Some(text) = rest {
             let end =
                 text.find_iter("'").find(|&at| by_valgrind && is_separator(&text[..at], &text[at + 1..]));
             let part = &text[..end.unwrap_or(text.len())];
             rest = end.map(|end| &text[end + 1..]);
-            expansion.spend(size_of::<FrameId>())?;
+            expansion.spend(size_of::<NameId>())?;
             match (text::number(part, 10), split_id(part)) {
-                (Some(depth), _) if key.len() == 2 => key[0] = depth as u32,
-                (_, (Some(id), [])) if by_valgrind => key.push(self.chain(self.by_id(id)?)[0]),
-                _ if by_valgrind && part == UNKNOWN => {
-                    key.push(expansion.legacy_frame(sink, crate::folded::UNKNOWN)?)
-                }
-                _ => key.push(expansion.legacy_frame(sink, part)?),
+                (Some(number), _) if names.len() == 1 => depth = number,
+                (_, (Some(id), [])) if by_valgrind => names.push(self.chain(self.by_id(id)?)[0]),
+                _ if by_valgrind && part == UNKNOWN => names.push(self.names.intern(folded::UNKNOWN)),
+                _ => names.push(self.names.intern(part)),
             }
         }
         // The callers show recursion already, except that valgrind lists a run of direct calls as one.
-        if key.len() > 2 {
-            key[0] = 0;
-        }
-        Ok(self.keys.intern(&key))
+        let depth = if names.len() > 1 { 0 } else { depth };
+        Ok(Function { names: self.name_lists.intern(&names), depth })
     }
+}
+
+/// `pprof -call_tree` calls a function with two paths `f [1/2]` and `f [2/2]`, but gives its costs under plain `f`.
+fn without_path_number(name: &[u8]) -> &[u8] {
+    let split = || {
+        let (function, numbers) = name.strip_suffix(b"]")?.rsplit_once_str(" [")?;
+        let (path, paths) = numbers.split_once_str("/")?;
+        (text::is_digits(path) && text::is_digits(paths)).then_some(function)
+    };
+    split().unwrap_or(name)
 }
 
 /// Whether an apostrophe ends a name, rather than belonging to it as in `Iter<'a>`, `&'a T` or `Tag<'x'>`.

@@ -1,38 +1,35 @@
 //! callgrind and cachegrind, which hold a call graph and not stacks.
-//!
-//! `parse` reads the text into a `graph`. For each event, `flow` then decides how much of the
-//! functions' own costs each call carries, and `paths` follows the calls down from the roots.
 
 mod builder;
-mod flow;
 mod functions;
-mod graph;
-mod order;
 mod parse;
 mod part;
-mod paths;
 
+use super::format::{Format, Kind, Memory};
+use super::options::Options;
+use super::support::call_graph;
+use super::support::expansion_limit::ExpansionLimit;
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::legacy::Sink;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::{Format, Kind, Options};
 use crate::io::{Input, lines};
+use crate::model::{Facts, SampleSink};
 
 pub const FORMAT: Format = Format {
     name: "callgrind",
     title: "a callgrind profile",
+    about: "valgrind's callgrind and cachegrind, Xdebug, yappi",
+    recorded_by: "`valgrind --tool=callgrind --separate-callers=100 PROGRAM`",
+    measures: "its events, with the first as the default",
+    provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE]),
+    memory: Memory::Whole,
     kind: Kind::TextLikeFolded,
     claims,
-    read: |input, options, sink| crate::import::legacy::read(input, options, sink, read),
-    legacy: true,
-    memory: crate::import::Memory::Whole,
+    read,
     ..Format::TEXT
 };
 
 const ESTIMATED: &str = "the file has calls but no whole stacks, so the paths are estimated; self costs are \
     exact (valgrind's --separate-callers=100 records stacks)";
-const TRUNCATED: &str = "the call graph is too deep to spell out, so some stacks start at [truncated]";
 
 fn claims(head: &[u8]) -> bool {
     // Every folded file is asked too, and should not be read far.
@@ -49,16 +46,8 @@ fn claims(head: &[u8]) -> bool {
     lines.clone().take(HEADER_LINES).any(is_events) && lines.any(is_telling)
 }
 
-fn read(input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
-    let (name, report) = (input.name().to_owned(), input.report().clone());
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut expansion = ExpansionLimit::new(FORMAT.title);
-    let graph = parse::parse(input, options, sink, &mut expansion)?;
-    let is_truncated = paths::add_stacks(&graph, sink, &mut expansion)?;
-    if !graph.has_exact_paths() {
-        report.note_once(&name, ESTIMATED);
-    }
-    if is_truncated {
-        report.note_once(&name, TRUNCATED);
-    }
-    Ok(())
+    let graph = parse::parse(&mut input, options, sink, &mut expansion)?;
+    call_graph::report_stacks(&graph, &input, ESTIMATED, sink, &mut expansion)
 }

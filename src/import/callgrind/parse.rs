@@ -1,29 +1,30 @@
 //! Reading the lines of a file.
 
+use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::builder::Builder;
-use super::graph::Graph;
 use super::part::{Creator, Event, Part, Positions, number, words};
 use crate::error::{Error, Result};
-use crate::import::Options;
-use crate::import::legacy::Sink;
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::options::Options;
+use crate::import::support::call_graph::CallGraph;
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::io::{Input, Lines, Report, Skipped};
-use crate::model::{Columns, Origin};
+use crate::model::{Columns, Facts, Origin, SampleSink};
 use crate::sys::text;
 
-/// valgrind has about twenty.
-const MAX_EVENTS: usize = 256;
-
-struct Parser<'a, 's> {
+struct Parser<'a> {
     options: &'a Options,
     file: String,
     report: Report,
-    builder: Builder<'a, 's>,
+    builder: Builder<'a>,
     creator: Creator,
+    /// Whether each source line is a site of its own.
+    splits_lines: bool,
     /// Those of the first part, which are the columns.
-    events: Vec<Vec<u8>>,
+    events: Vec<Event>,
+    /// The first of `events` with each name.
+    columns: AHashMap<Vec<u8>, usize>,
     part: Part,
     /// The source line of the last cost line, which the next may be relative to.
     line: i128,
@@ -33,12 +34,17 @@ struct Parser<'a, 's> {
 }
 
 pub fn parse(
-    input: Input,
+    input: &mut Input,
     options: &Options,
-    sink: &mut Sink,
+    sink: &mut dyn SampleSink,
     expansion: &mut ExpansionLimit,
-) -> Result<Graph> {
+) -> Result<CallGraph> {
+    // Lines change the estimate of the paths. A sink that takes every fact, down to addresses, stores the samples to be
+    // folded later, and must then get the paths that folding the file itself gives.
+    let splits_lines = sink.needs().has(Facts::SOURCE) && !sink.needs().has(Facts::ADDRESS);
     let mut parser = Parser {
+        splits_lines,
+        columns: AHashMap::new(),
         options,
         file: input.name().to_owned(),
         report: input.report().clone(),
@@ -50,7 +56,9 @@ pub fn parse(
         in_call: false,
         costs: Vec::new(),
     };
-    let (mut lines, mut skipped, mut last) = (Lines::new(input), Skipped::default(), 1);
+    let mut lines = Lines::new(input);
+    let mut skipped = Skipped::default();
+    let mut last = 1;
     while let Some((number, line)) = lines.next_line()? {
         last = number;
         parser.builder.expansion.earn(line.len() + 1);
@@ -60,10 +68,10 @@ pub fn parse(
     }
     skipped.show(&parser.file, &parser.report);
     parser.end_part().map_err(|error| error.at_line(last))?;
-    Ok(parser.builder.finish(parser.events.len()))
+    Ok(parser.builder.finish())
 }
 
-impl Parser<'_, '_> {
+impl Parser<'_> {
     /// False if the line is no part of the profile.
     fn read(&mut self, line: &[u8]) -> Result<bool> {
         match line.first() {
@@ -86,10 +94,13 @@ impl Parser<'_, '_> {
             ));
         }
         match key {
-            b"calls" => (self.in_call, self.part.is_beyond_cachegrind) = (true, true),
+            b"calls" => {
+                self.in_call = true;
+                self.part.is_beyond_cachegrind = true;
+            }
             // The last two come from `--dump-bbs`.
             b"jump" | b"jcnd" | b"bb" | b"ln" => {}
-            _ => return self.builder.name(key, value, self.creator.may_be_valgrind()),
+            _ => return self.builder.name(key, value, self.creator),
         }
         Ok(true)
     }
@@ -104,9 +115,8 @@ impl Parser<'_, '_> {
             if is_chatter || self.options.lenient {
                 return Ok(false);
             }
-            let (positions, events) = (self.part.positions.count as u64, self.part.events.len() as u64);
-            let (positions, events) =
-                (text::count(positions, "position"), text::count(events, "whole number"));
+            let positions = text::count(self.part.positions.count as u64, "position");
+            let events = text::count(self.part.events.len() as u64, "whole number");
             return Err(Error::new(format!(
                 "the callgrind profile is cut off or damaged: a cost line has {positions}, then up to {events}"
             )));
@@ -114,25 +124,24 @@ impl Parser<'_, '_> {
         if self.events.is_empty() {
             return Err(Error::new("the callgrind profile is damaged: a cost line comes before `events:`"));
         }
-        (self.line, self.part.has_body) = (source_line, true);
+        self.line = source_line;
+        self.part.has_body = true;
         let is_call = std::mem::take(&mut self.in_call);
-        let is_wanted = self.options.legacy.lines && self.part.positions.line.is_some();
+        let is_wanted = self.splits_lines && self.part.positions.line.is_some();
         let site = self.builder.site(is_call, is_wanted.then(|| source_line.try_into().unwrap_or(0)))?;
         for (event, &cost) in self.part.events.iter_mut().zip(&self.costs) {
             event.sum += if is_call { 0 } else { cost };
-            let Some(kept) = event.kept else { continue };
-            let cost = u64::try_from(cost).map_err(|_| {
-                Error::new(format!("the callgrind event {} has a negative cost", text::excerpt(&event.name)))
-                    .hint("compare two profiles with stack-diff, or pick another event with --sample-index")
-            })?;
-            self.builder.charge(site, kept, cost)?;
+            if let Some(kept) = event.kept {
+                self.builder.charge(site, kept, cost)?;
+            }
         }
         Ok(true)
     }
 
     /// Fills `costs`, and gives the source line.
     fn read_numbers(&mut self, line: &[u8]) -> Option<i128> {
-        let (mut words, mut source_line) = (words(line), self.line);
+        let mut words = words(line);
+        let mut source_line = self.line;
         for at in 0..self.part.positions.count {
             let word = words.next()?;
             let value = if word == b"*" { 0 } else { number(word)? };
@@ -161,8 +170,9 @@ impl Parser<'_, '_> {
         if opens_part {
             self.end_part()?;
         }
-        let numbers = || {
-            let numbers: Option<Vec<_>> = words(value).take(MAX_EVENTS).map(number).collect();
+        let mut numbers = || {
+            self.builder.expansion.spend(size_of::<i128>() * words(value).count())?;
+            let numbers: Option<Vec<_>> = words(value).map(number).collect();
             numbers
                 .ok_or_else(|| Error::new("the callgrind profile is damaged: a total is not a whole number"))
         };
@@ -179,33 +189,42 @@ impl Parser<'_, '_> {
                 part.positions = Positions { count: words(value).count(), line };
             }
             b"events" => self.declare(value)?,
-            b"summary" => (part.summary, part.summary_follows_body) = (Some(numbers()?), part.has_body),
+            b"summary" => {
+                part.summary = Some(numbers()?);
+                part.summary_follows_body = part.has_body;
+            }
             b"totals" => part.totals = Some(numbers()?),
             _ => {}
         }
         Ok(true)
     }
 
+    /// Takes the names of a part's events.
     fn declare(&mut self, names: &[u8]) -> Result<()> {
-        if words(names).nth(MAX_EVENTS).is_some() {
-            return Err(Error::new(format!(
-                "the callgrind profile has more than the limit of {MAX_EVENTS} events"
-            )));
-        }
         if self.events.is_empty() && !names.is_empty() {
-            self.events = words(names).map(<[u8]>::to_vec).collect();
-            let mut columns = Columns::named(self.events.iter().map(|name| (name, "")));
-            columns.chosen = 0;
-            self.builder.sink.begin(&columns, Origin::Profiler)?;
-            self.builder.begin();
+            self.declare_columns(names)?;
         }
         for (at, name) in words(names).enumerate() {
-            let is_named = |column: &usize| self.events.get(*column).is_some_and(|known| known == name);
-            let column = [at].into_iter().chain(0..self.events.len()).find(is_named).ok_or_else(|| {
-                Error::new("this part of the callgrind profile has an event that the first part lacks")
-            })?;
-            let kept = self.builder.sink.kept_columns().iter().position(|&kept| kept == column);
-            self.part.events.push(Event { name: name.to_vec(), kept, sum: 0 });
+            self.builder.expansion.spend(size_of::<Event>())?;
+            let in_place = self.events.get(at).filter(|event| event.name == name);
+            let event =
+                in_place.or_else(|| Some(&self.events[*self.columns.get(name)?])).ok_or_else(|| {
+                    Error::new("this part of the callgrind profile has an event that the first part lacks")
+                })?;
+            self.part.events.push(event.clone());
+        }
+        Ok(())
+    }
+
+    fn declare_columns(&mut self, names: &[u8]) -> Result<()> {
+        // A column's name is copied several times over.
+        self.builder.expansion.spend(8 * ENTRY * words(names).count())?;
+        let mut columns = Columns::named(words(names).map(|name| (name, "")));
+        columns.chosen = 0;
+        self.builder.sink.begin(&columns, Origin::Profiler)?;
+        for (name, kept) in words(names).zip(self.builder.begin(columns.count())) {
+            self.columns.entry(name.to_vec()).or_insert(self.events.len());
+            self.events.push(Event { name: name.to_vec(), kept, sum: 0 });
         }
         Ok(())
     }
@@ -219,7 +238,12 @@ impl Parser<'_, '_> {
         };
         match checked {
             Err(error) if self.options.lenient => self.report.note(error.in_file(&self.file).brief()),
-            checked => checked?,
+            Err(error) => return Err(error),
+            Ok(()) => {
+                if let Some(shortfall) = part.shortfall() {
+                    self.report.note(format!("{}: {shortfall}", self.file));
+                }
+            }
         }
         Ok(())
     }

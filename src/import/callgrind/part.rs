@@ -43,6 +43,7 @@ pub struct Part {
     pub totals: Option<Vec<i128>>,
 }
 
+#[derive(Clone)]
 pub struct Event {
     pub name: Vec<u8>,
     /// Its place among the events that are kept.
@@ -74,27 +75,40 @@ impl Part {
             Err(Error::new(format!("the {format} profile is cut off or damaged: {why}"))
                 .hint("--lenient takes the costs that are there"))
         };
-        let (key, stated, is_exact) = match (&self.totals, &self.summary) {
+        let (key, stated) = match (&self.totals, &self.summary) {
             _ if self.events.is_empty() => return cut_off("it has no `events:` line".into()),
-            (Some(totals), _) => ("totals", totals, true),
+            (Some(totals), _) => ("totals", totals),
             _ if matches!(creator, Creator::Callgrind | Creator::Ourselves) => {
                 return cut_off("its closing `totals:` line is missing".into());
             }
             (_, None) if is_cachegrind => return cut_off("its closing `summary:` line is missing".into()),
             (_, None) => return Ok(()),
-            // Xdebug closes with the time of the whole run, which no costs add up to.
-            (_, Some(_)) if self.summary_follows_body && !is_cachegrind => return Ok(()),
-            (_, Some(summary)) => ("summary", summary, self.summary_follows_body),
+            (_, Some(summary)) if self.summary_follows_body && is_cachegrind => ("summary", summary),
+            // Any other summary may be larger than the costs. Xdebug's is the time of the whole run.
+            (_, Some(_)) => return Ok(()),
         };
-        for (at, Event { name, sum, .. }) in self.events.iter().enumerate() {
-            let stated = stated.get(at).copied().unwrap_or(0);
-            // A summary in the header may include a little that no function was charged for.
-            if if is_exact { *sum != stated } else { *sum < stated - stated / 100 } {
-                let name = text::excerpt(name);
-                return cut_off(format!("its costs for {name} add up to {sum}, but `{key}:` says {stated}"));
-            }
-        }
-        Ok(())
+        self.first_difference(key, stated, |sum, stated| sum != stated).map_or(Ok(()), cut_off)
+    }
+
+    /// A warning, if the costs fall well short of a summary in the header and no `totals:` shows them to be whole.
+    pub fn shortfall(&self) -> Option<String> {
+        let summary =
+            self.summary.as_ref().filter(|_| self.totals.is_none() && !self.summary_follows_body)?;
+        let difference =
+            self.first_difference("summary", summary, |sum, stated| sum < stated - stated / 100)?;
+        Some(format!("the callgrind profile covers only part of the run, or is cut off: {difference}"))
+    }
+
+    /// Describes the first event whose sum `differs` from what the line `key` has `stated`.
+    fn first_difference(
+        &self,
+        key: &str,
+        stated: &[i128],
+        differs: fn(i128, i128) -> bool,
+    ) -> Option<String> {
+        let mut pairs = self.events.iter().zip(stated.iter().copied().chain(std::iter::repeat(0)));
+        let (Event { name, sum, .. }, stated) = pairs.find(|(event, stated)| differs(event.sum, *stated))?;
+        Some(format!("its costs for {} add up to {sum}, but `{key}:` says {stated}", text::excerpt(name)))
     }
 }
 

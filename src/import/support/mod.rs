@@ -1,10 +1,14 @@
 //! The scaffolding that importers share.
 
 pub mod batch;
+pub mod call_graph;
+pub mod dump;
 pub mod expansion_limit;
+pub mod frame_cache;
 pub mod frame_list;
 pub mod id_table;
 pub mod indented_tree;
+pub mod java_dump;
 pub mod locations;
 pub mod names;
 pub mod native;

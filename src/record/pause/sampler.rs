@@ -7,8 +7,7 @@ use std::{io, thread};
 use super::debugger::{Debugger, Method};
 use super::{failure, schedule};
 use crate::error::{Error, Result};
-use crate::import::legacy::Sink;
-use crate::import::{Options, dumps};
+use crate::import::{Options, eu_stack, gdb};
 use crate::io::{Input, Pace, Report};
 use crate::model::SampleSink;
 use crate::record::plan::{PausePlan, Subject};
@@ -29,7 +28,7 @@ pub fn sample(
     report: &Report,
     sink: &mut dyn SampleSink,
 ) -> Result<Option<Error>> {
-    let sink = &mut Sink::new(sink);
+    sink.style(gdb::FORMAT.style);
     let debugger = Debugger::find(plan.debugger)?;
     let interrupt = Interrupt::catch()?;
     let mut run = Run { plan, options, report, debugger, target: target(plan.subject)?, interrupt, taken: 0 };
@@ -75,7 +74,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn take_all(&mut self, sink: &mut Sink) -> Result<()> {
+    fn take_all(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
         let start = Instant::now();
         let random = ahash::RandomState::new();
         while self.taken < self.plan.samples {
@@ -87,7 +86,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn take_with_retries(&mut self, sink: &mut Sink) -> Result<()> {
+    fn take_with_retries(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
         let mut attempts = 1;
         while let Err(error) = self.take(sink) {
             self.wait(RETRY_DELAY)?;
@@ -100,26 +99,24 @@ impl Run<'_> {
     }
 
     /// Pauses the target once and reports its stacks, or says why there are none.
-    fn take(&mut self, sink: &mut Sink) -> Result<()> {
+    fn take(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
         let pause = self.debugger.pause(&mut self.target, &self.interrupt, self.report)?;
-        // A debugger that was killed may have printed half a stack.
-        if pause.status.code().is_some() {
-            let input = Input::new(self.debugger.name, pause.stacks, Pace::default(), self.report);
-            if self.debugger.method == Method::Gdb {
-                dumps::read(dumps::Gdb::default(), input, self.options, sink)?;
-            } else {
-                let thread_name = |id: u64| {
-                    let id = u32::try_from(id).unwrap_or_default();
-                    let started_since = || Some(procfs::thread(self.target.pid, id)?.name);
-                    pause.thread_names.get(&id).cloned().or_else(started_since).unwrap_or_default()
-                };
-                dumps::read(dumps::EuStack::naming_threads(&thread_name), input, self.options, sink)?;
-            }
+        let input = Input::new(self.debugger.name, pause.stacks, Pace::default(), self.report);
+        let thread_name = |id: u64| {
+            let id = u32::try_from(id).unwrap_or_default();
+            let started_since = || Some(procfs::thread(self.target.pid, id)?.name);
+            pause.thread_names.get(&id).cloned().or_else(started_since).unwrap_or_default()
+        };
+        let stack_count = match pause.status.code() {
+            // A debugger that was killed may have printed half a stack.
+            None => 0,
+            Some(_) if self.debugger.method == Method::Gdb => gdb::read(input, self.options, sink)?,
+            Some(_) => eu_stack::read(input, self.options, &thread_name, sink)?,
+        };
+        if stack_count == 0 {
+            return Err(failure::explain(self.debugger.name, pause.status, &pause.messages, &self.target));
         }
-        match sink.take_tally() {
-            (0, 0) => Err(failure::explain(self.debugger.name, pause.status, &pause.messages, &self.target)),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Lets the target run. The error says why there will be no further sample.

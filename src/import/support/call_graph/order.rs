@@ -20,9 +20,13 @@ impl Order {
     pub fn new(view: &View) -> Self {
         let count = view.graph.nodes.len();
         let mut order = Self { nodes: Vec::new(), position: vec![UNSET; count], cycle: vec![UNSET; count] };
-        // Nodes seen but not yet in a cycle, and the lowest place among them that each node reaches.
-        let (mut open, mut lowest) = (Vec::new(), vec![UNSET; count]);
-        let (mut trail, mut inflow) = (Vec::new(), vec![0; count]);
+        // The nodes that have been seen and are in no cycle yet.
+        let mut open = Vec::new();
+        // For each node, the lowest place in `open` that it reaches.
+        let mut lowest = vec![UNSET; count];
+        // The search's own stack: a node, its place in `open`, and the calls to it that are still to follow.
+        let mut trail = Vec::new();
+        let mut inflow = vec![0; count];
         for start in 0..count {
             let mut entering = Some(start).filter(|&node| lowest[node] == UNSET);
             loop {

@@ -2,20 +2,21 @@
 
 use bstr::ByteSlice;
 
-use super::{first_word, starts_with_any};
-use crate::import::support::native::{self, Source};
+use crate::import::support::dump::{first_word, leading_number, starts_with_any};
+use crate::import::support::native;
+use crate::model::{Facts, Frame, Source};
 use crate::sys::text;
 
 /// A frame after its number: `[0xADDRESS in ]name (arguments)[ at file:line| from library]`.
-pub struct Frame<'a> {
-    pub address: Option<u64>,
+pub struct FrameLine<'a> {
+    address: Option<u64>,
     /// Empty where gdb knows none.
-    pub symbol: &'a [u8],
+    symbol: &'a [u8],
     /// From the parenthesis that opens the arguments. `None` if the line ends too soon.
     tail: Option<&'a [u8]>,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> FrameLine<'a> {
     pub fn parse(text: &'a [u8]) -> Self {
         let (address, call) = match first_word(text) {
             (word @ [b'0', b'x', ..], rest) => {
@@ -38,8 +39,21 @@ impl<'a> Frame<'a> {
         self.tail.is_some()
     }
 
-    pub fn source(&self) -> Option<Source<'a>> {
-        native::source(self.tail?.rsplit_once_str(") at ")?.1)
+    /// The source line and the library are looked for only if the sink `needs` them.
+    pub fn facts(&self, needs: Facts) -> Frame<'a> {
+        let after =
+            |marker: &str, fact| Some(self.tail.filter(|_| needs.has(fact))?.rsplit_once_str(marker)?.1);
+        let source =
+            after(") at ", Facts::SOURCE).and_then(native::source).map(|(file, line)| Source { file, line });
+        // What ends in a parenthesis was a string among the arguments.
+        let library = after(") from ", Facts::MODULE)
+            .filter(|path| !path.ends_with(b")") && !path.contains_str(") at "));
+        Frame {
+            source,
+            module: library.unwrap_or_default(),
+            address: self.address,
+            ..Frame::named(self.symbol)
+        }
     }
 }
 
@@ -58,12 +72,28 @@ pub fn continues(frame: &[u8], text: &[u8]) -> bool {
         || text.contains(&b'=')
 }
 
-/// The name in `Thread 2 (Thread 0x7f (LWP 12) "name"):`, which is empty if there is none.
-pub fn thread_name(line: &[u8]) -> Option<&[u8]> {
+pub struct ThreadHeader<'a> {
+    /// Empty if there is none.
+    pub name: &'a [u8],
+    pub pid: Option<u64>,
+    pub tid: Option<u64>,
+}
+
+/// Reads `Thread 2 (Thread 0x7f (LWP 12) "name"):` or `Thread 1 (process 11):`.
+pub fn thread_header(line: &[u8]) -> Option<ThreadHeader<'_>> {
     let (id, target) = first_word(line.strip_prefix(b"Thread ")?);
     let target = target.strip_prefix(b"(")?.strip_suffix(b"):")?;
-    let quoted = target.split_once_str("\"").and_then(|(_, rest)| rest.rsplit_once_str("\""));
-    id.split_str(".").all(text::is_digits).then(|| quoted.map_or(&b""[..], |(name, _)| name))
+    let (ids, quoted) = target.split_once_str("\"").unwrap_or((target, b""));
+    let number_after = |word: &str| leading_number(ids.split_once_str(word)?.1);
+    let pid = number_after("process ");
+    let name = quoted.rsplit_once_str("\"").map_or(&b""[..], |(name, _)| name);
+    let header = ThreadHeader { name, pid, tid: number_after("LWP ").or(pid) };
+    id.split_str(".").all(text::is_digits).then_some(header)
+}
+
+/// The id in `Attaching to process 11` or `Attaching to program: /bin/a, process 11`.
+pub fn attached_process(line: &[u8]) -> Option<u64> {
+    leading_number(line.strip_prefix(b"Attaching to ")?.rsplit_once_str("process ")?.1)
 }
 
 /// A line without the prompts before it, and whether one of them asked for a command.
@@ -118,7 +148,7 @@ const OPENINGS: &[&str] = &[
     "Cannot access memory", "Id   Target Id", "A debugging session", "Inferior ", "Quit", "quit", "^C",
     "To enable execution", "add-auto-load-safe-path", "line to your config", "To completely disable",
     "set auto-load", "For more information", "\"Auto-loading safe", "info \"(gdb)", "Use `info auto-load",
-    "of file /", "Loading Go Runtime", "Program terminated",
+    "of file /", "Loading Go Runtime", "Program terminated", "Function(s) ", "File(s) ", "+--", "| ",
 ];
 
 /// Whether a line is, or ends in, a frame outside any backtrace: where gdb stopped, or a row of
@@ -127,7 +157,7 @@ pub fn shows_frame(text: &[u8]) -> bool {
     let (word, rest) = first_word(text);
     let is_stop = word == b"Thread" && rest.contains_str(" hit ")
         || starts_with_any(text, &["0x", "Breakpoint ", "Temporary breakpoint ", "Catchpoint ", "Run till"]);
-    is_thread_row(text) || is_stop || Frame::parse(text).is_whole()
+    is_thread_row(text) || is_stop || FrameLine::parse(text).is_whole()
 }
 
 /// Whether a line, without its indent, is one of gdb's ordinary messages.

@@ -14,15 +14,18 @@ const NOISE: u128 = 100;
 pub struct Flow {
     /// Callers first. The calls that lead backwards carry nothing.
     pub order: Vec<Node>,
+    /// What each site carries: its own cost, or its part of those below the call.
     pub by_site: Vec<u64>,
+    /// For each node, what it spends without being called.
     pub as_root: Vec<u64>,
 }
 
 impl Flow {
     pub fn new(view: &View) -> Self {
-        let (order, sites) = (Order::new(view), &view.graph.sites);
+        let order = Order::new(view);
+        let sites = &view.graph.sites;
         let own =
-            sites.iter().zip(view.costs).map(|(site, &cost)| if site.callee.is_none() { cost } else { 0 });
+            sites.iter().zip(&view.costs).map(|(site, &cost)| if site.callee.is_none() { cost } else { 0 });
         let mut flow =
             Self { order: Vec::new(), by_site: own.collect(), as_root: vec![0; order.nodes.len()] };
         for &node in order.nodes.iter().rev() {
@@ -31,8 +34,9 @@ impl Flow {
         Self { order: order.nodes, ..flow }
     }
 
+    /// Divides what a node spends, which is known by now, among the calls to it and its time as a root.
     fn hand_up(&mut self, view: &View, order: &Order, node: Node) {
-        // Parsing has checked that all own costs together fit.
+        // The importer has checked that all own costs together fit.
         let amount: u64 = view.own_sites.of(node).iter().map(|&site| self.by_site[site]).sum();
         let caller = |call: usize| view.graph.sites[call].node;
         let calls = view.calls_to.of(node);
@@ -46,7 +50,8 @@ impl Flow {
         } else if entries.is_empty() {
             0
         } else {
-            let surplus = if entries.len() == calls.len() { view.surplus(node) } else { 0 };
+            let surplus =
+                if entries.len() == calls.len() && !view.has_both_signs { view.surplus(node) } else { 0 };
             let surplus = u64::try_from(surplus).ok().filter(|_| surplus > entering / NOISE).unwrap_or(0);
             amount - part_of(amount, surplus, entering + u128::from(surplus))
         };

@@ -1,13 +1,34 @@
-//! Java thread dumps: jstack, `jcmd PID Thread.print`, `kill -QUIT`, jhsdb and `ThreadInfo`'s own text.
+//! Java thread dumps: jstack (also with `-F`), `jcmd PID Thread.print`, `kill -QUIT`, jhsdb and `ThreadInfo`'s own text.
 
 use bstr::ByteSlice;
 
-use super::{Dialect, Dump, first_word, starts_with_any};
+use super::format::Format;
+use super::support::dump::{self, DUMP, Dialect, Dump, first_word, leading_number, starts_with_any};
+use super::support::java_dump::{self, state};
+use super::support::native;
 use crate::error::Result;
-use crate::import::support::names::{base_name, closing_group};
-use crate::import::support::native::{self, Source};
 use crate::io::lines;
+use crate::model::{Facts, Frame, FrameKind};
 use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "jstack",
+    title: "a Java thread dump",
+    about: "jstack, jcmd's Thread.print, jhsdb and `kill -QUIT`",
+    recorded_by: "`jstack PID > FILE`",
+    provides: Facts::all_of(&[
+        Facts::THREAD,
+        Facts::PID,
+        Facts::TID,
+        Facts::STATE,
+        Facts::SOURCE,
+        Facts::MODULE,
+    ]),
+    states: java_dump::STATES,
+    claims,
+    read: |input, options, sink| dump::read(Jstack::default(), input, options, sink).map(drop),
+    ..DUMP
+};
 
 const OPENING: &[u8] = b"Full thread dump ";
 const STATE: &[u8] = b"java.lang.Thread.State: ";
@@ -15,10 +36,11 @@ const STATE: &[u8] = b"java.lang.Thread.State: ";
 /// A name may hold line breaks. After this many, its opening quote is taken for a stray one.
 const MAX_NAME_LINES: u64 = 8;
 
-pub fn claims(head: &[u8]) -> bool {
+fn claims(head: &[u8]) -> bool {
     let lines = lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
     let opens_thread = |(line, next): (&[u8], &[u8])| {
-        line.starts_with(b"\"") && (next.starts_with(STATE) || frame(next).is_some())
+        (line.starts_with(b"\"") || forced_header(line).is_some())
+            && (next.starts_with(STATE) || frame(next).is_some())
     };
     lines.clone().any(|line| line.starts_with(OPENING)) || lines.clone().zip(lines.skip(1)).any(opens_thread)
 }
@@ -43,7 +65,7 @@ enum Place {
 }
 
 #[derive(Default)]
-pub struct Jstack {
+struct Jstack {
     place: Place,
     /// How many of the frames are a carrier's. Those of its virtual thread follow, but run on top.
     carrier_frames: usize,
@@ -53,13 +75,16 @@ impl Jstack {
     /// Takes a line of a header, after the opening quote.
     fn header(&mut self, first_line: u64, text: &[u8], dump: &mut Dump) {
         let Some((name, attributes)) = split_header(text) else {
-            dump.thread.extend_from_slice(text);
-            dump.thread.push(b'\n');
+            dump.thread.name.extend_from_slice(text);
+            dump.thread.name.push(b'\n');
             self.place = Place::Name(first_line);
             return;
         };
-        dump.thread.extend_from_slice(name);
-        dump.state = attributes.split_str(" ").find_map(state).unwrap_or_default();
+        dump.thread.name.extend_from_slice(name);
+        if dump.needs.has(Facts::STATE | Facts::TID) {
+            dump.set_state(attributes.split_str(" ").find_map(state).unwrap_or_default());
+            dump.thread.tid = attributes.split_str(" ").find_map(native_id);
+        }
         self.place = Place::Thread;
     }
 
@@ -67,21 +92,21 @@ impl Jstack {
     fn drop_name(&mut self, dump: &mut Dump) -> Result<()> {
         let Place::Name(first_line) = self.place else { return Ok(()) };
         self.place = Place::Outside;
-        let name = std::mem::take(&mut dump.thread);
+        let name = std::mem::take(&mut dump.thread.name);
         dump.stray(first_line, name.trim_ascii_end(), "a thread's name has no closing quote")
     }
 
     /// Takes a line under a thread's header, if it is one.
     fn take_detail(&mut self, text: &[u8], dump: &mut Dump) -> bool {
-        if let Some((method, source)) = frame(text) {
-            dump.push(method, None, source);
+        if let Some(frame) = frame(text) {
+            dump.push(frame);
             self.place = Place::Thread;
         } else if let Some(rest) = text.strip_prefix(STATE) {
-            dump.state = state(first_word(rest).0).unwrap_or_default();
+            dump.set_state(state(first_word(rest).0).unwrap_or_default());
         } else if text.starts_with(b"Carrying virtual thread") {
-            dump.state = "RUNNABLE";
+            dump.set_state("RUNNABLE");
         } else if text.starts_with(b"Mounted virtual thread") {
-            self.carrier_frames = dump.frames.len();
+            self.carrier_frames = dump.stack.len();
         } else {
             const NOTES: &[&str] = &[
                 "- ",
@@ -98,6 +123,13 @@ impl Jstack {
     }
 
     fn other_line(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> Result<()> {
+        if let Some((tid, state)) = forced_header(text) {
+            self.end_stack(dump)?;
+            dump.thread.tid = Some(tid);
+            dump.set_state(state);
+            self.place = Place::Thread;
+            return Ok(());
+        }
         let place = match text {
             b"Heap" => Place::Heap,
             _ if text.starts_with(b"Found one Java-level deadlock") => Place::Deadlock,
@@ -116,13 +148,12 @@ impl Jstack {
             self.end_stack(dump)?;
         }
         self.place = place;
+        dump.pid = process_id(text).or(dump.pid);
         Ok(())
     }
 }
 
 impl Dialect for Jstack {
-    const STATES: &[&str] = &["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
-
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
         if let Place::Name(first_line) = self.place {
@@ -157,13 +188,34 @@ impl Dialect for Jstack {
 
     fn end_stack(&mut self, dump: &mut Dump) -> Result<()> {
         self.drop_name(dump)?;
-        dump.frames.rotate_left(std::mem::take(&mut self.carrier_frames));
+        dump.stack.rotate_left(std::mem::take(&mut self.carrier_frames));
         dump.end_thread()
     }
 }
 
-fn state(word: &[u8]) -> Option<&'static str> {
-    Jstack::STATES.iter().copied().find(|state| state.as_bytes() == word)
+/// Reads `nid=0x5cdf` or `nid=23775`, the id that the system has for a thread.
+fn native_id(attribute: &[u8]) -> Option<u64> {
+    let id = attribute.strip_prefix(b"nid=")?;
+    native::address(id).or_else(|| text::number(id, 10))
+}
+
+/// Reads jcmd's `PID:` and jhsdb's `Attaching to process ID PID, please wait...`.
+fn process_id(text: &[u8]) -> Option<u64> {
+    let attached = text.strip_prefix(b"Attaching to process ID ").and_then(leading_number);
+    attached.or_else(|| text::number(text.strip_suffix(b":")?, 10))
+}
+
+/// The id and state in `Thread 12: (state = IN_JAVA)`, which `jstack -F` prints. Its states are the JVM's own, in
+/// which every kind of waiting is `BLOCKED`.
+fn forced_header(text: &[u8]) -> Option<(u64, &'static str)> {
+    let (id, state) = text.strip_prefix(b"Thread ")?.strip_suffix(b")")?.split_once_str(": (state = ")?;
+    let state = match state {
+        _ if state.starts_with(b"IN_") => "RUNNABLE",
+        _ if state.starts_with(b"BLOCKED") => "BLOCKED",
+        _ => "NEW",
+    };
+    // Solaris writes `t@12`.
+    Some((text::number(id.strip_prefix(b"t@").unwrap_or(id), 10)?, state))
 }
 
 /// Splits `name" #1 prio=5` at the quote that closes the name. Quotes in a name are not escaped.
@@ -189,24 +241,19 @@ fn opens_trace(text: &[u8]) -> bool {
 
 fn ends_deadlocks(text: &[u8]) -> bool {
     let is_count = text.strip_prefix(b"Found ").is_some_and(|rest| text::is_digits(first_word(rest).0));
-    is_count || text.starts_with(OPENING) || is_whole_header(text)
+    is_count || text.starts_with(OPENING) || is_whole_header(text) || forced_header(text).is_some()
 }
 
 /// Reads `at Class.method(module/File.java:12)`, or jhsdb's `- Class.method(int) @bci=0`.
-fn frame(text: &[u8]) -> Option<(&[u8], Option<Source<'_>>)> {
-    if let Some(rest) = text.strip_prefix(b"- ") {
-        return Some((rest.split_once_str(" @bci=")?.0, None));
-    }
-    let call = text.strip_prefix(b"at ")?;
-    let open = closing_group(call)?;
-    let source = native::source(&call[open + 1..call.len() - 1]);
-    Some((without_module(&call[..open]), source.map(|(file, line)| (base_name(file), line))))
-}
-
-/// Drops `loader/module@version/`. The slash in a lambda's class comes before a number.
-fn without_module(method: &[u8]) -> &[u8] {
-    let ends_module = |&at: &usize| method.get(at + 1).is_some_and(|next| !next.is_ascii_digit());
-    memchr::memrchr_iter(b'/', method).find(ends_module).map_or(method, |at| &method[at + 1..])
+fn frame(text: &[u8]) -> Option<Frame<'_>> {
+    let Some(rest) = text.strip_prefix(b"- ") else { return java_dump::frame(text.strip_prefix(b"at ")?) };
+    let (method, details) = rest.split_once_str(" @bci=")?;
+    let kind = match details.split_once_str("(") {
+        Some((_, note)) if note.starts_with(b"Compiled") => FrameKind::Jit,
+        Some((_, note)) if note.starts_with(b"Interpreted") => FrameKind::Interpreted,
+        _ => FrameKind::Unknown,
+    };
+    Some(Frame { kind, ..Frame::named(method) })
 }
 
 /// Whether a line is one that the JVM or its tools print between threads.
@@ -215,7 +262,7 @@ fn is_message(text: &[u8]) -> bool {
     const OPENINGS: &[&str] = &[
         "Threads class SMR", "_java_thread_list", "_to_delete_list", "0x", "}", "JNI global ref", "Found ",
         "Picked up ", "Attaching to ", "Debugger attached", "Server compiler", "JVM version", "Deadlock Detection",
-        "No deadlocks",
+        "No deadlocks", "Client compiler",
     ];
     // The time of the dump, or jcmd's `PID:`.
     let is_stamp = text.iter().all(|byte| b"0123456789-: ".contains(byte)) && text.contains(&b':');

@@ -1,0 +1,13 @@
+//! From a call graph to stacks, for profilers that record who calls whom and not whole stacks.
+//!
+//! An importer fills a [`CallGraph`]. For each measure, `flow` then decides how much of the functions' own costs
+//! each call carries, and `paths` follows the calls down from the roots.
+
+mod flow;
+mod graph;
+mod order;
+mod paths;
+mod share;
+
+pub use graph::{CallGraph, Costs, Node, Site};
+pub use paths::report_stacks;
