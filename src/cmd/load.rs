@@ -143,7 +143,8 @@ impl Loader {
         let name = input.name().to_owned();
         let everything = Selection::default();
         let selection = if format.legacy { &everything } else { &self.plan.selection };
-        let mut selector = Selector::new(selection, self.plan.wanted_event(), destination);
+        let mut selector =
+            Selector::new(selection, self.plan.wanted_event(), destination, &name, &self.report);
         selector.style(format.style);
         let mut options = self.options.clone();
         let crate::collect::Plan { selection: chosen, naming, choice, kept, .. } = self.plan.clone();
@@ -172,6 +173,6 @@ impl Loader {
         if !selector.has_samples() {
             return Err(import::no_samples(format));
         }
-        selector.finish(&name, format.title, &self.report)
+        selector.finish(format.title)
     }
 }

@@ -21,6 +21,9 @@ pub struct Selector<'a, D> {
     /// The event asked for, if the input turns out to have events.
     event: Option<&'a str>,
     destination: &'a mut D,
+    /// What messages call the input.
+    file: &'a str,
+    report: &'a Report,
     /// The facts that the selection needs.
     tested: Facts,
     /// By id, whether it is selected.
@@ -48,11 +51,19 @@ struct Seen {
 }
 
 impl<'a, D: Destination> Selector<'a, D> {
-    pub fn new(selection: &'a Selection, event: Option<&'a str>, destination: &'a mut D) -> Self {
+    pub fn new(
+        selection: &'a Selection,
+        event: Option<&'a str>,
+        destination: &'a mut D,
+        file: &'a str,
+        report: &'a Report,
+    ) -> Self {
         Self {
             selection,
             event,
             destination,
+            file,
+            report,
             tested: selection.needs(),
             threads: Vec::new(),
             events: Vec::new(),
@@ -69,8 +80,9 @@ impl<'a, D: Destination> Selector<'a, D> {
         self.kept + self.left_out + self.of_other_events > 0
     }
 
-    /// Ends the input, which `file` names and whose format `title` names.
-    pub fn finish(self, file: &str, title: &str, report: &Report) -> Result<()> {
+    /// Ends the input, whose format `title` names.
+    pub fn finish(self, title: &str) -> Result<()> {
+        let Self { file, report, .. } = self;
         self.selection.check(self.seen.facts, title)?;
         self.destination.end_input(file, report)?;
         if self.kept == 0 && self.left_out > 0 {
@@ -172,6 +184,11 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
 
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>) {
         self.destination.expect(stacks);
+    }
+
+    fn end_recording(&mut self) -> Result<()> {
+        self.seen.start = None;
+        self.destination.end_input(self.file, self.report)
     }
 
     #[inline]

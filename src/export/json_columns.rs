@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::json;
 use crate::error::Result;
 use crate::model::tree::{self, Order};
 use crate::model::{Id, Profile, Weight};
+use crate::wire::json;
 
 struct Node {
     frame: usize,

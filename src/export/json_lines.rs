@@ -1,8 +1,8 @@
 //! One JSON object for each stack.
 
-use super::json;
 use crate::folded::Record;
 use crate::model::Columns;
+use crate::wire::json;
 
 pub struct JsonLines {
     chosen: usize,

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use super::json;
 use crate::error::Result;
 use crate::model::tree::{self, Order};
 use crate::model::{Profile, Weight};
+use crate::wire::json;
 
 pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     profile.refuse_negative("the tree of d3-flame-graph")?;

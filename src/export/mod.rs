@@ -2,7 +2,6 @@
 
 pub mod callgrind;
 pub mod flame;
-pub mod json;
 pub mod json_columns;
 pub mod json_lines;
 pub mod json_tree;

@@ -4,7 +4,6 @@ use std::io::Write;
 
 use bstr::ByteSlice;
 
-use super::json::{self, Members};
 use crate::collect::Destination;
 use crate::error::Result;
 use crate::io::Report;
@@ -12,6 +11,7 @@ use crate::model::{
     Catalog, Columns, EventId, Facts, Frame, FrameId, Header, Interner, Label, LabelId, Origin, Sample,
     SampleSink, Style, Thread, ThreadId,
 };
+use crate::wire::json::{self, Members};
 
 /// Call [`PerfJson::finish`] after the last input.
 pub struct PerfJson<W> {

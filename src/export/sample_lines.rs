@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use super::json::{self, Members};
 use crate::collect::{Choice, Destination, Pick, event_columns};
 use crate::error::Result;
 use crate::folded;
@@ -11,6 +10,7 @@ use crate::model::{
     Catalog, Columns, EventId, Facts, Frame, FrameId, Interner, Label, LabelId, LabelValue, Origin, Sample,
     SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed,
 };
+use crate::wire::json::{self, Members};
 
 const VERSION: u32 = 1;
 
@@ -28,7 +28,8 @@ pub struct SampleLines<W> {
     style: Style,
     /// The columns of this input, if it has declared any, with the one that is a sample's `weight` chosen.
     columns: Option<(Columns, Origin)>,
-    /// Whether the opening object for the coming samples has been written.
+    /// The last opening object of this input, and whether it is known to hold for the coming samples.
+    opening: Vec<u8>,
     is_open: bool,
     first_event: Option<EventId>,
     mixes_events: bool,
@@ -47,6 +48,7 @@ impl<W: Write> SampleLines<W> {
             events: Interner::default(),
             style: Style::PLAIN,
             columns: None,
+            opening: Vec::new(),
             is_open: false,
             first_event: None,
             mixes_events: false,
@@ -83,6 +85,8 @@ impl<W: Write> SampleLines<W> {
             json::push_array(Members(out).key("events"), self.events.iter(), json::push_string);
         }
         out.extend_from_slice(b"}\n");
+        // To a reader, each opening starts a recording, from whose first sample `--during` counts.
+        if self.opening == *out { out.clear() } else { self.opening.clone_from(out) }
     }
 
     /// `"labels"` maps each key to its value, or to an array if it has several. `"label_units"` has the units of
@@ -225,6 +229,7 @@ impl<W: Write + Send> Destination for SampleLines<W> {
             report.note(format!("{file}: the samples are of several events, so add weights up by `event`"));
         }
         self.events.clear();
+        self.opening.clear();
         self.first_event = None;
         self.columns = None;
         self.is_open = false;

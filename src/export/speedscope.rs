@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use super::json;
 use crate::error::Result;
 use crate::model::{Id, Profile};
+use crate::wire::json;
 
 /// speedscope recognises its own files by this exact text.
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";

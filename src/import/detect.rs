@@ -3,6 +3,7 @@
 use super::format::{Format, Kind};
 use super::options::Options;
 use super::registry::FORMATS;
+use super::support::json::tell_by_signs;
 use super::{folded, foreign};
 use crate::error::{Error, Result};
 use crate::folded::{Shape, is_record, is_skipped};
@@ -59,15 +60,19 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
         return Ok(&folded::FORMAT);
     }
     let like_folded = reads_as_folded(text);
+    if !like_folded {
+        if let Some(error) = foreign::by_signature(input.peek(HEAD)?) {
+            return Err(error);
+        }
+        if let Some(format) = tell_by_signs(input, FORMATS.iter().map(|&format| (format, format.signs)))? {
+            return Ok(format);
+        }
+    }
     let head = input.peek(HEAD)?;
-    let asked = |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded;
-    match foreign::by_signature(head).filter(|_| !like_folded) {
-        Some(error) => Err(error),
-        None => match first_claim(head, asked) {
-            Some(format) => Ok(format),
-            None if like_folded || options.columns == Some(0) => Ok(&folded::FORMAT),
-            None => foreign::by_looks(head).map_or(Ok(&folded::FORMAT), Err),
-        },
+    match first_claim(head, |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded) {
+        Some(format) => Ok(format),
+        None if like_folded || options.columns == Some(0) => Ok(&folded::FORMAT),
+        None => foreign::by_looks(head).map_or(Ok(&folded::FORMAT), Err),
     }
 }
 

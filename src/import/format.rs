@@ -1,6 +1,7 @@
 //! How an input format describes itself. Help, man pages, completions and the manual's table come from this.
 
 use super::options::Options;
+use super::support::json::Sign;
 use crate::error::Result;
 use crate::io::Input;
 use crate::model::{Facts, SampleSink, Style};
@@ -30,6 +31,8 @@ pub struct Format {
     pub legacy: bool,
     /// Whether an input that starts like this is in the format. The head may end anywhere.
     pub claims: fn(head: &[u8]) -> bool,
+    /// The keys that tell a JSON format. It needs no `claims`: one pass over the text looks for the signs of all.
+    pub signs: &'static [Sign],
     /// Reports the input's samples. The caller names the file in an error, and refuses an input without samples.
     pub read: fn(Input, &Options, &mut dyn SampleSink) -> Result<()>,
 }
@@ -50,6 +53,7 @@ impl Format {
         from_perf: false,
         legacy: false,
         claims: |_| false,
+        signs: &[],
         read: |_, _, _| Ok(()),
     };
 }

@@ -1,6 +1,7 @@
 //! Reading: telling an input's format, and one module for each, which reports its samples to a sink.
 
 mod callgrind;
+mod cpuprofile;
 mod detect;
 pub mod eu_stack;
 mod folded;
@@ -12,9 +13,13 @@ mod json;
 mod jstack;
 pub mod legacy;
 mod options;
+mod own_json;
 mod perf;
+mod perf_json;
 mod pprof;
 mod registry;
+mod sample_lines;
+mod speedscope;
 mod support;
 mod tracers;
 

@@ -9,10 +9,11 @@ pub const FORMATS: &[&Format] = &[
     &super::jfr::FORMAT,
     &super::pprof::FORMAT,
     // JSON.
-    &super::json::PERF,
-    &super::json::CPUPROFILE,
-    &super::json::SPEEDSCOPE,
-    &super::json::OWN,
+    &super::perf_json::FORMAT,
+    &super::cpuprofile::FORMAT,
+    &super::speedscope::FORMAT,
+    &super::sample_lines::FORMAT,
+    &super::own_json::FORMAT,
     // Text.
     &super::callgrind::FORMAT,
     &super::jstack::FORMAT,

@@ -55,6 +55,11 @@ pub trait SampleSink: Send {
 
     /// An error ends the import. The importer adds the place in the input to it.
     fn sample(&mut self, sample: &Sample) -> Result<()>;
+
+    /// Says that what follows is another recording, as if from another file. All ids must be declared anew.
+    fn end_recording(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What kind of file the columns come from, which decides whether a tool carries them all by default.

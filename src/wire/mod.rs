@@ -1,5 +1,6 @@
 //! Encodings that readers and writers share.
 
+pub mod json;
 #[cfg(feature = "pprof")]
 pub mod pprof;
 pub mod protobuf;

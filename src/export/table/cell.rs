@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::export::json;
 use crate::model::{Measure, Weight};
 use crate::sys::text::printable;
+use crate::wire::json;
 
 pub enum Cell<'a> {
     Empty,

@@ -5,9 +5,9 @@ mod cell;
 
 pub use cell::Cell;
 
-use super::json;
 use crate::error::Result;
 use crate::io::Output;
+use crate::wire::json;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {

@@ -86,6 +86,15 @@ impl<K, const N: usize> Timed<K, N> {
     }
 }
 
+/// A point in time that is counted in units of `unit` nanoseconds. One out of range becomes the nearest in range.
+pub fn nanoseconds(time: Weight, unit: u64) -> Nanoseconds {
+    let time = time.max(Weight::ZERO);
+    match time.to_u64() {
+        Some(whole) => whole.saturating_mul(unit),
+        None => time.times(unit.into()).ok().and_then(|time| time.rounded().to_u64()).unwrap_or(u64::MAX),
+    }
+}
+
 #[cold]
 fn too_many() -> Error {
     Error::new("the samples are held to be put in time order, and these are over the limit of 1 GiB")

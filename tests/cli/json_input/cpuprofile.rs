@@ -84,7 +84,6 @@ fn broken_links_are_errors() {
     broken("", "", 2).fails(&["two nodes have the id 2"]);
     run("collapse", app(r#""samples":[4,9],"timeDeltas":[1,1]"#)).fails(&["index 1 has the id 9"]);
     run("collapse", app(r#""samples":[4,4],"timeDeltas":[1]"#)).fails(&["2 entries", "\"timeDeltas\" has 1"]);
-    run("collapse", r#"{"head":{"callFrame":{},"selfSize":8,"children":[]}}"#).fails(&["heap profile"]);
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn lines_keep_their_order_in_a_timeline() {
 #[test]
 fn bad_lines_are_refused() {
     run("collapse", r#"{"stack":["a"]}"#).fails(&["no \"weight\""]);
-    run("collapse", r#"{"weight":1}"#).fails(&["no \"stack\""]);
+    run("collapse", r#"{"weight":1,"weights":[1]}"#).fails(&["no \"stack\""]);
     run("collapse", r#"{"stack":["a"],"weight":4,"weights":[1,2]}"#).fails(&["del(.weights)"]);
     run("collapse", r#"{"stack":["a"],"weights":[1,2],"columns":["x"]}"#).fails(&["differ in length"]);
     run("collapse", "{\"stack\":[],\"weight\":1e19}\n".repeat(2)).fails(&[":2:", "overflow"]);
@@ -88,7 +88,6 @@ fn bad_trees_are_refused() {
         |child: &str| run("collapse", format!(r#"{{"name":"a","value":2,"delta":0,"children":[{child}]}}"#));
     tree(r#"{"name":"b","value":3,"delta":0}"#).fails(&["JSON tree", "weighs less than its children", "| a"]);
     tree(r#"{"name":"b","value":1,"delta":-2}"#).fails(&["weighs less than its children"]);
-    tree(r#"{"name":"b","value":1,"delta":2}"#).fails(&["\"delta\" above", "| a;b"]);
     tree(r#"{"name":"b","value":1}"#).fails(&["no \"delta\""]);
     tree(r#"{"name":"b"}"#).fails(&["no \"value\""]);
     tree(r#"{"value":1}"#).fails(&["no \"name\""]);

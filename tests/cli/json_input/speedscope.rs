@@ -96,6 +96,6 @@ fn a_long_name_used_over_and_over_is_refused() {
     let events = "O1@0 ".repeat(1000) + &"C1@1 ".repeat(1000);
     for profile in [sampled("", "none", &format!("[{:?}]", [1; 1000]), "[1]"), evented(events.trim_end())] {
         let json = file(&[profile]).replace("\"f\"", &format!("\"{}\"", "f".repeat(100_000)));
-        run("collapse", json).fails(&["JSON with a stack longer than the limit of 64 MiB"]);
+        run("collapse", json).fails(&["a stack is longer than the limit of 64 MiB"]);
     }
 }

@@ -1,4 +1,4 @@
-//! The inside of JSON strings: their escapes, and the two ways that writers pass bytes through them.
+//! The inside of JSON strings: their escapes, and how bytes that are not UTF-8 pass through them.
 
 use std::borrow::Cow;
 
@@ -61,22 +61,9 @@ fn escape(text: &[u8]) -> Option<(char, usize)> {
     Some((character, 2))
 }
 
-/// A name of perf's with its non-ASCII bytes back.
-///
-/// Where `char` is signed, perf takes such a byte for a control character and prints it widened, as
-/// `\uffffffc3`. To any JSON reader that is U+FFFF and then `ffc3`, so this also mends a file that
-/// has been through jq.
-pub fn perf_name(name: &[u8]) -> Cow<'_, [u8]> {
-    match with_bytes_restored(name, "\u{ffff}ff".as_bytes()) {
-        // We write this format too.
-        Cow::Borrowed(name) => own_name(name),
-        restored => restored,
-    }
-}
-
-/// A name of our own with the bytes back that are not UTF-8, and so were written as `\xNN`.
-pub fn own_name(name: &[u8]) -> Cow<'_, [u8]> {
-    let restored = with_bytes_restored(name, b"\\x");
+/// Undoes what `push_string` does to bytes that are not UTF-8, which is to write them as `\xNN`.
+pub fn restore_name(name: &[u8]) -> Cow<'_, [u8]> {
+    let restored = restore_marked_bytes(name, b"\\x");
     // Escapes that spell valid UTF-8 were not made by us: they are the name's own text.
     let invalid = || restored.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>();
     if restored.len() < name.len() && restored.len() + 3 * invalid() == name.len() {
@@ -87,7 +74,7 @@ pub fn own_name(name: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Replaces each `marker` that two hex digits of a non-ASCII byte follow with that byte.
-fn with_bytes_restored<'a>(name: &'a [u8], marker: &[u8]) -> Cow<'a, [u8]> {
+pub fn restore_marked_bytes<'a>(name: &'a [u8], marker: &[u8]) -> Cow<'a, [u8]> {
     if memchr(marker[0], name).is_none() {
         return name.into();
     }

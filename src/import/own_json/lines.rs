@@ -1,31 +1,33 @@
-//! Our own JSON lines: an object for each stack.
+//! JSON lines: an object for each stack.
 
-use super::documents::Import;
-use super::own_frame;
+use super::names::Names;
 use crate::error::Result;
 use crate::folded;
-use crate::import::legacy::FrameId;
-use crate::model::{Columns, Interner, Origin, Weight};
+use crate::import::support::json::{JsonImport, ReadDecimals};
+use crate::model::{Columns, FrameId, Interner, Origin, Sample, Weight};
 
-pub fn read(import: &mut Import) -> Result<()> {
+pub fn read(import: &mut JsonImport) -> Result<()> {
     let mut lines = Lines::default();
     import.each_streamed(|import| lines.record(import))
 }
 
 #[derive(Default)]
 struct Lines {
+    names: Names,
     stack: Vec<FrameId>,
     weights: Vec<Weight>,
     /// The names of this record's columns.
     words: Interner<u8>,
-    /// The number and names of the columns that the sink was last told of.
-    declared: (usize, Interner<u8>),
+    /// The number of columns that the sink was last told of, and their names.
+    declared_width: usize,
+    declared_words: Interner<u8>,
 }
 
 impl Lines {
-    fn record(&mut self, import: &mut Import) -> Result<()> {
-        let Import { json, sink, .. } = import;
-        let (mut weight, mut has_stack) = (None, false);
+    fn record(&mut self, import: &mut JsonImport) -> Result<()> {
+        let JsonImport { json, sink, .. } = import;
+        let mut weight = None;
+        let mut has_stack = false;
         self.weights.clear();
         self.words.clear();
         json.object()?;
@@ -34,10 +36,14 @@ impl Lines {
                 b"stack" => {
                     has_stack = true;
                     self.stack.clear();
+                    let mut push = |name: &[u8]| {
+                        let name = self.names.add(*sink, name);
+                        self.stack.push(self.names.frame(name));
+                    };
                     if json.peek()? == b'"' {
-                        self.stack.extend(folded::frames(json.string()?).map(|name| own_frame(sink, name)));
+                        folded::frames(json.string()?).for_each(push);
                     } else {
-                        json.items(|json| json.string().map(|name| self.stack.push(own_frame(sink, name))))?;
+                        json.items(|json| json.string().map(&mut push))?;
                     }
                 }
                 b"weight" => weight = Some(json.weight()?),
@@ -62,7 +68,7 @@ impl Lines {
         self.add(import).map_err(|error| error.at_line(import.json.text.line()))
     }
 
-    fn settle_weights(&mut self, import: &mut Import, weight: Option<Weight>) -> Result<()> {
+    fn settle_weights(&mut self, import: &mut JsonImport, weight: Option<Weight>) -> Result<()> {
         let text = &mut import.json.text;
         if self.weights.is_empty() {
             self.weights.push(weight.ok_or_else(|| text.fault("the object has no \"weight\""))?);
@@ -77,15 +83,16 @@ impl Lines {
         Ok(())
     }
 
-    fn add(&mut self, import: &mut Import) -> Result<()> {
+    fn add(&mut self, import: &mut JsonImport) -> Result<()> {
         let width = self.weights.len();
-        if width != self.declared.0 || !self.words.iter().eq(self.declared.1.iter()) {
+        if width != self.declared_width || !self.words.iter().eq(self.declared_words.iter()) {
             let is_named = self.words.len() > 0;
             let columns =
                 if is_named { Columns::from_words(self.words.iter()) } else { Columns::unnamed(width) };
             import.sink.begin(&columns, Origin::OwnJson)?;
-            self.declared = (width, self.words.clone());
+            self.declared_width = width;
+            self.declared_words = self.words.clone();
         }
-        import.sink.add(&self.stack, &self.weights)
+        import.sink.sample(&Sample::new(&self.stack, &self.weights))
     }
 }

@@ -36,7 +36,10 @@ pub struct Window<'a> {
     line_start: u64,
     /// How much of the buffer the count of lines includes.
     counted: usize,
-    limit: (Limit, u64),
+    limit: Limit,
+    /// The offset from which `limit` counts.
+    limit_start: u64,
+    /// The bytes that [`Window::charge`] has counted since then.
     held: u64,
     is_cut_off: bool,
 }
@@ -53,7 +56,8 @@ impl<'a> Window<'a> {
             lines_dropped: 0,
             line_start: 0,
             counted: 0,
-            limit: (Limit::None, 0),
+            limit: Limit::None,
+            limit_start: 0,
             held: 0,
             is_cut_off: false,
         }
@@ -88,7 +92,9 @@ impl<'a> Window<'a> {
             self.count_lines();
             self.buffer.copy_within(self.at..self.end, 0);
             self.dropped += self.at as u64;
-            (self.at, self.end, self.counted) = (0, self.end - self.at, 0);
+            self.end -= self.at;
+            self.at = 0;
+            self.counted = 0;
         }
         if was_full && (self.buffer.len() < FULL_SIZE || self.end > self.buffer.len() / 2) {
             self.buffer.resize((2 * self.buffer.len()).min(MAX_LINE + FULL_SIZE), 0);
@@ -103,7 +109,8 @@ impl<'a> Window<'a> {
         if self.extend()? {
             return Ok(());
         }
-        (self.at, self.is_cut_off) = (self.end, true);
+        self.at = self.end;
+        self.is_cut_off = true;
         let error = Error::new(format!("the {} is cut off after {} bytes", self.format, self.offset()));
         Err(error.at_line(self.line()))
     }
@@ -116,12 +123,14 @@ impl<'a> Window<'a> {
     /// Starts a stretch of text with a limit of its own.
     #[inline]
     pub fn limit(&mut self, limit: Limit) {
-        (self.limit, self.held) = ((limit, self.offset()), 0);
+        self.limit = limit;
+        self.limit_start = self.offset();
+        self.held = 0;
     }
 
     fn check_limits(&mut self) -> Result<()> {
-        let length = self.offset() - self.limit.1;
-        let cause = match self.limit.0 {
+        let length = self.offset() - self.limit_start;
+        let cause = match self.limit {
             _ if self.end - self.at > MAX_LINE => "a string or line is longer than the limit of 64 MiB",
             Limit::Record if length > MAX_LINE as u64 => {
                 "a line or sample is longer than the limit of 64 MiB"
@@ -132,13 +141,17 @@ impl<'a> Window<'a> {
         Err(self.fault(cause))
     }
 
+    /// Counts memory that grows with the input against the limit of a profile held whole.
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.held += bytes as u64;
+        if self.held > MAX_WHOLE { Err(self.fault(TOO_BIG)) } else { Ok(()) }
+    }
+
     /// Pushes onto a list that grows with the input, within the limit of a profile held whole.
     #[inline]
     pub fn hold<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<()> {
-        self.held += size_of::<T>() as u64;
-        if self.held > MAX_WHOLE {
-            return Err(self.fault(TOO_BIG));
-        }
+        self.charge(size_of::<T>())?;
         crate::sys::allocator::try_reserve(list, 1)
             .map_err(|_| self.flaw("there is not enough memory to hold it whole"))?;
         list.push(item);
@@ -170,7 +183,8 @@ impl<'a> Window<'a> {
     #[cold]
     pub fn fault(&mut self, cause: impl Display) -> Error {
         const AROUND: usize = 40;
-        let (line, column) = (self.line(), self.offset() - self.line_start);
+        let line = self.line();
+        let column = self.offset() - self.line_start;
         let start = self.at.saturating_sub(column.min(AROUND as u64) as usize);
         let ahead = &self.rest()[..self.rest().len().min(AROUND)];
         let end = self.at + memchr(b'\n', ahead).unwrap_or(ahead.len());

@@ -4,12 +4,11 @@
 //! UTF-8), a string needs a limit before it is in memory, weights must not pass through `f64`, and
 //! a tree of any depth must be read without recursion.
 
-use super::signed::Signed;
-use super::strings;
+use std::io::Read;
+
+use super::escapes;
 use super::window::Window;
 use crate::error::{Error, Result};
-use crate::model::Weight;
-use crate::sys::text;
 
 /// How deep a value may nest that no format has a use for.
 const MAX_SKIPPED_DEPTH: usize = 1000;
@@ -25,8 +24,9 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(text: Window<'a>) -> Self {
-        Self { text, is_fresh: false, unescaped: Vec::new() }
+    /// `format` is what messages call the text, as in "bad perf JSON at column 3".
+    pub fn new(source: &'a mut dyn Read, format: &'static str) -> Self {
+        Self { text: Window::new(source, format), is_fresh: false, unescaped: Vec::new() }
     }
 
     /// The next byte that is not a blank, unless the input ends first.
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn unexpected(&mut self, wanted: &str) -> Error {
+    pub(super) fn unexpected(&mut self, wanted: &str) -> Error {
         self.text.fault(format_args!("expected {wanted}"))
     }
 
@@ -86,7 +86,8 @@ impl<'a> Reader<'a> {
     /// Takes the comma before another member, or the closing bracket.
     #[inline]
     fn goes_on(&mut self, close: u8, wanted: &str) -> Result<bool> {
-        let (byte, is_fresh) = (self.peek()?, std::mem::take(&mut self.is_fresh));
+        let byte = self.peek()?;
+        let is_fresh = std::mem::take(&mut self.is_fresh);
         if byte == close || byte == b',' && !is_fresh {
             self.text.skip(1);
         } else if !is_fresh {
@@ -138,13 +139,17 @@ impl<'a> Reader<'a> {
         if self.peek()? != b'"' {
             return Err(self.unexpected(wanted));
         }
-        let (mut len, mut is_plain) = (1, true);
+        let mut len = 1;
+        let mut is_plain = true;
         loop {
             let rest = self.text.rest();
-            len += strings::plain_prefix(rest.get(len..).unwrap_or_default());
+            len += escapes::plain_prefix(rest.get(len..).unwrap_or_default());
             match rest.get(len) {
                 Some(b'"') => return Ok((len + 1, is_plain)),
-                Some(b'\\') => (len, is_plain) = (len + 2, false),
+                Some(b'\\') => {
+                    len += 2;
+                    is_plain = false;
+                }
                 Some(b'\t') => len += 1,
                 Some(_) => {
                     self.text.skip(len);
@@ -157,14 +162,18 @@ impl<'a> Reader<'a> {
 
     fn unescape(&mut self, len: usize) -> Result<()> {
         self.unescaped.clear();
-        let outcome = strings::unescape(&self.text.rest()[1..len - 1], &mut self.unescaped);
+        let outcome = escapes::unescape(&self.text.rest()[1..len - 1], &mut self.unescaped);
         self.text.skip(outcome.err().map_or(len, |at| at + 1));
         outcome.map_err(|_| self.text.fault("an unknown escape in a string"))
     }
 
     /// Reads a number, `true`, `false` or `null` with `parse`. If that fails, the word is not consumed.
     #[inline]
-    fn word<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
+    pub(super) fn word<T>(
+        &mut self,
+        wanted: &str,
+        parse: impl FnOnce(&[u8]) -> Option<Result<T>>,
+    ) -> Result<T> {
         self.peek()?;
         let is_end = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'.' | b'-' | b'+');
         let mut len = 0;
@@ -183,39 +192,6 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn null(&mut self) -> Result<bool> {
         Ok(self.peek()? == b'n' && self.word("a value", |word| (word == b"null").then_some(Ok(true)))?)
-    }
-
-    /// Reads a number with `parse`. It may be in quotes, where tools that use `f64` leave it whole.
-    #[inline]
-    fn number<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
-        if self.peek()? != b'"' {
-            return self.word(wanted, parse);
-        }
-        let parsed = parse(self.string()?).ok_or_else(|| self.unexpected(wanted))?;
-        parsed.map_err(|error| self.text.fault(error))
-    }
-
-    #[inline]
-    pub fn weight(&mut self) -> Result<Weight> {
-        self.number("a number", Weight::parse)
-    }
-
-    #[inline]
-    pub fn signed(&mut self) -> Result<Signed> {
-        self.number("a number", Signed::parse)
-    }
-
-    #[inline]
-    pub fn integer(&mut self) -> Result<i64> {
-        self.number("a whole number", |word| {
-            let (sign, digits) = word.strip_prefix(b"-").map_or((1, word), |digits| (-1, digits));
-            let size = text::number(digits, 10).or_else(|| Weight::parse(digits)?.ok()?.to_u64())?;
-            Some(Ok(sign * i64::try_from(size).ok()?))
-        })
-    }
-
-    pub fn integer_or_null(&mut self) -> Result<Option<i64>> {
-        if self.null()? { Ok(None) } else { self.integer().map(Some) }
     }
 
     /// Calls `each` at every item of an array.
@@ -243,10 +219,7 @@ impl<'a> Reader<'a> {
         match self.peek()? {
             b'"' => self.string().map(drop),
             b'{' | b'[' => self.skip_nested(),
-            _ => self.word("a value", |word| {
-                let is_value = text::is_digits(word) || matches!(word, b"true" | b"false" | b"null");
-                (is_value || Weight::parse(word).is_some()).then_some(Ok(()))
-            }),
+            _ => self.word("a value", |word| is_value(word).then_some(Ok(()))),
         }
     }
 
@@ -266,11 +239,24 @@ impl<'a> Reader<'a> {
             }
             loop {
                 let Some(&bracket) = open.last() else { return Ok(()) };
-                if if bracket == b'{' { self.key()?.is_some() } else { self.item()? } {
+                let has_more = if bracket == b'{' { self.key()?.is_some() } else { self.item()? };
+                if has_more {
                     break;
                 }
                 open.pop();
             }
         }
+    }
+}
+
+/// Whether a word without quotes passes as a value. Python writes `NaN` and `Infinity`, though JSON has neither.
+#[inline]
+fn is_value(word: &[u8]) -> bool {
+    match word.strip_prefix(b"-").unwrap_or(word) {
+        number @ [b'0'..=b'9', ..] => {
+            number.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-'))
+        }
+        b"Infinity" => true,
+        _ => matches!(word, b"true" | b"false" | b"null" | b"NaN"),
     }
 }

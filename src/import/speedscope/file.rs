@@ -1,9 +1,9 @@
 //! A speedscope file as it is written. Its frames may come last, so it is held whole.
 
 use crate::error::Result;
-use crate::import::json::reader::Reader;
-use crate::import::json::signed::Signed;
-use crate::model::{Interner, Weight};
+use crate::import::support::json::ReadDecimals;
+use crate::model::{Interner, NameId, Row, Weight};
+use crate::wire::json::Reader;
 
 /// The units of time, finest first, each a thousand times the last.
 pub const TIME_UNITS: [&str; 4] = ["nanoseconds", "microseconds", "milliseconds", "seconds"];
@@ -20,7 +20,9 @@ pub enum Unit {
 #[derive(Default)]
 pub struct File {
     /// The names and files of frames.
-    pub texts: Interner<u8>,
+    pub texts: Interner<u8, NameId>,
+    /// The distinct stacks of the sampled profiles, as indexes into `frames`.
+    pub stacks: Interner<u32, Row>,
     pub frames: Vec<Frame>,
     pub profiles: Vec<Profile>,
     pub active: Option<i64>,
@@ -29,8 +31,8 @@ pub struct File {
 }
 
 pub struct Frame {
-    pub name: u32,
-    pub file: Option<u32>,
+    pub name: NameId,
+    pub file: Option<NameId>,
     pub line: Option<i64>,
 }
 
@@ -38,9 +40,8 @@ pub struct Frame {
 pub struct Profile {
     pub name: Vec<u8>,
     pub unit: Unit,
-    /// The stacks of a sampled profile, end to end, and where each one ends.
-    pub frames: Vec<u32>,
-    pub ends: Vec<usize>,
+    pub start: Option<Weight>,
+    pub samples: Vec<Row>,
     pub weights: Vec<Weight>,
     pub events: Vec<Event>,
 }
@@ -48,10 +49,18 @@ pub struct Profile {
 pub struct Event {
     pub opens: bool,
     pub frame: u32,
-    pub at: Signed,
+    pub at: Weight,
 }
 
 impl Unit {
+    /// How many nanoseconds 1 of it is, if it is a time.
+    pub fn nanoseconds(self) -> Option<u64> {
+        match self {
+            Self::Time(rank) => Some(1000u64.pow(rank as u32)),
+            _ => None,
+        }
+    }
+
     /// A unit that the format does not define is taken as a plain count.
     fn named(word: &[u8]) -> Self {
         match TIME_UNITS.iter().position(|unit| unit.as_bytes() == word) {
@@ -64,13 +73,17 @@ impl Unit {
 
 impl File {
     pub fn read(json: &mut Reader) -> Result<Self> {
-        let (mut file, mut has_profiles) = (Self::default(), false);
+        let mut file = Self::default();
+        let mut has_profiles = false;
         json.object()?;
         while let Some(key) = json.key()? {
             match key {
                 b"shared" => file.read_shared(json)?,
-                b"profiles" => (file.profiles, has_profiles) = (json.list(Profile::read)?, true),
-                b"activeProfileIndex" => file.active = json.integer_or_null()?,
+                b"profiles" => {
+                    file.profiles = json.list(|json| Profile::read(json, &mut file.stacks))?;
+                    has_profiles = true;
+                }
+                b"activeProfileIndex" => file.active = json.optional(Reader::integer)?,
                 b"exporter" => file.is_ours = json.string_or_null()? == b"stackutils",
                 _ => json.skip()?,
             }
@@ -91,14 +104,16 @@ impl File {
 }
 
 impl Frame {
-    fn read(json: &mut Reader, texts: &mut Interner<u8>) -> Result<Self> {
-        let (mut name, mut file, mut line) = (None, None, None);
+    fn read(json: &mut Reader, texts: &mut Interner<u8, NameId>) -> Result<Self> {
+        let mut name = None;
+        let mut file = None;
+        let mut line = None;
         json.object()?;
         while let Some(key) = json.key()? {
             match key {
                 b"name" => name = Some(texts.intern(json.string_or_null()?)),
                 b"file" => file = Some(texts.intern(json.string_or_null()?)),
-                b"line" => line = json.integer_or_null()?,
+                b"line" => line = json.optional(Reader::integer)?,
                 _ => json.skip()?,
             }
         }
@@ -107,21 +122,28 @@ impl Frame {
 }
 
 impl Profile {
-    fn read(json: &mut Reader) -> Result<Self> {
-        let (mut profile, mut has_data) = (Self::default(), false);
+    fn read(json: &mut Reader, stacks: &mut Interner<u32, Row>) -> Result<Self> {
+        let mut profile = Self::default();
+        let mut has_data = false;
+        let mut stack = Vec::new();
         json.object()?;
         while let Some(key) = json.key()? {
             has_data |= matches!(key, b"samples" | b"events");
             match key {
                 b"name" => profile.name = json.string_or_null()?.to_vec(),
                 b"unit" => profile.unit = Unit::named(json.string_or_null()?),
-                b"samples" => profile.ends = json.list(|json| read_stack(json, &mut profile.frames))?,
+                b"samples" => {
+                    profile.samples =
+                        json.list(|json| read_stack(json, &mut stack).map(|()| stacks.intern(&stack)))?
+                }
+                b"startValue" => profile.start = json.optional(Reader::weight)?,
                 b"weights" => profile.weights = json.list(Reader::weight)?,
                 b"events" => profile.events = json.list(Event::read)?,
                 _ => json.skip()?,
             }
         }
-        let (samples, weights) = (profile.ends.len(), profile.weights.len());
+        let samples = profile.samples.len();
+        let weights = profile.weights.len();
         if samples != weights {
             Err(json
                 .text
@@ -136,7 +158,9 @@ impl Profile {
 
 impl Event {
     fn read(json: &mut Reader) -> Result<Self> {
-        let (mut opens, mut frame, mut at) = (None, None, None);
+        let mut opens = None;
+        let mut frame = None;
+        let mut at = None;
         json.object()?;
         while let Some(key) = json.key()? {
             match key {
@@ -145,7 +169,7 @@ impl Event {
                     opens = matches!(kind, b"O" | b"C").then_some(kind == b"O");
                 }
                 b"frame" => frame = Some(read_index(json)?),
-                b"at" => at = Some(json.signed()?),
+                b"at" => at = Some(json.weight()?),
                 _ => json.skip()?,
             }
         }
@@ -154,14 +178,13 @@ impl Event {
     }
 }
 
-/// Appends a stack to `frames`, and returns where it ends.
-fn read_stack(json: &mut Reader, frames: &mut Vec<u32>) -> Result<usize> {
-    json.items(|json| read_index(json).and_then(|frame| json.text.hold(frames, frame)))?;
-    Ok(frames.len())
+fn read_stack(json: &mut Reader, stack: &mut Vec<u32>) -> Result<()> {
+    stack.clear();
+    json.items(|json| read_index(json).and_then(|frame| json.text.hold(stack, frame)))
 }
 
 #[inline]
 fn read_index(json: &mut Reader) -> Result<u32> {
-    let index = json.integer()?;
+    let index: i64 = json.integer()?;
     u32::try_from(index).map_err(|_| json.text.fault(format_args!("there is no frame {index}")))
 }

@@ -3,55 +3,75 @@
 use bstr::ByteSlice;
 use memchr::memchr;
 
-use super::reader::Reader;
-use super::window::{Limit, Window};
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::Options;
-use crate::import::legacy::Sink;
+use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::forest::{Forest, NodeSamples};
 use crate::io::{HEAD, Input, Report, Skipped};
+use crate::model::SampleSink;
+use crate::wire::json::{Limit, Reader};
 
-/// What a format's reader works with.
-pub struct Import<'a, 's> {
+/// What the importer of a JSON format works with.
+pub struct JsonImport<'a> {
     pub json: Reader<'a>,
     pub options: &'a Options,
-    pub sink: &'a mut Sink<'s>,
-    pub file: String,
-    pub report: Report,
-    pub expansion: ExpansionLimit,
+    pub sink: &'a mut dyn SampleSink,
+    /// Whether the text may end where an item of an array at the top level could start.
+    pub allows_open_array: bool,
+    file: String,
+    report: Report,
+    expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
     earned: u64,
 }
 
-impl<'a, 's> Import<'a, 's> {
+impl<'a> JsonImport<'a> {
+    /// `format` is what messages call the text, as in "bad perf JSON at column 3".
     pub fn new(
         input: &'a mut Input,
         format: &'static str,
         options: &'a Options,
-        sink: &'a mut Sink<'s>,
+        sink: &'a mut dyn SampleSink,
     ) -> Self {
-        let (file, report) = (input.name().to_owned(), input.report().clone());
         Self {
-            json: Reader::new(Window::new(input, format)),
+            file: input.name().to_owned(),
+            report: input.report().clone(),
+            json: Reader::new(input, format),
             options,
             sink,
-            file,
-            report,
+            allows_open_array: false,
             expansion: ExpansionLimit::new("JSON"),
             earned: 0,
         }
     }
 
-    /// Pays, out of the text read so far, for what is about to be made from it.
+    /// Warns, naming the file.
+    pub fn note(&self, message: impl std::fmt::Display) {
+        self.report.note(format!("{}: {message}", self.file));
+    }
+
+    /// Charges the expansion limit for what is about to be made from the text read so far.
     pub fn spend(&mut self, bytes: usize) -> Result<()> {
-        let read = self.json.text.offset() - std::mem::replace(&mut self.earned, self.json.text.offset());
-        self.expansion.earn(usize::try_from(read).unwrap_or(usize::MAX));
+        let offset = self.json.text.offset();
+        self.expansion.earn(usize::try_from(offset - self.earned).unwrap_or(usize::MAX));
+        self.earned = offset;
         self.expansion.spend(bytes)
     }
 
+    /// Reports samples of a forest with their first `width` weights, within the expansion limit.
+    pub fn report_samples<const N: usize>(
+        &mut self,
+        forest: &Forest,
+        samples: NodeSamples<N>,
+        width: usize,
+    ) -> Result<()> {
+        self.spend(0)?;
+        forest.report(samples, width, self.sink, &mut self.expansion)
+    }
+
     /// Calls `read` at each object of a format that is held whole.
-    pub fn each_whole(&mut self, read: fn(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn each_whole(&mut self, read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         self.each(Limit::Whole, read)
     }
 
@@ -81,7 +101,7 @@ impl<'a, 's> Import<'a, 's> {
                 self.skip_stray_line(&mut skipped)?;
             } else if first == b'[' {
                 self.json.array()?;
-                while self.json.item()? {
+                while self.has_another_item()? {
                     document(self)?;
                 }
             } else {
@@ -90,6 +110,22 @@ impl<'a, 's> Import<'a, 's> {
         }
         skipped.show(&self.file, &self.report);
         Ok(())
+    }
+
+    fn has_another_item(&mut self) -> Result<bool> {
+        if !self.allows_open_array {
+            return self.json.item();
+        }
+        if self.json.peek_or_end()?.is_some() && !self.json.item()? {
+            return Ok(false);
+        }
+        match self.json.peek_or_end()? {
+            // A writer that may be killed at any time puts a comma after each item.
+            Some(b']') => self.json.text.skip(1),
+            Some(_) => return Ok(true),
+            None => self.note("the array is never closed, so the recording may have been cut short"),
+        }
+        Ok(false)
     }
 
     fn is_at_json(&mut self) -> Result<bool> {
@@ -103,7 +139,8 @@ impl<'a, 's> Import<'a, 's> {
     }
 
     fn skip_stray_line(&mut self, skipped: &mut Skipped) -> Result<()> {
-        let (text, mut len) = (&mut self.json.text, 0);
+        let text = &mut self.json.text;
+        let mut len = 0;
         loop {
             let newline = memchr(b'\n', &text.rest()[len..]);
             len = newline.map_or(text.rest().len(), |at| len + at);
@@ -121,7 +158,7 @@ impl<'a, 's> Import<'a, 's> {
 
 /// Whether `text` opens an object or an array of them, rather than a message such as
 /// `[ perf data convert: ... ]`. `None` if it ends too soon to tell.
-pub fn opens_json(text: &[u8]) -> Option<bool> {
+pub(super) fn opens_json(text: &[u8]) -> Option<bool> {
     match text.split_first()? {
         (b'{', _) => Some(true),
         (b'[', rest) => rest.trim_ascii_start().first().map(|next| b"{[]\"".contains(next)),

@@ -1,0 +1,105 @@
+//! The object that opens a recording: what its weights measure, and how its stacks are spelled.
+
+use bstr::ByteSlice;
+
+use crate::error::Result;
+use crate::import::support::json::ReadDecimals;
+use crate::model::{Columns, Origin, Style, ThreadRoot, Unnamed, Weight};
+use crate::wire::json::{self, Reader};
+
+pub const VERSION_KEY: &str = "stackutils-samples-version";
+
+#[derive(Default)]
+pub struct Opening {
+    pub has_version: bool,
+    measures: Vec<Measure>,
+    default: Option<usize>,
+    origin: Option<Origin>,
+    root: Option<ThreadRoot>,
+    unnamed: Option<Unnamed>,
+    /// Only where each event has samples of its own.
+    pub events: Option<Vec<Vec<u8>>>,
+}
+
+#[derive(Default)]
+struct Measure {
+    name: Vec<u8>,
+    unit: Vec<u8>,
+    period: Option<Weight>,
+}
+
+impl Opening {
+    /// Reads the value of `key`, or passes over it if an opening has no such key.
+    pub fn read_value(&mut self, json: &mut Reader, key: &[u8]) -> Result<()> {
+        match key {
+            b"measures" => self.measures = json.list(Measure::read)?,
+            b"default" => self.default = Some(json.integer()?),
+            b"origin" => self.origin = Some(read_word(json, &Origin::NAMES)?),
+            b"root" => self.root = Some(read_word(json, &ThreadRoot::NAMES)?),
+            b"unnamed" => self.unnamed = Some(read_word(json, &Unnamed::NAMES)?),
+            b"events" => {
+                self.events = Some(json.list(|json| Ok(json::restore_name(json.string()?).into_owned()))?)
+            }
+            _ if key == VERSION_KEY.as_bytes() => match json.integer::<i64>()? {
+                1 => self.has_version = true,
+                version => {
+                    let error =
+                        json.text.fault(format_args!("this is version {version}, and only 1 is known"));
+                    return Err(error.hint("a later release of stackutils wrote it"));
+                }
+            },
+            _ => json.skip()?,
+        }
+        Ok(())
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.origin.unwrap_or(Origin::Profiler)
+    }
+
+    pub fn style(&self) -> Style {
+        Style {
+            root: self.root.unwrap_or(ThreadRoot::Name),
+            unnamed: self.unnamed.unwrap_or(Unnamed::Module),
+        }
+    }
+
+    /// The columns, with the one that is a sample's `weight` chosen. `None` if there is no such measure.
+    pub fn columns(&self) -> Option<Columns> {
+        let mut columns = if self.measures.iter().all(|measure| measure.name.is_empty()) {
+            Columns::unnamed(self.measures.len().max(1))
+        } else {
+            Columns::named(self.measures.iter().map(|measure| (&measure.name, &measure.unit)))
+        };
+        for (column, measure) in self.measures.iter().enumerate() {
+            measure.period.inspect(|&period| columns.set_period(column, period));
+        }
+        columns.chosen = self.default.unwrap_or(columns.chosen);
+        (columns.chosen < columns.count()).then_some(columns)
+    }
+}
+
+impl Measure {
+    fn read(json: &mut Reader) -> Result<Self> {
+        let mut measure = Self::default();
+        json.object()?;
+        while let Some(key) = json.key()? {
+            match key {
+                b"name" => measure.name = json.string_or_null()?.to_vec(),
+                b"unit" => measure.unit = json.string_or_null()?.to_vec(),
+                b"period" => measure.period = json.optional(Reader::weight)?,
+                _ => json.skip()?,
+            }
+        }
+        Ok(measure)
+    }
+}
+
+/// Reads a string that is one of `words`.
+fn read_word<T: Copy>(json: &mut Reader, words: &[(T, &str)]) -> Result<T> {
+    let word = json.string()?.to_vec();
+    let known = words.iter().find(|(_, known)| known.as_bytes() == word);
+    known
+        .map(|&(value, _)| value)
+        .ok_or_else(|| json.text.fault(format_args!("`{}` means nothing here", word.as_bstr())))
+}

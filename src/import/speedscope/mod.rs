@@ -1,0 +1,85 @@
+//! speedscope's own format, sampled and evented. A file's profiles, usually one for each thread, add up.
+
+mod file;
+mod layout;
+mod samples;
+
+use self::file::{File, Profile};
+use self::layout::Layout;
+use self::samples::{Samples, Track};
+use super::format::{Format, Memory};
+use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
+use crate::error::Result;
+use crate::model::{Facts, FrameId, Origin, SampleSink, Thread};
+use crate::wire::json;
+
+pub const FORMAT: Format = Format {
+    name: "speedscope",
+    title: "a speedscope profile",
+    about: "speedscope, py-spy, rbspy and dotnet-trace",
+    recorded_by: "`py-spy record -f speedscope -o FILE -- PROGRAM`",
+    measures: "the file's unit; samples",
+    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD, Facts::SOURCE]),
+    memory: Memory::Whole,
+    signs: &[
+        Sign::key("shared.frames"),
+        Sign::key("profiles.samples"),
+        Sign::key("profiles.weights"),
+        Sign::key("profiles.events"),
+        Sign::key("$schema").weak(),
+        Sign::array("profiles").weak(),
+    ],
+    read: |mut input, options, sink| {
+        JsonImport::new(&mut input, "speedscope JSON", options, sink).each_whole(read)
+    },
+    ..Format::TEXT
+};
+
+fn read(import: &mut JsonImport) -> Result<()> {
+    let file = File::read(&mut import.json)?;
+    let frames = file.frames.iter().map(|frame| declare_frame(import.sink, &file, frame)).collect();
+    let mut tracks = Vec::new();
+    for (index, profile) in file.profiles.iter().enumerate() {
+        if !profile.samples.is_empty() || !profile.events.is_empty() {
+            let thread = Thread { name: Some(&profile.name), ..Thread::default() };
+            tracks.push(Track { index, profile, thread: import.sink.thread(thread) });
+        }
+    }
+    let Some(layout) = choose_layout(import.sink, &file, &tracks) else { return Ok(()) };
+    let columns = &layout.columns;
+    import.sink.begin(columns, Origin::Profiler)?;
+    let keeps_only_default =
+        (0..columns.count()).all(|column| import.sink.keeps_column(column) == (column == columns.chosen));
+    if layout.mixes_units() && keeps_only_default {
+        import.note(format_args!(
+            "the profiles make {}, and the default is {}; --sample-index takes another, or `all`",
+            columns.describe(),
+            columns.words()[columns.chosen]
+        ));
+    }
+    let mut samples = Samples::new(import, &file, &layout, frames);
+    for track in &tracks {
+        samples.add_profile(&import.json, track)?;
+    }
+    samples.report(import)
+}
+
+fn declare_frame(sink: &mut dyn SampleSink, file: &File, frame: &file::Frame) -> FrameId {
+    let name = file.texts.get(frame.name);
+    match frame.file.map_or(&[][..], |path| file.texts.get(path)) {
+        [] if file.is_ours => verbatim_frame(sink, &json::restore_name(name)),
+        path => located_frame(sink, name, path, frame.line),
+    }
+}
+
+/// The columns follow the profiles whose threads are selected, so that picking one by name gives its own unit.
+fn choose_layout(sink: &dyn SampleSink, file: &File, tracks: &[Track]) -> Option<Layout> {
+    let is_kept = |track: &&Track| sink.keeps_thread(track.thread);
+    let mut kept: Vec<&Track> = tracks.iter().filter(is_kept).collect();
+    if kept.is_empty() {
+        kept.extend(tracks);
+    }
+    let active = kept.iter().find(|track| Some(track.index as i64) == file.active).or(kept.first())?;
+    let profiles: Vec<&Profile> = kept.iter().map(|track| track.profile).collect();
+    Some(Layout::new(file, &profiles, active.profile))
+}

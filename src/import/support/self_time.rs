@@ -1,0 +1,91 @@
+//! From events that open and close frames to the time that each stack has to itself.
+
+use ahash::AHashMap;
+
+use super::forest::{Forest, NodeId};
+use crate::model::FrameId;
+
+/// Follows the events of one thread, in time order. `T` is a point in time.
+pub struct SelfTime<T> {
+    now: T,
+    /// The frames that are open.
+    stack: NodeId,
+    /// How many of them have been open since before `now`.
+    settled_depth: usize,
+    /// How often each frame has been closed at `now` while it was not the innermost.
+    early_closes: AHashMap<FrameId, usize>,
+}
+
+/// A stretch of time in which nothing opened or closed.
+pub struct Slice<T> {
+    pub stack: NodeId,
+    pub start: T,
+    pub end: T,
+}
+
+impl<T: Copy + Ord> SelfTime<T> {
+    pub fn new(start: T) -> Self {
+        Self { now: start, stack: NodeId::EMPTY, settled_depth: 0, early_closes: AHashMap::new() }
+    }
+
+    pub fn now(&self) -> T {
+        self.now
+    }
+
+    pub fn has_open_frames(&self) -> bool {
+        self.stack != NodeId::EMPTY
+    }
+
+    /// Moves on to `time`, if that is later, and returns the time in between unless no frame was open.
+    #[inline]
+    pub fn advance(&mut self, forest: &Forest, time: T) -> Option<Slice<T>> {
+        if time <= self.now {
+            return None;
+        }
+        self.settled_depth = forest.depth(self.stack);
+        let start = std::mem::replace(&mut self.now, time);
+        self.has_open_frames().then_some(Slice { stack: self.stack, start, end: time })
+    }
+
+    #[inline]
+    pub fn open(&mut self, forest: &mut Forest, frame: FrameId) {
+        self.stack = forest.child(self.stack, frame);
+    }
+
+    #[inline]
+    pub fn close_innermost(&mut self, forest: &Forest) {
+        self.stack = forest.parent(self.stack);
+        self.settled_depth = self.settled_depth.min(forest.depth(self.stack));
+    }
+
+    /// Closes `frame` if it is the innermost. If not, it returns false, and [`SelfTime::settle`] must be called
+    /// before time moves on.
+    pub fn close(&mut self, forest: &Forest, frame: FrameId) -> bool {
+        let is_innermost = forest.leaf(self.stack) == Some(frame);
+        if is_innermost {
+            self.close_innermost(forest);
+        } else {
+            *self.early_closes.entry(frame).or_default() += 1;
+        }
+        is_innermost
+    }
+
+    /// Carries out the closes that came too early among the events of this instant, whose order changes no weight.
+    /// False if no order of those events is valid.
+    pub fn settle(&mut self, forest: &mut Forest) -> bool {
+        let mut early_closes = std::mem::take(&mut self.early_closes);
+        let mut just_opened = Vec::new();
+        while !early_closes.is_empty() {
+            let Some(frame) = forest.leaf(self.stack) else { return false };
+            match early_closes.get_mut(&frame) {
+                Some(1) => _ = early_closes.remove(&frame),
+                Some(count) => *count -= 1,
+                None if forest.depth(self.stack) > self.settled_depth => just_opened.push(frame),
+                None => return false,
+            }
+            self.close_innermost(forest);
+        }
+        just_opened.into_iter().rev().for_each(|frame| self.open(forest, frame));
+        true
+    }
+}

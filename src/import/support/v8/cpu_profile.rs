@@ -1,0 +1,184 @@
+//! A CPU profile: a call tree, and the node and time of each sample.
+
+use super::tree::{Gaps, Stacks, Tree};
+use crate::error::Result;
+use crate::folded::UNKNOWN;
+use crate::import::support::forest::{Forest, NodeId, NodeOnThread, NodeSamples};
+use crate::import::support::json::{JsonImport, ReadDecimals};
+use crate::import::support::time_order::nanoseconds;
+use crate::model::{Columns, Frame, SampleSink, ThreadId, Weight};
+use crate::sys::text;
+use crate::wire::json::Reader;
+
+const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
+
+/// All times are microseconds.
+#[derive(Default)]
+pub struct CpuProfile {
+    pub tree: Tree,
+    pub start: Option<Weight>,
+    end: Option<Weight>,
+    samples: Vec<i64>,
+    pub deltas: Vec<Weight>,
+    /// The older form has these in place of deltas, and gives its start and end in seconds.
+    timestamps: Vec<Weight>,
+    is_older_form: bool,
+}
+
+impl CpuProfile {
+    /// The columns of the samples; the second only if they have a duration.
+    pub fn columns(has_durations: bool) -> Columns {
+        if has_durations {
+            Columns::named([(Columns::SAMPLES, "count"), ("time", "microseconds")])
+        } else {
+            Columns::samples()
+        }
+    }
+
+    /// Reads a profile, or a chunk of one. It may be inside the inspector's answer to `Profiler.stop`.
+    pub fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
+        json.object()?;
+        let mut open_objects = 1;
+        while open_objects > 0 {
+            match json.key()? {
+                Some(b"nodes") => self.tree.read_listed(json, sink)?,
+                Some(b"head") => {
+                    self.is_older_form = true;
+                    self.tree.read_nested(json, sink)?;
+                }
+                Some(b"samples") => self.samples = json.list(Reader::integer)?,
+                Some(b"timeDeltas") => self.deltas = json.list(Reader::weight)?,
+                Some(b"timestamps") => self.timestamps = json.list(Reader::weight)?,
+                Some(b"startTime") => self.start = json.optional(Reader::weight)?,
+                Some(b"endTime") => self.end = json.optional(Reader::weight)?,
+                Some(b"result" | b"profile") => match json.peek()? {
+                    b'{' => json.object().map(|()| open_objects += 1)?,
+                    _ => json.skip()?,
+                },
+                Some(_) => json.skip()?,
+                None => open_objects -= 1,
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the next chunk of a profile in a trace.
+    pub fn append(&mut self, chunk: Self) {
+        self.tree.append(chunk.tree);
+        self.samples.extend(chunk.samples);
+        self.deltas.extend(chunk.deltas);
+        self.start = self.start.or(chunk.start);
+        self.end = chunk.end.or(self.end);
+    }
+
+    /// Whether it has samples, listed or as counts of hits.
+    pub fn has_samples(&self) -> bool {
+        !self.samples.is_empty() || self.tree.nodes().any(|node| node.hits != Weight::ZERO)
+    }
+
+    /// Adds the samples, each with its count and duration. False if the profile gives no durations.
+    pub fn add_to(
+        &self,
+        import: &mut JsonImport,
+        forest: &mut Forest,
+        out: &mut NodeSamples<2>,
+        thread: Option<ThreadId>,
+        gaps: Gaps,
+    ) -> Result<bool> {
+        let stacks = self.tree.add_to(forest, &import.json, gaps)?;
+        let mut add = |node, time, weights| out.add(NodeOnThread { node, thread }, time, weights);
+        let mut nodes = self.sampled_nodes(import, forest, &stacks, gaps)?;
+        if let Some(Clock { start, times }) = self.clock(&import.json)? {
+            // A negative delta means that samples were logged out of order.
+            let mut timed: Vec<(Weight, NodeId)> = times.into_iter().zip(nodes).collect();
+            timed.sort_by_key(|&(time, _)| time);
+            let mut previous = start;
+            for (time, node) in timed {
+                let duration = time.max(previous).minus(previous);
+                add(node, Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)), [Weight::ONE, duration])?;
+                previous = previous.max(time);
+            }
+            return Ok(true);
+        }
+        let mut counts = vec![Weight::ONE; nodes.len()];
+        if nodes.is_empty() {
+            let hits = stacks.in_order.iter().copied().zip(self.tree.nodes().map(|node| node.hits));
+            (nodes, counts) = hits.filter(|&(_, hits)| hits != Weight::ZERO).unzip();
+        }
+        let duration = self.duration()?;
+        let mut shares = counts.clone();
+        Weight::apportion(duration, &mut shares);
+        for ((node, count), share) in nodes.into_iter().zip(counts).zip(shares) {
+            add(node, None, [count, share])?;
+        }
+        Ok(duration != Weight::ZERO)
+    }
+
+    /// The stack of each listed sample.
+    fn sampled_nodes(
+        &self,
+        import: &mut JsonImport,
+        forest: &mut Forest,
+        stacks: &Stacks,
+        gaps: Gaps,
+    ) -> Result<Vec<NodeId>> {
+        let mut nodes = Vec::with_capacity(self.samples.len());
+        let mut lost = 0;
+        for (index, &id) in self.samples.iter().enumerate() {
+            nodes.push(match stacks.by_id(id) {
+                Some(node) => node,
+                None if gaps == Gaps::Allow => {
+                    lost += 1;
+                    forest.child(NodeId::EMPTY, import.sink.frame(Frame::named(UNKNOWN)))
+                }
+                None => {
+                    let cause = format_args!("the sample at index {index} has the id {id}, which is no node");
+                    return Err(import.json.text.flaw(cause));
+                }
+            });
+        }
+        if lost > 0 {
+            import.note(format_args!(
+                "the stack of {} is missing, and shows as [unknown]",
+                text::count(lost, "sample")
+            ));
+        }
+        Ok(nodes)
+    }
+
+    /// `None` unless every sample has a time.
+    fn clock(&self, json: &Reader) -> Result<Option<Clock>> {
+        let count = self.samples.len();
+        if self.deltas.is_empty() {
+            // With an entry to spare, each sample lasts from its timestamp to the next.
+            let first = usize::from(self.timestamps.len() > count);
+            let times = self.timestamps.get(first..first + count).filter(|times| !times.is_empty());
+            let start = self.timestamps.iter().min();
+            return Ok(start.zip(times).map(|(&start, times)| Clock { start, times: times.to_vec() }));
+        }
+        if self.deltas.len() != count {
+            let cause =
+                format!("\"samples\" has {count} entries, but \"timeDeltas\" has {}", self.deltas.len());
+            return Err(json.text.flaw(cause));
+        }
+        let start = self.start.filter(|_| !self.is_older_form).unwrap_or(Weight::ZERO);
+        let times = self.deltas.iter().scan(start, |now, &delta| {
+            *now += delta;
+            Some(*now)
+        });
+        Ok(Some(Clock { start, times: times.collect() }))
+    }
+
+    /// From start to end; zero if the profile does not tell.
+    fn duration(&self) -> Result<Weight> {
+        let duration =
+            self.start.zip(self.end).map_or(Weight::ZERO, |(start, end)| end.max(start).minus(start));
+        duration.times(Weight::from(if self.is_older_form { 1_000_000 } else { 1 }))
+    }
+}
+
+/// When each sample was taken. A sample lasts from the one before it, and the first from `start`.
+struct Clock {
+    start: Weight,
+    times: Vec<Weight>,
+}

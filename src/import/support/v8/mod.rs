@@ -1,0 +1,7 @@
+//! V8's profiles, which come as files of their own and inside traces.
+
+mod cpu_profile;
+mod tree;
+
+pub use cpu_profile::CpuProfile;
+pub use tree::{Gaps, Tree};

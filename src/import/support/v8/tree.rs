@@ -1,0 +1,185 @@
+//! The call tree of a CPU or heap profile: nodes that are nested, or listed and joined by ids.
+
+use ahash::AHashMap;
+
+use crate::error::Result;
+use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
+use crate::import::support::json::{JsonImport, Member, Nested, ReadDecimals, located_frame, read_nested};
+use crate::model::{FrameId, Interner, NameId, SampleSink, Weight};
+use crate::wire::json::Reader;
+
+#[derive(Default)]
+pub struct Tree {
+    nodes: Vec<Nested<Node>>,
+    /// The functions' names and URLs.
+    texts: Interner<u8, NameId>,
+}
+
+#[derive(Default)]
+pub struct Node {
+    /// How many samples ended here.
+    pub hits: Weight,
+    /// In the oldest form, which has no hits: the milliseconds spent here.
+    pub self_time: Weight,
+    /// In a heap profile: the bytes allocated here that are still live.
+    pub self_size: Weight,
+    id: Option<i64>,
+    parent: Option<i64>,
+    children: Vec<i64>,
+    function: Option<NameId>,
+    url: Option<NameId>,
+    line: Option<i64>,
+    has_call_frame: bool,
+    /// Known once the node has been read to its end.
+    frame: FrameId,
+    is_called_root: bool,
+}
+
+/// What to make of an id that is no node's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gaps {
+    Refuse,
+    /// A trace loses chunks of a profile when its buffer is full.
+    Allow,
+}
+
+/// A tree's nodes in a forest.
+pub struct Stacks {
+    /// In the order of [`Tree::nodes`].
+    pub in_order: Vec<NodeId>,
+    places: AHashMap<i64, usize>,
+}
+
+impl Stacks {
+    pub fn by_id(&self, id: i64) -> Option<NodeId> {
+        self.places.get(&id).map(|&place| self.in_order[place])
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Nested,
+    Listed,
+}
+
+impl Tree {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node> {
+        self.nodes.iter().map(|nested| &nested.node)
+    }
+
+    /// Reads a node that holds its children, as the value of `head` does.
+    pub fn read_nested(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
+        self.read(json, sink, Layout::Nested)
+    }
+
+    /// Reads an array of nodes that name each other by id, as the value of `nodes` is.
+    pub fn read_listed(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
+        json.items(|json| self.read(json, sink, Layout::Listed))
+    }
+
+    /// Adds the listed nodes of a later chunk of the same profile.
+    pub fn append(&mut self, chunk: Self) {
+        self.nodes.extend(chunk.nodes.into_iter().map(|nested| Nested { parent: None, ..nested }));
+    }
+
+    fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink, layout: Layout) -> Result<()> {
+        let texts = &mut self.texts;
+        let mut in_call_frame = false;
+        read_nested(json, &mut self.nodes, |json, node| {
+            match json.key()? {
+                Some(b"callFrame") if !in_call_frame => {
+                    json.object()?;
+                    in_call_frame = true;
+                    node.has_call_frame = true;
+                }
+                Some(b"functionName") => node.function = Some(texts.intern(json.string_or_null()?)),
+                Some(b"url") => node.url = Some(texts.intern(json.string_or_null()?)),
+                Some(b"lineNumber") => node.line = json.optional(Reader::integer)?,
+                Some(_) if in_call_frame => json.skip()?,
+                None if in_call_frame => in_call_frame = false,
+                Some(b"id") => node.id = Some(json.integer()?),
+                Some(b"parent") => node.parent = json.optional(Reader::integer)?,
+                Some(b"hitCount") => node.hits = json.optional(Reader::count)?.unwrap_or_default(),
+                Some(b"selfTime") => node.self_time = json.optional(Reader::weight)?.unwrap_or_default(),
+                Some(b"selfSize") => node.self_size = json.weight()?,
+                Some(b"children") if layout == Layout::Nested => {
+                    return json.array().map(|()| Member::Children);
+                }
+                Some(b"children") => node.children = json.list(Reader::integer)?,
+                Some(_) => json.skip()?,
+                None if node.id.is_none() && layout == Layout::Listed => {
+                    return Err(json.text.fault("the node has no \"id\""));
+                }
+                None => {
+                    let function =
+                        node.function.ok_or_else(|| json.text.fault("the node has no \"functionName\""))?;
+                    let url = node.url.map_or(&[][..], |url| texts.get(url));
+                    // Only the oldest form counts lines from 1.
+                    let counts_from_zero = node.has_call_frame || layout == Layout::Listed;
+                    let line = node.line.map(|line| line.saturating_add(counts_from_zero.into()));
+                    node.frame = located_frame(sink, texts.get(function), url, line);
+                    node.is_called_root = texts.get(function).trim_ascii() == b"(root)";
+                    return Ok(Member::End);
+                }
+            }
+            Ok(Member::Read)
+        })
+    }
+
+    /// Reports each node that has any `weight` as a sample.
+    pub fn report(&self, import: &mut JsonImport, weight: impl Fn(&Node) -> Weight) -> Result<()> {
+        let mut forest = Forest::default();
+        let stacks = self.add_to(&mut forest, &import.json, Gaps::Refuse)?;
+        let mut samples = NodeSamples::new(import.sink.merge());
+        for (&stack, weight) in stacks.in_order.iter().zip(self.nodes().map(weight)) {
+            if weight != Weight::ZERO {
+                samples.add(stack.into(), None, [weight])?;
+            }
+        }
+        import.report_samples(&forest, samples, 1)
+    }
+
+    /// Joins the nodes by their `children` and `parent` ids, and adds them to a forest.
+    pub fn add_to(&self, forest: &mut Forest, json: &Reader, gaps: Gaps) -> Result<Stacks> {
+        let mut places = AHashMap::with_capacity(self.nodes.len());
+        for (place, id) in self.nodes().enumerate().filter_map(|(place, node)| Some((place, node.id?))) {
+            if places.insert(id, place).is_some() {
+                return Err(json.text.flaw(format_args!("two nodes have the id {id}")));
+            }
+        }
+        let describe = |place: usize| format!("node {}", self.nodes[place].node.id.unwrap_or_default());
+        let find = |place, relation, id| match places.get(&id) {
+            None if gaps == Gaps::Refuse => Err(json
+                .text
+                .flaw(format_args!("{} has the {relation} {id}, which is no node", describe(place)))),
+            found => Ok(found.copied()),
+        };
+        let mut rows: Vec<TableRow> = self
+            .nodes
+            .iter()
+            .map(|nested| TableRow { parent: nested.parent, frame: Some(nested.node.frame) })
+            .collect();
+        let mut link = |parent: usize, child: usize| match rows[child].parent.replace(parent) {
+            Some(other) if other != parent => {
+                Err(json.text.flaw(format_args!("{} has two parents", describe(child))))
+            }
+            _ => Ok(()),
+        };
+        for (place, node) in self.nodes().enumerate() {
+            for &id in &node.children {
+                find(place, "child", id)?.map_or(Ok(()), |child| link(place, child))?;
+            }
+            // Some producers give the root a parent of 0 or -1.
+            if let Some(id) = node.parent.filter(|id| *id > 0 || places.contains_key(id)) {
+                find(place, "parent", id)?.map_or(Ok(()), |parent| link(parent, place))?;
+            }
+        }
+        for (row, node) in rows.iter_mut().zip(self.nodes()) {
+            row.frame.take_if(|_| node.is_called_root && row.parent.is_none());
+        }
+        let in_order = forest.add_table(&rows).map_err(|Cycle(place)| {
+            json.text.flaw(format_args!("a cycle: {} is its own ancestor", describe(place)))
+        })?;
+        Ok(Stacks { in_order, places })
+    }
+}

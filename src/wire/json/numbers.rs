@@ -1,0 +1,63 @@
+//! Reading numbers and truth values.
+
+use super::reader::Reader;
+use crate::error::Result;
+use crate::sys::text;
+
+impl Reader<'_> {
+    /// Reads a number with `parse`, which gives `None` for a word that is not `wanted`. The number may be in
+    /// quotes, where tools that use `f64` leave it whole.
+    #[inline]
+    pub fn number<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
+        if self.peek()? != b'"' {
+            return self.word(wanted, parse);
+        }
+        let parsed = parse(self.string()?).ok_or_else(|| self.unexpected(wanted))?;
+        parsed.map_err(|error| self.text.fault(error))
+    }
+
+    /// A whole number that fits in `T`. It may be written as `5.0` or `1.7e18`.
+    #[inline]
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
+        self.number("a whole number", |word| T::try_from(parse_integer(word)?).ok().map(Ok))
+    }
+
+    /// The nearest `f64`, for what its writer held as one.
+    #[inline]
+    pub fn float(&mut self) -> Result<f64> {
+        self.number("a number", |word| {
+            text::number(word, 10).map(|whole| whole as f64).or_else(|| parse_float(word)).map(Ok)
+        })
+    }
+
+    pub fn boolean(&mut self) -> Result<bool> {
+        self.word("`true` or `false`", |word| {
+            matches!(word, b"true" | b"false").then_some(Ok(word == b"true"))
+        })
+    }
+
+    /// `None` for `null`, and else what `read` gives.
+    #[inline]
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        if self.null()? { Ok(None) } else { read(self).map(Some) }
+    }
+
+    /// Whether a number without quotes is next.
+    #[inline]
+    pub fn is_at_number(&mut self) -> Result<bool> {
+        Ok(matches!(self.peek()?, b'0'..=b'9' | b'-'))
+    }
+}
+
+#[inline]
+fn parse_integer(word: &[u8]) -> Option<i128> {
+    let exact = match word.strip_prefix(b"-") {
+        Some(digits) => text::number(digits, 10).map(|size| -i128::from(size)),
+        None => text::number(word, 10).map(i128::from),
+    };
+    exact.or_else(|| parse_float(word).filter(|value| value.fract() == 0.0).map(|value| value as i128))
+}
+
+fn parse_float(word: &[u8]) -> Option<f64> {
+    str::from_utf8(word).ok()?.parse().ok().filter(|value: &f64| value.is_finite())
+}
