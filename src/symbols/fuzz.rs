@@ -24,10 +24,10 @@ pub fn fuzz_symbols(bytes: &[u8]) {
     // Debug information names other files; keep those to the empty folder.
     let search = Search { symfs: Some(folder.path().to_owned()), kallsyms: Some(list.clone()) };
     let part = if bytes.len().is_multiple_of(2) { Part::Kernel } else { Part::Modules };
-    let map = JitMap::read(&list);
+    let mut map = JitMap::read(&list);
     let mut kernel = Kallsyms::load(&search, &Kernel::default(), part).ok();
     for address in ADDRESSES {
-        map.as_ref().map(|map| map.find(address));
+        map.as_mut().map(|map| map.find(address));
         kernel.as_mut().map(|kernel| kernel.find_in_module(b"[module]", address));
     }
     if let Some(image) = Image::parse(bytes.to_vec().into()) {

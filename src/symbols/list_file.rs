@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 /// The most that is read of a list of symbols.
-const MAX_LIST: u64 = 1 << 30;
+pub const MAX_LIST: u64 = 1 << 30;
 
 pub fn read_list(path: &Path) -> Option<Vec<u8>> {
     let file = File::open(path).ok()?;
