@@ -28,3 +28,5 @@ pub use output::Output;
 pub use pace::Pace;
 pub use report::Report;
 pub use skipped::Skipped;
+#[cfg(feature = "perf-data")]
+pub use source::shrank;

@@ -91,8 +91,7 @@ impl RegularFile {
         if now.len() == stated_len && now.modified().ok() == self.modified {
             return Ok(());
         }
-        let error = Error::new(format!("the file shrank while it was read: it had {stated_len} bytes"));
-        Err(error.hint("wait until its writer has finished, or read a copy").into())
+        Err(shrank(stated_len).into())
     }
 }
 
@@ -105,6 +104,12 @@ impl Read for RegularFile {
         self.position += got as u64;
         Ok(got)
     }
+}
+
+/// The error for a file that ended before the `len` bytes that it had when it was opened.
+pub fn shrank(len: u64) -> Error {
+    Error::new(format!("the file shrank while it was read: it had {len} bytes"))
+        .hint("wait until its writer has finished, or read a copy")
 }
 
 /// A file of its own for standard input or output, which bypasses the standard library's lock and buffer.

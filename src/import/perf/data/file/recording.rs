@@ -9,7 +9,7 @@ use super::header::{Header, MAX_HEADER};
 use super::record::{self, Prefix, Record, damaged};
 use super::stream::{self, Ending};
 use crate::error::{Error, Result};
-use crate::io::{Input, Pace, Report};
+use crate::io::{Input, Pace, Report, shrank};
 
 const MAGIC: &[u8] = b"PERFILE2";
 
@@ -90,8 +90,13 @@ impl Recording {
             Source::File(mut file) => {
                 let data = header.data.clone().unwrap_or_default();
                 file.seek(SeekFrom::Start(data.start.min(data.end)))?;
-                let section = WithProgress { reader: file.take(data.end.saturating_sub(data.start)), report };
-                stream::read(section, data.start, &mut header, deliver)?
+                let len = file.metadata()?.len();
+                let section = WithProgress { reader: (&file).take(data.end.saturating_sub(data.start)), report };
+                let ending = stream::read(section, data.start, &mut header, deliver)?;
+                if file.stream_position()? < data.end.min(len) {
+                    return Err(shrank(len));
+                }
+                ending
             }
             Source::Pipe { head, rest } => {
                 let unread = Cursor::new(&head[first_record as usize..]);
