@@ -71,6 +71,7 @@ mod linux {
         for (name, writer) in [
             ("run", "collapse"),
             ("run.SVG", "flame"),
+            ("run.html", "flame --format html"),
             #[cfg(feature = "pprof")]
             ("run.pb.gz", "to-pprof"),
             ("run.json", "to-json --format tree"),
@@ -115,6 +116,13 @@ mod linux {
         assert_eq!(record(&scratch, "", "echo once >> runs").ok(), FOLDED);
         record(&scratch, "-e cycles", "echo again >> runs").fails(&["not supported", "-e cpu-clock"]);
         assert_eq!(scratch.read("runs"), "once\n");
+    }
+
+    #[test]
+    fn a_user_who_may_not_see_the_kernels_frames_gets_the_others() {
+        let refuse = "echo 'perf_event_paranoid setting is 2:' >&2; exit 255";
+        let scratch = mock(&format!("case $* in *--user-callchains*) {RECORD};; *) {refuse};; esac"));
+        assert_eq!(record(&scratch, "", "true").ok(), FOLDED);
     }
 
     #[test]

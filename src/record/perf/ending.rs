@@ -28,14 +28,18 @@ impl Ending {
         self.mentions(&["not supported", "doesn't support", "No hardware sampling interrupt"])
     }
 
+    pub fn is_no_permission(&self) -> bool {
+        self.mentions(&["perf_event_paranoid", "No permission to enable"])
+    }
+
     pub fn into_error(self) -> Error {
         if self.mentions(&["perf not found", "is not installed"]) {
             // Ubuntu's `perf` is a script that looks for the build that matches the kernel.
             return Error::new("perf is not installed for this kernel")
                 .hint("install the package linux-tools-$(uname -r) (Ubuntu) or linux-perf (Debian)");
         }
-        if self.mentions(&["perf_event_paranoid", "No permission to enable"]) {
-            return self.no_permission();
+        if self.is_no_permission() {
+            return self.permission_error();
         }
         // perf's usage follows the cause, and names flags that we do not have.
         let cause = self.messages.iter().take_while(|line| !line.starts_with("Usage:"));
@@ -49,7 +53,7 @@ impl Ending {
         error
     }
 
-    fn no_permission(&self) -> Error {
+    fn permission_error(&self) -> Error {
         let stated =
             self.messages.iter().find_map(|line| line.strip_prefix("perf_event_paranoid setting is "));
         let level = match stated {

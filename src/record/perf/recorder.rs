@@ -35,28 +35,27 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Returns perf and its output once it records process `pid`. If the plan names no event and the machine
-    /// cannot count cycles, it samples time.
+    /// Returns perf and its output once it records process `pid`. If perf refuses, we ask for less: for time
+    /// where the machine cannot count cycles, and for user frames alone where the kernel's are not allowed.
     pub fn start(plan: &PerfPlan, pid: u32, interrupt: &Interrupt) -> Result<(Self, Spool)> {
-        let started = match Self::try_start(plan, &plan.events, pid, interrupt)? {
-            Err(ending) if plan.events.is_empty() && ending.is_unsupported_event() => {
-                Self::try_start(plan, &["cpu-clock".as_ref()], pid, interrupt)?
+        let mut request = Request { events: plan.events.clone(), user_frames_only: false };
+        loop {
+            match Self::try_start(command(plan, &request, pid), interrupt)? {
+                Ok(started) => return Ok(started),
+                Err(ending) if ending.is_no_permission() && !request.user_frames_only => request.user_frames_only = true,
+                Err(ending) if ending.is_unsupported_event() && request.events.is_empty() => request.events.push("cpu-clock".as_ref()),
+                Err(ending) => return Err(ending.into_error()),
             }
-            other => other,
-        };
-        started.map_err(Ending::into_error)
+        }
     }
 
     /// The inner error is a perf that ended before it recorded.
-    fn try_start(
-        plan: &PerfPlan,
-        events: &[&OsStr],
-        pid: u32,
-        interrupt: &Interrupt,
-    ) -> Result<Result<(Self, Spool), Ending>> {
+    fn try_start(mut command: Command, interrupt: &Interrupt) -> Result<Result<(Self, Spool), Ending>> {
         let (output, output_writer) = io::pipe()?;
         let _ = rustix::pipe::fcntl_setpipe_size(&output, 1 << 20);
-        let spawned = command(plan, events, pid).stdout(output_writer).spawn();
+        let spawned = command.stdout(output_writer).spawn();
+        // The command holds the pipe's writing end, which would keep the reader from ever seeing the end.
+        drop(command);
         let mut perf = spawned.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ending::not_installed(),
             _ => cannot_run("perf", error),
@@ -104,12 +103,23 @@ impl Recorder {
     }
 }
 
-fn command(plan: &PerfPlan, events: &[&OsStr], pid: u32) -> Command {
+/// The part of a plan that is cut down if perf refuses it.
+struct Request<'a> {
+    events: Vec<&'a OsStr>,
+    /// Under `perf_event_paranoid` 2 perf leaves the kernel's samples out by itself, but still asks for the
+    /// kernel's frames, which some kernels refuse.
+    user_frames_only: bool,
+}
+
+fn command(plan: &PerfPlan, request: &Request, pid: u32) -> Command {
     let mut command = Command::new("perf");
     // Watching for BPF programs would delay the end by up to a second.
     command.args(["record", "-o", "-", "--no-bpf-event", "-F", &plan.frequency.to_string()]);
     command.arg("--call-graph").arg(plan.call_graph);
-    for event in events {
+    if request.user_frames_only {
+        command.arg("--user-callchains");
+    }
+    for event in &request.events {
         command.arg("-e").arg(event);
     }
     if let Some(size) = plan.buffer_size {
