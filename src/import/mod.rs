@@ -9,7 +9,6 @@ mod foreign;
 mod format;
 pub mod gdb;
 mod jfr;
-mod json;
 mod jstack;
 pub mod legacy;
 mod options;

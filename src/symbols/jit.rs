@@ -42,7 +42,8 @@ impl JitMap {
 
     fn read_added_lines(&mut self) -> Option<()> {
         let known = self.text.len() as u64;
-        let added = self.path.metadata().ok()?.len().min(MAX_LIST).checked_sub(known).filter(|&added| added > 0)?;
+        let added =
+            self.path.metadata().ok()?.len().min(MAX_LIST).checked_sub(known).filter(|&added| added > 0)?;
         // The last line may have been half written.
         let line_start = self.text.rfind_byte(b'\n').map_or(0, |at| at + 1);
         let mut file = File::open(&self.path).ok()?;

@@ -42,8 +42,12 @@ impl Recorder {
         loop {
             match Self::try_start(command(plan, &request, pid), interrupt)? {
                 Ok(started) => return Ok(started),
-                Err(ending) if ending.is_no_permission() && !request.user_frames_only => request.user_frames_only = true,
-                Err(ending) if ending.is_unsupported_event() && request.events.is_empty() => request.events.push("cpu-clock".as_ref()),
+                Err(ending) if ending.is_no_permission() && !request.user_frames_only => {
+                    request.user_frames_only = true
+                }
+                Err(ending) if ending.is_unsupported_event() && request.events.is_empty() => {
+                    request.events.push("cpu-clock".as_ref())
+                }
                 Err(ending) => return Err(ending.into_error()),
             }
         }

@@ -91,7 +91,8 @@ impl Recording {
                 let data = header.data.clone().unwrap_or_default();
                 file.seek(SeekFrom::Start(data.start.min(data.end)))?;
                 let len = file.metadata()?.len();
-                let section = WithProgress { reader: (&file).take(data.end.saturating_sub(data.start)), report };
+                let section =
+                    WithProgress { reader: (&file).take(data.end.saturating_sub(data.start)), report };
                 let ending = stream::read(section, data.start, &mut header, deliver)?;
                 if file.stream_position()? < data.end.min(len) {
                     return Err(shrank(len));
