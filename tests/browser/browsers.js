@@ -6,6 +6,8 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import puppeteer from "puppeteer-core";
 
+/** @typedef {import("puppeteer-core").Page} Page */
+
 export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /**
@@ -23,8 +25,11 @@ function findProgram(...names) {
   return candidates.find(existsSync) ?? assert.fail(`this needs ${names[0]} on the PATH`);
 }
 
-/** @param {string} name `chromium` or `firefox`. */
-export function launch(name) {
+/**
+ * @param {string} name `chromium` or `firefox`.
+ * @param {string[]} chromiumFlags
+ */
+export function launch(name, chromiumFlags = []) {
   if (name === "firefox") {
     const extraPrefsFirefox = {
       "network.dns.disabled": true,
@@ -35,7 +40,7 @@ export function launch(name) {
   }
   assert.equal(name, "chromium");
   const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"];
-  args.push("--disable-component-update", "--disable-sync");
+  args.push("--disable-component-update", "--disable-sync", ...chromiumFlags);
   // Chromium's sandbox does not start as root.
   if (process.getuid?.() === 0) args.push("--no-sandbox");
   return puppeteer.launch({ executablePath: findProgram("chromium", "chromium-browser"), args, pipe: true });

@@ -19,5 +19,5 @@ export default [
       ],
     },
   },
-  { files: ["tests/browser/**/*.js"], languageOptions: { globals: globals.node } },
+  { files: ["tests/browser/**/*.js", "benches/browser/*.js"], languageOptions: { globals: globals.node } },
 ];

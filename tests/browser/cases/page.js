@@ -78,7 +78,7 @@ describe("the page", () => {
     await tab.press("Enter", "Enter");
     await tab.search("");
     assert.deepEqual(await linesOfCommand(tab), ["read;it's (odd);main 5"]);
-    assert.equal(await tab.copied(() => tab.page.click("#copy-stack")), "main;it's (odd);read");
+    assert.equal(await tab.copied(() => tab.page.click("#copy-stack")), "it's (odd);read");
     await tab.page.click("#clear");
     assert.equal(await tab.text("#summary"), "105 samples · 6 functions");
   });

@@ -5,7 +5,7 @@
 import { Matcher } from "../pattern/matcher.js";
 import { PatternError, literal, parsePattern } from "../pattern/syntax.js";
 import { holdsAny } from "./shape.js";
-import { nextInWalk } from "./tree.js";
+import { nextInWalk, previousInWalk } from "./tree.js";
 
 /**
  * @typedef {object} Search
@@ -45,32 +45,44 @@ export function matchedWidth(nodes, names, depth = 0) {
 }
 
 /**
+ * Returns a function that tells whether a match lies beyond a node of this tree.
+ * @param {TreeNode} root
+ * @param {NameSet} names
+ */
+function matchLookout(root, names) {
+  const depthOfLastMatch = new Int32Array(root.rows.reduce((most, row) => Math.max(most, row.id + 1), 0));
+  for (const { id, stack } of root.rows) {
+    let depth = stack.length;
+    while (depth > 0 && !names[stack[depth - 1]]) depth -= 1;
+    depthOfLastMatch[id] = depth;
+  }
+  return (/** @type {TreeNode} */ node) => node.rows.some((row) => depthOfLastMatch[row.id] > node.depth);
+}
+
+/**
  * How many frames of the tree match, and how many distinct names they have.
  * @param {TreeNode} root
  * @param {NameSet} names
  */
 export function countMatches(root, names) {
+  const leadsToMatch = matchLookout(root, names);
   const found = new Set();
   let frames = 0;
+  /** @param {number} name */
+  const count = (name) => {
+    if (!names[name]) return;
+    found.add(name);
+    frames += 1;
+  };
   // The frames of a lone row are counted where they stand, which spares building most of the tree.
-  const enters = (/** @type {TreeNode} */ node) => node.rows.length > 1 && leadsToMatch(node, names);
+  const enters = (/** @type {TreeNode} */ node) => node.rows.length > 1 && leadsToMatch(node);
   for (let node = /** @type {TreeNode | undefined} */ (root); node; node = nextInWalk(node, enters)) {
-    const beyond = node.rows.length === 1 && node.width > 0 ? node.rows[0].stack.subarray(node.depth) : [];
-    for (const name of [node.name, ...beyond]) {
-      if (!names[name]) continue;
-      found.add(name);
-      frames += 1;
-    }
+    count(node.name);
+    if (node.rows.length > 1 || node.width === 0) continue;
+    const { stack } = node.rows[0];
+    for (let depth = node.depth; depth < stack.length; depth += 1) count(stack[depth]);
   }
   return { frames, functions: found.size };
-}
-
-/**
- * @param {TreeNode} node
- * @param {NameSet} names
- */
-function leadsToMatch({ rows, depth }, names) {
-  return rows.some((row) => holdsAny(row.stack, names, depth));
 }
 
 /**
@@ -81,17 +93,11 @@ function leadsToMatch({ rows, depth }, names) {
  * @param {1 | -1} direction
  */
 export function nextMatch(root, from, names, direction) {
-  const enters = (/** @type {TreeNode} */ node) => leadsToMatch(node, names);
-  const step = direction === 1 ? (/** @type {TreeNode} */ node) => nextInWalk(node, enters) ?? root : stepBack;
-  /** @param {TreeNode} node */
-  function stepBack(node) {
-    if (node.parent && node.index === 0) return node.parent;
-    let last = node.parent?.children[node.index - 1] ?? root;
-    while (enters(last) && last.children.length > 0) last = last.children[last.children.length - 1];
-    return last;
-  }
+  const leadsToMatch = matchLookout(root, names);
+  const walk = direction === 1 ? nextInWalk : previousInWalk;
   let rounds = 0;
-  for (let node = step(from); rounds < 2; node = step(node)) {
+  for (let node = from; rounds < 2; ) {
+    node = walk(node, leadsToMatch) ?? root;
     if (names[node.name]) return node;
     if (node === root) rounds += 1;
   }

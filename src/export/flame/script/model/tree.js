@@ -128,3 +128,15 @@ export function nextInWalk(from, enters) {
   }
   return undefined;
 }
+
+/**
+ * The node that comes before in the same walk. Before the root comes the last of all.
+ * @param {TreeNode} from
+ * @param {(node: TreeNode) => boolean} enters
+ */
+export function previousInWalk(from, enters) {
+  if (from.parent && from.index === 0) return from.parent;
+  let last = from.parent?.children[from.index - 1] ?? from;
+  while (enters(last) && last.children.length > 0) last = last.children[last.children.length - 1];
+  return last;
+}
