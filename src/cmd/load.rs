@@ -76,15 +76,21 @@ impl Loader {
         let (mut diff, Sum) =
             self.collect(after, Collector::adding_to(before, &self.plan, Pick::One, Sum))?;
         let later = diff.columns().clone();
-        if later.check_against(&earlier).is_err() {
-            let [before, after] = [&earlier, &later].map(|side| side.words().concat());
-            self.report.note(format!("the profiles measure different things: {before} and {after}"));
-        }
+        self.note_if_unlike(&earlier, &later);
         diff.set_columns(Columns::unnamed(2), &[None, Some(0)]);
         for (row, weight) in diff.rows().zip(weights) {
             diff.stacks.weights_mut(row)[0] = weight;
         }
         Ok((diff, later))
+    }
+
+    /// Warns if the chosen columns of the two sides of a diff do not measure the same.
+    pub fn note_if_unlike(&self, before: &Columns, after: &Columns) {
+        let [before, after] = [before, after].map(|side| side.select(&[side.chosen]));
+        if after.check_against(&before).is_err() {
+            let [before, after] = [&before, &after].map(|side| side.words().concat());
+            self.report.note(format!("the profiles measure different things: {before} and {after}"));
+        }
     }
 
     pub fn collect<O: Outlet>(&self, paths: &[PathBuf], mut collector: Collector<O>) -> Result<(Profile, O)> {

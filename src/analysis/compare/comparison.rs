@@ -1,5 +1,7 @@
 //! The result of a comparison.
 
+use bstr::ByteSlice;
+
 use super::functions::SourceLine;
 use super::growth::Growth;
 use super::sides::{ByReach, BySide, Reach, Side};
@@ -131,6 +133,25 @@ impl Change {
     }
 }
 
+impl Cause {
+    /// What rose, in a word or two.
+    pub fn what(&self) -> &'static str {
+        match (self.verdict, self.reach) {
+            (Verdict::New, Reach::Own) => "new function",
+            (Verdict::New, Reach::Total) => "new caller",
+            (_, Reach::Own) => "own work",
+            (_, Reach::Total) => "callees",
+        }
+    }
+
+    /// `file:line`, or the file alone, unless the name says so already.
+    pub fn place(&self) -> Option<Vec<u8>> {
+        let source = self.source.as_ref()?;
+        let line = if source.line > 0 { format!(":{}", source.line) } else { String::new() };
+        Some([&source.file[..], line.as_bytes()].concat()).filter(|place| !self.name.contains_str(place))
+    }
+}
+
 impl Comparison {
     /// Whether a gate should fail the build.
     pub fn is_regression(&self) -> bool {
@@ -157,7 +178,6 @@ impl Comparison {
     }
 
     /// The row of a frame of that side's profile, or of its last run if it has several.
-    #[allow(dead_code, reason = "for viewers")]
     pub fn row_of(&self, side: Side, frame: FrameId) -> Option<&Change> {
         let index = (*self.row_of_frame[side].get(frame.index())?)?;
         Some(&self.rows[index])

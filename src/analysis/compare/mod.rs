@@ -24,7 +24,5 @@ pub use comparison::{Cause, Change, Comparison, Route, Summary, Verdict};
 pub use runs::Runs;
 pub use settings::Settings;
 pub use sides::{Reach, Side};
-pub use steps::compare;
-#[allow(unused_imports, reason = "the entry points for viewers")]
-pub use steps::{diff, profiles};
+pub use steps::{compare, diff, profiles};
 pub use yardstick::Yardstick;

@@ -30,7 +30,6 @@ const NOTABLE_MOVE: f64 = 0.25;
 ///
 /// Profiles that were read with `Facts::FUNCTION` and `Facts::SOURCE` give the best result: only then are the
 /// lines of a function one row, and anonymous functions told apart.
-#[allow(dead_code, reason = "an entry point for viewers")]
 pub fn profiles(before: &Profile, after: &Profile) -> Comparison {
     let mut runs = Runs::new(Grouping::Function);
     runs.add(Side::Before, before, before.columns().chosen);
@@ -39,7 +38,6 @@ pub fn profiles(before: &Profile, after: &Profile) -> Comparison {
 }
 
 /// Like [`profiles`], for the two columns of a diff.
-#[allow(dead_code, reason = "an entry point for viewers")]
 pub fn diff(both: &Profile) -> Comparison {
     let mut runs = Runs::new(Grouping::Function);
     runs.add(Side::Before, both, BEFORE);

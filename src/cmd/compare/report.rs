@@ -1,8 +1,6 @@
 //! What `stack-compare` prints for people: aligned text, or a Markdown comment for a pull request.
 
-use bstr::ByteSlice;
-
-use crate::analysis::compare::{Cause, Change, Comparison, Reach, Route, Side, Verdict, Yardstick};
+use crate::analysis::compare::{Cause, Change, Comparison, Reach, Route, Side, Yardstick};
 use crate::analysis::top::Amount;
 use crate::cmd::tables;
 use crate::error::Result;
@@ -90,7 +88,7 @@ impl Report<'_> {
         for cause in &self.comparison.causes {
             lines.push(CauseLine { figures: Some(cause), text: cause.name.clone() });
             lines.extend(
-                place(cause).map(|place| CauseLine { figures: None, text: [b"at ", &place[..]].concat() }),
+                cause.place().map(|place| CauseLine { figures: None, text: [b"at ", &place[..]].concat() }),
             );
             lines.push(CauseLine { figures: None, text: [b"on ", &cause.path.join(&b';')[..]].concat() });
         }
@@ -100,7 +98,7 @@ impl Report<'_> {
                 line.figures.map_or(Cell::Empty, |cause| Cell::Difference(cause.cost, self.measure))
             })
             .column("of total", |line| line.figures.map_or(Cell::Empty, |cause| Cell::Share(cause.share)))
-            .spare_column("what", |line| line.figures.map_or(Cell::Empty, |cause| Cell::word(what(cause))))
+            .spare_column("what", |line| line.figures.map_or(Cell::Empty, |cause| Cell::word(cause.what())))
             .column("cause", |line| Cell::Name(&line.text))
             .write(output, self.style, &[])
     }
@@ -111,11 +109,11 @@ impl Report<'_> {
             path.splice(1..path.len() + 2 - LONGEST_COMMENT_PATH, ["…".as_bytes()]);
         }
         let path = path.join(&b';');
-        let place = place(cause);
+        let place = cause.place();
         let mut cells = vec![
             Cell::word("1. "),
             Cell::Name(&cause.name),
-            Cell::word(format!(" ({}): ", what(cause))),
+            Cell::word(format!(" ({}): ", cause.what())),
             Cell::Difference(cause.cost, self.measure),
             Cell::word(format!(", {:.1}% of the total", 100.0 * cause.share)),
         ];
@@ -243,20 +241,4 @@ impl Report<'_> {
 /// Whether a byte means nothing to Markdown or to a terminal.
 fn is_plain_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"-_".contains(&byte)
-}
-
-fn what(cause: &Cause) -> &'static str {
-    match (cause.verdict, cause.reach) {
-        (Verdict::New, Reach::Own) => "new function",
-        (Verdict::New, Reach::Total) => "new caller",
-        (_, Reach::Own) => "own work",
-        (_, Reach::Total) => "callees",
-    }
-}
-
-/// `file:line`, or the file alone, unless the name says so already.
-fn place(cause: &Cause) -> Option<Vec<u8>> {
-    let source = cause.source.as_ref()?;
-    let line = if source.line > 0 { format!(":{}", source.line) } else { String::new() };
-    Some([&source.file[..], line.as_bytes()].concat()).filter(|place| !cause.name.contains_str(place))
 }

@@ -90,10 +90,10 @@ fn load(context: &Context, settings: &Settings) -> Result<Subject> {
         _ => Pick::Carry,
     };
     let mut subject = if let Some(base) = &base {
-        let (diff, measured) = loader.load_diff(std::slice::from_ref(base), &files)?;
-        let mut subject = Subject::from(diff);
-        subject.measured = Some(measured);
-        subject
+        let before = loader.load(std::slice::from_ref(base), Pick::Counted)?;
+        let after = loader.load(&files, Pick::Counted)?;
+        loader.note_if_unlike(before.columns(), after.columns());
+        Subject::diff(before, after)?
     } else if settings.order == Some(Order::Input) {
         loader.load_merging(&files, pick, Merge::Neighbours)?.into()
     } else if is_page {

@@ -111,8 +111,9 @@ impl Settings {
 
     /// The facts of frames that the output can show.
     pub fn facts(&self) -> Facts {
-        let shows_origin = self.format == Format::Html || matches!(self.palette, Palette::Grouped(_));
-        Facts::KIND | (Facts::MODULE | Facts::SOURCE).when(shows_origin)
+        let is_page = self.format == Format::Html;
+        let shows_modules = is_page || matches!(self.palette, Palette::Grouped(_));
+        Facts::KIND | Facts::MODULE.when(shows_modules) | Facts::SOURCE.when(is_page)
     }
 
     /// The user's title, or else the kind of graph.

@@ -1,21 +1,24 @@
 //! What a flame graph is drawn of.
 
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::collect::{Slice, SlicedProfile};
-use crate::model::{Columns, Nanoseconds, Profile, Weight};
-
-/// The columns of a diff.
-pub const BEFORE: usize = 0;
-pub const AFTER: usize = 1;
+use crate::error::Result;
+use crate::model::{Columns, Merge, Nanoseconds, Profile, Weight};
 
 /// A profile with what else is known of it. It is a diff if its columns say so.
 pub struct Subject {
     pub profile: Profile,
-    /// For a diff: what both sides measure, which its own columns do not tell.
-    pub measured: Option<Columns>,
     /// A pipeline that writes the profile as folded text, as the words of each command. The page adds to it
     /// what the reader has selected.
     pub pipeline: Vec<Vec<String>>,
     pub(super) slicing: Option<Slicing>,
+    pub(super) sides: Option<SideProfiles>,
+}
+
+/// What a diff was made of. Unlike the diff, they tell what they measure and how they were sampled.
+pub(super) struct SideProfiles {
+    pub before: Profile,
+    pub after: Profile,
 }
 
 /// The profile's weight by thread and time.
@@ -30,6 +33,17 @@ impl Subject {
     /// What to read a [`SlicedProfile`] with: so many slices add about 300 KB to the page.
     pub const SLICE_ALLOWANCE: usize = 100_000;
 
+    /// The diff of the chosen columns of two profiles: the stacks of `before`, then the new ones.
+    pub fn diff(before: Profile, after: Profile) -> Result<Self> {
+        let mut diff = Profile::new(Columns::unnamed(2), Merge::All);
+        for (column, side) in [(BEFORE, &before), (AFTER, &after)] {
+            let mut chosen = side.clone();
+            chosen.set_columns(Columns::default(), &[Some(side.columns().chosen)]);
+            diff.absorb(&chosen, column, None)?;
+        }
+        Ok(Self { sides: Some(SideProfiles { before, after }), ..diff.into() })
+    }
+
     pub(super) fn is_diff(&self) -> bool {
         self.profile.columns().is_diff()
     }
@@ -38,7 +52,7 @@ impl Subject {
 impl From<Profile> for Subject {
     fn from(profile: Profile) -> Self {
         let pipeline = vec![vec!["stack-collapse".to_owned()]];
-        Self { profile, measured: None, pipeline, slicing: None }
+        Self { profile, pipeline, slicing: None, sides: None }
     }
 }
 

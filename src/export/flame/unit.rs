@@ -23,10 +23,10 @@ pub struct Unit {
 impl Unit {
     /// The unit of one of the subject's columns.
     pub fn of(subject: &Subject, column: usize, settings: &Settings) -> Self {
-        let Subject { profile, measured, .. } = subject;
+        let Subject { profile, sides, .. } = subject;
         let columns = profile.columns();
-        let measure = match measured {
-            Some(measured) if !measured.is_diff() => measured.measure(measured.chosen),
+        let measure = match sides {
+            Some(sides) if !sides.after.columns().is_diff() => sides.after.measure(),
             // The columns are named for their sides, but may have a unit.
             _ if columns.is_diff() => match columns.measure(column).unit {
                 "count" => Measure::default(),

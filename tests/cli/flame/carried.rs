@@ -103,6 +103,27 @@ fn the_page_knows_the_command_that_reads_its_profile() {
     assert_eq!(pipeline("both"), json!([["stack-merge", "both"]]));
 }
 
+#[test]
+fn the_page_of_a_diff_has_the_verdicts_and_causes_of_stack_compare() {
+    let side = |escape: u32| {
+        String::from_iter(
+            (0..40).map(|at| format!("main;task{at} {}\nmain;task{at};escape {escape}\n", 200 + at)),
+        )
+    };
+    let scratch = Scratch::new().with("old", side(10) + "main;retired 400\n").with("new", side(25));
+    let report: Value =
+        serde_json::from_str(&scratch.tool("compare --format json old new").run().ok()).unwrap();
+    let carried = payload(&scratch.tool("flame --format html --base old new").run().ok());
+    let comparison = &carried["page"]["comparison"];
+    assert_eq!(comparison["summary"], "a regression, with 1 cause.");
+    assert_eq!(comparison["causes"][0]["title"], "escape");
+    assert_eq!(comparison["causes"][0]["title"], report["causes"][0]["frame"]);
+    let verdicts = comparison["verdicts"].as_array().unwrap().iter().filter(|verdict| verdict["self"] != "");
+    let named = verdicts
+        .map(|verdict| [&carried["names"][verdict["name"].as_u64().unwrap() as usize], &verdict["self"]]);
+    assert_eq!(json!(Vec::from_iter(named)), json!([["escape", "up"], ["retired", "gone"]]));
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 

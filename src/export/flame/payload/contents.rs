@@ -68,7 +68,7 @@ impl<'a> Contents<'a> {
         let stacks =
             StackColumns::of(profile, &rows, if subject.is_diff() { &every_column } else { &measures });
         let table = NameTable::new(&profile.catalog, &stacks.frames);
-        let page = is_page.then(|| PageFacts::of(subject, &table, &rows)).transpose()?;
+        let page = is_page.then(|| PageFacts::of(subject, &table, &rows));
         let has_sources = page.as_ref().is_some_and(PageFacts::has_sources);
         let palettes =
             if is_page { palettes_to_offer(settings.palette, &table) } else { vec![settings.palette] };

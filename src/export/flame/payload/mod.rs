@@ -6,6 +6,7 @@ mod names;
 mod pack;
 mod page_facts;
 mod stacks;
+mod verdicts;
 
 use super::settings::Settings;
 use super::subject::Subject;

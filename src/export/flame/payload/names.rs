@@ -38,6 +38,12 @@ impl<'a> NameTable<'a> {
         Self { catalog, frames, first_of_name, numbers }
     }
 
+    /// The place in `first_of_name` of this name, if it is in use.
+    pub fn find(&self, name: &[u8]) -> Option<u32> {
+        let place = self.first_of_name.binary_search_by_key(&name, |&frame| self.catalog.name(frame)).ok()?;
+        Some(place as u32)
+    }
+
     /// The frame's place in `frames`.
     pub fn frame_number(&self, frame: FrameId) -> u32 {
         self.numbers[frame.index()].frame

@@ -1,4 +1,4 @@
-//! The part of the payload that only the page needs: source lines, threads and times.
+//! The part of the payload that only the page needs: source lines, threads and times, and verdicts.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::names::NameTable;
 use super::stacks::Number;
-use crate::error::Result;
+use super::verdicts::Verdicts;
 use crate::export::flame::subject::{Slicing, Subject};
 use crate::model::{Id, Interner, Nanoseconds, Profile, Role, Row, Thread};
 use crate::sys::text::printable;
@@ -18,6 +18,7 @@ pub struct PageFacts<'a> {
     sources: Option<Sources>,
     thread_roots: Vec<u32>,
     slices: Option<Slices<'a>>,
+    comparison: Option<Verdicts>,
     pipeline: &'a [Vec<String>],
 }
 
@@ -51,9 +52,9 @@ struct NamedThread<'a> {
 
 impl<'a> PageFacts<'a> {
     /// `rows` are the profile's in the order of the payload's stacks.
-    pub fn of(subject: &'a Subject, table: &NameTable, rows: &[Row]) -> Result<Self> {
+    pub fn of(subject: &'a Subject, table: &NameTable, rows: &[Row]) -> Self {
         let is_thread = |frame: &&_| table.catalog.role(**frame) == Role::Thread;
-        Ok(Self {
+        Self {
             sources: Sources::of(table),
             thread_roots: table
                 .frames
@@ -62,8 +63,9 @@ impl<'a> PageFacts<'a> {
                 .map(|&frame| table.name_number(frame))
                 .collect(),
             slices: subject.slicing.as_ref().map(|slicing| Slices::of(slicing, &subject.profile, rows)),
+            comparison: subject.is_diff().then(|| Verdicts::of(subject, table)),
             pipeline: &subject.pipeline,
-        })
+        }
     }
 
     /// If so, the stacks must refer to frames rather than to names.

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 
 use super::block::{Block, Panel, PanelKind, Sides};
 use super::thinning;
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::parallel_walk;
 use crate::error::Result;
 use crate::export::flame::settings::{MinWidth, Settings};
-use crate::export::flame::subject::{AFTER, BEFORE};
 use crate::model::tree::{Branch, Order};
 use crate::model::{Columns, FrameId, Id, Profile, Weight};
 

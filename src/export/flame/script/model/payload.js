@@ -61,7 +61,7 @@
  * @property {Sources | null} sources
  * @property {number[]} threadRoots The names that stand for a thread at the root of its stacks.
  * @property {Slices | null} slices
- * @property {Comparison | null} [comparison]
+ * @property {Comparison | null} comparison
  * @property {string[][]} pipeline The words of the commands that write this profile as folded text.
  */
 
@@ -92,8 +92,19 @@
  * What `stack-compare` says of a diff.
  * @typedef {object} Comparison
  * @property {string} summary
- * @property {{ name: number, self: string, total: string }[]} verdicts A word is empty if there is no change.
- * @property {{ name: number, cost: number, path: string[] }[]} causes
+ * @property {{ name: number, self: string, total: string, movedFrom: string | null }[]} verdicts Of the names
+ *   that changed. A word is empty where that cost did not.
+ * @property {Cause[]} causes
+ */
+
+/**
+ * @typedef {object} Cause
+ * @property {string} title The function as the comparison calls it.
+ * @property {number | null} name
+ * @property {string} what What rose: `own work`, `callees`.
+ * @property {number} cost
+ * @property {string[]} path From the root to the function itself.
+ * @property {string | null} place Its source line.
  */
 
 /** @param {Element} piece Holds deflated bytes in base64. */

@@ -13,16 +13,14 @@ import { switchOf } from "./widgets.js";
  * @param {Payload} payload
  * @param {(name: number) => void} choose
  */
-function report({ summary, causes }, { names, measures, measure }, choose) {
-  const items = causes.map(({ name, cost, path }) =>
-    html(
-      "li",
-      { title: path.join(" › ") },
-      button(names[name], { class: "link" }, () => choose(name)),
-      html("b", {}, signed(cost, (size) => amount(size, measures[measure]))),
-      path.length > 1 && html("small", {}, `under ${path.slice(0, -1).reverse().join(" ‹ ")}`),
-    ),
-  );
+function report({ summary, causes }, { measures, measure }, choose) {
+  const items = causes.map(({ title, name, what, cost, path, place }) => {
+    const callers = path.slice(0, -1).reverse().join(" ‹ ");
+    const details = [what, place && `at ${place}`, callers && `under ${callers}`].filter(Boolean).join(", ");
+    const link = name === null ? html("span", {}, title) : button(title, { class: "link" }, () => choose(name));
+    const size = html("b", {}, signed(Number(cost.toPrecision(3)), (weight) => amount(weight, measures[measure])));
+    return html("li", { title: `${title}: ${details}` }, link, size, html("small", {}, details));
+  });
   return html("div", { id: "causes" }, html("p", {}, html("b", {}, "stack-compare: "), summary), html("ol", {}, ...items));
 }
 

@@ -53,7 +53,7 @@ export function weightColumn(kind, { measure, total, side }, costs) {
  * @returns {Column[]}
  */
 function changeColumns(kind, { measure, payload }) {
-  const verdicts = new Map(payload.page?.comparison?.verdicts.map((each) => [each.name, each[kind]]));
+  const verdicts = new Map(payload.page?.comparison?.verdicts.map((each) => [each.name, each]));
   const changeOf = (/** @type {Cost} */ cost) => cost[kind].after - cost[kind].before;
   /** @type {(side: keyof Sides, title: string) => Column} */
   const sideColumn = (side, title) =>
@@ -76,10 +76,12 @@ function changeColumns(kind, { measure, payload }) {
     {
       id: "verdict",
       title: "Verdict",
-      rank: (cost) => (verdicts.get(cost.key) ? Math.abs(changeOf(cost)) : -1),
+      rank: (cost) => (verdicts.get(cost.key)?.[kind] ? Math.abs(changeOf(cost)) : -1),
       content(cost) {
         const verdict = verdicts.get(cost.key);
-        return verdict ? [html("b", { class: "verdict-word" }, verdict)] : [];
+        if (!verdict?.[kind]) return [];
+        const title = verdict.movedFrom !== null && `The work moved here from ${verdict.movedFrom}`;
+        return [html("b", { title }, title ? `${verdict[kind]}, moved` : verdict[kind])];
       },
     },
   ];

@@ -39,6 +39,8 @@ export class Sandwich {
     };
     this.callers = graphOf("callers", "Callers");
     this.callees = graphOf("callees", "Callees");
+    // The arrow keys scroll the list, instead of moving in the graph.
+    this.#lines.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
     const copyButton = button("Copy name", {}, () => copy(address.state.function));
     const closeButton = button("✕", { id: "close", "aria-label": "Close", title: "Close (Esc)" }, close);
     const pane = (/** @type {Graph} */ graph) => html("div", { class: "pane" }, html("h3", {}, graph.options.label), graph.element);

@@ -137,6 +137,7 @@ class Parser {
     const outerCase = this.ignoreCase;
     const flags = this.take(/\?([imsuUR]*)(?:-([imsuUR]+))?([:)])/y);
     if (!flags) this.take(/\?P?<[\w.[\]]+>/y);
+    if (!flags && this.take(/\?/y)) throw new PatternError("a flag is not supported");
     if (flags?.[1].includes("i")) this.ignoreCase = true;
     if (flags?.[2]?.includes("i")) this.ignoreCase = false;
     // Bare flags hold to the end of the group around them.
