@@ -65,8 +65,11 @@ impl Shape {
     pub fn is_declared(head: &[u8]) -> bool {
         let mut lines = lines(head).filter(|line| !line.is_empty());
         let first = lines.next().unwrap_or_default();
-        // perf's text can open with a lone `pid/tid` or `kworker/0:1`, but then a frame follows.
-        let stacks_follow = lines.next().is_none_or(|line| !line.starts_with(b"\t"));
+        // perf's text can open with a lone `pid/tid` or `kworker/0:1`, and jemalloc's with `heap_v2/1`, but then
+        // an indented line follows that is no stack.
+        let is_detail =
+            |line: &[u8]| line.starts_with(b"\t") || line.starts_with(b" ") && !line::is_record(line);
+        let stacks_follow = !lines.next().is_some_and(is_detail);
         stated_columns(first).is_some() || parse_header(first).is_some() && stacks_follow
     }
 

@@ -2,12 +2,14 @@
 
 mod callgrind;
 mod cpuprofile;
+mod desktop;
 mod detect;
 pub mod eu_stack;
 mod folded;
 mod foreign;
 mod format;
 pub mod gdb;
+mod heap;
 mod jfr;
 mod jstack;
 pub mod legacy;

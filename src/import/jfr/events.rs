@@ -13,9 +13,6 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::time_order::TimeOrder;
 use crate::model::{Facts, Interner, Label, LabelId, LabelValue, NameId, SampleSink, Thread, ThreadId};
 
-/// The most frames that the JVM records. Each use of a deeper stack counts towards the expansion limit.
-const USUAL_DEPTH: usize = 2048;
-
 /// A kind of event to read, and the columns in which it counts.
 pub struct Reading {
     pub kind: &'static EventKind,
@@ -110,7 +107,7 @@ impl<'a> EventReader<'a> {
                 class: if needs.has(Facts::LABELS) { self.class(class)? } else { None },
                 columns: *columns,
             };
-            self.limit.spend((key.stack.end - key.stack.start).saturating_sub(USUAL_DEPTH))?;
+            self.limit.use_stack(key.stack.end - key.stack.start)?;
             order.add(key, ticks.number().map(|ticks| clock.time(ticks)), [weight.into()])?;
         }
         Ok(Batch {

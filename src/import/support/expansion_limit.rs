@@ -38,6 +38,13 @@ impl ExpansionLimit {
         if self.spent > self.granted { Err(self.exceeded()) } else { Ok(()) }
     }
 
+    /// Counts one more use of a stack that the file defines once. Depths that profilers really record are free.
+    #[inline]
+    pub fn use_stack(&mut self, depth: usize) -> Result<()> {
+        const USUAL_DEPTH: usize = 2048;
+        self.spend(depth.saturating_sub(USUAL_DEPTH))
+    }
+
     /// Declares a frame to the sink, and counts its texts, which the sink may copy.
     pub fn frame(&mut self, sink: &mut dyn SampleSink, frame: Frame) -> Result<FrameId> {
         let file = frame.source.map_or(0, |source| source.file.len());

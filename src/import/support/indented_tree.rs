@@ -1,7 +1,7 @@
 //! Reports that print a call tree as rows, each one level deeper than its parent.
 
 use crate::error::{Error, Result};
-use crate::model::{FrameId, Sample, SampleSink, ThreadId, Weight};
+use crate::model::{Frame, FrameId, Sample, SampleSink, ThreadId, Weight};
 
 /// What the numbers of a row cover.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -115,7 +115,9 @@ impl IndentedTree {
             _ => weights.iter().any(|&weight| weight != Weight::ZERO),
         };
         if has_weight {
-            let stack = if self.is_inverted {
+            let stack: &[FrameId] = if self.path.is_empty() {
+                &[sink.frame(Frame::default())]
+            } else if self.is_inverted {
                 self.reversed_path.clear();
                 self.reversed_path.extend(self.path.iter().rev());
                 &self.reversed_path

@@ -1,5 +1,6 @@
 //! The scaffolding that importers share.
 
+pub mod address_map;
 pub mod batch;
 pub mod call_graph;
 pub mod dump;

@@ -1,0 +1,150 @@
+//! A call tree that was copied out of Instruments with Edit > Deep Copy.
+
+use bstr::ByteSlice;
+
+use super::quantity::{NANOSECONDS, Notation, Quantity, ThreeDigits, Units, split_number, unit_symbol};
+use super::table::find_header;
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::io::{Input, Lines};
+use crate::model::{Columns, Frame, Origin, SampleSink, Weight};
+
+pub const FORMAT: Format = Format {
+    name: "instruments",
+    title: "a deep copy from Instruments",
+    about: "Instruments' call tree, as text",
+    recorded_by: "select the root of a call tree, Edit > Deep Copy, then `pbpaste > FILE`",
+    measures: "time or cycles; alloc_space and alloc_objects",
+    claims: |head| find_header(head, FIRST_TITLES).is_some_and(is_header),
+    read,
+    ..Format::TEXT
+};
+
+const FIRST_TITLES: &[&str] = &["Weight", "Running Time", "Bytes Used"];
+const CYCLES: Units =
+    &[("cycles", 1), ("Kc", 1_000), ("Mc", 1_000_000), ("Gc", 1_000_000_000), ("Tc", 1_000_000_000_000)];
+#[rustfmt::skip]
+const BYTES: Units = &[
+    ("Bytes", 1), ("Byte", 1), ("bytes", 1), ("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30), ("TB", 1 << 40),
+    ("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("TiB", 1 << 40),
+];
+
+fn is_header(line: &[u8]) -> bool {
+    line.contains_str("\tSymbol Name") && FIRST_TITLES.iter().any(|title| line.starts_with_str(title))
+}
+
+/// Which cells of a row hold what. The first is the weight with callees.
+#[derive(Clone, Copy)]
+struct Layout {
+    name: usize,
+    own: Option<usize>,
+    allocations: Option<usize>,
+}
+
+struct Reader {
+    layout: Layout,
+    notation: Notation,
+    tree: IndentedTree,
+    /// The depth of the rows that are roots.
+    outermost: usize,
+    /// The roots' weights with callees, the sum of all rows' own weights, and how far rounding may set them apart.
+    stated: Weight,
+    found: Weight,
+    tolerance: Weight,
+}
+
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut lines = Lines::new(input);
+    let mut layout = None;
+    let mut reader: Option<Reader> = None;
+    while let Some((number, line)) = lines.next_line()? {
+        if is_header(line) {
+            layout = layout.or(Some(Layout::of(line)));
+        } else if let Some(layout) = layout.filter(|_| !line.is_empty()) {
+            let outcome = match &mut reader {
+                Some(reader) => reader.add(line, sink),
+                None => {
+                    Reader::begin(layout, line, sink).and_then(|first| reader.insert(first).add(line, sink))
+                }
+            };
+            outcome.map_err(|error| error.at_line(number).excerpt(line))?;
+        }
+    }
+    let Some(mut reader) = reader else { return Ok(()) };
+    if reader.layout.own.is_some() && reader.found + reader.tolerance < reader.stated && !options.lenient {
+        return Err(Error::new("the rows weigh less than the root above them, so some are missing")
+            .hint("copy the whole tree with Edit > Deep Copy; --lenient reads these rows"));
+    }
+    reader.tree.finish(sink)
+}
+
+impl Layout {
+    fn of(header: &[u8]) -> Self {
+        let column = |titles: &[&str]| {
+            header.split_str("\t").position(|cell| titles.iter().any(|title| cell.starts_with_str(title)))
+        };
+        Self {
+            name: column(&["Symbol Name"]).unwrap_or(0),
+            own: column(&["Self Weight", "Self (ms)"]),
+            allocations: column(&["Count"]).filter(|_| header.starts_with(b"Bytes Used")),
+        }
+    }
+}
+
+impl Reader {
+    /// Declares the columns. Only the first row's unit tells time from cycles.
+    fn begin(layout: Layout, row: &[u8], sink: &mut dyn SampleSink) -> Result<Self> {
+        let symbol =
+            split_number(row.trim_ascii_start(), ThreeDigits::Thousands).map(|(_, rest)| unit_symbol(rest));
+        let is_in = |units: Units| units.iter().any(|(known, _)| Some(known.as_bytes()) == symbol);
+        let (units, measure) = match () {
+            () if is_in(CYCLES) => (CYCLES, ("cycles", "count")),
+            () if is_in(BYTES) => (BYTES, ("alloc_space", "bytes")),
+            () => (NANOSECONDS, ("time", "nanoseconds")),
+        };
+        let counts = layout.allocations.map(|_| ("alloc_objects", "count"));
+        let mut columns = Columns::named([measure].into_iter().chain(counts));
+        columns.chosen = 0;
+        sink.begin(&columns, Origin::Profiler)?;
+        Ok(Self {
+            layout,
+            notation: Notation { units, implied_unit: "ms", three_digits: ThreeDigits::Thousands },
+            tree: IndentedTree::new(if layout.own.is_some() {
+                Figures::Own
+            } else {
+                Figures::RoundedInclusive
+            }),
+            outermost: usize::MAX,
+            stated: Weight::ZERO,
+            found: Weight::ZERO,
+            tolerance: Weight::ZERO,
+        })
+    }
+
+    fn add(&mut self, line: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
+        let cell = |column: usize| {
+            let cell = line.split(|&byte| byte == b'\t').nth(column);
+            cell.ok_or_else(|| Error::new("this row has fewer cells than the header; is the text cut off?"))
+        };
+        let indented = cell(self.layout.name)?;
+        let name = indented.trim_ascii_start();
+        let depth = indented.len() - name.len();
+        self.outermost = self.outermost.min(depth);
+        if depth == self.outermost {
+            let total = self.notation.read(cell(0)?)?;
+            self.stated += total.value;
+            self.tolerance += total.precision.into();
+        }
+        let Quantity { value, precision } = self.notation.read(cell(self.layout.own.unwrap_or(0))?)?;
+        self.found += value;
+        self.tolerance += precision.into();
+        let weights: &[Weight] = match self.layout.allocations {
+            Some(column) => &[value, Notation::COUNT.read(cell(column)?)?.value],
+            None => &[value],
+        };
+        let frame = Some(sink.frame(Frame::named(name)));
+        self.tree.add(Row { depth, frame, weights }, sink)
+    }
+}

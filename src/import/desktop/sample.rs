@@ -1,0 +1,130 @@
+//! The report of macOS's `sample`, which Activity Monitor's Sample Process shows too.
+
+use bstr::ByteSlice;
+
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::io::{Input, Lines, lines};
+use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Source, Thread, Weight};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "macos-sample",
+    title: "a report of macOS's sample",
+    about: "macOS's `sample`, Activity Monitor",
+    recorded_by: "`sample PID 10 -file FILE`",
+    provides: Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::SOURCE, Facts::MODULE]),
+    claims,
+    read,
+    ..Format::TEXT
+};
+
+const OPENING: &[u8] = b"Analysis of sampling ";
+const GRAPH: &[u8] = b"Call graph:";
+/// The columns that each level of the graph is indented by.
+const LEVEL_WIDTH: usize = 2;
+
+fn claims(head: &[u8]) -> bool {
+    // On a terminal, a few lines of progress come first.
+    lines(head).take(12).any(|line| line.starts_with(OPENING) || line == GRAPH)
+}
+
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut columns = Columns::samples();
+    columns.set_period(0, Weight::ONE);
+    sink.begin(&columns, Origin::Profiler)?;
+    let mut lines = Lines::new(input);
+    let mut tree = IndentedTree::new(Figures::Inclusive);
+    let mut pid = None;
+    // The last line that was read of a graph that has not ended.
+    let mut in_graph = None;
+    while let Some((number, line)) = lines.next_line()? {
+        if in_graph.is_none() {
+            pid = line.strip_prefix(OPENING).map_or(pid, process_id);
+            in_graph = (line == GRAPH).then_some(number);
+        } else if line.first().is_some_and(u8::is_ascii_alphabetic) {
+            // The summaries that follow repeat the counts.
+            tree.finish(sink)?;
+            in_graph = None;
+        } else if !line.is_empty() {
+            add_row(line, pid, &mut tree, sink).map_err(|error| error.at_line(number).excerpt(line))?;
+            in_graph = Some(number);
+        }
+    }
+    match in_graph {
+        Some(last) if !options.lenient => Err(Error::new("the report is cut off inside its call graph")
+            .at_line(last)
+            .hint("--lenient reads the rows that are there")),
+        _ => tree.finish(sink),
+    }
+}
+
+/// Reads `name (pid 12) every 1 millisecond`.
+fn process_id(title: &[u8]) -> Option<i64> {
+    let digits = title.rsplit_once_str("(pid ")?.1.split_once_str(")")?.0;
+    text::number(digits, 10)?.try_into().ok()
+}
+
+fn add_row(line: &[u8], pid: Option<i64>, tree: &mut IndentedTree, sink: &mut dyn SampleSink) -> Result<()> {
+    let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'+' | b'!' | b':' | b'|')).count();
+    let (count, label) = split_word(&line[indent..]);
+    let count =
+        text::number(count, 10).ok_or_else(|| Error::new("this row of the call graph has no count"))?;
+    let frame = match thread(label, pid) {
+        Some(thread) => {
+            let thread = sink.thread(thread);
+            tree.start_thread(thread, sink)?;
+            None
+        }
+        None => Some(sink.frame(frame(label))),
+    };
+    tree.add(Row { depth: indent / LEVEL_WIDTH, frame, weights: &[count.into()] }, sink)
+}
+
+fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
+    let (word, rest) = text.split_at(text.iter().position(|&byte| byte == b' ').unwrap_or(text.len()));
+    (word, rest.trim_ascii_start())
+}
+
+/// Reads `Thread_12`, `Thread_12: name`, `Thread_12   DispatchQueue_1: name  (serial)` or `Thread_<multiple> ...`.
+fn thread(label: &[u8], pid: Option<i64>) -> Option<Thread<'_>> {
+    let (id, _) = split_word(label.strip_prefix(b"Thread_")?);
+    let id = id.strip_suffix(b":").unwrap_or(id);
+    let tid = text::number(id, 10).and_then(|tid| tid.try_into().ok());
+    if tid.is_none() && id != b"<multiple>" || label.contains_str("  (in ") {
+        return None;
+    }
+    let name = label.split_once_str(": ").map_or(label, |(_, name)| name);
+    Some(Thread { name: name.split_str("  ").next(), pid, tid })
+}
+
+/// Reads `name  (in module) + 12,16  [0x1f0c,0x1f10]  file.c:7`, of which only the name is always there.
+fn frame(label: &[u8]) -> Frame<'_> {
+    let gap = memchr::memchr_iter(b' ', label)
+        .find(|&at| label[at..].starts_with(b"  (in ") || label[at..].starts_with(b"  [0x"));
+    let (name, rest) = label.split_at(gap.unwrap_or(label.len()));
+    let (addresses, place) = match memchr::memchr_iter(b'[', rest).find(|&at| rest[at..].starts_with(b"[0x"))
+    {
+        Some(at) => split_word(&rest[at + 3..]),
+        None => Default::default(),
+    };
+    let module = rest.strip_prefix(b"  (in ").and_then(|rest| {
+        let ends_module = |&at: &usize| matches!(rest[at + 1..], [] | [b' ', b'+' | b' ', ..]);
+        Some(&rest[..memchr::memchr_iter(b')', rest).find(ends_module)?])
+    });
+    let source = place.rfind_byte(b':').and_then(|colon| {
+        Some(Source { file: &place[..colon], line: text::number(&place[colon + 1..], 10)? })
+    });
+    Frame {
+        function: if name == b"???" { b"" } else { name },
+        module: module.filter(|module| *module != b"<unknown binary>").unwrap_or_default(),
+        address: addresses
+            .split(|&byte| byte == b',' || byte == b']')
+            .next()
+            .and_then(|digits| text::number(digits, 16)),
+        source,
+        ..Frame::default()
+    }
+}

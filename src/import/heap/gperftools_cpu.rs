@@ -1,0 +1,150 @@
+//! The CPU profile of gperftools: records of machine words, then the memory map as text.
+
+use std::io::{ErrorKind, Read};
+
+use super::sites::{ADDRESSES, Place};
+use crate::error::{Error, Result};
+use crate::import::format::{Format, Kind};
+use crate::import::options::Options;
+use crate::import::support::address_map::{AddressMap, Leaf};
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::io::{Input, Lines};
+use crate::model::{Columns, Id, Interner, Origin, Row, Sample, SampleSink, Weight};
+
+pub const FORMAT: Format = Format {
+    name: "gperftools-cpu",
+    title: "a gperftools CPU profile",
+    about: "gperftools' CPU profiler",
+    recorded_by: "`CPUPROFILE=FILE LD_PRELOAD=libprofiler.so PROGRAM`",
+    measures: "samples, cpu",
+    kind: Kind::Binary,
+    claims: |head| WordShape::of(head).is_some(),
+    read,
+    ..ADDRESSES
+};
+
+/// The first words of a file: no count, three words of header, and version 0. The period and padding follow.
+const OPENING: [u64; 3] = [0, 3, 0];
+/// Far more frames than gperftools records.
+const MAX_DEPTH: u64 = 1 << 16;
+
+/// How the profiled machine stores a word.
+#[derive(Clone, Copy)]
+struct WordShape {
+    len: usize,
+    is_big_endian: bool,
+}
+
+impl WordShape {
+    fn of(head: &[u8]) -> Option<Self> {
+        let shapes = [(8, false), (4, false), (8, true), (4, true)]
+            .map(|(len, is_big_endian)| Self { len, is_big_endian });
+        shapes
+            .into_iter()
+            .find(|shape| head.chunks_exact(shape.len).take(3).map(|word| shape.value(word)).eq(OPENING))
+    }
+
+    #[inline]
+    fn value(self, word: &[u8]) -> u64 {
+        let wide = word.try_into().map(u64::from_le_bytes);
+        let little = wide.unwrap_or_else(|_| word.try_into().map_or(0, u32::from_le_bytes).into());
+        if self.is_big_endian { little.swap_bytes() >> (64 - 8 * self.len) } else { little }
+    }
+}
+
+struct Words {
+    input: Input,
+    shape: WordShape,
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+impl Words {
+    /// Replaces `words` with the next `count`. False if the file ends first.
+    fn read(&mut self, count: usize, words: &mut Vec<u64>) -> Result<bool> {
+        self.bytes.resize(count * self.shape.len, 0);
+        match self.input.read_exact(&mut self.bytes) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(false),
+            outcome => outcome?,
+        }
+        self.offset += self.bytes.len() as u64;
+        words.clear();
+        words.extend(self.bytes.chunks_exact(self.shape.len).map(|word| self.shape.value(word)));
+        Ok(true)
+    }
+}
+
+/// The samples of each distinct stack, which wait for the map.
+#[derive(Default)]
+struct Stacks {
+    addresses: Interner<u64, Row>,
+    counts: Vec<Weight>,
+    /// Microseconds between samples.
+    period: u64,
+}
+
+impl Stacks {
+    /// Reads up to the closing record. False if the file ends first.
+    fn read(&mut self, file: &mut Words) -> Result<bool> {
+        let mut words = Vec::new();
+        if !file.read(OPENING.len() + 2, &mut words)? {
+            return Ok(false);
+        }
+        self.period = words[OPENING.len()];
+        while file.read(2, &mut words)? {
+            let [count, depth] = [words[0], words[1]];
+            if depth > MAX_DEPTH {
+                return Err(Error::new(format!(
+                    "this gperftools profile is damaged before byte {}: a stack claims {depth} frames",
+                    file.offset
+                )));
+            }
+            if !file.read(depth as usize, &mut words)? {
+                break;
+            }
+            let addresses = match &words[..] {
+                [0] if count == 0 => return Ok(true),
+                // The unwinder may find the interrupted instruction that the signal has given already.
+                [leaf, again, ..] if leaf == again => &words[1..],
+                all => all,
+            };
+            let row = self.addresses.intern(addresses).index();
+            self.counts.resize(self.addresses.len(), Weight::ZERO);
+            self.counts[row] += count.into();
+        }
+        Ok(false)
+    }
+}
+
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let place = Place::of(&input, options);
+    let shape = WordShape::of(input.peek(OPENING.len() * size_of::<u64>())?);
+    let shape = shape.ok_or_else(|| Error::new("this does not open as a gperftools CPU profile does"))?;
+    let mut file = Words { input, shape, offset: 0, bytes: Vec::new() };
+    let mut stacks = Stacks::default();
+    if !stacks.read(&mut file)? && !options.lenient {
+        return Err(Error::new(format!("this gperftools profile is cut off after byte {}", file.offset))
+            .hint(
+                "it is completed only when the program exits normally; --lenient reads it, without names",
+            ));
+    }
+    let mut map = AddressMap::new(options, sink.needs())?;
+    let mut lines = Lines::new(file.input);
+    while let Some((_, line)) = lines.next_line()? {
+        map.add_line(line);
+    }
+    let period = Weight::from(stacks.period.saturating_mul(1000));
+    let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("cpu", "nanoseconds")]);
+    columns.chosen = 0;
+    columns.set_period(0, Weight::ONE);
+    columns.set_period(1, period);
+    sink.begin(&columns, Origin::Profiler)?;
+    let mut limit = ExpansionLimit::new(FORMAT.title);
+    limit.earn(file.offset as usize);
+    for (addresses, &count) in stacks.addresses.iter().zip(&stacks.counts) {
+        let stack = map.stack(addresses, Leaf::Interrupted, &mut limit, sink)?;
+        sink.sample(&Sample::new(stack, &[count.within_limit()?, count.times(period)?]))?;
+    }
+    map.finish(&place.file, &place.report);
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! The heap profiles of gperftools: those of `HEAPPROFILE`, and tcmalloc's own samples and growth stacks.
+
+use super::sites::{ADDRESSES, Counts, End, Place, Sites, parse_counts, starts_map};
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::io::{Input, Lines, lines};
+use crate::model::SampleSink;
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "gperftools-heap",
+    title: "a gperftools heap profile",
+    about: "gperftools' heap profiler, tcmalloc",
+    recorded_by: "`HEAPPROFILE=PREFIX LD_PRELOAD=libtcmalloc.so PROGRAM`",
+    claims: |head| lines(head).find(|line| !is_comment(line)).and_then(parse_header).is_some(),
+    read,
+    ..ADDRESSES
+};
+
+/// tcmalloc puts its warnings, such as that sampling is off, before the header.
+fn is_comment(line: &[u8]) -> bool {
+    line.is_empty() || line.starts_with(b"%")
+}
+
+/// The totals and sampling rate in `heap profile: 1: 2 [3: 4] @ KIND`. Go's profiles have the kind `heap/RATE`.
+fn parse_header(line: &[u8]) -> Option<(Counts, u64)> {
+    let (totals, rest) = parse_counts(line.strip_prefix(b"heap profile:")?)?;
+    let rate = match rest.strip_prefix(b"@")?.trim_ascii() {
+        b"heapprofile" | b"growth" | b"growthz" | b"fragmentation" | b"fragmentationz" => 0,
+        kind => text::number(kind.strip_prefix(b"heap_v2/").or(kind.strip_prefix(b"heapz_v2/"))?, 10)?,
+    };
+    Some((totals, rate))
+}
+
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let place = Place::of(&input, options);
+    let mut lines = Lines::new(input);
+    let mut sites = None;
+    let mut end = End::File { last_line: 1 };
+    while let Some((number, line)) = lines.next_line()? {
+        if starts_map(line) {
+            end = End::Map;
+            break;
+        }
+        end = End::File { last_line: number };
+        let understood = match &mut sites {
+            _ if is_comment(line) => Some(()),
+            None => parse_header(line)
+                .map(|(totals, rate)| sites.insert(Sites::new(FORMAT.title, rate)).state_totals(totals)),
+            Some(sites) => add_record(line, sites),
+        };
+        understood
+            .ok_or_else(|| Error::new("this is no line of a heap profile").at_line(number).excerpt(line))?;
+    }
+    let Some(sites) = sites else { return Ok(()) };
+    if end == End::Map && sites.falls_short() {
+        let cause = "the stacks hold less than the header's total, since gperftools drops those that overflow its buffer";
+        place.report.note(format!("{}: {cause}", place.file));
+    }
+    sites.finish(end, lines, &place, sink)
+}
+
+/// Reads `1: 2 [3: 4] @ 0x1f 0x2e`.
+fn add_record(line: &[u8], sites: &mut Sites) -> Option<()> {
+    let (counts, addresses) = parse_counts(line)?;
+    let stack = sites.stack(addresses)?;
+    sites.add(stack, counts, &[]);
+    Some(())
+}

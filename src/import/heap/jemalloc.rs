@@ -1,0 +1,119 @@
+//! The heap profiles of jemalloc 4 and later. Earlier versions write gperftools' format.
+
+use ahash::AHashMap;
+use bstr::ByteSlice;
+
+use super::sites::{ADDRESSES, Counts, End, Place, Sites, parse_counts, starts_map};
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::io::{Input, Lines, Skipped, lines};
+use crate::model::{Facts, Row, SampleSink, Thread, ThreadId};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "jemalloc",
+    title: "a jemalloc heap profile",
+    about: "jemalloc",
+    recorded_by: "`MALLOC_CONF=prof:true,prof_final:true LD_PRELOAD=libjemalloc.so PROGRAM`",
+    provides: Facts::all_of(&[ADDRESSES.provides, Facts::THREAD, Facts::TID]),
+    claims: |head| head.starts_with(OPENING) && lines(head).next().and_then(parse_rate).is_some(),
+    read,
+    ..ADDRESSES
+};
+
+const OPENING: &[u8] = b"heap_v2/";
+
+fn parse_rate(line: &[u8]) -> Option<u64> {
+    text::number(line.strip_prefix(OPENING)?, 10)
+}
+
+struct Reader<'a> {
+    sink: &'a mut dyn SampleSink,
+    needs_threads: bool,
+    sites: Sites,
+    /// By jemalloc's own number for each.
+    threads: AHashMap<u64, ThreadId>,
+    /// The stack whose counts are being read; `None` in the opening summary.
+    stack: Option<Row>,
+    counts: Option<Counts>,
+    thread_counts: Vec<(ThreadId, Counts)>,
+}
+
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let place = Place::of(&input, options);
+    let mut lines = Lines::new(input);
+    let rate = lines.next_line()?.and_then(|(_, line)| parse_rate(line));
+    let rate = rate.ok_or_else(|| Error::new("a jemalloc profile opens with `heap_v2/RATE`").at_line(1))?;
+    let mut reader = Reader {
+        needs_threads: sink.needs().has(Facts::THREAD | Facts::TID),
+        sink,
+        sites: Sites::new(FORMAT.title, rate),
+        threads: AHashMap::new(),
+        stack: None,
+        counts: None,
+        thread_counts: Vec::new(),
+    };
+    let mut skipped = Skipped::default();
+    let mut end = End::File { last_line: 1 };
+    while let Some((number, line)) = lines.next_line()? {
+        if starts_map(line) {
+            end = End::Map;
+            break;
+        }
+        end = End::File { last_line: number };
+        let outcome = match line.trim_ascii_start() {
+            [] => Ok(()),
+            text @ [b'@', ..] => reader.start_stack(text),
+            [b't', text @ ..] => {
+                reader.add_counts(text).ok_or_else(|| Error::new("these counts are damaged or cut off"))
+            }
+            _ => skipped.chatter(options.strict, number, line, "this is no line of a jemalloc profile"),
+        };
+        outcome.map_err(|error| error.at_line(number).excerpt(line))?;
+    }
+    reader.end_stack();
+    skipped.show(&place.file, &place.report);
+    reader.sites.finish(end, lines, &place, reader.sink)
+}
+
+impl Reader<'_> {
+    fn start_stack(&mut self, text: &[u8]) -> Result<()> {
+        if self.stack.is_some() && self.counts.is_none() {
+            return Err(Error::new("the stack before this one has no counts"));
+        }
+        self.end_stack();
+        self.stack =
+            Some(self.sites.stack(text).ok_or_else(|| Error::new("this stack is no list of addresses"))?);
+        Ok(())
+    }
+
+    fn end_stack(&mut self) {
+        match (self.stack, self.counts.take()) {
+            (Some(stack), Some(counts)) => self.sites.add(stack, counts, &self.thread_counts),
+            (None, Some(totals)) => self.sites.state_totals(totals),
+            (_, None) => {}
+        }
+        self.thread_counts.clear();
+    }
+
+    /// Reads what follows the `t` of `t*: 1: 2 [3: 4]`, for all threads, or of `t7: 1: 2 [3: 4] name`, for one.
+    fn add_counts(&mut self, text: &[u8]) -> Option<()> {
+        let (thread, rest) = text.split_at(text.find_byte(b':')?);
+        let (counts, name) = parse_counts(&rest[1..])?;
+        if thread == b"*" {
+            return self.counts.replace(counts).is_none().then_some(());
+        }
+        let number = text::number(thread, 10)?;
+        if self.needs_threads {
+            let thread = Thread {
+                name: (!name.is_empty()).then_some(name),
+                pid: None,
+                tid: Some(number.cast_signed()),
+            };
+            let id = *self.threads.entry(number).or_insert_with(|| self.sink.thread(thread));
+            self.thread_counts.push((id, counts));
+        }
+        Some(())
+    }
+}

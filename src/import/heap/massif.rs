@@ -1,0 +1,154 @@
+//! The output of Valgrind's massif: snapshots of the heap, of which that at the peak is read.
+
+use bstr::ByteSlice;
+
+use super::valgrind::parse_frame;
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::io::{Input, Lines, MAX_WHOLE, lines};
+use crate::model::{Columns, Facts, Frame, Origin, SampleSink};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "massif",
+    title: "massif's output",
+    about: "Valgrind's massif",
+    recorded_by: "`valgrind --tool=massif --massif-out-file=FILE PROGRAM`",
+    measures: "inuse_space, at the peak",
+    provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE]),
+    claims: |head| head.starts_with(b"desc:") && head.contains_str("\ntime_unit:"),
+    read,
+    ..Format::TEXT
+};
+
+/// Stands for the callers that massif left out, since each holds too little.
+const BELOW_THRESHOLD: &[u8] = b"[below threshold]";
+
+#[derive(Default)]
+struct Snapshot {
+    is_peak: bool,
+    heap_bytes: u64,
+    /// The lines of its tree, if it has one, and the number of the first.
+    tree: Vec<u8>,
+    first_line: u64,
+}
+
+/// A line of a tree: `n2: 4096 label`, indented by its depth.
+struct Node<'a> {
+    depth: usize,
+    children: u64,
+    bytes: u64,
+    label: &'a [u8],
+}
+
+/// Goes through the snapshots, and keeps the best: the peak, or else the largest that has a tree.
+#[derive(Default)]
+struct Snapshots {
+    best: Snapshot,
+    current: Snapshot,
+    /// Whether the current snapshot's `heap_tree` line is still to come.
+    is_in_header: bool,
+    nodes_left: u64,
+}
+
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let file = input.name().to_owned();
+    let report = input.report().clone();
+    let mut lines = Lines::new(input);
+    let mut snapshots = Snapshots::default();
+    let mut last_line = 0;
+    while let Some((number, line)) = lines.next_line()? {
+        snapshots.add_line(number, line).map_err(|error| error.at_line(number).excerpt(line))?;
+        last_line = number;
+    }
+    if (snapshots.is_in_header || snapshots.nodes_left > 0) && !options.lenient {
+        return Err(Error::new("massif's output is cut off inside a snapshot")
+            .at_line(last_line)
+            .hint("--lenient reads the snapshots before it"));
+    }
+    if !snapshots.best.is_peak && snapshots.best.heap_bytes > 0 {
+        report.note(format!(
+            "{file}: no snapshot is marked as the peak, so this is the largest that has a tree"
+        ));
+    }
+    snapshots.best.report(sink)
+}
+
+impl Snapshots {
+    fn add_line(&mut self, number: u64, line: &[u8]) -> Result<()> {
+        if self.nodes_left > 0 {
+            return self.add_node(line);
+        }
+        if line.starts_with(b"snapshot=") {
+            self.is_in_header = true;
+        } else if let Some(digits) = line.strip_prefix(b"mem_heap_B=") {
+            self.current.heap_bytes =
+                text::number(digits, 10).ok_or_else(|| Error::new("this size is no number"))?;
+        } else if let Some(kind) = line.strip_prefix(b"heap_tree=") {
+            self.is_in_header = false;
+            self.nodes_left = (kind != b"empty").into();
+            self.current.is_peak = kind == b"peak";
+            self.current.first_line = number + 1;
+            self.current.tree.clear();
+        } else if Node::parse(line).is_some() {
+            return Err(Error::new("this node is one more than its tree has announced"));
+        }
+        Ok(())
+    }
+
+    fn add_node(&mut self, line: &[u8]) -> Result<()> {
+        let node =
+            Node::parse(line).ok_or_else(|| Error::new("a node of the heap's tree is missing here"))?;
+        if self.current.tree.len() + line.len() > MAX_WHOLE {
+            return Err(Error::new("a snapshot is held whole, and this is over the limit of 1 GiB"));
+        }
+        self.current.tree.extend_from_slice(line);
+        self.current.tree.push(b'\n');
+        self.nodes_left = (self.nodes_left - 1).saturating_add(node.children);
+        let rank = |snapshot: &Snapshot| (snapshot.is_peak, snapshot.heap_bytes);
+        if self.nodes_left == 0 && rank(&self.current) > rank(&self.best) {
+            std::mem::swap(&mut self.best, &mut self.current);
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
+        sink.begin(&Columns::named([("inuse_space", "bytes")]), Origin::Profiler)?;
+        let needs = sink.needs();
+        let mut tree = IndentedTree::inverted(Figures::Inclusive);
+        for (number, node) in (self.first_line..).zip(lines(&self.tree).filter_map(Node::parse)) {
+            let frame = match node.label {
+                // The top node stands for the allocation functions.
+                _ if node.depth == 0 => None,
+                label if label.starts_with(b"in ") && label.contains_str(" below ") => {
+                    Some(Frame::named(BELOW_THRESHOLD))
+                }
+                label => Some(parse_frame(label, needs)),
+            };
+            let row = Row {
+                depth: node.depth,
+                frame: frame.map(|frame| sink.frame(frame)),
+                weights: &[node.bytes.into()],
+            };
+            tree.add(row, sink).map_err(|error| error.at_line(number))?;
+        }
+        tree.finish(sink)
+    }
+}
+
+impl<'a> Node<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let text = line.trim_ascii_start();
+        let mut words = text.strip_prefix(b"n")?.splitn(3, |&byte| byte == b' ');
+        Some(Self {
+            depth: line.len() - text.len(),
+            children: text::number(words.next()?.strip_suffix(b":")?, 10)?,
+            bytes: text::number(words.next()?, 10)?,
+            label: words.next().unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! What the heap profiles of gperftools and jemalloc share: counts for stacks of addresses, then a memory map.
+
+use bstr::ByteSlice;
+
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::address_map::{AddressMap, Leaf};
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::io::{Input, Lines, Report};
+use crate::model::{
+    Columns, Facts, Interner, Origin, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
+};
+use crate::sys::text;
+
+/// What a format of this kind starts from.
+pub const ADDRESSES: Format = Format {
+    measures: "inuse_space, inuse_objects, alloc_space, alloc_objects",
+    provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE, Facts::KIND]),
+    style: Style { root: ThreadRoot::None, unnamed: Unnamed::ModuleAndAddress },
+    ..Format::TEXT
+};
+
+/// In the order of the file: objects and bytes in use, then objects and bytes ever allocated.
+pub type Counts = [u64; 4];
+
+const COLUMNS: [(&str, &str); 4] = [
+    ("inuse_objects", "count"),
+    ("inuse_space", "bytes"),
+    ("alloc_objects", "count"),
+    ("alloc_space", "bytes"),
+];
+const INUSE_SPACE: usize = 1;
+const ALLOC_SPACE: usize = 3;
+
+/// Reads `objects: bytes [objects: bytes]`, and returns the rest too.
+pub fn parse_counts(mut text: &[u8]) -> Option<(Counts, &[u8])> {
+    let mut counts = Counts::default();
+    for (count, mark) in counts.iter_mut().zip(b":[:]") {
+        let (digits, rest) = text.split_at(text.iter().position(|byte| byte == mark)?);
+        *count = text::number(digits.trim_ascii(), 10)?;
+        text = &rest[1..];
+    }
+    Some((counts, text.trim_ascii_start()))
+}
+
+/// Holds the stacks until the map has come.
+pub struct Sites {
+    title: &'static str,
+    /// The mean number of bytes between samples. At 0 or 1 every allocation is counted.
+    rate: u64,
+    stacks: Interner<u64, Row>,
+    records: Vec<Record>,
+    addresses: Vec<u64>,
+    /// What the header says that all counts add up to, and what they do so far.
+    stated: Counts,
+    found: Counts,
+    bytes_read: usize,
+}
+
+struct Record {
+    stack: Row,
+    thread: Option<ThreadId>,
+    weights: [Weight; 4],
+}
+
+impl Sites {
+    pub fn new(title: &'static str, rate: u64) -> Self {
+        Self {
+            title,
+            rate,
+            stacks: Interner::default(),
+            records: Vec::new(),
+            addresses: Vec::new(),
+            stated: Counts::default(),
+            found: Counts::default(),
+            bytes_read: 0,
+        }
+    }
+
+    pub fn state_totals(&mut self, totals: Counts) {
+        self.stated = totals;
+    }
+
+    /// Whether the stacks so far hold less than the header says.
+    pub fn falls_short(&self) -> bool {
+        self.found.iter().zip(&self.stated).any(|(found, stated)| found < stated)
+    }
+
+    /// Reads `@ 0x1f 0x2e`.
+    pub fn stack(&mut self, text: &[u8]) -> Option<Row> {
+        self.bytes_read += text.len();
+        self.addresses.clear();
+        for word in
+            text.strip_prefix(b"@")?.split(|&byte| text::is_blank(byte)).filter(|word| !word.is_empty())
+        {
+            self.addresses.push(text::number(word.strip_prefix(b"0x").unwrap_or(word), 16)?);
+        }
+        Some(self.stacks.intern(&self.addresses))
+    }
+
+    /// Adds the counts of a stack. If `threads` has counts of its own, the weight is divided among them by those.
+    pub fn add(&mut self, stack: Row, counts: Counts, threads: &[(ThreadId, Counts)]) {
+        self.found.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.saturating_add(count));
+        let [inuse_objects, inuse_space] = unsample(counts[0], counts[1], self.rate);
+        let [alloc_objects, alloc_space] = unsample(counts[2], counts[3], self.rate);
+        let mut weights = [inuse_objects, inuse_space, alloc_objects, alloc_space].map(Weight::from);
+        let first = self.records.len();
+        let of_thread = |&(thread, _): &(ThreadId, Counts)| Record {
+            stack,
+            thread: Some(thread),
+            weights: Default::default(),
+        };
+        self.records.extend(threads.iter().map(of_thread));
+        for (column, left) in weights.iter_mut().enumerate().filter(|_| !threads.is_empty()) {
+            let mut shares: Vec<Weight> = threads.iter().map(|(_, counts)| counts[column].into()).collect();
+            Weight::apportion(*left, &mut shares);
+            for (record, share) in self.records[first..].iter_mut().zip(shares) {
+                record.weights[column] = share;
+                *left = *left - share;
+            }
+        }
+        if weights != [Weight::ZERO; 4] {
+            self.records.push(Record { stack, thread: None, weights });
+        }
+    }
+
+    /// Reads the memory map from the rest of the file, and reports all stacks. `end` is how the stacks ended.
+    pub fn finish(
+        self,
+        end: End,
+        mut lines: Lines<Input>,
+        place: &Place,
+        sink: &mut dyn SampleSink,
+    ) -> Result<()> {
+        if let End::File { last_line } = end
+            && self.falls_short()
+            && !place.options.lenient
+        {
+            return Err(Error::new(
+                "the profile is cut off: it has no memory map, and less than its header's total",
+            )
+            .at_line(last_line)
+            .hint("--lenient reads the stacks that are there"));
+        }
+        let mut map = AddressMap::new(place.options, sink.needs())?;
+        while let Some((_, line)) = lines.next_line()? {
+            map.add_line(line);
+        }
+        let mut columns = Columns::named(COLUMNS);
+        columns.chosen = INUSE_SPACE;
+        for column in [INUSE_SPACE, ALLOC_SPACE].into_iter().filter(|_| self.rate > 1) {
+            columns.set_period(column, self.rate.into());
+        }
+        sink.begin(&columns, Origin::Profiler)?;
+        let mut limit = ExpansionLimit::new(self.title);
+        limit.earn(self.bytes_read);
+        for Record { stack, thread, weights } in &self.records {
+            let addresses = self.stacks.get(*stack);
+            limit.use_stack(addresses.len())?;
+            let stack = map.stack(addresses, Leaf::Allocating, &mut limit, sink)?;
+            sink.sample(&Sample { thread: *thread, ..Sample::new(stack, weights) })?;
+        }
+        map.finish(&place.file, &place.report);
+        Ok(())
+    }
+}
+
+/// What follows the last stack.
+#[derive(Clone, Copy, PartialEq)]
+pub enum End {
+    Map,
+    /// Nothing, as on a system without `/proc`.
+    File {
+        last_line: u64,
+    },
+}
+
+/// An input's name and options, and where its warnings go.
+pub struct Place<'a> {
+    pub file: String,
+    pub report: Report,
+    pub options: &'a Options,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(input: &Input, options: &'a Options) -> Self {
+        Self { file: input.name().to_owned(), report: input.report().clone(), options }
+    }
+}
+
+pub fn starts_map(line: &[u8]) -> bool {
+    line.starts_with_str("MAPPED_LIBRARIES:") || line.starts_with_str("--- Memory map:")
+}
+
+/// Estimates the true objects and bytes. One allocation is sampled with the chance `1 - exp(-size / rate)`.
+fn unsample(objects: u64, bytes: u64, rate: u64) -> [u64; 2] {
+    if rate <= 1 || objects == 0 || bytes == 0 {
+        return [objects, bytes];
+    }
+    let scale = 1.0 / (1.0 - libm::exp(-(bytes as f64 / objects as f64) / rate as f64));
+    [objects, bytes].map(|sampled| (sampled as f64 * scale) as u64)
+}

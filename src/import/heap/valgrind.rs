@@ -1,0 +1,40 @@
+//! How Valgrind's tools describe a place in the code.
+
+use crate::import::support::names::closing_group;
+use crate::import::support::native;
+use crate::model::{Facts, Frame, FrameKind, Source};
+use crate::sys::text;
+
+/// Reads `0x1F: name (file.c:12)`, `0x1F: name (in /lib/libc.so)` or `0x1F: ???`. Anything else is a name.
+pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
+    let address = label.iter().position(|&byte| byte == b':').and_then(|colon| {
+        Some((text::number(label[..colon].strip_prefix(b"0x")?, 16)?, label[colon + 1..].trim_ascii_start()))
+    });
+    let Some((address, rest)) = address else { return Frame::named(label) };
+    let mut frame = Frame { address: Some(address), kind: FrameKind::Native, ..Frame::named(rest) };
+    if let Some(open) = closing_group(rest).filter(|&open| open > 0 && rest[open - 1] == b' ') {
+        let place = &rest[open + 1..rest.len() - 1];
+        frame.module = place.strip_prefix(b"in ").unwrap_or_default();
+        frame.source = if frame.module.is_empty() { parse_source(place) } else { None };
+        if !frame.module.is_empty() || frame.source.is_some() {
+            frame.function = &rest[..open - 1];
+        }
+    }
+    frame.source = frame.source.filter(|source| source.file != b"???");
+    frame.function = match frame.function {
+        b"???" => b"",
+        symbol if needs.has(Facts::RAW) => symbol,
+        symbol => native::function(symbol),
+    };
+    frame
+}
+
+/// Reads `file:line`, or `file:line:column` as the `dhat` crate writes it.
+fn parse_source(place: &[u8]) -> Option<Source<'_>> {
+    let split = |place| {
+        let (file, digits) = native::split_last(place, b':')?;
+        Some(Source { file, line: text::number(digits, 10)? })
+    };
+    let last = split(place)?;
+    Some(split(last.file).unwrap_or(last))
+}
