@@ -90,7 +90,7 @@ impl Naming {
             return folded::fit_name(frame.function);
         }
         let module = match (style.unnamed, frame.module_name()) {
-            (Unnamed::Unknown, _) | (_, b"" | b"[]") => b"unknown",
+            (Unnamed::Unknown | Unnamed::AfterModule, _) | (_, b"" | b"[]") => b"unknown",
             (Unnamed::ModuleAndAddress, [b'[', module @ .., b']']) | (_, module) => module,
         };
         let address = match frame.address {
@@ -98,7 +98,9 @@ impl Naming {
             Some(address) if self.addresses => format!(" <{address:x}>"),
             _ => String::new(),
         };
-        folded::fit_name(&[b"[", module, address.as_bytes(), b"]"].concat()).into_owned().into()
+        let is_prefixed = style.unnamed == Unnamed::AfterModule && !frame.module.is_empty();
+        let opening: &[u8] = if is_prefixed { &[frame.module, b"`["].concat() } else { b"[" };
+        folded::fit_name(&[opening, module, address.as_bytes(), b"]"].concat()).into_owned().into()
     }
 
     /// The mark that ends a frame's name; empty if it has none.

@@ -1,5 +1,6 @@
 //! Reading: telling an input's format, and one module for each, which reports its samples to a sink.
 
+mod austin;
 mod callgrind;
 mod cpuprofile;
 mod desktop;
@@ -17,6 +18,7 @@ mod options;
 mod own_json;
 mod perf;
 mod perf_json;
+mod phpspy;
 mod pprof;
 mod registry;
 mod sample_lines;
@@ -25,6 +27,6 @@ mod support;
 mod tracers;
 
 pub use detect::{detect, is_folded, no_samples};
-pub use format::{Format, Kind, Memory};
+pub use format::{Format, Memory};
 pub use options::{Options, PerfReader};
 pub use registry::{FORMATS, find_format};

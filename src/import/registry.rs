@@ -6,6 +6,7 @@ use super::format::Format;
 pub const FORMATS: &[&Format] = &[
     // Binary.
     &super::perf::data::FORMAT,
+    &super::austin::mojo::FORMAT,
     &super::jfr::FORMAT,
     &super::heap::GPERFTOOLS_CPU,
     &super::pprof::FORMAT,
@@ -30,8 +31,12 @@ pub const FORMATS: &[&Format] = &[
     &super::jstack::FORMAT,
     &super::eu_stack::FORMAT,
     &super::gdb::FORMAT,
-    &super::tracers::BPFTRACE,
-    &super::tracers::DTRACE,
+    &super::tracers::bpftrace::FORMAT,
+    &super::tracers::bcc::FORMAT,
+    &super::tracers::bcc_memory::FORMAT,
+    &super::tracers::dtrace::FORMAT,
+    &super::phpspy::FORMAT,
+    &super::austin::full::FORMAT,
     &super::perf::script::FORMAT,
     &super::folded::FORMAT,
 ];

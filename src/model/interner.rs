@@ -86,11 +86,19 @@ impl<T: NoUninit, I: Id> Interner<T, I> {
     #[inline]
     pub fn intern(&mut self, slice: &[T]) -> I {
         let hash = self.hash(slice);
+        self.find_hashed(slice, hash).unwrap_or_else(|| self.insert(slice, hash))
+    }
+
+    /// The id of `slice`, if it was interned.
+    #[inline]
+    pub fn find(&self, slice: &[T]) -> Option<I> {
+        self.find_hashed(slice, self.hash(slice))
+    }
+
+    #[inline]
+    fn find_hashed(&self, slice: &[T], hash: u32) -> Option<I> {
         let is_equal = |slot: &Slot<I>| slot.hash == hash && bytes(self.get(slot.id)) == bytes(slice);
-        match self.table.find(widen(hash), is_equal) {
-            Some(slot) => slot.id,
-            None => self.insert(slice, hash),
-        }
+        self.table.find(widen(hash), is_equal).map(|slot| slot.id)
     }
 
     /// The likely ids of those slices that are known. No lookup waits for another, so the processor fetches

@@ -109,6 +109,8 @@ pub enum Unnamed {
     ModuleAndAddress,
     /// `[unknown]` or `[unknown <7f12>]`, whatever the module.
     Unknown,
+    /// The same after the module and a backtick, if there is a module.
+    AfterModule,
 }
 
 impl Origin {
@@ -125,6 +127,10 @@ impl ThreadRoot {
 
 impl Unnamed {
     /// The words under which a file stores its style.
-    pub const NAMES: [(Self, &str); 3] =
-        [(Self::Module, "module"), (Self::ModuleAndAddress, "module-address"), (Self::Unknown, "unknown")];
+    pub const NAMES: [(Self, &str); 4] = [
+        (Self::Module, "module"),
+        (Self::ModuleAndAddress, "module-address"),
+        (Self::Unknown, "unknown"),
+        (Self::AfterModule, "after-module"),
+    ];
 }

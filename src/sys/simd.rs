@@ -33,6 +33,12 @@ pub fn within_by_words(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
     half(both as u64) | half((both >> 64) as u64) << 8
 }
 
+/// A mask whose bit `i` says whether `bytes[i]` is a hexadecimal digit in lower case.
+#[inline(always)]
+pub fn hex_digits(bytes: &[u8; 16]) -> u16 {
+    within(bytes, b'0', b'9') | within(bytes, b'a', b'f')
+}
+
 /// `a == b`, without a call for the lengths that most names have.
 #[inline(always)]
 pub fn same(a: &[u8], b: &[u8]) -> bool {

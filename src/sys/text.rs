@@ -90,6 +90,16 @@ pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
     })
 }
 
+/// The value of `seconds.fraction`, if it is that and fits. Places beyond the ninth are dropped.
+#[inline]
+pub fn nanoseconds(time: &[u8]) -> Option<u64> {
+    const PLACES: usize = 9;
+    let (seconds, fraction) = time.split_at(time.iter().position(|&byte| byte == b'.')?);
+    let fraction = &fraction[1..fraction.len().min(1 + PLACES)];
+    let scaled = |digits, zeros: usize| number(digits, 10)?.checked_mul(10u64.pow(zeros as u32));
+    scaled(seconds, PLACES)?.checked_add(scaled(fraction, PLACES - fraction.len())?)
+}
+
 /// A C string: the bytes before the first NUL, or all of them.
 #[cfg(feature = "perf-data")]
 pub fn until_nul(bytes: &[u8]) -> &[u8] {

@@ -1,5 +1,7 @@
 //! Tests that drive the real binary: a module for each tool or format.
 
+mod austin;
+mod bcc;
 mod callgrind;
 mod collapse_perf;
 mod command_line;
@@ -24,6 +26,8 @@ mod output;
 mod pause;
 mod perf_data;
 mod perf_frames;
+mod perf_samples;
+mod phpspy;
 mod pprof;
 mod properties;
 mod record;

@@ -46,6 +46,33 @@ fn bpftrace_stack_modes_are_read() {
 }
 
 #[test]
+fn the_kernels_stack_is_told_under_fred_and_marked_whole() {
+    let text = format!("@[{USER}, \n    vfs_read+5\n    asm_fred_exit_user+0\n]: 3\n");
+    assert_eq!(fold(&text), "main;read;asm_fred_exit_user;vfs_read 3\n");
+    assert_eq!(run("collapse --kernel", text).ok(), "main;read;asm_fred_exit_user_[k];vfs_read_[k] 3\n");
+}
+
+#[test]
+fn bpftrace_frames_keep_their_build_id_and_offset() {
+    let id = "0123456789abcdef0123456789abcdef01234567";
+    let text = format!("@[sh, \n{id} 0x10\n0x7f00\n]: 4\n@[sh, \n{id} 0x20\n0x7f00\n]: 5\n");
+    assert_eq!(fold(&text), format!("sh;[unknown];[{id} 0x10] 4\nsh;[unknown];[{id} 0x20] 5\n"));
+}
+
+#[test]
+fn a_bpftrace_record_is_its_fields() {
+    for key in [
+        format!("{{ .who = sh, .id = 7, .at = {USER} }}"),
+        format!("{{ .at = {USER}, .who = sh, .id = 7 }}"),
+        format!("{{ .task = {{ .who = sh, .id = 7 }}, .at = {USER} }}"),
+        format!("{{ .who = sh, .at = {USER} }}, 7"),
+    ] {
+        assert_eq!(fold(&format!("@[{key}]: 3\n")), "sh;7;main;read 3\n", "{key}");
+    }
+    assert_eq!(fold(&format!("@[{{x}}, {USER}]: 3\n")), "{x};main;read 3\n");
+}
+
+#[test]
 fn several_bpftrace_maps_stay_apart() {
     let others = "@start[12]: -5\n@total: 9\n@sizes:\n[0, 1)     3 |@@@   |\n\n";
     assert_eq!(fold(&format!("{others}@calls[{USER}]: 2\n")), "main;read 2\n");
@@ -90,9 +117,10 @@ fn dtrace_stacks_keep_their_modules() {
 
 #[test]
 fn dtrace_keys_in_any_order_give_command_then_user_then_kernel() {
-    let (user, kernel) =
-        (stack(&["libc`read+0x5", "a`main"]), stack(&["genunix`read+0x9", "unix`sys_syscall"]));
-    let (name, pid) = (string("pool 2"), format!(" {:8}", 12));
+    let user = stack(&["libc`read+0x5", "a`main"]);
+    let kernel = stack(&["genunix`read+0x9", "unix`sys_syscall"]);
+    let name = string("pool 2");
+    let pid = format!(" {:8}", 12);
     for key in [
         format!("{name}{pid}{kernel}{user}"),
         format!("{user}{kernel}{name}{pid}"),
@@ -121,6 +149,32 @@ fn dtrace_values_must_be_weights() {
     assert_eq!(run("collapse", text).warns(&["no count or sum", "skipped 1 line"]), "a`f 2\n");
     let wide = [stack(&["a`f"]), string(&"n".repeat(50)), value(i64::MAX)].concat();
     assert_eq!(total(&fold(&wide)), i64::MAX as u128);
+}
+
+#[test]
+fn dtrace_modules_are_facts() {
+    let text = stack(&["libc`read+0x5", "libc`0x4010", "a`main+0x1"]) + &value(3);
+    assert_eq!(run("collapse --addrs", &text).ok(), "a`main;libc`[unknown <4010>];libc`read 3\n");
+    let samples = run("to-json --format samples", &text).ok();
+    assert!(samples.contains(r#""function":"read""#) && samples.contains(r#""module":"libc""#), "{samples}");
+}
+
+#[test]
+fn maps_of_many_blocks_fold_alike_on_any_number_of_threads() {
+    let mut folded = String::new();
+    let mut bpftrace = String::new();
+    let mut dtrace = String::new();
+    for index in 0..9000 {
+        let frames = stack(&[&format!("m`leaf_{index}+0x1c"), "m`middle+0x2", "m`main+0x30"]);
+        folded += &format!("sh;m`main;m`middle;m`leaf_{index} {index}\n");
+        bpftrace += &format!("@[{frames}, sh]: {index}\n");
+        dtrace += &[string("sh"), frames, value(index)].concat();
+    }
+    for text in [bpftrace, dtrace] {
+        assert!(run("collapse --strict -j 3", &text).ok() == folded);
+        let place = format!(":{}:", text.lines().count() + 1);
+        run("collapse --strict -j 3", text + "Lost 3 events\n").fails(&[&place]);
+    }
 }
 
 #[test]
@@ -174,7 +228,9 @@ proptest! {
     fn each_format_folds_to_the_stacks_it_was_written_from(
         entries in prop::collection::vec((prop::collection::vec("m`[a-c]", 1..5), 1..i64::MAX / 8), 1..8),
     ) {
-        let (mut folded, mut bpftrace, mut dtrace) = (String::new(), String::new(), String::new());
+        let mut folded = String::new();
+        let mut bpftrace = String::new();
+        let mut dtrace = String::new();
         for (frames, weight) in &entries {
             let frames_text = stack(&frames.iter().rev().map(String::as_str).collect::<Vec<_>>());
             folded += &format!("sh;{} {weight}\n", frames.join(";"));

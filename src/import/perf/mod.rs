@@ -1,8 +1,5 @@
-//! Linux perf's formats. They share one spelling of frames and one way to choose among events.
+//! Linux perf's formats. They share one way from a call chain's entries to frames.
 
 pub mod data;
-pub mod events;
-pub mod listing;
 pub mod script;
 pub mod site;
-pub mod spelling;

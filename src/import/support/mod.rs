@@ -17,6 +17,7 @@ pub mod names;
 pub mod native;
 pub mod protobuf;
 pub mod self_time;
+pub mod text_cache;
 pub mod thread_cache;
 pub mod time_order;
 pub mod v8;

@@ -1,13 +1,9 @@
-//! Frames of debuggers and tracers: one spelling for a function, worked out once for each distinct text.
+//! Frames of debuggers and tracers: one spelling for a function, and the other parts of their lines.
 
 use bstr::ByteSlice;
 
 use super::names::without_arguments;
 use crate::error::{Error, Result};
-use crate::folded::UNKNOWN;
-use crate::import::Options;
-use crate::import::legacy::{FrameId, Sink, push_source};
-use crate::model::Interner;
 use crate::sys::text;
 
 /// A file and a line in it.
@@ -46,42 +42,6 @@ pub fn check_blanks(number: u64, line: &[u8]) -> Result<()> {
     }
     let error = Error::new("this line has no-break spaces, as text copied from a web page does");
     Err(error.at_line(number).excerpt(line).hint(r"make them blanks with sed 's/\xc2\xa0/ /g'"))
-}
-
-/// Turns the symbols of one input into frames.
-pub struct Speller {
-    symbols: Interner<u8>,
-    /// For each of `symbols`, its function.
-    functions: Vec<FrameId>,
-    lines: bool,
-    addresses: bool,
-    name: Vec<u8>,
-}
-
-impl Speller {
-    pub fn new(options: &Options) -> Self {
-        let (lines, addresses) = (options.legacy.lines, options.legacy.addresses);
-        Self { symbols: Interner::default(), functions: Vec::new(), lines, addresses, name: Vec::new() }
-    }
-
-    pub fn frame(&mut self, symbol: &[u8], source: Option<Source>, sink: &mut Sink) -> FrameId {
-        let id = self.symbols.intern(symbol) as usize;
-        if id == self.functions.len() {
-            self.functions.push(sink.frame(function(symbol)));
-        }
-        let Some((file, line)) = source.filter(|_| self.lines) else { return self.functions[id] };
-        sink.name(self.functions[id]).clone_into(&mut self.name);
-        push_source(&mut self.name, file, line);
-        sink.frame(&self.name)
-    }
-
-    /// A frame with no symbol, after `prefix`.
-    pub fn unknown(&self, prefix: &[u8], address: Option<u64>, sink: &mut Sink) -> FrameId {
-        match address.filter(|_| self.addresses) {
-            Some(address) => sink.frame(&[prefix, format!("[unknown <{address:x}>]").as_bytes()].concat()),
-            None => sink.frame(&[prefix, UNKNOWN].concat()),
-        }
-    }
 }
 
 /// A symbol without what only a symbol table adds: version, clone note, arguments and return type.

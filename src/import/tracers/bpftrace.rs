@@ -2,110 +2,144 @@
 
 use bstr::ByteSlice;
 
-use super::table::Table;
-use super::{is_about_interrupt, without_offset};
+use super::bpftrace_frame::{is_unindented_frame, parse_frame};
+use super::entries::Entries;
+use super::read::{Tracer, read};
+use super::text::is_about_interrupt;
 use crate::error::Result;
-use crate::import::Options;
-use crate::import::legacy::Sink;
-use crate::import::support::names::closing_group;
-use crate::import::support::native::{self, Source};
-use crate::io::{Input, Lines, lines};
-use crate::model::Weight;
-use crate::sys::text;
+use crate::import::format::Format;
+use crate::import::support::native;
+use crate::io::lines;
+use crate::model::{Facts, Style, Unnamed, Weight};
 
-pub fn claims(head: &[u8]) -> bool {
-    let opens_stack = |line| opening(line).is_some_and(|(_, keys)| keys.is_empty() || keys.ends_with(b","));
+pub const FORMAT: Format = Format {
+    name: "bpftrace",
+    title: "bpftrace output",
+    about: "bpftrace's maps that are keyed by stacks",
+    recorded_by: "`bpftrace -e 'profile:hz:99 { @[comm, ustack, kstack] = count(); }'`",
+    measures: "the maps' values",
+    provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE, Facts::KIND, Facts::UNNAMED_ADDRESS]),
+    style: Style { unnamed: Unnamed::Unknown, ..Style::PLAIN },
+    claims,
+    read: |input, options, sink| read(&TRACER, input, options, sink),
+    ..Format::TEXT
+};
+
+const TRACER: Tracer =
+    Tracer { names_maps: true, starts_entry: |_, line| opening(line).is_some(), parse_block, parse_frame };
+
+fn claims(head: &[u8]) -> bool {
+    let is_before_stack = |keys: &[u8]| keys.is_empty() || keys.ends_with(b",") || keys.ends_with(b" =");
+    let opens_stack = |line| opening(line).is_some_and(|(_, keys)| is_before_stack(keys));
     let is_entry = |line| opening(line).is_some_and(|(_, rest)| split_value(rest).is_some());
     lines(head).any(opens_stack) || lines(head).any(is_banner) && lines(head).any(is_entry)
 }
 
-pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
-    let mut maps = Maps { table: Table::new(options, sink)?, name: Vec::new(), open: None, in_value: false };
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
+    let mut reader = Reader { entries, map_name: b"", open: None, in_value: false, open_records: 0 };
+    let mut number = 0;
+    for line in lines(block) {
+        number += 1;
         native::check_blanks(number, line)?;
-        maps.line(number, line)?;
-        maps.table.check_length(number)?;
+        reader.line(number, line)?;
     }
-    maps.refuse_open_entry()?;
-    maps.table.finish(&input, true)
+    reader.refuse_open_entry()?;
+    Ok(number)
 }
 
-struct Maps<'a, 's> {
-    table: Table<'a, 's>,
-    name: Vec<u8>,
+struct Reader<'a, 'e> {
+    entries: &'e mut Entries,
+    map_name: &'a [u8],
     /// The line where the entry being read starts.
     open: Option<u64>,
     /// Whether this is a value of several lines, such as a histogram.
     in_value: bool,
+    /// How many records, as in `{ .who = sh, .at = STACK }`, the key has opened and not closed.
+    open_records: usize,
 }
 
-impl Maps<'_, '_> {
-    fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
-        if let Some((name, keys)) = opening(line) {
-            self.refuse_open_entry()?;
-            name.clone_into(&mut self.name);
-            self.open = Some(number);
-            return self.keys(number, keys);
-        }
+impl<'a> Reader<'a, '_> {
+    fn line(&mut self, number: u64, line: &'a [u8]) -> Result<()> {
         let text = line.trim_ascii_start();
-        if text.is_empty() {
+        if let Some((name, keys)) = opening(text) {
+            self.refuse_open_entry()?;
+            self.map_name = name;
+            self.open = Some(number);
+            self.open_records = 0;
+            self.keys(number, keys);
+        } else if text.is_empty() {
             self.in_value = false;
         } else if self.open.is_none() {
             if let Some((_, [b':', value @ ..])) = split_name(text) {
                 self.in_value = value.is_empty();
             } else if !(self.in_value || is_banner(text) || is_about_interrupt(text)) {
-                return self.table.stray(number, line, "not a line of a bpftrace map");
+                self.entries.stray(number, line, "not a line of a bpftrace map");
             }
-        } else if matches!(text, [b',' | b']' | b')', ..]) {
-            return self.keys(number, text);
+        } else if matches!(text, [b',' | b']' | b')' | b'}', ..]) {
+            self.keys(number, text);
         } else if text.len() < line.len() || is_unindented_frame(line) {
-            self.frame(text, line.starts_with(b"\t"));
+            self.entries.push_frame(line);
         } else {
-            return self.table.stray(number, line, "not a frame of a bpftrace stack");
+            self.entries.stray(number, line, "not a frame of a bpftrace stack");
         }
         Ok(())
     }
 
     fn refuse_open_entry(&mut self) -> Result<()> {
-        self.open.take().map_or(Ok(()), |line| self.table.drop_cut_off(line))
+        self.open.take().map_or(Ok(()), |line| self.entries.drop_cut_off(line))
     }
 
     /// Takes the keys before, between or after stacks, and the value if it follows them.
-    fn keys(&mut self, number: u64, text: &[u8]) -> Result<()> {
+    fn keys(&mut self, number: u64, text: &[u8]) {
         let (keys, value) = split_value(text).map_or((text, None), |(keys, value)| (keys, Some(value)));
-        self.table.end_stack();
-        for key in keys.strip_suffix(b",").unwrap_or(keys).split_str(", ").map(<[u8]>::trim_ascii) {
+        self.entries.end_stack();
+        for key in keys.strip_suffix(b",").unwrap_or(keys).split_str(", ") {
+            let key = self.without_record_syntax(key.trim_ascii());
             // An empty stack leaves nothing, and a tuple around a stack leaves its parentheses.
             if !key.iter().all(|byte| b"(),".contains(byte)) {
-                self.table.push_scalar(key);
+                self.entries.push_scalar(key);
             }
         }
-        let Some(value) = value else { return Ok(()) };
-        (self.open, self.in_value) = (None, value.is_empty());
+        let Some(value) = value else { return };
+        self.open = None;
+        self.in_value = value.is_empty();
         match Weight::parse(value).or_else(|| Weight::parse(total_of_stats(value)?)) {
-            Some(weight) => self.table.end_entry(&self.name, number, weight),
-            None => self.table.drop_unweighable(number, text),
+            Some(weight) => self.entries.end_entry(self.map_name, number, weight),
+            None => self.entries.drop_unweighable(number, text),
         }
     }
 
-    fn frame(&mut self, text: &[u8], after_tab: bool) {
-        let (address, symbol, source) = split_frame(text, after_tab);
-        let Table { speller, sink, .. } = &mut self.table;
-        let frame = match symbol {
-            b"" => speller.unknown(b"", address, sink),
-            _ => speller.frame(symbol, source, sink),
-        };
-        self.table.push_frame(frame, address.map_or_else(|| enters_kernel(symbol), |at| at >> 48 == 0xffff));
+    /// The `sh` of `{ .who = sh`, `.who = sh` or `.who = sh }`.
+    fn without_record_syntax<'k>(&mut self, mut key: &'k [u8]) -> &'k [u8] {
+        loop {
+            let opened = key.strip_prefix(b"{ ");
+            let field = opened.or(Some(key).filter(|_| self.open_records > 0));
+            let Some(value) = field.and_then(without_field_name) else { break };
+            self.open_records += usize::from(opened.is_some());
+            key = value;
+        }
+        while let Some(inner) = key.strip_suffix(b"}").filter(|_| self.open_records > 0) {
+            self.open_records -= 1;
+            key = inner.trim_ascii_end();
+        }
+        key
     }
+}
+
+/// Splits after the letters, digits and underscores that open `text`.
+fn split_identifier(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count())
+}
+
+/// What follows `.name =`.
+fn without_field_name(field: &[u8]) -> Option<&[u8]> {
+    Some(split_identifier(field.strip_prefix(b".")?).1.strip_prefix(b" =")?.trim_ascii_start())
 }
 
 /// Splits after `@name`.
 fn split_name(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let line = line.strip_prefix(b"^C").unwrap_or(line);
-    let name =
-        line.strip_prefix(b"@")?.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    Some(line.split_at(1 + name.count()))
+    Some(line.split_at(1 + split_identifier(line.strip_prefix(b"@")?).0.len()))
 }
 
 /// The map's name in `@name[rest`, and that rest.
@@ -130,54 +164,4 @@ fn total_of_stats(value: &[u8]) -> Option<&[u8]> {
 /// `Attaching 2 probes...` or `Attached 2 probes`.
 fn is_banner(line: &[u8]) -> bool {
     (line.starts_with(b"Attaching ") || line.starts_with(b"Attached ")) && line.contains_str(" probe")
-}
-
-/// Raw mode prints bare addresses, and pasted text may have lost its indent.
-fn is_unindented_frame(line: &[u8]) -> bool {
-    text::number(line.strip_prefix(b"0x").unwrap_or(line), 16).is_some()
-        || without_offset(line).len() < line.len()
-}
-
-/// The address, symbol and source of `symbol+12@file:3`, of perf mode's `7f12 symbol+12 (library)`,
-/// or of a bare address. The symbol is empty if there is none.
-fn split_frame(text: &[u8], after_tab: bool) -> (Option<u64>, &[u8], Option<Source<'_>>) {
-    let (word, rest) = text.find_byte(b' ').map_or((text, &b""[..]), |at| (&text[..at], &text[at + 1..]));
-    // A function may be called `add`, and a return type may stand before a name.
-    let is_address =
-        |_: &u64| after_tab && !rest.is_empty() || word.len() >= 6 && word.iter().any(u8::is_ascii_digit);
-    let (address, call) = match text::number(word, 16).filter(is_address) {
-        Some(address) => (Some(address), rest),
-        None => (None, text.strip_prefix(b"[inlined] ").unwrap_or(text)),
-    };
-    let library = address.and_then(|_| closing_group(call)).filter(|&open| call[..open].ends_with(b" "));
-    let call = library.map_or(call, |open| &call[..open - 1]);
-    let (call, source) = split_source(call).map_or((call, None), |(call, source)| (call, Some(source)));
-    match native::address(call) {
-        Some(address) => (Some(address), b"", None),
-        None => (address, without_offset(call), source),
-    }
-}
-
-/// Splits `symbol+12@file:3`. A symbol's version and a path may hold an `@` too.
-fn split_source(call: &[u8]) -> Option<(&[u8], Source<'_>)> {
-    let (place, line) = native::source(call)?;
-    let follows_offset = |&at: &usize| {
-        let digits = place[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-        digits > 0 && place[..at - digits].ends_with(b"+")
-    };
-    let at = memchr::memchr_iter(b'@', place).find(follows_offset).or_else(|| place.find_byte(b'@'))?;
-    Some((&place[..at], (&place[at + 1..], line)))
-}
-
-/// Whether Linux's stacks start at this function, on x86 or Arm.
-fn enters_kernel(symbol: &[u8]) -> bool {
-    #[rustfmt::skip]
-    const ENTRIES: &[&str] = &[
-        "entry_SYS", "entry_INT80", "ret_from_", "asm_exc_", "asm_sysvec_", "asm_common_interrupt", "el0_", "el0t_",
-        "secondary_startup", "common_startup_64", "__secondary_switched", "__primary_switched", "page_fault",
-        "async_page_fault", "apic_timer_interrupt", "system_call", "do_syscall_64",
-    ];
-    ENTRIES
-        .iter()
-        .any(|entry| symbol.first() == entry.as_bytes().first() && symbol.starts_with(entry.as_bytes()))
 }

@@ -5,27 +5,39 @@
 
 use bstr::ByteSlice;
 
-use super::table::Table;
-use super::{is_about_interrupt, without_offset};
+use super::dtrace_line::{FRAME_INDENT, Kind, columns, is_heading, is_integer, is_plainly_frame, kind};
+use super::entries::Entries;
+use super::read::{Tracer, read};
+use super::text::without_offset;
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::Options;
-use crate::import::legacy::Sink;
+use crate::import::format::Format;
 use crate::import::support::native;
-use crate::io::{Input, Lines, lines};
-use crate::model::Weight;
-use crate::sys::text;
+use crate::io::lines;
+use crate::model::{Facts, Frame, FrameKind, Style, Unnamed, Weight};
+use crate::sys::simd;
 
-/// What stands before a frame, unless the option `stackindent` is set.
-const FRAME_INDENT: &[u8; 14] = &[b' '; 14];
-/// A string key starts after this many blanks.
-const KEY_INDENT: usize = 2;
+pub const FORMAT: Format = Format {
+    name: "dtrace",
+    title: "DTrace output",
+    about: "DTrace's aggregations that are keyed by stacks",
+    recorded_by: "`dtrace -n 'profile-97 { @[execname, ustack()] = count(); }'`",
+    measures: "the aggregations' values",
+    provides: Facts::all_of(&[Facts::MODULE, Facts::KIND, Facts::UNNAMED_ADDRESS]),
+    style: Style { unnamed: Unnamed::AfterModule, ..Style::PLAIN },
+    claims,
+    read: |input, options, sink| read(&TRACER, input, options, sink),
+    ..Format::TEXT
+};
+
+const TRACER: Tracer = Tracer { names_maps: false, starts_entry, parse_block, parse_frame };
+
 /// The widths of the columns of a string and of a 32-bit key, such as a pid. A value's is 17.
 const STRING_WIDTH: usize = 52;
 const INT_WIDTH: usize = 9;
 
-pub fn claims(head: &[u8]) -> bool {
-    /// So many frames tell the format even where the first value lies beyond the head.
+fn claims(head: &[u8]) -> bool {
+    /// How many frames tell the format, even where the first value lies beyond the head.
     const MANY: usize = 200;
     let is_frame = |line: &[u8]| {
         let text = line.trim_ascii_start();
@@ -40,178 +52,135 @@ pub fn claims(head: &[u8]) -> bool {
         || { lines }.take(MANY).any(is_heading)
 }
 
-pub fn read(mut input: Input, options: &Options, sink: &mut Sink) -> Result<()> {
-    let table = Table::new(options, sink)?;
-    let mut aggregations = Aggregations { table, start: 0, held: None, text: Vec::new() };
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
-        native::check_blanks(number, line)?;
-        aggregations.line(number, line)?;
-        aggregations.table.check_length(number)?;
+/// Whether `previous` ends in a value whatever came before it, or `line` is that of a probe.
+fn starts_entry(previous: &[u8], line: &[u8]) -> bool {
+    match kind(line) {
+        Kind::Frame => false,
+        Kind::Probe => true,
+        _ => {
+            kind(previous) == Kind::Columns
+                && columns(previous).last().is_some_and(is_integer)
+                && !ends_in_narrow_keys(previous)
+                && !is_integer(line.trim_ascii_start())
+        }
     }
-    aggregations.settle(Kind::Empty, b"")?;
-    aggregations.refuse_open_entry()?;
-    aggregations.table.finish(&input, false)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Empty,
-    Frame,
-    /// Keys, a value, or both.
-    Columns,
-    /// The line of a probe that fired.
-    Probe,
-    /// The heading of a histogram.
-    Distribution,
-    Message,
-    Stray,
+/// Whether the numbers that end a line of columns are as wide as keys, and so hold no value.
+fn ends_in_narrow_keys(line: &[u8]) -> bool {
+    let integers = columns(line).fold(0, |run, column| if is_integer(column) { run + 1 } else { 0 });
+    line.len() % STRING_WIDTH == integers * INT_WIDTH
 }
 
-struct Aggregations<'a, 's> {
-    table: Table<'a, 's>,
+fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
+    let mut reader = Reader { entries, start: 0, held: None };
+    let mut number = 0;
+    let mut start = 0;
+    let unended = block.last().is_some_and(|&byte| byte != b'\n').then_some(block.len());
+    for end in memchr::memchr_iter(b'\n', block).chain(unended) {
+        let line = &block[start..end];
+        start = end + 1;
+        number += 1;
+        if !reader.take_known_frame(line) {
+            reader.line(number, line.trim_ascii_end())?;
+        }
+    }
+    reader.settle(Kind::Empty, b"");
+    reader.refuse_open_entry()?;
+    Ok(number)
+}
+
+struct Reader<'a, 'e> {
+    entries: &'e mut Entries,
     /// The line of the entry's first frame.
     start: u64,
-    /// The number of the line of columns in `text`. What follows it tells whether it ends in a value.
-    held: Option<u64>,
-    text: Vec<u8>,
+    /// A line of columns and its number. What follows it tells whether it ends in a value.
+    held: Option<(u64, &'a [u8])>,
 }
 
-impl Aggregations<'_, '_> {
-    fn line(&mut self, number: u64, line: &[u8]) -> Result<()> {
+impl<'a> Reader<'a, '_> {
+    /// The quick way for most lines: a caller, in a function that was seen before, at a hexadecimal offset.
+    #[inline]
+    fn take_known_frame(&mut self, line: &[u8]) -> bool {
+        let Some(text) = line.strip_prefix(FRAME_INDENT) else { return false };
+        let Some(digits) = line.last_chunk().map(|tail| simd::hex_digits(tail).leading_ones() as usize)
+        else {
+            return false;
+        };
+        let Some(symbol) = text[..text.len() - digits].strip_suffix(b"+0x") else { return false };
+        digits > 0
+            && self.held.is_none()
+            && self.entries.has_frames()
+            && self.entries.push_known_frame(symbol)
+    }
+
+    fn line(&mut self, number: u64, line: &'a [u8]) -> Result<()> {
+        native::check_blanks(number, line)?;
         let kind = kind(line);
-        self.settle(kind, line)?;
+        self.settle(kind, line);
         match kind {
-            Kind::Empty => self.table.end_stack(),
+            Kind::Empty => self.entries.end_stack(),
             Kind::Frame => {
-                self.frame(number, line.strip_prefix(FRAME_INDENT).unwrap_or(line).trim_ascii_start())
+                if !self.entries.has_frames() {
+                    self.start = number;
+                }
+                self.entries.push_frame(without_offset(line.trim_ascii_start()));
             }
-            Kind::Columns => {
-                self.held = Some(number);
-                line.clone_into(&mut self.text);
-            }
+            Kind::Columns => self.held = Some((number, line)),
             Kind::Probe => self.refuse_open_entry()?,
-            Kind::Distribution => self.table.drop_unweighable(number, line.trim_ascii_start())?,
+            Kind::Distribution => self.entries.drop_unweighable(number, line.trim_ascii_start()),
             Kind::Message => {}
-            Kind::Stray => self.table.stray(number, line, "not a line of a DTrace aggregation")?,
+            Kind::Stray => self.entries.stray(number, line, "not a line of a DTrace aggregation"),
         }
         Ok(())
     }
 
     fn refuse_open_entry(&mut self) -> Result<()> {
-        if self.table.has_frames() {
-            return self.table.drop_cut_off(self.start);
+        if self.entries.has_frames() {
+            return self.entries.drop_cut_off(self.start);
         }
-        self.table.drop_entry();
+        self.entries.drop_entry();
         Ok(())
     }
 
     /// Takes the held line, now that the next is known.
-    fn settle(&mut self, next_kind: Kind, next: &[u8]) -> Result<()> {
-        let Some(number) = self.held.take() else { return Ok(()) };
-        let mut keys: Vec<&[u8]> = columns(&self.text).collect();
-        let integers = keys.iter().rev().take_while(|key| is_integer(key)).count();
-        let is_narrow = self.text.len() % STRING_WIDTH == integers * INT_WIDTH;
+    fn settle(&mut self, next_kind: Kind, next: &[u8]) {
+        let Some((number, line)) = self.held.take() else { return };
         let ends_in_key = match next_kind {
-            Kind::Frame => is_narrow || !self.table.has_frames(),
-            _ if self.table.has_frames() || self.table.has_scalars() => false,
+            Kind::Frame => ends_in_narrow_keys(line) || !self.entries.has_frames(),
+            _ if self.entries.has_frames() || self.entries.has_scalars() => false,
             // An empty stack follows, and leaves only its line break.
-            _ => is_narrow || is_integer(next.trim_ascii_start()),
+            _ => ends_in_narrow_keys(line) || is_integer(next.trim_ascii_start()),
         };
-        let value = keys.pop_if(|_| integers > 0 && !ends_in_key).and_then(Weight::parse);
+        let mut keys = Vec::new();
+        let value = match line.trim_ascii_start() {
+            alone if !ends_in_key && is_integer(alone) => Some(alone),
+            _ => {
+                keys.extend(columns(line));
+                keys.pop_if(|last| !ends_in_key && is_integer(last))
+            }
+        };
         // Aggregations have no names here. An entry with an empty stack belongs with those whose
         // other keys stand in the same places.
-        let shape = [u8::from(self.table.has_scalars()), u8::from(!keys.is_empty())];
-        keys.iter().for_each(|key| self.table.push_scalar(key));
-        value.map_or(Ok(()), |weight| self.table.end_entry(&shape, number, weight))
-    }
-
-    fn frame(&mut self, number: u64, text: &[u8]) {
-        if !self.table.has_frames() {
-            self.start = number;
+        let shape = [u8::from(self.entries.has_scalars()), u8::from(!keys.is_empty())];
+        keys.iter().for_each(|key| self.entries.push_scalar(key));
+        if let Some(weight) = value.and_then(Weight::parse) {
+            self.entries.end_entry(&shape, number, weight);
         }
-        let (module, function) =
-            text.split_at(text.iter().position(|&byte| byte == b'`').map_or(0, |at| at + 1));
-        let Table { speller, sink, .. } = &mut self.table;
-        let frame = match native::address(function) {
-            Some(address) => speller.unknown(module, Some(address), sink),
-            None => speller.frame(without_offset(text), None, sink),
-        };
-        let is_kernel = matches!(module, b"unix`" | b"genunix`" | b"kernel`" | b"mach_kernel`" | b"vmlinux`")
-            || module.starts_with(b"kernel.");
-        self.table.push_frame(frame, is_kernel);
     }
 }
 
-#[inline]
-fn kind(line: &[u8]) -> Kind {
-    match line.strip_prefix(FRAME_INDENT) {
-        // Nearly every line is one of these.
-        Some([b'a'..=b'z' | b'A'..=b'Z', ..]) if !line.ends_with(b" count") => Kind::Frame,
-        _ => kind_by_words(line),
+/// Reads ``module`symbol`` or ``module`0x12``, where the module is optional and the offset is gone.
+fn parse_frame(text: &[u8], emit: &mut dyn FnMut(Frame)) {
+    let (module, symbol) = text.split_once_str("`").unwrap_or((b"", text));
+    let is_kernel = matches!(module, b"unix" | b"genunix" | b"kernel" | b"mach_kernel" | b"vmlinux")
+        || module.starts_with(b"kernel.");
+    let kind = if is_kernel { FrameKind::Kernel } else { FrameKind::Unknown };
+    let mut frame = Frame { module, kind, address: native::address(symbol), ..Frame::default() };
+    if frame.address.is_none() {
+        let name = native::function(text);
+        frame.function = name.get(text.len() - symbol.len()..).unwrap_or(name);
+        frame.spelling = Some(name.trim_ascii()).filter(|_| symbol.len() < text.len());
     }
-}
-
-fn kind_by_words(line: &[u8]) -> Kind {
-    let text = line.trim_ascii_start();
-    let indent = line.len() - text.len();
-    let mut words = text.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
-    let Some(first) = words.next() else { return Kind::Empty };
-    if text.ends_with(b" count") && text.contains_str("- Distribution -") {
-        return Kind::Distribution;
-    }
-    if text::is_digits(first) && words.next().is_some_and(text::is_digits) {
-        let is_probe = words.next().is_some_and(|name| name.contains(&b':'));
-        return if is_probe { Kind::Probe } else { Kind::Columns };
-    }
-    // A bar of a histogram, or a helper's note on the frame above.
-    let is_bar =
-        || text.contains(&b'|') && text.split_once_str(" |").is_some_and(|(bound, _)| is_bound(bound));
-    if text.starts_with(b"[ ") && text.ends_with(b" ]") || is_bar() {
-        Kind::Message
-    } else if is_integer(first) {
-        if indent > 0 || first == text { Kind::Columns } else { Kind::Stray }
-    } else if indent > KEY_INDENT {
-        Kind::Frame
-    } else if text.starts_with(b"dtrace: ") || is_heading(text) || is_about_interrupt(text) {
-        Kind::Message
-    } else if is_plainly_frame(text) && !text.contains_str("  ") && (indent > 0 || !text.contains(&b' ')) {
-        Kind::Frame
-    } else if indent == KEY_INDENT {
-        Kind::Columns
-    } else if line.starts_with(b"\t") {
-        Kind::Frame
-    } else {
-        Kind::Stray
-    }
-}
-
-fn is_heading(line: &[u8]) -> bool {
-    line.trim_ascii_start().starts_with(b"CPU ") && line.ends_with(b" FUNCTION:NAME")
-}
-
-fn is_plainly_frame(text: &[u8]) -> bool {
-    text.contains(&b'`') || native::address(text).is_some() || without_offset(text).len() < text.len()
-}
-
-fn is_bound(text: &[u8]) -> bool {
-    is_integer(text.trim_start_with(|character| "<>= ".contains(character)))
-}
-
-fn is_integer(word: &[u8]) -> bool {
-    text::is_digits(word.strip_prefix(b"-").unwrap_or(word))
-}
-
-/// Padding sets columns apart. A single blank is part of a string, unless a number has filled its column.
-fn columns(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    const FULL: usize = 16;
-    let padded = line.trim_ascii_start().split_str("  ").map(<[u8]>::trim_ascii);
-    padded
-        .flat_map(|column| match native::split_last(column, b' ') {
-            Some((key, value)) if is_integer(value) && (value.len() >= FULL || is_integer(key)) => {
-                [key, value]
-            }
-            _ => [column, b""],
-        })
-        .filter(|column| !column.is_empty())
+    emit(frame);
 }

@@ -23,7 +23,7 @@ mod replay;
 mod reporter;
 
 use crate::import::format::{Format, Kind};
-use crate::model::{Facts, Style, ThreadRoot, Unnamed};
+use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
     name: "perf-data",
@@ -46,7 +46,7 @@ pub const FORMAT: Format = Format {
         Facts::ADDRESS,
         Facts::RAW,
     ]),
-    style: Style { root: ThreadRoot::Underscored, unnamed: Unnamed::Module },
+    style: super::site::STYLE,
     kind: Kind::Binary,
     from_perf: true,
     // The size that follows the magic number has zeros, which no text has.

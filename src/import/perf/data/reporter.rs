@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::batch::{Batch, Place, PlaceId, Role, SampleFacts, ThreadFacts};
 use crate::error::Result;
 use crate::folded::UNKNOWN;
-use crate::import::perf::spelling::Site;
+use crate::import::perf::site::Site;
 use crate::model::{
     EventId, Facts, Frame, FrameId, Id, Sample, SampleSink, Source, Thread, ThreadId, Weight,
 };
@@ -107,14 +107,16 @@ impl<'a> Reporter<'a> {
         let start = self.frames.len() as u32;
         for function in &functions {
             let site = Site {
-                address: place.runtime_address.unwrap_or(place.offset),
+                address: Some(place.runtime_address.unwrap_or(place.offset)),
                 symbol: function.name.as_deref().unwrap_or_default(),
                 library: library.map_or(UNKNOWN, |library| &library.path),
                 inlined: function.inlined,
                 ..Site::default()
             };
             let source = function.source.as_ref().map(|at| Source { file: &at.file, line: at.line.into() });
-            site.frames(self.needs, |frame| self.frames.push(self.sink.frame(Frame { source, ..frame })));
+            site.frames(self.needs, |frame| {
+                self.frames.push(self.sink.frame(Frame { source: source.or(frame.source), ..frame }))
+            });
         }
         let frames = start..self.frames.len() as u32;
         self.places[id.index()].frames = frames.clone();

@@ -5,7 +5,7 @@
 //! A new address, as most leaves have, is tried with the template last seen near it.
 
 use crate::model::{FrameId, Id, Interner, id_type};
-use crate::sys::simd::{self, same};
+use crate::sys::simd::{self, hex_digits, same};
 
 /// perf prints a tab, the address padded to this width, and a blank.
 const ADDRESS_WIDTH: usize = 16;
@@ -197,9 +197,4 @@ fn address(line: &[u8]) -> Option<u128> {
     let (blanks, digits) = (simd::within(address, b' ', b' '), hex_digits(address));
     (blanks | digits == u16::MAX && digits != 0 && blanks & blanks.wrapping_add(1) == 0)
         .then(|| u128::from_le_bytes(*address))
-}
-
-#[inline]
-fn hex_digits(bytes: &[u8; 16]) -> u16 {
-    simd::within(bytes, b'0', b'9') | simd::within(bytes, b'a', b'f')
 }

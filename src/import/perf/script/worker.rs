@@ -1,7 +1,5 @@
 //! One thread's part: from a block of text to a batch.
 
-use bstr::ByteSlice;
-
 use super::batch::{Batch, Cookie, OwnedThread, Record, RecordKind, SampleFields};
 use super::dialect::Dialect;
 use super::frame_ids::FrameIds;
@@ -214,12 +212,11 @@ fn period(digits: &[u8]) -> Result<Option<u64>> {
 }
 
 /// The value of `seconds.fraction`, if the header has a real time.
-fn time(text: &[u8]) -> Result<Option<Nanoseconds>> {
-    const PLACES: usize = 9;
-    let Some((seconds, fraction)) = text.split_once_str(".") else { return Ok(None) };
-    let fraction = &fraction[..fraction.len().min(PLACES)];
-    let scaled = |digits, zeros: usize| text::number(digits, 10)?.checked_mul(10u64.pow(zeros as u32));
-    let sum = || scaled(seconds, PLACES)?.checked_add(scaled(fraction, PLACES - fraction.len())?);
-    let too_large = || Error::new("a sample's time is too large to count in nanoseconds").excerpt(text);
-    Ok(Some(sum().ok_or_else(too_large)?).filter(|&time| time < OFF_CPU_TIMES))
+fn time(digits: &[u8]) -> Result<Option<Nanoseconds>> {
+    match text::nanoseconds(digits) {
+        None if !digits.is_empty() => {
+            Err(Error::new("a sample's time is too large to count in nanoseconds").excerpt(digits))
+        }
+        time => Ok(time.filter(|&time| time < OFF_CPU_TIMES)),
+    }
 }

@@ -1,0 +1,101 @@
+//! The text of `austin --full`: `P12;T0:13;file:function:line;... time,idle,memory`.
+
+use bstr::ByteSlice;
+
+use super::metrics::{self, Metrics, Mode, Recording};
+use crate::error::{Error, Result};
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::text_cache::TextCache;
+use crate::io::{Input, Lines, Skipped, lines};
+use crate::model::{Frame, SampleSink, Thread, Weight};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "austin-full",
+    title: "Austin's full metrics",
+    about: "Austin 3, for Python, with all metrics at once",
+    recorded_by: "`austin --full -o FILE python PROGRAM`",
+    measures: "wall time, CPU time, or the change of resident memory",
+    provides: metrics::PROVIDES,
+    states: metrics::STATES,
+    claims: |head| lines(head).any(|line| SampleLine::parse(line).is_some()),
+    read,
+    ..Format::TEXT
+};
+
+struct SampleLine<'a> {
+    /// `P12;T0:13`.
+    thread: &'a [u8],
+    /// Root first, each after a `;`.
+    frames: &'a [u8],
+    metrics: Result<Metrics>,
+}
+
+impl<'a> SampleLine<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let pid_end = line.strip_prefix(b"P")?.find_byte(b';')? + 1;
+        let (stack, metrics) = line.split_at(line.rfind_byte(b' ').filter(|&blank| blank > pid_end)?);
+        let thread_end = stack[pid_end + 1..].find_byte(b';').map_or(stack.len(), |at| pid_end + 1 + at);
+        let (thread, frames) = stack.split_at(thread_end);
+        let metrics = parse_metrics(&metrics[1..])?;
+        let has_ids = text::is_digits(&line[1..pid_end]) && line[pid_end..].starts_with(b";T");
+        has_ids.then_some(Self { thread, frames, metrics })
+    }
+}
+
+/// Reads `time,idle,memory`.
+fn parse_metrics(text: &[u8]) -> Option<Result<Metrics>> {
+    let (time, [idle @ (b'0' | b'1'), b',', memory @ ..]) = text.split_once_str(",")? else { return None };
+    let time = Weight::parse(time)?;
+    let memory = Weight::parse(memory)?;
+    Some(time.and_then(|microseconds| Ok(Metrics { microseconds, is_idle: *idle == b'1', bytes: memory? })))
+}
+
+/// Reads `P12;T0:13`, where the number of the interpreter is optional.
+fn parse_thread(text: &[u8]) -> Thread<'_> {
+    let id = |digits: &[u8]| text::number(digits, 10)?.try_into().ok();
+    let (process, name) = text.split_once_str(";").unwrap_or_default();
+    let tid = name.rsplit(|byte| b"T:".contains(byte)).next().and_then(id);
+    Thread { name: Some(name), pid: process.get(1..).and_then(id), tid }
+}
+
+/// Reads `file:function:line`. A path may hold a colon, and a native function pairs of them.
+fn parse_frame(text: &[u8]) -> Frame<'_> {
+    let fields = || {
+        let (place, line) = text.rsplit_once_str(":")?;
+        let line = if line.is_empty() { 0 } else { text::number(line, 10)? };
+        let is_lone = |&at: &usize| place.get(at + 1) != Some(&b':') && !place[..at].ends_with(b":");
+        let colon = memchr::memrchr_iter(b':', place).find(is_lone)?;
+        Some(metrics::frame(&place[..colon], &place[colon + 1..], line))
+    };
+    fields().unwrap_or(Frame::named(text))
+}
+
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut recording = Recording::new(Mode::Full);
+    let mut frames = TextCache::default();
+    let mut threads = TextCache::default();
+    let mut stack = Vec::new();
+    let mut skipped = Skipped::default();
+    let mut lines = Lines::new(&mut input);
+    while let Some((number, line)) = lines.next_line()? {
+        if let Some(sample) = SampleLine::parse(line) {
+            let thread = threads.get(sample.thread, || sink.thread(parse_thread(sample.thread)));
+            let texts = sample.frames.split_str(";").filter(|text| !text.is_empty());
+            stack.clear();
+            stack.extend(texts.map(|text| frames.get(text, || sink.frame(parse_frame(text)))));
+            let report = |metrics| recording.report(&stack, Some(thread), metrics, sink);
+            sample.metrics.and_then(report).map_err(|error| error.at_line(number))?;
+        } else if let Some(interval) = line.strip_prefix(b"# interval: ") {
+            recording.note_metadata(b"interval", interval);
+        } else if matches!(line, [b'P', b'0'..=b'9', ..]) && !options.lenient {
+            let error = Error::new("this sample does not end in `time,idle,memory`").excerpt(line);
+            return Err(error.at_line(number).hint("--lenient skips such lines"));
+        } else if !matches!(line, [] | [b'#', ..]) {
+            skipped.chatter(options.strict, number, line, "not a sample with Austin's full metrics")?;
+        }
+    }
+    skipped.show(input.name(), input.report());
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! What Austin measures in each of its modes, and the facts that its text and binary formats share.
+
+use crate::error::Result;
+use crate::model::{
+    Columns, Facts, Frame, FrameId, FrameKind, Origin, Sample, SampleSink, Source, ThreadId, Weight,
+};
+
+pub const PROVIDES: Facts =
+    Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::STATE, Facts::SOURCE, Facts::KIND]);
+
+const RUNNING: &str = "running";
+const IDLE: &str = "idle";
+pub const STATES: &[&str] = &[RUNNING, IDLE];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Wall,
+    Cpu,
+    Memory,
+    /// Time, whether the thread was idle, and memory.
+    Full,
+}
+
+/// What ends a sample. Those that the mode does not measure are zero.
+#[derive(Clone, Copy, Default)]
+pub struct Metrics {
+    pub microseconds: Weight,
+    pub is_idle: bool,
+    /// The change of the process's resident memory.
+    pub bytes: Weight,
+}
+
+/// What a recording's metadata has said so far.
+pub struct Recording {
+    pub mode: Mode,
+    /// In microseconds.
+    interval: Option<Weight>,
+    /// Whether the sink has the columns of this mode and interval.
+    has_begun: bool,
+}
+
+impl Recording {
+    pub fn new(mode: Mode) -> Self {
+        Self { mode, interval: None, has_begun: false }
+    }
+
+    pub fn note_metadata(&mut self, key: &[u8], value: &[u8]) {
+        match (key, value) {
+            (b"mode", b"wall") => self.mode = Mode::Wall,
+            (b"mode", b"cpu") => self.mode = Mode::Cpu,
+            (b"mode", b"memory") => self.mode = Mode::Memory,
+            (b"mode", b"full") => self.mode = Mode::Full,
+            (b"interval", _) => self.interval = Weight::parse(value).and_then(Result::ok),
+            _ => return,
+        }
+        self.has_begun = false;
+    }
+
+    fn columns(&self) -> Columns {
+        const WALL: (&str, &str) = ("wall", "microseconds");
+        const CPU: (&str, &str) = ("cpu", "microseconds");
+        const MEMORY: (&str, &str) = ("memory", "bytes");
+        let measures: &[_] = match self.mode {
+            Mode::Wall => &[WALL],
+            Mode::Cpu => &[CPU],
+            Mode::Memory => &[MEMORY],
+            Mode::Full => &[WALL, CPU, MEMORY],
+        };
+        let mut columns = Columns::named(measures.iter().copied());
+        columns.chosen = 0;
+        if let Some(interval) = self.interval.filter(|&interval| interval > Weight::ZERO) {
+            let times = (0..measures.len()).filter(|&column| measures[column] != MEMORY);
+            times.for_each(|column| columns.set_period(column, interval));
+        }
+        columns
+    }
+
+    /// Reports a sample whose stack is root first.
+    pub fn report(
+        &mut self,
+        stack: &[FrameId],
+        thread: Option<ThreadId>,
+        metrics: Metrics,
+        sink: &mut dyn SampleSink,
+    ) -> Result<()> {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            sink.begin(&self.columns(), Origin::Profiler)?;
+        }
+        let Metrics { microseconds, is_idle, bytes } = metrics;
+        let weights: &[Weight] = match self.mode {
+            Mode::Wall | Mode::Cpu => &[microseconds],
+            Mode::Memory => &[bytes],
+            Mode::Full => &[microseconds, if is_idle { Weight::ZERO } else { microseconds }, bytes],
+        };
+        let state = (self.mode == Mode::Full).then_some(if is_idle { IDLE } else { RUNNING });
+        sink.sample(&Sample { thread, state, ..Sample::new(stack, weights) })
+    }
+}
+
+/// Whether a frame's file is Python source, or a name such as `<frozen abc>`, and not a native library.
+pub fn is_python(file: &[u8]) -> bool {
+    file.ends_with(b".py") || matches!(file, [b'<', .., b'>'])
+}
+
+/// A frame of Austin's three fields. Its own, such as `GC`, have no file, and the kernel's have the file `kernel`.
+pub fn frame<'a>(file: &'a [u8], function: &'a [u8], line: u64) -> Frame<'a> {
+    match file {
+        b"" => Frame::named(function),
+        b"kernel" => Frame { kind: FrameKind::Kernel, ..Frame::named(function) },
+        _ => Frame {
+            source: Some(Source { file, line }),
+            kind: if is_python(file) { FrameKind::Interpreted } else { FrameKind::Unknown },
+            ..Frame::named(function)
+        },
+    }
+}

@@ -1,0 +1,172 @@
+//! The plain output of those of bcc's tools that print a stack, leaf first, and then its count: profile,
+//! offcputime, stackcount and their like.
+
+use bstr::ByteSlice;
+
+use super::bcc_frame::{Task, parse_bracketed_task, parse_frame, parse_task};
+use super::text::{is_about_interrupt, refuse_cut_off};
+use crate::error::Result;
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::native;
+use crate::import::support::text_cache::TextCache;
+use crate::io::{Input, Lines, Skipped, lines};
+use crate::model::{
+    Columns, Facts, Frame, FrameId, Origin, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed,
+    Weight,
+};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "bcc",
+    title: "the output of a bcc tool",
+    about: "bcc's profile, offcputime, offwaketime, wakeuptime and stackcount, without -f",
+    recorded_by: "`profile 10 >FILE`",
+    measures: "samples, time off the CPU or calls, as the tool's first line says",
+    provides: Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID]),
+    style: Style { root: ThreadRoot::Name, unnamed: Unnamed::Unknown },
+    claims,
+    read,
+    ..Format::TEXT
+};
+
+/// What a tool's first line says about its counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Counts {
+    Unknown,
+    Samples,
+    Microseconds,
+    Calls,
+}
+
+impl Counts {
+    fn of_banner(line: &[u8]) -> Option<Self> {
+        if line.starts_with(b"Sampling at ") && (line.contains_str(" Hertz of ") || line.contains_str(" by "))
+        {
+            return Some(Self::Samples);
+        }
+        let what = line.strip_prefix(b"Tracing ")?;
+        let calls = || what.contains_str(" functions for \"").then_some(Self::Calls);
+        what.contains_str(" time (us)").then_some(Self::Microseconds).or_else(calls)
+    }
+
+    fn columns(self) -> Columns {
+        match self {
+            Self::Unknown => Columns::unnamed(1),
+            Self::Samples => Columns::samples(),
+            Self::Microseconds => Columns::named([("off-cpu", "microseconds")]),
+            Self::Calls => Columns::named([("calls", "count")]),
+        }
+    }
+}
+
+fn claims(head: &[u8]) -> bool {
+    let is_count = |line: &[u8]| line.starts_with(b" ") && text::is_digits(line.trim_ascii_start());
+    // stackcount indents a frame by two blanks, and its task and count by four.
+    let ends_stackcount = |above: &[u8], count: &[u8]| {
+        let is_frame = matches!(above, [b' ', b' ', b'!'..=b'~', ..]) && !above.contains(&b'`');
+        count.strip_prefix(b"    ").is_some_and(text::is_digits)
+            && (is_frame || parse_bracketed_task(above).is_some())
+    };
+    let ends_stack = |(above, count): (&[u8], &[u8])| {
+        is_count(count) && (parse_task(above.trim_ascii_start()).is_some() || ends_stackcount(above, count))
+    };
+    let has_banner = lines(head).take(20).any(|line| Counts::of_banner(line).is_some());
+    has_banner && !head.contains(&b';') || lines(head).zip(lines(head).skip(1)).any(ends_stack)
+}
+
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut reader = Reader {
+        sink,
+        counts: Counts::Unknown,
+        has_begun: false,
+        frames: TextCache::default(),
+        stack: Vec::new(),
+        task: None,
+        start: None,
+    };
+    let mut skipped = Skipped::default();
+    let mut lines = Lines::new(&mut input);
+    while let Some((number, line)) = lines.next_line()? {
+        native::check_blanks(number, line)?;
+        let text = line.trim_ascii_start();
+        if text.len() < line.len() {
+            reader.indented_line(number, text).map_err(|error| error.at_line(number))?;
+        } else if let Some(counts) = Counts::of_banner(line) {
+            reader.refuse_open_stack(options, &mut skipped)?;
+            reader.counts = counts;
+            reader.has_begun = false;
+        } else if !is_expected_chatter(line) {
+            skipped.chatter(options.strict, number, line, "not a line of a bcc tool's stack")?;
+        }
+    }
+    reader.refuse_open_stack(options, &mut skipped)?;
+    skipped.show(input.name(), input.report());
+    Ok(())
+}
+
+/// An empty line, the time of day that `stackcount -T` prints, or a word on ending the tool.
+fn is_expected_chatter(line: &[u8]) -> bool {
+    line.iter().all(|&byte| byte.is_ascii_digit() || byte == b':')
+        || line == b"Detaching..."
+        || is_about_interrupt(line)
+}
+
+struct Reader<'a> {
+    sink: &'a mut dyn SampleSink,
+    counts: Counts,
+    /// Whether the sink has the columns of `counts`.
+    has_begun: bool,
+    frames: TextCache<FrameId>,
+    /// Leaf first.
+    stack: Vec<FrameId>,
+    /// The task on the last line, and its name. Only the one right above the count owns the stack. Any other is
+    /// a waker or its target, and becomes a frame.
+    task: Option<(ThreadId, Vec<u8>)>,
+    /// The line where the stack being read starts.
+    start: Option<u64>,
+}
+
+impl Reader<'_> {
+    fn indented_line(&mut self, number: u64, text: &[u8]) -> Result<()> {
+        if let Some(weight) = Weight::parse(text) {
+            return self.end_stack(weight?);
+        }
+        self.start.get_or_insert(number);
+        if let Some((_, name)) = self.task.take() {
+            self.stack.push(self.sink.frame(Frame::named(&name)));
+        }
+        match parse_task(text).or_else(|| parse_bracketed_task(text)) {
+            Some(task) => self.task = Some((self.thread(task), task.name.to_vec())),
+            None => self.stack.push(self.frames.get(text, || self.sink.frame(parse_frame(text)))),
+        }
+        Ok(())
+    }
+
+    /// The tools that measure time print the id of a thread, and the others that of its process.
+    fn thread(&mut self, task: Task) -> ThreadId {
+        let named = Thread { name: Some(task.name), ..Thread::default() };
+        self.sink.thread(match self.counts {
+            Counts::Microseconds => Thread { tid: task.id, ..named },
+            _ => Thread { pid: task.id, ..named },
+        })
+    }
+
+    fn end_stack(&mut self, weight: Weight) -> Result<()> {
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.sink.begin(&self.counts.columns(), Origin::Profiler)?;
+        }
+        self.stack.reverse();
+        let thread = self.task.take().map(|(thread, _)| thread);
+        self.sink.sample(&Sample { thread, ..Sample::new(&self.stack, &[weight]) })?;
+        self.stack.clear();
+        self.start = None;
+        Ok(())
+    }
+
+    fn refuse_open_stack(&mut self, options: &Options, skipped: &mut Skipped) -> Result<()> {
+        self.stack.clear();
+        self.task = None;
+        self.start.take().map_or(Ok(()), |line| refuse_cut_off(line, options.lenient, skipped))
+    }
+}

@@ -1,0 +1,97 @@
+//! Keeps a tracer's maps apart on their way to the sink.
+//!
+//! Only the maps that have stacks count, or all if none has. That is known at the end, so entries are held until
+//! their map has a stack. Named maps are held to the end, since each of several goes under its name: they may
+//! measure different things.
+
+use super::entries::Entry;
+use crate::error::{Error, Result};
+use crate::model::{Frame, FrameId, Id, Interner, Merge, Sample, SampleSink, Stacks, Weight, id_type};
+
+id_type! {
+    pub struct MapId;
+}
+
+pub struct Maps {
+    are_named: bool,
+    merge: Merge,
+    names: Interner<u8, MapId>,
+    maps: Vec<Map>,
+}
+
+struct Map {
+    has_stacks: bool,
+    held: Stacks,
+    /// Its first value that cannot be a weight, which matters only if the map counts.
+    fault: Option<Error>,
+}
+
+impl Maps {
+    pub fn new(are_named: bool, merge: Merge) -> Self {
+        Self { are_named, merge, names: Interner::default(), maps: Vec::new() }
+    }
+
+    pub fn id(&mut self, name: &[u8]) -> MapId {
+        let id = self.names.intern(name);
+        let new_map = || Map { has_stacks: false, held: Stacks::new(1, self.merge), fault: None };
+        self.maps.resize_with(self.names.len(), new_map);
+        id
+    }
+
+    /// Takes an entry, whose line counts from the start of the input, and its stack of the sink's frames.
+    #[inline]
+    pub fn add(
+        &mut self,
+        map: MapId,
+        entry: Entry,
+        stack: &[FrameId],
+        sink: &mut dyn SampleSink,
+    ) -> Result<()> {
+        let map = &mut self.maps[map.index()];
+        if entry.has_stack && !map.has_stacks {
+            map.has_stacks = true;
+            if !self.are_named {
+                map.report(None, sink)?;
+            }
+        }
+        let goes_through = map.has_stacks && !self.are_named;
+        let add = |weight: Weight| match goes_through {
+            true => sink.sample(&Sample::new(stack, &[weight])),
+            false => map.held.add(stack, 0, &[weight]).map(drop),
+        };
+        if let Err(error) = entry.weight.and_then(add) {
+            map.fault.get_or_insert(error.at_line(entry.line));
+        }
+        map.fault.take_if(|_| map.has_stacks).map_or(Ok(()), Err)
+    }
+
+    /// Reports what is still held of the maps that count.
+    pub fn finish(mut self, sink: &mut dyn SampleSink) -> Result<()> {
+        let any_has_stacks = self.maps.iter().any(|map| map.has_stacks);
+        let counts = |map: &Map| map.has_stacks == any_has_stacks;
+        let shows_names = self.are_named && self.maps.iter().filter(|map| counts(map)).count() > 1;
+        for (map, name) in self.maps.iter_mut().zip(self.names.iter()).filter(|(map, _)| counts(map)) {
+            let root = shows_names.then(|| sink.frame(Frame::named(name)));
+            map.report(root, sink)?;
+        }
+        Ok(())
+    }
+}
+
+impl Map {
+    /// Reports the held entries, under `root`, and forgets them.
+    fn report(&mut self, root: Option<FrameId>, sink: &mut dyn SampleSink) -> Result<()> {
+        if let Some(fault) = self.fault.take() {
+            return Err(fault);
+        }
+        let mut stack = Vec::new();
+        for (frames, weights) in self.held.iter() {
+            stack.clear();
+            stack.extend(root);
+            stack.extend(frames);
+            sink.sample(&Sample::new(&stack, weights))?;
+        }
+        self.held.clear();
+        Ok(())
+    }
+}
