@@ -58,6 +58,9 @@ impl Namer {
 
     pub fn frame(&mut self, catalog: &mut Catalog, frame: &Frame) -> FrameId {
         let name = self.naming.frame_name(frame, self.style);
+        if frame.is_id {
+            return self.root(catalog, &name, Role::Thread);
+        }
         let id = if self.kept == Facts::NONE {
             catalog.add_name(&name)
         } else {

@@ -9,7 +9,7 @@ const INLINED: &[u8] = b"_[i]";
 const KIND_MARKS: [(FrameKind, &[u8]); 3] =
     [(FrameKind::Kernel, b"_[k]"), (FrameKind::Jit, b"_[j]"), (FrameKind::Waker, b"_[w]")];
 
-/// The facts in a name, together with the name itself as their spelling.
+/// The facts in a name that opens with its function, together with the name itself as their spelling.
 pub fn parse_frame(name: &[u8]) -> Frame<'_> {
     let (function, mark) = split_mark(name);
     let located = Located::parse(name);
@@ -91,7 +91,8 @@ impl<'a> Located<'a> {
     }
 }
 
-fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
+/// Splits `text:12` into the text and the number.
+pub(super) fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
     let (before, digits) = text.rsplit_once_str(":")?;
     Some((before, text::number(digits, 10)?))
 }

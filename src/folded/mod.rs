@@ -7,6 +7,8 @@ mod profile;
 mod reader;
 mod records;
 mod shape;
+mod spaced;
+mod spelling;
 mod writer;
 
 pub use frame_name::{
@@ -20,4 +22,5 @@ pub use profile::{push_stack, write_rows};
 pub use reader::Reader;
 pub use records::Records;
 pub use shape::Shape;
+pub use spelling::Spelling;
 pub use writer::Writer;

@@ -2,6 +2,7 @@
 
 use super::guess::{self, Guess};
 use super::line::{self, Record, is_skipped};
+use super::spaced;
 use crate::error::{Error, Result};
 use crate::io::{HEAD, Input, lines};
 use crate::model::{Columns, Weight};
@@ -20,8 +21,9 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// Settles the columns without consuming input. `given` is `--columns`.
+    /// Settles the separator and the columns without consuming input. `given` is `--columns`.
     pub fn of(input: &mut Input, given: Option<usize>) -> Result<Self> {
+        spaced::close_up(input)?;
         let mut wanted = HEAD;
         loop {
             let is_last_look = input.pace().live || wanted >= guess::MAX_TEXT;

@@ -37,6 +37,13 @@ impl Input {
         Ok(self)
     }
 
+    /// Passes the rest of the input through `rewrite`.
+    pub fn rewrite(&mut self, rewrite: Rewrite) -> Result<()> {
+        let empty = Self::new("", io::empty(), self.pace(), self.report());
+        *self = std::mem::replace(self, empty).rewritten(rewrite)?;
+        Ok(())
+    }
+
     fn rewritten(self, rewrite: Rewrite) -> Result<Self> {
         self.through(|input| Ok(Rewriter { input, rewrite, pending: Vec::new(), ready: Cursor::default() }))
     }

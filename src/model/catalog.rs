@@ -113,6 +113,7 @@ impl Catalog {
             kind: stored.kind,
             inlined: stored.inlined,
             marked: stored.marked,
+            is_id: false,
             spelling: stored.is_spelled.then(|| self.name(frame)),
         }
     }

@@ -4,11 +4,12 @@ use std::ops::{BitOr, BitOrAssign};
 
 /// What a format provides, or what a tool needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Facts(u16);
+pub struct Facts(u32);
 
 impl Facts {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u16::MAX);
+    /// All that an input may record, which leaves out [`Facts::ID_FRAMES`].
+    pub const ALL: Self = Self(Self::ID_FRAMES.0 - 1);
 
     /// Each sample by itself and in time order. Without it, an importer may add equal samples up first.
     pub const ORDER: Self = Self(1);
@@ -40,6 +41,8 @@ impl Facts {
     /// Frames as the profiler itself would list them: symbols neither tidied nor split, and addresses as they lay
     /// in the process's memory, where the input tells.
     pub const RAW: Self = Self(1 << 15);
+    /// Which frames of folded text are only the id of a thread or a process. They then count as a thread's root.
+    pub const ID_FRAMES: Self = Self(1 << 16);
 
     /// What messages and the table of formats call the facts that a user can ask for.
     const NAMES: [(Self, &str); 10] = [

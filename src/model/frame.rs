@@ -15,6 +15,9 @@ pub struct Frame<'a> {
     pub inlined: bool,
     /// Whether the input itself marks the kind or the inlining, as in `f_[k]`. The mark then always shows.
     pub marked: bool,
+    /// Whether this is no code, but how folded text shows the id of a thread or a process. It is set only for a
+    /// sink that needs `Facts::ID_FRAMES`.
+    pub is_id: bool,
     /// The input's own text, where that is one name for the function, source and mark together, as in
     /// `f (file.py:12)`. It is shown as it is.
     pub spelling: Option<&'a [u8]>,

@@ -33,6 +33,7 @@ mod properties;
 mod record;
 mod signs;
 mod sort;
+mod spellings;
 mod support;
 mod to_json;
 mod top;

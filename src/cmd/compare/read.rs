@@ -27,7 +27,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
     let args = &context.args;
     let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
     let mut loader = tables::loader_for(context, grouping)?;
-    loader.plan.kept_if_at_hand = Facts::SOURCE.when(grouping == Grouping::Function);
+    loader.plan.kept_if_at_hand = (Facts::SOURCE | Facts::ID_FRAMES).when(grouping == Grouping::Function);
     let mut runs = Runs::new(grouping);
     let files_of = |flag| args.all(flag).map(PathBuf::from).collect::<Vec<_>>();
     let (before, after) = match (&files_of(&BEFORE)[..], &files_of(&AFTER)[..], &args.operands[..]) {

@@ -1,18 +1,21 @@
 //! Folded text into the sink, on all cores.
 
+mod facts;
 mod splitter;
 
 use std::ops::ControlFlow;
 
+use self::facts::FactReader;
 use self::splitter::Splitter;
 use super::format::Format;
 use super::options::Options;
 use super::support::batch::{StackBatch, Translator};
 use crate::error::Result;
-use crate::folded::{self, Records, Shape};
+use crate::folded::{Records, Shape};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, Skipped};
+use crate::io::{Cut, HEAD, Input, Skipped, lines};
 use crate::model::{Facts, Frame, Origin, Sample, SampleSink, Weight};
+use crate::sys::text;
 
 pub const FORMAT: Format = Format {
     name: "folded",
@@ -43,11 +46,13 @@ impl Parser for Worker {
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         let known = self.names.prepare(block);
-        let (mut last_text, mut last_start) = (&block[..0], batch.stacks.frames.len());
-        let lines = self.records.walk(block, &mut batch.skipped, |line, record, at| {
+        let mut last_text = &block[..0];
+        let mut last_start = batch.stacks.frames.len();
+        let line_count = self.records.walk(block, &mut batch.skipped, |line, record, at| {
             let ids = &mut batch.stacks.frames;
             let last = (last_text, last_start..ids.len());
-            (last_text, last_start) = (&block[at..][..record.stack.len()], ids.len());
+            last_text = &block[at..][..record.stack.len()];
+            last_start = ids.len();
             self.names.push_frames(record.stack, last, ids);
             batch.stacks.end_stack();
             batch.weights.extend_from_slice(record.weights);
@@ -55,31 +60,37 @@ impl Parser for Worker {
             ControlFlow::Continue(())
         });
         self.names.since(known).for_each(|name| _ = batch.stacks.new_names.push(name));
-        lines
+        line_count
     }
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
-    let columns = records.shape.columns();
-    sink.begin(columns, Origin::Folded)?;
+    let mut columns = records.shape.columns().clone();
+    if let Some(period) = stated_period(input.peek_lines(HEAD)?.0).filter(|_| columns.count() == 1) {
+        columns.set_period(0, period);
+    }
+    sink.begin(&columns, Origin::Folded)?;
     let mut translator = Translator::default();
     let mut skipped = Skipped::default();
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
+    let mut facts = needs_facts.then(|| FactReader::new(sink, columns.count(), input.pace().live));
     let new_worker = || Worker { records: records.clone(), names: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
-        translator.translate(from.parser, &mut batch.stacks, |name| {
-            sink.frame(if needs_facts {
-                folded::parse_frame(name)
-            } else {
-                Frame { spelling: Some(name), ..Frame::default() }
-            })
+        translator.translate(from.parser, &mut batch.stacks, |name| match &mut facts {
+            Some(facts) => facts.name(name),
+            None => sink.frame(Frame { spelling: Some(name), ..Frame::default() }),
         });
-        sink.expect(&mut batch.stacks.stacks());
+        if facts.is_none() {
+            sink.expect(&mut batch.stacks.stacks());
+        }
         let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));
         for ((stack, weights), line) in rows.zip(batch.lines.drain(..)) {
-            sink.sample(&Sample::new(stack, weights))
-                .map_err(|error| error.at_line(from.lines_before + line))?;
+            let outcome = match &mut facts {
+                Some(facts) => facts.sample(stack, weights, sink),
+                None => sink.sample(&Sample::new(stack, weights)),
+            };
+            outcome.map_err(|error| error.at_line(from.lines_before + line))?;
         }
         batch.stacks.clear();
         batch.weights.clear();
@@ -87,5 +98,12 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         Ok(ControlFlow::Continue(()))
     })?;
     skipped.show(input.name(), input.report());
-    Ok(())
+    facts.map_or(Ok(()), |mut facts| facts.release(sink))
+}
+
+/// The microseconds between samples, from the comments that open Austin's profiles of time.
+fn stated_period(head: &[u8]) -> Option<Weight> {
+    let value = |key: &[u8]| lines(head).take_while(|line| line.starts_with(b"# ")).find_map(|line| line.strip_prefix(key));
+    let is_time = matches!(value(b"# mode: ")?, b"wall" | b"cpu");
+    text::number(value(b"# interval: ")?, 10).filter(|_| is_time).map(Weight::from)
 }

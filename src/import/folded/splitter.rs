@@ -9,6 +9,9 @@ use crate::folded::frames;
 use crate::model::{FrameId, Id, Interner};
 use crate::sys::simd::{common_prefix, same};
 
+/// An id that no name has, for the caller of a root.
+const NO_CALLER: usize = u32::MAX as usize;
+
 #[derive(Default)]
 pub struct Splitter {
     names: Interner<u8, FrameId>,
@@ -44,14 +47,17 @@ impl Splitter {
             return;
         }
         // In a sorted file, a line opens with most of the one before.
-        let (mut rest, mut caller) = (stack, FrameId::from_index(u32::MAX as usize));
+        let mut rest = stack;
+        let mut caller = FrameId::from_index(NO_CALLER);
         let mut shared = common_prefix(stack, last.0);
         for at in last.1 {
             let len = self.names.get(ids[at]).len() + 1;
             if len > shared {
                 break;
             }
-            (rest, caller, shared) = (&rest[len..], ids[at], shared - len);
+            rest = &rest[len..];
+            caller = ids[at];
+            shared -= len;
             ids.push(caller);
         }
         loop {
@@ -61,7 +67,8 @@ impl Splitter {
             let fits = len > 0 && rest.get(len).map_or(len == rest.len(), |&next| next == b';');
             if !fits || !same(self.names.get(frame), &rest[..len]) {
                 let name = frames(rest).next().unwrap_or_default();
-                (frame, len) = (self.names.intern(name), name.len());
+                frame = self.names.intern(name);
+                len = name.len();
                 self.guesses[slot] = Guess { frame, len: len as u32 };
             }
             ids.push(frame);
@@ -72,11 +79,13 @@ impl Splitter {
                 ids.extend(std::iter::repeat_n(frame, repeats));
                 after = &after[repeats * (len + 1)..];
             }
-            (rest, caller) = (after, frame);
+            rest = after;
+            caller = frame;
         }
     }
 }
 
+/// A hash of a caller and the text after it, whose low bits pick the guess.
 #[inline]
 fn slot(caller: FrameId, text: &[u8]) -> usize {
     let word = |at: usize| {

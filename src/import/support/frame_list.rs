@@ -54,6 +54,7 @@ impl FrameList {
             kind: stored.kind,
             inlined: stored.inlined,
             marked: stored.marked,
+            is_id: false,
         })
     }
 

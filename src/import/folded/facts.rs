@@ -1,0 +1,103 @@
+//! Reading the facts out of folded text's names, once the file has shown how it spells them.
+//!
+//! Samples pass straight through until one has a name that the spelling matters to. From there on they are held
+//! back, added up, so that all the names can vote.
+
+use crate::error::Result;
+use crate::folded::Spelling;
+use crate::model::{Facts, Frame, FrameId, Id, Interner, Merge, Sample, SampleSink, Stacks, Weight};
+
+/// A sink that takes samples in order expects bounded memory, so there only so many samples vote.
+const MOST_HELD_IN_ORDER: usize = 1000;
+
+pub struct FactReader {
+    /// Their ids are this reader's own, as are those in `held`.
+    names: Interner<u8, FrameId>,
+    /// By name.
+    frames: Vec<Known>,
+    /// `None` until the vote.
+    spelling: Option<Spelling>,
+    held: Stacks,
+    /// The vote is taken when so many stacks are held.
+    most_held: usize,
+    stack: Vec<FrameId>,
+}
+
+#[derive(Clone, Copy)]
+enum Known {
+    /// The spelling matters to it.
+    Doubtful,
+    Plain,
+    /// With the sink's id.
+    Declared(FrameId),
+}
+
+impl FactReader {
+    /// A `live` input is not waited for: its first doubtful sample decides.
+    pub fn new(sink: &dyn SampleSink, width: usize, live: bool) -> Self {
+        let most_held = match sink.merge() {
+            Merge::All => usize::MAX,
+            _ if live => 1,
+            _ => MOST_HELD_IN_ORDER,
+        };
+        Self {
+            names: Interner::default(),
+            frames: Vec::new(),
+            spelling: None,
+            held: Stacks::new(width, sink.merge()),
+            most_held,
+            stack: Vec::new(),
+        }
+    }
+
+    /// The id by which [`FactReader::sample`] knows a name.
+    pub fn name(&mut self, name: &[u8]) -> FrameId {
+        let id = self.names.intern(name);
+        if id.index() == self.frames.len() {
+            self.frames.push(if Spelling::matters_to(name) { Known::Doubtful } else { Known::Plain });
+        }
+        id
+    }
+
+    #[inline]
+    pub fn sample(&mut self, stack: &[FrameId], weights: &[Weight], sink: &mut dyn SampleSink) -> Result<()> {
+        let is_doubtful = |name: &FrameId| matches!(self.frames[name.index()], Known::Doubtful);
+        if self.spelling.is_some() || self.held.len() == 0 && !stack.iter().any(is_doubtful) {
+            return self.pass_on(stack, weights, sink);
+        }
+        self.held.add(stack, 0, weights)?;
+        if self.held.len() >= self.most_held { self.release(sink) } else { Ok(()) }
+    }
+
+    /// Takes the vote, and passes on what is held. It must be called at the end of the input.
+    pub fn release(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
+        if self.held.len() == 0 {
+            return Ok(());
+        }
+        let held = std::mem::replace(&mut self.held, Stacks::new(1, Merge::All));
+        // `names` may run ahead of the samples, by as much as happens to be in a block.
+        let mut has_vote: Vec<bool> = self.frames.iter().map(|known| matches!(known, Known::Declared(_))).collect();
+        held.iter().flat_map(|(stack, _)| stack).for_each(|name| has_vote[name.index()] = true);
+        let voters = self.names.iter().zip(has_vote).filter_map(|(name, has_vote)| has_vote.then_some(name));
+        self.spelling = Some(Spelling::of(voters));
+        held.iter().try_for_each(|(stack, weights)| self.pass_on(stack, weights, sink))
+    }
+
+    fn pass_on(&mut self, stack: &[FrameId], weights: &[Weight], sink: &mut dyn SampleSink) -> Result<()> {
+        let spelling = self.spelling.unwrap_or(Spelling::FunctionFirst);
+        let Self { names, frames, stack: declared_stack, .. } = self;
+        let declared = |&name: &FrameId| {
+            if let Known::Declared(frame) = frames[name.index()] {
+                return frame;
+            }
+            let text = names.get(name);
+            let is_id = sink.needs().has(Facts::ID_FRAMES) && spelling.is_id(text);
+            let frame = sink.frame(Frame { is_id, ..spelling.parse_frame(text) });
+            frames[name.index()] = Known::Declared(frame);
+            frame
+        };
+        declared_stack.clear();
+        declared_stack.extend(stack.iter().map(declared));
+        sink.sample(&Sample::new(declared_stack, weights))
+    }
+}
