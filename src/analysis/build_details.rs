@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::folded::ANONYMOUS;
+use crate::sys::text;
 
 /// The copies and parts of a function that GCC and LLVM make, as a suffix or in a demangler's note.
 const CLONE: &str = r"(?:\.(?:llvm|isra|constprop|part|lto_priv|__uniq|specialized|clone|cold)\.[0-9A-F]+|\.cold|\.localalias)+";
@@ -29,6 +30,29 @@ static ANY_DETAIL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(r"(?-u){CLONE}$| \({CLONE}\)$|{}", DETAILS.join("|"));
     Regex::new(&pattern).expect("the patterns are valid")
 });
+
+/// The numbers that compilers give anonymous functions: Go's `f.func1.2`, the `#1` of Rust and GCC, Clang's `$_1`,
+/// the `$1` of Java and Scala, and those of OpenMP and C#. The first group is what precedes the number.
+static CLOSURE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?-u)(\.func|\.gowrap|\.deferwrap|#|\$_?|_omp_fn\.|>b__|DisplayClass)(\d+(?:[._]\d+)*)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// The numbers of the anonymous functions in a name, the outermost first.
+pub fn closure_numbers(function: &[u8]) -> Vec<u64> {
+    let mut numbers = Vec::new();
+    if function.iter().any(u8::is_ascii_digit) && CLOSURE_NUMBER.is_match(function) {
+        for found in CLOSURE_NUMBER.captures_iter(function) {
+            let parts = found[2].split(|byte| !byte.is_ascii_digit());
+            numbers.extend(parts.filter_map(|digits| text::number(digits, 10)));
+        }
+    }
+    numbers
+}
+
+pub fn without_closure_numbers(function: &[u8]) -> Vec<u8> {
+    CLOSURE_NUMBER.replace_all(function, b"$1".as_slice()).into_owned()
+}
 
 /// A function's name without clone suffixes, return type, hashes, generated classes' numbers and JIT tier.
 pub fn strip(function: &[u8]) -> Vec<u8> {

@@ -4,11 +4,15 @@ use std::path::PathBuf;
 
 use super::flags::{GENERAL, HOLDS_STACKS};
 use super::reading::{INPUT, NAMING, SELECTION};
+use super::stripping::{self, STRIP};
 use super::{Context, Status, Tool};
+use crate::analysis::compare::{self, Runs, Side};
 use crate::analysis::diff::{self, AFTER, BEFORE};
+use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Group, Spec};
+use crate::collect::Pick;
 use crate::error::{Error, Result};
-use crate::model::Weight;
+use crate::model::{Facts, Profile, Weight};
 
 const NORMALIZE: Flag = Flag::switch(
     "normalize",
@@ -21,6 +25,11 @@ const STRIP_HEX: Flag = Flag::switch(
     "Spell every hexadecimal number `0x...`, so that addresses do not count as changes.",
 )
 .short('s');
+const TIDY: Flag = Flag::switch(
+    "tidy",
+    "Name each frame by its function, as `stack-compare` does: without its line and the details of its build, and \
+     with each anonymous function under the name that it has in AFTER.",
+);
 const CHANGED: Flag = Flag::switch("changed", "Leave out the stacks whose two weights are equal.");
 
 pub const TOOL: Tool = Tool {
@@ -37,7 +46,7 @@ This is the input of a differential flame graph. To learn which functions change
 more than noise, use `stack-compare`.",
         memory: HOLDS_STACKS,
         groups: &[
-            Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, CHANGED] },
+            Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, STRIP, TIDY, CHANGED] },
             SELECTION,
             NAMING,
             INPUT,
@@ -61,7 +70,18 @@ fn run(context: &Context) -> Result<Status> {
         return Err(context.usage_error("name two profiles"));
     }
     context.check_stdin_once(&files)?;
-    let (mut both, _) = context.loader()?.load_diff(&files[..1], &files[1..])?;
+    let mut both = if args.has(&TIDY) {
+        load_tidied(context, &files)?
+    } else {
+        context.loader()?.load_diff(&files[..1], &files[1..])?.0
+    };
+    for part in args.all(&STRIP).map(stripping::part) {
+        both = both.renamed(|frame, out| {
+            let name = both.catalog.name(frame);
+            let stripped = part.apply(name);
+            out.extend_from_slice(if stripped.is_empty() { name } else { &stripped });
+        })?;
+    }
     if args.has(&STRIP_HEX) {
         both = both.renamed(|frame, out| diff::strip_hex(both.catalog.name(frame), out))?;
     }
@@ -76,6 +96,19 @@ fn run(context: &Context) -> Result<Status> {
         }
         diff::normalize(&mut both)?;
     }
-    let (all, weights) = (!args.has(&CHANGED), |row| both.stacks.weights(row));
-    context.write_folded(&both, both.rows().filter(|&row| all || weights(row)[BEFORE] != weights(row)[AFTER]))
+    let keeps_equal = !args.has(&CHANGED);
+    let is_kept =
+        |&row: &_| keeps_equal || both.stacks.weights(row)[BEFORE] != both.stacks.weights(row)[AFTER];
+    context.write_folded(&both, both.rows().filter(is_kept))
+}
+
+fn load_tidied(context: &Context, files: &[PathBuf]) -> Result<Profile> {
+    let mut loader = context.loader()?;
+    loader.plan.kept = Facts::FUNCTION;
+    loader.plan.kept_if_at_hand = Facts::SOURCE;
+    let mut runs = Runs::new(Grouping::Function);
+    for (side, file) in Side::BOTH.into_iter().zip(files) {
+        runs.add(side, &loader.load_alone(file, Pick::One)?, 0);
+    }
+    compare::side_by_side(runs)
 }

@@ -6,8 +6,9 @@ use std::ops::ControlFlow;
 use super::flags::{GENERAL, LINE_BUFFERED};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::stream::Filter;
+use super::stripping::{self, STRIP};
 use super::{Context, Status, Tool};
-use crate::analysis::edit::{Edit, Editor, FrameEdit, Replacement, Strip};
+use crate::analysis::edit::{Edit, Editor, FrameEdit, Replacement};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
@@ -26,11 +27,6 @@ const DEMANGLE: Flag = Flag::switch(
     "demangle",
     "Demangle Rust and C++ symbols, and half-demangled Rust with `$LT$` in it. Hashes and parameter lists \
      are left out, as perf does.",
-);
-const STRIP: Flag = Flag::new(
-    "strip",
-    Value::Choice("PART", &["lines", "addresses", "generics", "annotations", "thread-numbers"]),
-    "Take a part off each name: lines, addresses, generics, annotations or thread-numbers. May be repeated.",
 );
 const ADD_ROOT: Flag = Flag::new("add-root", Value::Text("FRAME"), "Put FRAME before the first frame.");
 const MAX_DEPTH: Flag = Flag::new("max-depth", Value::Text("N"), "Keep the first N frames of each stack.");
@@ -61,7 +57,12 @@ becomes the empty stack. Stacks that become equal stay lines of their own, which
     addresses        read+0x1a, 0x7f3a10    read, [unknown]
     generics         Vec<u8>::push          Vec::push
     annotations      schedule_[k]           schedule
-    thread-numbers   worker-3, java-12/34   worker, java",
+    thread-numbers   worker-3, java-12/34   worker, java
+    build-details    hash.isra.0, f_[j]     hash, f
+    closure-numbers  serve.func2            serve.func
+
+Build details are what `stack-compare` overlooks: clone suffixes, return types, Rust's hashes, the
+numbers of Java's generated classes, and JIT tiers.",
         memory: "Bounded for folded text: each thread has a few blocks, and up to 16 MiB of names that it has \
                  edited before. Any other format is folded first, in memory that grows with its distinct stacks \
                  and names.",
@@ -95,7 +96,8 @@ impl Filter for Editor {
 
 fn run(context: &Context) -> Result<Status> {
     let edits = context.args.in_order().filter_map(|(flag, values)| edit(flag, values).transpose());
-    let (editor, files) = (Editor::new(edits.collect::<Result<_>>()?), context.files()?);
+    let editor = Editor::new(edits.collect::<Result<_>>()?);
+    let files = context.files()?;
     context.write(|output| {
         output.refuse_as_input(&files)?;
         let loader = context.streaming_loader(output)?;
@@ -119,13 +121,7 @@ fn edit(flag: &Flag, values: &[OsString]) -> Result<Option<Edit>> {
         "drop" => Edit::Frame(FrameEdit::Drop(pattern::compile(bytes(0))?)),
         "keep" => Edit::Frame(FrameEdit::Keep(pattern::compile(bytes(0))?)),
         "demangle" => Edit::Frame(FrameEdit::Demangle),
-        "strip" => Edit::Frame(FrameEdit::Strip(match bytes(0) {
-            b"lines" => Strip::Lines,
-            b"addresses" => Strip::Addresses,
-            b"generics" => Strip::Generics,
-            b"annotations" => Strip::Annotations,
-            _ => Strip::ThreadNumbers,
-        })),
+        "strip" => Edit::Frame(FrameEdit::Strip(stripping::part(&values[0]))),
         "add-root" => {
             let mut root = Vec::new();
             folded::push_name(&mut root, bytes(0));
@@ -142,7 +138,8 @@ fn edit(flag: &Flag, values: &[OsString]) -> Result<Option<Edit>> {
 /// Refuses a factor that would lose much of itself in rounding, and so give wrong weights.
 fn factor(value: &OsStr) -> Result<Weight> {
     const WHAT: &str = "a number of 0 or more, with up to nine decimal places";
-    let (factor, wanted): (Weight, f64) = (SCALE.parse(value, WHAT)?, SCALE.parse(value, WHAT)?);
+    let factor: Weight = SCALE.parse(value, WHAT)?;
+    let wanted: f64 = SCALE.parse(value, WHAT)?;
     if factor.is_negative() || (factor.to_f64() - wanted).abs() > 1e-6 * wanted {
         return Err(SCALE.refuse(value, WHAT).hint("two uses of --scale multiply"));
     }

@@ -25,6 +25,7 @@ mod reading;
 mod record;
 mod sort;
 mod stream;
+mod stripping;
 mod tables;
 mod to_callgrind;
 mod to_json;

@@ -55,7 +55,9 @@ impl Spelling {
 
     /// Whether a frame stands for a thread or a process by its id, and so for no function.
     pub fn is_id(self, name: &[u8]) -> bool {
-        let opens_with = |opening: &[u8]| name.strip_prefix(opening).and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit);
+        let opens_with = |opening: &[u8]| {
+            name.strip_prefix(opening).and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit)
+        };
         // tracing-flame's, py-spy's two, async-profiler's and Austin's.
         opens_with(b"ThreadId(")
             || opens_with(b"thread (")
@@ -87,9 +89,9 @@ fn vote(name: &[u8]) -> Option<Spelling> {
 fn is_austin_id(name: &[u8]) -> bool {
     match name {
         [b'P', pid @ ..] => is_digits(pid),
-        [b'T', ids @ ..] if ids.first().is_some_and(u8::is_ascii_digit) => {
-            ids.splitn(2, |&byte| byte == b':').all(|id| !id.is_empty() && id.iter().all(u8::is_ascii_hexdigit))
-        }
+        [b'T', ids @ ..] if ids.first().is_some_and(u8::is_ascii_digit) => ids
+            .splitn(2, |&byte| byte == b':')
+            .all(|id| !id.is_empty() && id.iter().all(u8::is_ascii_hexdigit)),
         _ => false,
     }
 }
@@ -101,7 +103,8 @@ fn is_python_file(text: &[u8]) -> bool {
 
 /// Tells `shop/Cart.add:12` from `src/Cart.java:12` and `example.com:80`.
 fn is_java_method(located: Located) -> bool {
-    const EXTENSIONS: &str = "java kt scala groovy clj cs fs swift php py rb js jsx ts tsx c h cc cpp hpp m mm rs go hs";
+    const EXTENSIONS: &str =
+        "java kt scala groovy clj cs fs swift php py rb js jsx ts tsx c h cc cpp hpp m mm rs go hs";
     let class = located.file.rsplit(|byte| b"./".contains(byte)).next().unwrap_or_default();
     let method = &located.function[located.file.len() + 1..];
     class.first().is_some_and(u8::is_ascii_uppercase)
@@ -111,7 +114,8 @@ fn is_java_method(located: Located) -> bool {
 /// Splits at the last colon that is not one of a pair, as native frames have them in their functions.
 fn file_first(name: &[u8]) -> Option<Located<'_>> {
     let (place, line) = split_number(name)?;
-    let is_lone = |&at: &usize| at > 0 && place[at - 1] != b':' && place.get(at + 1).is_some_and(|&next| next != b':');
+    let is_lone =
+        |&at: &usize| at > 0 && place[at - 1] != b':' && place.get(at + 1).is_some_and(|&next| next != b':');
     let colon = memchr::memrchr_iter(b':', place).find(is_lone)?;
     Some(Located { function: &place[colon + 1..], file: &place[..colon], line })
 }

@@ -48,3 +48,14 @@ fn needs_two_distinct_inputs() {
     scratch.tool("diff - -").feed("a 1\n").fails(&["standard input"]);
     scratch.tool("diff a missing").run().fails(&["missing: "]);
 }
+
+#[test]
+fn lines_up_the_functions_of_two_builds() {
+    let scratch = Scratch::new()
+        .with("x", "m;f.isra.0 5\nm;(anonymous):a.js:3 7\nm;(anonymous):a.js:6 30\n")
+        .with("y", "m;f.isra.1 6\nm;(anonymous):a.js:6 8\nm;(anonymous):a.js:9 31\n");
+    let stripped = scratch.tool("diff --strip build-details --strip lines x y").run().ok();
+    assert_eq!(stripped, "m;f 5 6\nm;(anonymous) 37 39\n");
+    let tidied = scratch.tool("diff --tidy x y").run().ok();
+    assert_eq!(tidied, "m;f 5 6\nm;(anonymous):a.js:6 7 8\nm;(anonymous):a.js:9 30 31\n");
+}

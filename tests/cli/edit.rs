@@ -120,12 +120,68 @@ fn strips_thread_numbers() {
         ("host;pool-1-thread-3;f", "host;pool-thread;f"),
         ("GC_Thread#0;Thread 7;worker_1;kworker/0:1", "GC_Thread;Thread;worker;kworker"),
         ("thread (0x7F1C): MainThread", "thread: MainThread"),
+        ("opt_cgu.00;lto cgu.15;opt a.b1-cgu.3;io.7", "opt_cgu;lto cgu;opt a.b1-cgu;io"),
+        ("ThreadId(12)-main", "ThreadId-main"),
     ];
     assert_edits("--strip thread-numbers", &cases);
     assert_leaves(
         "--strip thread-numbers",
-        &["Grid<int, 4>::at", "f:a.c:7", "libc-2.31.so", "python3", "12"],
+        &[
+            "Grid<int, 4>::at",
+            "f:a.c:7",
+            "libc-2.31.so",
+            "python3",
+            "12",
+            "python3.11",
+            "libc.so.6",
+            "f.isra.0",
+        ],
     );
+}
+
+#[test]
+fn strips_build_details() {
+    let cases = [
+        ("f.llvm.8841;g.isra.0.cold;h.part.3:a.c:7;k.cold_[k]", "f;g;h:a.c:7;k_[k]"),
+        ("std::vector<int> const& a::f<int> [clone .constprop.0] [clone .cold]", "a::f<int>"),
+        (
+            "bool operator< <T>(T, T);void (anonymous namespace)::f<int>(int) const",
+            "operator< <T>(T, T);(anonymous namespace)::f<int>(int) const",
+        ),
+        ("app::f::h0123456789abcdef;core[8f3a2b1c9d0e]::g", "app::f;core::g"),
+        ("A$$Lambda$14/0x0000000800c02a00.run_[j];A$$Lambda$7.1234.run", "A$$Lambda.run;A$$Lambda.run"),
+        (
+            "jdk.proxy2.$Proxy31.f;GeneratedMethodAccessor12.invoke_[0]",
+            "jdk.proxy.$Proxy.f;GeneratedMethodAccessor.invoke",
+        ),
+        ("LazyCompile:*f a.js:3:1;void [App] A::f()[OptimizedTier1]", "f a.js:3:1;A::f()"),
+    ];
+    assert_edits("--strip build-details", &cases);
+    assert_leaves(
+        "--strip build-details",
+        &[
+            "operator new",
+            "A<int>::operator bool",
+            "<T as Trait>::f",
+            "block in <main>",
+            "main.part",
+            "f.func1",
+        ],
+    );
+    assert_edits(
+        "--strip closure-numbers",
+        &[("f.func1.2;A.lambda$f$0;g::{closure#3}", "f.func;A.lambda$f$;g::{closure#}")],
+    );
+}
+
+#[test]
+fn strips_lines_in_other_spellings() {
+    let cases = [
+        ("/srv/a.py:f:3;<frozen os>:g:9", "f;g"),
+        ("shop/Cart.add:31_[j];Cart.sum:2_[0];Cart.sum:4", "shop/Cart.add_[j];Cart.sum_[0];Cart.sum"),
+    ];
+    assert_edits("--strip lines", &cases);
+    assert_leaves("--strip lines", &["src/Cart.java:12", "example.com:80"]);
 }
 
 #[test]

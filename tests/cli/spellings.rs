@@ -7,7 +7,8 @@ fn functions(folded: &str) -> Vec<String> {
     let line = "top --by function -n 0 --format tsv";
     let table = run(line, folded).warns(&[]);
     assert_eq!(tool(line).arg("-j3").env("STACKUTILS_BLOCK_SIZE", "16").feed(folded).warns(&[]), table);
-    let mut rows: Vec<String> = table.lines().skip(1).map(|row| row.split('\t').take(3).collect::<Vec<_>>().join(" ")).collect();
+    let mut rows: Vec<String> =
+        table.lines().skip(1).map(|row| row.split('\t').take(3).collect::<Vec<_>>().join(" ")).collect();
     rows.sort();
     rows
 }
@@ -43,7 +44,8 @@ fn a_stated_interval_tells_the_sampling_error() {
         format!("# austin: 3.7.0\n# interval: {interval}\n# mode: cpu\n\n/a.py:f:1 {f}\n/a.py:g:2 100003\n")
     };
     for (interval, status) in [(100, 1), (20_000, 0)] {
-        let scratch = Scratch::new().with("x", profile(interval, 40_000)).with("y", profile(interval, 120_000));
+        let scratch =
+            Scratch::new().with("x", profile(interval, 40_000)).with("y", profile(interval, 120_000));
         scratch.tool("compare --gate x y").run().exits(status, &[]);
     }
 }

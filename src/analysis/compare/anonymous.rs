@@ -5,21 +5,12 @@
 //! number, or the same name and file. So each family is aligned in order, like the lines of a diff.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 
 use super::functions::{Function, FunctionId};
 use super::runs::{Distinct, Runs};
 use super::sides::{ByReach, BySide, Side};
+use crate::analysis::build_details;
 use crate::model::Id;
-use crate::sys::text;
-
-/// Go's `f.func1.2`; `#1` of Rust and GCC; Clang's `$_1`; `$1` of Java and Scala; OpenMP's and C#'s numbers.
-static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u)(\.func|\.gowrap|\.deferwrap|#|\$_?|_omp_fn\.|>b__|DisplayClass)(\d+(?:[._]\d+)*)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 
 /// A function with a smaller share may be missing from a side by chance, so it is no sign of an edit.
 const NOTABLE_SHARE: f64 = 0.005;
@@ -78,18 +69,9 @@ fn family_and_place(function: &Function) -> Option<(Family, Vec<u64>)> {
         let source = function.source.as_ref()?;
         return Some((Family { name: name.clone(), file: source.file.clone() }, vec![source.line]));
     }
-    if !function.is_judged || !NUMBERED.is_match(name) {
-        return None;
-    }
-    let mut place = Vec::new();
-    for found in NUMBERED.captures_iter(name) {
-        let numbers = found[2].split(|byte| !byte.is_ascii_digit());
-        place.extend(numbers.filter_map(|digits| text::number(digits, 10)));
-    }
-    Some((
-        Family { name: NUMBERED.replace_all(name, b"$1".as_slice()).into_owned(), file: Vec::new() },
-        place,
-    ))
+    let place = build_details::closure_numbers(name);
+    let family = || Family { name: build_details::without_closure_numbers(name), file: Vec::new() };
+    (function.is_judged && !place.is_empty()).then(|| (family(), place))
 }
 
 fn families(runs: &Runs) -> Vec<Vec<Member>> {

@@ -17,6 +17,8 @@ mod pooled;
 mod runs;
 mod settings;
 mod sides;
+#[cfg(test)]
+mod simulation;
 mod steps;
 mod yardstick;
 
@@ -24,5 +26,5 @@ pub use comparison::{Cause, Change, Comparison, Route, Summary, Verdict};
 pub use runs::Runs;
 pub use settings::Settings;
 pub use sides::{Reach, Side};
-pub use steps::{compare, diff, profiles};
+pub use steps::{compare, diff, profiles, side_by_side};
 pub use yardstick::Yardstick;

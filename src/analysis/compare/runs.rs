@@ -3,8 +3,11 @@
 use super::functions::{FunctionId, Functions};
 use super::sides::{BySide, Side};
 use crate::analysis::counts::{self, Sampling};
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::grouping::Grouping;
-use crate::model::{Id, Interner, Profile, Row, Weight};
+use crate::error::Result;
+use crate::folded;
+use crate::model::{Columns, FrameId, Id, Interner, Merge, Profile, Row, Weight};
 
 pub struct Runs {
     pub(super) functions: Functions,
@@ -66,6 +69,22 @@ impl Runs {
         self.of_frame[side] = of_frame;
         self.is_memory &= counts::is_memory(profile.columns().measure(column));
         true
+    }
+
+    pub(super) fn to_diff(&self) -> Result<Profile> {
+        let mut diff = Profile::new(Columns::unnamed(2), Merge::All);
+        let add_name =
+            |function| diff.catalog.add_name(&folded::fit_name(&self.functions.get(function).name));
+        let frames: Vec<FrameId> = self.functions.ids().map(add_name).collect();
+        let mut stack = Vec::new();
+        for (side, column) in [(Side::Before, BEFORE), (Side::After, AFTER)] {
+            for entry in self.runs[side].iter().flat_map(|run| &run.entries) {
+                stack.clear();
+                stack.extend(self.stacks.get(entry.row).iter().map(|function| frames[function.index()]));
+                diff.stacks.add(&stack, column, &[entry.weight])?;
+            }
+        }
+        Ok(diff)
     }
 
     /// Puts `successors[function]` in place of each function in the runs before the change.

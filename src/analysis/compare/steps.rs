@@ -17,6 +17,7 @@ use crate::analysis::counts::Sampling;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::grouping::Grouping;
 use crate::analysis::statistics::critical_value;
+use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::model::{Id, Profile, Weight};
 
@@ -43,6 +44,12 @@ pub fn diff(both: &Profile) -> Comparison {
     runs.add(Side::Before, both, BEFORE);
     runs.add(Side::After, both, AFTER);
     compare(runs, &Settings::default())
+}
+
+/// The runs as a diff whose frames are the functions that [`compare`] would judge.
+pub fn side_by_side(mut runs: Runs) -> Result<Profile> {
+    anonymous::follow(&mut runs);
+    runs.to_diff()
 }
 
 pub fn compare(mut runs: Runs, settings: &Settings) -> Comparison {

@@ -16,7 +16,8 @@ pub struct Replacement {
 impl Replacement {
     /// Left to itself, the regex crate reads `$1_x` as a group called `1_x`, and puts in nothing for it.
     pub fn new(pattern: &[u8], mut text: &[u8]) -> Result<Self> {
-        let (pattern, mut template) = (pattern::compile(pattern)?, Vec::new());
+        let pattern = pattern::compile(pattern)?;
+        let mut template = Vec::new();
         while let Some(at) = memchr::memchr(b'$', text) {
             template.extend_from_slice(&text[..at]);
             let (group, rest) = split_group(&text[at + 1..]);

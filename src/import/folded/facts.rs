@@ -76,7 +76,8 @@ impl FactReader {
         }
         let held = std::mem::replace(&mut self.held, Stacks::new(1, Merge::All));
         // `names` may run ahead of the samples, by as much as happens to be in a block.
-        let mut has_vote: Vec<bool> = self.frames.iter().map(|known| matches!(known, Known::Declared(_))).collect();
+        let mut has_vote: Vec<bool> =
+            self.frames.iter().map(|known| matches!(known, Known::Declared(_))).collect();
         held.iter().flat_map(|(stack, _)| stack).for_each(|name| has_vote[name.index()] = true);
         let voters = self.names.iter().zip(has_vote).filter_map(|(name, has_vote)| has_vote.then_some(name));
         self.spelling = Some(Spelling::of(voters));

@@ -103,7 +103,9 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
 
 /// The microseconds between samples, from the comments that open Austin's profiles of time.
 fn stated_period(head: &[u8]) -> Option<Weight> {
-    let value = |key: &[u8]| lines(head).take_while(|line| line.starts_with(b"# ")).find_map(|line| line.strip_prefix(key));
+    let value = |key: &[u8]| {
+        lines(head).take_while(|line| line.starts_with(b"# ")).find_map(|line| line.strip_prefix(key))
+    };
     let is_time = matches!(value(b"# mode: ")?, b"wall" | b"cpu");
     text::number(value(b"# interval: ")?, 10).filter(|_| is_time).map(Weight::from)
 }

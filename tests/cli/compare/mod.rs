@@ -118,7 +118,7 @@ fn says_what_it_could_have_seen() {
 
 #[test]
 fn falls_back_to_shares_and_says_so() {
-    let scratch = pair("f 100\ng 900\n", "f 600\ng 1400\n");
+    let scratch = pair("f 100\ng 900\n", "f 601\ng 999\n");
     assert!(
         scratch
             .tool("compare x y")
@@ -252,4 +252,20 @@ fn refuses_what_makes_no_sense() {
 #[test]
 fn two_events_are_no_diff() {
     run("compare", "faults/count cycles/count\na 1 900\nb 900 1\n").fails(&["must be a diff"]);
+}
+
+#[test]
+fn groups_by_module_or_thread() {
+    let run = |slow: usize| {
+        let sample = |thread: &str, module: &str| {
+            format!("{thread} 7 1.000001: 1000 cpu-clock: \n\t1 f (/lib/{module})\n\n")
+        };
+        [("a", "a.so", 90), ("b", "b.so", 70), ("c", "c.so", 50), ("pool", "z.so", slow)]
+            .map(|(thread, module, samples)| sample(thread, module).repeat(samples))
+            .concat()
+    };
+    let scratch = pair(&run(40), &run(200));
+    assert_eq!(verdicts(&scratch, "--by module x y"), ["z.so up"]);
+    assert_eq!(verdicts(&scratch, "--by thread x y"), ["pool up"]);
+    assert!(scratch.tool("compare --by thread x y").run().ok().contains("+160 µs"));
 }
