@@ -33,6 +33,8 @@ mod model;
 mod record;
 mod symbols;
 mod sys;
+#[cfg(feature = "view")]
+mod view;
 mod wire;
 
 #[cfg(fuzzing)]

@@ -27,3 +27,22 @@ pub fn strip_hex(mut name: &[u8], out: &mut Vec<u8>) {
     }
     out.extend_from_slice(name);
 }
+
+/// By how much a part's share of its whole grew. Each side is a part and its whole.
+pub fn share_change(before: (Weight, Weight), after: (Weight, Weight)) -> f64 {
+    after.0.share_of(after.1) - before.0.share_of(before.1)
+}
+
+/// How many colours a picture has for rises, and as many for falls.
+pub const STEPS_OF_CHANGE: usize = 6;
+
+/// The change of share that gets the strongest colour: the greatest, unless that is a trifle.
+pub fn reach_of_changes(changes: impl IntoIterator<Item = f64>) -> f64 {
+    const LEAST: f64 = 0.001;
+    changes.into_iter().map(f64::abs).fold(LEAST, f64::max)
+}
+
+/// The colour for a change, from `-STEPS_OF_CHANGE` for the greatest fall to as much above 0.
+pub fn step_of_change(change: f64, reach: f64) -> isize {
+    ((change / reach).clamp(-1.0, 1.0) * STEPS_OF_CHANGE as f64).round() as isize
+}

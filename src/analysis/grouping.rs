@@ -52,10 +52,7 @@ impl Grouping {
     }
 
     /// The profile with each frame's group in its place. Calls within a file or a module are no steps.
-    pub fn regroup(self, profile: Profile) -> Result<Profile> {
-        if matches!(self, Self::Frame | Self::Thread) {
-            return Ok(profile);
-        }
+    pub fn regrouped(self, profile: &Profile) -> Result<Profile> {
         let mut grouped =
             profile.renamed(|frame, out| out.extend_from_slice(&self.name(&profile.catalog, frame)))?;
         if matches!(self, Self::File | Self::Module) {

@@ -13,6 +13,8 @@ pub mod order;
 pub mod outline;
 pub mod parallel_walk;
 pub mod pattern;
+#[cfg(feature = "view")]
+pub mod search;
 pub mod signs;
 pub mod sources;
 pub mod statistics;

@@ -98,6 +98,18 @@ pub enum Role {
     Callee,
 }
 
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Caller => "caller",
+            Self::Total => "total",
+            Self::Own => "self",
+            Self::Recursion => "recursion",
+            Self::Callee => "callee",
+        }
+    }
+}
+
 /// The weight of the stacks where `other` plays a role for the frame `subject`.
 pub struct Relation {
     pub subject: FrameId,

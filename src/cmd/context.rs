@@ -84,16 +84,18 @@ impl Context {
         Output::open(self.args.path(&OUTPUT).as_deref(), &self.report)
     }
 
+    /// Whether the environment asks for no colour.
+    pub fn is_colour_refused() -> bool {
+        env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || env::var_os("TERM").is_some_and(|term| term == "dumb")
+    }
+
     /// Whether to use colour. If so, the caller must make names printable itself.
     pub fn use_colour(&self, output: &mut Output) -> bool {
         let colour = match self.args.choice(&COLOR) {
             Some("always") => true,
             Some("never") => false,
-            _ => {
-                output.is_terminal()
-                    && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-                    && env::var_os("TERM").is_none_or(|term| term != "dumb")
-            }
+            _ => output.is_terminal() && !Self::is_colour_refused(),
         };
         if colour {
             output.allow_colour();

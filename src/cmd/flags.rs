@@ -32,6 +32,15 @@ pub const COLOR: Flag = Flag::new(
 pub const LINE_BUFFERED: Flag =
     Flag::switch("line-buffered", "Pass each line on as it arrives, as is done on a terminal.");
 
+pub const SOURCE: Flag = Flag::new(
+    "source",
+    Value::Dir("DIR"),
+    "Show the hot lines in their source files. A file is found by the end of its recorded path, and nothing \
+     outside DIR is read.",
+);
+pub const BASE: Flag =
+    Flag::new("base", Value::File("BEFORE"), "Show how the input differs from the profile BEFORE.");
+
 pub const GENERAL: Group = Group { title: "General", flags: &[OUTPUT, HELP, VERSION] };
 
 /// The `memory` of a tool that holds a profile.

@@ -32,6 +32,7 @@ mod to_json;
 mod to_pprof;
 mod top;
 mod tree;
+mod view;
 
 pub use dispatch::dispatch;
 
@@ -66,6 +67,7 @@ const TOOLS: &[&Tool] = &[
     &tree::TOOL,
     &compare::TOOL,
     &flame::TOOL,
+    &view::TOOL,
     &to_json::TOOL,
     &to_pprof::TOOL,
     &to_callgrind::TOOL,

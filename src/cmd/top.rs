@@ -1,6 +1,6 @@
 //! `stack-top`.
 
-use super::flags::{GENERAL, HOLDS_STACKS};
+use super::flags::{GENERAL, HOLDS_STACKS, SOURCE};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::tables::{self, BY, FORMAT, GET_COUNTS, NOT_COUNTS, WIDTH};
 use super::{Context, Status, Tool};
@@ -18,12 +18,6 @@ const SELF: Flag = Flag::switch("self", "Sort by self instead of total, and give
 const LIMIT: Flag =
     Flag::new("limit", Value::Text("N"), "Show the first N rows. The default is 100; 0 shows all.")
         .short('n');
-const SOURCE: Flag = Flag::new(
-    "source",
-    Value::Dir("DIR"),
-    "Show the hot lines in their source files. A file is found by the end of its recorded path, and nothing \
-     outside DIR is read.",
-);
 const MARGIN: Flag =
     Flag::new("margin", Value::Text("N"), "With --source, show N lines on either side. The default is 3.")
         .short('C');

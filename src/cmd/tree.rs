@@ -11,7 +11,7 @@ use crate::cli::{Flag, Group, Spec, Value};
 use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
-use crate::model::Profile;
+use crate::model::{Facts, Profile};
 use crate::sys::text;
 
 const MIN_SHARE: Flag = Flag::new(
@@ -75,7 +75,8 @@ fn run(context: &Context) -> Result<Status> {
 
 fn load(context: &Context) -> Result<Profile> {
     let grouping = tables::grouping(context).unwrap_or(Grouping::Frame);
-    grouping.regroup(tables::loader_for(context, grouping)?.load(&context.files()?, Pick::One)?)
+    let profile = tables::loader_for(context, grouping)?.load(&context.files()?, Pick::One)?;
+    if grouping.kept_facts() == Facts::NONE { Ok(profile) } else { grouping.regrouped(&profile) }
 }
 
 /// The heading over the weights.
@@ -129,18 +130,8 @@ fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
         Table::new(&rows)
             .column("share", |row| row.map_or(Cell::Empty, |row| Cell::Share(row.weight.share_of(whole))))
             .column(&title, |row| row.map_or(Cell::Empty, |row| Cell::Amount(row.weight, profile.measure())))
-            .column("role", |row| row.map_or(Cell::Empty, |row| Cell::word(role_name(row.role))))
+            .column("role", |row| row.map_or(Cell::Empty, |row| Cell::word(row.role.name())))
             .column("frame", |row| row.map_or(Cell::Empty, name))
             .write(output, Style::Text, &[])
     })
-}
-
-fn role_name(role: Role) -> &'static str {
-    match role {
-        Role::Caller => "caller",
-        Role::Total => "total",
-        Role::Own => "self",
-        Role::Recursion => "recursion",
-        Role::Callee => "callee",
-    }
 }

@@ -10,6 +10,8 @@ mod event_name;
 mod events;
 mod namer;
 mod naming;
+#[cfg(feature = "view")]
+mod narrowing;
 mod outlet;
 mod selection;
 mod selector;
@@ -21,6 +23,8 @@ pub use columns::{Choice, Pick};
 pub use destination::Destination;
 pub use event_name::event_columns;
 pub use naming::{Ids, Marks, Naming, Root};
+#[cfg(feature = "view")]
+pub use narrowing::Narrowing;
 pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};
 pub use selector::Selector;

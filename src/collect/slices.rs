@@ -26,6 +26,11 @@ pub struct SlicedProfile {
 }
 
 impl SlicedProfile {
+    /// A profile that tells nothing of threads or times.
+    pub fn unsliced(profile: Profile) -> Self {
+        Slicer::new(0).finish(profile)
+    }
+
     /// Each slice, in the order first seen, with a weight for each of the profile's columns.
     pub fn slices(&self) -> impl ExactSizeIterator<Item = (Slice, &[Weight])> + Clone {
         self.table.iter(self.profile.columns().count())

@@ -20,6 +20,14 @@ pub fn set_tool_name(name: String) {
     TOOL_NAME.get_or_init(|| name);
 }
 
+static CLEAN_UP: OnceLock<fn()> = OnceLock::new();
+
+/// Has `clean_up` called if memory runs out, before the message. It must not allocate.
+#[cfg(feature = "view")]
+pub fn before_exit(clean_up: fn()) {
+    CLEAN_UP.get_or_init(|| clean_up);
+}
+
 thread_local! {
     /// Whether this thread is in [`try_reserve`], whose caller handles a refusal itself.
     static MAY_REFUSE: Cell<bool> = const { Cell::new(false) };
@@ -73,6 +81,7 @@ fn checked(start: *mut u8, size: usize) -> *mut u8 {
 /// Nothing here allocates. An unfinished output file has no name yet, so it goes with the process.
 #[cold]
 fn exit_out_of_memory(size: usize) -> ! {
+    CLEAN_UP.get().inspect(|clean_up| clean_up());
     let tool = TOOL_NAME.get().map_or("stackutils", String::as_str);
     // The lock is never released, so only one of several failing threads speaks.
     let mut stderr = io::stderr().lock();

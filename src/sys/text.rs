@@ -30,7 +30,7 @@ fn is_plain(bytes: &[u8]) -> bool {
 }
 
 /// Controls, and the marks that break or reorder a line on screen.
-fn is_hazard(character: char) -> bool {
+pub fn is_hazard(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

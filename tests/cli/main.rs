@@ -21,6 +21,7 @@ mod input;
 mod install;
 mod jfr;
 mod json_input;
+mod layers;
 mod merge;
 mod output;
 mod pause;
@@ -31,11 +32,16 @@ mod phpspy;
 mod pprof;
 mod properties;
 mod record;
+mod selection;
 mod signs;
 mod sort;
 mod spellings;
 mod support;
+#[cfg(unix)]
+mod terminal;
 mod to_json;
 mod top;
 mod tracers;
 mod tree;
+#[cfg(all(unix, feature = "view"))]
+mod view;

@@ -123,29 +123,13 @@ fn a_name_stays_text_in_every_format() {
 /// What `stack-top` shows on a pseudo-terminal of the given width.
 #[cfg(unix)]
 fn on_terminal(width: u16, columns: &str, input: &str) -> String {
-    use std::io::Read;
-    use std::os::fd::FromRawFd;
-    use std::ptr::null_mut;
-
-    let (mut ours, mut theirs) = (0, 0);
-    let mut size = libc::winsize { ws_row: 24, ws_col: width, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: the pointers are valid or null, and the two descriptors are new, so each gets one owner.
-    let (screen, terminal) = unsafe {
-        assert_eq!(libc::openpty(&raw mut ours, &raw mut theirs, null_mut(), null_mut(), &raw mut size), 0);
-        (std::fs::File::from_raw_fd(ours), std::fs::File::from_raw_fd(theirs))
-    };
+    let mut terminal = crate::terminal::Terminal::new(width, 24);
     let scratch = Scratch::new().with("in", input);
-    let mut command = scratch.tool("top in").env("COLUMNS", columns).0;
-    assert!(command.stdout(terminal).status().unwrap().success());
-    let bytes = std::io::BufReader::new(screen).bytes().map(Result::unwrap);
-    // Other tests' children may hold the terminal open, so its end cannot be waited for.
-    let header_and_row: Vec<u8> = bytes
-        .scan(0, |lines, byte| {
-            *lines += u8::from(byte == b'\n');
-            (*lines < 2).then_some(byte)
-        })
-        .collect();
-    String::from_utf8(header_and_row).unwrap().lines().nth(1).unwrap().trim_end().to_owned()
+    let mut child = terminal.start(&mut scratch.tool("top in").env("COLUMNS", columns).0);
+    terminal.wait_for("\r\n");
+    let row = terminal.wait_for("\r\n");
+    assert!(child.wait().unwrap().success());
+    row
 }
 
 #[test]

@@ -1,0 +1,123 @@
+//! `stack-view`.
+
+use super::flags::{BASE, HELP, SOURCE, VERSION};
+use super::reading::{INPUT, NAMING, SELECTION};
+use super::{Context, Status, Tool};
+use crate::cli::{Group, Spec};
+use crate::error::Result;
+
+pub const TOOL: Tool = Tool {
+    spec: Spec {
+        name: "view",
+        summary: "explore a profile in the terminal",
+        usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE]"],
+        about: "
+Opens on the flame graph, with the root at the top. The profile may come from a pipe, since keys are
+read from the terminal.
+
+    arrows, hjkl  move             /, n, N  search, and step through the matches
+    Enter, Esc    zoom, go back    r        choose a range of time
+    Tab           the functions    t, m     pick a thread, or the next measure
+    c             callers, callees b        turn the graph bottom-up
+    ?, q          all keys, quit   p        quit, and print the selection's pipeline
+
+With --base, or two columns as `stack-diff` writes them, red frames grew in share and blue ones shrank,
+the table is sorted by change, and `m` shows the other side. With --source, a function's page ends with
+its hot lines.
+
+It uses 256 colours, or none under NO_COLOR. Without a terminal it exits with 2.",
+        memory: "Grows with the number of distinct stacks and names. Time is kept to the millisecond, and more \
+            coarsely where that would add more than 200,000 entries.",
+        groups: &[
+            Group { title: "Options", flags: &[BASE, SOURCE] },
+            SELECTION,
+            NAMING,
+            INPUT,
+            Group { title: "General", flags: &[HELP, VERSION] },
+        ],
+        examples: &[
+            ("Explore a recording, with its source", "stack-view --source . perf.data"),
+            ("Record a program, and then explore it", "stack-record -- ./app | stack-view"),
+            ("See what changed", "stack-view --base before.pb.gz after.pb.gz"),
+        ],
+    },
+    run,
+};
+
+#[cfg(feature = "view")]
+fn run(context: &Context) -> Result<Status> {
+    viewing::run(context)
+}
+
+#[cfg(not(feature = "view"))]
+fn run(_: &Context) -> Result<Status> {
+    Err(crate::error::Error::missing_feature("the terminal viewer", "view"))
+}
+
+#[cfg(feature = "view")]
+mod viewing {
+    use std::ffi::OsStr;
+    use std::path::PathBuf;
+
+    use super::{BASE, Context, Result, SOURCE, Status};
+    use crate::analysis::sources::Sources;
+    use crate::cli::{Args, Value};
+    use crate::cmd::load::Loader;
+    use crate::collect::{Pick, SlicedProfile};
+    use crate::model::{Columns, Facts};
+    use crate::view::{self, Invocation, Subject, Theme};
+
+    /// How many entries the times of samples may add to the profile.
+    const SLICES: usize = 200_000;
+
+    pub fn run(context: &Context) -> Result<Status> {
+        let files = context.files()?;
+        view::require_terminal()?;
+        let mut loader = context.loader()?;
+        let subject = load(context, &mut loader, &files)?;
+        context.report.clear_progress();
+        let theme = if Context::is_colour_refused() { Theme::Monochrome } else { Theme::Colours };
+        match view::run(subject, &invocation(&context.args, &loader), theme)? {
+            Some(pipeline) => context.write(|output| output.put(pipeline)),
+            None => Ok(Status::Success),
+        }
+    }
+
+    fn load(context: &Context, loader: &mut Loader, files: &[PathBuf]) -> Result<Subject> {
+        let sources = context.args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
+        loader.plan.kept = Facts::FUNCTION | Facts::SOURCE.when(sources.is_some());
+        let base = context.args.path(&BASE);
+        context.check_stdin_once(files.iter().chain(&base))?;
+        let subject = match base {
+            Some(_) if files.len() > 1 => return Err(context.usage_error("with --base, name one profile")),
+            Some(base) => {
+                let (diff, measured) = loader.load_diff(&[base], files)?;
+                Subject { sliced: SlicedProfile::unsliced(diff), diff_of: Some(measured), sources }
+            }
+            None => {
+                let sliced = loader.load_sliced(files, Pick::Every, SLICES)?;
+                let diff_of = sliced.profile.columns().is_diff().then(Columns::default);
+                Subject { sliced, diff_of, sources }
+            }
+        };
+        Ok(subject)
+    }
+
+    fn invocation(args: &Args, loader: &Loader) -> Invocation {
+        let bytes = |word: &OsStr| word.as_encoded_bytes().to_vec();
+        let mut reading_flags = Vec::new();
+        for (flag, values) in args.in_order().filter(|(flag, _)| flag.is_shared) {
+            let name = format!("--{}", flag.long).into_bytes();
+            match (flag.value, values) {
+                (Value::Optional(..), [value]) => reading_flags.push([name, bytes(value)].join(&b'=')),
+                _ => reading_flags.extend([name].into_iter().chain(values.iter().map(|value| bytes(value)))),
+            }
+        }
+        Invocation {
+            reading_flags,
+            during: loader.plan.selection.during,
+            base: args.value(&BASE).map(bytes),
+            files: args.operands.iter().map(|file| bytes(file)).collect(),
+        }
+    }
+}

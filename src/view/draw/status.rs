@@ -1,0 +1,99 @@
+//! The lines of text around the body: the title, the selection's status and the prompt.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Modifier, Style};
+use unicode_width::UnicodeWidthStr;
+
+use super::line::put;
+use super::strip;
+use crate::analysis::diff::AFTER;
+use crate::model::Weight;
+use crate::sys::text::printable;
+use crate::view::state::{Mode, State};
+use crate::view::text::{percent, points, wrapped};
+
+/// No screen has room for more lines of one name.
+const MOST_LINES: usize = 100;
+
+/// The total, and all that narrows or turns the view.
+pub fn draw_title(state: &State, area: Rect, buffer: &mut Buffer) {
+    let scene = &state.scene;
+    let mut parts = vec![scene.measure().describe(scene.profile().total(scene.narrowing.column))];
+    if scene.is_diff() {
+        parts.push(if scene.narrowing.column == AFTER { "diff, after" } else { "diff, before" }.to_owned());
+    }
+    parts.extend(scene.narrowing.thread.as_ref().map(|name| format!("thread {}", printable(name))));
+    parts.extend(scene.narrowing.intervals.as_ref().map(|intervals| strip::describe(state, intervals)));
+    parts.extend(scene.is_bottom_up.then(|| "bottom-up".to_owned()));
+    put(buffer, area, parts.join(" · "), Style::new().add_modifier(Modifier::BOLD));
+}
+
+/// The lines that give the selection's figures and its whole name, on a screen of this width.
+pub fn of_selection(state: &State, width: u16) -> Vec<String> {
+    let scene = &state.scene;
+    let (name, total, own, change) = match state.lists.last() {
+        Some(list) => list.selected().map_or((&b""[..], None, None, None), |entry| {
+            (&entry.name, entry.total, entry.own, entry.shares.map(|shares| shares.change))
+        }),
+        None => {
+            let block = &state.layout.blocks[state.cursor];
+            let name = block.frame.map_or(&b"all"[..], |frame| scene.graph().catalog.name(frame));
+            let is_freed = state.layout.is_under(state.cursor, scene.freed);
+            let signed = |weight: Weight| if is_freed { weight.negated() } else { weight };
+            // Bottom-up, a node's weight is that of a leaf under some callers, so only a leaf has any of its own.
+            let leaf_level = 1 + usize::from(scene.freed.is_some());
+            let own = if scene.is_bottom_up {
+                (block.level == leaf_level).then_some(block.total)
+            } else {
+                Some(block.own)
+            };
+            (name, Some(signed(block.total)), own.map(signed), block.change)
+        }
+    };
+    let figure = |word: &str, weight| {
+        format!("{word} {} ({})", scene.measure().scaled(weight), percent(scene.share(weight)))
+    };
+    let figures = [
+        total.map(|total| figure("total", total)),
+        own.map(|own| figure("self", own)),
+        change.map(|change| format!("change {} points", points(change))),
+    ];
+    let figures = figures.into_iter().flatten().collect::<Vec<_>>().join("  ");
+    let name = printable(name);
+    [figures].into_iter().chain(wrapped(&name, width.into()).take(MOST_LINES).map(str::to_owned)).collect()
+}
+
+pub fn draw_lines(lines: &[String], area: Rect, buffer: &mut Buffer) {
+    for (text, line) in lines.iter().zip(area.rows()) {
+        put(buffer, line, text, Style::new());
+    }
+}
+
+pub fn draw_prompt(state: &State, area: Rect, buffer: &mut Buffer) {
+    let hint = Style::new().add_modifier(Modifier::DIM);
+    let (text, style) = match (&state.mode, &state.message, &state.search) {
+        (Mode::Typing(text), ..) => (end_that_fits(format!("/{text}_"), area.width), Style::new()),
+        (Mode::Choosing { anchor: None, .. }, ..) => ("Space starts the range  Esc cancels".to_owned(), hint),
+        (Mode::Choosing { .. }, ..) => ("Enter ends the range  Esc cancels".to_owned(), hint),
+        (Mode::Help { .. }, ..) => ("Esc closes  arrows scroll".to_owned(), hint),
+        (_, Some(message), _) => (message.clone(), Style::new()),
+        (_, _, Some(search)) => {
+            let step = search.step.map(|(step, count)| format!("  {} of {count}", step + 1));
+            (
+                format!("Matched {}{}  /{}", percent(search.share), step.unwrap_or_default(), search.text),
+                Style::new(),
+            )
+        }
+        _ => ("? keys  q quit  Tab table  / search  Enter zoom  Esc back".to_owned(), hint),
+    };
+    put(buffer, area, text, style);
+}
+
+/// What is being typed loses its start, so that the last key always shows.
+fn end_that_fits(mut text: String, width: u16) -> String {
+    while text.width() > width.into() {
+        text.remove(0);
+    }
+    text
+}

@@ -1,0 +1,177 @@
+//! The pages that are lists: functions, one function's callers, callees and lines, and threads.
+
+use super::scene::Scene;
+use crate::analysis::diff::{AFTER, BEFORE, share_change};
+use crate::analysis::grouping::{GroupId, Grouping, Groups};
+use crate::analysis::listing;
+use crate::analysis::outline::{self, Role};
+use crate::analysis::top::Tally;
+use crate::error::Result;
+use crate::io::Report;
+use crate::model::{Id, Weight};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum SortKey {
+    Own,
+    Total,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Topic {
+    Functions(SortKey),
+    /// The function of this name.
+    Function(Vec<u8>),
+    Threads,
+}
+
+pub struct List {
+    pub topic: Topic,
+    pub entries: Vec<Entry>,
+    pub cursor: usize,
+    /// The first entry on the screen.
+    pub scroll: usize,
+}
+
+#[derive(Default)]
+pub struct Entry {
+    /// Such as `caller`; empty in a list whose entries are all alike.
+    pub role: &'static str,
+    pub name: Vec<u8>,
+    pub total: Option<Weight>,
+    pub own: Option<Weight>,
+    /// In a diff, the shares that the list is sorted by.
+    pub shares: Option<Shares>,
+    /// Whether the name is that of a function or a thread, and not a line of text.
+    pub can_open: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shares {
+    pub before: f64,
+    pub after: f64,
+    pub change: f64,
+}
+
+impl List {
+    pub fn new(topic: Topic, scene: &Scene) -> Result<Self> {
+        let entries = match &topic {
+            Topic::Functions(key) => functions(scene, *key),
+            Topic::Function(name) => {
+                let mut entries = relations(scene, name)?;
+                entries.extend(hot_lines(scene, name));
+                entries
+            }
+            Topic::Threads => threads(scene),
+        };
+        let cursor = match &topic {
+            Topic::Functions(_) => None,
+            Topic::Function(_) => entries.iter().position(|entry| entry.role == Role::Total.name()),
+            Topic::Threads => entries
+                .iter()
+                .position(|entry| entry.can_open && Some(&entry.name) == scene.narrowing.thread.as_ref()),
+        };
+        Ok(Self { topic, entries, cursor: cursor.unwrap_or(0), scroll: 0 })
+    }
+
+    pub fn selected(&self) -> Option<&Entry> {
+        self.entries.get(self.cursor)
+    }
+
+    pub fn move_by(&mut self, entries: isize) {
+        self.cursor = self.cursor.saturating_add_signed(entries).min(self.entries.len().saturating_sub(1));
+    }
+}
+
+fn tally(scene: &Scene, column: usize, groups: &[GroupId]) -> Tally {
+    let mut tally = Tally::default();
+    tally.add(scene.profile(), column, groups);
+    tally
+}
+
+/// The costliest first; in a diff, those whose share changed most.
+fn functions(scene: &Scene, key: SortKey) -> Vec<Entry> {
+    let mut groups = Groups::new(Grouping::Function);
+    let group_of = groups.of(scene.profile());
+    let drawn = tally(scene, scene.narrowing.column, &group_of);
+    let other = scene.other_side().map(|side| tally(scene, side, &group_of));
+    let mut ranked: Vec<GroupId> = drawn.groups().collect();
+    drawn.rank(&mut ranked, &groups.names, key == SortKey::Own, usize::MAX);
+    let shares = |group, other: &Tally| {
+        let part = |tally: &Tally| {
+            let cost = tally.cost(group);
+            (if key == SortKey::Own { cost.own.weight } else { cost.total.weight }, tally.magnitude)
+        };
+        let mut sides = [part(other); 2];
+        sides[scene.narrowing.column] = part(&drawn);
+        let [before, after] = sides.map(|(weight, whole)| weight.share_of(whole));
+        Shares { before, after, change: share_change(sides[BEFORE], sides[AFTER]) }
+    };
+    let entry = |group| Entry {
+        name: groups.names.get(group).to_vec(),
+        total: Some(drawn.cost(group).total.weight),
+        own: Some(drawn.cost(group).own.weight),
+        shares: other.as_ref().map(|other| shares(group, other)),
+        can_open: true,
+        ..Entry::default()
+    };
+    let mut entries: Vec<Entry> = ranked.into_iter().map(entry).collect();
+    let size_of_change = |entry: &Entry| entry.shares.map_or(0.0, |shares| shares.change.abs());
+    entries.sort_by(|a, b| size_of_change(b).total_cmp(&size_of_change(a)));
+    entries.retain(|entry| scene.is_diff() || entry.total != Some(Weight::ZERO));
+    entries
+}
+
+fn relations(scene: &Scene, function: &[u8]) -> Result<Vec<Entry>> {
+    let by_function = Grouping::Function.regrouped(scene.profile())?;
+    let relations = outline::relations(&by_function, |name| name == function);
+    let entry = |relation: &outline::Relation| Entry {
+        role: relation.role.name(),
+        name: by_function.catalog.name(relation.other).to_vec(),
+        total: Some(relation.weight),
+        can_open: matches!(relation.role, Role::Caller | Role::Callee),
+        ..Entry::default()
+    };
+    Ok(relations.iter().filter(|relation| relation.weight != Weight::ZERO).map(entry).collect())
+}
+
+/// The function's lines that have samples, among their neighbours, under the name of each file.
+fn hot_lines(scene: &Scene, function: &[u8]) -> Vec<Entry> {
+    const MARGIN: u64 = 2;
+    let Some(sources) = &scene.subject.sources else { return Vec::new() };
+    let catalog = &scene.profile().catalog;
+    let mut groups = Groups::new(Grouping::Line);
+    let group_of = groups.of(scene.profile());
+    let tally = tally(scene, scene.narrowing.column, &group_of);
+    let frames = catalog.frames().filter(|&frame| catalog.function_name(frame) == function);
+    let mut hot: Vec<GroupId> = frames.map(|frame| group_of[frame.index()]).collect();
+    hot.retain(|&group| tally.cost(group).total.weight != Weight::ZERO);
+    let mut entries = Vec::new();
+    // A note on standard error would tear the screen.
+    for file in listing::list(&groups, &hot, MARGIN, sources, &Report::default()) {
+        let note: &[u8] = if file.found.is_some() { b"" } else { b" (source not found)" };
+        entries.push(Entry { role: "file", name: [file.recorded, note].concat(), ..Entry::default() });
+        entries.extend(file.lines.iter().map(|line| {
+            Entry {
+                role: "line",
+                name: [format!("{:>5}  ", line.number).as_bytes(), line.text.as_deref().unwrap_or_default()]
+                    .concat(),
+                total: line.group.map(|group| tally.cost(group).total.weight),
+                own: line.group.map(|group| tally.cost(group).own.weight),
+                ..Entry::default()
+            }
+        }));
+    }
+    entries
+}
+
+/// An entry for all threads together, and then each by itself.
+fn threads(scene: &Scene) -> Vec<Entry> {
+    let all = Entry { name: b"all threads".to_vec(), ..Entry::default() };
+    let entry = |(name, weight): (&[u8], Weight)| Entry {
+        name: name.to_vec(),
+        total: Some(weight),
+        can_open: true,
+        ..Entry::default()
+    };
+    [all].into_iter().chain(scene.subject.sliced.threads(&scene.narrowing).into_iter().map(entry)).collect()
+}

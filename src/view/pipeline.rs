@@ -1,0 +1,123 @@
+//! The shell pipeline that gives the viewer's selection as folded text.
+
+use std::fmt::Write;
+
+use super::lists::Topic;
+use super::state::State;
+use crate::analysis::pattern;
+use crate::collect::TimeRange;
+use crate::error::{Error, Result};
+use crate::model::{Nanoseconds, Weight};
+use crate::sys::text::is_hazard;
+
+/// How the viewer was called.
+#[derive(Default)]
+pub struct Invocation {
+    /// The flags that say how to read a profile, with their values, a word each.
+    pub reading_flags: Vec<Vec<u8>>,
+    /// What `--during` was given.
+    pub during: Option<TimeRange>,
+    pub base: Option<Vec<u8>>,
+    /// None at all for standard input.
+    pub files: Vec<Vec<u8>>,
+}
+
+/// One line, with its end.
+pub fn of(state: &State, invocation: &Invocation) -> Result<Vec<u8>> {
+    let mut commands = vec![reading(state, invocation)];
+    let mut pipe_to = |words: &[&str]| commands.push(words.iter().map(|&word| word.into()).collect());
+    let function = state.lists.iter().rev().find_map(|list| match &list.topic {
+        Topic::Function(name) => Some(name),
+        _ => None,
+    });
+    if let Some(function) = function {
+        if state.scene.profile().catalog.names().all(|name| name != function) {
+            pipe_to(&["stack-edit", "--strip", "lines"]);
+        }
+        pipe_to(&["stack-grep", "-x", "-e", &literal(function)]);
+    } else if state.lists.is_empty() {
+        if state.scene.is_bottom_up {
+            pipe_to(&["stack-edit", "--invert"]);
+        }
+        // The roots that set gain and loss apart are in no file.
+        let zoom = state.zoom().iter().skip(state.scene.freed.is_some().into());
+        let names: Vec<String> =
+            zoom.map(|&frame| literal(state.scene.graph().catalog.name(frame))).collect();
+        if !names.is_empty() {
+            pipe_to(&["stack-grep", "--stack", &format!("^{}(;|$)", names.join(";"))]);
+        }
+    }
+    if let Some(search) = &state.search {
+        pipe_to(&["stack-grep", "-e", &search.text]);
+    }
+    let quoted = commands.iter().map(|words| shlex::bytes::try_join(words.iter().map(Vec::as_slice)));
+    let quoted: Vec<Vec<u8>> = quoted.collect::<Result<_, _>>().map_err(Error::new)?;
+    Ok([quoted.join(&b" | "[..]), b"\n".to_vec()].concat())
+}
+
+/// The words of the command that reads the part of the profile which is shown.
+fn reading(state: &State, invocation: &Invocation) -> Vec<Vec<u8>> {
+    let scene = &state.scene;
+    let tool = match invocation.base {
+        Some(_) => "stack-diff",
+        None if scene.is_diff() => "stack-merge",
+        None => "stack-collapse",
+    };
+    let mut words = vec![tool.into()];
+    words.extend_from_slice(&invocation.reading_flags);
+    // Of a flag that is given twice, the last counts.
+    let mut add_flag = |flag: &str, value: String| words.extend([flag.into(), value.into()]);
+    if let Some(thread) = &scene.narrowing.thread {
+        add_flag("--thread", format!("^{}$", literal(thread)));
+    }
+    if let Some(intervals) = &scene.narrowing.intervals {
+        let given = invocation.during.unwrap_or(TimeRange { start: 0, end: None });
+        let resolution = scene.subject.sliced.resolution;
+        let start = intervals.start.saturating_mul(resolution).max(given.start);
+        let end = intervals.end.saturating_mul(resolution).min(given.end.unwrap_or(Nanoseconds::MAX));
+        add_flag("--during", format!("{}ms..{}ms", milliseconds(start), milliseconds(end)));
+    }
+    let columns = scene.subject.sliced.profile.columns();
+    let column = scene.narrowing.column;
+    if !scene.is_diff() && column != columns.chosen {
+        add_flag(
+            "--sample-index",
+            columns.words().get(column).map_or(column.to_string(), |word| column_name(word, columns.words())),
+        );
+    }
+    let mut files: Vec<&[u8]> = invocation.base.iter().chain(&invocation.files).map(Vec::as_slice).collect();
+    if invocation.base.is_some() && invocation.files.is_empty() {
+        files.push(b"-");
+    }
+    if files.iter().any(|file| file.len() > 1 && file.starts_with(b"-")) {
+        words.push("--".into());
+    }
+    words.extend(files.into_iter().map(Vec::from));
+    words
+}
+
+/// A column's name alone, as an event is asked for, unless another column has it too.
+fn column_name(word: &str, all: &[String]) -> String {
+    let name = |word: &str| word.split('/').next().unwrap_or_default().to_owned();
+    let is_unique = all.iter().filter(|other| name(other) == name(word)).count() == 1;
+    if is_unique && name(word).parse::<usize>().is_err() { name(word) } else { word.to_owned() }
+}
+
+fn milliseconds(time: Nanoseconds) -> String {
+    let exact: Weight = format!("{time}e-6").parse().unwrap_or_default();
+    exact.to_string()
+}
+
+/// A pattern that matches just this name, and holds nothing that could drive a terminal.
+fn literal(name: &[u8]) -> String {
+    let mut escaped = String::new();
+    for character in pattern::source(name, true).chars() {
+        if is_hazard(character) {
+            // Writing to a `String` cannot fail.
+            let _ = write!(escaped, r"\x{{{:x}}}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
