@@ -1,5 +1,29 @@
-//! Reading, adding up and writing folded stacks (`main;parse;read 12`), by the same rules as the
-//! `stackutils` command-line tools.
+//! Reading, comparing and drawing profiles, by the same rules as the `stackutils` command-line tools. Nothing here
+//! prints or exits: what goes wrong is an [`Error`], and what is merely amiss is a [`Warning`].
+//!
+//! | To | Use |
+//! |---|---|
+//! | read any profiler's file, and select samples | [`Import`] |
+//! | go through samples with their times, threads and lines | [`Import::for_each_sample`] |
+//! | build a profile from stacks of your own | [`Profile::new`], [`Profile::add`] |
+//! | list the costliest functions | [`Profile::top`] |
+//! | see what changed | [`Diff`], [`Comparison`] |
+//! | write folded text or pprof | [`Profile::write_folded`], `Profile::write_pprof` |
+//! | draw SVG or HTML | [`FlameGraph`] |
+//!
+//! ```
+//! use stackutils::{FlameGraph, Import};
+//!
+//! let profile = Import::new().open("docs/example.perf.txt")?;
+//! for row in profile.top().iter().take(3) {
+//!     println!("{:5.1}% {}", 100.0 * row.share, String::from_utf8_lossy(&row.function));
+//! }
+//! let mut svg = Vec::new();
+//! FlameGraph::new(&profile).write_svg(&mut svg)?;
+//! # Ok::<(), stackutils::Error>(())
+//! ```
+//!
+//! [`Reader`], [`Writer`] and [`CallTree`] work on folded text (`main;parse;read 12`) a line at a time:
 //!
 //! ```
 //! use stackutils::{CallTree, Reader, Writer};
@@ -29,6 +53,7 @@ mod export;
 mod folded;
 mod import;
 mod io;
+mod library;
 mod model;
 mod record;
 mod symbols;
@@ -42,6 +67,9 @@ mod wire;
 pub use cmd::fuzz::fuzz;
 pub use error::{Error, Result};
 pub use folded::{Reader, Record, Writer};
+pub use library::{
+    Cause, Change, Comparison, Diff, FlameGraph, Frame, Import, Profile, Sample, TopRow, Warning,
+};
 pub use model::{CallTree, Node, Weight};
 #[doc(hidden)]
 pub use sys::allocator::Allocator;

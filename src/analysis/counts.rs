@@ -8,6 +8,10 @@ const LARGEST_MEDIAN: u64 = 1000;
 const LARGEST_NAMED_MEDIAN: u64 = 100_000;
 /// Fewer stacks than this share a divisor by chance: 5 and 15 are 20 samples, not 4.
 const ENOUGH_STACKS: usize = 10;
+/// A recording of more samples than this has rare stacks, which few samples hit. Where even the lightest tenth of
+/// the stacks weigh more than `FEW_SAMPLES`, the weights are times, whose jitter leaves no common divisor.
+const MANY_SAMPLES: u64 = 50_000;
+const FEW_SAMPLES: u64 = 50;
 /// A guess of the period needs so many stacks, and must make at least so many samples of them.
 const GUESS_STACKS: usize = 5;
 const GUESS_SAMPLES: f64 = 100.0;
@@ -37,8 +41,15 @@ impl Counter {
             Some(_) => profile.columns().count() > 1 || median <= LARGEST_NAMED_MEDIAN,
             None => stacks < ENOUGH_STACKS && median <= LARGEST_MEDIAN,
         };
-        let period = if are_counts { 1 } else { integers.into_iter().fold(0, greatest_common_divisor) };
-        (are_counts || median / period <= LARGEST_MEDIAN).then_some(Self { column, period: period as f64 })
+        if are_counts {
+            return Some(Self { column, period: 1.0 });
+        }
+        let period = integers.iter().copied().fold(0, greatest_common_divisor);
+        let samples = integers.iter().fold(0u64, |sum, integer| sum.saturating_add(integer / period));
+        let light = *integers.select_nth_unstable(stacks / 10).1 / period;
+        let lacks_rare_stacks = samples > MANY_SAMPLES && light > FEW_SAMPLES;
+        (median / period <= LARGEST_MEDIAN && !lacks_rare_stacks)
+            .then_some(Self { column, period: period as f64 })
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! What a tool is handed: its arguments, and the shared flags turned into a loader and an output.
+//! A tool, and what it is handed: its arguments, and the shared flags turned into a loader and an output.
 
 use std::env;
 use std::ffi::OsString;
@@ -6,15 +6,28 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT};
-use super::load::{Loader, Piped};
-use super::{Status, reading};
+use super::reading;
 use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Output, Pace, Report};
+use crate::library::loader::{Loader, Piped};
 use crate::model::{Profile, Row};
 
 const MAX_JOBS: usize = 256;
+
+/// How a run without trouble ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Success,
+    /// Nothing matched, or a gate tripped.
+    Negative,
+}
+
+pub struct Tool {
+    pub spec: Spec,
+    pub run: fn(&Context) -> Result<Status>,
+}
 
 pub struct Context {
     pub spec: &'static Spec,

@@ -4,11 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::flags::{HELP, VERSION};
-use super::load::Piped;
-use super::{Context, Status, TOOLS, Tool, formats, install, listing, specs};
+use super::registry::{TOOLS, listing, specs};
+use super::{Context, Status, Tool, formats, install};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
+use crate::library::loader::Piped;
 use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");

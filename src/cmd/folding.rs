@@ -1,10 +1,10 @@
 //! The folding run, which `stack-collapse` and `stack-collapse-perf` share.
 
-use super::load::Loader;
 use super::{Context, Status};
 use crate::cli::{Flag, Group};
 use crate::collect::{Collector, Pick, Timeline};
 use crate::error::Result;
+use crate::library::loader::Loader;
 use crate::model::Merge;
 
 const TIMELINE: Flag = Flag::switch(

@@ -3,13 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Cursor;
 
-use super::load::Loader;
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
 use crate::collect::Pick;
 use crate::error::Result;
 use crate::folded::{Record, Writer};
 use crate::import::{FORMATS, Options, PerfOptions, PerfReader};
 use crate::io::{Input, Pace, Report, lines};
+use crate::library::loader::Loader;
 use crate::model::{Merge, Sink, Weight};
 
 /// Feeds `bytes` to one parser.

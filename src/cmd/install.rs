@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-use super::{Status, listing, specs};
+use super::Status;
+use super::registry::{listing, specs};
 use crate::cli::{Spec, complete, man};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use bstr::ByteVec;
 
 use super::flags::GENERAL;
-use super::load::Loader;
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::merge::SideBySide;
@@ -15,6 +14,7 @@ use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Input, Pace};
+use crate::library::loader::Loader;
 use crate::model::{Merge, Profile};
 
 const FILES_FROM: Flag = Flag::new(

@@ -7,13 +7,13 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::flags::{JOBS, parse_duration};
-use super::load::{Loader, Piped};
 use crate::analysis::pattern;
 use crate::cli::{Args, Flag, Group, Value};
 use crate::collect::{Choice, Ids, Marks, Naming, Plan, Root, Selection, TimeRange};
 use crate::error::{Error, Result};
 use crate::import::{self, FORMATS, Options, PerfReader};
 use crate::io::{Pace, Report};
+use crate::library::loader::{Loader, Piped};
 use crate::model::{Facts, Nanoseconds};
 
 const MAX_COLUMNS: usize = 1 << 20;

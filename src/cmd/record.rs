@@ -117,8 +117,8 @@ fn run(context: &Context) -> Result<Status> {
 /// Feeds the recording to the tool of `command_line`.
 #[cfg(all(target_os = "linux", feature = "perf-data"))]
 fn record(context: &Context, plan: &PerfPlan, command_line: Vec<OsString>) -> Result<Status> {
-    use super::load::Piped;
     use crate::io::Input;
+    use crate::library::loader::Piped;
 
     let pace = context.pace()?;
     let report = &context.report;

@@ -3,13 +3,13 @@
 use std::ops::{AddAssign, ControlFlow};
 use std::path::PathBuf;
 
-use super::load::Loader;
 use crate::collect::{Collector, Pick, Sum};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Records, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, Skipped};
+use crate::library::loader::Loader;
 use crate::model::{Columns, Id, Merge, Origin, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.

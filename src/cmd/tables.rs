@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::load::Loader;
 use super::{Context, Status};
 use crate::analysis::grouping::Grouping;
 use crate::analysis::top::{Amount, Tally};
@@ -12,6 +11,7 @@ use crate::collect::{Ids, Pick, Root};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
 use crate::io::Output;
+use crate::library::loader::Loader;
 use crate::model::{Columns, Facts, Measure, Profile, Weight};
 use crate::sys::text;
 

@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use super::flags::{GENERAL, LINE_BUFFERED};
-use super::load::Loader;
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::stream::Filter;
 use super::{Context, Status, Tool};
@@ -18,6 +17,7 @@ use crate::export::sample_lines::SampleLines;
 use crate::export::{json_columns, json_tree, speedscope};
 use crate::folded::Record;
 use crate::io::Output;
+use crate::library::loader::Loader;
 use crate::model::{Facts, Merge};
 
 const FORMAT: Flag = Flag::new(

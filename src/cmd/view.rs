@@ -10,7 +10,7 @@ pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "view",
         summary: "explore a profile in the terminal",
-        usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE]"],
+        usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE...]"],
         about: "
 Opens on the flame graph, with the root at the top. The profile may come from a pipe, since keys are
 read from the terminal.
@@ -56,14 +56,13 @@ fn run(_: &Context) -> Result<Status> {
 
 #[cfg(feature = "view")]
 mod viewing {
-    use std::ffi::OsStr;
     use std::path::PathBuf;
 
     use super::{BASE, Context, Result, SOURCE, Status};
     use crate::analysis::sources::Sources;
-    use crate::cli::{Args, Value};
-    use crate::cmd::load::Loader;
+    use crate::cmd::pipeline;
     use crate::collect::{Pick, SlicedProfile};
+    use crate::library::loader::Loader;
     use crate::model::{Columns, Facts};
     use crate::view::{self, Invocation, Subject, Theme};
 
@@ -77,7 +76,12 @@ mod viewing {
         let subject = load(context, &mut loader, &files)?;
         context.report.clear_progress();
         let theme = if Context::is_colour_refused() { Theme::Monochrome } else { Theme::Colours };
-        match view::run(subject, &invocation(&context.args, &loader), theme)? {
+        let base = context.args.path(&BASE);
+        let invocation = Invocation {
+            commands: pipeline::reading(&context.args, base.as_deref(), &files, subject.diff_of.is_some()),
+            during: loader.plan.selection.during,
+        };
+        match view::run(subject, &invocation, theme)? {
             Some(pipeline) => context.write(|output| output.put(pipeline)),
             None => Ok(Status::Success),
         }
@@ -89,7 +93,6 @@ mod viewing {
         let base = context.args.path(&BASE);
         context.check_stdin_once(files.iter().chain(&base))?;
         let subject = match base {
-            Some(_) if files.len() > 1 => return Err(context.usage_error("with --base, name one profile")),
             Some(base) => {
                 let (diff, measured) = loader.load_diff(&[base], files)?;
                 Subject { sliced: SlicedProfile::unsliced(diff), diff_of: Some(measured), sources }
@@ -101,23 +104,5 @@ mod viewing {
             }
         };
         Ok(subject)
-    }
-
-    fn invocation(args: &Args, loader: &Loader) -> Invocation {
-        let bytes = |word: &OsStr| word.as_encoded_bytes().to_vec();
-        let mut reading_flags = Vec::new();
-        for (flag, values) in args.in_order().filter(|(flag, _)| flag.is_shared) {
-            let name = format!("--{}", flag.long).into_bytes();
-            match (flag.value, values) {
-                (Value::Optional(..), [value]) => reading_flags.push([name, bytes(value)].join(&b'=')),
-                _ => reading_flags.extend([name].into_iter().chain(values.iter().map(|value| bytes(value)))),
-            }
-        }
-        Invocation {
-            reading_flags,
-            during: loader.plan.selection.during,
-            base: args.value(&BASE).map(bytes),
-            files: args.operands.iter().map(|file| bytes(file)).collect(),
-        }
     }
 }

@@ -63,7 +63,7 @@ impl Naming {
     }
 
     /// The whole name of a frame.
-    pub(super) fn frame_name<'a>(&self, frame: &Frame<'a>, style: Style) -> Cow<'a, [u8]> {
+    pub fn frame_name<'a>(&self, frame: &Frame<'a>, style: Style) -> Cow<'a, [u8]> {
         if let Some(spelling) = frame.spelling {
             // Folded text keeps even the blanks around a name.
             let name =
@@ -78,7 +78,7 @@ impl Naming {
     }
 
     /// The name of a frame without its source line.
-    pub(super) fn function_name<'a>(&self, frame: &Frame<'a>, style: Style) -> Cow<'a, [u8]> {
+    pub fn function_name<'a>(&self, frame: &Frame<'a>, style: Style) -> Cow<'a, [u8]> {
         match frame.spelling {
             Some(_) if frame.source.is_none() => self.frame_name(frame, style),
             _ => with_mark(self.function(frame, style), self.mark(frame)),

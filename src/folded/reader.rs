@@ -43,6 +43,18 @@ impl Reader {
         Self::open(source, Some(columns))
     }
 
+    /// Like [`Reader::new`], for borrowed text, of which it takes a copy. [`Import`](crate::Import) reads from any
+    /// borrowed source without one.
+    ///
+    /// ```
+    /// let text = String::from("main 3\n");
+    /// assert_eq!(stackutils::Reader::from_slice(text.as_bytes())?.next_record()?.unwrap().weight(), 3.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn from_slice(text: &[u8]) -> Result<Self> {
+        Self::new(std::io::Cursor::new(text.to_vec()))
+    }
+
     fn open(source: impl Read + Send + 'static, columns: Option<usize>) -> Result<Self> {
         let mut input = Input::new("", source, Pace::default(), &Report::default()).normalized()?;
         let shape = Shape::of(&mut input, columns)?;

@@ -22,6 +22,8 @@ struct Console {
     progress: Mutex<Progress>,
     /// The messages that [`Report::note_once`] has printed.
     said: Mutex<Vec<&'static str>>,
+    /// The messages so far, if they are kept instead of printed.
+    kept: Option<Mutex<Vec<String>>>,
 }
 
 struct Progress {
@@ -47,13 +49,32 @@ impl Console {
 impl Report {
     /// A report whose lines open with the name `tool`.
     pub fn new(tool: &str) -> Self {
-        let progress = Progress { due: Instant::now() + QUIET_START, shown: false, bytes_read: 0 };
+        Self::with(tool, io::stderr().is_terminal(), None)
+    }
+
+    /// A report that prints nothing, and keeps its notes for [`Report::take_notes`].
+    pub fn keeping() -> Self {
+        Self::with("", false, Some(Mutex::default()))
+    }
+
+    fn with(tool: &str, is_terminal: bool, kept: Option<Mutex<Vec<String>>>) -> Self {
+        let progress =
+            Mutex::new(Progress { due: Instant::now() + QUIET_START, shown: false, bytes_read: 0 });
         Self(Some(Arc::new(Console {
             tool: tool.to_owned(),
-            is_terminal: io::stderr().is_terminal(),
-            progress: Mutex::new(progress),
+            is_terminal,
+            progress,
             said: Mutex::default(),
+            kept,
         })))
+    }
+
+    pub fn take_notes(&self) -> Vec<String> {
+        self.kept().map(|mut kept| std::mem::take(&mut *kept)).unwrap_or_default()
+    }
+
+    fn kept(&self) -> Option<MutexGuard<'_, Vec<String>>> {
+        Some(self.0.as_ref()?.kept.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Prints one line that does not stop the run. Control bytes in it are escaped.
@@ -77,7 +98,9 @@ impl Report {
     }
 
     fn say(&self, message: impl Display) {
-        if let Some(console) = &self.0 {
+        if let Some(mut kept) = self.kept() {
+            kept.push(message.to_string());
+        } else if let Some(console) = &self.0 {
             Console::print(&mut console.progress(), &format!("{}: {message}\n", console.tool));
         }
     }

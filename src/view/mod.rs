@@ -31,7 +31,7 @@ pub use self::theme::Theme;
 use crate::error::Result;
 
 /// Shows the profile until the user quits. Returns the pipeline for their selection, if they asked for it.
-pub fn run(subject: Subject, invocation: &Invocation, theme: Theme) -> Result<Option<Vec<u8>>> {
+pub fn run(subject: Subject, invocation: &Invocation, theme: Theme) -> Result<Option<String>> {
     let mut state = State::new(subject)?;
     let mut session = Session::start()?;
     loop {

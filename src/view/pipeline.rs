@@ -11,20 +11,17 @@ use crate::model::{Nanoseconds, Weight};
 use crate::sys::text::is_hazard;
 
 /// How the viewer was called.
-#[derive(Default)]
 pub struct Invocation {
-    /// The flags that say how to read a profile, with their values, a word each.
-    pub reading_flags: Vec<Vec<u8>>,
+    /// The words of each command of a pipeline that gives the whole profile. The first one reads it.
+    pub commands: Vec<Vec<String>>,
     /// What `--during` was given.
     pub during: Option<TimeRange>,
-    pub base: Option<Vec<u8>>,
-    /// None at all for standard input.
-    pub files: Vec<Vec<u8>>,
 }
 
 /// One line, with its end.
-pub fn of(state: &State, invocation: &Invocation) -> Result<Vec<u8>> {
-    let mut commands = vec![reading(state, invocation)];
+pub fn of(state: &State, invocation: &Invocation) -> Result<String> {
+    let mut commands = invocation.commands.clone();
+    commands[0].extend(narrowing_flags(state, invocation));
     let mut pipe_to = |words: &[&str]| commands.push(words.iter().map(|&word| word.into()).collect());
     let function = state.lists.iter().rev().find_map(|list| match &list.topic {
         Topic::Function(name) => Some(name),
@@ -50,23 +47,15 @@ pub fn of(state: &State, invocation: &Invocation) -> Result<Vec<u8>> {
     if let Some(search) = &state.search {
         pipe_to(&["stack-grep", "-e", &search.text]);
     }
-    let quoted = commands.iter().map(|words| shlex::bytes::try_join(words.iter().map(Vec::as_slice)));
-    let quoted: Vec<Vec<u8>> = quoted.collect::<Result<_, _>>().map_err(Error::new)?;
-    Ok([quoted.join(&b" | "[..]), b"\n".to_vec()].concat())
+    let quoted = commands.iter().map(|words| shlex::try_join(words.iter().map(String::as_str)));
+    Ok(quoted.collect::<Result<Vec<_>, _>>().map_err(Error::new)?.join(" | ") + "\n")
 }
 
-/// The words of the command that reads the part of the profile which is shown.
-fn reading(state: &State, invocation: &Invocation) -> Vec<Vec<u8>> {
+/// The flags that select the part of the profile which is shown. They override those given before them.
+fn narrowing_flags(state: &State, invocation: &Invocation) -> Vec<String> {
     let scene = &state.scene;
-    let tool = match invocation.base {
-        Some(_) => "stack-diff",
-        None if scene.is_diff() => "stack-merge",
-        None => "stack-collapse",
-    };
-    let mut words = vec![tool.into()];
-    words.extend_from_slice(&invocation.reading_flags);
-    // Of a flag that is given twice, the last counts.
-    let mut add_flag = |flag: &str, value: String| words.extend([flag.into(), value.into()]);
+    let mut words = Vec::new();
+    let mut add_flag = |flag: &str, value: String| words.extend([flag.to_owned(), value]);
     if let Some(thread) = &scene.narrowing.thread {
         add_flag("--thread", format!("^{}$", literal(thread)));
     }
@@ -85,14 +74,6 @@ fn reading(state: &State, invocation: &Invocation) -> Vec<Vec<u8>> {
             columns.words().get(column).map_or(column.to_string(), |word| column_name(word, columns.words())),
         );
     }
-    let mut files: Vec<&[u8]> = invocation.base.iter().chain(&invocation.files).map(Vec::as_slice).collect();
-    if invocation.base.is_some() && invocation.files.is_empty() {
-        files.push(b"-");
-    }
-    if files.iter().any(|file| file.len() > 1 && file.starts_with(b"-")) {
-        words.push("--".into());
-    }
-    words.extend(files.into_iter().map(Vec::from));
     words
 }
 

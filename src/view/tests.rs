@@ -120,8 +120,8 @@ impl Viewer {
     }
 
     fn pipeline(&self) -> String {
-        let invocation = Invocation { files: vec![b"my run".to_vec()], ..Invocation::default() };
-        String::from_utf8(pipeline::of(&self.state, &invocation).unwrap()).unwrap()
+        let commands = vec![vec!["stack-collapse".to_owned(), "my run".to_owned()]];
+        pipeline::of(&self.state, &Invocation { commands, during: None }).unwrap()
     }
 }
 
@@ -213,7 +213,7 @@ fn time_thread_and_measure_narrow_every_view() {
     viewer.press("\trl G\n").shows(&["500 ms of cpu · 1 ms to 10 ms", "40.00% 40.00% 200 ms idle"]);
     viewer.press("t").shows(&["all threads", "400 ms ui", "100 ms io"]);
     viewer.press("j\nm").shows(&["14 samples · thread ui · 1 ms to 10 ms", "64.29% 64.29% 9 read"]);
-    let expected = "stack-collapse --thread '^ui$' --during 1ms..10ms --sample-index samples 'my run'\n";
+    let expected = "stack-collapse 'my run' --thread '^ui$' --during 1ms..10ms --sample-index samples\n";
     assert_eq!(viewer.pipeline(), expected);
     viewer.press("\x1b\x1b\x1b").shows(&["20 samples"]);
 }

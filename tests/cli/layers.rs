@@ -11,8 +11,9 @@ use crate::support::{project, tool};
 
 /// Each folder, and those that it may use. All but `sys` may also use `error`.
 const LAYERS: &[(&str, &str)] = &[
-    ("cmd", "cli view export analysis record import collect symbols folded wire model io sys"),
+    ("cmd", "cli library view export analysis record import collect symbols folded wire model io sys"),
     ("cli", ""),
+    ("library", "export analysis import collect folded model io sys"),
     ("view", "analysis collect folded model io sys"),
     ("export", "analysis collect symbols folded wire model io sys"),
     ("analysis", "symbols folded model io sys"),
@@ -61,13 +62,16 @@ fn code_of(file: &Path) -> String {
 
 /// Every path in a module's code that starts at `crate`, `super` or a child of the module, made absolute.
 fn paths(module: &Module, code: &str) -> Vec<Module> {
-    let path = Regex::new(
-        r"(?m)^(?:pub )?use ((?:\w+::)+)(?:\{([^}]*)\}|(\w+))|\b((?:crate|super)::(?:\w+::)*)(\w+)",
-    )
-    .unwrap();
+    static PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?m-u)^(?:pub )?use ((?:\w+::)+)(?:\{([\w\s,]*)\}|(\w+))|\b((?:crate|super)::(?:\w+::)*)(\w+)",
+        )
+        .unwrap()
+    });
     let mut found = Vec::new();
     // Looking at every line would be slow in a debug build.
-    let is_telling = |statement: &&str| ["use ", "crate::", "super::"].iter().any(|word| statement.contains(word));
+    let is_telling =
+        |statement: &&str| ["use ", "crate::", "super::"].iter().any(|word| statement.contains(word));
     let statements = code.split_inclusive(';').filter(is_telling);
     for parts in statements.flat_map(|statement| PATH.captures_iter(statement)) {
         let prefix = parts.get(1).or(parts.get(4)).unwrap().as_str();

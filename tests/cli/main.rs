@@ -22,6 +22,7 @@ mod install;
 mod jfr;
 mod json_input;
 mod layers;
+mod library;
 mod merge;
 mod output;
 mod pause;

@@ -45,8 +45,24 @@ fn a_tree_shows_gain_and_loss_apart() {
 
 #[test]
 fn exports_keep_the_sign_or_say_that_they_cannot() {
-    assert_eq!(run("sort --alnum", run("to-json", NET).bytes()).ok(), "a;free -3\na;grow 5\nb -2\n");
+    let mut keeping = vec!["to-json", "to-json --format columns", "to-json --format samples"];
+    keeping.extend(cfg!(feature = "pprof").then_some("to-pprof"));
+    for export in keeping {
+        let folded = run("collapse", run(export, NET).bytes()).bytes();
+        assert_eq!(run("sort --alnum", folded).ok(), "a;free -3\na;grow 5\nb -2\n", "{export}");
+    }
     for export in ["to-callgrind", "to-json --format tree", "to-json --format speedscope"] {
         run(export, NET).fails(&["cannot hold negative weights"]);
     }
+}
+
+#[test]
+fn a_picture_shows_gain_and_loss_apart() {
+    for flags in ["", "--reverse"] {
+        let svg = run(&format!("flame {flags}"), "a;grow 6\na;free -2\n").ok();
+        let title = |name: &str| svg.split("<title>").find(|title| title.starts_with(name)).unwrap();
+        assert!(title("[freed]").lines().take(3).any(|line| line.contains("25.00%")), "{}", title("[freed]"));
+        assert!(title("[grew]").lines().take(3).any(|line| line.contains("75.00%")), "{}", title("[grew]"));
+    }
+    run("flame", "a 1 -1\n").fails(&["cannot hold negative weights"]);
 }

@@ -279,3 +279,14 @@ fn bytes_and_instructions_are_no_samples() {
         assert!(table.contains(&format!("Total: {total}. No intervals")), "{table}");
     }
 }
+
+#[test]
+fn microseconds_without_a_unit_are_no_samples() {
+    let stacks = |weights: &mut dyn Iterator<Item = u64>| {
+        weights.enumerate().map(|(index, weight)| format!("f{index} {weight}\n")).collect::<String>()
+    };
+    let times = run("top", stacks(&mut (460..480).chain([900_000]))).ok();
+    assert!(times.contains("Total: 909390. No intervals"), "{times}");
+    let counts = run("top", stacks(&mut (1..21).chain([900_000]))).ok();
+    assert!(counts.contains("Total: 900210 samples."), "{counts}");
+}

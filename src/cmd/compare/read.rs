@@ -6,10 +6,10 @@ use crate::analysis::compare::{Runs, Side};
 use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Value};
-use crate::cmd::load::Loader;
 use crate::cmd::{Context, tables};
 use crate::collect::Pick;
 use crate::error::{Error, Result};
+use crate::library::loader::Loader;
 use crate::model::{Columns, Facts, Profile};
 
 pub const BEFORE: Flag =

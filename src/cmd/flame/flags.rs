@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 
 use crate::cli::{Args, Flag, Group, Value};
-use crate::cmd::flags::OUTPUT;
+use crate::cmd::flags::{BASE, OUTPUT};
 use crate::error::Result;
 use crate::export::flame::{DiffColours, Format, Palette, Settings};
 use crate::io::Pace;
@@ -39,8 +39,6 @@ const MAX_DEPTH: Flag = Flag::new(
     "Draw N levels of frames at most. The default is 1000. A browser goes on from there by zooming.",
 );
 
-pub const BASE: Flag =
-    Flag::new("base", Value::File("BEFORE"), "Draw how the input differs from the profile BEFORE.");
 pub const DIFF_COLOR: Flag = Flag::new(
     "diff-color",
     Value::Choice("KIND", &["inclusive", "self"]),

@@ -2,14 +2,11 @@
 
 mod flags;
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-use self::flags::{BASE, DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
-use super::flags::{GENERAL, HOLDS_STACKS, JOBS};
+use self::flags::{DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
+use super::flags::{BASE, GENERAL, HOLDS_STACKS};
 use super::reading::{INPUT, NAMING, SAMPLE_INDEX, SELECTION};
-use super::{Context, Status, Tool};
-use crate::cli::{Args, Flag, Spec};
+use super::{Context, Status, Tool, pipeline};
+use crate::cli::Spec;
 use crate::collect::Pick;
 use crate::error::Result;
 use crate::export::flame::{self, Format, Settings, Subject};
@@ -101,34 +98,7 @@ fn load(context: &Context, settings: &Settings) -> Result<Subject> {
     } else {
         loader.load(&files, pick)?.into()
     };
-    subject.pipeline = pipeline(&context.args, base.as_deref(), &files, subject.profile.columns().is_diff());
+    subject.pipeline =
+        pipeline::reading(&context.args, base.as_deref(), &files, subject.profile.columns().is_diff());
     Ok(subject)
-}
-
-/// The commands that write as folded text what this one draws.
-fn pipeline(args: &Args, base: Option<&Path>, files: &[PathBuf], is_diff: bool) -> Vec<Vec<String>> {
-    let shapes_profile = |flag: &Flag| flag.is_shared && flag.long != JOBS.long;
-    let flag_word = |(flag, values): (&Flag, &[OsString])| match values.first() {
-        Some(value) => format!("--{}={}", flag.long, value.display()),
-        None => format!("--{}", flag.long),
-    };
-    let command = |tool: &str, operands: &[&Path]| {
-        let flags = args.in_order().filter(|(flag, _)| shapes_profile(flag)).map(flag_word);
-        [tool.to_owned()].into_iter().chain(flags).chain(operands.iter().map(|path| operand(path))).collect()
-    };
-    let files = Vec::from_iter(files.iter().map(PathBuf::as_path));
-    match (base, &files[..]) {
-        (Some(base), [after]) => vec![command("stack-diff", &[base, after])],
-        (Some(base), _) => {
-            vec![command("stack-collapse", &files), command("stack-diff", &[base, Path::new("-")])]
-        }
-        (None, _) if is_diff => vec![command("stack-merge", &files)],
-        (None, _) => vec![command("stack-collapse", &files)],
-    }
-}
-
-/// A file's name in a form that cannot be taken for a flag.
-fn operand(path: &Path) -> String {
-    let name = path.display().to_string();
-    if name.starts_with('-') && name != "-" { format!("./{name}") } else { name }
 }

@@ -22,7 +22,8 @@ pub use subject::Subject;
 use crate::error::Result;
 
 /// Writes one file that needs no other. Read the profile with [`Settings::facts`] kept.
-pub fn write(subject: Subject, settings: &Settings, out: &mut impl Write) -> Result<()> {
+pub fn write(mut subject: Subject, settings: &Settings, out: &mut impl Write) -> Result<()> {
+    subject.set_signs_apart(settings.reversed)?;
     let document = match settings.format {
         Format::Svg => picture::document(subject, settings)?,
         Format::Html => page::document(&subject, settings)?,

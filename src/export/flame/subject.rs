@@ -1,9 +1,10 @@
 //! What a flame graph is drawn of.
 
 use crate::analysis::diff::{AFTER, BEFORE};
+use crate::analysis::signs;
 use crate::collect::{Slice, SlicedProfile};
 use crate::error::Result;
-use crate::model::{Columns, Merge, Nanoseconds, Profile, Weight};
+use crate::model::{Columns, Merge, Nanoseconds, Profile, Weight, negative_weights};
 
 /// A profile with what else is known of it. It is a diff if its columns say so.
 pub struct Subject {
@@ -42,6 +43,24 @@ impl Subject {
             diff.absorb(&chosen, column, None)?;
         }
         Ok(Self { sides: Some(SideProfiles { before, after }), ..diff.into() })
+    }
+
+    /// No width can be negative. So a profile with such weights keeps only its chosen column, with what grew and
+    /// what was freed under roots of their own. A graph that is `reversed` has those roots at the other end.
+    pub(super) fn set_signs_apart(&mut self, reversed: bool) -> Result<()> {
+        let columns = self.profile.columns().clone();
+        if !(0..columns.count()).any(|column| self.profile.has_negative(column)) {
+            return Ok(());
+        }
+        if self.is_diff() {
+            return Err(negative_weights("a differential graph"));
+        }
+        self.slicing = None;
+        self.profile.set_columns(columns.select(&[columns.chosen]), &[Some(columns.chosen)]);
+        if signs::set_apart(&mut self.profile)?.is_some() && reversed {
+            self.profile.stacks = self.profile.restacked(|stack| stack.rotate_left(1))?;
+        }
+        Ok(())
     }
 
     pub(super) fn is_diff(&self) -> bool {

@@ -2,21 +2,17 @@
 
 use super::block::{Block, Sides};
 use super::layout::Graph;
+use crate::analysis::diff::{STEPS_OF_CHANGE, reach_of_changes, share_change, step_of_change};
 use crate::export::flame::settings::{DiffColours, Settings};
 
 /// Red against blue survives the common kinds of colour blindness, and so does pale against strong.
-const CLASSES: [&str; 13] = [
+const CLASSES: [&str; 2 * STEPS_OF_CHANGE + 1] = [
     "blue6", "blue5", "blue4", "blue3", "blue2", "blue1", "same", "red1", "red2", "red3", "red4", "red5",
     "red6",
 ];
-const STEPS: f64 = (CLASSES.len() / 2) as f64;
-
-/// The scale spans at least this share, so that a trifle is never painted as the strongest change.
-const MIN_REACH: f64 = 0.001;
-
 /// By how much a frame's share of its side's total grew.
 pub fn shift(weight: Sides, total: Sides) -> f64 {
-    weight.after.share_of(total.after) - weight.before.share_of(total.before)
+    share_change((weight.before, total.before), (weight.after, total.after))
 }
 
 pub struct Scale {
@@ -31,9 +27,9 @@ impl Scale {
         // In a reversed graph, every width is self weight already.
         let by_self = settings.diff_colours.by_self && !settings.reversed;
         let colours = DiffColours { by_self, ..settings.diff_colours };
-        let scale = Self { colours, reach: MIN_REACH, total: graph.total() };
-        let shifts = graph.main.blocks.iter().map(|block| scale.shift_of(block).abs());
-        Self { reach: shifts.fold(MIN_REACH, f64::max), ..scale }
+        let scale = Self { colours, reach: 0.0, total: graph.total() };
+        let shifts = graph.main.blocks.iter().map(|block| scale.shift_of(block));
+        Self { reach: reach_of_changes(shifts), ..scale }
     }
 
     fn shift_of(&self, block: &Block) -> f64 {
@@ -41,20 +37,20 @@ impl Scale {
     }
 
     pub fn class_of(&self, block: &Block) -> &'static str {
-        self.class_at((self.shift_of(block) / self.reach * STEPS).round())
+        self.class_at(step_of_change(self.shift_of(block), self.reach))
     }
 
     /// The one colour of all frames that vanished.
     pub fn gone(&self) -> &'static str {
-        self.class_at(-4.0)
+        self.class_at(-4)
     }
 
     /// From the greatest fall to the greatest rise.
     pub fn classes(&self) -> impl Iterator<Item = &'static str> {
-        (0..CLASSES.len()).map(|index| self.class_at(index as f64 - STEPS))
+        (0..CLASSES.len()).map(|index| self.class_at(index.cast_signed() - STEPS_OF_CHANGE.cast_signed()))
     }
 
-    fn class_at(&self, step: f64) -> &'static str {
-        CLASSES[(STEPS + if self.colours.negate { -step } else { step }) as usize]
+    fn class_at(&self, step: isize) -> &'static str {
+        CLASSES[STEPS_OF_CHANGE.saturating_add_signed(if self.colours.negate { -step } else { step })]
     }
 }

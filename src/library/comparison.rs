@@ -1,0 +1,112 @@
+//! The public view of what changed between runs.
+
+use super::profile::Profile;
+use crate::analysis::compare::{self, Reach, Runs, Settings, Side};
+use crate::analysis::grouping::Grouping;
+use crate::error::{Error, Result};
+use crate::model::Columns;
+
+/// Which functions changed between two sets of runs by more than noise, as `stack-compare` tells with its default
+/// settings. A later release may judge better, and so otherwise.
+///
+/// ```
+/// use stackutils::{Comparison, Import};
+///
+/// let before = Import::new().read(&b"samples/count\nmain;parse 1000\nmain;draw 1000\nmain;save 1000\n"[..])?;
+/// let after = Import::new().read(&b"samples/count\nmain;parse 3000\nmain;draw 1000\nmain;save 1000\n"[..])?;
+/// let comparison = Comparison::new([&before], [&after])?;
+/// assert!(comparison.is_regression());
+///
+/// let cause = &comparison.causes()[0];
+/// assert_eq!(cause.path, [&b"main"[..], b"parse"]);
+/// let change = &comparison.changes()[0];
+/// assert_eq!((&change.function, change.verdict, change.share_after), (&cause.function, "up", 0.6));
+/// # Ok::<(), stackutils::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    is_regression: bool,
+    causes: Vec<Cause>,
+    changes: Vec<Change>,
+}
+
+/// A function that explains a rise. [`Comparison`] has an example.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The function's name.
+    pub function: Vec<u8>,
+    /// By how much an average run grew through it, in the unit of the weights.
+    pub cost: f64,
+    /// The path on which it rose most, from the root to the function itself.
+    pub path: Vec<Vec<u8>>,
+}
+
+/// What happened to one function's self cost. [`Comparison`] has an example.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Change {
+    /// The function's name.
+    pub function: Vec<u8>,
+    /// `up`, `down`, `new`, `gone` or `same`.
+    pub verdict: &'static str,
+    /// Its fraction of the weight before.
+    pub share_before: f64,
+    /// Its fraction of the weight after.
+    pub share_after: f64,
+}
+
+impl Comparison {
+    /// Each profile is one run. Fails if a side has no weight, or if the runs measure different things.
+    pub fn new<'a>(
+        before: impl IntoIterator<Item = &'a Profile>,
+        after: impl IntoIterator<Item = &'a Profile>,
+    ) -> Result<Self> {
+        let before = before.into_iter().map(|run| (Side::Before, run));
+        let mut runs = Runs::new(Grouping::Function);
+        let mut measured = Columns::default();
+        for (side, run) in before.chain(after.into_iter().map(|run| (Side::After, run))) {
+            let chosen = run.chosen_column();
+            chosen.check_against(&measured)?;
+            if measured.words().is_empty() {
+                measured = chosen;
+            }
+            runs.add(side, &run.inner, run.inner.columns().chosen);
+        }
+        let result = compare::compare(runs, &Settings::default());
+        if Side::BOTH.iter().any(|&side| result.sides[side].runs == 0) {
+            return Err(Error::new("one side has no weight, so there is nothing to compare"));
+        }
+        let cause = |cause: &compare::Cause| Cause {
+            function: cause.name.clone(),
+            cost: cause.cost,
+            path: cause.path.clone(),
+        };
+        let change = |row: &compare::Change| Change {
+            function: row.name.clone(),
+            verdict: row.findings.own.verdict.name(),
+            share_before: result.share(row, Reach::Own, Side::Before),
+            share_after: result.share(row, Reach::Own, Side::After),
+        };
+        Ok(Self {
+            is_regression: result.is_regression(),
+            causes: result.causes.iter().map(cause).collect(),
+            changes: result.rows.iter().map(change).collect(),
+        })
+    }
+
+    /// Whether `stack-compare --gate` would fail.
+    pub fn is_regression(&self) -> bool {
+        self.is_regression
+    }
+
+    /// The few functions that explain what rose, the costliest first. Work that only moved has none.
+    pub fn causes(&self) -> &[Cause] {
+        &self.causes
+    }
+
+    /// Every function: real changes first, and among those the largest first.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+}

@@ -1,0 +1,272 @@
+//! The public way to read a profile of any format.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fmt, panic, thread};
+
+use super::loader::{Loader, Piped};
+use super::profile::Profile;
+use super::sample::Sample;
+use super::visitor::Visitor;
+use super::warning::Warning;
+use crate::analysis::pattern;
+use crate::collect::{Collector, Destination, Pick, Plan, Sum, TimeRange};
+use crate::error::{Error, Result};
+use crate::import::{self, Options, PerfReader};
+use crate::io::{Input, Pace, Report};
+use crate::model::{Facts, Merge, Nanoseconds};
+
+/// How to read profiles: which samples to keep, and how to name their frames.
+///
+/// It reads every format that the tools do, told by content and compressed or not, and starts no other program.
+/// A condition on a fact that an input lacks makes reading fail.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let profile = stackutils::Import::new()
+///     .thread("^shop$")?
+///     .during(Duration::ZERO..Duration::from_millis(500))
+///     .measure("samples")
+///     .read(&b"shop 7 1.0: cycles:\n\t10 parse (/bin/shop)\n\nshop 7 1.5: cycles:\n\t20 draw (/bin/shop)\n\n"[..])?;
+/// let mut folded = Vec::new();
+/// profile.write_folded(&mut folded)?;
+/// assert_eq!(folded, b"shop;parse 1\n");
+/// # Ok::<(), stackutils::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Import(Loader);
+
+impl Import {
+    /// Keeps every sample, in the input's default measure.
+    ///
+    /// ```
+    /// let profile = stackutils::Import::new().open("docs/example.perf.txt")?;
+    /// assert_eq!(profile.unit(), Some("nanoseconds"));
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn new() -> Self {
+        Self(Loader {
+            format: None,
+            options: Options { reader: PerfReader::Direct, ..Options::default() },
+            plan: Plan { kept: Facts::KIND | Facts::MODULE, ..Plan::default() },
+            pace: Pace::default(),
+            report: Report::default(),
+            piped: Piped::default(),
+        })
+    }
+
+    /// Reads this format, whatever an input looks like. Fails unless `stackutils --formats` lists the name.
+    ///
+    /// ```
+    /// assert!(stackutils::Import::new().format("gdb")?.read(&b"main 1\n"[..]).is_err());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn format(mut self, name: &str) -> Result<Self> {
+        self.0.format =
+            Some(import::find_format(name).ok_or_else(|| Error::new(format!("no format `{name}`")))?);
+        self.0.options.is_forced = true;
+        Ok(self)
+    }
+
+    /// Weighs samples in the measure of this name, such as `samples`, `alloc_space` or an event's.
+    ///
+    /// ```
+    /// let text = "samples/count cpu/nanoseconds\nmain 2 500\n";
+    /// assert_eq!(stackutils::Import::new().measure("samples").read(text.as_bytes())?.total(), 2.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn measure(mut self, name: &str) -> Self {
+        self.0.plan.choice.index = Some(name.to_owned());
+        self
+    }
+
+    /// Keeps the threads whose name matches a regular expression. Fails if that is malformed.
+    ///
+    /// ```
+    /// let text = "db 1 1.0: cycles:\n\nui 2 1.1: cycles:\n\n";
+    /// assert_eq!(stackutils::Import::new().thread("^u")?.read(text.as_bytes())?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn thread(mut self, pattern: &str) -> Result<Self> {
+        self.0.plan.selection.thread = Some(pattern::compile(pattern.as_bytes())?);
+        Ok(self)
+    }
+
+    /// Keeps this process, and any others that are named so.
+    ///
+    /// ```
+    /// let text = "db 1/1 1.0: cycles:\n\nui 2/2 1.1: cycles:\n\n";
+    /// assert_eq!(stackutils::Import::new().process(2).read(text.as_bytes())?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn process(mut self, pid: u32) -> Self {
+        self.0.plan.selection.processes.push(pid.into());
+        self
+    }
+
+    /// Keeps the samples of this CPU, and of any others that are named so.
+    ///
+    /// ```
+    /// let text = "db 1 [000] 1.0: cycles:\n\nui 2 [003] 1.1: cycles:\n\n";
+    /// assert_eq!(stackutils::Import::new().cpu(3).read(text.as_bytes())?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn cpu(mut self, cpu: u32) -> Self {
+        self.0.plan.selection.cpus.push(cpu..=cpu);
+        self
+    }
+
+    /// Keeps a range of time, counted from the input's first sample.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// let later = stackutils::Import::new().during(Duration::from_secs(1)..Duration::MAX);
+    /// assert_eq!(later.read(&b"db 1 5.0: cycles:\n\ndb 1 6.0: cycles:\n\n"[..])?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn during(mut self, range: Range<Duration>) -> Self {
+        let start = range.start.as_nanos().try_into().unwrap_or(Nanoseconds::MAX);
+        self.0.plan.selection.during = Some(TimeRange { start, end: range.end.as_nanos().try_into().ok() });
+        self
+    }
+
+    /// Keeps the threads in this state, and in any others that are named so.
+    ///
+    /// ```
+    /// let dump = "\"main\" #1\n   java.lang.Thread.State: BLOCKED\n\tat Shop.run(Shop.java:3)\n";
+    /// assert_eq!(stackutils::Import::new().state("BLOCKED").read(dump.as_bytes())?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn state(mut self, state: &str) -> Self {
+        self.0.plan.selection.states.push(state.to_owned());
+        self
+    }
+
+    /// Keeps the samples that have a label of this key whose value matches a regular expression. Fails if that is
+    /// malformed.
+    ///
+    /// ```
+    /// let lines = r#"{"labels":{"tenant":"a"},"weight":3,"frames":[]} {"weight":4,"frames":[]}"#;
+    /// assert_eq!(stackutils::Import::new().label("tenant", "^a$")?.read(lines.as_bytes())?.total(), 3.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn label(mut self, key: &str, pattern: &str) -> Result<Self> {
+        self.0.plan.selection.labels.push((key.to_owned(), pattern::compile(pattern.as_bytes())?));
+        Ok(self)
+    }
+
+    /// Whether a profile's frames keep their source lines, and are named `function:file:line`. Not by default.
+    ///
+    /// ```
+    /// let dump = "#0  parse () at json.c:12\n#1  0x10 in main () at shop.c:3\n";
+    /// let mut folded = Vec::new();
+    /// stackutils::Import::new().lines(true).read(dump.as_bytes())?.write_folded(&mut folded)?;
+    /// assert_eq!(folded, b"main:shop.c:3;parse:json.c:12 1\n");
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn lines(mut self, lines: bool) -> Self {
+        self.0.plan.naming.lines = lines;
+        self
+    }
+
+    /// Whether to skip malformed folded lines, and take what a cut-off recording holds, with a warning. Not by
+    /// default.
+    ///
+    /// ```
+    /// assert_eq!(stackutils::Import::new().lenient(true).read(&b"main 1\nmain\n"[..])?.total(), 1.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn lenient(mut self, lenient: bool) -> Self {
+        self.0.options.lenient = lenient;
+        self
+    }
+
+    /// Reads a file. Fails if it cannot be read, is damaged, or is not empty and holds no sample.
+    ///
+    /// ```
+    /// let error = stackutils::Import::new().open("no-such.folded").unwrap_err();
+    /// assert!(error.to_string().starts_with("no-such.folded: "));
+    /// ```
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Profile> {
+        let loader = self.loader();
+        // To the tools, a bare `-` is standard input.
+        let path = if path.as_ref() == "-" { PathBuf::from("./-") } else { path.as_ref().to_owned() };
+        Ok(Profile::loaded(loader.load(&[path], Pick::Counted)?, Warning::all_in(&loader.report)))
+    }
+
+    /// Like [`Import::open`], for any source of bytes. It may be borrowed.
+    ///
+    /// ```
+    /// let text = String::from("main;parse 12\n");
+    /// assert_eq!(stackutils::Import::new().read(text.as_bytes())?.total(), 12.into());
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn read(&self, source: impl Read) -> Result<Profile> {
+        let mut collector = Collector::new(&self.0.plan, Pick::Counted, Merge::All, Sum);
+        let warnings = self.feed(source, &mut collector)?;
+        Ok(Profile::loaded(collector.finish().0, warnings))
+    }
+
+    /// Shows `visit` each selected sample, in time order where the input has times, and on another thread. An
+    /// error of its own ends the reading, and is returned. Only the distinct frames are held.
+    ///
+    /// ```
+    /// let mut deepest = 0;
+    /// stackutils::Import::new().for_each_sample(&b"main 3\nmain;parse 1\n"[..], |sample| {
+    ///     deepest = deepest.max(sample.frames().len());
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(deepest, 2);
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn for_each_sample(
+        &self,
+        source: impl Read,
+        visit: impl FnMut(Sample<'_>) -> Result<()> + Send,
+    ) -> Result<Vec<Warning>> {
+        self.feed(source, &mut Visitor::new(visit, &self.0.plan.choice))
+    }
+
+    fn loader(&self) -> Loader {
+        Loader { report: Report::keeping(), ..self.0.clone() }
+    }
+
+    /// An importer must own its input, so it reads from a pipe that this thread fills.
+    fn feed(&self, mut source: impl Read, destination: &mut impl Destination) -> Result<Vec<Warning>> {
+        let loader = self.loader();
+        let (pipe, mut inlet) = io::pipe()?;
+        let input = Input::new("<input>", pipe, loader.pace, &loader.report);
+        let (copied, imported) = thread::scope(|scope| -> Result<_> {
+            let import =
+                || loader.with_opened(input, |input, format| loader.import(input, format, destination));
+            let importer = thread::Builder::new().spawn_scoped(scope, import)?;
+            let copied = io::copy(&mut source, &mut inlet);
+            drop(inlet);
+            Ok((copied, importer.join().unwrap_or_else(|panic| panic::resume_unwind(panic))))
+        })?;
+        match copied {
+            // An importer that stops early closes the pipe, and knows why.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe || imported.is_ok() => Err(error.into()),
+            _ => imported.map(|()| Warning::all_in(&loader.report)),
+        }
+    }
+}
+
+impl Default for Import {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Import {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Import")
+            .field("format", &self.0.format.map(|format| format.name))
+            .finish_non_exhaustive()
+    }
+}
