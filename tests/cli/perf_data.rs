@@ -4,12 +4,17 @@
 
 mod builder;
 mod damage;
+mod elf;
+mod inlined;
 mod json;
 #[cfg(target_os = "linux")]
 mod live;
 mod mangled;
+#[cfg(target_os = "linux")]
+mod oracles;
 mod records;
 mod symbols;
+mod unwinding;
 
 use std::fs;
 
@@ -39,7 +44,7 @@ fn collapse(scratch: &Scratch, flags: &str) -> Run {
     let home = scratch.path("home");
     let mut run =
         scratch.tool(&format!("collapse-perf --symfs . {flags}")).env("PATH", &home).env("HOME", home);
-    run.0.env_remove("PERF_BUILDID_DIR");
+    run.0.env_remove("PERF_BUILDID_DIR").env_remove("XDG_CACHE_HOME").env_remove("DEBUGINFOD_CACHE_PATH");
     run
 }
 

@@ -1,5 +1,6 @@
 //! Asks `addr2line` for the functions and lines at an address, and names them as symbols are named.
 
+use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,9 +17,13 @@ use crate::symbols::demangle::demangle;
 use crate::symbols::elf::Image;
 use crate::symbols::query::{Detail, Function, Search, SourceLine};
 
+type LoadedContext = Result<Rc<Context<Reader>>, Damage>;
+
 /// The debug information of one binary. A unit is parsed when the first address in it is asked for.
 pub struct DebugInfo {
-    context: Context<Reader>,
+    dwarf: Arc<Dwarf<Reader>>,
+    /// By the part of `.debug_info` that each is for; `None` is all of it. A context opens all its units at once.
+    contexts: HashMap<Option<Range<usize>>, LoadedContext>,
     units: UnitFiles,
     split_files: SplitFiles,
     split_units: HashMap<DwoId, Rc<Unit>>,
@@ -44,7 +49,8 @@ impl DebugInfo {
         let mut main = Units::list(&dwarf)?;
         let supplement = dwarf.sup.as_ref().map(Units::list).transpose()?;
         Ok(Self {
-            context: Context::from_arc_dwarf(dwarf)?,
+            dwarf,
+contexts: HashMap::default(),
             damage: damage.or(main.damage.take()),
             units: UnitFiles { main, supplement },
             split_files: SplitFiles::new(binary_path, &image.path, search),
@@ -68,9 +74,10 @@ impl DebugInfo {
 
     fn try_functions(&mut self, address: u64, detail: Detail) -> Result<Vec<Function>, Damage> {
         let Some(unit) = self.units.main.at_address(address)? else { return Ok(Vec::new()) };
-        self.load_split_units(address)?;
+        let context = self.context(&unit)?;
+self.load_split_units(&context, address)?;
         let unit = unit.entries().dwo_id.and_then(|id| self.split_units.get(&id)).unwrap_or(&unit);
-        let mut innermost_first = self.context.find_frames(address).skip_all_loads()?;
+        let mut innermost_first = context.find_frames(address).skip_all_loads()?;
         let mut frames = Vec::new();
         while let Some(frame) = innermost_first.next()? {
             frames.push(frame);
@@ -98,9 +105,26 @@ impl DebugInfo {
         Ok(frames.iter().rev().take(wanted).enumerate().map(function).collect())
     }
 
+    /// A context for `unit` alone, unless it needs the others.
+    fn context(&mut self, unit: &Unit) -> LoadedContext {
+        let part = (!unit.outline.refers_to_other_units).then(|| sections::extent(&unit.entries().header));
+        let open = |part: &Option<Range<usize>>| {
+            let dwarf = match part {
+                Some(part) => {
+                    let mut dwarf = sections::narrowed(&self.dwarf, part.clone());
+                    dwarf.sup = dwarf.sup.map(|supplement| sections::narrowed(&supplement, 0..0).into());
+                    Arc::new(dwarf)
+                }
+                None => self.dwarf.clone(),
+            };
+            Ok(Rc::new(Context::from_arc_dwarf(dwarf)?))
+        };
+        self.contexts.entry(part).or_insert_with_key(open).clone()
+    }
+
     /// Hands `addr2line` the split units that it needs for `address`. Without one, there are still lines.
-    fn load_split_units(&mut self, address: u64) -> Result<(), Damage> {
-        for (wanted, supply) in self.context.preload_units(address) {
+    fn load_split_units(&mut self, context: &Context<Reader>, address: u64) -> Result<(), Damage> {
+        for (wanted, supply) in context.preload_units(address) {
             let loaded = self.split_files.load(&wanted).and_then(|dwarf| {
                 if let Some(header) = dwarf.units().next()? {
                     self.split_units.insert(wanted.dwo_id, Unit::read(&dwarf, header)?);

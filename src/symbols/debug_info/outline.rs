@@ -1,6 +1,6 @@
 //! Which namespace, type or function each entry of a unit is declared in. DWARF only links downwards.
 
-use gimli::{UnitOffset, UnitRef};
+use gimli::{Abbreviation, AttributeSpecification, UnitOffset, UnitRef};
 
 use super::sections::Damage;
 use crate::symbols::bytes::Reader;
@@ -21,6 +21,8 @@ struct OpenScope {
 
 pub struct Outline {
     runs: Vec<Run>,
+    /// Whether a function takes its name from an entry of another unit, as after link-time optimisation.
+    pub refers_to_other_units: bool,
 }
 
 impl Outline {
@@ -29,6 +31,7 @@ impl Outline {
         let mut runs = Vec::new();
         let mut open: Vec<OpenScope> = Vec::new();
         let mut current_scope = None;
+        let mut refers_to_other_units = false;
         let mut entries = unit.entries_raw(None)?;
         while !entries.is_empty() {
             let entry = entries.next_offset();
@@ -39,6 +42,7 @@ impl Outline {
             }
             entries.skip_attributes(abbreviation.attributes())?;
             while open.pop_if(|scope| scope.depth >= depth).is_some() {}
+            refers_to_other_units = refers_to_other_units || is_named_elsewhere(abbreviation);
             if !is_scope(abbreviation.tag()) {
                 continue;
             }
@@ -49,13 +53,22 @@ impl Outline {
             }
             open.push(OpenScope { entry, depth });
         }
-        Ok(Self { runs })
+        Ok(Self { runs, refers_to_other_units })
     }
 
     /// The scope around a function, a type or a namespace; `None` at the top of the unit.
     pub fn scope_of(&self, entry: UnitOffset) -> Option<UnitOffset> {
         self.runs[..self.runs.partition_point(|run| run.start <= entry)].last()?.scope
     }
+}
+
+fn is_named_elsewhere(abbreviation: &Abbreviation) -> bool {
+    let leads_elsewhere = |attribute: &AttributeSpecification| {
+        let is_local = (gimli::DW_FORM_ref1..=gimli::DW_FORM_ref_udata).contains(&attribute.form());
+        matches!(attribute.name(), gimli::DW_AT_abstract_origin | gimli::DW_AT_specification) && !is_local
+    };
+    matches!(abbreviation.tag(), gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine)
+        && abbreviation.attributes().iter().any(leads_elsewhere)
 }
 
 fn is_scope(tag: gimli::DwTag) -> bool {

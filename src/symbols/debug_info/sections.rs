@@ -1,12 +1,13 @@
 //! Loads DWARF sections from a debug file, and from the other files that it leaves parts to.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use addr2line::SplitDwarfLoad;
 use bstr::ByteSlice;
-use gimli::{AbbreviationsCacheStrategy, Dwarf, DwarfPackage, SectionId};
+use gimli::{AbbreviationsCache, AbbreviationsCacheStrategy, Dwarf, DwarfPackage, DwoId, Section, SectionId, UnitHeader};
 use object::Object;
 
 use crate::symbols::bytes::Reader;
@@ -25,9 +26,10 @@ impl From<gimli::Error> for Damage {
 }
 
 /// Sections on variables, types and macros are large, and are not worth unpacking.
-const NEEDED: [SectionId; 11] = [
+const NEEDED: [SectionId; 12] = [
     SectionId::DebugAbbrev,
     SectionId::DebugAddr,
+    SectionId::DebugAranges,
     SectionId::DebugCuIndex,
     SectionId::DebugInfo,
     SectionId::DebugLine,
@@ -49,8 +51,37 @@ fn section(image: &Image, id: SectionId, name: Option<&str>) -> Result<Reader, D
 
 pub fn load(image: &Image) -> Result<Dwarf<Reader>, Damage> {
     let mut dwarf = Dwarf::load(|id| section(image, id, Some(id.name())))?;
-    dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::All);
+    dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
     Ok(dwarf)
+}
+
+/// The same sections, but with only this part of `.debug_info`. References out of the part lead nowhere.
+pub fn narrowed(dwarf: &Dwarf<Reader>, part: Range<usize>) -> Dwarf<Reader> {
+    Dwarf {
+        debug_info: dwarf.debug_info.reader().range(part).into(),
+        debug_abbrev: dwarf.debug_abbrev.clone(),
+        debug_addr: dwarf.debug_addr.clone(),
+        // Its offsets would be wrong. The units themselves have the same addresses.
+        debug_aranges: dwarf.debug_aranges.reader().range_to(..0).into(),
+        debug_line: dwarf.debug_line.clone(),
+        debug_line_str: dwarf.debug_line_str.clone(),
+        debug_macinfo: dwarf.debug_macinfo.clone(),
+        debug_macro: dwarf.debug_macro.clone(),
+        debug_names: dwarf.debug_names.clone(),
+        debug_str: dwarf.debug_str.clone(),
+        debug_str_offsets: dwarf.debug_str_offsets.clone(),
+        debug_types: dwarf.debug_types.clone(),
+        locations: dwarf.locations.clone(),
+        ranges: dwarf.ranges.clone(),
+        file_type: dwarf.file_type,
+        sup: dwarf.sup.clone(),
+        abbreviations_cache: AbbreviationsCache::new(),
+    }
+}
+
+/// Where a unit lies in `.debug_info`.
+pub fn extent(header: &UnitHeader<Reader>) -> Range<usize> {
+    header.offset().0..header.offset().0 + header.length_including_self()
 }
 
 /// The file into which `dwz` has moved what several binaries of a package share, if `image` names one.
@@ -101,8 +132,8 @@ impl SplitFiles {
         for image in [as_built.clone()].into_iter().chain(moved).filter_map(|place| Image::open(&place)) {
             let mut dwarf = Dwarf::load(|id| section(&image, id, id.dwo_name()))?;
             dwarf.make_dwo(&wanted.parent);
-            if keep_unit(&mut dwarf, wanted.dwo_id)? {
-                return Ok(dwarf.into());
+            if let Some(unit) = with_unit(&dwarf, wanted.dwo_id)? {
+ return Ok(unit.into());
             }
         }
         Err(missing(&whole_path))
@@ -115,15 +146,14 @@ impl SplitFiles {
     }
 }
 
-/// Whether `dwarf` has the unit with this id. If so it is made the first, where `addr2line` expects it.
-fn keep_unit(dwarf: &mut Dwarf<Reader>, id: gimli::DwoId) -> Result<bool, Damage> {
+/// The sections with only the unit that has this id, if there is one. `addr2line` takes the first unit of a file.
+fn with_unit(dwarf: &Dwarf<Reader>, id: DwoId) -> Result<Option<Dwarf<Reader>>, Damage> {
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
-        let start = header.offset().0;
+        let part = extent(&header);
         if dwarf.unit(header)?.dwo_id == Some(id) {
-            dwarf.debug_info = gimli::Section::reader(&dwarf.debug_info).range_from(start..).into();
-            return Ok(true);
+            return Ok(Some(narrowed(dwarf, part)));
         }
     }
-    Ok(false)
+    Ok(None)
 }

@@ -32,6 +32,8 @@ impl Unit {
 
 struct LazyUnit {
     header: UnitHeader<Reader>,
+    /// Whether `.debug_aranges` has given its addresses.
+    is_indexed: bool,
     unit: OnceCell<Result<Rc<Unit>, Damage>>,
 }
 
@@ -45,37 +47,54 @@ pub struct Units {
 }
 
 impl Units {
+    /// Reads the units' headers, and `.debug_aranges`. Only a unit that is not listed there is opened.
     pub fn list(dwarf: &Arc<Dwarf<Reader>>) -> Result<Self, Damage> {
-        let mut list = Self {
-            dwarf: dwarf.clone(),
-            units: Vec::new(),
-            index_by_address: Ranges::default(),
-            damage: None,
-        };
+        let mut units = Vec::new();
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
-            if let Err(error) = list.index_addresses(header.clone()) {
+            units.push(LazyUnit { header, is_indexed: false, unit: OnceCell::new() });
+        }
+        let mut list = Self { dwarf: dwarf.clone(), units, index_by_address: Ranges::default(), damage: None };
+        list.damage = list.index_listed_units().err().map(Damage::from);
+        for index in 0..list.units.len() {
+            if let Err(error) = list.index_unlisted_unit(index) {
                 list.damage.get_or_insert(error.into());
             }
-            list.units.push(LazyUnit { header, unit: OnceCell::new() });
         }
         Ok(list)
     }
 
-    fn index_addresses(&mut self, header: UnitHeader<Reader>) -> gimli::Result<()> {
-        let unit = self.dwarf.unit(header)?;
-        let mut ranges = self.dwarf.unit_ranges(&unit)?;
-        while let Some(range) = ranges.next()? {
-            // Linkers leave code that they have dropped at address 0 or 1.
-            if range.begin > 1 {
-                self.index_by_address.insert(
-                    range.begin,
-                    range.end.saturating_sub(range.begin),
-                    self.units.len(),
-                );
+    fn index_listed_units(&mut self) -> gimli::Result<()> {
+        let mut lists = self.dwarf.debug_aranges.headers();
+        while let Some(list) = lists.next()? {
+            let Some(index) = self.index_at(list.debug_info_offset()) else { continue };
+            let mut entries = list.entries();
+            while let Some(entry) = entries.next()? {
+                self.add_range(entry.range(), index);
             }
+            self.units[index].is_indexed = true;
         }
         Ok(())
+    }
+
+    fn index_unlisted_unit(&mut self, index: usize) -> gimli::Result<()> {
+        let LazyUnit { header, is_indexed: false, .. } = &self.units[index] else { return Ok(()) };
+        let mut ranges = self.dwarf.unit_ranges(&self.dwarf.unit(header.clone())?)?;
+        while let Some(range) = ranges.next()? {
+            self.add_range(range, index);
+        }
+        Ok(())
+    }
+
+    fn add_range(&mut self, range: gimli::Range, index: usize) {
+        // Linkers leave code that they have dropped at address 0 or 1.
+        if range.begin > 1 {
+            self.index_by_address.insert(range.begin, range.end.saturating_sub(range.begin), index);
+        }
+    }
+
+    fn index_at(&self, offset: DebugInfoOffset) -> Option<usize> {
+        self.units.partition_point(|unit| unit.header.offset().0 <= offset.0).checked_sub(1)
     }
 
     /// The unit that describes the code at `address`, if any does.
@@ -85,7 +104,7 @@ impl Units {
 
     /// The unit that holds the entry at `offset`, and where in it the entry lies.
     pub fn at_offset(&self, offset: DebugInfoOffset) -> Option<(Rc<Unit>, UnitOffset)> {
-        let index = self.units.partition_point(|unit| unit.header.offset().0 <= offset.0).checked_sub(1)?;
+        let index = self.index_at(offset)?;
         Some((self.get(index).ok()?, offset.to_unit_offset(&self.units[index].header)?))
     }
 
@@ -94,7 +113,7 @@ impl Units {
     }
 
     fn get(&self, index: usize) -> Result<Rc<Unit>, Damage> {
-        let LazyUnit { header, unit } = &self.units[index];
+        let LazyUnit { header, unit, .. } = &self.units[index];
         unit.get_or_init(|| Unit::read(&self.dwarf, header.clone())).clone()
     }
 }

@@ -51,8 +51,9 @@ impl<'a> Cursor<'a> {
 
     /// An address in the instruction that the frame is running. A return address is already past the call,
     /// and may be in another line or function.
+    #[inline]
     pub fn instruction(&self) -> u64 {
-        self.program_counter - u64::from(!self.was_interrupted)
+        self.program_counter.wrapping_sub(u64::from(!self.was_interrupted))
     }
 
     /// Moves to the caller, given the rule for [`Self::instruction`]. After any other outcome the walk is over.
@@ -88,59 +89,66 @@ impl<'a> Cursor<'a> {
                 expression.evaluate(None, &self.registers, &self.stack)?
             }
         };
-        let return_address =
-            architecture.without_signature(self.recover(&rule.return_address, frame_address)?);
+        let return_address = self.recover(&rule.return_address, frame_address, &self.registers)?;
+        let return_address = architecture.without_signature(return_address);
         if return_address == 0 && !rule.is_signal_frame() {
             return Ok(Step::Root);
         }
-        let mut caller = self.registers.clone();
-        caller.set(architecture.stack_pointer(), Some(frame_address));
-        if let Some(link) = architecture.link_register() {
-            // The call overwrote it. Only a rule that has it saved can bring it back.
-            caller.set(link, None);
-        }
-        for (register, recovery) in &rule.registers {
-            match self.recover(recovery, frame_address) {
-                // An epilogue has popped it already; compilers do not bother to say so.
-                Err(Unavailable::BelowCopy) => {}
-                value => caller.set(*register, value.ok()),
-            }
-        }
-        caller.set(architecture.program_counter(), Some(return_address));
-        self.check_progress(&caller)?;
-        self.registers = caller;
+        let callee_stack_pointer = self.stack_pointer()?;
+        self.restore_registers(rule, frame_address);
+        self.registers.set(architecture.program_counter(), Some(return_address));
+        self.check_progress(callee_stack_pointer)?;
         self.program_counter = return_address;
         self.was_interrupted = rule.is_signal_frame();
         Ok(Step::Caller)
     }
 
+    /// Replaces the registers with the caller's.
     #[inline]
-    fn recover(&self, recovery: &Recovery, frame_address: u64) -> Result<u64, Unavailable> {
-        let evaluate =
-            |expression: &Expression| expression.evaluate(Some(frame_address), &self.registers, &self.stack);
+    fn restore_registers(&mut self, rule: &Rule, frame_address: u64) {
+        // Most rules only load from the stack. The others must see the registers as they were.
+        let only_loads = rule.registers.iter().all(|(_, recovery)| matches!(recovery, Recovery::SavedAt(_)));
+        let callee = (!only_loads).then(|| Box::new(self.registers.clone()));
+        self.registers.set(self.architecture.stack_pointer(), Some(frame_address));
+        if let Some(link) = self.architecture.link_register() {
+            // The call overwrote it. Only a rule that has it saved can bring it back.
+            self.registers.set(link, None);
+        }
+        for (register, recovery) in &rule.registers {
+            match self.recover(recovery, frame_address, callee.as_deref().unwrap_or(&self.registers)) {
+                // An epilogue has popped it already; compilers do not bother to say so.
+                Err(Unavailable::BelowCopy) => {}
+                value => self.registers.set(*register, value.ok()),
+            }
+        }
+    }
+
+    #[inline]
+    fn recover(&self, recovery: &Recovery, frame_address: u64, callee: &Registers) -> Result<u64, Unavailable> {
+        let evaluate = |expression: &Expression| expression.evaluate(Some(frame_address), callee, &self.stack);
         match recovery {
             Recovery::SavedAt(offset) => self.stack.word_at(frame_address.wrapping_add_signed(*offset)),
             Recovery::SavedAtExpression(expression) => self.stack.word_at(evaluate(expression)?),
-            Recovery::InRegister(register) => self.registers.get(*register).ok_or(Unavailable::Unknown),
+            Recovery::InRegister(register) => callee.get(*register).ok_or(Unavailable::Unknown),
             Recovery::FrameAddressPlus(offset) => Ok(frame_address.wrapping_add_signed(*offset)),
             Recovery::Expression(expression) => evaluate(expression),
             Recovery::Undefined => Err(Unavailable::Unknown),
         }
     }
 
+    /// Only a signal frame loads the stack pointer, so if it is unknown, that frame was not all copied.
+    #[inline]
+    fn stack_pointer(&self) -> Result<u64, Unavailable> {
+        self.registers.get(self.architecture.stack_pointer()).ok_or(Unavailable::AboveCopy)
+    }
+
     /// A caller lies further up the copied stack, with a few exceptions that must not repeat for ever.
     #[inline]
-    fn check_progress(&mut self, caller: &Registers) -> Result<(), Unavailable> {
-        let stack_pointer = self.architecture.stack_pointer();
-        let from = self.registers.get(stack_pointer).ok_or(Unavailable::Unknown)?;
-        let to = caller.get(stack_pointer).ok_or(Unavailable::AboveCopy)?;
-        if to <= from || self.stack.word_at(from).is_err() {
+    fn check_progress(&mut self, callee_stack_pointer: u64) -> Result<(), Unavailable> {
+        let was_in_copy = callee_stack_pointer.wrapping_sub(self.stack.start) < self.stack.bytes.len() as u64;
+        if self.stack_pointer()? <= callee_stack_pointer || !was_in_copy {
             self.steps_without_progress += 1;
         }
-        if self.steps_without_progress > MAX_STEPS_WITHOUT_PROGRESS {
-            Err(Unavailable::Unknown)
-        } else {
-            Ok(())
-        }
+        if self.steps_without_progress > MAX_STEPS_WITHOUT_PROGRESS { Err(Unavailable::Unknown) } else { Ok(()) }
     }
 }

@@ -51,26 +51,31 @@ impl UnwindTables {
 
     /// The rule for the instruction at `offset` in the file, if one is known.
     pub fn rule(&mut self, offset: u64, architecture: Architecture) -> Option<Rule> {
-        if let Some(layout) = architecture.signal_return() {
-            // A handler's return address, less one, is just before the code.
-            let starts = [offset, offset.saturating_add(1)];
-            let code_at = |start: u64| self.code.bytes.get(usize::try_from(start).ok()?..);
-            if starts.into_iter().filter_map(code_at).any(|code| code.starts_with(layout.code)) {
-                return Some(Rule::signal_return(architecture, &layout));
-            }
-        }
         let address = self.code.address_of(offset)?;
+        let recorded = self.recorded_rule(address);
+        // Old arm64 kernels have a rule for the signal frame, but one that skips the interrupted function.
+        if recorded.as_ref().is_some_and(|rule| !rule.is_signal_frame()) {
+            return recorded;
+        }
+        let in_stub = || self.is_in_linkage_table(address).then(|| Rule::just_called(architecture));
+        self.signal_return_rule(offset, architecture).or(recorded).or_else(in_stub)
+    }
+
+    fn recorded_rule(&mut self, address: u64) -> Option<Rule> {
         if let Ok(Some(entries)) = &mut self.eh_frame
             && let Some(rule) = entries.rule(address, &mut self.context)
         {
             return Some(rule);
         }
-        if let Ok(Some(entries)) = LazyCell::force_mut(&mut self.debug_frame)
-            && let Some(rule) = entries.rule(address, &mut self.context)
-        {
-            return Some(rule);
-        }
-        self.is_in_linkage_table(address).then(|| Rule::just_called(architecture))
+        LazyCell::force_mut(&mut self.debug_frame).as_mut().ok()?.as_mut()?.rule(address, &mut self.context)
+    }
+
+    /// The rule for the code to which a signal handler returns, if that starts at `offset` or just after it.
+    fn signal_return_rule(&self, offset: u64, architecture: Architecture) -> Option<Rule> {
+        let layout = architecture.signal_return()?;
+        let code = self.code.bytes.get(usize::try_from(offset).ok()?..)?;
+        let is_there = code.starts_with(layout.code) || code.get(1..)?.starts_with(layout.code);
+        is_there.then(|| Rule::signal_return(architecture, &layout))
     }
 
     /// Why some rules that were asked for may be missing.

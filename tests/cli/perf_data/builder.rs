@@ -2,16 +2,23 @@
 
 pub const KERNEL: u64 = -128i64 as u64;
 pub const USER: u64 = -512i64 as u64;
+pub const DEFERRED: u64 = -640i64 as u64;
 
 const IN_KERNEL: u16 = 1;
 const IN_USER: u16 = 2;
 
 /// Identifier, instruction pointer, thread, time, call chain, processor and period.
 const SAMPLE_TYPE: u64 = 1 << 16 | 0b1_1010_0111;
-const SAMPLE_ID_ALL: u64 = 1 << 18;
 pub const READ: u64 = 1 << 4;
 pub const CALLCHAIN: u64 = 1 << 5;
+pub const RAW: u64 = 1 << 10;
 pub const BRANCH_STACK: u64 = 1 << 11;
+pub const REGS_USER: u64 = 1 << 12;
+pub const STACK_USER: u64 = 1 << 13;
+
+/// Flags of an event.
+pub const INHERIT: u64 = 1 << 1;
+const SAMPLE_ID_ALL: u64 = 1 << 18;
 
 /// Where samples have branches, they are the call stack, as under `--call-graph lbr`.
 const BRANCH_CALL_STACK: u64 = 1 << 11;
@@ -39,6 +46,10 @@ pub fn framed(kind: u32, misc: u16, body: &[u8]) -> Vec<u8> {
 pub struct Recording {
     pub records: Vec<u8>,
     pub sample_type: u64,
+    pub flags: u64,
+    /// The user registers that samples have, one bit for each.
+    pub registers: u64,
+    pub is_32_bit: bool,
     /// perf's number for the kind of every event; 1 is software and 2 a tracepoint.
     pub kind: u32,
     events: Vec<String>,
@@ -54,7 +65,10 @@ impl Recording {
         Self {
             records: Vec::new(),
             sample_type: SAMPLE_TYPE,
-            kind: 1,
+flags: SAMPLE_ID_ALL,
+registers: 0,
+is_32_bit: false,
+kind: 1,
             events,
             event: 1,
             pid: 10,
@@ -64,7 +78,8 @@ impl Recording {
     }
 
     pub fn thread(&mut self, pid: u32, tid: u32) -> &mut Self {
-        (self.pid, self.tid) = (pid, tid);
+        self.pid = pid;
+self.tid = tid;
         self
     }
 
@@ -88,7 +103,8 @@ impl Recording {
         pair(self.pid, self.tid)
     }
 
-    fn stamped(&mut self, kind: u32, misc: u16, fields: &[u64], tail: &[u8]) -> &mut Self {
+    /// A record of the kernel's, other than a sample.
+    pub fn stamped(&mut self, kind: u32, misc: u16, fields: &[u64], tail: &[u8]) -> &mut Self {
         self.time += 1;
         let stamp = words(&[self.task(), self.time, 0, self.event]);
         self.raw(kind, misc, &[&words(fields), tail, &stamp].concat())
@@ -148,10 +164,27 @@ impl Recording {
         self.raw(9, IN_USER, &words(&[&[self.event, ip, self.task(), self.time, 3, period], rest].concat()))
     }
 
+    /// A sample of `--call-graph dwarf`. `known` gives registers by perf's numbers; the others are 0.
+    pub fn sample_with_stack(&mut self, chain: &[u64], known: &[(u32, u64)], stack: &[u64]) -> &mut Self {
+        let value = |number| known.iter().find(|(own, _)| *own == number).map_or(0, |(_, value)| *value);
+        let values: Vec<u64> = (0..64).filter(|number| self.registers >> number & 1 == 1).map(value).collect();
+        let abi = if self.is_32_bit { 1 } else { 2 };
+        let len = 8 * stack.len() as u64;
+        self.sample_with(0, 1, &[&[chain.len() as u64], chain, &[abi], &values, &[len], stack, &[len]].concat())
+    }
+
+    /// Names the processor, ahead of all other records.
+    pub fn architecture(&mut self, name: &str) -> &mut Self {
+        let name = padded(name);
+        let feature = [&words(&[6])[..], &(name.len() as u32).to_le_bytes(), &name].concat();
+        self.records.splice(..0, framed(80, 0, &feature));
+        self
+    }
+
     fn attr(&self) -> Vec<u8> {
         // Counters are read as a group, with their ids.
-        let mut attr = words(&[pair(self.kind, 128), 0, 1, self.sample_type, 0b1100, SAMPLE_ID_ALL]);
-        attr.extend(words(&[0, 0, 0, BRANCH_CALL_STACK]));
+        let mut attr = words(&[pair(self.kind, 128), 0, 1, self.sample_type, 0b1100, self.flags]);
+        attr.extend(words(&[0, 0, 0, BRANCH_CALL_STACK, self.registers]));
         attr.resize(128, 0);
         attr
     }

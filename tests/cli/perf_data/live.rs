@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::support::{Scratch, total};
 
-const PROGRAM: &str = r#"
+pub const PROGRAM: &str = r#"
 #include <chrono>
 #include <functional>
 #include <map>
@@ -38,20 +38,20 @@ fn recorded(record: &str) -> Scratch {
     scratch
 }
 
-fn output(scratch: &Scratch, script: &str) -> String {
+pub fn output(scratch: &Scratch, script: &str) -> String {
     scratch.shell(script).env("HOME", scratch.path("")).run().warns(&[])
 }
 
-/// Asserts equal totals, and 99.5% of the weight on identical stacks.
+/// Asserts equal totals, and at least `percent` of the weight on identical stacks.
 #[track_caller]
-fn assert_agree(ours: &str, perfs: &str) {
+pub fn assert_agree(ours: &str, perfs: &str, percent: f64) {
     fn rows(folded: &str) -> impl Iterator<Item = (&str, u128)> {
         folded.lines().map(|line| (line.rsplit_once(' ').unwrap().0, total(line)))
     }
     let wanted: HashMap<_, _> = rows(perfs).collect();
     let agreed: u128 = rows(ours).map(|(stack, weight)| weight.min(*wanted.get(stack).unwrap_or(&0))).sum();
     assert_eq!(total(ours), total(perfs));
-    assert!(agreed > 0 && agreed * 1000 >= total(perfs) * 995, "ours:\n{ours}\nperf's:\n{perfs}");
+    assert!(agreed > 0 && agreed as f64 * 100.0 >= total(perfs) as f64 * percent, "ours:\n{ours}\nperf's:\n{perfs}");
 }
 
 #[test]
@@ -75,19 +75,20 @@ fn recordings_fold_as_perf_script_prints_them() {
         assert_agree(
             &output(&scratch, &format!("stack-collapse-perf --reader direct {flags} perf.data")),
             &perfs,
+99.5,
         );
     }
 }
 
 #[test]
 #[ignore = "needs perf and g++"]
-fn dwarf_recordings_go_through_perf() {
+fn perf_reads_a_recording_when_asked_to() {
     for record in ["./work", "-o - ./work >perf.data"] {
         let scratch = recorded(&format!("-e cpu-clock -F 99 --call-graph dwarf {record}"));
         let perfs = output(&scratch, "perf script -i perf.data | stack-collapse-perf");
         assert!(perfs.contains("fill"), "{perfs}");
-        assert_eq!(output(&scratch, "stack-collapse-perf perf.data"), perfs);
-        assert_eq!(output(&scratch, "cat perf.data | stack-collapse-perf"), perfs);
+        assert_eq!(output(&scratch, "stack-collapse-perf --reader perf perf.data"), perfs);
+        assert_eq!(output(&scratch, "cat perf.data | stack-collapse-perf --reader perf"), perfs);
     }
 }
 
@@ -107,7 +108,8 @@ fn json_is_what_perf_data_convert_writes() {
     let ours = parse("stack-to-json --format perf perf.data");
     let perfs = parse("perf data convert -i perf.data --to-json perf.json; cat perf.json");
     assert_eq!(ours["headers"], perfs["headers"]);
-    let (ours, perfs) = (ours["samples"].as_array().unwrap(), perfs["samples"].as_array().unwrap());
+    let ours = ours["samples"].as_array().unwrap();
+let perfs = perfs["samples"].as_array().unwrap();
     let same = ours.iter().zip(perfs).filter(|(ours, perfs)| ours == perfs).count();
     assert!(ours.len() == perfs.len() && same * 100 >= perfs.len() * 99, "{same} of {} agree", perfs.len());
 }

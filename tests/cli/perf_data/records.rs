@@ -1,6 +1,6 @@
 //! What each kind of record does to the samples after it.
 
-use super::builder::{CALLCHAIN, KERNEL, READ, Recording, USER};
+use super::builder::{CALLCHAIN, DEFERRED, INHERIT, KERNEL, RAW, READ, Recording, USER, words};
 use super::{fold, started};
 
 #[test]
@@ -144,4 +144,81 @@ fn weight_survives_more_addresses_than_are_held_at_once() {
         recording.sample(3, &strays.chain([0x1000]).collect::<Vec<_>>()).round();
     }
     assert_eq!(fold(&recording, "").ok(), format!("app;a{} 420\n", ";[unknown]".repeat(8000)));
+}
+
+#[test]
+fn samples_that_the_users_filter_dropped_are_not_lost() {
+    let mut recording = started(&["cycles"]);
+    recording.sample(1, &[0x1000]).stamped(13, 1 << 15, &[900], b"");
+    assert_eq!(fold(&recording, "").ok(), "app;a 1\n");
+    fold(recording.stamped(13, 0, &[7], b""), "").warns(&["lost 7 samples"]);
+}
+
+#[test]
+fn inherited_counters_run_apart_in_each_thread() {
+    let mut recording = started(&["cycles"]);
+    recording.sample_type |= READ;
+    recording.fork(10, 11).comm("worker");
+    for (tid, total) in [(10, 100), (11, 130), (10, 200), (11, 260)] {
+        recording.thread(10, tid).sample_with(0, 1, &[1, total, 1, 1, 0x1000]);
+    }
+    assert_eq!(fold(&recording, "").ok(), "app;a 170\nworker;a 90\n");
+    recording.flags |= INHERIT;
+    assert_eq!(fold(&recording, "").ok(), "app;a 200\nworker;a 260\n");
+}
+
+#[test]
+fn an_off_cpu_sample_has_its_fields_in_its_payload() {
+    let mut recording = started(&["offcpu-time"]);
+    recording.sample_type = recording.sample_type & !CALLCHAIN | RAW;
+    let fields = words(&[10 << 32 | 10, 5000, 3, USER, 0x1000, 0x2000, 0]);
+    let payload = [&(fields.len() as u32 + 4).to_le_bytes(), &fields[..], &[0; 4]].concat();
+    let payload: Vec<u64> = payload.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
+    // The totals that perf writes at the end have a time that is made up.
+    recording.thread(0, 0).sample_with(0, 0, &payload).at(u64::MAX << 32).sample_with(0, 0, &payload);
+    assert_eq!(fold(&recording, "--during ..1s").ok(), "app;b;a 10000\n");
+}
+
+#[test]
+fn deferred_user_frames_complete_their_samples_in_time_order() {
+    let mut recording = started(&["cycles"]);
+    recording.kernel_symbol(0x9000, 0x10, "in_kernel").fork(10, 11).comm("other");
+    let deferred = |cookie| [KERNEL, 0x9000, DEFERRED, cookie];
+    recording.thread(10, 10).sample(1, &deferred(7));
+    recording.thread(10, 11).sample(2, &[USER, 0x3000]).sample(4, &deferred(7));
+    recording.thread(10, 10).sample(8, &deferred(7)).stamped(22, 2, &[7, 2, 0x1000, 0x2000], b"");
+    // The frames for the first of these were lost.
+    recording.sample(16, &deferred(8)).sample(32, &deferred(9)).stamped(22, 2, &[9, 1, 0x3000], b"");
+    assert_eq!(
+        fold(&recording, "--timeline").ok(),
+        "app;b;a;in_kernel 1\nother;c 2\nother;[unknown];in_kernel 4\napp;b;a;in_kernel 8\n\
+         app;[unknown];in_kernel 16\napp;c;in_kernel 32\n"
+    );
+}
+
+#[test]
+fn the_halves_of_a_hybrid_processor_add_up() {
+    let mut recording = started(&["cpu_atom/cycles/P", "cpu_core/cycles/P"]);
+    recording.sample(1, &[0x1000]).event(2).sample(2, &[0x1000]).sample(4, &[0x2000]);
+    assert_eq!(fold(&recording, "").ok(), "app;a 3\napp;b 4\n");
+}
+
+#[test]
+fn chains_that_lack_callers_are_reported_from_a_third() {
+    let mut recording = started(&["cycles"]);
+    for _ in 0..10 {
+        recording.sample(1, &[USER, 0x1000, 0x2000]).sample(1, &[USER, 0x1000, 0x2000, 0xdead]).sample(1, &[USER, 0x1000]);
+    }
+    recording.sample(1, &[USER, 0x1000, 0x2000]);
+    fold(&recording, "").ok();
+    recording.sample(1, &[USER, 0x1000, 0xdead]);
+    fold(&recording, "").warns(&["34.4% of the stacks", "--call-graph dwarf", "-fno-omit-frame-pointer"]);
+}
+
+#[test]
+fn samples_keep_their_facts() {
+    let mut recording = started(&["cycles"]);
+    recording.fork(10, 11).comm("pool 1").at(2_000_000).sample(5, &[USER, 0x1010]).thread(10, 10).at(9_000_000).sample(7, &[]);
+    assert_eq!(fold(&recording, "--thread pool --process 10 --cpu 3").ok(), "pool_1;a 5\n");
+    assert_eq!(fold(&recording, "--during 7ms..").ok(), "app 7\n");
 }

@@ -8,6 +8,7 @@ pub mod record;
 mod recording;
 pub mod sample;
 mod stream;
+mod window;
 
 pub use self::fields::words;
 pub use self::recording::{Recording, Source};

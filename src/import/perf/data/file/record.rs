@@ -76,6 +76,7 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// The record that opens `bytes`, or `None` if it is not all there yet.
+    #[inline]
     pub fn first(bytes: &'a [u8], offset: u64) -> Result<Option<Self>, Error> {
         let Some(Prefix { kind, misc, size }) = Prefix::read(bytes) else { return Ok(None) };
         // Android's simpleperf numbers its own records from 32,768.
@@ -107,6 +108,7 @@ pub struct Prefix {
 }
 
 impl Prefix {
+    #[inline]
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let mut fields = Fields(bytes);
         Some(Self { kind: fields.u32()?, misc: fields.u16()?, size: fields.u16()?.into() })

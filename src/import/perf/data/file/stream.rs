@@ -1,43 +1,14 @@
 //! Cuts the data section into records, unpacks the compressed ones, and delivers all in time order.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use zstd::stream::raw::{Decoder, Operation};
 
 use super::header::Header;
 use super::order::Order;
 use super::record::{self, Record, damaged};
+use super::window::Window;
 use crate::error::{Error, Result};
-
-/// Room for several records of the largest size, 64 KiB.
-const WINDOW: usize = 256 << 10;
-
-/// Bytes on their way to being records.
-struct Window {
-    bytes: Vec<u8>,
-    start: usize,
-    end: usize,
-}
-
-impl Window {
-    fn new() -> Self {
-        Self { bytes: vec![0; WINDOW], start: 0, end: 0 }
-    }
-
-    fn held(&self) -> &[u8] {
-        &self.bytes[self.start..self.end]
-    }
-
-    /// Lets `fill` add bytes after those still held, and returns how many it did.
-    fn refill(&mut self, fill: impl FnOnce(&mut [u8]) -> io::Result<usize>) -> io::Result<usize> {
-        self.bytes.copy_within(self.start..self.end, 0);
-        self.end -= self.start;
-        self.start = 0;
-        let got = fill(&mut self.bytes[self.end..])?;
-        self.end += got;
-        Ok(got)
-    }
-}
 
 /// Sends each record to the header, or by way of `order` to `deliver`.
 struct Dispatch<'a, F> {
@@ -47,12 +18,13 @@ struct Dispatch<'a, F> {
 }
 
 impl<F: FnMut(&Header, &Record) -> Result<()>> Dispatch<'_, F> {
-    fn take(&mut self, record: &Record) -> Result<()> {
+    /// `record` is the first unread one of `window`.
+    fn take(&mut self, record: &Record, window: &Window) -> Result<()> {
         if record.kind < record::ATTR {
             let events = &self.header.events;
             match events.all[events.of(record)?].time(record) {
                 None | Some(0 | u64::MAX) => return (self.deliver)(self.header, record),
-                Some(time) => self.order.push(time, record),
+                Some(time) => self.order.push(time, record, window),
             }
         } else if record.kind == record::AUXTRACE {
             return Err(damaged(record.offset, "a hardware trace begins that the header did not announce"));
@@ -76,7 +48,7 @@ struct Unpacker {
 }
 
 impl Unpacker {
-    fn unpack(&mut self, record: &Record, mut take: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+    fn unpack(&mut self, record: &Record, mut take: impl FnMut(&Record, &Window) -> Result<()>) -> Result<()> {
         let mut fields = record.fields();
         let mut packed = match record.kind {
             record::COMPRESSED => Some(record.body),
@@ -95,9 +67,10 @@ impl Unpacker {
             {
                 return Ok(());
             }
-            while let Some(inner) = Record::first(self.window.held(), record.offset)? {
-                take(&inner)?;
-                self.window.start += inner.size();
+let bytes = self.window.buffer.borrow();
+while let Some(inner) = Record::first(&bytes[self.window.unread.clone()], record.offset)? {
+take(&inner, &self.window)?;
+self.window.unread.start += inner.size();
             }
         }
     }
@@ -105,7 +78,8 @@ impl Unpacker {
 
 /// How the records came to an end.
 pub enum Ending {
-    Whole,
+    /// With a whole record, at this offset.
+    Whole(u64),
     /// In the middle of the record at this offset.
     Cut(u64),
 }
@@ -124,31 +98,32 @@ pub fn read(
     // Tracepoint formats follow their record, outside its size.
     let mut to_skip = 0;
     while window.refill(|room| source.read(room))? > 0 {
+let bytes = window.buffer.borrow();
         loop {
-            let skipped = window.held().len().min(to_skip);
-            window.start += skipped;
+            let skipped = window.unread.len().min(to_skip);
+            window.unread.start += skipped;
             offset += skipped as u64;
             to_skip -= skipped;
-            let Some(record) = Record::first(window.held(), offset)? else { break };
+            let Some(record) = Record::first(&bytes[window.unread.clone()], offset)? else { break };
             match record.kind {
                 record::COMPRESSED | record::COMPRESSED2 => {
                     let unpacker = match &mut unpacker {
                         Some(unpacker) => unpacker,
                         none => none.insert(Unpacker { decoder: Decoder::new()?, window: Window::new() }),
                     };
-                    unpacker.unpack(&record, |inner| dispatch.take(inner))?;
+                    unpacker.unpack(&record, |inner, window| dispatch.take(inner, window))?;
                 }
                 record::TRACING_DATA => to_skip = trailer_len(&record)?,
-                _ => dispatch.take(&record)?,
+                _ => dispatch.take(&record, &window)?,
             }
             offset += record.size() as u64;
-            window.start += record.size();
+            window.unread.start += record.size();
         }
     }
     dispatch.order.finish(|record| (dispatch.deliver)(dispatch.header, record))?;
-    let unpacked_left = unpacker.is_some_and(|unpacker| !unpacker.window.held().is_empty());
-    Ok(if window.held().is_empty() && to_skip == 0 && !unpacked_left {
-        Ending::Whole
+    let unpacked_left = unpacker.is_some_and(|unpacker| !unpacker.window.unread.is_empty());
+    Ok(if window.unread.is_empty() && to_skip == 0 && !unpacked_left {
+        Ending::Whole(offset)
     } else {
         Ending::Cut(offset)
     })

@@ -74,7 +74,10 @@ impl Unwinder {
                 break Step::Lost;
             }
         };
-        stack.push(machine.unknown_callers());
+        // A leaf in no mapping, as during an exec, already reads as unknown.
+ if stack.last().is_some_and(|&last| machine.places.get(last).library.is_some()) {
+stack.push(machine.unknown_callers());
+}
         ending
     }
 
