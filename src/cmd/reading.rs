@@ -213,6 +213,7 @@ fn naming(args: &Args) -> Naming {
     Naming {
         lines: args.has(&LINES) || args.has(&SRCLINE),
         addresses: args.has(&ADDRS),
+        drops_inlined: args.last_of(&[&INLINE, &NO_INLINE]) == Some(NO_INLINE.long),
         marks: Marks { kernel: all || args.has(&KERNEL), jit: all || args.has(&JIT), inlined: all },
         root: if args.has(&NO_COMM) { Root::Hidden } else { Root::ByFormat },
         ids: match (args.has(&TID), args.has(&PID)) {

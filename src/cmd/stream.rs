@@ -133,7 +133,9 @@ impl Loader {
         let mut stream = Stream { loader: self, new_filter, consume, columns: None, stopped: false };
         for path in paths {
             self.with_input(path, |input, format| {
-                let passes = import::is_folded(format) && self.plan.naming.skip_after.is_empty();
+                let passes = import::is_folded(format)
+                    && self.plan.naming.skip_after.is_empty()
+                    && !self.plan.naming.drops_inlined;
                 if passes { stream.pass(input, format) } else { stream.fold_and_pass(input, format) }
             })?;
             if stream.stopped {

@@ -21,6 +21,8 @@ pub struct Namer {
     found_keys: Vec<bool>,
     /// By frame, whether `skip_after` names it. It ends at the last frame that is so named.
     is_new_root: Vec<bool>,
+    /// The one id that all frames get which are to be left out.
+    dropped: Option<FrameId>,
     longest_name: usize,
     sample_labels: Vec<(LabelId, LabelRoot)>,
 }
@@ -42,6 +44,7 @@ impl Namer {
             thread_roots: Vec::new(),
             label_roots: Vec::new(),
             is_new_root: Vec::new(),
+            dropped: None,
             longest_name: 0,
             sample_labels: Vec::new(),
         }
@@ -57,6 +60,10 @@ impl Namer {
     }
 
     pub fn frame(&mut self, catalog: &mut Catalog, frame: &Frame) -> FrameId {
+        if frame.inlined && self.naming.drops_inlined {
+            // No frame that is shown has an empty name.
+            return *self.dropped.get_or_insert_with(|| catalog.add_name(b""));
+        }
         let name = self.naming.frame_name(frame, self.style);
         if frame.is_id {
             return self.root(catalog, &name, Role::Thread);
@@ -141,7 +148,10 @@ impl Namer {
         }
         buffer.extend(thread);
         let mut stack = sample.stack;
-        if !buffer.is_empty() {
+        if let Some(dropped) = self.dropped {
+            buffer.extend(stack.iter().filter(|&&frame| frame != dropped));
+            stack = buffer;
+        } else if !buffer.is_empty() {
             buffer.extend_from_slice(stack);
             stack = buffer;
         }

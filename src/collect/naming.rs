@@ -12,6 +12,8 @@ pub struct Naming {
     pub lines: bool,
     /// Show the address of a frame that has no function.
     pub addresses: bool,
+    /// Leave out the frames of inlined functions.
+    pub drops_inlined: bool,
     pub marks: Marks,
     pub root: Root,
     pub ids: Ids,
@@ -55,7 +57,7 @@ impl Naming {
     pub(super) fn needs(&self) -> Facts {
         Facts::SOURCE.when(self.lines)
             | Facts::UNNAMED_ADDRESS.when(self.addresses)
-            | Facts::KIND.when(self.marks != Marks::default())
+            | Facts::KIND.when(self.marks != Marks::default() || self.drops_inlined)
             | Facts::THREAD.when(self.root == Root::Alone)
             | (Facts::THREAD | Facts::PID).when(self.ids != Ids::None)
             | Facts::TID.when(self.ids == Ids::Thread)

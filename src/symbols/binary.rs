@@ -48,18 +48,13 @@ impl Binary {
         self.symbols.find(offset)
     }
 
-    /// The function at `offset`, then those inlined into it. Debug information only adds to the symbol,
-    /// so the first has the same name at any level of detail.
+    /// The function at `offset`, then those inlined into it.
     pub fn functions(&mut self, offset: u64) -> Vec<Function> {
-        let mut functions = match (&mut self.debug_info, self.code.address_of(offset)) {
+        let described = match (&mut self.debug_info, self.code.address_of(offset)) {
             (Some(debug_info), Some(address)) => debug_info.functions(address, self.detail),
             _ => Vec::new(),
         };
-        if functions.is_empty() {
-            functions.push(Function::default());
-        }
-        functions[0].name = self.symbol(offset);
-        functions
+        Function::under_symbol(self.symbol(offset), described)
     }
 
     /// Why some names, inlined frames or lines that were asked for may be missing.

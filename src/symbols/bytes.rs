@@ -1,13 +1,25 @@
 //! The content of a file or of an unpacked section, shared by all that is parsed from it.
 
+use std::borrow::Cow;
 use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, SeekFrom};
 use std::ops::Deref;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::sys::text::until_nul;
+
+/// From this size, single strings are read from the file. Touching a mapping brings in 64 KiB at a time, so a
+/// few thousand names would keep all of a table of tens of megabytes in memory.
+const LARGE_FILE: usize = 32 << 20;
+
 #[derive(Debug)]
 enum Storage {
-    Mapped(memmap2::Mmap),
+    Mapped {
+        mapping: memmap2::Mmap,
+        /// Kept open only if it is large.
+        file: Option<File>,
+    },
     Owned(Vec<u8>),
 }
 
@@ -29,7 +41,23 @@ impl Bytes {
         // SAFETY: the mapping is only read, as plain bytes. Linkers and package managers replace a
         // binary rather than write into it.
         let mapping = unsafe { memmap2::Mmap::map(&file) }.ok()?;
-        Some(Self(Rc::new(Storage::Mapped(mapping))))
+        let file = (mapping.len() >= LARGE_FILE).then_some(file);
+        Some(Self(Rc::new(Storage::Mapped { mapping, file })))
+    }
+
+    /// The bytes from `offset` up to a NUL; none if the offset is past the end.
+    pub fn string_at(&self, offset: usize) -> Cow<'_, [u8]> {
+        let read = |mut file: &File| {
+            file.seek(SeekFrom::Start(offset as u64)).ok()?;
+            let mut string = Vec::new();
+            BufReader::with_capacity(512, file).read_until(0, &mut string).ok()?;
+            string.pop_if(|last| *last == 0);
+            Some(string)
+        };
+        match &*self.0 {
+            Storage::Mapped { file: Some(file), .. } => read(file).unwrap_or_default().into(),
+            _ => until_nul(self.get(offset..).unwrap_or_default()).into(),
+        }
     }
 }
 
@@ -44,7 +72,7 @@ impl Deref for Bytes {
 
     fn deref(&self) -> &[u8] {
         match &*self.0 {
-            Storage::Mapped(mapping) => mapping,
+            Storage::Mapped { mapping, .. } => mapping,
             Storage::Owned(bytes) => bytes,
         }
     }

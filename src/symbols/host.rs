@@ -29,7 +29,12 @@ pub fn runs_kernel(recorded: &Kernel) -> bool {
     }
 }
 
-pub fn kernel_build_id() -> Option<Vec<u8>> {
+/// The build id of a recording's kernel. On a pipe it has none, but may be of the running kernel.
+pub fn recorded_build_id(recorded: &Kernel) -> Option<Vec<u8>> {
+    recorded.build_id.clone().or_else(|| kernel_build_id().filter(|_| runs_kernel(recorded)))
+}
+
+fn kernel_build_id() -> Option<Vec<u8>> {
     let bytes = fs::read("/sys/kernel/notes").ok()?;
     let endian = Endianness::default();
     let mut notes =

@@ -106,7 +106,7 @@ fn sources(search: &Search, kernel: &Kernel, part: Part) -> Vec<PathBuf> {
         return vec![given.clone()];
     }
     let is_running = host::runs_kernel(kernel);
-    let id = kernel.build_id.clone().or_else(|| host::kernel_build_id().filter(|_| is_running));
+    let id = host::recorded_build_id(kernel);
     let mut sources = id.map(|id| search.in_perf_caches(&id, "kallsyms")).unwrap_or_default();
     sources.retain(|path| path.is_file());
     if is_running {

@@ -24,6 +24,8 @@ mod host;
 mod jit;
 #[cfg(feature = "symbols")]
 mod kallsyms;
+#[cfg(feature = "symbols")]
+mod kernel;
 mod library;
 #[cfg(feature = "symbols")]
 mod list_file;

@@ -64,6 +64,16 @@ pub struct Function {
     pub inlined: bool,
 }
 
+impl Function {
+    /// The functions that debug information describes at a position, if any, with the symbol there as the name
+    /// of the outermost. So that one has the same name at any level of detail.
+    pub(super) fn under_symbol(symbol: Option<Rc<[u8]>>, mut described: Vec<Self>) -> Vec<Self> {
+        described.resize(described.len().max(1), Self::default());
+        described[0].name = symbol;
+        described
+    }
+}
+
 #[derive(Clone)]
 pub struct SourceLine {
     /// The whole path, as the compiler knew it.

@@ -93,6 +93,25 @@ impl Search {
         Ok(Files { code, symbols: None, debug: None, local_path: PathBuf::new() })
     }
 
+    /// The kernel's own ELF file with debug information, from where distributions and builds put it.
+    pub fn vmlinux(&self, id: &[u8], release: Option<&[u8]>) -> Option<Image> {
+        let by_release = [
+            "/usr/lib/debug/boot/vmlinux-@",
+            "/usr/lib/debug/lib/modules/@/vmlinux",
+            "/lib/modules/@/build/vmlinux",
+            "/boot/vmlinux-@",
+        ];
+        let mut places = self.debug_files_by_id(id);
+        places.extend(self.in_perf_caches(id, "elf"));
+        if let Some(release) = release {
+            places.extend(by_release.map(|pattern| self.local(&pattern.as_bytes().replace("@", release))));
+        }
+        places
+            .iter()
+            .filter_map(|place| Image::open(place))
+            .find(|image| image.has_debug_info && is_build(image, id))
+    }
+
     /// Where the file that `.gnu_debuglink` names may be.
     fn linked_places(&self, path: &[u8], link: &[u8]) -> [PathBuf; 3] {
         let folder = path.rsplit_once_str("/").map_or(&b"."[..], |(folder, _)| folder);

@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use super::binary::Binary;
 use super::jit::JitMap;
 use super::kallsyms::{Kallsyms, Part};
+use super::kernel::KernelNames;
 use super::library::{Kernel, Library, LibraryKind};
 use super::query::{Detail, Function, LibraryId, Position, Search};
 
@@ -19,7 +20,7 @@ enum Names {
     NotLoaded,
     Binary(Box<Binary>),
     Jit(JitMap),
-    Kernel(Kallsyms),
+    Kernel(Box<KernelNames>),
     /// A module whose own file is not to be had.
     ModuleList,
     None,
@@ -81,7 +82,7 @@ impl Symbolizer {
                 None => None,
             },
             (Names::Jit(map), _) => map.find(number),
-            (Names::Kernel(list), _) => list.find(number),
+            (Names::Kernel(kernel), _) => return kernel.functions(number),
             (Names::ModuleList, _) => self.find_in_module_list(id, number),
             (_, LibraryKind::Generated) => Some(entry.library.path[..].into()),
             (Names::None | Names::NotLoaded, _) => None,
@@ -94,14 +95,13 @@ impl Symbolizer {
     pub fn functions_returned_to(&mut self, id: LibraryId, offset: u64) -> Vec<Function> {
         let wants_detail = self.detail != Detail::default();
         let entry = self.loaded(id);
-        if wants_detail
-            && let (Names::Binary(binary), LibraryKind::File { .. }) = (&mut entry.names, entry.library.kind)
-        {
-            let name = binary.symbol(offset);
-            let call = binary.functions(offset.saturating_sub(1));
-            return if call[0].name == name { call } else { vec![Function { name, ..Function::default() }] };
-        }
-        self.functions(id, Position::Offset(offset))
+        let name = match (&mut entry.names, entry.library.kind) {
+            (Names::Binary(binary), LibraryKind::File { .. }) if wants_detail => binary.symbol(offset),
+            (Names::Kernel(kernel), _) if wants_detail => kernel.symbol(offset),
+            _ => return self.functions(id, Position::Offset(offset)),
+        };
+        let call = self.functions(id, Position::Offset(offset.saturating_sub(1)));
+        if call[0].name == name { call } else { Function::under_symbol(name, Vec::new()) }
     }
 
     /// One line for each library whose names were asked for, and are missing or in doubt.
@@ -114,12 +114,16 @@ impl Symbolizer {
             }
         }
         let doubt = |Entry { library, names }: &Entry| {
-            let Names::Binary(binary) = names else { return None };
+            let damage = match names {
+                Names::Binary(binary) => binary.damage(),
+                Names::Kernel(kernel) => kernel.damage(),
+                _ => return None,
+            };
             let doubt = if files_at_path.get(&library.path[..]) > Some(&1) {
                 "may have wrong names: several files ran under this path (see perf's --buildid-mmap)"
                     .to_owned()
             } else {
-                format!("may lack frames or lines: its debug information is unusable ({})", binary.damage()?)
+                format!("may lack frames or lines: its debug information is unusable ({})", damage?)
             };
             Some((library.path.clone(), doubt))
         };
@@ -171,7 +175,11 @@ impl Symbolizer {
                 return Ok(Names::Jit(JitMap::read(&self.search.local(path)).ok_or("the file is missing")?));
             }
             LibraryKind::Kernel => {
-                return Kallsyms::load(&self.search, &self.kernel, Part::Kernel).map(Names::Kernel);
+                return Ok(Names::Kernel(Box::new(KernelNames::load(
+                    &self.search,
+                    &self.kernel,
+                    self.detail,
+                )?)));
             }
             LibraryKind::Generated | LibraryKind::Data => return Ok(Names::None),
         };

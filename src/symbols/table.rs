@@ -7,7 +7,6 @@ use ahash::HashMap;
 
 use super::bytes::Bytes;
 use super::demangle::demangle;
-use crate::sys::text::until_nul;
 
 const PAGE: u64 = 4096;
 
@@ -102,15 +101,13 @@ impl Table {
 
 /// The end and the name of the best of the symbols at one address. As perf does, this prefers one with a
 /// size, then the strongest binding, the fewest leading underscores, the longest name, and the first listed.
-fn choose(text: &[u8], aliases: &[Symbol]) -> (u64, Rc<[u8]>) {
+fn choose(text: &Bytes, aliases: &[Symbol]) -> (u64, Rc<[u8]>) {
     let standing = |symbol: &Symbol| (symbol.end > symbol.start, symbol.binding);
     let best = aliases.iter().map(standing).max();
     let spelled = aliases
         .iter()
         .filter(|symbol| Some(standing(symbol)) == best)
-        .map(|symbol| (symbol.end, demangle(until_nul(text.get(symbol.name_start..).unwrap_or_default()))));
+        .map(|symbol| (symbol.end, Rc::<[u8]>::from(demangle(&text.string_at(symbol.name_start)))));
     let underscores = |name: &[u8]| name.iter().take_while(|&&byte| byte == b'_').count();
-    let (end, name) =
-        spelled.min_by_key(|(_, name)| (underscores(name), Reverse(name.len()))).unwrap_or_default();
-    (end, name.as_ref().into())
+    spelled.min_by_key(|(_, name)| (underscores(name), Reverse(name.len()))).unwrap_or_default()
 }

@@ -50,7 +50,7 @@ impl DebugInfo {
         let supplement = dwarf.sup.as_ref().map(Units::list).transpose()?;
         Ok(Self {
             dwarf,
-contexts: HashMap::default(),
+            contexts: HashMap::default(),
             damage: damage.or(main.damage.take()),
             units: UnitFiles { main, supplement },
             split_files: SplitFiles::new(binary_path, &image.path, search),
@@ -75,7 +75,7 @@ contexts: HashMap::default(),
     fn try_functions(&mut self, address: u64, detail: Detail) -> Result<Vec<Function>, Damage> {
         let Some(unit) = self.units.main.at_address(address)? else { return Ok(Vec::new()) };
         let context = self.context(&unit)?;
-self.load_split_units(&context, address)?;
+        self.load_split_units(&context, address)?;
         let unit = unit.entries().dwo_id.and_then(|id| self.split_units.get(&id)).unwrap_or(&unit);
         let mut innermost_first = context.find_frames(address).skip_all_loads()?;
         let mut frames = Vec::new();

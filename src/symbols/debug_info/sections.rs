@@ -7,7 +7,10 @@ use std::sync::Arc;
 
 use addr2line::SplitDwarfLoad;
 use bstr::ByteSlice;
-use gimli::{AbbreviationsCache, AbbreviationsCacheStrategy, Dwarf, DwarfPackage, DwoId, Section, SectionId, UnitHeader};
+use gimli::{
+    AbbreviationsCache, AbbreviationsCacheStrategy, Dwarf, DwarfPackage, DwoId, Section, SectionId,
+    UnitHeader,
+};
 use object::Object;
 
 use crate::symbols::bytes::Reader;
@@ -26,11 +29,10 @@ impl From<gimli::Error> for Damage {
 }
 
 /// Sections on variables, types and macros are large, and are not worth unpacking.
-const NEEDED: [SectionId; 12] = [
+const NEEDED: [SectionId; 10] = [
     SectionId::DebugAbbrev,
     SectionId::DebugAddr,
     SectionId::DebugAranges,
-    SectionId::DebugCuIndex,
     SectionId::DebugInfo,
     SectionId::DebugLine,
     SectionId::DebugLineStr,
@@ -38,19 +40,16 @@ const NEEDED: [SectionId; 12] = [
     SectionId::DebugRngLists,
     SectionId::DebugStr,
     SectionId::DebugStrOffsets,
-    SectionId::DebugTuIndex,
 ];
 
-fn section(image: &Image, id: SectionId, name: Option<&str>) -> Result<Reader, Damage> {
-    let found = match name {
-        Some(name) if NEEDED.contains(&id) => image.section(name).map_err(Damage)?,
-        _ => None,
-    };
+/// Empty if the file does not have it.
+fn section(image: &Image, name: Option<&str>) -> Result<Reader, Damage> {
+    let found = name.map(|name| image.section(name)).transpose().map_err(Damage)?.flatten();
     Ok(found.map_or_else(|| image.empty_section(), |section| section.data))
 }
 
 pub fn load(image: &Image) -> Result<Dwarf<Reader>, Damage> {
-    let mut dwarf = Dwarf::load(|id| section(image, id, Some(id.name())))?;
+    let mut dwarf = Dwarf::load(|id| section(image, NEEDED.contains(&id).then(|| id.name())))?;
     dwarf.populate_abbreviations_cache(AbbreviationsCacheStrategy::Duplicates);
     Ok(dwarf)
 }
@@ -130,10 +129,10 @@ impl SplitFiles {
         let name = as_built.file_name().unwrap_or_default();
         let moved = self.neighbours.iter().map(|neighbour| neighbour.with_file_name(name));
         for image in [as_built.clone()].into_iter().chain(moved).filter_map(|place| Image::open(&place)) {
-            let mut dwarf = Dwarf::load(|id| section(&image, id, id.dwo_name()))?;
+            let mut dwarf = Dwarf::load(|id| section(&image, id.dwo_name()))?;
             dwarf.make_dwo(&wanted.parent);
             if let Some(unit) = with_unit(&dwarf, wanted.dwo_id)? {
- return Ok(unit.into());
+                return Ok(unit.into());
             }
         }
         Err(missing(&whole_path))
@@ -142,7 +141,7 @@ impl SplitFiles {
     fn open_package(&self) -> Option<DwarfPackage<Reader>> {
         let open = |neighbour: &PathBuf| Image::open(&neighbour.with_added_extension("dwp"));
         let image = self.neighbours.iter().find_map(open)?;
-        DwarfPackage::load(|id| section(&image, id, id.dwo_name()), image.empty_section()).ok()
+        DwarfPackage::load(|id| section(&image, id.dwo_name()), image.empty_section()).ok()
     }
 }
 

@@ -54,7 +54,8 @@ impl Units {
         while let Some(header) = headers.next()? {
             units.push(LazyUnit { header, is_indexed: false, unit: OnceCell::new() });
         }
-        let mut list = Self { dwarf: dwarf.clone(), units, index_by_address: Ranges::default(), damage: None };
+        let mut list =
+            Self { dwarf: dwarf.clone(), units, index_by_address: Ranges::default(), damage: None };
         list.damage = list.index_listed_units().err().map(Damage::from);
         for index in 0..list.units.len() {
             if let Err(error) = list.index_unlisted_unit(index) {

@@ -10,7 +10,6 @@ use super::image::Image;
 use super::stubs::{Callee, Stub, stubs};
 use crate::symbols::demangle::demangle;
 use crate::symbols::table::{Binding, Symbol, Table, close_gaps};
-use crate::sys::text::until_nul;
 
 pub struct SymbolTable {
     /// One for each image that has symbols, in the order in which they are asked.
@@ -39,7 +38,7 @@ impl SymbolTable {
         let stub = self.stubs.get(self.stubs.partition_point(|stub| stub.end <= offset));
         let callee = match stub.filter(|stub| stub.start <= offset).map(|stub| stub.callee) {
             None => return self.find_symbol(offset),
-            Some(Callee::Named(name)) => demangle(until_nul(self.code.bytes.get(name..)?)).as_ref().into(),
+            Some(Callee::Named(name)) => demangle(&self.code.bytes.string_at(name)).into(),
             Some(Callee::PickedBy(resolver)) => self.find_symbol(resolver).unwrap_or_default(),
         };
         Some([&callee[..], b"@plt"].concat().into())

@@ -124,8 +124,14 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn recover(&self, recovery: &Recovery, frame_address: u64, callee: &Registers) -> Result<u64, Unavailable> {
-        let evaluate = |expression: &Expression| expression.evaluate(Some(frame_address), callee, &self.stack);
+    fn recover(
+        &self,
+        recovery: &Recovery,
+        frame_address: u64,
+        callee: &Registers,
+    ) -> Result<u64, Unavailable> {
+        let evaluate =
+            |expression: &Expression| expression.evaluate(Some(frame_address), callee, &self.stack);
         match recovery {
             Recovery::SavedAt(offset) => self.stack.word_at(frame_address.wrapping_add_signed(*offset)),
             Recovery::SavedAtExpression(expression) => self.stack.word_at(evaluate(expression)?),
@@ -149,6 +155,10 @@ impl<'a> Cursor<'a> {
         if self.stack_pointer()? <= callee_stack_pointer || !was_in_copy {
             self.steps_without_progress += 1;
         }
-        if self.steps_without_progress > MAX_STEPS_WITHOUT_PROGRESS { Err(Unavailable::Unknown) } else { Ok(()) }
+        if self.steps_without_progress > MAX_STEPS_WITHOUT_PROGRESS {
+            Err(Unavailable::Unknown)
+        } else {
+            Ok(())
+        }
     }
 }

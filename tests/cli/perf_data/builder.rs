@@ -65,10 +65,10 @@ impl Recording {
         Self {
             records: Vec::new(),
             sample_type: SAMPLE_TYPE,
-flags: SAMPLE_ID_ALL,
-registers: 0,
-is_32_bit: false,
-kind: 1,
+            flags: SAMPLE_ID_ALL,
+            registers: 0,
+            is_32_bit: false,
+            kind: 1,
             events,
             event: 1,
             pid: 10,
@@ -79,7 +79,7 @@ kind: 1,
 
     pub fn thread(&mut self, pid: u32, tid: u32) -> &mut Self {
         self.pid = pid;
-self.tid = tid;
+        self.tid = tid;
         self
     }
 
@@ -167,10 +167,15 @@ self.tid = tid;
     /// A sample of `--call-graph dwarf`. `known` gives registers by perf's numbers; the others are 0.
     pub fn sample_with_stack(&mut self, chain: &[u64], known: &[(u32, u64)], stack: &[u64]) -> &mut Self {
         let value = |number| known.iter().find(|(own, _)| *own == number).map_or(0, |(_, value)| *value);
-        let values: Vec<u64> = (0..64).filter(|number| self.registers >> number & 1 == 1).map(value).collect();
+        let values: Vec<u64> =
+            (0..64).filter(|number| self.registers >> number & 1 == 1).map(value).collect();
         let abi = if self.is_32_bit { 1 } else { 2 };
         let len = 8 * stack.len() as u64;
-        self.sample_with(0, 1, &[&[chain.len() as u64], chain, &[abi], &values, &[len], stack, &[len]].concat())
+        self.sample_with(
+            0,
+            1,
+            &[&[chain.len() as u64], chain, &[abi], &values, &[len], stack, &[len]].concat(),
+        )
     }
 
     /// Names the processor, ahead of all other records.

@@ -60,7 +60,16 @@ impl Program {
         for ((_, kind, content), name) in sections.iter().zip(names) {
             let start = file.len() as u64;
             // Loaded, and linked to the strings in section 4.
-            headers.extend(words(&[name | u64::from(*kind) << 32, 2, start, start, content.len() as u64, 4, 8, 24]));
+            headers.extend(words(&[
+                name | u64::from(*kind) << 32,
+                2,
+                start,
+                start,
+                content.len() as u64,
+                4,
+                8,
+                24,
+            ]));
             file.extend(content);
             file.resize(file.len().next_multiple_of(8), 0);
         }
@@ -68,7 +77,8 @@ impl Program {
         let identity = u64::from_le_bytes(*b"\x7fELF\x02\x01\x01\0");
         let kind = 3 | u64::from(self.machine) << 16 | 1 << 32;
         // One segment of 56 bytes after a header of 64, and five sections of 64, with names in the last.
-        let header = words(&[identity, 0, kind, 0, 64, len, 64 << 32 | 56 << 48, 1 | 64 << 16 | 5 << 32 | 4 << 48]);
+        let header =
+            words(&[identity, 0, kind, 0, 64, len, 64 << 32 | 56 << 48, 1 | 64 << 16 | 5 << 32 | 4 << 48]);
         let segment = words(&[1 | 5 << 32, 0, 0, 0, len, len, 8]);
         file[..120].copy_from_slice(&[header, segment].concat());
         [file, headers].concat()
@@ -76,14 +86,20 @@ impl Program {
 
     /// One common entry, which counts code in bytes and the stack in words, and an entry for each function.
     fn rules(&self, is_eh_frame: bool) -> Vec<u8> {
-        let entry = |id: u32, body: &[u8]| [&(body.len() as u32 + 4).to_le_bytes(), &id.to_le_bytes(), body].concat();
+        let entry =
+            |id: u32, body: &[u8]| [&(body.len() as u32 + 4).to_le_bytes(), &id.to_le_bytes(), body].concat();
         // The register of the return address, and the rule at a function's entry.
-        let at_entry: &[u8] = if self.machine == X86_64 { &[16, 0x0c, 7, 8, 0x90, 1] } else { &[30, 0x0c, 31, 0] };
-        let mut section = entry(if is_eh_frame { 0 } else { u32::MAX }, &[&[1, 0, 1, 0x78], at_entry].concat());
+        let at_entry: &[u8] =
+            if self.machine == X86_64 { &[16, 0x0c, 7, 8, 0x90, 1] } else { &[30, 0x0c, 31, 0] };
+        let mut section =
+            entry(if is_eh_frame { 0 } else { u32::MAX }, &[&[1, 0, 1, 0x78], at_entry].concat());
         for function in self.functions {
             let Some(rules) = function.rules else { continue };
             let common_entry = if is_eh_frame { section.len() as u32 + 4 } else { 0 };
-            section.extend(entry(common_entry, &[&words(&[self.start_of(function.name), FUNCTION_LEN]), rules].concat()));
+            section.extend(entry(
+                common_entry,
+                &[&words(&[self.start_of(function.name), FUNCTION_LEN]), rules].concat(),
+            ));
         }
         section
     }

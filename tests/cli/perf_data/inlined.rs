@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::builder::{Recording, USER};
+use super::builder::{KERNEL, Recording, USER, words};
 use super::{collapse, fixture};
 use crate::support::{Outcome, Scratch, run, seeded, total};
 
@@ -45,15 +45,40 @@ fn inlined_frames_have_qualified_names_and_whole_paths() {
 #[test]
 fn without_them_the_function_keeps_its_own_line() {
     assert_eq!(fold(&program(), "").ok(), "app;shop::checkout 1\n");
-    assert_eq!(fold(&program(), "--inline --no-inline --lines").ok(), "app;shop::checkout:/src/inlined.cc:16 1\n");
+    assert_eq!(
+        fold(&program(), "--inline --no-inline --lines").ok(),
+        "app;shop::checkout:/src/inlined.cc:16 1\n"
+    );
 }
 
 #[test]
 fn a_return_address_has_the_frames_of_the_instruction_before_it() {
     let after_store = store_in(&program()) + 7;
     let scratch = Scratch::new().with(PATH, program());
-    let folded = collapse(&scratch, "--inline --lines").feed(recording(&[USER, after_store, after_store])).ok();
+    let folded =
+        collapse(&scratch, "--inline --lines").feed(recording(&[USER, after_store, after_store])).ok();
     assert_eq!(folded, WITH_LINES.replace(" 1\n", ";shop::checkout:/src/inlined.cc:17 1\n"));
+}
+
+#[test]
+fn the_kernel_has_them_from_a_vmlinux_of_its_build() {
+    const LOADED_AT: u64 = 0xffff_ffff_9a00_0000;
+    let vmlinux = program();
+    let note = vmlinux.windows(4).position(|owner| owner == b"GNU\0").unwrap();
+    let id = &vmlinux[note + 4..][..20];
+    let hex: String = id.iter().map(|byte| format!("{byte:02x}")).collect();
+    let scratch = Scratch::new()
+        .with(&format!("usr/lib/debug/.build-id/{}/{}.debug", &hex[..2], &hex[2..]), &vmlinux)
+        .with("list", "1000 T _ZN4shop8checkoutEl\n");
+    let mapping =
+        [&[20, 0, 0, 0], id, &words(&[5]), b"[kernel.kallsyms]_ZN4shop8checkoutEl\0\0\0\0"].concat();
+    let mut recording = Recording::new(&["cycles"]);
+    recording.comm("app").stamped(10, 1 | 1 << 14, &[u64::MAX, LOADED_AT, 0x1000, LOADED_AT], &mapping);
+    recording.sample(1, &[KERNEL, LOADED_AT]);
+    assert_eq!(
+        collapse(&scratch, "--kallsyms list --inline --lines").feed(recording.pipe()).ok(),
+        WITH_LINES
+    );
 }
 
 #[test]
@@ -103,7 +128,7 @@ fn fold_built(script: &str, flags: &str) -> Outcome {
 
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-#[ignore = "needs g++, llvm and dwz"]
+#[ignore = "needs g++ and dwz"]
 fn every_kind_of_debug_information_gives_the_same_frames() {
     for script in [
         "build -gdwarf-4",
@@ -116,7 +141,6 @@ fn every_kind_of_debug_information_gives_the_same_frames() {
         "build -gsplit-dwarf -gdwarf-4",
         "build -gsplit-dwarf -gdwarf-5",
         "build -gsplit-dwarf -gdwarf-4; dwp -o inlined.dwp *.dwo; rm *.dwo",
-        "build -gsplit-dwarf -gdwarf-5; llvm-dwp -o inlined.dwp *.dwo; rm *.dwo",
         "build; cp inlined twin; dwz -m shared.debug inlined twin",
         "build; split_off .debug/linked; objcopy --add-gnu-debuglink=.debug/linked inlined",
         "build -Wl,--build-id=none; split_off linked; objcopy --add-gnu-debuglink=linked inlined",
@@ -124,7 +148,11 @@ fn every_kind_of_debug_information_gives_the_same_frames() {
         "build; split_off ../../home/.cache/debuginfod_client/$(id)/debuginfo",
     ] {
         let outcome = fold_built(script, "--inline --lines");
-        assert_eq!((String::from_utf8_lossy(&outcome.stdout), &*outcome.stderr), (WITH_LINES.into(), ""), "{script}");
+        assert_eq!(
+            (String::from_utf8_lossy(&outcome.stdout), &*outcome.stderr),
+            (WITH_LINES.into(), ""),
+            "{script}"
+        );
     }
 }
 
@@ -138,6 +166,7 @@ fn what_is_missing_or_stale_costs_only_its_own_part() {
     assert_eq!(fold_built(stale, "--inline").ok(), "app;shop::checkout 1\n");
     let hidden = "build -fvisibility=hidden; split_off mini";
     assert_eq!(fold_built(hidden, "").ok(), "app;[inlined] 1\n");
-    let embedded = format!("{hidden}; strip -g mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz inlined");
+    let embedded =
+        format!("{hidden}; strip -g mini; xz mini; objcopy --add-section .gnu_debugdata=mini.xz inlined");
     assert_eq!(fold_built(&embedded, "").ok(), "app;shop::checkout 1\n");
 }

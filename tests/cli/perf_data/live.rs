@@ -51,7 +51,10 @@ pub fn assert_agree(ours: &str, perfs: &str, percent: f64) {
     let wanted: HashMap<_, _> = rows(perfs).collect();
     let agreed: u128 = rows(ours).map(|(stack, weight)| weight.min(*wanted.get(stack).unwrap_or(&0))).sum();
     assert_eq!(total(ours), total(perfs));
-    assert!(agreed > 0 && agreed as f64 * 100.0 >= total(perfs) as f64 * percent, "ours:\n{ours}\nperf's:\n{perfs}");
+    assert!(
+        agreed > 0 && agreed as f64 * 100.0 >= total(perfs) as f64 * percent,
+        "ours:\n{ours}\nperf's:\n{perfs}"
+    );
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn recordings_fold_as_perf_script_prints_them() {
         assert_agree(
             &output(&scratch, &format!("stack-collapse-perf --reader direct {flags} perf.data")),
             &perfs,
-99.5,
+            99.5,
         );
     }
 }
@@ -105,11 +108,16 @@ fn a_recording_in_several_files_goes_through_perf() {
 fn json_is_what_perf_data_convert_writes() {
     let scratch = recorded("-e cpu-clock -g --sample-cpu -k monotonic ./work");
     let parse = |script| serde_json::from_str::<serde_json::Value>(&output(&scratch, script)).unwrap();
-    let ours = parse("stack-to-json --format perf perf.data");
+    let mut ours = parse("stack-to-json --format perf perf.data");
     let perfs = parse("perf data convert -i perf.data --to-json perf.json; cat perf.json");
     assert_eq!(ours["headers"], perfs["headers"]);
-    let ours = ours["samples"].as_array().unwrap();
-let perfs = perfs["samples"].as_array().unwrap();
+    let ours = ours["samples"].as_array_mut().unwrap();
+    // perf leaves out the library of a frame that has no symbol.
+    let frames = ours.iter_mut().flat_map(|sample| sample["callchain"].as_array_mut().unwrap());
+    for frame in frames.filter(|frame| frame.get("symbol").is_none()) {
+        frame.as_object_mut().unwrap().remove("dso");
+    }
+    let perfs = perfs["samples"].as_array().unwrap();
     let same = ours.iter().zip(perfs).filter(|(ours, perfs)| ours == perfs).count();
     assert!(ours.len() == perfs.len() && same * 100 >= perfs.len() * 99, "{same} of {} agree", perfs.len());
 }

@@ -8,7 +8,7 @@ use crate::support::Scratch;
 /// Spells the symbols by way of a list of kernel symbols, which needs no ELF file.
 pub fn spell(symbols: &[&str]) -> Vec<String> {
     let mut recording = Recording::new(&["cycles"]);
-let mut list = String::new();
+    let mut list = String::new();
     recording.map_in_kernel(0, 1 << 20, "[kernel.kallsyms]");
     for (address, symbol) in (1..).zip(symbols) {
         list += &format!("{address:x} T {symbol}\n");
@@ -33,7 +33,7 @@ fn broken_and_explosive_names_stay_mangled() {
     let doubling: String =
         "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY".chars().map(|id| format!("S_IS{id}_S{id}_E")).collect();
     let bomb = format!("_Z1fI1a{doubling}E");
-let deep = format!("_Z1fI{}iE", "P".repeat(900));
+    let deep = format!("_Z1fI{}iE", "P".repeat(900));
     let symbols = ["_Z", "_ZN1a", "_Z99a", "_Z1fIT_E", "_Z1fIS5_E", "_ZN1acvT_IT_EE", "_RNv", &bomb, &deep];
     assert_eq!(spell(&symbols), symbols);
 }

@@ -64,7 +64,10 @@ fn taking_inlined_frames_out_gives_the_stacks_without_them() {
         record(&scratch, "./work");
         let with = output(&scratch, "stack-collapse-perf --all --lines perf.data");
         assert!(with.contains("_[i]"), "{with}");
-        let taken_out = output(&scratch, "stack-collapse-perf --all --lines perf.data | stack-edit --drop '_\\[i\\]$' | stack-collapse");
+        let taken_out = output(
+            &scratch,
+            "stack-collapse-perf --all --lines perf.data | stack-edit --drop '_\\[i\\]$' | stack-collapse",
+        );
         assert_eq!(taken_out, output(&scratch, "stack-collapse-perf --all --lines --no-inline perf.data"));
     }
 }
@@ -100,7 +103,10 @@ fn inlined_frames_and_lines_are_those_of_llvm_symbolizer() {
         let (text_address, text_offset) = text.split_once(' ').unwrap();
         let shift = hex(text_address) - hex(text_offset);
         let addresses: String = ours.keys().map(|offset| format!("{:#x}\n", offset + shift)).collect();
-        let answers = scratch.shell("llvm-symbolizer -e work --output-style=JSON --functions=short").feed(addresses).ok();
+        let answers = scratch
+            .shell("llvm-symbolizer -e work --output-style=JSON --functions=short")
+            .feed(addresses)
+            .ok();
         assert_eq!(answers.lines().count(), ours.len());
         for (chain, answer) in ours.values().zip(answers.lines()) {
             let answer: Value = serde_json::from_str(answer).unwrap();
@@ -108,11 +114,18 @@ fn inlined_frames_and_lines_are_those_of_llvm_symbolizer() {
             assert_eq!(chain.len(), theirs.len(), "{chain:?}\n{answer}");
             for (frame, their) in chain.iter().zip(theirs) {
                 if their["Line"] != 0 {
-                    assert_eq!([&frame["file"], &frame["line"]], [&their["FileName"], &their["Line"]], "{answer}");
+                    assert_eq!(
+                        [&frame["file"], &frame["line"]],
+                        [&their["FileName"], &their["Line"]],
+                        "{answer}"
+                    );
                 }
                 // A short name has no scopes, and spells a template's arguments and a closure in its own way.
                 let stem = their["FunctionName"].as_str().unwrap().split(['<', '{', ' ']).next().unwrap();
-                assert!(frame["inlined"] != true || frame["function"].as_str().unwrap().contains(stem), "{frame} {their}");
+                assert!(
+                    frame["inlined"] != true || frame["function"].as_str().unwrap().contains(stem),
+                    "{frame} {their}"
+                );
             }
         }
     }
@@ -124,7 +137,8 @@ fn symbols_are_spelled_as_cxxfilt_spells_them() {
     let with_library = "g++ -O0 -pthread -static-libstdc++ work.cc -o work";
     for build in [with_library, BUILDS[1]] {
         let scratch = built(build);
-        let list = output(&scratch, "nm --defined-only work | awk '$3 ~ /^_[ZR][^.@]*$/ { print $3 }' | tee list");
+        let list =
+            output(&scratch, "nm --defined-only work | awk '$3 ~ /^_[ZR][^.@]*$/ { print $3 }' | tee list");
         let symbols: Vec<&str> = list.lines().collect();
         let theirs = output(&scratch, "c++filt -p -i <list");
         assert!(symbols.len() > 300 && symbols.len() == theirs.lines().count());
@@ -142,8 +156,12 @@ fn perf_itself_is_kept_from_cutting_stacks_or_turning_them_over() {
     let program = "volatile long sum;\n\
         void descend(int levels) { if (levels) descend(levels - 1); else while (sum < 200000000) sum = sum + 1; }\n\
         int main() { descend(199); }";
-    let scratch = Scratch::new().with("deep.cc", program).with(".perfconfig", "[call-graph]\norder = caller\n");
-    output(&scratch, "g++ deep.cc -o deep; perf record -q -e cpu-clock:u -F 99 --call-graph dwarf,16384 ./deep");
+    let scratch =
+        Scratch::new().with("deep.cc", program).with(".perfconfig", "[call-graph]\norder = caller\n");
+    output(
+        &scratch,
+        "g++ deep.cc -o deep; perf record -q -e cpu-clock:u -F 99 --call-graph dwarf,16384 -o perf.data ./deep",
+    );
     for reader in ["perf", "direct"] {
         let folded = output(&scratch, &format!("stack-collapse --reader {reader} perf.data"));
         assert!(folded.contains(&format!(";main{} ", ";descend".repeat(200))), "{folded}");

@@ -207,7 +207,10 @@ fn the_halves_of_a_hybrid_processor_add_up() {
 fn chains_that_lack_callers_are_reported_from_a_third() {
     let mut recording = started(&["cycles"]);
     for _ in 0..10 {
-        recording.sample(1, &[USER, 0x1000, 0x2000]).sample(1, &[USER, 0x1000, 0x2000, 0xdead]).sample(1, &[USER, 0x1000]);
+        recording
+            .sample(1, &[USER, 0x1000, 0x2000])
+            .sample(1, &[USER, 0x1000, 0x2000, 0xdead])
+            .sample(1, &[USER, 0x1000]);
     }
     recording.sample(1, &[USER, 0x1000, 0x2000]);
     fold(&recording, "").ok();
@@ -218,7 +221,14 @@ fn chains_that_lack_callers_are_reported_from_a_third() {
 #[test]
 fn samples_keep_their_facts() {
     let mut recording = started(&["cycles"]);
-    recording.fork(10, 11).comm("pool 1").at(2_000_000).sample(5, &[USER, 0x1010]).thread(10, 10).at(9_000_000).sample(7, &[]);
+    recording
+        .fork(10, 11)
+        .comm("pool 1")
+        .at(2_000_000)
+        .sample(5, &[USER, 0x1010])
+        .thread(10, 10)
+        .at(9_000_000)
+        .sample(7, &[]);
     assert_eq!(fold(&recording, "--thread pool --process 10 --cpu 3").ok(), "pool_1;a 5\n");
     assert_eq!(fold(&recording, "--during 7ms..").ok(), "app 7\n");
 }

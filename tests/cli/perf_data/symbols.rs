@@ -23,6 +23,16 @@ fn build_id(file: &str) -> String {
 }
 
 #[test]
+fn a_large_file_has_the_same_names() {
+    let scratch = whole_machine();
+    for name in ["app", "app.debug", "libwork.so"] {
+        let file = std::fs::File::options().write(true).open(scratch.path("tmp/demo").join(name)).unwrap();
+        file.set_len(32 << 20).unwrap();
+    }
+    assert_eq!(collapse(&scratch, "app.data").run().ok(), as_perf_has_it(""));
+}
+
+#[test]
 fn a_missing_file_is_named_once_and_its_weight_kept() {
     let outcome = collapse(&machine(&["app", "app.debug"]), "app.data").run();
     assert_eq!(outcome.stderr.lines().count(), 1);

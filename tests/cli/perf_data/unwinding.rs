@@ -79,13 +79,21 @@ impl Program {
         recording
     }
 
-    fn add_sample(&self, recording: &mut Recording, chain: &[u64], pc: u64, others: &[(u32, u64)], stack: &[u64]) {
+    fn add_sample(
+        &self,
+        recording: &mut Recording,
+        chain: &[u64],
+        pc: u64,
+        others: &[(u32, u64)],
+        stack: &[u64],
+    ) {
         let own = if self.machine == X86_64 { [(7, SP), (8, pc)] } else { [(31, SP), (32, pc)] };
         recording.sample_with_stack(chain, &[&own, others].concat(), stack);
     }
 
     fn fold(&self, recording: &Recording, flags: &str) -> Outcome {
-        let outcomes = [".eh_frame", ".debug_frame"].map(|section| fold_with(&self.file(section), recording, flags));
+        let outcomes =
+            [".eh_frame", ".debug_frame"].map(|section| fold_with(&self.file(section), recording, flags));
         let [from_eh_frame, from_debug_frame] = outcomes;
         assert_eq!(from_eh_frame, from_debug_frame);
         from_eh_frame
@@ -94,14 +102,24 @@ impl Program {
 
 fn fold_with(program: &[u8], recording: &Recording, flags: &str) -> Outcome {
     let kallsyms = "ffffffff81000000 T _text\nffffffff81000100 T schedule\n";
-    let scratch = Scratch::new().with("program", program).with("tmp/perf-10.map", JIT_MAP).with("list", kallsyms);
+    let scratch =
+        Scratch::new().with("program", program).with("tmp/perf-10.map", JIT_MAP).with("list", kallsyms);
     collapse(&scratch, &format!("--kallsyms list {flags}")).feed(recording.pipe())
 }
 
 /// A stack that needs a saved register and an expression, from `leaf` up.
 fn realigned_stack() -> [u64; 8] {
     let frame_end = SP + 8 * 8;
-    [ON_X86.inside("saves_rbx"), 0, SP + 4 * 8, ON_X86.inside("realigned"), frame_end, 0, 0, ON_X86.inside("start")]
+    [
+        ON_X86.inside("saves_rbx"),
+        0,
+        SP + 4 * 8,
+        ON_X86.inside("realigned"),
+        frame_end,
+        0,
+        0,
+        ON_X86.inside("start"),
+    ]
 }
 
 #[test]
@@ -129,17 +147,24 @@ fn a_stack_that_outruns_the_copy_is_marked_and_counted() {
     for _ in 0..3 {
         ON_X86.add_sample(&mut recording, &[], ON_X86.inside("start"), &[], &[0; 4]);
     }
-    let folded = ON_X86.fold(&recording, "").warns(&["25.0% of the stacks", "32 bytes", "--call-graph dwarf,128"]);
+    let folded =
+        ON_X86.fold(&recording, "").warns(&["25.0% of the stacks", "32 bytes", "--call-graph dwarf,128"]);
     assert_eq!(folded, "app;[unknown];realigned;saves_rbx;leaf 1\napp;start 3\n");
 }
 
 #[test]
 fn code_without_rules_is_unwound_by_its_frame_pointer() {
     let stack = [0, SP + 3 * 8, 0x2010, 0, ON_X86.inside("leaf"), ON_X86.inside("start")];
-    assert_eq!(ON_X86.fold(&ON_X86.stopped(0x1010, &[(RBP, SP + 8)], &stack), "").ok(), "app;start;leaf;b;a 1\n");
+    assert_eq!(
+        ON_X86.fold(&ON_X86.stopped(0x1010, &[(RBP, SP + 8)], &stack), "").ok(),
+        "app;start;leaf;b;a 1\n"
+    );
     // A frame pointer that holds anything else is no sign of a short copy.
     for stray in [5, u64::MAX] {
-        assert_eq!(ON_X86.fold(&ON_X86.stopped(0x1010, &[(RBP, stray)], &stack), "").ok(), "app;[unknown];a 1\n");
+        assert_eq!(
+            ON_X86.fold(&ON_X86.stopped(0x1010, &[(RBP, stray)], &stack), "").ok(),
+            "app;[unknown];a 1\n"
+        );
     }
 }
 
@@ -154,7 +179,12 @@ fn a_32_bit_process_has_shorter_words() {
 
 #[test]
 fn arm64_returns_through_a_register_and_signs_addresses() {
-    let stack = [0, 0x002f_0000_0000_0000 | ON_ARM.inside("signs"), 0, 0x0051_0000_0000_0000 | ON_ARM.inside("start")];
+    let stack = [
+        0,
+        0x002f_0000_0000_0000 | ON_ARM.inside("signs"),
+        0,
+        0x0051_0000_0000_0000 | ON_ARM.inside("start"),
+    ];
     let recording = ON_ARM.stopped(ON_ARM.inside("leaf"), &[(LINK, ON_ARM.inside("signs"))], &stack);
     assert_eq!(ON_ARM.fold(&recording, "").ok(), "app;start;signs;signs;leaf 1\n");
 }
@@ -166,7 +196,8 @@ fn on_arm64_a_frame_pointer_chain_gets_the_caller_that_it_skipped() {
     recording.registers = 1 << LINK;
     recording.architecture("aarch64").map(BASE, 0x1000, "/program");
     for leaf in ["leaf", "signs"] {
-        let chain_and_link = [3, USER, ON_ARM.inside(leaf), ON_ARM.inside("start"), 2, ON_ARM.inside("signs")];
+        let chain_and_link =
+            [3, USER, ON_ARM.inside(leaf), ON_ARM.inside("start"), 2, ON_ARM.inside("signs")];
         recording.sample_with(0, 1, &chain_and_link);
     }
     assert_eq!(ON_ARM.fold(&recording, "").ok(), "app;start;signs;leaf 1\napp;start;signs 1\n");
@@ -184,7 +215,8 @@ fn a_signal_frame_leads_to_the_very_instruction_that_was_interrupted() {
     // After 39 words come x0 to x30, sp and pc.
     let mut stack = [0; 72];
     stack[69..].copy_from_slice(&[ON_ARM.inside("start"), SP + 72 * 8, BASE + ON_ARM.start_of("leaf")]);
-    let recording = ON_ARM.stopped(ON_ARM.inside("leaf"), &[(LINK, BASE + ON_ARM.start_of("sigreturn"))], &stack);
+    let recording =
+        ON_ARM.stopped(ON_ARM.inside("leaf"), &[(LINK, BASE + ON_ARM.start_of("sigreturn"))], &stack);
     assert_eq!(ON_ARM.fold(&recording, "").ok(), "app;start;leaf;sigreturn;leaf 1\n");
 }
 

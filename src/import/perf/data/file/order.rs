@@ -71,7 +71,12 @@ impl Order {
         let due = self.waiting.partition_point(|waiting| waiting.time <= self.newest_of_last_round);
         for Waiting { offset, start, buffer, round, kind, len, misc, .. } in self.waiting.drain(..due) {
             let buffer = self.buffers[usize::from(round)][usize::from(buffer)].borrow();
-            deliver(&Record { kind: kind.into(), misc, body: &buffer[start as usize..][..len.into()], offset })?;
+            deliver(&Record {
+                kind: kind.into(),
+                misc,
+                body: &buffer[start as usize..][..len.into()],
+                offset,
+            })?;
         }
         self.newest_of_last_round = self.newest;
         self.round ^= 1;

@@ -105,10 +105,7 @@ impl Recording {
             }
         };
         Ok(header.cut.map(str::to_owned).or(match ending {
-            Ending::Whole(offset) => {
-let is_early = header.data.is_some_and(|data| offset < data.end);
-is_early.then(|| format!("the file shrank while it was read, to {offset} bytes"))
-}
+            Ending::Whole => None,
             Ending::Cut(offset) => Some(format!("it ends in the middle of a record, at byte {offset}")),
         }))
     }

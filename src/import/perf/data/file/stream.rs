@@ -48,7 +48,11 @@ struct Unpacker {
 }
 
 impl Unpacker {
-    fn unpack(&mut self, record: &Record, mut take: impl FnMut(&Record, &Window) -> Result<()>) -> Result<()> {
+    fn unpack(
+        &mut self,
+        record: &Record,
+        mut take: impl FnMut(&Record, &Window) -> Result<()>,
+    ) -> Result<()> {
         let mut fields = record.fields();
         let mut packed = match record.kind {
             record::COMPRESSED => Some(record.body),
@@ -67,10 +71,10 @@ impl Unpacker {
             {
                 return Ok(());
             }
-let bytes = self.window.buffer.borrow();
-while let Some(inner) = Record::first(&bytes[self.window.unread.clone()], record.offset)? {
-take(&inner, &self.window)?;
-self.window.unread.start += inner.size();
+            let bytes = self.window.buffer.borrow();
+            while let Some(inner) = Record::first(&bytes[self.window.unread.clone()], record.offset)? {
+                take(&inner, &self.window)?;
+                self.window.unread.start += inner.size();
             }
         }
     }
@@ -78,8 +82,7 @@ self.window.unread.start += inner.size();
 
 /// How the records came to an end.
 pub enum Ending {
-    /// With a whole record, at this offset.
-    Whole(u64),
+    Whole,
     /// In the middle of the record at this offset.
     Cut(u64),
 }
@@ -98,7 +101,7 @@ pub fn read(
     // Tracepoint formats follow their record, outside its size.
     let mut to_skip = 0;
     while window.refill(|room| source.read(room))? > 0 {
-let bytes = window.buffer.borrow();
+        let bytes = window.buffer.borrow();
         loop {
             let skipped = window.unread.len().min(to_skip);
             window.unread.start += skipped;
@@ -123,7 +126,7 @@ let bytes = window.buffer.borrow();
     dispatch.order.finish(|record| (dispatch.deliver)(dispatch.header, record))?;
     let unpacked_left = unpacker.is_some_and(|unpacker| !unpacker.window.unread.is_empty());
     Ok(if window.unread.is_empty() && to_skip == 0 && !unpacked_left {
-        Ending::Whole(offset)
+        Ending::Whole
     } else {
         Ending::Cut(offset)
     })

@@ -75,9 +75,9 @@ impl Unwinder {
             }
         };
         // A leaf in no mapping, as during an exec, already reads as unknown.
- if stack.last().is_some_and(|&last| machine.places.get(last).library.is_some()) {
-stack.push(machine.unknown_callers());
-}
+        if stack.last().is_some_and(|&last| machine.places.get(last).library.is_some()) {
+            stack.push(machine.unknown_callers());
+        }
         ending
     }
 
