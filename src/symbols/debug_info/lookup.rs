@@ -113,7 +113,7 @@ impl DebugInfo {
                 Some(part) => {
                     let mut dwarf = sections::narrowed(&self.dwarf, part.clone());
                     dwarf.sup = dwarf.sup.map(|supplement| sections::narrowed(&supplement, 0..0).into());
-                    Arc::new(dwarf)
+                    Arc::from(dwarf)
                 }
                 None => self.dwarf.clone(),
             };
