@@ -98,8 +98,9 @@ async function measure(page, viewer, pattern) {
     const { metrics } = await session.send("Performance.getMetrics");
     return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
   };
+  page.setDefaultTimeout(170_000);
   await page.goto(viewer.url);
-  await page.waitForFunction(viewer.isOpen, { timeout: 120_000 });
+  await page.waitForFunction(viewer.isOpen);
   const steps = [{ wall: Number(await page.evaluate(DRAWN)), cpu: await cpuTime() }];
   /** @type {(type: string, act: () => Promise<unknown>) => Promise<void>} */
   const step = async (type, act) => {

@@ -58,10 +58,19 @@ describe("the page", () => {
     assert.deepEqual(await tab.labels("callees"), ["parse", "parse", "read"]);
     assert.equal(await tab.text("#sandwich .facts"), "total 40 samples, 40.00% · self 10 samples, 10.00%");
     assert.deepEqual(await tab.texts("#lines"), []);
+    await tab.page.click("#neighbours [value=list]");
+    assert.deepEqual(await tab.rows("#direct-callees"), [["parse", "30 75.00%"]]);
+    await tab.page.click("#direct-callers .row:last-child button");
+    assert.equal(await tab.text("#sandwich h2"), "main");
+    await tab.back();
+    await tab.back();
     await tab.back();
     assert.equal(await tab.text("#sandwich h2"), "read");
     await tab.press("Escape");
     assert.deepEqual(await tab.texts("#sandwich"), []);
+
+    const recursive = await Tab.open(t, `${draw("html", "f;g;f 3\nf 1\n")}#function=f`);
+    assert.equal(await recursive.text("#sandwich .facts"), "total 4 samples, 100.00% · self 4 samples, 100.00%");
 
     const lined = await Tab.open(t, `${draw("html", "f:src/a.c:3 1\nf:src/a.c:9;g 2\nf:src/a.c:9 1\n")}#function=f:src/a.c:3`);
     assert.deepEqual(await lined.rows("#lines"), [["a.c:9", "1 25.00%", "3 75.00%"], ["a.c:3", "1 25.00%", "1 25.00%"]]);
@@ -85,7 +94,7 @@ describe("the page", () => {
 
   test("a drag over the map narrows every view to its time", async (t) => {
     const tab = await Tab.open(t, draw("html", recording()));
-    assert.match(await tab.text("#time .about"), /Columns of 1 s, cells of 50 ms. Time resolution 1 ms/);
+    assert.match(await tab.text("#time .about"), /Columns of 1 s, cells of 50 ms.Time resolution 1 ms/);
     const map = await (await tab.page.$("#time-map"))?.boundingBox();
     assert.ok(map);
     await tab.page.mouse.move(map.x + (map.width * 2.5) / 8, map.y + map.height * 0.52);

@@ -33,12 +33,13 @@ describe("the picture", () => {
   test("the script labels and colours frames as the binary does", CHROMIUM_ONLY, async (t) => {
     const names = ["app::Lexer<a::b>::read_token", "java.util.HashMap.get_[j]", "app::parse::h0123456789abcdef"];
     names.push("parse:src/Main.c:12", "解析::解析解析解析解析", "a::run::{{closure}}", "void a::b(c::d)", "A:::b");
+    names.push("<std::fs::File<fn() -> u8> as io::Read<T>>::read", "std::ostream::operator<<");
     const widths = [3, 6, 9, 12, 17, 26];
     const lines = names.flatMap((name, at) => widths.map((width) => `${at}-${width};${name} ${width}\n`));
     /** @param {Tab} tab */
     const looks = async (tab) => ({
       labels: (await tab.labels()).sort(),
-      paints: await tab.page.$$eval("#main .frames rect", (rects) => rects.map((rect) => getComputedStyle(rect).fill).sort()),
+      paints: new Set(await tab.page.$$eval("#main .frames > *", (parts) => parts.map((part) => getComputedStyle(part).fill))),
     });
     for (const url of [draw("svg", lines.join(""), "--width", "4700"), draw("svg", DIFF)]) {
       const still = await looks(await Tab.open(t, url, { isStill: true }));

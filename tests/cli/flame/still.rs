@@ -127,7 +127,9 @@ fn labels_give_up_qualifiers_first() {
     };
     let name = "app::Lexer<a::b>::read_token";
     let labels = [28, 27, 20, 10, 8].map(|columns| label(name, columns));
-    assert_eq!(labels, [name, "…Lexer<a::b>::read_token", "…read_token", "read_token", "read_to…"]);
+    assert_eq!(labels, [name, "app::Lexer<…>::read_token", "…read_token", "read_token", "read_to…"]);
+    assert_eq!(label("<std::fs::File<fn() -> u8> as io::Read<T>>::read", 16), "…File<…>::read");
+    assert_eq!(label("std::ostream::operator<<", 12), "…operator<<");
     assert_eq!(label("java.util.HashMap.get_[j]", 14), "…HashMap.get");
     assert_eq!(label("app::parse::h0123456789abcdef", 10), "parse::h0…");
     assert_eq!(label("parse:src/Main.c:12", 10), "parse:src…");

@@ -4,27 +4,55 @@ use unicode_width::UnicodeWidthChar;
 
 use crate::sys::text::bytes_within;
 
-/// As much of `name` as fits in `room` columns, which are at least two. The qualifiers give way first:
-/// `…Lexer::read_token`, `…read_token`, `read_t…`.
+/// As much of `name` as fits in `room` columns, which are at least two. Type arguments give way first, and then
+/// the qualifiers: `app::Lexer<…>::read_token`, `…read_token`, `read_t…`.
 pub fn shortened(name: &str, room: usize) -> String {
-    let is_ascii = name.is_ascii();
-    let head = |text: &str, room| if is_ascii { text.len().min(room) } else { fitting(text.chars(), room) };
-    if head(name, room) == name.len() {
+    let fits = |text: &str| fitting(text.chars(), room) == text.len();
+    if fits(name) {
         return name.to_owned();
     }
-    let starts = part_starts(name);
+    let name = without_arguments(name).unwrap_or_else(|| name.to_owned());
+    if fits(&name) {
+        return name;
+    }
+    let starts = part_starts(&name);
     let own = &name[starts.last().copied().unwrap_or(0)..];
-    let earliest = name.len() - if is_ascii { room - 1 } else { fitting(name.chars().rev(), room - 1) };
+    let earliest = name.len() - fitting(name.chars().rev(), room - 1);
     if let Some(&start) = starts.iter().find(|&&start| start >= earliest) {
         ["…", &name[start..]].concat()
-    } else if head(own, room) == own.len() {
+    } else if fits(own) {
         own.to_owned()
     } else {
-        [&own[..head(own, room - 1)], "…"].concat()
+        [&own[..fitting(own.chars(), room - 1)], "…"].concat()
     }
 }
 
-/// In a label, every character takes at least a column.
+/// `Vec<…>::push` for `Vec<u8>::push`, and `File::read` for `<File as Read>::read`. `None` if the angle
+/// brackets do not pair up.
+fn without_arguments(name: &str) -> Option<String> {
+    let mut shown_depth = usize::from(name.starts_with('<'));
+    let mut depth = 0usize;
+    let mut is_in_trait = false;
+    let mut kept = String::new();
+    for (at, character) in name.char_indices() {
+        if character == '<' {
+            depth += 1;
+            if depth == shown_depth + 1 && !is_in_trait {
+                kept.push_str("<…>");
+            }
+        } else if character == '>' && !name[..at].ends_with('-') {
+            depth = depth.checked_sub(1)?;
+            shown_depth = shown_depth.min(depth);
+            is_in_trait &= depth > 0;
+        } else if depth == shown_depth {
+            is_in_trait |= depth == 1 && name[at..].starts_with(" as ");
+            kept.extend((!is_in_trait).then_some(character));
+        }
+    }
+    (depth == 0).then_some(kept)
+}
+
+/// The bytes of as many of the characters as fit. In a label, every character takes at least a column.
 fn fitting(characters: impl Iterator<Item = char>, room: usize) -> usize {
     bytes_within(characters, room, |character| character.width().unwrap_or(1).max(1))
 }

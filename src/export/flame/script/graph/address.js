@@ -67,19 +67,3 @@ export class Address {
     this.onChange();
   }
 }
-
-/**
- * Wraps a function so that it runs again only when an argument is not the same as last time.
- * @template {unknown[]} Arguments
- * @template Result
- * @param {(...args: Arguments) => Result} compute
- * @returns {(...args: Arguments) => Result}
- */
-export function remembering(compute) {
-  /** @type {{ args: Arguments, result: Result } | undefined} */
-  let last;
-  return (...args) => {
-    if (!last?.args.every((arg, at) => arg === args[at])) last = { args, result: compute(...args) };
-    return last.result;
-  };
-}

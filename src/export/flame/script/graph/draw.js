@@ -3,6 +3,7 @@
 /** @import { Look } from "../model/payload.js" */
 /** @import { NameSet } from "../model/shape.js" */
 /** @import { Box } from "./layout.js" */
+/** @import { Paint } from "./paint.js" */
 /** @import { Scene } from "./scene.js" */
 import { matchedWidth } from "../model/search.js";
 import { widthOfAll } from "../model/zoom.js";
@@ -13,6 +14,8 @@ import { nameOf } from "./scene.js";
 // In pixels, as in panel.rs: a label's indent, and the narrowest frame that has room for an outline.
 const INDENT = 3;
 const WIDE = 4;
+/** The pixels between such frames, which light.css makes with a stroke. */
+const GAP = 0.6;
 /** The width of a character as a part of the font's size, as in settings.rs. */
 const GLYPH = 0.61;
 
@@ -25,8 +28,8 @@ export function frameHeight(look) {
 export class Drawing {
   frames = svg("g", { class: "frames" });
   labels = svg("g", { class: "labels" });
-  /** The many boxes that look alike and have no label share a path for each class. */
-  #outlines = { bundle: "", match: "", chosen: "" };
+  /** @type {Map<string, string>} Most boxes have no label. Those of one colour or class share a path. */
+  #outlines = new Map([["bundle", ""]]);
 
   /**
    * @param {Scene} scene
@@ -42,9 +45,21 @@ export class Drawing {
         else this.#addFrame(box, y);
       }
     }
-    for (const [kind, outline] of Object.entries(this.#outlines)) {
-      if (outline) this.frames.append(svg("path", { class: kind, d: outline }));
+    for (const [paint, d] of this.#outlines) {
+      if (d) this.frames.append(svg("path", paint.startsWith("#") ? { fill: paint, d } : { class: paint, d }));
     }
+  }
+
+  /**
+   * @param {string} paint A colour or a class.
+   * @param {number} x
+   * @param {number} y
+   * @param {number} width
+   */
+  #addOutline(paint, x, y, width) {
+    const left = Math.round(10 * x) / 10;
+    const inner = Math.round(10 * (width >= WIDE ? width - GAP : width)) / 10;
+    this.#outlines.set(paint, `${this.#outlines.get(paint) ?? ""}M${left} ${y}h${inner}v${this.height}H${left}z`);
   }
 
   /**
@@ -53,12 +68,11 @@ export class Drawing {
    * @param {number} y
    */
   #addBundle({ nodes, x, width }, y) {
-    const outline = (/** @type {number} */ pixels) => `M${x} ${y}h${pixels}v${this.height}H${x}z`;
-    this.#outlines.bundle += outline(width >= WIDE ? width - 0.5 : width);
+    this.#addOutline("bundle", x, y, width);
     for (const kind of /** @type {const} */ (["match", "chosen"])) {
       const names = this.scene.marks[kind];
       const marked = names ? matchedWidth(nodes, names, nodes[0].depth - 1) : 0;
-      if (marked > 0) this.#outlines[kind] += outline(Math.max(1, (width * marked) / widthOfAll(nodes)));
+      if (marked > 0) this.#addOutline(kind, x, y, Math.max(1, (width * marked) / widthOfAll(nodes)));
     }
   }
 
@@ -71,13 +85,13 @@ export class Drawing {
     const has = (/** @type {NameSet | undefined} */ names) => names?.[node.name];
     const mark = has(marks.chosen) ? "chosen" : has(marks.match) ? "match" : undefined;
     const plain = kind === "caller" ? { class: "caller" } : painter.paint(node);
+    /** @type {Paint} */
     const paint = mark ? { class: mark } : plain;
-    const place = { x, y, width, height: this.height };
-    const classes = `${paint.class ?? ""}${width >= WIDE ? " wide" : ""}`;
-    this.frames.append(svg("rect", { ...place, ...paint, class: classes || undefined }));
-
     const room = Math.floor((width - INDENT - 1) / (GLYPH * this.look.fontSize));
-    if (room < 3) return;
+    if (room < 3) return this.#addOutline(paint.class ?? paint.fill ?? "", x, y, width);
+
+    const place = { x, y, width, height: this.height };
+    this.frames.append(svg("rect", { ...place, fill: paint.fill, class: `wide ${paint.class ?? ""}` }));
     const baseline = Math.round(this.height / 2 + 0.3 * this.look.fontSize);
     const textClass = mark ?? (paint.class && (paint.class === "caller" ? "caller" : "change"));
     const text = svg("text", { x: INDENT, y: baseline, class: textClass }, shortened(nameOf(node, payload), room));

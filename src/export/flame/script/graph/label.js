@@ -1,6 +1,33 @@
 // Names shortened to fit their frames, by the rules of label.rs.
 
 /**
+ * `Vec<…>::push` for `Vec<u8>::push`, and `File::read` for `<File as Read>::read`. A name whose angle
+ * brackets do not pair up stays as it is.
+ * @param {string} name
+ */
+function withoutArguments(name) {
+  let shownDepth = name.startsWith("<") ? 1 : 0;
+  let depth = 0;
+  let isInTrait = false;
+  let kept = "";
+  for (const [piece] of name.matchAll(/->| as |[^<> -]+|./gsu)) {
+    if (piece === "<") {
+      depth += 1;
+      if (depth === shownDepth + 1 && !isInTrait) kept += "<…>";
+    } else if (piece === ">") {
+      if (depth === 0) return name;
+      depth -= 1;
+      shownDepth = Math.min(shownDepth, depth);
+      isInTrait &&= depth > 0;
+    } else if (depth === shownDepth) {
+      isInTrait ||= depth === 1 && piece === " as ";
+      if (!isInTrait) kept += piece;
+    }
+  }
+  return depth === 0 ? kept : name;
+}
+
+/**
  * Where a name follows its qualifier outside brackets: after `::`, or for a class also after `.` or `/`.
  * @param {string} name
  */
@@ -39,7 +66,9 @@ function fitting(characters, room) {
  * @param {number} room In columns.
  */
 export function shortened(marked, room) {
-  const name = marked.replace(/(?<=.)_\[[kjiw]\]$/u, "");
+  const whole = marked.replace(/(?<=.)_\[[kjiw]\]$/u, "");
+  if (fitting(whole, room).join("") === whole) return whole;
+  const name = withoutArguments(whole);
   if (fitting(name, room).join("") === name) return name;
   const starts = partStarts(name);
   const earliest = name.length - fitting([...name.slice(-2 * room)].reverse(), room - 1).join("").length;

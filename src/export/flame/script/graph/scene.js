@@ -8,6 +8,7 @@
 /** @import { Zoom } from "../model/zoom.js" */
 /** @import { Painter } from "./paint.js" */
 import { shareOf, shiftOf, totalOf } from "../model/profile.js";
+import { remembering } from "../model/remembering.js";
 import { countMatches, matchedWidth } from "../model/search.js";
 import { NO_NAME } from "../model/tree.js";
 import { amount, counted, growth, percent, points, scaled, signed } from "../model/units.js";
@@ -93,13 +94,15 @@ export function factsOf(nodes, scene) {
   return [...facts, ["self", `${sides}, ${points(shiftOf(self, scene.total))} points`]];
 }
 
+const countMatchesOnce = remembering(countMatches);
+
 /**
  * What a search found: `Matched 571 ms, 1.77% · 912 frames of 1 function`.
  * @param {Search} search
  * @param {Scene} scene
  */
 export function searchStatus({ names, fault }, scene) {
-  const { frames, functions } = countMatches(scene.root, names);
+  const { frames, functions } = countMatchesOnce(scene.root, names);
   const weight = weightText(matchedWidth([scene.root], names), scene);
   const parts = [`Matched ${weight}${scene.payload.diff ? ` of ${scene.side}` : ""}`];
   parts.push(frames === 0 ? "no frames" : `${counted(frames, "frame")} of ${counted(functions, "function")}`);

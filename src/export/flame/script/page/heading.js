@@ -4,9 +4,9 @@
 /** @import { PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
 /** @import { Part } from "./widgets.js" */
-import { remembering } from "../graph/address.js";
 import { button, html } from "../graph/dom.js";
 import { shareOf, totalOf } from "../model/profile.js";
+import { remembering } from "../model/remembering.js";
 import { amount, counted, growth, percent, scaled } from "../model/units.js";
 import { NO_ZOOMS, measureNames } from "./state.js";
 import { threadPicker } from "./threads.js";

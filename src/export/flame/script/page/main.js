@@ -41,7 +41,7 @@ class Page {
     });
     this.search = new SearchControls(address, () => this.graph);
     this.table = new FunctionTable(address, choose);
-    this.sandwich = new Sandwich(profile, address, () => this.closeFunction());
+    this.sandwich = new Sandwich(profile, address, { choose, close: () => this.closeFunction() });
     this.footer = footer(this.graph, choose);
     this.help = helpDialog();
     this.parts = {
@@ -86,7 +86,7 @@ class Page {
 
   activeGraph() {
     const { callers, callees } = this.sandwich;
-    return [callers, callees].find(({ element }) => element === document.activeElement) ?? this.graph;
+    return [callers.graph, callees.graph].find(({ element }) => element === document.activeElement) ?? this.graph;
   }
 
   followCursor() {

@@ -1,18 +1,18 @@
 // The chosen function: all its callers merged, all its callees merged, and its hot lines.
 
 /** @import { Scene } from "../graph/scene.js" */
-/** @import { Profile, Row } from "../model/profile.js" */
-/** @import { Zoom } from "../model/zoom.js" */
+/** @import { Profile, Row, Sides } from "../model/profile.js" */
 /** @import { PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
-import { remembering } from "../graph/address.js";
 import { copy } from "../graph/controls.js";
 import { button, html } from "../graph/dom.js";
-import { Graph } from "../graph/graph.js";
-import { factsOf } from "../graph/scene.js";
+import { weightText } from "../graph/scene.js";
 import { lineCosts } from "../model/functions.js";
-import { zoomName } from "../model/zoom.js";
+import { remembering } from "../model/remembering.js";
+import { amount, scaled } from "../model/units.js";
 import { weightColumn } from "./columns.js";
+import { Neighbours } from "./neighbours.js";
+import { scrollingList, switchOf } from "./widgets.js";
 
 const MAX_LINES = 100;
 
@@ -22,33 +22,27 @@ export const NO_FUNCTION = { function: "", callers: "", callees: "" };
 export class Sandwich {
   #name = html("h2");
   #facts = html("span", { class: "facts" });
-  #lines = html("div", { id: "lines", class: "scroller", role: "table", tabindex: 0, "aria-label": "Hot lines" });
+  #lines = scrollingList("lines", "Hot lines");
   #linesPane = html("div", { class: "pane" }, this.#lines);
 
   /**
    * @param {Profile} profile
    * @param {PageAddress} address
-   * @param {() => void} close
+   * @param {{ choose: (name: number) => void, close: () => void }} actions
    */
-  constructor(profile, address, close) {
+  constructor(profile, address, { choose, close }) {
+    const { look } = profile.payload;
     this.profile = profile;
-    /** @type {(key: "callers" | "callees", label: string) => Graph} */
-    const graphOf = (key, label) => {
-      const onZoom = (/** @type {Zoom} */ zoom) => address.change({ [key]: zoomName(zoom) });
-      return new Graph({ id: key, label, look: profile.payload.look, growsDown: true, onZoom });
-    };
-    this.callers = graphOf("callers", "Callers");
-    this.callees = graphOf("callees", "Callees");
-    // The arrow keys scroll the list, instead of moving in the graph.
-    this.#lines.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+    this.callers = new Neighbours("callers", "Callers", look, address, choose);
+    this.callees = new Neighbours("callees", "Callees", look, address, choose);
+    this.form = switchOf(address, "neighbours", "Form of the callers and callees", { graph: "Graph", list: "List" });
     const copyButton = button("Copy name", {}, () => copy(address.state.function));
     const closeButton = button("✕", { id: "close", "aria-label": "Close", title: "Close (Esc)" }, close);
-    const pane = (/** @type {Graph} */ graph) => html("div", { class: "pane" }, html("h3", {}, graph.options.label), graph.element);
     this.element = html(
       "section",
       { id: "sandwich", hidden: true },
-      html("div", { class: "title-bar" }, this.#name, this.#facts, copyButton, closeButton),
-      html("div", { class: "panes" }, pane(this.callers), pane(this.callees), this.#linesPane),
+      html("div", { class: "title-bar" }, this.#name, this.#facts, this.form.element, copyButton, closeButton),
+      html("div", { class: "panes" }, this.callers.element, this.callees.element, this.#linesPane),
     );
   }
 
@@ -78,16 +72,26 @@ export class Sandwich {
   }
 
   /** @param {View} view */
-  update({ sandwich, rows, state }) {
+  update({ sandwich, rows, costs, state, main }) {
     this.element.hidden = !sandwich;
     if (!sandwich) return;
-    const { name, callers, callees } = sandwich;
+    const cost = costs.find(({ key }) => key === sandwich.name);
     this.#name.textContent = state.function;
     this.#name.title = state.function;
-    const facts = factsOf([callees.root], callees).filter(([label]) => label !== "share");
-    this.#facts.textContent = facts.slice(0, 3).map((fact) => fact.join(" ")).join(" · ");
-    this.#listLines(rows, name, callees);
-    this.callers.show(callers);
-    this.callees.show(callees);
+    this.#facts.textContent = cost ? `total ${costText(cost.total, main)} · self ${costText(cost.self, main)}` : "not in the selection";
+    this.form.update(state);
+    this.#listLines(rows, sandwich.name, main);
+    this.callers.show(sandwich.callers, state.neighbours === "list");
+    this.callees.show(sandwich.callees, state.neighbours === "list");
   }
+}
+
+/**
+ * @param {Sides} weight
+ * @param {Scene} scene
+ */
+function costText(weight, scene) {
+  const { measure, payload } = scene;
+  if (!payload.diff) return weightText(weight.after, scene);
+  return `${scaled(weight.before, measure)} → ${amount(weight.after, measure)}`;
 }

@@ -40,6 +40,8 @@ export function defaultState(payload) {
     function: "",
     callers: "",
     callees: "",
+    /** Whether its callers and callees are a `graph` or a `list`. */
+    neighbours: "graph",
     /** The id of the table's column, after a minus sign to turn its order around. */
     sort: diff ? "change" : "self",
     /** Which functions of a diff the table lists. */

@@ -5,15 +5,18 @@
 /** @import { Column } from "./columns.js" */
 /** @import { PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
-import { remembering } from "../graph/address.js";
 import { copy } from "../graph/controls.js";
 import { button, html, setChildren } from "../graph/dom.js";
 import { shortened } from "../graph/label.js";
+import { remembering } from "../model/remembering.js";
 import { KINDS_OF_CHANGE, columnsOf } from "./columns.js";
+import { NAME_GLYPH_WIDTH } from "./widgets.js";
 
-/** In pixels, as in page.css: a row's height, and the width of a character of a name. */
+/** In pixels, as in page.css. */
 const ROW_HEIGHT = 24;
-const GLYPH_WIDTH = 7.3;
+
+/** The keys of the state that the table shows, besides those that decide the costs. */
+const TABLE_KEYS = /** @type {const} */ (["search", "case", "sort", "show", "cost", "function"]);
 
 export class FunctionTable {
   /** @type {Cost[]} */
@@ -82,6 +85,8 @@ export class FunctionTable {
     const earlier = this.#view;
     const kind = state.cost === "total" ? "total" : "self";
     this.#view = view;
+    const isUnchanged = view.costs === earlier?.costs && TABLE_KEYS.every((key) => state[key] === earlier.state[key]);
+    if (isUnchanged) return;
     this.#columns = columnsOf(view.main, kind, view.costs);
     this.#arrange(view.costs, view.search?.names, state.sort, state.show, kind);
     if (sandwich && sandwich.name !== earlier?.sandwich?.name) this.moveTo(sandwich.name);
@@ -103,7 +108,7 @@ export class FunctionTable {
   #draw() {
     const { scrollTop, clientHeight, offsetWidth, clientWidth } = this.#scroller;
     this.#head.style.paddingRight = `${offsetWidth - clientWidth}px`;
-    const room = Math.floor(((this.#head.firstElementChild?.clientWidth ?? 0) - 14) / GLYPH_WIDTH);
+    const room = Math.floor(((this.#head.firstElementChild?.clientWidth ?? 0) - 14) / NAME_GLYPH_WIDTH);
     const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - 4);
     const inView = this.#listed.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 9);
     const rows = inView.map((cost, at) => this.#row(cost, first + at, Math.max(3, room)));

@@ -77,3 +77,18 @@ export function weighCells(grid, { weights, stack, thread, bucket }, { measure, 
   });
   return cells;
 }
+
+/**
+ * An SVG path around the cells from `from` up to `to`, which may be fractions. A cell is one unit square.
+ * @param {TimeGrid} grid
+ * @param {number} from
+ * @param {number} to
+ */
+export function outlineOfCells({ rows }, from, to) {
+  if (to <= from) return "";
+  const first = Math.floor(from / rows);
+  const last = Math.ceil(to / rows) - 1;
+  const start = `M${first} ${from - first * rows}h1`;
+  const bottom = to - last * rows;
+  return first === last ? `${start}V${bottom}h-1z` : `${start}V0H${last + 1}V${bottom}h-1V${rows}H${first}z`;
+}

@@ -1,23 +1,26 @@
 // The map of time, with seconds across and their fractions down. A drag over it selects a range.
+// While there is a search, it shows when the matches ran.
 
 /** @import { Slices } from "../model/payload.js" */
-/** @import { Profile, Selection } from "../model/profile.js" */
+/** @import { Profile, Selection, Stack } from "../model/profile.js" */
 /** @import { NameSet } from "../model/shape.js" */
 /** @import { Buckets, PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
 /** @import { Part } from "./widgets.js" */
-import { remembering } from "../graph/address.js";
 import { hideCard, showCard } from "../graph/card.js";
 import { setText } from "../graph/controls.js";
 import { html, svg } from "../graph/dom.js";
+import { remembering } from "../model/remembering.js";
 import { holdsAny } from "../model/shape.js";
 import { amount, duration } from "../model/units.js";
 import { parseRange, rangeText } from "./state.js";
-import { bucketsOfCells, cellOfBucket, timeGrid, weighCells } from "./timegrid.js";
+import { bucketsOfCells, cellOfBucket, outlineOfCells, timeGrid, weighCells } from "./timegrid.js";
 
 /** How many strengths of colour a cell may have. */
 const SHADES = 12;
 const MAX_TICKS = 8;
+/** With more columns than this, lines between the cells would hide them. */
+const MAX_RULED_COLUMNS = 80;
 const LABEL = "Map of time. Arrow keys move, with Shift they select a range, and Escape clears it.";
 
 class TimeMap {
@@ -50,8 +53,11 @@ class TimeMap {
     canvas.append(this.#heat, this.#veil, this.#range, this.#cursor);
     this.map = html("div", { id: "time-map", tabindex: 0, role: "application", "aria-label": LABEL }, canvas);
     const cell = bucketsPerCell * resolution;
-    const scale = `Columns of ${duration(rows * cell)}, cells of ${duration(cell)}. Time resolution ${duration(resolution)}.`;
-    const side = html("div", { class: "about" }, html("label", {}, html("b", {}, "Seconds"), this.#field), html("span", {}, `Drag to narrow. ${scale}`));
+    const scale = `Columns of ${duration(rows * cell)}, cells of ${duration(cell)}.`;
+    const notes = ["Drag over the map to narrow.", scale, `Time resolution ${duration(resolution)}.`];
+    const label = html("label", {}, html("b", {}, "Seconds"), this.#field);
+    const side = html("div", { class: "about" }, label, ...notes.map((note) => html("span", {}, note)));
+    this.#heat.classList.toggle("ruled", columns <= MAX_RULED_COLUMNS);
     this.element = html("section", { id: "time" }, html("div", { class: "map" }, this.map, this.#ticks()), side);
     this.#listen();
   }
@@ -66,27 +72,14 @@ class TimeMap {
     return html("div", { class: "ticks", "aria-hidden": "true" }, ...ticks);
   }
 
-  /**
-   * The outline of the cells from `from` up to `to`, which may be fractions.
-   * @param {number} from
-   * @param {number} to
-   */
-  #outline(from, to) {
-    const { rows } = this.grid;
-    let outline = "";
-    for (let column = Math.floor(from / rows); column * rows < to; column += 1) {
-      const top = Math.max(0, from - column * rows);
-      outline += `M${column} ${top}h1V${Math.min(rows, to - column * rows)}h-1z`;
-    }
-    return outline;
-  }
-
-  #paint = remembering((/** @type {Selection} */ selection, /** @type {NameSet | undefined} */ focus) => {
-    const kept = focus && this.profile.stacks.map((stack) => holdsAny(stack, focus));
+  #paint = remembering((/** @type {Selection} */ selection, /** @type {(NameSet | undefined)[]} */ ...patterns) => {
+    const given = patterns.filter((names) => names !== undefined);
+    const matchesAll = (/** @type {Stack} */ stack) => given.every((names) => holdsAny(stack, names));
+    const kept = given.length > 0 ? this.profile.stacks.map(matchesAll) : undefined;
     this.#weights = weighCells(this.grid, this.slices, selection, kept);
     const most = this.#weights.reduce((one, other) => Math.max(one, other));
     const outlines = Array.from({ length: SHADES + 1 }, () => "");
-    this.#weights.forEach((weight, cell) => (outlines[Math.ceil((weight / most) * SHADES) || 0] += this.#outline(cell, cell + 1)));
+    this.#weights.forEach((weight, cell) => (outlines[Math.ceil((weight / most) * SHADES) || 0] += outlineOfCells(this.grid, cell, cell + 1)));
     this.#heat.replaceChildren(...outlines.map((d, shade) => svg("path", { d, "fill-opacity": 0.04 + (0.96 * shade) / SHADES })));
   });
 
@@ -96,15 +89,16 @@ class TimeMap {
     const inCells = (/** @type {number} */ bucket) => Math.max(0, Math.min(cells, (bucket - firstBucket) / bucketsPerCell));
     const from = inCells(buckets?.from ?? 0);
     const to = Math.max(from, inCells(buckets?.to ?? Infinity));
-    this.#veil.setAttribute("d", this.#outline(0, from) + this.#outline(to, cells));
-    this.#range.setAttribute("d", buckets ? this.#outline(from, to) : "");
+    this.#veil.setAttribute("d", outlineOfCells(this.grid, 0, from) + outlineOfCells(this.grid, to, cells));
+    this.#range.setAttribute("d", buckets ? outlineOfCells(this.grid, from, to) : "");
   }
 
   /** @param {View} view */
   update(view) {
     const { buckets } = view.selection;
     this.#view = view;
-    this.#paint(view.selection, view.focus?.names);
+    this.#paint(view.selection, view.focus?.names, view.search?.names);
+    this.#heat.classList.toggle("of-search", view.search !== undefined);
     this.#showRange(buckets);
     setText(this.#field, buckets ? rangeText(buckets, this.grid.resolution) : "");
     this.#field.setCustomValidity("");
@@ -114,7 +108,7 @@ class TimeMap {
   #moveTo(cell) {
     const { rows, columns, cells, resolution } = this.grid;
     this.#current = Math.max(0, Math.min(cells - 1, cell));
-    this.#cursor.setAttribute("d", this.#outline(this.#current, this.#current + 1));
+    this.#cursor.setAttribute("d", outlineOfCells(this.grid, this.#current, this.#current + 1));
     if (!this.#view) return;
     const start = this.#isDragging ? this.#anchor : this.#current;
     const weights = this.#weights.subarray(Math.min(start, this.#current), Math.max(start, this.#current) + 1);

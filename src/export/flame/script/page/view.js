@@ -7,10 +7,10 @@
 /** @import { Search } from "../model/search.js" */
 /** @import { Shape } from "../model/shape.js" */
 /** @import { State } from "./state.js" */
-import { remembering } from "../graph/address.js";
 import { painterByChange, painterByName } from "../graph/paint.js";
 import { functionCosts } from "../model/functions.js";
 import { totalOf } from "../model/profile.js";
+import { remembering } from "../model/remembering.js";
 import { searchNames } from "../model/search.js";
 import { calleesOf, callersOf, chained, focusing, hiding, mergingThreads, reshape, reversing } from "../model/shape.js";
 import { NO_NAME, TreeNode } from "../model/tree.js";

@@ -1,7 +1,10 @@
-// Controls that each set one key of the state.
+// What several parts of the page are made of, above all the controls that each set one key of the state.
 
 /** @import { PageAddress, State } from "./state.js" */
 import { button, html } from "../graph/dom.js";
+
+/** In pixels: the width of a character of a name in a table, as page.css sets it. */
+export const NAME_GLYPH_WIDTH = 7.3;
 
 /**
  * A part of the page, which is told of every change of the state.
@@ -58,4 +61,15 @@ export function menuOf(address, key, label, choices) {
     element: html("label", { class: "menu" }, html("span", {}, label), menu),
     update: (state) => (menu.value = state[key]),
   };
+}
+
+/**
+ * An empty table that the arrow keys scroll, instead of moving in the graph.
+ * @param {string} id
+ * @param {string} label For screen readers.
+ */
+export function scrollingList(id, label) {
+  const list = html("div", { id, class: "scroller list", role: "table", tabindex: 0, "aria-label": label });
+  list.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+  return list;
 }

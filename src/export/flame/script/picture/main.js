@@ -2,13 +2,14 @@
 
 /** @import { Payload } from "../model/payload.js" */
 /** @import { Scene } from "../graph/scene.js" */
-import { Address, remembering } from "../graph/address.js";
+import { Address } from "../graph/address.js";
 import { card } from "../graph/card.js";
 import { SearchControls, copyName, listenForKeys, notice } from "../graph/controls.js";
 import { button, html, svg } from "../graph/dom.js";
 import { searchStatus, weightText, zoomStatus } from "../graph/scene.js";
 import { readPayload } from "../model/payload.js";
 import { Profile } from "../model/profile.js";
+import { remembering } from "../model/remembering.js";
 import { matchedWidth, searchNames } from "../model/search.js";
 import { panelsOf } from "./panels.js";
 
