@@ -22,7 +22,7 @@ pub const FORMAT: Format = Format {
         Sign::key("nodes.functionName"),
         Sign::key("profile.nodes"),
         Sign::key("profile.timeDeltas"),
-        Sign::key("profile.head"),
+        Sign::key("profile.head.hitCount"),
         Sign::key("result.profile.nodes"),
         Sign::key("head.hitCount"),
         Sign::key("head.callUID"),

@@ -13,6 +13,11 @@ pub const FORMATS: &[&Format] = &[
     // JSON.
     &super::perf_json::FORMAT,
     &super::cpuprofile::FORMAT,
+    &super::heapprofile::FORMAT,
+    &super::trace_events::FORMAT,
+    &super::firefox::FORMAT,
+    &super::safari::FORMAT,
+    &super::stackprof::FORMAT,
     &super::speedscope::FORMAT,
     &super::heap::DHAT,
     &super::sample_lines::FORMAT,

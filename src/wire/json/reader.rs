@@ -204,6 +204,20 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Reads an object for the value of one key, passing over the rest.
+    pub fn member<T>(
+        &mut self,
+        key: &str,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut value = None;
+        self.object()?;
+        while let Some(is_wanted) = self.key()?.map(|found| found == key.as_bytes()) {
+            if is_wanted { value = Some(read(self)?) } else { self.skip()? }
+        }
+        Ok(value)
+    }
+
     /// An array, held whole. `null` is an empty one.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut list = Vec::new();

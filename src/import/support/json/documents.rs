@@ -24,6 +24,7 @@ pub struct JsonImport<'a> {
     expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
     earned: u64,
+    arrays_opened: u64,
 }
 
 impl<'a> JsonImport<'a> {
@@ -43,6 +44,7 @@ impl<'a> JsonImport<'a> {
             allows_open_array: false,
             expansion: ExpansionLimit::new("JSON"),
             earned: 0,
+            arrays_opened: 0,
         }
     }
 
@@ -51,12 +53,17 @@ impl<'a> JsonImport<'a> {
         self.report.note(format!("{}: {message}", self.file));
     }
 
-    /// Charges the expansion limit for what is about to be made from the text read so far.
-    pub fn spend(&mut self, bytes: usize) -> Result<()> {
+    /// The sink, and the limit on what may be made from the text read so far.
+    pub fn sink_and_expansion(&mut self) -> (&mut dyn SampleSink, &mut ExpansionLimit) {
         let offset = self.json.text.offset();
         self.expansion.earn(usize::try_from(offset - self.earned).unwrap_or(usize::MAX));
         self.earned = offset;
-        self.expansion.spend(bytes)
+        (self.sink, &mut self.expansion)
+    }
+
+    /// Charges the expansion limit for what is about to be made.
+    pub fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.sink_and_expansion().1.spend(bytes)
     }
 
     /// Reports samples of a forest with their first `width` weights, within the expansion limit.
@@ -66,8 +73,13 @@ impl<'a> JsonImport<'a> {
         samples: NodeSamples<N>,
         width: usize,
     ) -> Result<()> {
-        self.spend(0)?;
-        forest.report(samples, width, self.sink, &mut self.expansion)
+        let (sink, expansion) = self.sink_and_expansion();
+        forest.report(samples, width, sink, expansion)
+    }
+
+    /// How many arrays have been opened at the top level.
+    pub fn arrays_opened(&self) -> u64 {
+        self.arrays_opened
     }
 
     /// Calls `read` at each object of a format that is held whole.
@@ -101,6 +113,7 @@ impl<'a> JsonImport<'a> {
                 self.skip_stray_line(&mut skipped)?;
             } else if first == b'[' {
                 self.json.array()?;
+                self.arrays_opened += 1;
                 while self.has_another_item()? {
                     document(self)?;
                 }

@@ -129,9 +129,14 @@ impl Search<'_> {
         }
         if json.peek()? == b'[' {
             json.array()?;
-            if !json.item()? {
-                return Ok(None);
+            // Some writers open with an empty object, so that they can put a comma before every other.
+            while self.json.item()? {
+                if !self.json.text.rest().trim_ascii_start().starts_with(b"{}") {
+                    return self.object(candidates);
+                }
+                self.json.skip()?;
             }
+            return Ok(None);
         }
         self.object(candidates)
     }

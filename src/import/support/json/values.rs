@@ -1,8 +1,11 @@
 //! From JSON's numbers and strings to exact decimals and frames.
 
+use bstr::ByteSlice;
+
 use crate::error::Result;
 use crate::folded::{self, ANONYMOUS};
 use crate::model::{Facts, Frame, FrameId, SampleSink, Source, Weight};
+use crate::sys::text;
 use crate::wire::json::Reader;
 
 /// Reads numbers without a detour through `f64`.
@@ -47,4 +50,20 @@ pub fn located_frame(sink: &mut dyn SampleSink, function: &[u8], file: &[u8], li
         }),
         None => verbatim_frame(sink, &folded::fit_name(function)),
     }
+}
+
+/// Splits `function (url:line:column)`, as JavaScript engines write it. The blank and the column may be missing.
+pub fn split_script_location(location: &[u8]) -> Option<(&[u8], Source<'_>)> {
+    let inside = location.strip_suffix(b")")?;
+    let (function, place) = inside.split_once_str(" (").or_else(|| inside.split_once_str("("))?;
+    Some((if function.is_empty() { ANONYMOUS } else { function }, split_script_place(place)?))
+}
+
+/// Splits `url:line:column` or `url:line`.
+pub fn split_script_place(place: &[u8]) -> Option<Source<'_>> {
+    fn split(text: &[u8]) -> Option<Source<'_>> {
+        let (file, digits) = text.rsplit_once_str(":")?;
+        Some(Source { file, line: text::number(digits, 10)? })
+    }
+    split(place).map(|last| split(last.file).unwrap_or(last))
 }

@@ -1,5 +1,6 @@
 //! A CPU profile: a call tree, and the node and time of each sample.
 
+use super::envelope::read_members;
 use super::tree::{Gaps, Stacks, Tree};
 use crate::error::Result;
 use crate::folded::UNKNOWN;
@@ -35,31 +36,24 @@ impl CpuProfile {
         }
     }
 
-    /// Reads a profile, or a chunk of one. It may be inside the inspector's answer to `Profiler.stop`.
+    /// Reads a profile, or a chunk of one.
     pub fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        json.object()?;
-        let mut open_objects = 1;
-        while open_objects > 0 {
-            match json.key()? {
-                Some(b"nodes") => self.tree.read_listed(json, sink)?,
-                Some(b"head") => {
+        read_members(json, |json, key| {
+            match key {
+                b"nodes" => self.tree.read_listed(json, sink)?,
+                b"head" => {
                     self.is_older_form = true;
                     self.tree.read_nested(json, sink)?;
                 }
-                Some(b"samples") => self.samples = json.list(Reader::integer)?,
-                Some(b"timeDeltas") => self.deltas = json.list(Reader::weight)?,
-                Some(b"timestamps") => self.timestamps = json.list(Reader::weight)?,
-                Some(b"startTime") => self.start = json.optional(Reader::weight)?,
-                Some(b"endTime") => self.end = json.optional(Reader::weight)?,
-                Some(b"result" | b"profile") => match json.peek()? {
-                    b'{' => json.object().map(|()| open_objects += 1)?,
-                    _ => json.skip()?,
-                },
-                Some(_) => json.skip()?,
-                None => open_objects -= 1,
+                b"samples" => self.samples = json.list(Reader::integer)?,
+                b"timeDeltas" => self.deltas = json.list(Reader::weight)?,
+                b"timestamps" => self.timestamps = json.list(Reader::weight)?,
+                b"startTime" => self.start = json.optional(Reader::weight)?,
+                b"endTime" => self.end = json.optional(Reader::weight)?,
+                _ => json.skip()?,
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Adds the next chunk of a profile in a trace.

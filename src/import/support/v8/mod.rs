@@ -1,7 +1,9 @@
 //! V8's profiles, which come as files of their own and inside traces.
 
 mod cpu_profile;
+mod envelope;
 mod tree;
 
 pub use cpu_profile::CpuProfile;
+pub use envelope::read_members;
 pub use tree::{Gaps, Tree};

@@ -1,0 +1,174 @@
+//! What the rows of a frame table say, in the processed format and in Gecko's.
+
+use bstr::ByteSlice;
+
+use super::file::{Library, Meta, Strings, Tables};
+use super::table::Table;
+use crate::folded::ANONYMOUS;
+use crate::import::support::json::{split_script_location, split_script_place};
+use crate::model::{Frame, FrameKind, Source};
+use crate::sys::text;
+
+/// The newest processed profiles have no `null` in these two tables, but a column of flags that say what is known.
+mod frame_flag {
+    pub const IS_INLINED: usize = 1;
+    pub const HAS_ADDRESS: usize = 1 << 1;
+    pub const HAS_LINE: usize = 1 << 4;
+}
+mod function_flag {
+    pub const HAS_RESOURCE: usize = 1 << 2;
+    pub const HAS_SOURCE: usize = 1 << 3;
+    pub const HAS_LINE: usize = 1 << 4;
+}
+
+/// The tables that a thread's stacks refer to.
+pub struct FrameTable<'a> {
+    meta: &'a Meta,
+    tables: &'a Tables,
+    strings: &'a Strings,
+    sources: &'a Table,
+    libraries: &'a [Library],
+    /// For a Gecko profile, the libraries by their start.
+    mapped: &'a [&'a Library],
+}
+
+/// A frame. If it has no function, its address counts from the start of its library.
+pub struct Row<'a> {
+    pub frame: Frame<'a>,
+    pub library: Option<&'a Library>,
+}
+
+impl Row<'_> {
+    /// The length of its texts, which any number of rows may share.
+    pub fn text_length(&self) -> usize {
+        self.frame.function.len()
+            + self.frame.module.len()
+            + self.frame.source.map_or(0, |source| source.file.len())
+    }
+}
+
+impl<'a> FrameTable<'a> {
+    pub fn new(
+        meta: &'a Meta,
+        tables: &'a Tables,
+        shared: &'a Tables,
+        libraries: &'a [Library],
+        mapped: &'a [&'a Library],
+    ) -> Self {
+        let strings = if tables.strings.is_empty() { &shared.strings } else { &tables.strings };
+        Self { meta, tables, strings, sources: &shared.sources, libraries, mapped }
+    }
+
+    /// Whether callers' frames hold return addresses. Processing moves each back into its call.
+    pub fn has_return_addresses(&self) -> bool {
+        !self.tables.frames.column("location").is_empty()
+    }
+
+    /// `None` if the row, or the function or name that it refers to, does not exist.
+    pub fn row(&self, row: usize) -> Option<Row<'a>> {
+        let Row { mut frame, library } =
+            if self.has_return_addresses() { self.gecko_row(row)? } else { self.processed_row(row)? };
+        if let Some(library) = library {
+            frame.module = library.module();
+        }
+        let category = self
+            .tables
+            .frames
+            .column("category")
+            .index(row)
+            .and_then(|index| self.meta.categories.get(index));
+        frame.kind = match category.map(Vec::as_slice) {
+            Some(b"Kernel") => FrameKind::Kernel,
+            Some(b"Interpreter") => FrameKind::Interpreted,
+            Some(b"JIT" | b"Baseline" | b"Ion" | b"Maglev" | b"Turbofan") => FrameKind::Jit,
+            _ => match self.text(self.tables.frames.column("implementation").index(row)) {
+                Some(b"baseline" | b"ion") => FrameKind::Jit,
+                Some(_) => FrameKind::Interpreted,
+                None if frame.module.is_empty() => FrameKind::Unknown,
+                None => FrameKind::Native,
+            },
+        };
+        Some(Row { frame, library })
+    }
+
+    fn text(&self, index: Option<usize>) -> Option<&'a [u8]> {
+        self.strings.get(index?)
+    }
+
+    fn processed_row(&self, row: usize) -> Option<Row<'a>> {
+        let Tables { frames, functions, resources, .. } = self.tables;
+        let function = frames.column("func").index(row)?;
+        let name = self.text(functions.column("name").index(function))?;
+        let resource = flagged(functions, "resource", function, function_flag::HAS_RESOURCE);
+        let library = flagged(frames, "lib", row, frame_flag::HAS_ADDRESS)
+            .or_else(|| resources.column("lib").index(resource?));
+        let source = flagged(functions, "source", function, function_flag::HAS_SOURCE);
+        let file = functions
+            .column("fileName")
+            .index(function)
+            .or_else(|| self.sources.column("filename").index(source?));
+        let line = flagged(frames, "line", row, frame_flag::HAS_LINE)
+            .or_else(|| flagged(functions, "lineNumber", function, function_flag::HAS_LINE));
+        let address_as_name = parse_address(name);
+        let address = flagged(frames, "address", row, frame_flag::HAS_ADDRESS).map(|address| address as u64);
+        let flags = frames.column("flags").index(row).unwrap_or(0);
+        let frame = Frame {
+            function: if address_as_name.is_some() { b"" } else { name },
+            source: self.text(file).zip(line).map(|(file, line)| Source { file, line: line as u64 }),
+            address: address.or(address_as_name),
+            inlined: frames.column("inlineDepth").index(row) > Some(0) || flags & frame_flag::IS_INLINED != 0,
+            ..Frame::default()
+        };
+        Some(Row { frame, library: library.and_then(|index| self.libraries.get(index)) })
+    }
+
+    /// A location is an address, `function (in library) + 12`, `function (url:line:column)`, or a label.
+    fn gecko_row(&self, row: usize) -> Option<Row<'a>> {
+        let frames = &self.tables.frames;
+        let location = self.text(frames.column("location").index(row))?;
+        if let Some(address) = parse_address(location) {
+            let below = &self.mapped[..self.mapped.partition_point(|library| library.start <= address)];
+            let library = below.last().copied().filter(|library| address < library.end);
+            let address =
+                library.map_or(address, |library| (address - library.start).wrapping_add(library.offset));
+            return Some(Row { frame: Frame { address: Some(address), ..Frame::default() }, library });
+        }
+        let location = without_source_index(location);
+        let anonymous = || {
+            split_script_place(location)
+                .filter(|place| !place.file.contains(&b' '))
+                .map(|place| (ANONYMOUS, place))
+        };
+        let frame =
+            match (location.rsplit_once_str(" (in "), split_script_location(location).or_else(anonymous)) {
+                (Some((function, rest)), _) if rest.contains(&b')') => Frame {
+                    module: rest.rsplit_once_str(")")?.0.split_str(") (").next()?,
+                    ..Frame::named(function)
+                },
+                (_, Some((function, start))) => {
+                    let line = frames.column("line").index(row).map_or(start.line, |line| line as u64);
+                    Frame { source: Some(Source { line, ..start }), ..Frame::named(function) }
+                }
+                _ => Frame::named(location),
+            };
+        Some(Row { frame, library: None })
+    }
+}
+
+/// A cell, unless the table has flags and the row's lack `flag`.
+fn flagged(table: &Table, column: &str, row: usize, flag: usize) -> Option<usize> {
+    let is_known = table.column("flags").index(row).is_none_or(|flags| flags & flag != 0);
+    table.column(column).index(row).filter(|_| is_known)
+}
+
+fn parse_address(name: &[u8]) -> Option<u64> {
+    text::number(name.strip_prefix(b"0x")?, 16)
+}
+
+/// Takes off the `[12]` with which a script's location refers to the profile's table of sources.
+fn without_source_index(location: &[u8]) -> &[u8] {
+    match location.strip_suffix(b"]").and_then(|rest| rest.rsplit_once_str("[")) {
+        Some((script, index)) if text::is_digits(index) && script.contains(&b':') => script,
+        _ => location,
+    }
+}

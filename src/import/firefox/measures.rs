@@ -1,0 +1,110 @@
+//! The columns that a profile's threads fill, and each sample's time and weights.
+
+use super::file::{Meta, Thread};
+use crate::error::{Error, Result};
+use crate::model::{Columns, Weight};
+
+pub const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
+pub const MAX_COLUMNS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Measure {
+    Samples,
+    Time,
+    Cpu,
+    Space,
+}
+
+impl Measure {
+    /// What a thread's `weight` is.
+    fn of(thread: &Thread) -> Self {
+        match &thread.samples.weight_type[..] {
+            b"tracing-ms" => Self::Time,
+            b"bytes" => Self::Space,
+            _ => Self::Samples,
+        }
+    }
+
+    fn name_and_unit(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Samples => (Columns::SAMPLES, "count"),
+            Self::Time => ("time", "nanoseconds"),
+            Self::Cpu => ("cpu", "nanoseconds"),
+            Self::Space => ("space", "bytes"),
+        }
+    }
+}
+
+pub struct Measures {
+    /// That of each column.
+    measures: Vec<Measure>,
+    pub columns: Columns,
+    /// Whether some thread has no weight in the default column, which is what the first thread weighs in.
+    pub is_mixed: bool,
+}
+
+impl Measures {
+    /// `threads` are those that have samples. `None` if there is none.
+    pub fn new(threads: &[(&Meta, &Thread)]) -> Option<Self> {
+        let &(first_meta, first) = threads.first()?;
+        let mut measures = Vec::new();
+        for &(meta, thread) in threads {
+            let own = Measure::of(thread);
+            let has_cpu = meta.cpu_unit.is_some() && !thread.samples.column("threadCPUDelta").is_empty();
+            measures.push(own);
+            measures.extend((own == Measure::Samples && meta.interval.is_some()).then_some(Measure::Time));
+            measures.extend(has_cpu.then_some(Measure::Cpu));
+        }
+        measures.sort();
+        measures.dedup();
+        let default = Measure::of(first);
+        let is_mixed = threads.iter().any(|(_, thread)| Measure::of(thread) != default);
+        let mut columns = Columns::named(measures.iter().map(|measure| measure.name_and_unit()));
+        columns.chosen = measures.binary_search(&default).ok()?;
+        if let Some(interval) = first_meta.interval.filter(|_| default == Measure::Samples && !is_mixed) {
+            columns.set_period(
+                measures.binary_search(&Measure::Time).ok()?,
+                Weight::from((interval * NANOSECONDS_PER_MILLISECOND).round() as u64),
+            );
+        }
+        Some(Self { measures, columns, is_mixed })
+    }
+
+    /// For each row of a thread's samples, its weight in each column.
+    pub fn weigher<'a>(
+        &'a self,
+        meta: &'a Meta,
+        thread: &'a Thread,
+    ) -> impl Fn(usize) -> Result<[Weight; MAX_COLUMNS]> + 'a {
+        let own = Measure::of(thread);
+        let weights = thread.samples.column("weight");
+        let cpu_deltas = thread.samples.column("threadCPUDelta");
+        let interval = (meta.interval.unwrap_or(0.0) * NANOSECONDS_PER_MILLISECOND).round();
+        move |row| {
+            let weight = weights.get(row).unwrap_or(1.0);
+            let mut row_weights = [Weight::ZERO; MAX_COLUMNS];
+            for (out, &measure) in row_weights.iter_mut().zip(&self.measures) {
+                *out = exactly(match (measure, own) {
+                    (Measure::Time, Measure::Time) => (weight * NANOSECONDS_PER_MILLISECOND).round(),
+                    (Measure::Time, Measure::Samples) => (weight * interval).round(),
+                    (Measure::Cpu, _) => {
+                        (cpu_deltas.get(row).unwrap_or(0.0) * meta.cpu_unit.unwrap_or(0.0)).round()
+                    }
+                    _ if measure == own => weight,
+                    _ => 0.0,
+                })?;
+            }
+            Ok(row_weights)
+        }
+    }
+}
+
+/// The decimal that a number was written as.
+#[inline]
+fn exactly(number: f64) -> Result<Weight> {
+    match number as i64 {
+        whole if whole as f64 == number && whole != i64::MAX => Ok(Weight::signed(whole)),
+        _ => Weight::parse(number.to_string().as_bytes())
+            .unwrap_or_else(|| Err(Error::new("a weight is too large"))),
+    }
+}
