@@ -68,6 +68,7 @@ impl<'a> FrameTable<'a> {
     pub fn row(&self, row: usize) -> Option<Row<'a>> {
         let Row { mut frame, library } =
             if self.has_return_addresses() { self.gecko_row(row)? } else { self.processed_row(row)? };
+        let library = library.filter(|library| !library.module().is_empty());
         if let Some(library) = library {
             frame.module = library.module();
         }

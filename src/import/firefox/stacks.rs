@@ -84,7 +84,10 @@ impl Builder<'_, '_> {
                     || Error::new(format!("frame {frame}, or its function or name, does not exist"));
                 let row = self.frames.row(frame).ok_or_else(missing)?;
                 expansion.spend(row.text_length())?;
-                addresses.declare(*sink, &row, back, &mut self.declared);
+                // Every stack of Firefox's starts with a label that stands for the whole thread.
+                if row.frame.function != b"(root)" {
+                    addresses.declare(*sink, &row, back, &mut self.declared);
+                }
                 self.ranges.insert((frame, back), start..self.declared.len());
                 start..self.declared.len()
             }

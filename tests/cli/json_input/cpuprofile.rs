@@ -98,3 +98,41 @@ fn a_deep_chain_is_spelled_out_once_or_refused() {
     assert_eq!(timeline, "f;".repeat(DEPTH - 1) + "f 30000\n");
     run("collapse", with((1..=DEPTH).collect())).fails(&["JSON", "expands beyond the limit"]);
 }
+
+fn nested(rest: &str) -> String {
+    let children = r#"[{"functionName":"f","id":2,"hitCount":9,"children":[]},{"functionName":"g","id":3,"children":[]}]"#;
+    format!(r#"{{"head":{{"functionName":"(root)","id":1,"children":{children}}},{rest}}}"#)
+}
+
+#[test]
+fn a_spare_timestamp_closes_the_last_sample() {
+    let json = nested(r#""samples":[2,3,2],"timestamps":[100,110,130,170]"#);
+    assert_eq!(
+        run("collapse --sample-index all", json).ok(),
+        "samples/count time/microseconds\nf 2 50\ng 1 20\n"
+    );
+}
+
+#[test]
+fn samples_are_trusted_over_hit_counts_and_too_few_timestamps() {
+    let json = nested(r#""samples":[2,3,2],"timestamps":[100],"startTime":1,"endTime":1.003"#);
+    assert_eq!(
+        run("collapse --sample-index all", json).ok(),
+        "samples/count time/microseconds\nf 2 2000\ng 1 1000\n"
+    );
+}
+
+#[test]
+fn the_oldest_form_has_only_self_times() {
+    let json =
+        r#"{"head":{"functionName":"(root)","selfTime":0,"children":[{"functionName":"f","selfTime":1.5}]}}"#;
+    assert_eq!(run("collapse --header", json).ok(), "time/milliseconds\nf 1.5\n");
+}
+
+#[test]
+fn samples_are_selected_by_their_time() {
+    let json =
+        format!(r#"{{"id":3,"result":{{"profile":{}}}}}"#, app(&format!(r#""startTime":5000,{SAMPLES}"#)));
+    assert_eq!(run("collapse --during 20us..24us", &json).ok(), "(idle) 20\n(anonymous);a:b 3\n");
+    assert!(run("to-json --format samples", &json).ok().contains(r#"{"time":5100000,"weight":100,"#));
+}

@@ -1,9 +1,15 @@
 //! Reading JSON: what all its formats share. Each has a module of its own.
 
 mod cpuprofile;
+mod firefox;
+mod heapprofile;
 mod own;
 mod perf;
+mod safari;
+mod sample_lines;
 mod speedscope;
+mod stackprof;
+mod trace_events;
 
 use proptest::prelude::*;
 
@@ -12,7 +18,7 @@ use crate::support::{run, seeded};
 const LINE: &str = r#"{"stack":["a","b"],"weight":3}"#;
 
 /// A document of each format that folds to `a;b 3`.
-const DOCUMENTS: [&str; 7] = [
+const DOCUMENTS: [&str; 13] = [
     LINE,
     r#"{"children":[{"children":[{"name":"b","value":3}],"name":"a","value":3}],"name":"root","value":3}"#,
     r#"{"frame":[0,1,2],"frames":["root","a","b"],"parent":[-1,0,1],"self":[0,0,3],"total":[3,3,3]}"#,
@@ -23,6 +29,13 @@ const DOCUMENTS: [&str; 7] = [
     r#"{"profiles":[{"samples":[[1,0]],"weights":[3]}],"shared":{"frames":[{"name":"b"},{"name":"a"}]}}"#,
     r#"{"shared":{"frames":[{"name":"a"},{"name":"b"}]},"profiles":[{"events":[{"type":"O","frame":0,"at":1},
         {"type":"O","frame":1,"at":1},{"type":"C","frame":1,"at":4},{"type":"C","frame":0,"at":4}]}]}"#,
+    r#"{"weight":3,"frames":[{"function":"a"},{"function":"b"}]}"#,
+    r#"{"head":{"callFrame":{"functionName":"a"},"children":[{"callFrame":{"functionName":"b"},"selfSize":3}]}}"#,
+    r#"{"traceEvents":[{"ph":"X","name":"a","ts":1,"dur":0.003},{"ph":"X","name":"b","ts":1,"dur":0.003}]}"#,
+    r#"{"threads":[{"stackTable":{"prefix":[null,0],"frame":[0,1]},"frameTable":{"func":[0,1]},
+        "funcTable":{"name":[0,1]},"stringArray":["a","b"],"samples":{"stack":[1],"weight":[3]}}]}"#,
+    r#"{"recording":{"sampleDurations":[3e-9],"sampleStackTraces":[{"stackFrames":[{"name":"b"},{"name":"a"}]}]}}"#,
+    r#"{"frames":{"7":{"name":"a"},"8":{"name":"b"}},"gc_samples":0,"raw":[2,7,8,3],"samples":3}"#,
 ];
 
 #[test]

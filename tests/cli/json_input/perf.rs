@@ -91,3 +91,17 @@ fn bad_recordings_are_refused() {
     run("collapse", recording(&[IDLE]).replacen(": 1", ": 2", 1)).fails(&["version 2"]);
     run("collapse --event-filter cycles", recording(&[IDLE])).fails(&["no event `cycles`"]);
 }
+
+#[test]
+fn samples_keep_their_time_cpu_and_modules() {
+    let late = MIXED.replace(r#""timestamp": 5,"#, r#""timestamp": 2000000005, "cpu": 3,"#);
+    let json = recording(&[&MIXED.replace("pool 2", "early"), &late]);
+    for flags in ["--during 1s..", "--cpu 3", "--thread pool"] {
+        let folded = run(&format!("collapse {flags}"), &json).ok();
+        assert!(folded.starts_with("pool_2;") && folded.lines().count() == 1, "{flags}: {folded}");
+    }
+    let written = run("to-json --format perf", &json).ok();
+    assert!(written.contains(r#""cmdline":["perf","record"]"#));
+    assert!(written.contains(r#"{"ip":"0x4010","symbol":"main(int)","dso":"app"}"#));
+    assert_eq!(run("to-json --format perf", &written).ok(), written);
+}

@@ -99,3 +99,28 @@ fn a_long_name_used_over_and_over_is_refused() {
         run("collapse", json).fails(&["a stack is longer than the limit of 64 MiB"]);
     }
 }
+
+#[test]
+fn the_events_of_one_instant_may_come_in_any_order() {
+    let folded = |events| run("collapse", file(&[evented(events)])).ok();
+    assert_eq!(folded("O0@0 O1@1 O2@1 C1@4 C2@4 C0@6"), "main 3\nmain;f;(anonymous) 3\n");
+    assert_eq!(folded("O0@0 O1@1 O2@4 C1@4 C2@6 C0@6"), "main 1\nmain;f 3\nmain;(anonymous) 2\n");
+}
+
+#[test]
+fn a_timeline_interleaves_threads() {
+    let json = file(&[evented("O0@0 C0@5 O0@20 C0@25"), evented("O1@10 C1@15 O1@30 C1@36")]);
+    assert_eq!(run("collapse --timeline", &json).ok(), "main 5\nf 5\nmain 5\nf 6\n");
+    assert_eq!(run("collapse --during 10ms..30ms", &json).ok(), "f 5\nmain 5\n");
+    let json = file(&[
+        sampled("a", "seconds", "[[0],[0]]", "[2,2]"),
+        sampled("b", "milliseconds", "[[1],[2]]", "[1000,5]"),
+    ]);
+    assert_eq!(run("collapse --timeline", json).ok(), "main 2000\nf 1000\n(anonymous) 5\nmain 2000\n");
+}
+
+#[test]
+fn a_profile_picked_by_name_keeps_its_unit() {
+    let json = file(&[sampled("heap", "bytes", "[[0]]", "[64]"), sampled("cpu", "seconds", "[[1]]", "[2]")]);
+    assert_eq!(run("collapse --header --thread cpu", json).ok(), "time/seconds\nf 2\n");
+}
