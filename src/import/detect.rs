@@ -72,8 +72,20 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
     match first_claim(head, |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded) {
         Some(format) => Ok(format),
         None if like_folded || options.columns == Some(0) => Ok(&folded::FORMAT),
-        None => foreign::by_looks(head).map_or(Ok(&folded::FORMAT), Err),
+        None => {
+            let is_tried = options.lenient || options.perf_only;
+            let (text, _) = input.peek_lines(HEAD)?;
+            let is_unknown = !is_tried && !is_mostly_folded(text);
+            let head = input.peek(HEAD)?;
+            foreign::by_looks(head).or_else(|| is_unknown.then(|| foreign::unknown(head))).map_or(Ok(&folded::FORMAT), Err)
+        }
     }
+}
+
+/// Whether at least half of the lines have a weight. It then helps more to hear what is wrong with the others.
+fn is_mostly_folded(text: &[u8]) -> bool {
+    let stacks = lines(text).filter(|line| !is_skipped(line));
+    2 * stacks.clone().filter(|line| is_record(line)).count() >= stacks.count()
 }
 
 fn not_perf(format: &Format, input: &mut Input) -> Error {
@@ -96,7 +108,7 @@ pub fn is_folded(format: &Format) -> bool {
 pub fn no_samples(format: &Format) -> Error {
     if is_folded(format) {
         return Error::new("this looks like plain text, and no line of it is a stack with a weight")
-            .hint("`stack-collapse --help` lists the formats read");
+            .hint(foreign::SEE_FORMATS);
     }
     Error::new(format!("this looks like {}, but it holds no samples", format.title))
 }

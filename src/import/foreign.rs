@@ -3,7 +3,9 @@
 use bstr::ByteSlice;
 
 use crate::error::Error;
+use crate::io::lines;
 
+pub const SEE_FORMATS: &str = "`stackutils --formats` lists the formats read";
 const PROFILE_IT: &str = "record a profile of it first, as with `perf record -g`";
 const UNPACK_IT: &str = "unpack it and name the profile inside";
 const USE_THE_SOURCE: &str = "use the profile that it was made from";
@@ -77,11 +79,11 @@ pub fn by_looks(head: &[u8]) -> Option<Error> {
     if head.contains(&0) {
         return Some(looks_like(
             "binary data of an unknown kind",
-            "`stack-collapse --help` lists the formats read",
+            SEE_FORMATS,
         ));
     }
     if is_markup(&lowercase_opening(head)) {
-        return Some(looks_like("an HTML or XML page", USE_THE_SOURCE));
+        return Some(with_first_line(looks_like("HTML or XML, but of no known format", SEE_FORMATS), head));
     }
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!(
@@ -89,6 +91,23 @@ pub fn by_looks(head: &[u8]) -> Option<Error> {
         (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'"'))
     )
     .then(|| {
-        looks_like("JSON, but of no known profile format", "`stack-collapse --help` lists the formats read")
+        with_first_line(looks_like("JSON, but of no known profile format", SEE_FORMATS), head)
     })
+}
+
+/// The error for text that is neither claimed by a format nor mostly folded.
+pub fn unknown(head: &[u8]) -> Error {
+    let error = with_first_line(Error::new("this is in no known format"), head);
+    let joins_frames = |line: &[u8]| line.contains(&b';') && !line.ends_with(b";");
+    if lines(head).filter(|line| !line.is_empty()).take(10).all(joins_frames) {
+        return error.hint(format!("{SEE_FORMATS}; if these are stacks without weights, --columns 0 counts each as 1"));
+    }
+    error.hint(SEE_FORMATS)
+}
+
+/// Shows the first line that is not empty.
+fn with_first_line(error: Error, head: &[u8]) -> Error {
+    let first = (1..).zip(lines(head)).find(|(_, line)| !line.is_empty());
+    let (number, line) = first.unwrap_or((1, b""));
+    error.excerpt(line).at_line(number)
 }

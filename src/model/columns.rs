@@ -27,6 +27,9 @@ impl Columns {
     /// The name of the column that counts samples, in every format that has one.
     pub const SAMPLES: &str = "samples";
 
+    /// What a format calls that column if it has none of the usual name.
+    pub const TICKS: &str = "ticks";
+
     pub fn unnamed(count: usize) -> Self {
         Self { names: Vec::new(), count, periods: Vec::new(), chosen: count.saturating_sub(1), headed: false }
     }
@@ -114,7 +117,8 @@ impl Columns {
         let name_only = word(name.as_bytes(), "");
         let by_name =
             || (0..self.count).find(|&at| self.name_and_unit(at).is_some_and(|(n, _)| n == name_only));
-        self.names.iter().position(|word| word == name).or_else(by_name)
+        let ticks = || self.names.iter().position(|word| name == Self::SAMPLES && word.strip_suffix("/count") == Some(Self::TICKS));
+        self.names.iter().position(|word| word == name).or_else(by_name).or_else(ticks)
     }
 
     /// For a column that counts objects on a heap, the column of their bytes. A heap is sampled by bytes.

@@ -177,7 +177,15 @@ fn other_writers_may_leave_out_files_and_totals() {
     let text = "version: 1\ncreator: xdebug 3.2\ncmd: a.php\nevents: Time Memory\n\
                 fl=b.php\nfn=it's\n2 5 -8\nfl=a.php\nfn={main}\n1 3 0\ncfn=it's\ncalls=1 0 0\n4 5 -8\nsummary: 99 64\n";
     assert_eq!(estimated("", text), "{main} 3\n{main};it's 5\n");
-    run("collapse --sample-index Memory", text).fails(&["negative"]);
+    assert_eq!(estimated("--sample-index Memory", text), "{main};it's -8\n");
+}
+
+#[test]
+fn costs_of_both_signs_stay_under_their_callers() {
+    // `swap` frees what its callee allocates, so the call to it costs nothing.
+    let text = "creator: xdebug 2\nevents: Memory\nfn=grow\n1 900\nfn=swap\n1 -900\ncfn=grow\ncalls=1 0\n1 900\n\
+                fn=main\n1 7\ncfn=swap\ncalls=1 0\n1 0\n";
+    assert_eq!(sorted(&estimated("", text)), ["main 7", "main;swap -900", "main;swap;grow 900"]);
 }
 
 #[test]

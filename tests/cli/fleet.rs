@@ -106,7 +106,7 @@ fn hosts_that_fail_or_hang_are_named_and_spoil_nothing() {
         echo 'no weight' > homes/damaged/profiles/1; echo old > fleet.folded";
     let hosts = format!("printf '%s\\n' damaged stuck silent empty {} > hosts", HEALTHY.join(" "));
     let outcome = fleet.run(&format!("{prepare}\n{hosts}\nLIMIT=15\n{}", block("bash fleet")));
-    outcome.exits(4, &["damaged\tstack-merge: profiles/1:1: no weight"]);
+    outcome.exits(4, &["damaged\tstack-merge: profiles/1:1: this is in no known format"]);
     assert_eq!(fleet.scratch.read("fleet.folded"), "old\n");
     assert_eq!(fleet.run(&block("bash fleet-rest")).ok(), "damaged\nstuck\nsilent\nempty\n");
     fleet.assert_holds_the_healthy_hosts();

@@ -153,9 +153,10 @@ mod reading {
     }
 
     #[test]
-    fn a_negative_value_fails_only_where_it_counts() {
+    fn a_delta_profile_keeps_its_signs() {
         let delta = profile(&[sample(&[1], &[3, -5], &[])]);
-        run("collapse", &delta).fails(&["cpu/nanoseconds", "negative", "-5"]);
+        assert_eq!(run("collapse", &delta).ok(), "main -5\n");
+        assert_eq!(run("collapse", run("to-pprof", &delta).bytes()).ok(), "main -5\n");
         assert_eq!(run("collapse --sample-index samples", &delta).ok(), "main 3\n");
     }
 

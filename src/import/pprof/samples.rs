@@ -78,15 +78,10 @@ impl SampleReader<'_> {
     }
 
     fn add_value(&mut self, value: i64, sample: &Field) -> Result<()> {
-        let column = self.weights.len();
-        if column == self.columns.count() {
+        if self.weights.len() == self.columns.count() {
             return Err(self.miscounted(sample));
         }
-        if value < 0 && self.sink.keeps_column(column) {
-            let name = &self.columns.words()[column];
-            return Err(Error::new(format!("the pprof sample type {name} has a negative value ({value})")));
-        }
-        self.weights.push(value.unsigned_abs().into());
+        self.weights.push(Weight::signed(value));
         Ok(())
     }
 

@@ -38,29 +38,20 @@ pub fn read<D: Dialect>(
     options: &Options,
     sink: &mut dyn SampleSink,
 ) -> Result<u64> {
-    sink.begin(&Columns::samples(), Origin::Profiler)?;
-    let mut dump = Dump {
-        options,
-        needs: sink.needs(),
-        frames: FrameCache::new(sink.needs(), D::FUNCTION),
-        sink,
-        pid: None,
-        thread: ThreadFacts::default(),
-        stack: Vec::new(),
-        has_ended: false,
-        skipped: Skipped::default(),
-        stack_length: 0,
-        stack_count: 0,
-    };
+    let mut dump = Dump::new(D::FUNCTION, options, sink)?;
     let mut lines = Lines::new(&mut input);
     while let Some((number, line)) = lines.next_line()? {
         native::check_blanks(number, line)?;
+        if !line.is_empty() {
+            dump.settle_broken()?;
+        }
         dialect.line(number, line, &mut dump).map_err(|error| error.at_line(number))?;
         if dump.stack_length > MAX_LINE {
             return Err(too_long("stack").at_line(number));
         }
     }
     dump.has_ended = true;
+    dump.settle_broken()?;
     dialect.end_stack(&mut dump)?;
     dump.skipped.show(input.name(), input.report());
     Ok(dump.stack_count)
@@ -78,9 +69,11 @@ pub struct Dump<'a> {
     /// Leaf first.
     pub stack: Vec<FrameId>,
     /// Whether the input is at its end.
-    pub has_ended: bool,
+    has_ended: bool,
     frames: FrameCache,
     skipped: Skipped,
+    /// The number and the text of a frame that lacks its end, until it is known whether the input goes on.
+    broken: Option<(u64, Vec<u8>)>,
     /// The bytes of all the symbols in `stack`.
     stack_length: usize,
     stack_count: u64,
@@ -95,7 +88,26 @@ pub struct ThreadFacts {
     pub labels: Vec<LabelId>,
 }
 
-impl Dump<'_> {
+impl<'a> Dump<'a> {
+    /// Declares the one column. `function` makes the name of a function from a symbol as it is printed.
+    pub fn new(function: fn(&[u8]) -> &[u8], options: &'a Options, sink: &'a mut dyn SampleSink) -> Result<Self> {
+        sink.begin(&Columns::samples(), Origin::Profiler)?;
+        Ok(Self {
+            options,
+            needs: sink.needs(),
+            frames: FrameCache::new(sink.needs(), function),
+            sink,
+            pid: None,
+            thread: ThreadFacts::default(),
+            stack: Vec::new(),
+            has_ended: false,
+            skipped: Skipped::default(),
+            broken: None,
+            stack_length: 0,
+            stack_count: 0,
+        })
+    }
+
     /// Adds the caller of the frames so far. Its function is the symbol as it is printed.
     #[inline]
     pub fn push(&mut self, frame: Frame) {
@@ -139,6 +151,15 @@ impl Dump<'_> {
     /// Passes over a line that is no part of the dump, or fails on it under `--strict`.
     pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
         self.skipped.chatter(self.options.strict, number, line, cause)
+    }
+
+    /// Like [`Dump::broken_frame`], for the current line, of which it is not yet known whether it is the last.
+    pub fn broken_line(&mut self, number: u64, line: &[u8]) {
+        self.broken = Some((number, line.to_vec()));
+    }
+
+    fn settle_broken(&mut self) -> Result<()> {
+        self.broken.take().map_or(Ok(()), |(number, line)| self.broken_frame(number, &line))
     }
 
     /// Handles a frame that lacks its end. In the middle of the input that is a stray line; at its end, the text

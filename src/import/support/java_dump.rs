@@ -2,7 +2,11 @@
 
 use super::names::{base_name, closing_group};
 use super::native::{self, split_last};
-use crate::model::{Frame, FrameKind, Source};
+use crate::model::{Facts, Frame, FrameKind, Source};
+
+/// All that a dump may record.
+pub const FACTS: Facts =
+    Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::STATE, Facts::SOURCE, Facts::MODULE]);
 
 pub const STATES: &[&str] = &["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
 

@@ -112,6 +112,9 @@ pub struct Period<'a> {
 }
 
 impl Period<'_> {
+    /// [`Columns`] searches its periods one by one, so only this many columns get one.
+    pub const MAX_COLUMNS: usize = 64;
+
     /// Gives the period to the column of its name and unit. If there is none, it goes to all columns of its unit, as
     /// that of `space` does to `alloc_space` and `inuse_space`. A period of 1 means that nothing was left out.
     pub fn apply(self, columns: &mut Columns) {
@@ -119,7 +122,7 @@ impl Period<'_> {
             return;
         }
         let has_unit = |&column: &usize| columns.measure(column).unit.as_bytes() == self.unit;
-        let mut sampled: Vec<usize> = (0..columns.count()).filter(has_unit).take(MAX_SAMPLED).collect();
+        let mut sampled: Vec<usize> = (0..columns.count()).filter(has_unit).take(Self::MAX_COLUMNS).collect();
         if let Some(&named) =
             sampled.iter().find(|&&column| columns.measure(column).name.as_bytes() == self.name)
         {
@@ -129,5 +132,3 @@ impl Period<'_> {
     }
 }
 
-/// [`Columns`] searches its periods one by one, so only this many columns get one.
-const MAX_SAMPLED: usize = 64;

@@ -21,3 +21,5 @@ pub mod text_cache;
 pub mod thread_cache;
 pub mod time_order;
 pub mod v8;
+pub mod cost_centre;
+pub mod go_labels;

@@ -109,6 +109,19 @@ impl<'a> Field<'a> {
         self.file.each_field_in(self.end - self.bytes()?.len()..self.end, visit)
     }
 
+    /// Visits those of them that have this number.
+    #[inline]
+    pub fn each_numbered(&self, number: u32, mut visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {
+        self.each_field(|field| if field.number == number { visit(field) } else { Ok(()) })
+    }
+
+    /// The integer in one field of the message that this field holds; 0 if it is absent.
+    pub fn integer_at(&self, number: u32) -> Result<u64> {
+        let mut integer = 0;
+        self.each_numbered(number, |field| field.integer().map(|found| integer = found))?;
+        Ok(integer)
+    }
+
     /// The integers in the fields numbered 1 to `N` of the message that this field holds. One that is absent is 0.
     #[inline]
     pub fn integers<const N: usize>(&self) -> Result<[u64; N]> {
@@ -120,6 +133,21 @@ impl<'a> Field<'a> {
             Ok(())
         })?;
         Ok(integers)
+    }
+
+    /// The integers of a repeated field of type `fixed64`, packed or not.
+    pub fn fixed_integers(&self) -> Result<impl ExactSizeIterator<Item = u64> + use<'a>> {
+        let (Value::Fixed(bytes) | Value::Bytes(bytes)) = self.value else { return Err(self.malformed()) };
+        let (integers, []) = bytes.as_chunks() else { return Err(self.malformed()) };
+        Ok(integers.iter().map(|&integer| u64::from_le_bytes(integer)))
+    }
+
+    /// Appends the integers of a repeated field to `list`.
+    pub fn append_integers(&self, list: &mut Vec<u64>) -> Result<()> {
+        self.each_integer(|integer| {
+            list.push(integer);
+            Ok(())
+        })
     }
 
     /// Visits the integers of a repeated field, packed or not.

@@ -1,0 +1,170 @@
+//! The text that Go's profiles have under `debug=1`.
+//!
+//! A record is some numbers, `@` and addresses. Lines that open with `#` then name its frames, leaf first.
+
+mod weights;
+
+use bstr::ByteSlice;
+
+use self::weights::{Heading, Numbers};
+use super::format::Format;
+use super::options::Options;
+use super::support::dump::first_word;
+use super::support::frame_cache::FrameCache;
+use super::support::locations::{Location, STYLE};
+use super::support::{go_labels, native};
+use crate::error::{Error, Result};
+use crate::io::{Input, Lines, Skipped, lines};
+use crate::model::{Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Source};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "go-text",
+    title: "a Go profile in text",
+    about: "Go's runtime/pprof with `debug=1`",
+    recorded_by: "`curl 'HOST/debug/pprof/heap?debug=1' > FILE`",
+    measures: "those of the same profile in pprof's format",
+    provides: Facts::all_of(&[Facts::LABELS, Facts::SOURCE]),
+    style: STYLE,
+    claims,
+    read,
+    ..Format::TEXT
+};
+
+const CUT_OFF: &str = "the Go profile is cut off or damaged";
+
+fn claims(head: &[u8]) -> bool {
+    // A captured terminal or an HTTP response has some lines before the profile.
+    const OPENING_LINES: usize = 20;
+    lines(head).take(OPENING_LINES).any(|line| Heading::parse(line.trim_ascii_start()).is_some())
+}
+
+struct Record {
+    numbers: Numbers,
+    /// Leaf first.
+    stack: Vec<FrameId>,
+    labels: Vec<LabelId>,
+}
+
+struct Reader<'a> {
+    sink: &'a mut dyn SampleSink,
+    frames: FrameCache,
+    heading: Option<Heading>,
+    /// Those of the current profile. Their weights depend on all of them.
+    records: Vec<Record>,
+    /// Those of the last record, as they are printed, until a frame is named.
+    addresses: Vec<u8>,
+}
+
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let frames = FrameCache::new(sink.needs(), |symbol| symbol);
+    let mut reader = Reader { sink, frames, heading: None, records: Vec::new(), addresses: Vec::new() };
+    let file = input.name().to_owned();
+    let report = input.report().clone();
+    let forgive = |error: Error| {
+        if !options.lenient {
+            return Err(error.hint("--lenient takes the records that are there"));
+        }
+        report.note(error.in_file(&file).brief());
+        Ok(())
+    };
+    let mut skipped = Skipped::default();
+    let mut lines = Lines::new(&mut input);
+    let mut last = 0;
+    while let Some((number, line)) = lines.next_line()? {
+        last = number;
+        native::check_blanks(number, line)?;
+        let text = line.trim_ascii_start();
+        match reader.take(text) {
+            Ok(true) => {}
+            Ok(false) => match Heading::parse(text) {
+                Some(heading) => {
+                    reader.check_whole().or_else(|error| forgive(error.at_line(number)))?;
+                    reader.report()?;
+                    reader.heading = Some(heading);
+                }
+                None => skipped.chatter(options.strict, number, line, "not a line of a Go profile")?,
+            },
+            Err(error) => forgive(error.excerpt(line).at_line(number))?,
+        }
+    }
+    skipped.show(&file, &report);
+    reader.check_whole().or_else(|error| forgive(error.at_line(last)))?;
+    reader.report()
+}
+
+impl Reader<'_> {
+    /// Takes a line under a heading. False if it is none.
+    fn take(&mut self, text: &[u8]) -> Result<bool> {
+        let Some(heading) = &mut self.heading else { return Ok(text.is_empty()) };
+        if let Some(comment) = text.strip_prefix(b"#") {
+            self.take_comment(comment.trim_ascii_start())?;
+        } else if text.first().is_some_and(u8::is_ascii_digit) && text.contains(&b'@') {
+            let (numbers, addresses) = text.split_once_str("@").unwrap_or_default();
+            let numbers = heading.numbers(numbers);
+            let numbers = numbers.ok_or_else(|| Error::new(format!("{CUT_OFF}: a record has the wrong numbers")))?;
+            self.use_addresses();
+            addresses.clone_into(&mut self.addresses);
+            self.records.push(Record { numbers, stack: Vec::new(), labels: Vec::new() });
+        } else {
+            return Ok(text.is_empty() || heading.take_setting(text));
+        }
+        Ok(true)
+    }
+
+    /// Takes a frame or the labels of the last record. Other comments are statistics of the heap.
+    fn take_comment(&mut self, text: &[u8]) -> Result<()> {
+        let Some(record) = self.records.last_mut() else { return Ok(()) };
+        if text.starts_with(b"0x") {
+            let frame = frame(text).ok_or_else(|| Error::new(format!("{CUT_OFF}: the end of a frame is missing")))?;
+            record.stack.push(self.frames.id(frame, self.sink));
+            self.addresses.clear();
+        } else if let Some(labels) = text.strip_prefix(b"labels: {") {
+            record.labels = go_labels::declare(labels, self.sink);
+        }
+        Ok(())
+    }
+
+    /// Makes the last record's stack of its addresses, if no frame was named.
+    fn use_addresses(&mut self) {
+        let Some(record) = self.records.last_mut() else { return };
+        for address in self.addresses.split_str(" ").filter_map(native::address) {
+            let frame = Location { address, ..Location::default() }.frame(None, false);
+            record.stack.push(self.frames.id(frame, self.sink));
+        }
+        self.addresses.clear();
+    }
+
+    fn check_whole(&self) -> Result<()> {
+        let Some(heading) = &self.heading else { return Ok(()) };
+        let shortfall = heading.check_totals(self.records.iter().map(|record| record.numbers));
+        shortfall.map_err(|why| Error::new(format!("{CUT_OFF}: {why}")))
+    }
+
+    /// Reports the records of the current profile.
+    fn report(&mut self) -> Result<()> {
+        self.use_addresses();
+        let Some(mut heading) = self.heading.take() else { return Ok(()) };
+        heading.settle_scale(self.records.iter().map(|record| record.numbers));
+        self.sink.begin(&heading.columns(), Origin::Profiler)?;
+        for Record { numbers, mut stack, labels } in self.records.drain(..) {
+            stack.reverse();
+            self.sink.sample(&Sample { labels: &labels, ..Sample::new(&stack, &heading.weights(numbers)) })?;
+        }
+        Ok(())
+    }
+}
+
+/// Reads `0x4a1c84 main.take+0x24 /srv/pool.go:41`, or a bare address.
+fn frame(text: &[u8]) -> Option<Frame<'_>> {
+    let (address, rest) = first_word(text);
+    let address = Some(native::address(address)?).filter(|&address| address != 0);
+    if rest.is_empty() {
+        return Some(Frame { address, ..Frame::default() });
+    }
+    let plus = memchr::memchr_iter(b'+', rest).find(|&at| rest[at..].starts_with(b"+0x"))?;
+    let (_offset, place) = first_word(&rest[plus..]);
+    let (file, line) = native::split_last(place, b':')?;
+    let source = Source { file, line: text::number(line, 10)? };
+    Some(Frame { address, source: Some(source), ..Frame::named(&rest[..plus]) })
+}

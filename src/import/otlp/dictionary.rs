@@ -1,0 +1,139 @@
+//! The tables that all the profiles of a file share. Everything refers to their entries by index.
+
+use crate::error::Result;
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::locations::{Line, Location, LocationFrames};
+use crate::import::support::protobuf::Field;
+use crate::model::{Frame, FrameId, FrameKind, Interner, Label, LabelValue, SampleSink};
+
+/// The numbers of the fields of `ProfilesDictionary`.
+const MAPPINGS: u32 = 1;
+const LOCATIONS: u32 = 2;
+const FUNCTIONS: u32 = 3;
+const STRINGS: u32 = 5;
+const ATTRIBUTES: u32 = 6;
+const STACKS: u32 = 7;
+
+#[derive(Default)]
+pub struct Dictionary<'a> {
+    strings: Vec<&'a [u8]>,
+    /// `None` for an attribute whose value is of a kind that no label has, such as a list.
+    pub attributes: Vec<Option<Label<'a>>>,
+}
+
+impl<'a> Dictionary<'a> {
+    pub fn read(message: &Field<'a>, expansion: &mut ExpansionLimit) -> Result<Self> {
+        let mut dictionary = Self::default();
+        message.each_field(|_| expansion.spend(ENTRY))?;
+        message.each_numbered(STRINGS, |field| field.bytes().map(|string| dictionary.strings.push(string)))?;
+        message.each_numbered(ATTRIBUTES, |field| {
+            let attribute = dictionary.attribute(field)?;
+            dictionary.attributes.push(attribute);
+            Ok(())
+        })?;
+        Ok(dictionary)
+    }
+
+    /// The string that `field` refers to.
+    pub fn string(&self, index: u64, field: &Field) -> Result<&'a [u8]> {
+        field.look_up(&self.strings, index, "string").copied()
+    }
+
+    /// Reads a `KeyValueAndUnit`.
+    fn attribute(&self, message: &Field<'a>) -> Result<Option<Label<'a>>> {
+        let key = self.string(message.integer_at(1)?, message)?;
+        let unit = self.string(message.integer_at(3)?, message)?;
+        Ok(self.value(message, unit)?.map(|value| Label { key, value }))
+    }
+
+    /// Reads a `KeyValue`, whose key is a string or the index of one.
+    pub fn resource_attribute(&self, message: &Field<'a>) -> Result<Option<Label<'a>>> {
+        let mut key = self.string(message.integer_at(3)?, message)?;
+        message.each_numbered(1, |field| field.bytes().map(|text| key = text))?;
+        Ok(self.value(message, b"")?.map(|value| Label { key, value }))
+    }
+
+    /// The `AnyValue` in field 2 of an attribute.
+    fn value(&self, attribute: &Field<'a>, unit: &'a [u8]) -> Result<Option<LabelValue<'a>>> {
+        let mut value = None;
+        attribute.each_numbered(2, |any| {
+            any.each_field(|field| {
+                value = match field.number {
+                    1 => Some(LabelValue::Text(field.bytes()?)),
+                    2 => Some(LabelValue::Text(if field.integer()? == 0 { b"false" } else { b"true" })),
+                    3 => Some(LabelValue::Number { value: field.integer()?.cast_signed(), unit }),
+                    8 => Some(LabelValue::Text(self.string(field.integer()?, field)?)),
+                    _ => None,
+                };
+                Ok(())
+            })
+        })?;
+        Ok(value)
+    }
+
+    /// Declares all frames, and gives the table of stacks, each root first.
+    pub fn stacks(
+        &self,
+        message: &Field<'a>,
+        sink: &mut dyn SampleSink,
+        expansion: &mut ExpansionLimit,
+    ) -> Result<Interner<FrameId>> {
+        let modules = table(message, MAPPINGS, |mapping| self.string(mapping.integer_at(4)?, mapping))?;
+        let functions = table(message, FUNCTIONS, |function| {
+            let [name, system_name, file] = function.integers()?.map(|index| self.string(index, function));
+            let name = name?;
+            Ok(Line { function: if name.is_empty() { system_name? } else { name }, file: file?, line: 0 })
+        })?;
+        let mut frames = LocationFrames::default();
+        let locations = table(message, LOCATIONS, |location| {
+            let [mapping, address] = location.integers()?;
+            // A location without a mapping has the index 0, even if there is no table of them.
+            let module = if mapping == 0 { modules.first() } else { Some(location.look_up(&modules, mapping, "mapping")?) };
+            let place = Location { module: module.copied().unwrap_or_default(), address };
+            let kind = self.frame_kind(location)?;
+            let lines = table(location, 3, |line| {
+                expansion.spend(ENTRY)?;
+                let [function, number] = line.integers()?;
+                Ok(Line { line: number.cast_signed().max(0).cast_unsigned(), ..*line.look_up(&functions, function, "function")? })
+            })?;
+            frames.add(lines.len(), |depth| {
+                let frame = place.frame(lines.get(depth).copied(), depth + 1 < lines.len());
+                expansion.frame(sink, Frame { kind: kind.unwrap_or(frame.kind), ..frame })
+            })
+        })?;
+        let mut stacks = Interner::default();
+        let mut stack = Vec::new();
+        message.each_numbered(STACKS, |entry| {
+            stack.clear();
+            entry.each_numbered(1, |indices| {
+                indices.each_integer(|index| frames.push(*entry.look_up(&locations, index, "location")?, &mut stack, expansion))
+            })?;
+            stack.reverse();
+            stacks.push(&stack);
+            Ok(())
+        })?;
+        Ok(stacks)
+    }
+
+    /// What a location's attribute `profile.frame.type` tells.
+    fn frame_kind(&self, location: &Field) -> Result<Option<FrameKind>> {
+        let mut kind = None;
+        location.each_numbered(4, |indices| {
+            indices.each_integer(|index| {
+                let attribute = location.look_up(&self.attributes, index, "attribute")?;
+                if let Some(Label { key: b"profile.frame.type", value: LabelValue::Text(name) }) = attribute {
+                    kind = FrameKind::from_name(name);
+                }
+                Ok(())
+            })
+        })?;
+        Ok(kind)
+    }
+}
+
+/// What `read` makes of each field of `message` that has this number.
+fn table<'a, T>(message: &Field<'a>, number: u32, mut read: impl FnMut(&Field<'a>) -> Result<T>) -> Result<Vec<T>> {
+    let mut entries = Vec::new();
+    message.each_numbered(number, |field| read(field).map(|entry| entries.push(entry)))?;
+    Ok(entries)
+}
