@@ -1,0 +1,83 @@
+//! OpenTelemetry's profiles.
+
+use crate::protobuf::{bytes, number, numbers, packed};
+use crate::support::run;
+
+const STRINGS: &str = ",samples,count,cpu,nanoseconds,main,work,a.go,/lib/libz.so,thread.name,tenant";
+
+fn at(string: &str) -> u64 {
+    STRINGS.split(',').position(|known| known == string).unwrap() as u64
+}
+
+/// Stack 1 is `work` inlined into `main`, and stack 2 is an address under those. Attribute 1 names a thread, and
+/// attribute 2 is a label.
+fn dictionary() -> Vec<u8> {
+    let mut fields: Vec<_> = [1, 2, 3, 6, 7].map(|table| bytes(table, "")).into();
+    fields.extend([
+        bytes(1, number(4, at("/lib/libz.so"))),
+        bytes(2, [bytes(3, numbers(&[2, 20])), bytes(3, numbers(&[1, 10]))].concat()),
+        bytes(2, numbers(&[1, 0x7f])),
+        bytes(3, numbers(&[at("main"), 0, at("a.go")])),
+        bytes(3, numbers(&[at("work"), 0, at("a.go")])),
+        bytes(6, [number(1, at("thread.name")), bytes(2, bytes(1, "pool"))].concat()),
+        bytes(6, [number(1, at("tenant")), bytes(2, bytes(1, "north"))].concat()),
+        bytes(7, packed(1, &[1])),
+        bytes(7, packed(1, &[2, 1])),
+    ]);
+    fields.extend(STRINGS.split(',').map(|string| bytes(5, string)));
+    bytes(2, fields.concat())
+}
+
+fn times(times: &[u64]) -> Vec<u8> {
+    bytes(5, times.iter().flat_map(|time| time.to_le_bytes()).collect::<Vec<_>>())
+}
+
+fn sample(stack: u64, fields: &[Vec<u8>]) -> Vec<u8> {
+    bytes(2, [number(1, stack), fields.concat()].concat())
+}
+
+fn profile(name: &str, unit: &str, fields: &[Vec<u8>]) -> Vec<u8> {
+    bytes(2, [bytes(1, numbers(&[at(name), at(unit)])), fields.concat()].concat())
+}
+
+/// A file of one resource, the process 70.
+fn file(profiles: &[Vec<u8>]) -> Vec<u8> {
+    let resource = bytes(1, bytes(1, [bytes(1, "process.pid"), bytes(2, number(3, 70))].concat()));
+    [bytes(1, [resource, bytes(2, profiles.concat())].concat()), dictionary()].concat()
+}
+
+/// `values` and `attributes` are the numbers of those fields in a sample.
+fn two_types(values: u64, attributes: u64) -> Vec<u8> {
+    let timed = [sample(2, &[packed(attributes, &[1, 2]), times(&[20, 40])]), sample(1, &[times(&[10, 30, 50])])];
+    file(&[profile("samples", "count", &timed), profile("cpu", "nanoseconds", &[sample(1, &[packed(values, &[300, 400])])])])
+}
+
+#[test]
+fn both_schemas_count_times_and_add_values() {
+    for file in [two_types(4, 2), two_types(2, 3)] {
+        let fold = |flags| run(&format!("collapse {flags}"), &file).ok();
+        assert_eq!(fold(""), "main;work 3\nmain;work;[libz.so 0x7f] 2\n");
+        assert_eq!(fold("--sample-index cpu --lines"), "main:a.go:10;work:a.go:20 700\n");
+        assert_eq!(fold("--thread pool --labels --pid"), "tenant=north;pool-70;main;work;[libz.so 0x7f] 2\n");
+        assert_eq!(fold("--timeline").lines().count(), 5);
+        assert_eq!(fold("--during 15ns..25ns"), "main;work 1\n");
+    }
+}
+
+#[test]
+fn a_schema_that_cannot_be_told_or_read_is_named() {
+    let one = |fields: &[Vec<u8>]| run("collapse", file(&[profile("samples", "count", fields)]));
+    assert_eq!(one(&[sample(1, &[packed(2, &[2])])]).ok(), "main;work 2\n");
+    one(&[sample(1, &[packed(2, &[2]), times(&[10])])]).fails(&["schema 1.8", "schema 1.10"]);
+    one(&[sample(0, &[number(2, 1), packed(3, &[5])]), packed(3, &[1])]).fails(&["older than 1.8"]);
+}
+
+#[test]
+fn a_cut_or_damaged_file_is_an_error() {
+    let whole = two_types(4, 2);
+    for len in (40..whole.len()).step_by(5) {
+        run("collapse", &whole[..len]).fails(&["OpenTelemetry", "cut off"]);
+    }
+    run("collapse", whole.repeat(2)).fails(&["second dictionary", "cat"]);
+    run("collapse", file(&[profile("samples", "count", &[sample(9, &[times(&[1])])])])).fails(&["lacks stack 9"]);
+}
