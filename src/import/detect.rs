@@ -77,7 +77,9 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
             let (text, _) = input.peek_lines(HEAD)?;
             let is_unknown = !is_tried && !is_mostly_folded(text);
             let head = input.peek(HEAD)?;
-            foreign::by_looks(head).or_else(|| is_unknown.then(|| foreign::unknown(head))).map_or(Ok(&folded::FORMAT), Err)
+            foreign::by_looks(head)
+                .or_else(|| is_unknown.then(|| foreign::unknown(head)))
+                .map_or(Ok(&folded::FORMAT), Err)
         }
     }
 }

@@ -77,10 +77,7 @@ pub fn by_signature(head: &[u8]) -> Option<Error> {
 /// Describes what no format has claimed, if it is clearly not folded text either.
 pub fn by_looks(head: &[u8]) -> Option<Error> {
     if head.contains(&0) {
-        return Some(looks_like(
-            "binary data of an unknown kind",
-            SEE_FORMATS,
-        ));
+        return Some(looks_like("binary data of an unknown kind", SEE_FORMATS));
     }
     if is_markup(&lowercase_opening(head)) {
         return Some(with_first_line(looks_like("HTML or XML, but of no known format", SEE_FORMATS), head));
@@ -90,9 +87,7 @@ pub fn by_looks(head: &[u8]) -> Option<Error> {
         (marks.next(), marks.next()),
         (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'"'))
     )
-    .then(|| {
-        with_first_line(looks_like("JSON, but of no known profile format", SEE_FORMATS), head)
-    })
+    .then(|| with_first_line(looks_like("JSON, but of no known profile format", SEE_FORMATS), head))
 }
 
 /// The error for text that is neither claimed by a format nor mostly folded.
@@ -100,7 +95,9 @@ pub fn unknown(head: &[u8]) -> Error {
     let error = with_first_line(Error::new("this is in no known format"), head);
     let joins_frames = |line: &[u8]| line.contains(&b';') && !line.ends_with(b";");
     if lines(head).filter(|line| !line.is_empty()).take(10).all(joins_frames) {
-        return error.hint(format!("{SEE_FORMATS}; if these are stacks without weights, --columns 0 counts each as 1"));
+        return error.hint(format!(
+            "{SEE_FORMATS}; if these are stacks without weights, --columns 0 counts each as 1"
+        ));
     }
     error.hint(SEE_FORMATS)
 }

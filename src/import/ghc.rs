@@ -26,7 +26,8 @@ pub const FORMAT: Format = Format {
 };
 
 const TITLE: &str = "Time and Allocation Profiling Report";
-const ROUNDED: &str = "the report has only percentages, so the weights are rounded; +RTS -P records them exactly";
+const ROUNDED: &str =
+    "the report has only percentages, so the weights are rounded; +RTS -P records them exactly";
 
 fn claims(head: &[u8]) -> bool {
     lines(head).filter(|line| !line.is_empty()).take(10).any(|line| line.contains_str(TITLE))
@@ -107,7 +108,8 @@ impl Report {
         } else if text.starts_with(b"total alloc") {
             self.totals[1] = amount().and_then(|amount| leading_number(&amount.replace(",", "")));
         } else if text.starts_with(b"COST CENTRE") && text.contains_str("entries") {
-            self.precision = Some(if text.ends_with(b"bytes") { Precision::Exact } else { Precision::Percentages });
+            self.precision =
+                Some(if text.ends_with(b"bytes") { Precision::Exact } else { Precision::Percentages });
         }
     }
 

@@ -46,7 +46,8 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut stacks: Vec<NodeId> = Vec::new();
     let mut samples = NodeSamples::new(import.sink.merge());
     for Nested { parent, node: Node { cost_centre, ticks, bytes } } in nodes {
-        let unlisted = || import.json.text.flaw(format!("the tree has cost centre {cost_centre}, which is not listed"));
+        let unlisted =
+            || import.json.text.flaw(format!("the tree has cost centre {cost_centre}, which is not listed"));
         let frame = *frames.get(cost_centre).ok_or_else(unlisted)?;
         let stack = forest.push(parent.map_or(NodeId::EMPTY, |parent| stacks[parent]), frame);
         stacks.push(stack);
@@ -57,7 +58,11 @@ fn read(import: &mut JsonImport) -> Result<()> {
     import.report_samples(&forest, samples, 2)
 }
 
-fn read_cost_centre(json: &mut Reader, frames: &mut IdTable<FrameId>, sink: &mut dyn SampleSink) -> Result<()> {
+fn read_cost_centre(
+    json: &mut Reader,
+    frames: &mut IdTable<FrameId>,
+    sink: &mut dyn SampleSink,
+) -> Result<()> {
     let mut id = 0;
     let mut label = Vec::new();
     let mut module = Vec::new();
@@ -72,8 +77,13 @@ fn read_cost_centre(json: &mut Reader, frames: &mut IdTable<FrameId>, sink: &mut
             _ => json.skip()?,
         }
     }
-    let frame = sink.frame(CostCentre { label: &label, module: &module, source: &source }.frame(&mut Vec::new()));
-    if frames.insert(id, frame) { Ok(()) } else { Err(json.text.fault(format!("cost centre {id} is listed twice"))) }
+    let frame =
+        sink.frame(CostCentre { label: &label, module: &module, source: &source }.frame(&mut Vec::new()));
+    if frames.insert(id, frame) {
+        Ok(())
+    } else {
+        Err(json.text.fault(format!("cost centre {id} is listed twice")))
+    }
 }
 
 fn read_member(json: &mut Reader, node: &mut Node) -> Result<Member> {

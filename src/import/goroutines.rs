@@ -31,8 +31,11 @@ const OPENING: &[u8] = b"goroutine ";
 fn claims(head: &[u8]) -> bool {
     memmem::find_iter(head, OPENING).any(|at| {
         let mut lines = lines(&head[at..]);
-        let starts_line = head[..at].iter().rfind(|&&byte| !text::is_blank(byte)).is_none_or(|&byte| byte == b'\n');
-        starts_line && lines.next().and_then(header).is_some() && lines.take(4).any(|line| place(line).is_some())
+        let starts_line =
+            head[..at].iter().rfind(|&&byte| !text::is_blank(byte)).is_none_or(|&byte| byte == b'\n');
+        starts_line
+            && lines.next().and_then(header).is_some()
+            && lines.take(4).any(|line| place(line).is_some())
     })
 }
 
@@ -68,7 +71,8 @@ impl Goroutines {
 
     /// Whether the pending line is a call or a place, or the start of one. Those have no blank before any arguments.
     fn may_be_call(&self) -> bool {
-        !self.call.iter().take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace) && !is_message(&self.call)
+        !self.call.iter().take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
+            && !is_message(&self.call)
     }
 
     fn start_block(&mut self, block: Block, dump: &mut Dump) -> Result<()> {

@@ -117,7 +117,11 @@ impl Columns {
         let name_only = word(name.as_bytes(), "");
         let by_name =
             || (0..self.count).find(|&at| self.name_and_unit(at).is_some_and(|(n, _)| n == name_only));
-        let ticks = || self.names.iter().position(|word| name == Self::SAMPLES && word.strip_suffix("/count") == Some(Self::TICKS));
+        let ticks = || {
+            self.names
+                .iter()
+                .position(|word| name == Self::SAMPLES && word.strip_suffix("/count") == Some(Self::TICKS))
+        };
         self.names.iter().position(|word| word == name).or_else(by_name).or_else(ticks)
     }
 

@@ -211,7 +211,7 @@ fn a_callee_may_be_named_later_or_never() {
 #[test]
 fn objects_are_modules() {
     let table = run("top --by module --format tsv", CALLS).warns(&[]);
-    assert!(table.lines().any(|row| row.starts_with("800\t") && row.ends_with("\tlibc.so")), "{table}");
+    assert!(table.contains("\nlibc.so\t800\t800\t"), "{table}");
 }
 
 #[test]

@@ -97,8 +97,8 @@ fn a_log_among_goroutines_splits_no_stack() {
 
 #[test]
 fn a_dump_that_ends_inside_a_frame_is_cut_off() {
-    for end in ["main.wa", "main.wait(0x0?, {0x1, 0x2})\n", "0x2})\n\t./main.g"] {
-        run("collapse", &PANIC[..PANIC.find(end).unwrap() + end.len()]).fails(&[":14:", "cut off"]);
+    for (end, line) in [("main.wa", ":14:"), ("{0x1, 0x2})\n", ":14:"), ("0x2})\n\t./main.g", ":15:")] {
+        run("collapse", &PANIC[..PANIC.find(end).unwrap() + end.len()]).fails(&[line, "cut off"]);
     }
 }
 
@@ -125,7 +125,9 @@ fn a_sampled_heap_is_scaled_up() {
 #[test]
 fn contentions_are_multiplied_by_the_period_once() {
     let text = |count| {
-        format!("--- mutex:\ncycles/second=2000000000\nsampling period=5\n100 {count} @ 0x40\n#\t0x40\tf+0x1\ta.go:2\n")
+        format!(
+            "--- mutex:\ncycles/second=2000000000\nsampling period=5\n100 {count} @ 0x40\n#\t0x40\tf+0x1\ta.go:2\n"
+        )
     };
     let header = "contentions/count delay/nanoseconds\n";
     assert_eq!(fold("--sample-index all", &text(3)), format!("{header}f 15 250\n"));
@@ -164,14 +166,18 @@ fn text_agrees_with_the_same_profile_in_binary() {
     for file in ["goroutine.0", "goroutine.1", "goroutine.2", "panic"] {
         assert_eq!(sum(file, "main.park"), 25, "{file}");
     }
-    for (profile, column, function) in
-        [("heap", "inuse_space", "main.hoard"), ("heap", "alloc_objects", "main.hoard"), ("mutex", "contentions", "main.contend")]
-    {
+    for (profile, column, function) in [
+        ("heap", "inuse_space", "main.hoard"),
+        ("heap", "alloc_objects", "main.hoard"),
+        ("mutex", "contentions", "main.contend"),
+    ] {
         let binary = sum(&format!("--sample-index {column} {profile}.0"), function);
         assert!(binary > 0);
         assert_eq!(sum(&format!("--sample-index {column} {profile}.1"), function), binary, "{column}");
     }
     let fold = "stack-collapse --lines --labels --sample-index all";
-    let compare = format!("go tool pprof -raw -symbolize=none heap.0 > raw; diff <({fold} raw | sort) <({fold} heap.0 | sort)");
+    let compare = format!(
+        "go tool pprof -raw -symbolize=none heap.0 > raw; diff <({fold} raw | sort) <({fold} heap.0 | sort)"
+    );
     assert_eq!(scratch.shell(&compare).run().warns(&[]), "");
 }

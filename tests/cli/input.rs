@@ -125,6 +125,15 @@ fn a_file_of_the_wrong_kind_gets_one_line() {
 }
 
 #[test]
+fn text_in_no_known_format_is_called_that() {
+    let outcome = run("top", "\nDear reader,\nthis is page 1\nof a letter.\n");
+    assert!(!outcome.stderr.contains("--lenient"), "{}", outcome.stderr);
+    outcome.fails(&[":2: this is in no known format", "Dear reader,"]);
+    run("top", "main;parse\nmain;print\n").fails(&["no known format", "--columns 0"]);
+    run("top", "chatter\nmain;parse 1\nmain;print 2\n").fails(&[":1: no weight", "--lenient"]);
+}
+
+#[test]
 fn the_format_can_be_forced() {
     let input = "a 1.000000: cycles: 5\n";
     assert_eq!(run("sort --input-format folded", input).ok(), input);

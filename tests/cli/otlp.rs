@@ -48,8 +48,12 @@ fn file(profiles: &[Vec<u8>]) -> Vec<u8> {
 
 /// `values` and `attributes` are the numbers of those fields in a sample.
 fn two_types(values: u64, attributes: u64) -> Vec<u8> {
-    let timed = [sample(2, &[packed(attributes, &[1, 2]), times(&[20, 40])]), sample(1, &[times(&[10, 30, 50])])];
-    file(&[profile("samples", "count", &timed), profile("cpu", "nanoseconds", &[sample(1, &[packed(values, &[300, 400])])])])
+    let timed =
+        [sample(2, &[packed(attributes, &[1, 2]), times(&[20, 40])]), sample(1, &[times(&[10, 30, 50])])];
+    file(&[
+        profile("samples", "count", &timed),
+        profile("cpu", "nanoseconds", &[sample(1, &[packed(values, &[300, 400])])]),
+    ])
 }
 
 #[test]
@@ -79,5 +83,6 @@ fn a_cut_or_damaged_file_is_an_error() {
         run("collapse", &whole[..len]).fails(&["OpenTelemetry", "cut off"]);
     }
     run("collapse", whole.repeat(2)).fails(&["second dictionary", "cat"]);
-    run("collapse", file(&[profile("samples", "count", &[sample(9, &[times(&[1])])])])).fails(&["lacks stack 9"]);
+    run("collapse", file(&[profile("samples", "count", &[sample(9, &[times(&[1])])])]))
+        .fails(&["lacks stack 9"]);
 }

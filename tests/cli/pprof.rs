@@ -1,33 +1,11 @@
 //! Reading pprof, and `stack-to-pprof`.
 
+use crate::protobuf::{bytes, number, numbers, packed, varint};
 use crate::support::run;
-
-fn varint(mut value: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    while value >= 0x80 {
-        bytes.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    bytes.push(value as u8);
-    bytes
-}
-
-fn number(field: u64, value: u64) -> Vec<u8> {
-    [varint(field << 3), varint(value)].concat()
-}
-
-fn bytes(field: u64, content: impl AsRef<[u8]>) -> Vec<u8> {
-    [varint(field << 3 | 2), varint(content.as_ref().len() as u64), content.as_ref().to_vec()].concat()
-}
-
-/// A message's numbers, from field 1.
-fn numbers(values: &[u64]) -> Vec<u8> {
-    values.iter().zip(1..).flat_map(|(&value, field)| number(field, value)).collect()
-}
 
 /// Its labels are a key, a text and a number each.
 fn sample(locations: &[u64], values: &[i64], labels: &[[u64; 3]]) -> Vec<u8> {
-    let mut message = bytes(1, locations.iter().flat_map(|&id| varint(id)).collect::<Vec<_>>());
+    let mut message = packed(1, locations);
     message.extend(bytes(2, values.iter().flat_map(|&value| varint(value as u64)).collect::<Vec<_>>()));
     message.extend(labels.iter().flat_map(|label| bytes(3, numbers(label))));
     bytes(2, message)

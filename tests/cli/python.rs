@@ -41,7 +41,10 @@ fn profile(call: fn(f64, i32) -> Vec<u8>) -> Vec<u8> {
     dictionary(&[
         [main, figures(0.5, 2.0, Some(&[]))],
         [load(), figures(1.1, 1.4, Some(&[[main_again(), call(1.4, 4)]]))],
-        [function("~", 0, "<len>"), figures(0.4, 0.4, Some(&[[main_again(), call(0.1, 1)], [load(), call(0.3, 3)]]))],
+        [
+            function("~", 0, "<len>"),
+            figures(0.4, 0.4, Some(&[[main_again(), call(0.1, 1)], [load(), call(0.3, 3)]])),
+        ],
     ])
 }
 
@@ -67,7 +70,8 @@ fn damaged_pstats_is_an_error() {
     }
     run("collapse", whole.repeat(2)).fails(&["pstats", "cat"]);
     run("collapse", [&b"{"[..], &b")\x03".repeat(100_000)].concat()).fails(&["nest too deeply"]);
-    run("collapse", dictionary(&[[function("a", 1, "f"), figures(f64::NAN, 1.0, Some(&[]))]])).fails(&["no number"]);
+    run("collapse", dictionary(&[[function("a", 1, "f"), figures(f64::NAN, 1.0, Some(&[]))]]))
+        .fails(&["no number"]);
     run("collapse", dictionary(&[[function("a", 1, "f"), integer(b'r', 9)]])).fails(&["refers to"]);
 }
 
@@ -81,11 +85,14 @@ fn self_times_agree_with_pstats() {
                   print(name, round(row[2] * 1e9))\n";
     let scratch = crate::support::Scratch::new().with("work.py", program).with("report.py", report);
     for module in ["cProfile", "profile"] {
-        let theirs = scratch.shell(&format!("python3 -m {module} -o out work.py; python3 report.py out")).run().ok();
+        let record = format!("python3 -c 'import {module}; {module}.run(\"import work\", \"out\")'");
+        let theirs = scratch.shell(&format!("{record}; python3 report.py out")).run().ok();
         let ours = scratch.shell("stack-collapse out | sed 's/.*;//'").run().warns(&["estimated"]);
         assert_eq!(total(&ours), total(&theirs));
         for name in ["even ", "odd "] {
-            let own = |rows: &str| total(&rows.lines().filter(|row| row.starts_with(name)).collect::<Vec<_>>().join("\n"));
+            let own = |rows: &str| {
+                total(&rows.lines().filter(|row| row.starts_with(name)).collect::<Vec<_>>().join("\n"))
+            };
             assert!(own(&theirs) > 0);
             assert_eq!(own(&ours), own(&theirs));
         }
@@ -113,7 +120,10 @@ fn py_spy_threads_count_once_without_their_variables() {
     let fold = |flags| run(&format!("collapse --strict {flags}"), DUMP).ok();
     assert_eq!(fold(""), "Main \"one\": (x);<module>;Cart.pack;deflate;[unknown] 1\nwait 1\n");
     assert_eq!(fold("--state idle --lines"), "wait:threading.py:9 1\n");
-    assert!(fold("--label-filter gil=held --tid --lines").contains("(x)-70/70;<module>:shop.py:40;Cart.pack:my (old) shop.py:12;"));
+    assert!(
+        fold("--label-filter gil=held --tid --lines")
+            .contains("(x)-70/70;<module>:shop.py:40;Cart.pack:my (old) shop.py:12;")
+    );
 }
 
 #[test]

@@ -102,7 +102,8 @@ impl Reader<'_> {
         } else if text.first().is_some_and(u8::is_ascii_digit) && text.contains(&b'@') {
             let (numbers, addresses) = text.split_once_str("@").unwrap_or_default();
             let numbers = heading.numbers(numbers);
-            let numbers = numbers.ok_or_else(|| Error::new(format!("{CUT_OFF}: a record has the wrong numbers")))?;
+            let numbers =
+                numbers.ok_or_else(|| Error::new(format!("{CUT_OFF}: a record has the wrong numbers")))?;
             self.use_addresses();
             addresses.clone_into(&mut self.addresses);
             self.records.push(Record { numbers, stack: Vec::new(), labels: Vec::new() });
@@ -116,7 +117,8 @@ impl Reader<'_> {
     fn take_comment(&mut self, text: &[u8]) -> Result<()> {
         let Some(record) = self.records.last_mut() else { return Ok(()) };
         if text.starts_with(b"0x") {
-            let frame = frame(text).ok_or_else(|| Error::new(format!("{CUT_OFF}: the end of a frame is missing")))?;
+            let frame =
+                frame(text).ok_or_else(|| Error::new(format!("{CUT_OFF}: the end of a frame is missing")))?;
             record.stack.push(self.frames.id(frame, self.sink));
             self.addresses.clear();
         } else if let Some(labels) = text.strip_prefix(b"labels: {") {
@@ -149,7 +151,8 @@ impl Reader<'_> {
         self.sink.begin(&heading.columns(), Origin::Profiler)?;
         for Record { numbers, mut stack, labels } in self.records.drain(..) {
             stack.reverse();
-            self.sink.sample(&Sample { labels: &labels, ..Sample::new(&stack, &heading.weights(numbers)) })?;
+            self.sink
+                .sample(&Sample { labels: &labels, ..Sample::new(&stack, &heading.weights(numbers)) })?;
         }
         Ok(())
     }

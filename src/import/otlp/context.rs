@@ -22,7 +22,9 @@ impl Context {
                 (b"thread.name", LabelValue::Text(name)) => thread.name = Some(name),
                 (b"thread.id", LabelValue::Number { value, .. }) => thread.tid = Some(value),
                 (b"process.pid", LabelValue::Number { value, .. }) => thread.pid = Some(value),
-                (b"cpu.logical_number", LabelValue::Number { value, .. }) => context.cpu = value.try_into().ok(),
+                (b"cpu.logical_number", LabelValue::Number { value, .. }) => {
+                    context.cpu = value.try_into().ok()
+                }
                 _ if sink.needs().has(Facts::LABELS) => context.labels.push(sink.label(attribute)),
                 _ => {}
             }

@@ -25,7 +25,8 @@ impl<'a> Dictionary<'a> {
     pub fn read(message: &Field<'a>, expansion: &mut ExpansionLimit) -> Result<Self> {
         let mut dictionary = Self::default();
         message.each_field(|_| expansion.spend(ENTRY))?;
-        message.each_numbered(STRINGS, |field| field.bytes().map(|string| dictionary.strings.push(string)))?;
+        message
+            .each_numbered(STRINGS, |field| field.bytes().map(|string| dictionary.strings.push(string)))?;
         message.each_numbered(ATTRIBUTES, |field| {
             let attribute = dictionary.attribute(field)?;
             dictionary.attributes.push(attribute);
@@ -88,13 +89,20 @@ impl<'a> Dictionary<'a> {
         let locations = table(message, LOCATIONS, |location| {
             let [mapping, address] = location.integers()?;
             // A location without a mapping has the index 0, even if there is no table of them.
-            let module = if mapping == 0 { modules.first() } else { Some(location.look_up(&modules, mapping, "mapping")?) };
+            let module = if mapping == 0 {
+                modules.first()
+            } else {
+                Some(location.look_up(&modules, mapping, "mapping")?)
+            };
             let place = Location { module: module.copied().unwrap_or_default(), address };
             let kind = self.frame_kind(location)?;
             let lines = table(location, 3, |line| {
                 expansion.spend(ENTRY)?;
                 let [function, number] = line.integers()?;
-                Ok(Line { line: number.cast_signed().max(0).cast_unsigned(), ..*line.look_up(&functions, function, "function")? })
+                Ok(Line {
+                    line: number.cast_signed().max(0).cast_unsigned(),
+                    ..*line.look_up(&functions, function, "function")?
+                })
             })?;
             frames.add(lines.len(), |depth| {
                 let frame = place.frame(lines.get(depth).copied(), depth + 1 < lines.len());
@@ -106,7 +114,9 @@ impl<'a> Dictionary<'a> {
         message.each_numbered(STACKS, |entry| {
             stack.clear();
             entry.each_numbered(1, |indices| {
-                indices.each_integer(|index| frames.push(*entry.look_up(&locations, index, "location")?, &mut stack, expansion))
+                indices.each_integer(|index| {
+                    frames.push(*entry.look_up(&locations, index, "location")?, &mut stack, expansion)
+                })
             })?;
             stack.reverse();
             stacks.push(&stack);
@@ -132,7 +142,11 @@ impl<'a> Dictionary<'a> {
 }
 
 /// What `read` makes of each field of `message` that has this number.
-fn table<'a, T>(message: &Field<'a>, number: u32, mut read: impl FnMut(&Field<'a>) -> Result<T>) -> Result<Vec<T>> {
+fn table<'a, T>(
+    message: &Field<'a>,
+    number: u32,
+    mut read: impl FnMut(&Field<'a>) -> Result<T>,
+) -> Result<Vec<T>> {
     let mut entries = Vec::new();
     message.each_numbered(number, |field| read(field).map(|entry| entries.push(entry)))?;
     Ok(entries)

@@ -94,14 +94,20 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     };
     for (profile, column) in profiles.iter().zip(profile_columns) {
         if reader.sink.keeps_column(column.index()) {
-            profile.message.each_numbered(PROFILE_SAMPLES, |sample| reader.add(sample, profile.resource, column))?;
+            profile
+                .message
+                .each_numbered(PROFILE_SAMPLES, |sample| reader.add(sample, profile.resource, column))?;
         }
     }
     reader.report(columns.count())
 }
 
 /// A column for each distinct sample type, and the column of each profile.
-fn columns(profiles: &[Profile], dictionary: &Dictionary, expansion: &mut ExpansionLimit) -> Result<(Columns, Vec<u32>)> {
+fn columns(
+    profiles: &[Profile],
+    dictionary: &Dictionary,
+    expansion: &mut ExpansionLimit,
+) -> Result<(Columns, Vec<u32>)> {
     let mut types = Vec::new();
     let mut places = ahash::AHashMap::new();
     let mut profile_columns = Vec::new();
@@ -134,7 +140,9 @@ fn columns(profiles: &[Profile], dictionary: &Dictionary, expansion: &mut Expans
 fn resource_attributes<'a>(message: &Field<'a>, dictionary: &Dictionary<'a>) -> Result<Vec<Label<'a>>> {
     let mut attributes = Vec::new();
     message.each_numbered(1, |resource| {
-        resource.each_numbered(1, |field| dictionary.resource_attribute(field).map(|label| attributes.extend(label)))
+        resource.each_numbered(1, |field| {
+            dictionary.resource_attribute(field).map(|label| attributes.extend(label))
+        })
     })?;
     Ok(attributes)
 }
@@ -180,7 +188,8 @@ impl Reader<'_> {
             for &index in &self.context_key[1..] {
                 attributes.extend(*sample.look_up(&self.dictionary.attributes, index, "attribute")?);
             }
-            let texts: usize = attributes.iter().map(|label| 8 + label.key.len() + label.value.text().len()).sum();
+            let texts: usize =
+                attributes.iter().map(|label| 8 + label.key.len() + label.value.text().len()).sum();
             self.expansion.spend(ENTRY + texts)?;
             self.contexts.push(Context::declare(attributes.into_iter(), self.sink));
         }
@@ -197,7 +206,13 @@ impl Reader<'_> {
             let Context { thread, cpu, ref labels } = self.contexts[timed.key.context.index()];
             let column = timed.key.column.index();
             [weights[column]] = timed.weights;
-            self.sink.sample(&Sample { time: timed.time, thread, cpu, labels, ..Sample::new(stack, &weights) })?;
+            self.sink.sample(&Sample {
+                time: timed.time,
+                thread,
+                cpu,
+                labels,
+                ..Sample::new(stack, &weights)
+            })?;
             weights[column] = Weight::ZERO;
         }
         Ok(())

@@ -80,11 +80,12 @@ impl Schema {
         let outcome = sample.each_field(|field| match (field.number, field.value) {
             (SAMPLE_TIMES, _) => field.fixed_integers().map(|more| times += more.len()),
             (number, _) if number == self.link => field.integer().map(drop),
-            (number, Value::Number(_)) if number == self.values || number == self.attributes => Err(field.malformed()),
-            (number, _) if number == self.values => field.append_integers(&mut values),
-            (number, _) if number == self.attributes => {
-                field.each_integer(|index| field.look_up(&dictionary.attributes, index, "attribute").map(drop))
+            (number, Value::Number(_)) if number == self.values || number == self.attributes => {
+                Err(field.malformed())
             }
+            (number, _) if number == self.values => field.append_integers(&mut values),
+            (number, _) if number == self.attributes => field
+                .each_integer(|index| field.look_up(&dictionary.attributes, index, "attribute").map(drop)),
             _ => Ok(()),
         });
         match (outcome, values.len(), times) {

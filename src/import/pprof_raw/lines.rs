@@ -30,7 +30,10 @@ pub fn sample_types(line: &[u8]) -> Columns {
 }
 
 /// Reads `3 30000000: 1 2 3` into `weights`, and gives the ids of the locations. `None` among those is no number.
-pub fn sample<'a>(line: &'a [u8], weights: &mut Vec<Weight>) -> Option<impl Iterator<Item = Option<u64>> + use<'a>> {
+pub fn sample<'a>(
+    line: &'a [u8],
+    weights: &mut Vec<Weight>,
+) -> Option<impl Iterator<Item = Option<u64>> + use<'a>> {
     let colon = memchr::memchr(b':', line)?;
     weights.clear();
     for value in words(&line[..colon]) {
@@ -50,7 +53,10 @@ pub fn labels(line: &[u8]) -> impl Iterator<Item = Label<'_>> {
         let (digits, unit) = first_word(text);
         let is_size = unit == b"bytes" || unit.is_empty() && key == b"bytes";
         let size = text::number(digits, 10).and_then(|size| i64::try_from(size).ok()).filter(|_| is_size);
-        Some(Label { key, value: size.map_or(LabelValue::Text(text), |value| LabelValue::Number { value, unit }) })
+        Some(Label {
+            key,
+            value: size.map_or(LabelValue::Text(text), |value| LabelValue::Number { value, unit }),
+        })
     })
 }
 
@@ -70,7 +76,12 @@ pub fn location(line: &[u8]) -> Option<LocationRow<'_>> {
     let (address, rest) = first_word(rest);
     let (mapping, rest) = rest.strip_prefix(b"M=").map_or((&b"0"[..], rest), first_word);
     let function = rest.strip_prefix(b"[F]").unwrap_or(rest).trim_ascii_start();
-    Some(LocationRow { id, address: native::address(address)?, mapping: text::number(mapping, 10)?, function })
+    Some(LocationRow {
+        id,
+        address: native::address(address)?,
+        mapping: text::number(mapping, 10)?,
+        function,
+    })
 }
 
 /// Reads `name file:line:column s=12(system name)`, where the column and the system name may be missing.

@@ -45,7 +45,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let text = input.read_whole(FORMAT.title)?;
     let mut expansion = ExpansionLimit::new(FORMAT.title);
     expansion.earn(text.len());
-    let mut reader = Reader { options, sink, expansion, skipped: Skipped::default(), frames: LocationFrames::default() };
+    let mut reader =
+        Reader { options, sink, expansion, skipped: Skipped::default(), frames: LocationFrames::default() };
     for sections in Sections::split(&text)? {
         let columns = columns(&sections);
         reader.sink.begin(&columns, Origin::Profiler)?;
@@ -65,7 +66,10 @@ impl Reader<'_> {
     fn modules<'t>(&mut self, mappings: Span<'t>) -> Result<IdTable<&'t [u8]>> {
         let mut modules = IdTable::default();
         for (number, line) in mappings.lines() {
-            if !lines::mapping(line).is_some_and(|(id, module)| modules.insert(id, module)) {
+            // These two come before the period in the header of the next profile.
+            let is_next_header = line.starts_with(b"Comment:") || line.starts_with(b"Doc:");
+            if !is_next_header && !lines::mapping(line).is_some_and(|(id, module)| modules.insert(id, module))
+            {
                 self.stray(number, line)?;
             }
         }

@@ -53,10 +53,16 @@ impl<'a> Sections<'a> {
         spans.push(Span { text: &text[start..], first_line });
         let (profiles, unfinished) = spans.as_chunks();
         if let Some(last) = unfinished.len().checked_sub(1) {
-            let cause = format!("the text of pprof -raw is cut off: it ends before the line `{}`", ENDS[last]);
+            let cause =
+                format!("the text of pprof -raw is cut off: it ends before the line `{}`", ENDS[last]);
             return Err(Error::new(cause).at_line(number));
         }
-        let sections = |&[header, samples, locations, mappings]: &[Span<'a>; 4]| Self { header, samples, locations, mappings };
+        let sections = |&[header, samples, locations, mappings]: &[Span<'a>; 4]| Self {
+            header,
+            samples,
+            locations,
+            mappings,
+        };
         Ok(profiles.iter().map(sections).collect())
     }
 }

@@ -41,7 +41,14 @@ pub struct Marshal<'a> {
 
 impl<'a> Marshal<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, offset: 0, items: Vec::new(), open_items: Vec::new(), referable: Vec::new(), interned: Vec::new() }
+        Self {
+            bytes,
+            offset: 0,
+            items: Vec::new(),
+            open_items: Vec::new(),
+            referable: Vec::new(),
+            interned: Vec::new(),
+        }
     }
 
     /// Reads the one object that the bytes hold.
@@ -74,14 +81,27 @@ impl<'a> Marshal<'a> {
             b'l' => Object::Number(self.long_integer()?),
             b'g' => Object::Number(f64::from_le_bytes(self.take_array()?)),
             b'z' | b'Z' => self.short_length().and_then(|length| self.take(length)).map(Object::Text)?,
-            b'a' | b'A' | b'u' | b's' | b't' => self.length().and_then(|length| self.take(length)).map(Object::Text)?,
-            b')' => self.short_length().and_then(|length| self.container(Some(length), depth, expansion)).map(Object::Tuple)?,
-            b'(' | b'[' => self.length().and_then(|length| self.container(Some(length), depth, expansion)).map(Object::Tuple)?,
+            b'a' | b'A' | b'u' | b's' | b't' => {
+                self.length().and_then(|length| self.take(length)).map(Object::Text)?
+            }
+            b')' => self
+                .short_length()
+                .and_then(|length| self.container(Some(length), depth, expansion))
+                .map(Object::Tuple)?,
+            b'(' | b'[' => self
+                .length()
+                .and_then(|length| self.container(Some(length), depth, expansion))
+                .map(Object::Tuple)?,
             b'{' => Object::Dictionary(self.container(None, depth, expansion)?),
             kind @ (b'r' | b'R') => {
                 let index = self.length()?;
                 let earlier = if kind == b'r' { &self.referable } else { &self.interned };
                 *earlier.get(index).ok_or_else(|| self.corrupt("it refers to an object that it lacks"))?
+            }
+            b'c' => {
+                let error =
+                    Error::new("the pstats profile holds compiled code, as that of `python -m profile` does");
+                return Err(error.hint("record with `python -m cProfile`"));
             }
             _ => return Err(self.corrupt(&format!("no object of a profile has the tag {tag:#04x}"))),
         };
@@ -93,9 +113,16 @@ impl<'a> Marshal<'a> {
     }
 
     /// Reads `length` items, or else those up to the mark that ends a dictionary.
-    fn container(&mut self, length: Option<usize>, depth: usize, expansion: &mut ExpansionLimit) -> Result<Items> {
+    fn container(
+        &mut self,
+        length: Option<usize>,
+        depth: usize,
+        expansion: &mut ExpansionLimit,
+    ) -> Result<Items> {
         let first = self.open_items.len();
-        while length.map_or(self.bytes.get(self.offset) != Some(&b'0'), |length| self.open_items.len() - first < length) {
+        while length.map_or(self.bytes.get(self.offset) != Some(&b'0'), |length| {
+            self.open_items.len() - first < length
+        }) {
             let item = self.object(depth + 1, expansion)?;
             self.open_items.push(item);
         }
@@ -109,7 +136,8 @@ impl<'a> Marshal<'a> {
     fn long_integer(&mut self) -> Result<f64> {
         let count = i32::from_le_bytes(self.take_array()?);
         let (digits, _) = self.take((count.unsigned_abs() as usize).saturating_mul(2))?.as_chunks();
-        let magnitude = digits.iter().rfold(0.0, |sum, &digit| sum * 32768.0 + f64::from(u16::from_le_bytes(digit)));
+        let magnitude =
+            digits.iter().rfold(0.0, |sum, &digit| sum * 32768.0 + f64::from(u16::from_le_bytes(digit)));
         Ok(if count < 0 { -magnitude } else { magnitude })
     }
 
@@ -136,7 +164,10 @@ impl<'a> Marshal<'a> {
     #[cold]
     fn cut_off(&self) -> Error {
         let Self { offset, bytes, .. } = self;
-        Error::new(format!("the pstats profile is cut off: the value at byte {offset} runs past its end at {}", bytes.len()))
+        Error::new(format!(
+            "the pstats profile is cut off: the value at byte {offset} runs past its end at {}",
+            bytes.len()
+        ))
     }
 
     #[cold]

@@ -27,7 +27,8 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
-const ESTIMATED: &str = "the file has calls but no whole stacks, so the paths are estimated; self times are exact";
+const ESTIMATED: &str =
+    "the file has calls but no whole stacks, so the paths are estimated; self times are exact";
 
 /// A dictionary opens, and its first key is a tuple of three.
 fn claims(head: &[u8]) -> bool {
@@ -72,7 +73,9 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
         magnitude: 0,
     };
     for (index, &[function, figures]) in builder.pairs(profile)?.iter().enumerate() {
-        builder.add_function(function, figures).map_err(|error| error.hint(format!("see function {}", index + 1)))?;
+        builder
+            .add_function(function, figures)
+            .map_err(|error| error.hint(format!("see function {}", index + 1)))?;
     }
     let Builder { mut graph, nanoseconds, .. } = builder;
     graph.costs.push(Costs { column: 0, by_site: nanoseconds });

@@ -90,7 +90,11 @@ pub struct ThreadFacts {
 
 impl<'a> Dump<'a> {
     /// Declares the one column. `function` makes the name of a function from a symbol as it is printed.
-    pub fn new(function: fn(&[u8]) -> &[u8], options: &'a Options, sink: &'a mut dyn SampleSink) -> Result<Self> {
+    pub fn new(
+        function: fn(&[u8]) -> &[u8],
+        options: &'a Options,
+        sink: &'a mut dyn SampleSink,
+    ) -> Result<Self> {
         sink.begin(&Columns::samples(), Origin::Profiler)?;
         Ok(Self {
             options,

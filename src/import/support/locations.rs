@@ -131,4 +131,3 @@ impl Period<'_> {
         sampled.into_iter().for_each(|column| columns.set_period(column, self.weight.into()));
     }
 }
-

@@ -130,7 +130,9 @@ impl Spreader<'_> {
                     Some(callee) => {
                         arrivals[callee].push(Weighted { item: self.step(path, site.frame), weight })
                     }
-                    None if sign == Sign::Negative => self.add(path, site.frame, column, Weight::from(weight).negated())?,
+                    None if sign == Sign::Negative => {
+                        self.add(path, site.frame, column, Weight::from(weight).negated())?
+                    }
                     None => self.add(path, site.frame, column, weight.into())?,
                 }
             }
