@@ -20,7 +20,7 @@ pub fn usage(spec: &Spec) -> String {
 /// One screen: a line for each of the tool's own flags.
 pub fn brief(spec: &Spec) -> String {
     let mut help = format!("{} - {}\n\n{}\n\n", spec.command(), spec.summary, usage(spec));
-    for flag in spec.flags().filter(|flag| !flag.is_shared) {
+    for flag in spec.flags().filter(|flag| !flag.is_shared && !flag.is_inherited) {
         wrap(&mut help, &flag_label(flag), HELP_COLUMN, &format!("{}.", flag.first_sentence()));
     }
     help.push('\n');

@@ -31,6 +31,8 @@ pub struct Flag {
     pub help: &'static str,
     /// Whether every tool that reads a profile has it. `-h` leaves such flags out.
     pub is_shared: bool,
+    /// Whether it is there for scripts that were written for another program. `-h` leaves those out too.
+    pub is_inherited: bool,
 }
 
 /// Names, each with a line about it, that a help page lists.
@@ -62,7 +64,11 @@ impl Flag {
     }
 
     pub const fn new(long: &'static str, value: Value, help: &'static str) -> Self {
-        Self { long, short: None, value, help, is_shared: false }
+        Self { long, short: None, value, help, is_shared: false, is_inherited: false }
+    }
+
+    pub const fn inherited(self) -> Self {
+        Self { is_inherited: true, ..self }
     }
 
     pub const fn shared(self) -> Self {

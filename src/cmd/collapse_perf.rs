@@ -2,12 +2,13 @@
 
 use super::flags::{GENERAL, NTHREADS};
 use super::folding::{self, FOLDING};
+use super::inherited::{QUIET, VERBOSE};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
-const CONTEXT: Flag = Flag::switch("context", "Refused; --lines shows where each function is.");
+const CONTEXT: Flag = Flag::switch("context", "The same as --lines.").inherited();
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -28,7 +29,10 @@ Of several events the first is kept, and standard error says which were left out
         memory: folding::MEMORY,
         groups: &[
             FOLDING,
-            Group { title: "Inherited", flags: &[NTHREADS, CONTEXT] },
+            Group {
+                title: "From stackcollapse-perf.pl and inferno",
+                flags: &[NTHREADS, CONTEXT, QUIET, VERBOSE],
+            },
             SELECTION,
             NAMING,
             INPUT,
@@ -50,11 +54,8 @@ Of several events the first is kept, and standard error says which were left out
 };
 
 fn run(context: &Context) -> Result<Status> {
-    if context.args.has(&CONTEXT) {
-        return Err(Error::new("--context is not needed: --lines shows source lines")
-            .hint("give the perf.data file itself, or pipe in `perf script --inline -F +srcline`"));
-    }
     let mut loader = context.loader()?;
+    loader.plan.naming.lines |= context.args.has(&CONTEXT);
     loader.options.perf_only = true;
     folding::fold(context, &loader)
 }

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT};
+use super::inherited::Dialect;
 use super::reading;
 use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
@@ -32,6 +33,7 @@ pub struct Tool {
 pub struct Context {
     pub spec: &'static Spec,
     pub args: Args,
+    pub dialect: Dialect,
     pub report: Report,
     pub piped: Piped,
     /// Runs the tool that the first argument names. Dispatch provides it, so no tool need know another.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::flags::{GENERAL, HOLDS_STACKS};
+use super::inherited::{QUIET, VERBOSE};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::stripping::{self, STRIP};
 use super::{Context, Status, Tool};
@@ -46,7 +47,7 @@ This is the input of a differential flame graph. To learn which functions change
 more than noise, use `stack-compare`.",
         memory: HOLDS_STACKS,
         groups: &[
-            Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, STRIP, TIDY, CHANGED] },
+            Group { title: "Options", flags: &[NORMALIZE, STRIP_HEX, STRIP, TIDY, CHANGED, QUIET, VERBOSE] },
             SELECTION,
             NAMING,
             INPUT,

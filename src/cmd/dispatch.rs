@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::flags::{HELP, VERSION};
+use super::inherited::{self, Dialect, QUIET};
 use super::registry::{TOOLS, listing, specs};
 use super::{Context, Status, Tool, formats, install};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
@@ -14,6 +15,11 @@ use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");
 const FORMATS: Flag = Flag::switch("formats", "Print the table of input formats, with what each records.");
+const COMPAT: Flag = Flag::switch(
+    "compat",
+    "With `install`, also make links named flamegraph.pl, stackcollapse-perf.pl, difffolded.pl, inferno-flamegraph, \
+     inferno-collapse-perf and inferno-diff-folded, under which the tools take those programs' command lines.",
+);
 const PREFIX: Flag = Flag::new(
     "prefix",
     Value::Dir("DIR"),
@@ -24,7 +30,7 @@ const STACKUTILS: Tool = Tool {
     spec: Spec {
         name: "stackutils",
         summary: "small, fast filters for folded stacks",
-        usage: &["TOOL [OPTIONS] [FILE...]", "install [DIR] [--prefix DIR]"],
+        usage: &["TOOL [OPTIONS] [FILE...]", "install [DIR] [--prefix DIR] [--compat]"],
         about: "
 One binary holds all the tools. Run one as `stackutils sort`, or by a link of its own name, such as
 `stack-sort`. `stackutils install` makes those links, in DIR or else beside the binary. It is safe
@@ -38,7 +44,7 @@ weight.
 Each of them also reads every other format that `stack-collapse` knows, compressed or not. Data goes
 to standard output and nothing else does.",
         memory: "Each tool's page says what its memory grows with.",
-        groups: &[Group { title: "Options", flags: &[LIST, FORMATS, PREFIX, HELP, VERSION] }],
+        groups: &[Group { title: "Options", flags: &[LIST, FORMATS, PREFIX, COMPAT, HELP, VERSION] }],
         examples: &[
             (
                 "Install the links, man pages and completions for one user",
@@ -60,6 +66,15 @@ fn find(name: &OsStr) -> Option<&'static Tool> {
 
 /// Runs the tool that the command line asks for, and returns its voice with its outcome.
 pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Result<Status>) {
+    if let Some(incumbent) = inherited::incumbent(called_as)
+        && let Some(tool) = find(incumbent.tool.as_ref())
+    {
+        let report = Report::new(incumbent.name);
+        allocator::set_tool_name(incumbent.name.to_owned());
+        arguments.splice(..0, incumbent.implied.iter().map(OsString::from));
+        let outcome = start(tool, incumbent.dialect, arguments, Piped::new(None), &report);
+        return (report, outcome);
+    }
     let link = Path::new(called_as).file_stem().filter(|name| name.as_encoded_bytes().starts_with(b"stack-"));
     if link.is_none() && arguments.first().is_some_and(|first| first == "help") {
         arguments.remove(0);
@@ -71,7 +86,7 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
     allocator::set_tool_name(tool.spec.command());
     let outcome = match link.filter(|link| find(link).is_none()) {
         Some(link) if tool.spec.name == STACKUTILS.spec.name => Err(unknown_tool(link)),
-        _ => start(tool, arguments, Piped::new(None), &report),
+        _ => start(tool, Dialect::Own, arguments, Piped::new(None), &report),
     };
     (report, outcome)
 }
@@ -79,16 +94,22 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
 /// The [`Context::run_tool`] of every tool.
 fn run_tool(mut command_line: Vec<OsString>, piped: Piped, report: &Report) -> Result<Status> {
     let name = command_line.remove(0);
-    start(find(&name).ok_or_else(|| unknown_tool(&name))?, command_line, piped, report)
+    start(find(&name).ok_or_else(|| unknown_tool(&name))?, Dialect::Own, command_line, piped, report)
 }
 
-fn start(tool: &'static Tool, arguments: Vec<OsString>, piped: Piped, report: &Report) -> Result<Status> {
+fn start(
+    tool: &'static Tool,
+    dialect: Dialect,
+    arguments: Vec<OsString>,
+    piped: Piped,
+    report: &Report,
+) -> Result<Status> {
     let is_holder = tool.spec.name == STACKUTILS.spec.name;
     let is_tool_name = |first: &&OsString| *first != "install" && !first.as_encoded_bytes().starts_with(b"-");
     if let Some(name) = arguments.first().filter(|first| is_holder && is_tool_name(first)) {
         return Err(unknown_tool(name));
     }
-    let args = Args::parse(&tool.spec, arguments)?;
+    let args = Args::parse(&tool.spec, inherited::respelled(&tool.spec, dialect, arguments))?;
     if args.has_short(&HELP) && !is_holder {
         print(&help::brief(&tool.spec), report)
     } else if args.has(&HELP) {
@@ -97,7 +118,10 @@ fn start(tool: &'static Tool, arguments: Vec<OsString>, piped: Piped, report: &R
         let name = if is_holder { String::new() } else { " (stackutils)".to_owned() };
         print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
     } else {
-        (tool.run)(&Context { spec: &tool.spec, args, report: report.clone(), piped, run_tool })
+        // In stack-grep, --quiet is about the output instead.
+        let is_quiet = args.in_order().any(|(flag, _)| flag.long == QUIET.long && flag.is_inherited);
+        let report = if is_quiet { Report::default() } else { report.clone() };
+        (tool.run)(&Context { spec: &tool.spec, args, dialect, report, piped, run_tool })
     }
 }
 
@@ -113,6 +137,7 @@ fn run(context: &Context) -> Result<Status> {
                 &STACKUTILS.spec,
                 directory.first().map(Path::new),
                 prefix.as_deref(),
+                if context.args.has(&COMPAT) { &inherited::INCUMBENTS } else { &[] },
                 &context.report,
             )
         }

@@ -13,7 +13,8 @@ pub const JOBS: Flag = Flag::new(
 .short('j')
 .shared();
 /// inferno's name for it.
-pub const NTHREADS: Flag = Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n');
+pub const NTHREADS: Flag =
+    Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n').inherited();
 pub const OUTPUT: Flag = Flag::new(
     "output",
     Value::File("FILE"),

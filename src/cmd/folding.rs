@@ -4,6 +4,7 @@ use super::{Context, Status};
 use crate::cli::{Flag, Group};
 use crate::collect::{Collector, Pick, Timeline};
 use crate::error::Result;
+use crate::folded;
 use crate::library::loader::Loader;
 use crate::model::Merge;
 
@@ -15,7 +16,11 @@ const HEADER: Flag = Flag::switch(
     "header",
     "Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are.",
 );
-pub const FOLDING: Group = Group { title: "Folding", flags: &[TIMELINE, HEADER] };
+const SORTED: Flag = Flag::switch(
+    "sorted",
+    "Write the stacks in bytewise order, not in the order first seen. --timeline overrides it.",
+);
+pub const FOLDING: Group = Group { title: "Folding", flags: &[TIMELINE, HEADER, SORTED] };
 
 pub const MEMORY: &str = "Grows with the number of distinct stacks and names, not with the size of the input. \
     With --timeline, only the names are held. `stackutils --formats` tells which formats are held whole.";
@@ -25,7 +30,15 @@ pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
     let pick = if context.args.has(&HEADER) { Pick::FoldWithHeader } else { Pick::Fold };
     if !context.args.has(&TIMELINE) {
         let profile = loader.load(&files, pick)?;
-        return context.write_folded(&profile, profile.rows());
+        let mut rows = Vec::from_iter(profile.rows());
+        if context.args.has(&SORTED) {
+            rows.sort_by_cached_key(|&row| {
+                let mut stack = Vec::new();
+                folded::push_stack(&profile, row, &mut stack);
+                stack
+            });
+        }
+        return context.write_folded(&profile, rows);
     }
     let output = context.output()?;
     output.refuse_as_input(&files)?;

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use super::Status;
+use super::inherited::Incumbent;
 use super::registry::{listing, specs};
 use crate::cli::{Spec, complete, man};
 use crate::error::{Error, Result};
@@ -13,6 +14,7 @@ pub fn run(
     holder: &Spec,
     directory: Option<&Path>,
     prefix: Option<&Path>,
+    incumbents: &[Incumbent],
     report: &Report,
 ) -> Result<Status> {
     let binary = env::current_exe().and_then(fs::canonicalize)?;
@@ -24,13 +26,15 @@ pub fn run(
     // A relative link survives moving the folder.
     let target = binary.file_name().filter(|_| is_beside).map_or(binary.as_path(), Path::new);
     let mut foreign = Vec::new();
-    for spec in specs() {
-        let link = directory.join(spec.command() + env::consts::EXE_SUFFIX);
+    let mut names: Vec<String> = specs().iter().map(|spec| spec.command()).collect();
+    names.extend(incumbents.iter().map(|incumbent| incumbent.name.to_owned()));
+    for name in &names {
+        let link = directory.join(name.clone() + env::consts::EXE_SUFFIX);
         if !place_link(&link, target, &binary).map_err(at(&link))? {
-            foreign.push(spec.command());
+            foreign.push(name.as_str());
         }
     }
-    report.note(format!("{} links in {}", specs().len() - foreign.len(), directory.display()));
+    report.note(format!("{} links in {}", names.len() - foreign.len(), directory.display()));
     if let Some(prefix) = prefix {
         // Its own name too, unless that place is taken, as by the binary itself.
         let link = directory.join(holder.command() + env::consts::EXE_SUFFIX);

@@ -16,6 +16,7 @@ mod formats;
 #[cfg(fuzzing)]
 pub mod fuzz;
 mod grep;
+mod inherited;
 mod install;
 mod live;
 mod merge;

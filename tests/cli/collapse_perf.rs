@@ -187,7 +187,10 @@ fn other_input_is_refused_by_what_it_is() {
     run("collapse-perf", "Dear reader,\nhello.\n").fails(&["not perf script output"]);
     run("collapse-perf", "# ========\n# captured on : today\n").fails(&["no samples"]);
     run("collapse-perf", sample("a 1 1.000000: 99999999999999999999 cycles: ")).fails(&[":1: overflow"]);
-    run("collapse-perf --context", "").fails(&["perf script --inline"]);
+    assert_eq!(
+        run("collapse-perf --context -qv", "a 1 1.0: e:\n\t1 f (/a)\n  a.c:3\n\n").ok(),
+        "a;f:a.c:3 1\n"
+    );
     assert_eq!(run("collapse-perf", "").ok(), "");
 }
 

@@ -179,7 +179,10 @@ fn only_the_registry_uses_a_format() {
         let declares = |(other, code): (&Module, &String)| {
             other.starts_with(&module[..2]) && code.contains(": Format =")
         };
-        module[0] == "import" && module.len() > 1 && module[1] != "folded" && modules.iter().any(declares)
+        module[0] == "import"
+            && module.len() > 1
+            && !["folded", "support"].contains(&&*module[1])
+            && modules.iter().any(declares)
     };
     let mut wrong = Vec::new();
     for (module, used) in IMPORTS.iter() {

@@ -9,6 +9,8 @@ mod compare;
 mod cookbook;
 mod desktop;
 mod diff;
+#[cfg(unix)]
+mod drop_in;
 mod dumps;
 mod edit;
 mod flame;

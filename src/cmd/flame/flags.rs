@@ -5,8 +5,9 @@ use std::ops::RangeInclusive;
 
 use crate::cli::{Args, Flag, Group, Value};
 use crate::cmd::flags::{BASE, OUTPUT};
+use crate::cmd::inherited::Dialect;
 use crate::error::Result;
-use crate::export::flame::{DiffColours, Format, Palette, Settings};
+use crate::export::flame::{DiffColours, Format, MinWidth, Palette, Settings};
 use crate::io::Pace;
 use crate::model::tree::Order;
 
@@ -26,7 +27,7 @@ const ORDER: Flag = Flag::new(
 const FLAMECHART: Flag = Flag::switch("flamechart", "The same as --order input.");
 const REVERSE: Flag =
     Flag::switch("reverse", "Reverse each stack, so that the graph merges from the leaves.");
-const INVERTED: Flag = Flag::switch("inverted", "Draw an icicle graph, with the root at the top.");
+const INVERTED: Flag = Flag::switch("inverted", "Draw an icicle graph, with the root at the top.").short('i');
 const MINWIDTH: Flag = Flag::new(
     "minwidth",
     Value::Text("N[%]"),
@@ -73,23 +74,22 @@ const COLORS: Flag = Flag::new(
     "colors",
     Value::Choice("PALETTE", Palette::NAMES),
     "The palette of a plain graph. The default is hot; module and package give hues to the heaviest of those.",
-);
+).short('c');
 const BGCOLORS: Flag = Flag::new(
     "bgcolors",
     Value::Text("COLOR"),
     "The background. The gradients yellow, blue, green and grey follow the reader's light or dark scheme, as \
      the default does; a flat `#rrggbb` is the same for all.",
 );
-const HASH: Flag = Flag::switch("hash", "Key colours by function name. They always are.");
 
 pub const SHAPE: Group =
     Group { title: "Shape", flags: &[FORMAT, ORDER, FLAMECHART, REVERSE, INVERTED, MINWIDTH, MAX_DEPTH] };
 pub const DIFFS: Group = Group { title: "Differential graphs", flags: &[BASE, DIFF_COLOR, NEGATE] };
 pub const TEXT: Group =
     Group { title: "Text", flags: &[TITLE, SUBTITLE, COUNTNAME, NAMETYPE, FONTTYPE, FONTSIZE] };
-pub const LOOK: Group = Group { title: "Size and colour", flags: &[WIDTH, HEIGHT, COLORS, BGCOLORS, HASH] };
+pub const LOOK: Group = Group { title: "Size and colour", flags: &[WIDTH, HEIGHT, COLORS, BGCOLORS] };
 
-pub fn settings(args: &Args, pace: Pace) -> Result<Settings> {
+pub fn settings(args: &Args, dialect: Dialect, pace: Pace) -> Result<Settings> {
     let format = match args.choice(&FORMAT) {
         Some("html") => Format::Html,
         Some(_) => Format::Svg,
@@ -106,7 +106,12 @@ pub fn settings(args: &Args, pace: Pace) -> Result<Settings> {
         row_height: pixels(args, &HEIGHT, 1.0..=1e3)?.unwrap_or(default.row_height),
         font: bytes(args, &FONTTYPE),
         font_size: pixels(args, &FONTSIZE, 1.0..=1e3)?.unwrap_or(default.font_size),
-        min_width: args.parsed(&MINWIDTH, "pixels, or a percentage such as 0.5%")?,
+        min_width: match args.parsed(&MINWIDTH, "pixels, or a percentage such as 0.5%")? {
+            Some(MinWidth::Pixels(percent)) if dialect == Dialect::Inferno => {
+                Some(MinWidth::Percent(percent))
+            }
+            width => width,
+        },
         max_depth: max_depth.map_or(default.max_depth, usize::from),
         order: order(args),
         reversed: args.has(&REVERSE),

@@ -1,6 +1,7 @@
 //! `stack-flame`.
 
 mod flags;
+mod inherited;
 
 use self::flags::{DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
 use super::flags::{BASE, GENERAL, HOLDS_STACKS};
@@ -8,8 +9,9 @@ use super::reading::{INPUT, NAMING, SAMPLE_INDEX, SELECTION};
 use super::{Context, Status, Tool, pipeline};
 use crate::cli::Spec;
 use crate::collect::Pick;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::export::flame::{self, Format, Settings, Subject};
+use crate::io::Output;
 use crate::model::tree::Order;
 use crate::model::{Merge, Profile};
 
@@ -36,7 +38,7 @@ the weights after. Colour is the change in a frame's share of the total, red for
 less, so that a longer run is not all red. Stacks that vanished have a panel of their own; the page has a
 table of what changed.",
         memory: HOLDS_STACKS,
-        groups: &[SHAPE, DIFFS, TEXT, LOOK, SELECTION, NAMING, INPUT, GENERAL],
+        groups: &[SHAPE, DIFFS, TEXT, LOOK, inherited::INHERITED, SELECTION, NAMING, INPUT, GENERAL],
         examples: &[
             ("Draw a recording", "stack-flame perf.data -o flame.svg"),
             ("Explore it in a browser", "stack-flame perf.data -o profile.html"),
@@ -55,7 +57,11 @@ table of what changed.",
 };
 
 fn run(context: &Context) -> Result<Status> {
-    let mut settings = flags::settings(&context.args, context.pace()?)?;
+    let mut settings = flags::settings(&context.args, context.dialect, context.pace()?)?;
+    inherited::adjust(&mut settings, context)?;
+    if settings.format == Format::Html && !settings.has_script {
+        return Err(Error::new("the HTML page needs its script, so --no-javascript is for SVG alone"));
+    }
     let mut subject = load(context, &settings)?;
     let is_diff = subject.profile.columns().is_diff();
     if is_diff && settings.order == Some(Order::Input) {
@@ -68,10 +74,13 @@ fn run(context: &Context) -> Result<Status> {
     if let Some(flag) = context.args.last_of(&[&DIFF_COLOR, &NEGATE]).filter(|_| !is_diff) {
         context.report.note(format!("--{flag} does nothing here, since the input is not a diff"));
     }
-    context.write(|output| {
+    inherited::reshape(&mut subject, &settings, context)?;
+    let palette_file = inherited::next_palette_file(&subject, &settings, context)?;
+    let status = context.write(|output| {
         output.refuse_terminal(if settings.format == Format::Html { "HTML" } else { "SVG" })?;
         flame::write(subject, &settings, output)
-    })
+    })?;
+    palette_file.map_or(Ok(()), Output::finish).map(|()| status)
 }
 
 fn load(context: &Context, settings: &Settings) -> Result<Subject> {

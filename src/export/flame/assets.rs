@@ -3,6 +3,7 @@
 //! They are read line by line, so an `import` stays on one line and a comment on lines of its own.
 
 use super::colour::Background;
+use super::settings::Settings;
 use super::xml::put;
 
 /// What one kind of output embeds besides that which both do.
@@ -75,7 +76,8 @@ pub const PAGE: Assets = Assets {
 };
 
 /// Appends the content of a `style` element.
-pub fn push_styles(out: &mut String, assets: &Assets, background: Background) {
+pub fn push_styles(out: &mut String, assets: &Assets, settings: &Settings) {
+    let background = settings.background;
     let push_scheme = |out: &mut String, sheet, [top, bottom]: [u32; 2]| {
         out.extend(code_lines(sheet));
         put!(out, ":root{{background:#{bottom:06x}}}");
@@ -97,6 +99,7 @@ pub fn push_styles(out: &mut String, assets: &Assets, background: Background) {
     }
     out.extend([SHARED.sheet, assets.sheet].into_iter().flat_map(code_lines));
     out.push('\n');
+    settings.accents.push_styles(out);
 }
 
 /// Appends the modules as one classic script, since not every browser runs modules in SVG. Each keeps a scope

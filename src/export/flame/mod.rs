@@ -3,6 +3,7 @@
 //! Both carry the whole profile as a `payload`, from which the modules in `script/` draw. The SVG also has a
 //! still `picture`, for readers that run no script.
 
+mod annotations;
 mod assets;
 mod colour;
 mod page;
@@ -15,8 +16,9 @@ mod xml;
 
 use std::io::Write;
 
-pub use colour::Palette;
-pub use settings::{DiffColours, Format, Settings};
+pub use annotations::Annotations;
+pub use colour::{ColourMap, Palette, Rgb};
+pub use settings::{DiffColours, Format, MinWidth, Settings};
 pub use subject::Subject;
 
 use crate::error::Result;

@@ -18,8 +18,11 @@ const HEAD: &str = r#"<!doctype html>
 
 pub fn document(subject: &Subject, settings: &Settings) -> Result<String> {
     let mut out = String::from(HEAD);
+    if let Some(notes) = &settings.notes {
+        put!(out, "<meta name=\"description\" content=\"{}\">\n", escaped(notes));
+    }
     put!(out, "<title>{}</title>\n<style>\n", escaped(&settings.title(subject.is_diff())));
-    assets::push_styles(&mut out, &PAGE, settings.background);
+    assets::push_styles(&mut out, &PAGE, settings);
     out.push_str("</style>\n</head>\n<body>\n");
     out.push_str(
         "<noscript>This page needs scripts. An SVG from stack-flame reads without them.</noscript>\n",

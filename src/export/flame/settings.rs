@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use super::colour::{Background, Palette};
+use super::annotations::Annotations;
+use super::colour::{Accents, Background, ColourMap, Palette};
 use crate::io::Pace;
 use crate::model::Facts;
 use crate::model::tree::Order;
@@ -51,6 +52,16 @@ pub struct Settings {
     pub palette: Palette,
     pub background: Background,
     pub diff_colours: DiffColours,
+    /// Colours that override the palette's.
+    pub colour_map: ColourMap,
+    pub accents: Accents,
+    pub annotations: Annotations,
+    /// The file's description.
+    pub notes: Option<Vec<u8>>,
+    /// Whether the SVG carries the profile and the script, besides the still picture.
+    pub has_script: bool,
+    /// The width of a character as a part of the font's size.
+    pub glyph_factor: f64,
     pub pace: Pace,
 }
 
@@ -105,6 +116,13 @@ impl Settings {
             palette: Palette::default(),
             background: Background::default(),
             diff_colours: DiffColours::default(),
+            colour_map: ColourMap::default(),
+            accents: Accents::default(),
+            annotations: Annotations::default(),
+            notes: None,
+            has_script: true,
+            // That of a monospaced font, and a little over the mean in most others.
+            glyph_factor: 0.61,
             pace,
         }
     }
@@ -117,7 +135,7 @@ impl Settings {
     }
 
     /// The user's title, or else the kind of graph.
-    pub(super) fn title(&self, is_diff: bool) -> Vec<u8> {
+    pub fn title(&self, is_diff: bool) -> Vec<u8> {
         let kind = match self.order {
             Some(Order::Input) => "Flame Chart",
             _ if self.inverted => "Icicle Graph",
@@ -137,8 +155,8 @@ impl Settings {
         self.font.as_deref().unwrap_or(MONOSPACE.as_bytes())
     }
 
-    /// The width of a character in a monospaced font, and a little over the mean in most others.
+    /// The width of a character, in pixels.
     pub(super) fn glyph_width(&self) -> f64 {
-        0.61 * self.font_size
+        self.glyph_factor * self.font_size
     }
 }

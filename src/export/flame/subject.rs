@@ -1,10 +1,12 @@
 //! What a flame graph is drawn of.
 
+use super::colour::{ColourMap, Colouring, Rgb};
+use super::settings::Settings;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::signs;
 use crate::collect::{Slice, SlicedProfile};
 use crate::error::Result;
-use crate::model::{Columns, Merge, Nanoseconds, Profile, Weight, negative_weights};
+use crate::model::{Columns, FrameId, Id, Merge, Nanoseconds, Profile, Stacks, Weight, negative_weights};
 
 /// A profile with what else is known of it. It is a diff if its columns say so.
 pub struct Subject {
@@ -43,6 +45,64 @@ impl Subject {
             diff.absorb(&chosen, column, None)?;
         }
         Ok(Self { sides: Some(SideProfiles { before, after }), ..diff.into() })
+    }
+
+    /// Keeps the stacks that hold a frame whose name `is_root`, from the innermost such frame on.
+    pub fn root_at(&mut self, is_root: impl Fn(&[u8]) -> bool) -> Result<()> {
+        self.slicing = None;
+        for profile in self.profiles() {
+            let roots: Vec<bool> = profile.catalog.names().map(&is_root).collect();
+            let mut rooted = Stacks::new(profile.columns().count(), profile.stacks.merge());
+            for (stack, weights) in profile.stacks.iter() {
+                if let Some(root) = stack.iter().rposition(|frame: &FrameId| roots[frame.index()]) {
+                    rooted.add(&stack[root..], 0, weights)?;
+                }
+            }
+            profile.stacks = rooted;
+        }
+        Ok(())
+    }
+
+    /// Gives the empty stack what the others lack of `total`. False if they weigh more.
+    pub fn fill_up_to(&mut self, total: Weight) -> Result<bool> {
+        let chosen = self.profile.columns().chosen;
+        if self.profile.magnitude(chosen) > total {
+            return Ok(false);
+        }
+        self.slicing = None;
+        for column in if self.is_diff() { BEFORE..=AFTER } else { chosen..=chosen } {
+            let lacking = total - self.profile.magnitude(column);
+            self.profile.stacks.add(&[], column, &[lacking])?;
+        }
+        Ok(true)
+    }
+
+    /// Multiplies every weight.
+    pub fn scale(&mut self, factor: Weight) -> Result<()> {
+        let scale = |weight: &mut Weight| weight.times(factor).map(|scaled| *weight = scaled);
+        self.slicing.iter_mut().flat_map(|slicing| &mut slicing.weights).try_for_each(scale)?;
+        for profile in self.profiles() {
+            profile
+                .rows()
+                .try_for_each(|row| profile.stacks.weights_mut(row).iter_mut().try_for_each(scale))?;
+        }
+        Ok(())
+    }
+
+    fn profiles(&mut self) -> impl Iterator<Item = &mut Profile> {
+        let sides = self.sides.iter_mut().flat_map(|sides| [&mut sides.before, &mut sides.after]);
+        [&mut self.profile].into_iter().chain(sides)
+    }
+
+    /// The colours that the settings fix, and those that the profile's other names get.
+    pub fn colour_map(&self, settings: &Settings) -> ColourMap {
+        let colouring = Colouring::new(settings.palette, &settings.colour_map, &self.profile);
+        let catalog = &self.profile.catalog;
+        let mut map = settings.colour_map.clone();
+        map.0.extend(
+            catalog.frames().map(|frame| (catalog.name(frame).to_vec(), Rgb(colouring.colour(frame, false)))),
+        );
+        map
     }
 
     /// No width can be negative. So a profile with such weights keeps only its chosen column, with what grew and

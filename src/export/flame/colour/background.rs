@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::sys::text;
+use super::colour_map::Rgb;
 
 #[derive(Clone, Copy)]
 pub enum Background {
@@ -39,10 +39,7 @@ impl FromStr for Background {
             "blue" => Ok(themed(0xdc_e7fb, 0x14_2340)),
             "green" => Ok(themed(0xdc_f2d8, 0x14_2c1b)),
             "grey" | "gray" => Ok(themed(0xe4_e5e7, 0x28_2b30)),
-            _ => {
-                let digits = text.strip_prefix('#').filter(|digits| digits.len() == 6).ok_or(())?;
-                text::number(digits.as_bytes(), 16).map(|colour| Self::Flat(colour as u32)).ok_or(())
-            }
+            _ => text.parse().map(|Rgb(colour)| Self::Flat(colour)),
         }
     }
 }

@@ -1,9 +1,12 @@
 //! A palette applied to a profile: the colour of each frame, and the legend.
 
-use super::hue::{GREY, Hue};
+use super::colour_map::ColourMap;
+use super::hue::{GREY, HEAT, Hue};
 use super::palette::{OTHER, Palette};
+use crate::analysis::grouping::{Grouping, Groups};
+use crate::analysis::top::Tally;
 use crate::folded;
-use crate::model::{Catalog, FrameId, Profile, Role};
+use crate::model::{Catalog, FrameId, Id, Profile, Role};
 use crate::sys::text;
 
 /// The frame that stands between an off-CPU stack and the one that woke it.
@@ -11,7 +14,10 @@ pub const SEPARATOR: &[u8] = b"--";
 
 pub struct Colouring<'a> {
     palette: Palette,
+    fixed: &'a ColourMap,
     catalog: &'a Catalog,
+    /// For [`Palette::Heat`]: by frame, the share of the stacks that hold its name.
+    shares: Vec<f64>,
     /// For a grouped palette: the groups that have a hue, the heaviest first.
     groups: Vec<(&'a [u8], Hue)>,
 }
@@ -23,12 +29,13 @@ pub struct LegendEntry {
 }
 
 impl<'a> Colouring<'a> {
-    pub fn new(palette: Palette, profile: &'a Profile) -> Self {
+    pub fn new(palette: Palette, fixed: &'a ColourMap, profile: &'a Profile) -> Self {
         let groups = match palette {
             Palette::Grouped(grouping) => grouping.heaviest(profile),
             _ => Vec::new(),
         };
-        Self { palette, catalog: &profile.catalog, groups }
+        let shares = if palette == Palette::Heat { shares_of_frames(profile) } else { Vec::new() };
+        Self { palette, fixed, catalog: &profile.catalog, shares, groups }
     }
 
     /// The frame's label in the legend, and its hue.
@@ -46,7 +53,11 @@ impl<'a> Colouring<'a> {
     /// lies nearer the root.
     pub fn colour(&self, frame: FrameId, past_separator: bool) -> u32 {
         let (unmarked, _) = folded::split_mark(self.catalog.name(frame));
-        self.family(frame, past_separator).1.colour_of(unmarked)
+        match (self.fixed.0.get(self.catalog.name(frame)), self.shares.get(frame.index())) {
+            (Some(fixed), _) => fixed.0,
+            (None, Some(&share)) => HEAT.part_way(share),
+            (None, None) => self.family(frame, past_separator).1.colour_of(unmarked),
+        }
     }
 
     /// The families of these frames, each given with whether it lies past a separator. Ordinary frames come
@@ -73,4 +84,11 @@ impl<'a> Colouring<'a> {
         };
         families.into_iter().map(entry).collect()
     }
+}
+
+fn shares_of_frames(profile: &Profile) -> Vec<f64> {
+    let group_of = Groups::new(Grouping::Frame).of(profile);
+    let mut tally = Tally::default();
+    tally.add(profile, profile.columns().chosen, &group_of);
+    group_of.iter().map(|&group| tally.share(tally.cost(group).total)).collect()
 }

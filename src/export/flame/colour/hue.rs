@@ -19,6 +19,7 @@ pub const PINK: Hue = Hue { from: 0xee_8fb4, to: 0xf7_b3cd };
 pub const TAN: Hue = Hue { from: 0xc0_9a78, to: 0xd8_b99a };
 pub const OLIVE: Hue = Hue { from: 0xa3_ad5c, to: 0xbf_c784 };
 pub const STEEL: Hue = Hue { from: 0x86_a9bd, to: 0xa6_c4d4 };
+pub const HEAT: Hue = Hue { from: 0xfd_e9c4, to: 0xee_5a45 };
 pub const GREY: Hue = Hue { from: 0xb4_b8be, to: 0xb4_b8be };
 
 impl Hue {
@@ -31,6 +32,11 @@ impl Hue {
             (mixed + (255 - mixed) * u32::from(paleness) / (5 * 255)) << shift
         };
         channel(16) | channel(8) | channel(0)
+    }
+
+    /// The colour at a fraction of the way from one end to the other.
+    pub fn part_way(self, fraction: f64) -> u32 {
+        self.at((255.0 * fraction) as u8, 0)
     }
 
     /// The colour that stands for the family in the legend.

@@ -24,6 +24,10 @@ pub enum Palette {
     Java,
     Js,
     Perl,
+    Python,
+    Rust,
+    /// Deeper for the functions that have more of the total.
+    Heat,
     /// A hue for each of the heaviest modules or packages.
     Grouped(Grouping),
 }
@@ -36,8 +40,8 @@ impl Default for Palette {
 
 impl Palette {
     pub const NAMES: &[&str] = &[
-        "hot", "mem", "io", "wakeup", "chain", "java", "js", "perl", "red", "green", "blue", "aqua",
-        "yellow", "purple", "orange", "module", "package",
+        "hot", "mem", "io", "wakeup", "chain", "java", "js", "perl", "python", "rust", "red", "green",
+        "blue", "aqua", "yellow", "purple", "orange", "module", "package",
     ];
 
     /// The palette with one of [`Palette::NAMES`].
@@ -47,6 +51,8 @@ impl Palette {
             "java" => Self::Java,
             "js" => Self::Js,
             "perl" => Self::Perl,
+            "python" => Self::Python,
+            "rust" => Self::Rust,
             "mem" | "green" => Self::Single(GREEN),
             "io" | "blue" => Self::Single(BLUE),
             "wakeup" | "aqua" => Self::Single(AQUA),
@@ -85,7 +91,7 @@ impl Palette {
         let is_library = name.starts_with(b"[") || name.starts_with(b"/") && has(".so");
         match self {
             Self::Single(hue) => (OTHER, hue),
-            Self::Grouped(_) => (OTHER, GREY),
+            Self::Grouped(_) | Self::Heat => (OTHER, GREY),
             Self::Chain if past_separator => ("waker", PURPLE),
             Self::Chain => (OTHER, BLUE),
             _ if is_library => (OTHER, RED),
@@ -94,6 +100,13 @@ impl Palette {
                 ("JavaScript", GREEN)
             }
             Self::Perl if has("Perl") || has(".pl") || has(".pm") => ("Perl", GREEN),
+            Self::Python if has("site-packages") || has("dist-packages") => ("packages", YELLOW),
+            Self::Python if has("lib/python") || has("<frozen ") || has("<built-in") => {
+                ("standard library", ORANGE)
+            }
+            Self::Python if has(".py") => ("Python", GREEN),
+            Self::Rust if is_rust_library(name) => ("standard library", ORANGE),
+            Self::Rust if has("::") => ("Rust", GREEN),
             _ if has("::") => ("C++", YELLOW),
             _ => (OTHER, RED),
         }
@@ -107,4 +120,10 @@ fn is_java(name: &[u8]) -> bool {
     let head = head.split(|byte| matches!(byte, b'(' | b'<' | b' ')).next().unwrap_or_default();
     let names_class = head.split_str(".").any(|part| part.first().is_some_and(u8::is_ascii_uppercase));
     head.contains(&b'/') || head.contains(&b'.') && names_class || name.contains_str(":::")
+}
+
+/// Whether the name is of a function or a method in Rust's own crates.
+fn is_rust_library(name: &[u8]) -> bool {
+    let path = name.strip_prefix(b"<").unwrap_or(name);
+    ["std::", "core::", "alloc::"].iter().any(|prefix| path.starts_with_str(prefix))
 }

@@ -1,6 +1,7 @@
 //! The payload's top level, with what the picture and the page both need.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -9,7 +10,8 @@ use super::page_facts::PageFacts;
 use super::stacks::StackColumns;
 use crate::analysis::order;
 use crate::error::Result;
-use crate::export::flame::colour::{Colouring, Grouping, LegendEntry, Palette, SEPARATOR};
+use crate::export::flame::annotations::Annotation;
+use crate::export::flame::colour::{ColourMap, Colouring, Grouping, LegendEntry, Palette, SEPARATOR};
 use crate::export::flame::settings::{DiffColours, Format, MinWidth, Settings};
 use crate::export::flame::subject::Subject;
 use crate::export::flame::unit::Unit;
@@ -27,6 +29,8 @@ pub struct Contents<'a> {
     diff: Option<DiffColours>,
     names: Vec<Cow<'a, str>>,
     colourings: Vec<NameColours>,
+    /// By the number of the name.
+    annotations: BTreeMap<u32, &'a Annotation>,
     stacks: StackColumns<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     page: Option<PageFacts<'a>>,
@@ -43,6 +47,7 @@ struct Look<'a> {
     row_height: f64,
     font: Cow<'a, str>,
     font_size: f64,
+    glyph_width: f64,
     min_pixels: f64,
     min_share: f64,
     max_depth: usize,
@@ -82,7 +87,12 @@ impl<'a> Contents<'a> {
             names: table.first_of_name.iter().map(|&frame| printable(profile.catalog.name(frame))).collect(),
             colourings: palettes
                 .into_iter()
-                .map(|palette| NameColours::of(palette, profile, &table))
+                .map(|palette| NameColours::of(palette, settings, profile, &table))
+                .collect(),
+            annotations: settings
+                .annotations
+                .iter()
+                .filter_map(|(name, annotation)| Some((table.find(name)?, annotation)))
                 .collect(),
             stacks: stacks.numbered(|frame| {
                 if has_sources { table.frame_number(frame) } else { table.name_number(frame) }
@@ -128,6 +138,7 @@ impl<'a> Look<'a> {
             row_height: settings.row_height,
             font: printable(settings.label_font()),
             font_size: settings.font_size,
+            glyph_width: settings.glyph_width(),
             min_pixels: if let Some(MinWidth::Pixels(pixels)) = settings.min_width { pixels } else { 0.0 },
             min_share: if let Some(MinWidth::Percent(percent)) = settings.min_width {
                 percent / 100.0
@@ -140,8 +151,11 @@ impl<'a> Look<'a> {
 }
 
 impl NameColours {
-    fn of(palette: Palette, profile: &Profile, table: &NameTable) -> Self {
-        let colouring = Colouring::new(palette, profile);
+    fn of(palette: Palette, settings: &Settings, profile: &Profile, table: &NameTable) -> Self {
+        // The palettes that the page offers besides are not the user's to fix.
+        let unfixed = ColourMap::default();
+        let fixed = if palette == settings.palette { &settings.colour_map } else { &unfixed };
+        let colouring = Colouring::new(palette, fixed, profile);
         let frames = || table.first_of_name.iter().copied();
         let colours =
             |past_separator| frames().map(|frame| colouring.colour(frame, past_separator)).collect();

@@ -25,7 +25,12 @@ const BACKGROUND: &str = concat!(
 pub fn document(mut subject: Subject, settings: &Settings) -> Result<String> {
     subject.profile.merge_namesakes()?;
     let mut carried = String::new();
-    payload::push(&mut carried, &subject, settings)?;
+    if settings.has_script {
+        payload::push(&mut carried, &subject, settings)?;
+        carried.push_str("<script><![CDATA[\n");
+        assets::push_script(&mut carried, &PICTURE);
+        carried.push_str("]]></script>\n");
+    }
 
     let is_diff = subject.is_diff();
     let unit = Unit::of(&subject, subject.profile.columns().chosen, settings);
@@ -36,7 +41,7 @@ pub fn document(mut subject: Subject, settings: &Settings) -> Result<String> {
     let graph = Graph::of(&mut profile, settings)?;
     let paint = match is_diff {
         true => Paint::ByChange(Scale::of(&graph, settings)),
-        false => Paint::ByName(Colouring::new(settings.palette, &profile)),
+        false => Paint::ByName(Colouring::new(settings.palette, &settings.colour_map, &profile)),
     };
     let captions = Captions { unit, total: graph.total(), is_diff, is_reversed: settings.reversed };
     let painter = Painter::new(&graph, &profile.catalog, settings, &captions, &paint);
@@ -47,9 +52,7 @@ pub fn document(mut subject: Subject, settings: &Settings) -> Result<String> {
     out.push_str(&header.svg);
     graph.panels().for_each(|panel| painter.push_panel(&mut out, panel, header.height));
     out.push_str(&carried);
-    out.push_str("<script><![CDATA[\n");
-    assets::push_script(&mut out, &PICTURE);
-    out.push_str("]]></script>\n</svg>\n");
+    out.push_str("</svg>\n");
     Ok(out)
 }
 
@@ -62,7 +65,10 @@ fn push_opening(out: &mut String, settings: &Settings, is_diff: bool, height: f6
     put!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}""#);
     put!(out, r#" viewBox="0 0 {width} {height}" font-family="{font}" font-size="{}">"#, settings.font_size);
     put!(out, "\n<title>{}</title>\n<style><![CDATA[\n", escaped(&settings.title(is_diff)));
-    assets::push_styles(out, &PICTURE, settings.background);
+    assets::push_styles(out, &PICTURE, settings);
     out.push_str("]]></style>\n");
+    if let Some(notes) = &settings.notes {
+        put!(out, "<desc>{}</desc>\n", escaped(notes));
+    }
     out.push_str(BACKGROUND);
 }

@@ -139,6 +139,8 @@ impl<'a> Painter<'a> {
     }
 
     fn push_frame(&self, out: &mut String, panel: &Panel, block: &Block, fill: &Fill) {
+        let annotation = self.settings.annotations.of(self.name(block));
+        let closing = annotation.map_or("", |annotation| annotation.push_opening(out));
         out.push_str("<rect");
         self.push_place(out, panel, block);
         let is_wide = self.pixels(panel, block) >= WIDE;
@@ -153,11 +155,16 @@ impl<'a> Painter<'a> {
             put!(out, " {}", block.left_out);
         }
         out.push_str("\"><title>");
-        xml::push_escaped(out, &text::printable(self.name(block)));
         let total = self.graph.total();
         let side = if panel.kind == PanelKind::Main { total.after } else { total.before };
-        xml::push_escaped(out, &self.captions.of(block, side));
-        out.push_str("</title></rect>\n");
+        match annotation.and_then(|annotation| annotation.title.as_ref()) {
+            Some(title) => xml::push_escaped(out, title),
+            None => {
+                xml::push_escaped(out, &text::printable(self.name(block)));
+                xml::push_escaped(out, &self.captions.of(block, side));
+            }
+        }
+        put!(out, "</title></rect>{closing}\n");
     }
 
     fn push_place(&self, out: &mut String, panel: &Panel, block: &Block) {

@@ -16,8 +16,6 @@ const INDENT = 3;
 const WIDE = 4;
 /** The pixels between such frames, which light.css makes with a stroke. */
 const GAP = 0.6;
-/** The width of a character as a part of the font's size, as in settings.rs. */
-const GLYPH = 0.61;
 
 /** @param {Look} look */
 export function frameHeight(look) {
@@ -87,7 +85,7 @@ export class Drawing {
     const plain = kind === "caller" ? { class: "caller" } : painter.paint(node);
     /** @type {Paint} */
     const paint = mark ? { class: mark } : plain;
-    const room = Math.floor((width - INDENT - 1) / (GLYPH * this.look.fontSize));
+    const room = Math.floor((width - INDENT - 1) / this.look.glyphWidth);
     if (room < 3) return this.#addOutline(paint.class ?? paint.fill ?? "", x, y, width);
 
     const place = { x, y, width, height: this.height };

@@ -233,7 +233,9 @@ export class Graph {
       const box = this.#boxUnder(event);
       if (!box) return;
       this.cursor = box.nodes[0];
-      this.options.onZoom(box.nodes);
+      const link = box.nodes.length === 1 ? this.scene?.payload.annotations[this.cursor.name] : undefined;
+      if (link?.href) window.open(link.href, link.target ?? "_top", "noopener");
+      else this.options.onZoom(box.nodes);
       this.options.onCursor?.();
     });
     element.addEventListener("pointerleave", () => this.#unpoint());

@@ -76,6 +76,9 @@ export function factsOf(nodes, scene) {
   const self = nodes.length === 1 ? selfOf(nodes[0], scene) : undefined;
   /** @type {[string, string][]} */
   const facts = [];
+  const annotation = nodes.length === 1 ? payload.annotations[nodes[0].name] : undefined;
+  if (annotation?.title) facts.push(["note", annotation.title]);
+  if (annotation?.href) facts.push(["link", annotation.href]);
   if (!payload.diff) {
     facts.push(["total", weightText(total.after, scene)]);
     if (self) facts.push(["self", self.after === 0 ? "0" : weightText(self.after, scene)]);

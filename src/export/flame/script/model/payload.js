@@ -10,9 +10,12 @@
  * @property {{ bySelf: boolean, negate: boolean } | null} diff Present if the weights are before and after.
  * @property {string[]} names In bytewise order.
  * @property {Colouring[]} colourings The first is the one to open with.
+ * @property {Record<number, Annotation | undefined>} annotations By name, what `--nameattr` gave it.
  * @property {StackColumns} stacks
  * @property {PageFacts} [page] What only the HTML page needs.
  */
+
+/** @typedef {{ title: string | null, href: string | null, target: string | null }} Annotation */
 
 /** @typedef {"alnum" | "heavy" | "time" | "input"} Order */
 
@@ -26,6 +29,7 @@
  * @property {number} rowHeight
  * @property {string} font
  * @property {number} fontSize
+ * @property {number} glyphWidth Of a character of a label, in pixels.
  * @property {number} minPixels
  * @property {number} minShare
  * @property {number} maxDepth
