@@ -130,9 +130,7 @@ fn write_perf_layout(loader: &Loader, files: &[PathBuf], output: &mut Output) ->
     let mut json = PerfJson::new(output);
     for file in files {
         loader.with_input(file, |input, format| {
-            if !(format.provides.has(Facts::TIME)
-                || format.legacy && format.from_perf && format.name != "perf-json")
-            {
+            if !format.provides.has(Facts::TIME) {
                 let cause =
                     format!("this is {}, with no times or pids, which perf's layout needs", format.title);
                 return Err(Error::new(cause).hint("--format samples takes any profile"));

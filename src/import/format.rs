@@ -27,8 +27,6 @@ pub struct Format {
     pub kind: Kind,
     /// Whether Linux perf writes it, so that `stack-collapse-perf` reads it.
     pub from_perf: bool,
-    /// Whether the importer still filters and spells by itself.
-    pub legacy: bool,
     /// Whether an input that starts like this is in the format. The head may end anywhere.
     pub claims: fn(head: &[u8]) -> bool,
     /// The keys that tell a JSON format. It needs no `claims`: one pass over the text looks for the signs of all.
@@ -51,7 +49,6 @@ impl Format {
         memory: Memory::Streamed,
         kind: Kind::Text,
         from_perf: false,
-        legacy: false,
         claims: |_| false,
         signs: &[],
         read: |_, _, _| Ok(()),

@@ -22,7 +22,6 @@ pub struct Options {
     /// The folder under which to look for the binaries that a recording names.
     pub symfs: Option<PathBuf>,
     pub kallsyms: Option<PathBuf>,
-    pub legacy: super::legacy::LegacyOptions,
 }
 
 /// Who decodes a perf.data file.

@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::collect::{
-    Collector, Destination, Outlet, Pick, Plan, Selection, Selector, SlicedProfile, Slicer, Sum,
-};
+use crate::collect::{Collector, Destination, Outlet, Pick, Plan, Selector, SlicedProfile, Slicer, Sum};
 use crate::error::{Error, Result};
 use crate::import::{self, Format, Options};
 use crate::io::{Input, Pace, Report};
@@ -147,35 +145,10 @@ impl Loader {
     pub fn import(&self, input: Input, format: &Format, destination: &mut impl Destination) -> Result<()> {
         self.check_selection(format)?;
         let name = input.name().to_owned();
-        let everything = Selection::default();
-        let selection = if format.legacy { &everything } else { &self.plan.selection };
         let mut selector =
-            Selector::new(selection, self.plan.wanted_event(), destination, &name, &self.report);
+            Selector::new(&self.plan.selection, self.plan.wanted_event(), destination, &name, &self.report);
         selector.style(format.style);
-        let mut options = self.options.clone();
-        let crate::collect::Plan { selection: chosen, naming, choice, kept, .. } = self.plan.clone();
-        options.legacy = import::legacy::LegacyOptions {
-            all_events: choice.all_events,
-            choice,
-            lines: naming.lines || kept.has(crate::model::Facts::SOURCE) && !format.from_perf,
-            labels: naming.labels,
-            label_filters: chosen.labels,
-            thread: chosen.thread,
-            states: chosen.states,
-            pid: naming.ids == crate::collect::Ids::Process,
-            tid: naming.ids == crate::collect::Ids::Thread,
-            no_comm: naming.root == crate::collect::Root::Hidden,
-            mark_kernel: naming.marks.kernel,
-            mark_jit: naming.marks.jit,
-            mark_inlined: naming.marks.inlined,
-            addresses: naming.addresses,
-            event_filter: chosen.event,
-            skip_after: naming.skip_after,
-        };
-        match (format.read)(input, &options, &mut selector) {
-            Err(error) if error.brief() == "nothing kept" => return Ok(()),
-            other => other?,
-        }
+        (format.read)(input, &self.options, &mut selector)?;
         if !selector.has_samples() {
             return Err(import::no_samples(format));
         }
