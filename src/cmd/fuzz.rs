@@ -4,13 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Cursor;
 
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
-use crate::collect::Pick;
+use crate::collect::{Choice, Collector, Destination, Ids, Marks, Naming, Pick, Plan, Sum};
 use crate::error::Result;
-use crate::folded::{Record, Writer};
-use crate::import::{FORMATS, Options, PerfOptions, PerfReader};
+use crate::export::sample_lines::SampleLines;
+use crate::folded::{self, Record, Writer};
+use crate::import::{self, Options, PerfReader};
 use crate::io::{Input, Pace, Report, lines};
-use crate::library::loader::Loader;
-use crate::model::{Merge, Sink, Weight};
+use crate::library::loader::{Loader, Piped};
+use crate::model::{Merge, Weight};
 
 /// Feeds `bytes` to one parser.
 pub fn fuzz(parser: &str, bytes: &[u8]) {
@@ -35,56 +36,71 @@ fn names(bytes: &[u8]) {
 /// Besides not failing hard, a parser must give the same result however the input is cut into
 /// blocks, and the result must read back as it was written.
 fn profile(parser: &str, bytes: &[u8]) {
-    // The options come from the whole input, so that any real file serves as a seed.
+    // The flags come from the whole input, so that any real file serves as a seed.
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
-    let (bits, options) = (hasher.finish(), options(parser, hasher.finish()));
-    let folded = fold(bytes, &options, Pace::default().block_size).ok();
-    if matches!(parser, "folded" | "perf-script") {
-        assert_eq!(folded, fold(bytes, &options, 1 + (bits >> 56) as usize).ok(), "block size matters");
+    let flags = hasher.finish();
+    let mut reading = loader(parser, flags);
+    let folded = fold(bytes, &reading).ok();
+    if flags & EVERY_FACT != 0 {
+        _ = read(bytes, &reading, &mut SampleLines::new(std::io::sink(), &reading.plan.choice));
+    }
+    if matches!(parser, "folded" | "perf-script" | "bpftrace" | "dtrace") {
+        reading.pace.block_size = 1 + (flags >> 56) as usize;
+        assert_eq!(folded, fold(bytes, &reading).ok(), "block size matters");
     }
     // A name may hold a colour code or a byte order mark, which reading takes off.
-    if let Some(folded) =
-        folded.filter(|folded| !folded.contains(&0x1b) && !folded.contains(&0xef) && !folded.contains(&0))
-    {
-        let again = fold(&folded, &self::options("folded", ALL_COLUMNS), Pace::default().block_size);
+    let reads_back = |folded: &Vec<u8>| memchr::memchr3(0x1b, 0xef, 0, folded).is_none();
+    if let Some(folded) = folded.filter(reads_back) {
+        let again = fold(&folded, &loader("folded", ALL_COLUMNS));
         assert_eq!(again.unwrap().escape_ascii().to_string(), folded.escape_ascii().to_string());
     }
 }
 
 const ALL_COLUMNS: u64 = 1;
+const EVERY_FACT: u64 = 1 << 7;
 
-fn options(parser: &str, bits: u64) -> Options {
-    let bit = |index: u32| bits >> index & 1 == 1;
-    let mut options = Options {
-        format: FORMATS.iter().copied().find(|format| format.name == parser),
+fn loader(parser: &str, flags: u64) -> Loader {
+    let bit = |index: u32| flags >> index & 1 == 1;
+    let format = import::find_format(parser);
+    assert!(format.is_some() || parser == "detect", "no parser `{parser}`");
+    let options = Options {
+        is_forced: format.is_some(),
         lenient: bit(1),
-        lines: bit(2),
-        labels: bit(3).then(Vec::new),
-        perf: PerfOptions {
-            tid: bit(4),
-            mark_kernel: bit(5),
-            mark_jit: bit(5),
-            addresses: bit(6),
-            reader: PerfReader::Direct,
-            // A recording names files to open; keep those to the test data.
-            symfs: Some("tests/data/perf-data".into()),
-            ..PerfOptions::default()
-        },
+        reader: PerfReader::Direct,
+        // A recording names files to open; keep those to the test data.
+        symfs: Some("tests/data/perf-data".into()),
         ..Options::default()
     };
-    assert!(options.format.is_some() || parser == "detect", "no parser `{parser}`");
-    options.choice.all = bits & ALL_COLUMNS != 0;
-    options
+    let naming = Naming {
+        lines: bit(2),
+        labels: bit(3).then(Vec::new),
+        ids: if bit(4) { Ids::Thread } else { Ids::None },
+        marks: Marks { kernel: bit(5), jit: bit(5), inlined: bit(5) },
+        addresses: bit(6),
+        ..Naming::default()
+    };
+    let choice = Choice { all: flags & ALL_COLUMNS != 0, ..Choice::default() };
+    Loader {
+        format,
+        options,
+        plan: Plan { naming, choice, ..Plan::default() },
+        pace: Pace { jobs: Some(1), ..Pace::default() },
+        report: Report::default(),
+        piped: Piped::default(),
+    }
 }
 
-fn fold(bytes: &[u8], options: &Options, block_size: usize) -> Result<Vec<u8>> {
-    let pace = Pace { jobs: Some(1), block_size, live: false };
-    let loader = Loader { options: options.clone(), pace, report: Report::default() };
-    let mut sink = Sink::new(&options.choice, Pick::Fold, Merge::All);
-    let input = Input::new("input", Cursor::new(bytes.to_vec()), pace, &loader.report);
-    loader.with_opened(input, |input, format| loader.import(input, format, &mut sink))?;
-    let (profile, mut writer) = (sink.into_profile(), Writer::new(Vec::new()));
-    profile.write(&Vec::from_iter(profile.rows()), &mut writer, pace)?;
+fn read(bytes: &[u8], loader: &Loader, destination: &mut impl Destination) -> Result<()> {
+    let input = Input::new("input", Cursor::new(bytes.to_vec()), loader.pace, &loader.report);
+    loader.with_opened(input, |input, format| loader.import(input, format, destination))
+}
+
+fn fold(bytes: &[u8], loader: &Loader) -> Result<Vec<u8>> {
+    let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);
+    read(bytes, loader, &mut collector)?;
+    let (profile, Sum) = collector.finish();
+    let mut writer = Writer::new(Vec::new());
+    folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, loader.pace)?;
     writer.finish()
 }

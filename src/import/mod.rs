@@ -16,7 +16,6 @@ mod ghc_json;
 mod go_text;
 mod goroutines;
 mod heap;
-mod heap;
 mod heapprofile;
 mod jcmd_json;
 mod jcmd_text;
