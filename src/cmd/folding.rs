@@ -12,7 +12,7 @@ const TIMELINE: Flag = Flag::switch(
     "timeline",
     "Stream samples in time order, merging only equal neighbours. This is the input for a flame chart.",
 );
-const HEADER: Flag = Flag::switch(
+pub const HEADER: Flag = Flag::switch(
     "header",
     "Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are.",
 );

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::flags::{HELP, HOLDS_STACKS, JOBS, VERSION};
+use super::folding::HEADER;
 use super::live::{self, PROCESS};
 use super::reading::{ALL_EVENTS, DURING, NAMING, THREAD, WEIGHT};
 use super::{Context, Status, Tool, extensions};
@@ -81,7 +82,7 @@ no setting.",
             },
             Group { title: "Reading samples", flags: &[THREAD, DURING, ALL_EVENTS, WEIGHT, JOBS] },
             NAMING,
-            Group { title: "General", flags: &[OUTPUT, HELP, VERSION] },
+            Group { title: "General", flags: &[OUTPUT, HEADER, HELP, VERSION] },
         ],
         examples: &[
             ("Draw a flame graph of a program", "stack-record -o profile.svg -- ./app --its-flags"),
@@ -107,6 +108,8 @@ fn run(context: &Context) -> Result<Status> {
     let writer = path.as_deref().map_or(Ok(extensions::FOLDED), extensions::writer_of)?;
     let mut command_line = Vec::from_iter(writer.iter().map(OsString::from));
     command_line.extend(args.respelled(|flag| flag.is_shared || flag.long == OUTPUT.long));
+    // Every other format names its unit anyway.
+    command_line.extend(args.respelled(|flag| flag.long == HEADER.long && writer == extensions::FOLDED));
     command_line.push("-".into());
     // A wrong flag or an output that cannot be written is refused now, and not after the program has run.
     context.loader()?;
