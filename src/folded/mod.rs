@@ -12,7 +12,7 @@ mod spelling;
 mod writer;
 
 pub use frame_name::{
-    Located, NO_FRAME, mark, parse_frame, push_source, split_mark, split_offset, with_source,
+    Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_offset, with_source,
 };
 pub use line::{
     ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_record, is_skipped, push_line, push_name,

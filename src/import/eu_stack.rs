@@ -157,5 +157,5 @@ fn split_module(text: &[u8]) -> (&[u8], &[u8]) {
 fn source(place: &[u8]) -> Option<Source<'_>> {
     let (before, _) = native::split_last(place, b':')?;
     let has_column = native::split_last(before, b':').is_some_and(|(_, line)| text::is_digits(line));
-    native::source(if has_column { before } else { place }).map(|(file, line)| Source { file, line })
+    native::source(if has_column { before } else { place })
 }

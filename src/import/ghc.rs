@@ -8,8 +8,9 @@ use super::support::cost_centre::{self, CostCentre};
 use super::support::dump::{first_word, leading_number};
 use super::support::indented_tree::{Figures, IndentedTree, Row};
 use super::support::native::{self, split_last};
+use super::support::tolerance::Tolerance;
 use crate::error::{Error, Result};
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::io::{Input, Lines, lines};
 use crate::model::{Facts, Origin, SampleSink, Weight};
 use crate::sys::text;
 
@@ -57,21 +58,10 @@ enum Precision {
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&cost_centre::columns(), Origin::Profiler)?;
-    let file = input.name().to_owned();
-    let messages = input.report().clone();
-    let end_report = |report: Report, number| {
-        match report.check_whole().map_err(|error| error.at_line(number)) {
-            Err(error) if options.lenient => messages.note(error.in_file(&file).brief()),
-            Err(error) => return Err(error.hint("--lenient takes the rows that are there")),
-            Ok(()) if report.precision == Some(Precision::Percentages) => messages.note_once(&file, ROUNDED),
-            Ok(()) => {}
-        }
-        Ok(())
-    };
+    let mut tolerance = Tolerance::new(&input, options);
     let mut report = Report::default();
     let mut tree = IndentedTree::new(Figures::Own);
     let mut name = Vec::new();
-    let mut skipped = Skipped::default();
     let mut lines = Lines::new(&mut input);
     let mut last = 0;
     while let Some((number, line)) = lines.next_line()? {
@@ -89,14 +79,14 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             tree.add(row, sink).map_err(|error| error.excerpt(line).at_line(number))?;
         } else if text.contains_str(TITLE) {
             tree.finish(sink)?;
-            end_report(std::mem::take(&mut report), number)?;
+            std::mem::take(&mut report).end(number, &tolerance)?;
         } else if !text.is_empty() {
-            skipped.chatter(options.strict, number, line, "not a row of a GHC profile")?;
+            tolerance.stray(number, line, "not a row of a GHC profile")?;
         }
     }
-    skipped.show(&file, &messages);
+    tolerance.show_strays();
     tree.finish(sink)?;
-    end_report(report, last)
+    report.end(last, &tolerance)
 }
 
 impl Report {
@@ -124,6 +114,15 @@ impl Report {
                 _ => ((figure * u128::from(self.totals[column].unwrap_or(0)) + 500) / 1000) as u64,
             }
         })
+    }
+
+    /// Ends the report at the line `number`.
+    fn end(self, number: u64, tolerance: &Tolerance) -> Result<()> {
+        self.check_whole().or_else(|error| tolerance.damage(error.at_line(number)))?;
+        if self.precision == Some(Precision::Percentages) {
+            tolerance.note(ROUNDED);
+        }
+        Ok(())
     }
 
     fn check_whole(&self) -> Result<()> {

@@ -10,6 +10,7 @@ use super::support::dump::{self, DUMP, Dialect, Dump, first_word, starts_with_an
 use super::support::names::closing_group;
 use super::support::{go_labels, native};
 use crate::error::Result;
+use crate::folded::TRUNCATED;
 use crate::io::lines;
 use crate::model::{Facts, Frame, Source};
 use crate::sys::text;
@@ -114,7 +115,7 @@ impl Dialect for Goroutines {
             self.start_block(Block::Other, dump)?;
         } else if text.starts_with(b"...") && text.ends_with(b" elided...") {
             if self.block == Block::Goroutine {
-                dump.push(Frame::named(b"[truncated]"));
+                dump.push(Frame::named(TRUNCATED));
             }
         } else if text.is_empty() || text.ends_with(b"; stack unavailable") {
             if !dump.stack.is_empty() {

@@ -124,7 +124,7 @@ fn frame(text: &[u8]) -> Option<Frame<'_>> {
     let address = native::address(function);
     let named = Frame { address, ..Frame::named(if address.is_some() { b"" } else { function }) };
     Some(match native::source(place) {
-        Some((file, line)) => Frame { source: Some(Source { file, line }), ..named },
+        Some(source) => Frame { source: Some(source), ..named },
         None if place.ends_with(b".py") => Frame { source: Some(Source { file: place, line: 0 }), ..named },
         None => Frame { module: place, ..named },
     })

@@ -175,9 +175,10 @@ fn text_agrees_with_the_same_profile_in_binary() {
         assert!(binary > 0);
         assert_eq!(sum(&format!("--sample-index {column} {profile}.1"), function), binary, "{column}");
     }
-    let fold = "stack-collapse --lines --labels --sample-index all";
-    let compare = format!(
-        "go tool pprof -raw -symbolize=none heap.0 > raw; diff <({fold} raw | sort) <({fold} heap.0 | sort)"
-    );
+    // pprof leaves out the samples that have no weight.
+    let fold =
+        "fold() { stack-collapse --lines --labels --sample-index all $1 | grep -v ' 0 0 0 0$' | sort; }";
+    let compare =
+        format!("{fold}; go tool pprof -raw -symbolize=none heap.0 > raw; diff <(fold raw) <(fold heap.0)");
     assert_eq!(scratch.shell(&compare).run().warns(&[]), "");
 }

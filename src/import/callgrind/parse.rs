@@ -4,19 +4,19 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::builder::Builder;
-use super::part::{Creator, Event, Part, Positions, number, words};
+use super::part::{Creator, Event, Part, Positions, number};
 use crate::error::{Error, Result};
 use crate::import::options::Options;
 use crate::import::support::call_graph::CallGraph;
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::io::{Input, Lines, Report, Skipped};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines};
 use crate::model::{Columns, Facts, Origin, SampleSink};
-use crate::sys::text;
+use crate::sys::text::{self, words};
 
 struct Parser<'a> {
     options: &'a Options,
-    file: String,
-    report: Report,
+    tolerance: Tolerance,
     builder: Builder<'a>,
     creator: Creator,
     /// Whether each source line is a site of its own.
@@ -46,8 +46,7 @@ pub fn parse(
         splits_lines,
         columns: AHashMap::new(),
         options,
-        file: input.name().to_owned(),
-        report: input.report().clone(),
+        tolerance: Tolerance::new(input, options),
         builder: Builder::new(sink, expansion),
         creator: Creator::default(),
         events: Vec::new(),
@@ -57,16 +56,15 @@ pub fn parse(
         costs: Vec::new(),
     };
     let mut lines = Lines::new(input);
-    let mut skipped = Skipped::default();
     let mut last = 1;
     while let Some((number, line)) = lines.next_line()? {
         last = number;
         parser.builder.expansion.earn(line.len() + 1);
         if !parser.read(line.trim_ascii_start()).map_err(|error| error.excerpt(line).at_line(number))? {
-            skipped.chatter(options.strict, number, line, "not a line of a callgrind profile")?;
+            parser.tolerance.stray(number, line, "not a line of a callgrind profile")?;
         }
     }
-    skipped.show(&parser.file, &parser.report);
+    parser.tolerance.show_strays();
     parser.end_part().map_err(|error| error.at_line(last))?;
     Ok(parser.builder.finish())
 }
@@ -232,19 +230,14 @@ impl Parser<'_> {
     fn end_part(&mut self) -> Result<()> {
         let part = std::mem::take(&mut self.part);
         self.part.positions = part.positions;
-        let checked = match std::mem::take(&mut self.in_call) {
-            true => Err(Error::new("the callgrind profile is cut off: its last call has no cost")),
-            false => part.check(self.creator),
-        };
-        match checked {
-            Err(error) if self.options.lenient => self.report.note(error.in_file(&self.file).brief()),
-            Err(error) => return Err(error),
-            Ok(()) => {
-                if let Some(shortfall) = part.shortfall() {
-                    self.report.note(format!("{}: {shortfall}", self.file));
-                }
-            }
+        if std::mem::take(&mut self.in_call) {
+            return self
+                .tolerance
+                .damage(Error::new("the callgrind profile is cut off: its last call has no cost"));
         }
-        Ok(())
+        if let Some(shortfall) = part.shortfall() {
+            self.tolerance.note(shortfall);
+        }
+        part.check(self.creator).or_else(|error| self.tolerance.damage(error))
     }
 }

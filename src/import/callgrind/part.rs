@@ -71,10 +71,8 @@ impl Part {
         let is_cachegrind =
             creator == Creator::Unstated && self.has_description && !self.is_beyond_cachegrind;
         let format = if is_cachegrind { "cachegrind" } else { "callgrind" };
-        let cut_off = |why: String| {
-            Err(Error::new(format!("the {format} profile is cut off or damaged: {why}"))
-                .hint("--lenient takes the costs that are there"))
-        };
+        let cut_off =
+            |why: String| Err(Error::new(format!("the {format} profile is cut off or damaged: {why}")));
         let (key, stated) = match (&self.totals, &self.summary) {
             _ if self.events.is_empty() => return cut_off("it has no `events:` line".into()),
             (Some(totals), _) => ("totals", totals),
@@ -124,8 +122,4 @@ pub fn number(word: &[u8]) -> Option<i128> {
         [b'-', digits @ ..] => size(digits).map(|size| -size),
         [b'+', digits @ ..] | digits => size(digits),
     }
-}
-
-pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }

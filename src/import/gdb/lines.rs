@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::import::support::dump::{first_word, leading_number, starts_with_any};
 use crate::import::support::native;
-use crate::model::{Facts, Frame, Source};
+use crate::model::{Facts, Frame};
 use crate::sys::text;
 
 /// A frame after its number: `[0xADDRESS in ]name (arguments)[ at file:line| from library]`.
@@ -43,8 +43,7 @@ impl<'a> FrameLine<'a> {
     pub fn facts(&self, needs: Facts) -> Frame<'a> {
         let after =
             |marker: &str, fact| Some(self.tail.filter(|_| needs.has(fact))?.rsplit_once_str(marker)?.1);
-        let source =
-            after(") at ", Facts::SOURCE).and_then(native::source).map(|(file, line)| Source { file, line });
+        let source = after(") at ", Facts::SOURCE).and_then(native::source);
         // What ends in a parenthesis was a string among the arguments.
         let library = after(") from ", Facts::MODULE)
             .filter(|path| !path.ends_with(b")") && !path.contains_str(") at "));

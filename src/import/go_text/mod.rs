@@ -12,9 +12,10 @@ use super::options::Options;
 use super::support::dump::first_word;
 use super::support::frame_cache::FrameCache;
 use super::support::locations::{Location, STYLE};
+use super::support::tolerance::Tolerance;
 use super::support::{go_labels, native};
 use crate::error::{Error, Result};
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::io::{Input, Lines, lines};
 use crate::model::{Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Source};
 use crate::sys::text;
 
@@ -59,16 +60,7 @@ struct Reader<'a> {
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let frames = FrameCache::new(sink.needs(), |symbol| symbol);
     let mut reader = Reader { sink, frames, heading: None, records: Vec::new(), addresses: Vec::new() };
-    let file = input.name().to_owned();
-    let report = input.report().clone();
-    let forgive = |error: Error| {
-        if !options.lenient {
-            return Err(error.hint("--lenient takes the records that are there"));
-        }
-        report.note(error.in_file(&file).brief());
-        Ok(())
-    };
-    let mut skipped = Skipped::default();
+    let mut tolerance = Tolerance::new(&input, options);
     let mut lines = Lines::new(&mut input);
     let mut last = 0;
     while let Some((number, line)) = lines.next_line()? {
@@ -79,17 +71,17 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             Ok(true) => {}
             Ok(false) => match Heading::parse(text) {
                 Some(heading) => {
-                    reader.check_whole().or_else(|error| forgive(error.at_line(number)))?;
+                    reader.check_whole().or_else(|error| tolerance.damage(error.at_line(number)))?;
                     reader.report()?;
                     reader.heading = Some(heading);
                 }
-                None => skipped.chatter(options.strict, number, line, "not a line of a Go profile")?,
+                None => tolerance.stray(number, line, "not a line of a Go profile")?,
             },
-            Err(error) => forgive(error.excerpt(line).at_line(number))?,
+            Err(error) => tolerance.damage(error.excerpt(line).at_line(number))?,
         }
     }
-    skipped.show(&file, &report);
-    reader.check_whole().or_else(|error| forgive(error.at_line(last)))?;
+    tolerance.show_strays();
+    reader.check_whole().or_else(|error| tolerance.damage(error.at_line(last)))?;
     reader.report()
 }
 

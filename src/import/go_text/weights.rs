@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use crate::import::support::heap_sampling::unsample;
 use crate::import::support::locations::Period;
 use crate::model::{Columns, Weight};
 use crate::sys::text;
@@ -107,7 +108,7 @@ impl Heading {
             Self::Counts { .. } => vec![numbers[0]],
             Self::Heap { rate, .. } => {
                 let [live_objects, live_bytes, objects, bytes] = numbers;
-                [unsampled(objects, bytes, rate), unsampled(live_objects, live_bytes, rate)].concat()
+                [unsample(objects, bytes, rate), unsample(live_objects, live_bytes, rate)].concat()
             }
             Self::Contention { cycles_per_second, period } => {
                 let [cycles, count, ..] = numbers;
@@ -117,16 +118,6 @@ impl Heading {
         };
         weights.into_iter().map(Weight::from).collect()
     }
-}
-
-/// The objects and bytes that the sampled ones stand for. The larger an object, the likelier it is to be sampled.
-fn unsampled(objects: u64, bytes: u64, rate: u64) -> [u64; 2] {
-    if rate <= 1 || objects == 0 || bytes == 0 {
-        return [objects, bytes];
-    }
-    let size = bytes as f64 / objects as f64;
-    let scale = 1.0 / (1.0 - libm::exp(-size / rate as f64));
-    [objects, bytes].map(|sampled| (sampled as f64 * scale) as u64)
 }
 
 /// Exactly `count` numbers, among blanks, colons and brackets.

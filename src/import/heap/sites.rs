@@ -7,6 +7,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::address_map::{AddressMap, Leaf};
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::heap_sampling::unsample;
 use crate::io::{Input, Lines, Report};
 use crate::model::{
     Columns, Facts, Interner, Origin, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
@@ -191,13 +192,4 @@ impl<'a> Place<'a> {
 
 pub fn starts_map(line: &[u8]) -> bool {
     line.starts_with_str("MAPPED_LIBRARIES:") || line.starts_with_str("--- Memory map:")
-}
-
-/// Estimates the true objects and bytes. One allocation is sampled with the chance `1 - exp(-size / rate)`.
-fn unsample(objects: u64, bytes: u64, rate: u64) -> [u64; 2] {
-    if rate <= 1 || objects == 0 || bytes == 0 {
-        return [objects, bytes];
-    }
-    let scale = 1.0 / (1.0 - libm::exp(-(bytes as f64 / objects as f64) / rate as f64));
-    [objects, bytes].map(|sampled| (sampled as f64 * scale) as u64)
 }

@@ -7,11 +7,9 @@ use super::names;
 use super::pools::Pools;
 use super::types::{Value, Wanted};
 use crate::error::Result;
+use crate::folded::TRUNCATED;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::model::{Facts, Frame, FrameId, FrameKind, SampleSink, Source};
-
-/// The root of a stack that was deeper than the recording's limit.
-const TRUNCATED: &[u8] = b"[truncated]";
 
 /// Decodes each stack and declares each frame once, when an event first uses it.
 pub struct Stacks<'a> {

@@ -6,11 +6,7 @@ use crate::import::support::dump::first_word;
 use crate::import::support::locations::{Line, Period};
 use crate::import::support::native::{self, split_last};
 use crate::model::{Columns, Label, LabelValue, Weight};
-use crate::sys::text;
-
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
-}
+use crate::sys::text::{self, words};
 
 /// Takes what a line of the header says about the period, if anything.
 pub fn read_period<'a>(line: &'a [u8], period: &mut Period<'a>) {

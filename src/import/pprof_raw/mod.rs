@@ -9,8 +9,9 @@ use super::options::Options;
 use super::support::expansion_limit::ExpansionLimit;
 use super::support::id_table::IdTable;
 use super::support::locations::{Frames, Location, LocationFrames, Period, STYLE};
+use super::support::tolerance::Tolerance;
 use crate::error::{Error, Result};
-use crate::io::{self, Input, Skipped};
+use crate::io::{self, Input};
 use crate::model::{Columns, Facts, Origin, Sample, SampleSink};
 
 pub const FORMAT: Format = Format {
@@ -34,10 +35,9 @@ fn claims(head: &[u8]) -> bool {
 }
 
 struct Reader<'a> {
-    options: &'a Options,
     sink: &'a mut dyn SampleSink,
     expansion: ExpansionLimit,
-    skipped: Skipped,
+    tolerance: Tolerance,
     frames: LocationFrames,
 }
 
@@ -45,8 +45,12 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let text = input.read_whole(FORMAT.title)?;
     let mut expansion = ExpansionLimit::new(FORMAT.title);
     expansion.earn(text.len());
-    let mut reader =
-        Reader { options, sink, expansion, skipped: Skipped::default(), frames: LocationFrames::default() };
+    let mut reader = Reader {
+        sink,
+        expansion,
+        tolerance: Tolerance::new(&input, options),
+        frames: LocationFrames::default(),
+    };
     for sections in Sections::split(&text)? {
         let columns = columns(&sections);
         reader.sink.begin(&columns, Origin::Profiler)?;
@@ -54,13 +58,13 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         let locations = reader.locations(sections.locations, &modules)?;
         reader.samples(sections.samples, &columns, &locations)?;
     }
-    reader.skipped.show(input.name(), input.report());
+    reader.tolerance.show_strays();
     Ok(())
 }
 
 impl Reader<'_> {
     fn stray(&mut self, number: u64, line: &[u8]) -> Result<()> {
-        self.skipped.chatter(self.options.strict, number, line, "not a line of pprof -raw")
+        self.tolerance.stray(number, line, "not a line of pprof -raw")
     }
 
     fn modules<'t>(&mut self, mappings: Span<'t>) -> Result<IdTable<&'t [u8]>> {

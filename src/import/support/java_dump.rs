@@ -2,7 +2,7 @@
 
 use super::names::{base_name, closing_group};
 use super::native::{self, split_last};
-use crate::model::{Facts, Frame, FrameKind, Source};
+use crate::model::{Facts, Frame, FrameKind};
 
 /// All that a dump may record.
 pub const FACTS: Facts =
@@ -24,7 +24,7 @@ pub fn frame(call: &[u8]) -> Option<Frame<'_>> {
     let module = base_name(origin);
     Some(Frame {
         function,
-        source: native::source(place).map(|(file, line)| Source { file, line }),
+        source: native::source(place),
         module: split_last(module, b'@').map_or(module, |(name, _version)| name),
         kind: if place == b"Native Method" { FrameKind::Native } else { FrameKind::Unknown },
         ..Frame::default()

@@ -4,10 +4,8 @@ use bstr::ByteSlice;
 
 use super::names::without_arguments;
 use crate::error::{Error, Result};
+use crate::model::Source;
 use crate::sys::text;
-
-/// A file and a line in it.
-pub type Source<'a> = (&'a [u8], u64);
 
 /// The text on either side of the last `byte`. Unlike a search for a string, this needs no set-up.
 #[inline]
@@ -19,8 +17,8 @@ pub fn split_last(text: &[u8], byte: u8) -> Option<(&[u8], &[u8])> {
 pub fn source(place: &[u8]) -> Option<Source<'_>> {
     let digits = place.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let (file, line) = place.split_at(place.len() - digits);
-    Some((file.strip_suffix(b":")?, text::number(line, 10)?))
-        .filter(|&(file, line)| !file.is_empty() && line > 0)
+    let source = Source { file: file.strip_suffix(b":")?, line: text::number(line, 10)? };
+    (!source.file.is_empty() && source.line > 0).then_some(source)
 }
 
 /// The value of `0x7f12`.

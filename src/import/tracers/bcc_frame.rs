@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::text::without_offset;
 use crate::folded::{self, UNKNOWN};
 use crate::import::support::native;
-use crate::model::{Frame, FrameKind, Source};
+use crate::model::{Frame, FrameKind};
 use crate::sys::text;
 
 /// Reads `symbol+0x1c [module]`, perhaps after a number and an address, where all but the symbol is optional.
@@ -32,9 +32,9 @@ pub fn parse_frame(text: &[u8]) -> Frame<'_> {
     }
     if let Some((symbol, place)) = call.rsplit_once_str(" ")
         && without_offset(symbol).len() < symbol.len()
-        && let Some((file, line)) = native::source(place)
+        && let Some(source) = native::source(place)
     {
-        frame.source = Some(Source { file, line });
+        frame.source = Some(source);
         call = symbol;
     }
     let (call, mark) = folded::split_mark(call);

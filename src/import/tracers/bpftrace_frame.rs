@@ -65,7 +65,7 @@ fn split_build_id(text: &[u8]) -> Option<(&[u8], u64)> {
 
 /// Splits `symbol+12@file:3`. A symbol's version and a path may hold an `@` too.
 fn split_source(call: &[u8]) -> Option<(&[u8], Source<'_>)> {
-    let (place, line) = native::source(call)?;
+    let Source { file: place, line } = native::source(call)?;
     let follows_offset = |&at: &usize| {
         let digits = place[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         digits > 0 && place[..at - digits].ends_with(b"+")

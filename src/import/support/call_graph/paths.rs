@@ -7,6 +7,7 @@ use super::flow::Flow;
 use super::graph::{CallGraph, Costs, Sign, View};
 use super::share::{Share, Weighted, share};
 use crate::error::Result;
+use crate::folded::TRUNCATED;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::io::Input;
 use crate::model::{Frame, FrameId, Merge, Sample, SampleSink, Stacks, Weight};
@@ -21,7 +22,7 @@ const FRAMES_PER_SITE: usize = 128;
 /// What a step of a path counts as.
 const FRAMES_PER_STEP: usize = 4;
 
-const TRUNCATED: &str = "the call graph is too deep to spell out, so some stacks start at [truncated]";
+const TOO_DEEP: &str = "the call graph is too deep to spell out, so some stacks start at [truncated]";
 
 /// The place in `steps` of a path's last frame; `None` is the empty path.
 type Path = Option<u32>;
@@ -72,7 +73,7 @@ pub fn report_stacks(
         input.report().note_once(input.name(), estimated);
     }
     if spreader.truncated.is_some() {
-        input.report().note_once(input.name(), TRUNCATED);
+        input.report().note_once(input.name(), TOO_DEEP);
     }
     Ok(())
 }
@@ -113,8 +114,7 @@ impl Spreader<'_> {
                 paths.push(Weighted { item: path, weight: flow.as_root[node] });
             }
             if self.frames_left == 0 && paths.iter().any(|path| path.item.is_some()) {
-                let root =
-                    *self.truncated.get_or_insert_with(|| self.sink.frame(Frame::named(b"[truncated]")));
+                let root = *self.truncated.get_or_insert_with(|| self.sink.frame(Frame::named(TRUNCATED)));
                 let weight = paths.iter().map(|path| path.weight).sum();
                 paths = vec![Weighted { item: self.step(None, root), weight }];
             }

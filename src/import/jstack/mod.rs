@@ -1,15 +1,19 @@
 //! Java thread dumps: jstack (also with `-F`), `jcmd PID Thread.print`, `kill -QUIT`, jhsdb and `ThreadInfo`'s own text.
 
+mod lines;
+
 use bstr::ByteSlice;
 
+use self::lines::{
+    OPENING, ends_deadlocks, forced_header, frame, is_message, is_whole_header, native_id, opens_trace,
+    process_id, split_header,
+};
 use super::format::Format;
-use super::support::dump::{self, DUMP, Dialect, Dump, first_word, leading_number, starts_with_any};
+use super::support::dump::{self, DUMP, Dialect, Dump, first_word, starts_with_any};
 use super::support::java_dump::{self, state};
-use super::support::native;
 use crate::error::Result;
-use crate::io::lines;
-use crate::model::{Facts, Frame, FrameKind};
-use crate::sys::text;
+use crate::io;
+use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
     name: "jstack",
@@ -23,14 +27,13 @@ pub const FORMAT: Format = Format {
     ..DUMP
 };
 
-const OPENING: &[u8] = b"Full thread dump ";
 const STATE: &[u8] = b"java.lang.Thread.State: ";
 
 /// A name may hold line breaks. After this many, its opening quote is taken for a stray one.
 const MAX_NAME_LINES: u64 = 8;
 
 fn claims(head: &[u8]) -> bool {
-    let lines = lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
+    let lines = io::lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
     let opens_thread = |(line, next): (&[u8], &[u8])| {
         (line.starts_with(b"\"") || forced_header(line).is_some())
             && (next.starts_with(STATE) || frame(next).is_some())
@@ -184,80 +187,4 @@ impl Dialect for Jstack {
         dump.stack.rotate_left(std::mem::take(&mut self.carrier_frames));
         dump.end_thread()
     }
-}
-
-/// Reads `nid=0x5cdf` or `nid=23775`, the id that the system has for a thread.
-fn native_id(attribute: &[u8]) -> Option<u64> {
-    let id = attribute.strip_prefix(b"nid=")?;
-    native::address(id).or_else(|| text::number(id, 10))
-}
-
-/// Reads jcmd's `PID:` and jhsdb's `Attaching to process ID PID, please wait...`.
-fn process_id(text: &[u8]) -> Option<u64> {
-    let attached = text.strip_prefix(b"Attaching to process ID ").and_then(leading_number);
-    attached.or_else(|| text::number(text.strip_suffix(b":")?, 10))
-}
-
-/// The id and state in `Thread 12: (state = IN_JAVA)`, which `jstack -F` prints. Its states are the JVM's own, in
-/// which every kind of waiting is `BLOCKED`.
-fn forced_header(text: &[u8]) -> Option<(u64, &'static str)> {
-    let (id, state) = text.strip_prefix(b"Thread ")?.strip_suffix(b")")?.split_once_str(": (state = ")?;
-    let state = match state {
-        _ if state.starts_with(b"IN_") => "RUNNABLE",
-        _ if state.starts_with(b"BLOCKED") => "BLOCKED",
-        _ => "NEW",
-    };
-    // Solaris writes `t@12`.
-    Some((text::number(id.strip_prefix(b"t@").unwrap_or(id), 10)?, state))
-}
-
-/// Splits `name" #1 prio=5` at the quote that closes the name. Quotes in a name are not escaped.
-fn split_header(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let ends_word = |&at: &usize| matches!(text[at + 1..], [] | [b' ', ..]);
-    let end = attributes_start(text).or_else(|| text.rfind_byte(b'"').filter(ends_word))?;
-    Some((&text[..end], &text[end + 1..]))
-}
-
-fn attributes_start(text: &[u8]) -> Option<usize> {
-    const FIRST: &[&str] = &[" #", " daemon ", " prio=", " os_prio=", " tid=", " Id=", " - Thread t@"];
-    memchr::memchr_iter(b'"', text).find(|&at| starts_with_any(&text[at + 1..], FIRST))
-}
-
-fn is_whole_header(text: &[u8]) -> bool {
-    text.strip_prefix(b"\"").and_then(attributes_start).is_some()
-}
-
-/// Whether a line of a log names an exception, whose own frames follow.
-fn opens_trace(text: &[u8]) -> bool {
-    ["Exception", "Error", "Throwable"].iter().any(|kind| text.contains_str(kind))
-}
-
-fn ends_deadlocks(text: &[u8]) -> bool {
-    let is_count = text.strip_prefix(b"Found ").is_some_and(|rest| text::is_digits(first_word(rest).0));
-    is_count || text.starts_with(OPENING) || is_whole_header(text) || forced_header(text).is_some()
-}
-
-/// Reads `at Class.method(module/File.java:12)`, or jhsdb's `- Class.method(int) @bci=0`.
-fn frame(text: &[u8]) -> Option<Frame<'_>> {
-    let Some(rest) = text.strip_prefix(b"- ") else { return java_dump::frame(text.strip_prefix(b"at ")?) };
-    let (method, details) = rest.split_once_str(" @bci=")?;
-    let kind = match details.split_once_str("(") {
-        Some((_, note)) if note.starts_with(b"Compiled") => FrameKind::Jit,
-        Some((_, note)) if note.starts_with(b"Interpreted") => FrameKind::Interpreted,
-        _ => FrameKind::Unknown,
-    };
-    Some(Frame { kind, ..Frame::named(method) })
-}
-
-/// Whether a line is one that the JVM or its tools print between threads.
-fn is_message(text: &[u8]) -> bool {
-    #[rustfmt::skip]
-    const OPENINGS: &[&str] = &[
-        "Threads class SMR", "_java_thread_list", "_to_delete_list", "0x", "}", "JNI global ref", "Found ",
-        "Picked up ", "Attaching to ", "Debugger attached", "Server compiler", "JVM version", "Deadlock Detection",
-        "No deadlocks", "Client compiler",
-    ];
-    // The time of the dump, or jcmd's `PID:`.
-    let is_stamp = text.iter().all(|byte| b"0123456789-: ".contains(byte)) && text.contains(&b':');
-    is_stamp || text.starts_with(OPENING) || starts_with_any(text, OPENINGS)
 }
