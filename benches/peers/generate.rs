@@ -82,6 +82,24 @@ impl Program {
         out.flush().map(|()| expected)
     }
 
+    /// An aggregation by user stacks, in rising order of its values as DTrace prints it.
+    pub fn dtrace_text(&mut self, path: &Path, entries: u64) -> Result<Fingerprint> {
+        let mut out = BufWriter::new(File::create(path)?);
+        let mut expected = Fingerprint::default();
+        for index in 0..entries {
+            let stack = self.sample();
+            let name = |function: usize| format!("libengine.so.3`{}", self.names[function]);
+            writeln!(out)?;
+            for &(function, offset) in stack.iter().rev() {
+                writeln!(out, "{:14}{}+{offset:#x}", "", name(function))?;
+            }
+            let value = 1 + index / 100;
+            writeln!(out, "{value:17}")?;
+            expected.add(&Vec::from_iter(stack.iter().map(|&(function, _)| name(function))).join(";"), value);
+        }
+        out.flush().map(|()| expected)
+    }
+
     pub fn perf_json(&mut self, path: &Path, samples: usize) -> Result<Fingerprint> {
         let (mut out, mut expected) = (BufWriter::new(File::create(path)?), Fingerprint::default());
         write!(out, "{{\n\t\"linux-perf-json-version\": 1,\n\t\"headers\": {{}},\n\t\"samples\": [")?;
@@ -132,4 +150,25 @@ pub fn distinct(path: &Path, lines: usize) -> Result<Fingerprint> {
         expected.add(&stack, 1);
     }
     out.flush().map(|()| expected)
+}
+
+/// A sample of perf's text in which `f` has called itself to this depth.
+fn recursive_sample(event: &str, depth: usize) -> String {
+    let frame = format!("\t{:>16x} f+0x1 (/app)\n", 0x1234);
+    format!("app  4100   100.000000:          1 {event}: \n{}\n", frame.repeat(depth))
+}
+
+/// perf's text of samples that are equal to the last byte.
+pub fn equal_samples(path: &Path, samples: usize, depth: usize) -> Result<Fingerprint> {
+    let mut expected = Fingerprint::default();
+    expected.add(&format!("app{}", ";f".repeat(depth)), samples as u64);
+    std::fs::write(path, recursive_sample("cycles", depth).repeat(samples)).map(|()| expected)
+}
+
+/// perf's text of one stack, sampled once by each of many events. The fingerprint is of all events together.
+pub fn many_events(path: &Path, events: usize) -> Result<Fingerprint> {
+    let mut expected = Fingerprint::default();
+    expected.add("app;f", events as u64);
+    let samples = (0..events).map(|event| recursive_sample(&format!("event{event}"), 1));
+    std::fs::write(path, String::from_iter(samples)).map(|()| expected)
 }

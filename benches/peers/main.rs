@@ -76,6 +76,12 @@ fn races(bench: &Bench) -> Result<()> {
     run("the same, from a pipe", "cat perf.txt | $SU collapse-perf", &text, &piped);
     run("the same, beside the limit", "$SU collapse-perf perf.txt", &text, &[("wc -l", "wc -l perf.txt")]);
     run(
+        "fold DTrace text",
+        "$SU collapse dtrace.txt",
+        &Expected::Folded(Program::new(5).dtrace_text(&bench.path("dtrace.txt"), 40_000)?),
+        &[("inferno", "inferno-collapse-dtrace -n1 dtrace.txt"), ("inferno", "inferno-collapse-dtrace dtrace.txt")],
+    );
+    run(
         "fold perf JSON",
         "$SU collapse perf.json",
         &json,
@@ -148,6 +154,19 @@ fn growth(bench: &Bench) -> Result<()> {
     let copies = 1_000_000_000u64.div_ceil(fs::metadata(bench.path("perf.txt"))?.len());
     let piped = |n| (format!("yes perf.txt | head -{n} | xargs cat | $SU collapse-perf"), text.times(n));
     pair("1 GB of perf text through a pipe", [copies, 10 * copies].map(piped));
+    let equal = |samples, depth| {
+        let file = format!("equal-{samples}-{depth}");
+        generate::equal_samples(&bench.path(&file), samples, depth).map(|all| (format!("$SU collapse {file}"), all))
+    };
+    pair("500,000 equal samples", [equal(500_000, 1)?, equal(5_000_000, 1)?]);
+    pair("recursion 100,000 deep", [equal(10, 100_000)?, equal(10, 1_000_000)?]);
+    let events = |count| {
+        let file = format!("events-{count}");
+        let add_columns = "awk '!/^#/ { for (i = 2; i <= NF; i++) sum += $i; print $1, sum }'";
+        let script = format!("$SU collapse --all-events {file} | {add_columns}");
+        generate::many_events(&bench.path(&file), count).map(|all| (script, all))
+    };
+    pair("a column for each of 10,000 events", [events(10_000)?, events(100_000)?]);
     let few = generate::distinct(&bench.path("few"), 500_000)?;
     let many = generate::distinct(&bench.path("many"), 5_000_000)?;
     pair(

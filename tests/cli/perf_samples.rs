@@ -105,6 +105,24 @@ fn an_inlined_frame_lies_in_the_module_of_its_host() {
 }
 
 #[test]
+fn lines_that_repeat_in_part_keep_their_own_frames() {
+    let frames = [(0x1110, "leaf+0x10 (/app)"), (0x2220, "middle+0x20 (/app)"), (0x3330, "main+0x30 (/app)")];
+    let [leaf, middle, main] = frames;
+    let stacks: [&[_]; 6] = [
+        &frames,
+        &frames,
+        &[leaf, middle],
+        &[leaf, middle, (0x3330, "mainly+0x30 (/app)")],
+        &[(0x9990, "leaf+0x9 (/app)"), middle, middle, middle, main],
+        &[(0x1111, "leaf+0x11 ([kernel.kallsyms])"), middle, main],
+    ];
+    let text = stacks.map(|stack| sample("app    41 1.000000: 1 cycles: ", stack)).concat();
+    let folded = "app;main;middle;leaf 2\napp;middle;leaf 1\napp;mainly;middle;leaf 1\n\
+                  app;main;middle;middle;middle;leaf 1\napp;main;middle;leaf_[k] 1\n";
+    assert_eq!(run("collapse --kernel", text).ok(), folded);
+}
+
+#[test]
 fn the_place_in_a_name_of_v8_is_its_source() {
     let text = sample(
         "node    41 1.000000: 1 cycles: ",

@@ -19,6 +19,7 @@ pub mod locations;
 pub mod names;
 pub mod native;
 pub mod protobuf;
+pub mod repeated_lines;
 pub mod self_time;
 pub mod text_cache;
 pub mod thread_cache;

@@ -75,19 +75,24 @@ fn ends_in_narrow_keys(line: &[u8]) -> bool {
 fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
     let mut reader = Reader { entries, start: 0, held: None };
     let mut number = 0;
-    let mut start = 0;
-    let unended = block.last().is_some_and(|&byte| byte != b'\n').then_some(block.len());
-    for end in memchr::memchr_iter(b'\n', block).chain(unended) {
-        let line = &block[start..end];
-        start = end + 1;
+    let mut rest = block;
+    while let Some(line) = rest.split_off(..memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1)) && !line.is_empty() {
         number += 1;
-        if !reader.take_known_frame(line) {
-            reader.line(number, line.trim_ascii_end())?;
+        if reader.line(number, line.trim_ascii_end())? == Kind::Frame {
+            number += reader.entries.push_known_callers(block, &mut rest, usual_frame) as u64;
         }
     }
     reader.settle(Kind::Empty, b"");
     reader.refuse_open_entry()?;
     Ok(number)
+}
+
+/// The text before the offset, on a line that has a frame's usual indent and ends in a hexadecimal offset.
+#[inline]
+fn usual_frame(line: &[u8]) -> Option<&[u8]> {
+    let text = line.strip_prefix(FRAME_INDENT)?;
+    let digits = simd::hex_digits(line.last_chunk()?).leading_ones() as usize;
+    text[..text.len() - digits].strip_suffix(b"+0x").filter(|_| digits > 0)
 }
 
 struct Reader<'a, 'e> {
@@ -99,22 +104,7 @@ struct Reader<'a, 'e> {
 }
 
 impl<'a> Reader<'a, '_> {
-    /// The quick way for most lines: a caller, in a function that was seen before, at a hexadecimal offset.
-    #[inline]
-    fn take_known_frame(&mut self, line: &[u8]) -> bool {
-        let Some(text) = line.strip_prefix(FRAME_INDENT) else { return false };
-        let Some(digits) = line.last_chunk().map(|tail| simd::hex_digits(tail).leading_ones() as usize)
-        else {
-            return false;
-        };
-        let Some(symbol) = text[..text.len() - digits].strip_suffix(b"+0x") else { return false };
-        digits > 0
-            && self.held.is_none()
-            && self.entries.has_frames()
-            && self.entries.push_known_frame(symbol)
-    }
-
-    fn line(&mut self, number: u64, line: &'a [u8]) -> Result<()> {
+    fn line(&mut self, number: u64, line: &'a [u8]) -> Result<Kind> {
         native::check_blanks(number, line)?;
         let kind = kind(line);
         self.settle(kind, line);
@@ -132,7 +122,7 @@ impl<'a> Reader<'a, '_> {
             Kind::Message => {}
             Kind::Stray => self.entries.stray(number, line, "not a line of a DTrace aggregation"),
         }
-        Ok(())
+        Ok(kind)
     }
 
     fn refuse_open_entry(&mut self) -> Result<()> {

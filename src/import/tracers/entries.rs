@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::text::refuse_cut_off;
 use crate::error::{Error, Result};
 use crate::import::support::frame_list::FrameList;
+use crate::import::support::repeated_lines::RepeatedLines;
 use crate::io::Skipped;
 use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, Weight};
 
@@ -46,6 +47,7 @@ pub struct Entries {
     texts: Interner<u8, FrameId>,
     /// By frame, whether a stack that starts with it is the kernel's.
     is_kernel_root: Vec<bool>,
+    repeated: RepeatedLines,
     /// The parts of the key that are no stack.
     scalars: Vec<FrameId>,
     /// Of the key's stacks, leaf first within each.
@@ -68,6 +70,7 @@ impl Entries {
             lenient,
             texts: Interner::default(),
             is_kernel_root: Vec::new(),
+            repeated: RepeatedLines::default(),
             scalars: Vec::new(),
             frames: Vec::new(),
             stacks: Vec::new(),
@@ -96,10 +99,32 @@ impl Entries {
         self.frames.push(frame);
     }
 
-    /// Like [`Entries::push_frame`], but only for a text that was pushed before. Says whether it was.
+    /// Takes the lines that open `rest`, the end of `block`, as long as each is a known caller of the frames so
+    /// far. `frame_text` gives the text of the frame on a line without its line break. Returns their number.
     #[inline]
-    pub fn push_known_frame(&mut self, text: &[u8]) -> bool {
-        self.texts.find(text).map(|frame| self.frames.push(frame)).is_some()
+    pub fn push_known_callers(
+        &mut self,
+        block: &[u8],
+        rest: &mut &[u8],
+        frame_text: impl Fn(&[u8]) -> Option<&[u8]>,
+    ) -> usize {
+        let before = self.frames.len();
+        while let Some(&callee) = self.frames.last() {
+            let mut len = self.repeated.copy(callee.index() as u64, block, rest, &mut self.frames);
+            if len == 0 {
+                let Some(end) = memchr::memchr(b'\n', rest) else { break };
+                let Some(frame) = frame_text(&rest[..end]).and_then(|text| self.texts.find(text)) else { break };
+                len = end + 1;
+                self.frames.push(frame);
+                self.repeated.note(rest, len, frame);
+            }
+            *rest = &rest[len..];
+        }
+        self.frames.len() - before
+    }
+
+    pub fn start_block(&mut self) {
+        self.repeated.clear();
     }
 
     fn frame_id(&mut self, text: &[u8]) -> FrameId {

@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::batch::Batch;
 use super::frame_line::{FrameLine, may_open_with_source};
 use super::frame_line_cache::{FrameLineCache, Meaning, TEXT_START};
-use super::repeated_lines::RepeatedLines;
 use super::scan::split_line;
 use crate::import::perf::site::Site;
+use crate::import::support::repeated_lines::RepeatedLines;
 use crate::model::{Facts, FrameId, FrameKind, Id, Interner};
 
 pub struct FrameIds {
@@ -64,7 +64,9 @@ impl FrameIds {
                 text = &text[run.len..];
                 continue;
             }
-            let mut len = self.repeated.copy(block, text, &mut batch.frames);
+            let Some(&end_of_address) = text.get(..TEXT_START - 1).and_then(<[u8]>::last_chunk) else { break };
+            // The byte after a copied line is the same too, which rules out a source line.
+            let mut len = self.repeated.copy(u64::from_le_bytes(end_of_address), block, text, &mut batch.frames);
             if len == 0 {
                 let known = self.cache.recognise(text).or_else(|| self.learn(text, batch));
                 let Some((line_len, Meaning::Frame(frame))) = known else { break };
@@ -89,6 +91,9 @@ impl FrameIds {
         }
         let (line, rest) = split_line(text);
         let len = text.len() - rest.len();
+        if let Some(meaning) = self.cache.look_up(&text[..len]) {
+            return Some((len, meaning));
+        }
         // The cache checks the address.
         let after_address = line.get(TEXT_START..)?.trim_ascii_start();
         let site = FrameLine { address: b"", rest: after_address, source: b"" }.site(self.libraries);

@@ -28,15 +28,23 @@ id_type! {
     struct TemplateId;
 }
 
+id_type! {
+    /// What follows the digits of an offset, through the line end. It is mostly the library.
+    struct TailId;
+}
+
 #[derive(Default)]
 pub struct FrameLineCache {
-    /// The text before the offset's digits, a line break, and the text after them through the line end.
-    /// Without an offset, just the text through the line end.
+    /// The text before the offset's digits, and the id of the tail. Without an offset, just the text
+    /// through the line end.
     texts: Interner<u8, TemplateId>,
     templates: Vec<Template>,
+    tails: Interner<u8, TailId>,
+    /// That of the last line that was parsed.
+    last_tail: Option<TailId>,
     /// By a hash of the address.
     guesses: Vec<Guess>,
-    /// By a hash of all but the last three digits of the address.
+    /// By a hash of all but the last two digits of the address.
     nearby: Vec<TemplateId>,
     /// What follows the address in the last line without a symbol. Broken chains are runs of such lines, at
     /// addresses that never recur.
@@ -49,6 +57,8 @@ pub struct FrameLineCache {
 struct Template {
     /// Where the offset's digits start in the text; 0 without an offset.
     split: u32,
+    /// Of no meaning without an offset.
+    tail: TailId,
     meaning: Meaning,
 }
 
@@ -71,7 +81,8 @@ pub struct Run {
 }
 
 impl FrameLineCache {
-    /// Sizes the table for input that comes in blocks like this one; a small input should touch few pages.
+    /// Sizes the table for input that comes in blocks like this one. A small input should touch few pages, and
+    /// a table beyond the larger size costs more in misses of the processor's cache than it saves.
     pub fn prepare(&mut self, block: &[u8]) {
         let slots = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 14 };
         if self.guesses.len() < slots {
@@ -96,21 +107,22 @@ impl FrameLineCache {
     }
 
     /// If `text` opens with a known frame line, that line's length and meaning.
-    #[inline]
+    #[inline(always)]
     pub fn recognise(&self, text: &[u8]) -> Option<(usize, Meaning)> {
         let (slot, tag) = self.place(address(text)?);
         let guess = Some(self.guesses[slot]).filter(|guess| guess.tag == tag && guess.len > 0)?;
         let rest = &text[TEXT_START..];
         let line = rest.get(..guess.len.into())?;
         let expected = self.texts.get(guess.template);
-        let Template { split, meaning } = self.templates[guess.template.index()];
+        let Template { split, tail, meaning } = self.templates[guess.template.index()];
         let fits = match split as usize {
             0 => same(line, expected),
             split => {
-                let digits = line.len() + 1 - expected.len();
+                let tail = self.tails.get(tail);
+                let digits = line.len() - split - tail.len();
                 hex_digits(rest[split..].first_chunk()?).trailing_ones() as usize == digits
                     && same(&line[..split], &expected[..split])
-                    && same(&line[split + digits..], &expected[split + 1..])
+                    && same(&line[split + digits..], tail)
             }
         };
         fits.then_some((TEXT_START + line.len(), meaning))
@@ -121,10 +133,36 @@ impl FrameLineCache {
     pub fn recognise_nearby(&mut self, text: &[u8]) -> Option<(usize, Meaning)> {
         let address = address(text)?;
         let id = *self.neighbour(address);
-        let split = self.templates.get(id.index()).filter(|template| template.split > 0)?.split as usize;
-        let digits = hex_digits(text.get(TEXT_START + split..)?.first_chunk()?).trailing_ones();
-        self.expect(address, id, self.texts.get(id).len() + digits.checked_sub(1)? as usize);
+        let template = self.templates.get(id.index()).filter(|template| template.split > 0)?;
+        let split = template.split as usize;
+        let digits = hex_digits(text.get(TEXT_START + split..)?.first_chunk()?).trailing_ones() as usize;
+        let len = split + Some(digits).filter(|&digits| digits > 0)? + self.tails.get(template.tail).len();
+        self.expect(address, id, len);
         self.recognise(text)
+    }
+
+    /// The meaning of a whole line, with its line end, if it has a known template and the tail of the last line
+    /// that was parsed.
+    #[inline]
+    pub fn look_up(&mut self, line: &[u8]) -> Option<Meaning> {
+        let address = address(line)?;
+        let tail = self.last_tail?;
+        let before_tail = line.strip_suffix(self.tails.get(tail))?;
+        let digits = hex_digits(before_tail.last_chunk()?).leading_ones() as usize;
+        let head = before_tail.get(TEXT_START..before_tail.len() - digits).filter(|_| digits > 0)?;
+        self.set_key(head, tail);
+        let id = self.texts.find(&self.key)?;
+        self.expect(address, id, line.len() - TEXT_START);
+        *self.neighbour(address) = id;
+        Some(self.templates[id.index()].meaning)
+    }
+
+    /// The key of a template with an offset. Its last byte is no line break, as that of any other key is.
+    #[inline]
+    fn set_key(&mut self, head: &[u8], tail: TailId) {
+        self.key.clear();
+        self.key.extend_from_slice(head);
+        self.key.extend((tail.index() as u64).to_le_bytes());
     }
 
     /// Learns a whole line, with its line end, and the symbol in it. `meaning` runs only for a new template.
@@ -145,15 +183,14 @@ impl FrameLineCache {
             None => self.texts.intern(text),
             Some(offset) => {
                 let digits = offset.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-                self.key.clear();
-                self.key.extend_from_slice(&text[..split]);
-                self.key.push(b'\n');
-                self.key.extend_from_slice(&offset[digits..]);
+                let tail = *self.last_tail.insert(self.tails.intern(&offset[digits..]));
+                self.set_key(&text[..split], tail);
                 self.texts.intern(&self.key)
             }
         };
         if id.index() == self.templates.len() {
-            self.templates.push(Template { split: split as u32, meaning: meaning() });
+            let tail = self.last_tail.unwrap_or_default();
+            self.templates.push(Template { split: split as u32, tail, meaning: meaning() });
         }
         self.expect(address, id, text.len());
         *self.neighbour(address) = id;
@@ -173,8 +210,8 @@ impl FrameLineCache {
 
     #[inline]
     fn neighbour(&mut self, address: u128) -> &mut TemplateId {
-        // The last three digits are the top three bytes.
-        let slot = self.place(address << 24).0;
+        // The last two digits are the top two bytes.
+        let slot = self.place(address << 16).0;
         &mut self.nearby[slot / SLOTS_PER_NEIGHBOURHOOD]
     }
 

@@ -12,7 +12,6 @@ mod frame_line;
 mod frame_line_cache;
 mod header;
 mod read;
-mod repeated_lines;
 mod scan;
 mod trailer;
 mod worker;

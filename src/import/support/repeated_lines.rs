@@ -1,0 +1,100 @@
+//! Copies a run of frames from where the same lines stood earlier in a block of text.
+//!
+//! Stacks that stand close together share most of their callers, so one long comparison with text that is
+//! still in the processor's cache settles many lines.
+
+use crate::model::FrameId;
+use crate::sys::simd::common_prefix;
+
+const SLOT_BITS: u32 = 12;
+
+/// A place in the block, as the number of bytes from there to its end.
+type BytesLeft = u32;
+
+/// A line that stands for one frame.
+#[derive(Clone, Copy)]
+struct Line {
+    start: BytesLeft,
+    /// Its index in `run_ends`.
+    run: u32,
+    frame: FrameId,
+}
+
+pub struct RepeatedLines {
+    lines: Vec<Line>,
+    /// Where each run of adjacent `lines` ends.
+    run_ends: Vec<BytesLeft>,
+    /// By the hash of a hint, the index of the line that was to come when it was last given.
+    hinted: Box<[u32; 1 << SLOT_BITS]>,
+}
+
+impl Default for RepeatedLines {
+    fn default() -> Self {
+        Self { lines: Vec::new(), run_ends: Vec::new(), hinted: Box::new([u32::MAX; _]) }
+    }
+}
+
+impl RepeatedLines {
+    /// Forgets the last block.
+    pub fn clear(&mut self) {
+        self.lines.clear();
+        self.run_ends.clear();
+        self.hinted.fill(u32::MAX);
+    }
+
+    /// Adds the frames of the lines that open `rest`, the end of `block`, as far as they and the byte after each
+    /// repeat noted lines. Returns their length.
+    ///
+    /// The lines are compared with those that came the last time that `hint` was given. It can be any number that
+    /// tends to be the same before the same line.
+    #[inline]
+    pub fn copy(&mut self, hint: u64, block: &[u8], rest: &[u8], frames: &mut Vec<FrameId>) -> usize {
+        let slot = hint.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS);
+        let first = std::mem::replace(&mut self.hinted[slot as usize], self.lines.len() as u32) as usize;
+        let Some(&Line { start: origin, run, .. }) = self.lines.get(first) else { return 0 };
+        // Comparing beyond the run would take quadratic time on equal samples.
+        let run_end = self.run_ends[run as usize];
+        let earlier = &block[block.len() - origin as usize..block.len() - run_end.saturating_sub(1) as usize];
+        let first_difference = origin - common_prefix(rest, earlier) as BytesLeft;
+        // A line is repeated if the next one starts before the difference.
+        let next_lines = self.lines[first + 1..].iter();
+        let mut count = next_lines.take_while(|next| next.start > first_difference && next.run == run).count();
+        let mut end = self.lines[first + count].start;
+        if run_end > first_difference {
+            count += 1;
+            end = run_end;
+        }
+        if count == 0 {
+            return 0;
+        }
+        let len = (origin - end) as usize;
+        let run = self.extend_run(rest, len);
+        let shift = origin - rest.len() as BytesLeft;
+        let copies = self.lines.len();
+        self.lines.extend_from_within(first..first + count);
+        frames.extend(self.lines[copies..].iter_mut().map(|line| {
+            line.start -= shift;
+            line.run = run;
+            line.frame
+        }));
+        len
+    }
+
+    /// Notes that the first `len` bytes of `rest` are a line that stands for `frame`.
+    #[inline]
+    pub fn note(&mut self, rest: &[u8], len: usize, frame: FrameId) {
+        let run = self.extend_run(rest, len);
+        self.lines.push(Line { start: rest.len() as BytesLeft, run, frame });
+    }
+
+    /// Adds the first `len` bytes of `rest` to the run that they follow, or to a new one. Returns its index.
+    #[inline]
+    fn extend_run(&mut self, rest: &[u8], len: usize) -> u32 {
+        let end = (rest.len() - len) as BytesLeft;
+        match self.run_ends.last_mut() {
+            Some(last) if *last as usize == rest.len() => *last = end,
+            _ => self.run_ends.push(end),
+        }
+        self.run_ends.len() as u32 - 1
+    }
+}
