@@ -79,7 +79,10 @@ fn races(bench: &Bench) -> Result<()> {
         "fold DTrace text",
         "$SU collapse dtrace.txt",
         &Expected::Folded(Program::new(5).dtrace_text(&bench.path("dtrace.txt"), 40_000)?),
-        &[("inferno", "inferno-collapse-dtrace -n1 dtrace.txt"), ("inferno", "inferno-collapse-dtrace dtrace.txt")],
+        &[
+            ("inferno", "inferno-collapse-dtrace -n1 dtrace.txt"),
+            ("inferno", "inferno-collapse-dtrace dtrace.txt"),
+        ],
     );
     run(
         "fold perf JSON",
@@ -156,13 +159,14 @@ fn growth(bench: &Bench) -> Result<()> {
     pair("1 GB of perf text through a pipe", [copies, 10 * copies].map(piped));
     let equal = |samples, depth| {
         let file = format!("equal-{samples}-{depth}");
-        generate::equal_samples(&bench.path(&file), samples, depth).map(|all| (format!("$SU collapse {file}"), all))
+        generate::equal_samples(&bench.path(&file), samples, depth)
+            .map(|all| (format!("$SU collapse {file}"), all))
     };
     pair("500,000 equal samples", [equal(500_000, 1)?, equal(5_000_000, 1)?]);
     pair("recursion 100,000 deep", [equal(10, 100_000)?, equal(10, 1_000_000)?]);
     let events = |count| {
         let file = format!("events-{count}");
-        let add_columns = "awk '!/^#/ { for (i = 2; i <= NF; i++) sum += $i; print $1, sum }'";
+        let add_columns = "awk 'NR > 1 { for (i = 2; i <= NF; i++) sum += $i; print $1, sum }'";
         let script = format!("$SU collapse --all-events {file} | {add_columns}");
         generate::many_events(&bench.path(&file), count).map(|all| (script, all))
     };

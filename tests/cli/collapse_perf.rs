@@ -128,7 +128,8 @@ fn stray_lines_draw_a_warning_and_cost_no_sample() {
 
 #[test]
 fn roots_take_ids_on_request() {
-    let (both, lone) = (sample("my app 7/8 1.000000: cycles: "), sample("my app 8 1.000000: cycles: "));
+    let both = sample("my app 7/8 1.000000: cycles: ");
+    let lone = sample("my app 8 1.000000: cycles: ");
     assert_eq!(fold("--pid", &both), "my_app-7;main;leaf 1\n");
     assert_eq!(fold("--tid", &both), "my_app-7/8;main;leaf 1\n");
     assert_eq!(fold("--tid", &lone), "my_app-?/8;main;leaf 1\n");

@@ -58,7 +58,8 @@ impl RepeatedLines {
         let first_difference = origin - common_prefix(rest, earlier) as BytesLeft;
         // A line is repeated if the next one starts before the difference.
         let next_lines = self.lines[first + 1..].iter();
-        let mut count = next_lines.take_while(|next| next.start > first_difference && next.run == run).count();
+        let mut count =
+            next_lines.take_while(|next| next.start > first_difference && next.run == run).count();
         let mut end = self.lines[first + count].start;
         if run_end > first_difference {
             count += 1;

@@ -151,7 +151,8 @@ fn opening(line: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Splits `keys]: value`. A value of several lines starts on the next.
 fn split_value(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let end = text.windows(2).rposition(|pair| pair == b"]:")?;
-    let (keys, value) = (&text[..end], &text[end + 2..]);
+    let keys = &text[..end];
+    let value = &text[end + 2..];
     matches!(value, [] | [b' ' | b'\t', ..]).then(|| (keys, value.trim_ascii_start()))
 }
 

@@ -76,7 +76,9 @@ fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
     let mut reader = Reader { entries, start: 0, held: None };
     let mut number = 0;
     let mut rest = block;
-    while let Some(line) = rest.split_off(..memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1)) && !line.is_empty() {
+    while let Some(line) = rest.split_off(..memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1))
+        && !line.is_empty()
+    {
         number += 1;
         if reader.line(number, line.trim_ascii_end())? == Kind::Frame {
             number += reader.entries.push_known_callers(block, &mut rest, usual_frame) as u64;

@@ -113,7 +113,9 @@ impl Entries {
             let mut len = self.repeated.copy(callee.index() as u64, block, rest, &mut self.frames);
             if len == 0 {
                 let Some(end) = memchr::memchr(b'\n', rest) else { break };
-                let Some(frame) = frame_text(&rest[..end]).and_then(|text| self.texts.find(text)) else { break };
+                let Some(frame) = frame_text(&rest[..end]).and_then(|text| self.texts.find(text)) else {
+                    break;
+                };
                 len = end + 1;
                 self.frames.push(frame);
                 self.repeated.note(rest, len, frame);

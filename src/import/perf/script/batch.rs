@@ -66,7 +66,7 @@ impl OwnedThread {
         Self { name: thread.name.map(<[u8]>::to_vec), pid: thread.pid, tid: thread.tid }
     }
 
-    pub fn borrow(&self) -> Thread<'_> {
+    pub fn as_thread(&self) -> Thread<'_> {
         Thread { name: self.name.as_deref(), pid: self.pid, tid: self.tid }
     }
 }

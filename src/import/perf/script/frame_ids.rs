@@ -64,9 +64,12 @@ impl FrameIds {
                 text = &text[run.len..];
                 continue;
             }
-            let Some(&end_of_address) = text.get(..TEXT_START - 1).and_then(<[u8]>::last_chunk) else { break };
+            let Some(&end_of_address) = text.get(..TEXT_START - 1).and_then(<[u8]>::last_chunk) else {
+                break;
+            };
             // The byte after a copied line is the same too, which rules out a source line.
-            let mut len = self.repeated.copy(u64::from_le_bytes(end_of_address), block, text, &mut batch.frames);
+            let mut len =
+                self.repeated.copy(u64::from_le_bytes(end_of_address), block, text, &mut batch.frames);
             if len == 0 {
                 let known = self.cache.recognise(text).or_else(|| self.learn(text, batch));
                 let Some((line_len, Meaning::Frame(frame))) = known else { break };

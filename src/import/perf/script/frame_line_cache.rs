@@ -231,7 +231,8 @@ impl FrameLineCache {
 fn address(line: &[u8]) -> Option<u128> {
     let [b'\t', address @ .., b' '] = line.first_chunk::<TEXT_START>()? else { return None };
     // One run of blanks, and then digits to the end.
-    let (blanks, digits) = (simd::within(address, b' ', b' '), hex_digits(address));
+    let blanks = simd::within(address, b' ', b' ');
+    let digits = hex_digits(address);
     (blanks | digits == u16::MAX && digits != 0 && blanks & blanks.wrapping_add(1) == 0)
         .then(|| u128::from_le_bytes(*address))
 }

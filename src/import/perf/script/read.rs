@@ -51,7 +51,7 @@ struct Reporter {
 impl Reporter {
     fn report(&mut self, batch: &Batch, from: Origin, sink: &mut dyn SampleSink) -> Result<()> {
         let frames = self.frames.extend(from.parser, batch.new_frames.iter().map(|frame| sink.frame(frame)));
-        let new_threads = batch.new_threads.iter().map(|thread| sink.thread(thread.borrow()));
+        let new_threads = batch.new_threads.iter().map(|thread| sink.thread(thread.as_thread()));
         let threads = self.threads.extend(from.parser, new_threads);
         let events = self.events.extend(from.parser, batch.new_events.iter().map(|name| sink.event(name)));
         let translated =

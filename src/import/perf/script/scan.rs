@@ -17,7 +17,7 @@ pub trait Visitor<'a> {
     /// that open with a tab and have no source line, and return how many.
     fn take_frames(&mut self, text: &mut &'a [u8]) -> u64;
 
-    /// The end of the sample that this header, on this line of the block, opened.
+    /// The end of the sample, or the deferred call chain, that this header, on this line of the block, opened.
     fn record(&mut self, header: &Header<'a>, line: u64);
 
     /// A comment, such as `--header` prints.
@@ -73,6 +73,7 @@ struct Sample<'a> {
 
 struct Scanner<'a, 's, V> {
     rest: &'a [u8],
+    /// Of the last line read, counted from the start of the block.
     number: u64,
     dialect: &'s Dialect,
     visitor: &'s mut V,
@@ -90,6 +91,7 @@ struct Scanner<'a, 's, V> {
     untimed: Option<(Header<'a>, &'a [u8])>,
 }
 
+/// How many headers are remembered.
 const RECENT: usize = 2;
 
 /// The first line without its trailing blanks, and the text after it.

@@ -22,7 +22,7 @@ pub struct Worker {
     needs: Facts,
     lenient: bool,
     frames: FrameIds,
-    /// By their ids and name.
+    /// By their ids, if those are needed, and their name.
     threads: Interner<u8, ThreadId>,
     thread_key: Vec<u8>,
     events: Interner<u8, EventId>,
@@ -57,7 +57,6 @@ impl Parser for Worker {
             record_start: 0,
             inlined: Vec::new(),
             cookie: None,
-            last_thread: None,
             last_event: None,
         };
         let scanned = scan(block, &dialect, lenient, &mut filler, &mut skipped);
@@ -80,8 +79,7 @@ struct BatchFiller<'a, 'w> {
     inlined: Vec<Site<'a>>,
     /// The current sample's, if its user frames come later.
     cookie: Option<u64>,
-    /// Those of the last sample, which the next most likely shares.
-    last_thread: Option<(Thread<'a>, ThreadId)>,
+    /// That of the last sample, which the next most likely shares.
     last_event: Option<(&'a [u8], EventId)>,
 }
 
@@ -166,23 +164,22 @@ impl<'a> BatchFiller<'a, '_> {
     #[inline]
     fn thread(&mut self, mut thread: Thread<'a>) -> ThreadId {
         let Worker { needs, threads, thread_key, .. } = &mut *self.worker;
-        if !needs.has(Facts::PID | Facts::TID) {
-            thread = Thread { name: thread.name, ..Thread::default() };
-        }
-        if let Some((_, id)) = self.last_thread.filter(|(last, _)| *last == thread) {
-            return id;
-        }
-        thread_key.clear();
-        for id in [thread.pid, thread.tid] {
-            thread_key.extend(id.unwrap_or(i64::MIN).to_le_bytes());
-        }
-        thread_key.extend_from_slice(thread.name.unwrap_or_default());
         let known = threads.len();
-        let id = threads.intern(thread_key);
+        let name = thread.name.unwrap_or_default();
+        let id = if needs.has(Facts::PID | Facts::TID) {
+            thread_key.clear();
+            for id in [thread.pid, thread.tid] {
+                thread_key.extend(id.unwrap_or(i64::MIN).to_le_bytes());
+            }
+            thread_key.extend_from_slice(name);
+            threads.intern(thread_key)
+        } else {
+            thread = Thread { name: thread.name, ..Thread::default() };
+            threads.intern(name)
+        };
         if id.index() == known {
             self.batch.new_threads.push(OwnedThread::new(thread));
         }
-        self.last_thread = Some((thread, id));
         id
     }
 
