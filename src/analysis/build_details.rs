@@ -8,12 +8,13 @@ use regex::bytes::Regex;
 use crate::folded::ANONYMOUS;
 use crate::sys::text;
 
-/// The copies and parts of a function that GCC and LLVM make, as a suffix or in a demangler's note.
-const CLONE: &str = r"(?:\.(?:llvm|isra|constprop|part|lto_priv|__uniq|specialized|clone|cold)\.[0-9A-F]+|\.cold|\.localalias)+";
+/// What GCC and LLVM call the copies and parts that they make of a function, as in `f.isra.0`.
+const CLONE_WORDS: [&str; 9] = ["llvm", "isra", "constprop", "part", "lto_priv", "__uniq", "specialized", "clone", "cold"];
 
 /// Each is taken out, except for what its groups match.
 const DETAILS: [&str; 8] = [
-    r" \[clone \.[^\]]*\]",
+    // The notes that demanglers make of clone suffixes.
+    r" \[clone \.[^\]]*\]| \(\.[a-z_][\w.]*\)$",
     // Rust's hashes: of a symbol, demangled or not, and of a crate.
     r"::h[0-9a-f]{16}\b|17h[0-9a-f]{16}(E)\b|\b\[[0-9a-f]{8,16}\](::)",
     // The JVM's hidden classes, which have a serial number, an address or both.
@@ -27,7 +28,7 @@ const DETAILS: [&str; 8] = [
 ];
 
 static ANY_DETAIL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = format!(r"(?-u){CLONE}$| \({CLONE}\)$|{}", DETAILS.join("|"));
+    let pattern = format!("(?-u){}", DETAILS.join("|"));
     Regex::new(&pattern).expect("the patterns are valid")
 });
 
@@ -41,7 +42,11 @@ static CLOSURE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 /// The numbers of the anonymous functions in a name, the outermost first.
 pub fn closure_numbers(function: &[u8]) -> Vec<u64> {
     let mut numbers = Vec::new();
-    if function.iter().any(u8::is_ascii_digit) && CLOSURE_NUMBER.is_match(function) {
+    // Each kind of number follows one of these, and names without any are spared compiling the pattern.
+    let follows_opening = |at: usize| {
+        ["#", "$", "$_", ".func", "wrap", "_fn.", "b__", "Class"].iter().any(|opening| function[..at].ends_with(opening.as_bytes()))
+    };
+    if (0..function.len()).any(|at| function[at].is_ascii_digit() && follows_opening(at)) {
         for found in CLOSURE_NUMBER.captures_iter(function) {
             let parts = found[2].split(|byte| !byte.is_ascii_digit());
             numbers.extend(parts.filter_map(|digits| text::number(digits, 10)));
@@ -60,15 +65,43 @@ pub fn strip(function: &[u8]) -> Vec<u8> {
         return ANONYMOUS.to_vec();
     }
     let mut name = function.to_vec();
-    // Every detail has one of these bytes, and most names that have none are spared the patterns.
-    if name.find_byteset(".[$:0123456789").is_some() && ANY_DETAIL.is_match(&name) {
+    if may_have_detail(function) && ANY_DETAIL.is_match(function) {
         let groups = |found: &regex::bytes::Captures| -> Vec<u8> {
             found.iter().skip(1).flatten().flat_map(|group| group.as_bytes()).copied().collect()
         };
         name = ANY_DETAIL.replace_all(function, groups).into_owned();
     }
+    name.truncate(without_clone_suffixes(&name).len());
     name.drain(..return_type_length(&name));
     if name.is_empty() { function.to_vec() } else { name }
+}
+
+/// False of a name that none of [`DETAILS`] can match. Most profiles have only such names, and are spared the
+/// millisecond that it takes to compile the patterns.
+fn may_have_detail(name: &[u8]) -> bool {
+    let is_hash = |at: usize| name.get(at..at + 16).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+    name.iter().enumerate().any(|(at, byte)| match (byte, &name[at + 1..]) {
+        (b'$', _) | (b':', [b'*' | b'^' | b'+', ..]) | (b'(', [b'.', ..]) => true,
+        (b'[', _) => at > 0,
+        (b':', [b'~', ..]) => !name[..at].ends_with(b":"),
+        (b'h', _) => is_hash(at + 1),
+        // The ends of `Accessor` and `proxy`.
+        (b'r' | b'y', [b'0'..=b'9', ..]) => true,
+        _ => false,
+    })
+}
+
+fn without_clone_suffixes(mut name: &[u8]) -> &[u8] {
+    let split = |name| <[u8]>::rsplit_once_str(name, ".").filter(|(before, _)| !before.is_empty());
+    while let Some((before, last)) = split(name) {
+        let is_number = last.first().is_some_and(u8::is_ascii_digit) && last.iter().all(u8::is_ascii_hexdigit);
+        name = match split(before) {
+            _ if last == b"cold" || last == b"localalias" => before,
+            Some((function, word)) if is_number && CLONE_WORDS.iter().any(|known| known.as_bytes() == word) => function,
+            _ => break,
+        };
+    }
+    name
 }
 
 /// Whether this is how V8 names a function without a name to perf, such as `JS:*`.

@@ -68,7 +68,9 @@ impl Namer {
         if frame.is_id {
             return self.root(catalog, &name, Role::Thread);
         }
-        let id = if self.kept == Facts::NONE {
+        // Most names of folded text hold nothing but a function, which is what a frame without facts is.
+        let is_bare = || *frame == Frame { spelling: Some(frame.function), ..Frame::named(name.trim_ascii()) };
+        let id = if self.kept == Facts::NONE || !name.is_empty() && is_bare() {
             catalog.add_name(&name)
         } else {
             catalog.add_frame(&name, &self.naming.function_name(frame, self.style), &self.kept_facts(frame))

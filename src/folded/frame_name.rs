@@ -96,8 +96,8 @@ impl<'a> Located<'a> {
 
 /// Splits `text:12` into the text and the number.
 pub(super) fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
-    let (before, digits) = text.rsplit_once_str(":")?;
-    Some((before, text::number(digits, 10)?))
+    let (before, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit())? + 1);
+    Some((before.strip_suffix(b":")?, text::number(digits, 10)?))
 }
 
 fn split_dashed(place: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -8,7 +8,8 @@ use ahash::AHashMap;
 use super::functions::FunctionId;
 use super::judge::Judge;
 use super::moved_calls::{Call, Calls, MovedCalls};
-use super::moved_work::{MovedWork, Receipt};
+use super::moved_work::MovedWork;
+use super::receipt::Receipt;
 use super::runs::Distinct;
 use super::sides::{ByReach, BySide, Reach};
 use crate::model::Id;
@@ -86,8 +87,7 @@ impl<'a> Inquiry<'a> {
         let mut culprits = Vec::new();
         while culprits.len() < MOST_CAUSES {
             self.add_up();
-            suspects
-                .retain(|&suspect| self.judge.is_rise(suspect.function, suspect.reach, self.amount(suspect)));
+            suspects.retain(|&suspect| self.judge.is_rise(suspect.function, suspect.reach, self.amount(suspect)));
             let Some(best) = self.best_of(suspects.iter().copied()) else { break };
             let suspect = self.refine(best, &suspects);
             culprits.push(Culprit { suspect, rise: self.amount(suspect).rise(), path: self.path(suspect) });

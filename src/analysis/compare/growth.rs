@@ -8,6 +8,8 @@ use crate::analysis::statistics::critical_value;
 const USUAL_NOISE: f64 = 0.05;
 /// The spread of the runs speaks for itself from so many degrees of freedom on: three runs on each side.
 const ENOUGH_FREEDOM: usize = 4;
+/// Keeps the bounds finite.
+const WIDEST_MARGIN: f64 = 20.0;
 
 /// As fractions of the total before.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +56,7 @@ impl Growth {
             let assumed = sampling + noise.unwrap_or(USUAL_NOISE).powi(2) * over_runs;
             critical_value(alpha, f64::INFINITY) * observed.max(assumed).sqrt()
         };
+        let margin = margin.min(WIDEST_MARGIN);
         let ratio = means.after / means.before;
         Some(Self {
             estimate: means.rise() / means.before,

@@ -5,7 +5,7 @@ use ahash::AHashSet;
 use super::comparison::{Detectable, Finding, Verdict};
 use super::functions::FunctionId;
 use super::noise::{Noise, Spread};
-use super::pooled::Pooled;
+use super::pooled::{Cost, Pooled};
 use super::sides::{ByReach, BySide, Reach};
 use crate::analysis::statistics::{bisect, critical_value, two_sided_p};
 use crate::model::{Id, Weight};
@@ -15,7 +15,7 @@ use crate::model::{Id, Weight};
 const MIN_RELATIVE_CHANGE: f64 = 0.1;
 /// Lets a change of exactly the minimum count, though neither is exact as a float.
 pub const SLACK: f64 = 1e-9;
-/// No change among fewer samples can be significant, so such a function does not count as a test.
+/// A function with fewer samples than this is not tested.
 const LEAST_SAMPLES: f64 = 8.0;
 /// A change that is so many standard deviations beyond the threshold is seen four times in five.
 pub const POWER_DEVIATIONS: f64 = 0.84;
@@ -57,7 +57,8 @@ impl<'a> Judge<'a> {
 
     fn p_value(&self, function: FunctionId, reach: Reach, amount: BySide<f64>) -> f64 {
         let has_both_sides = !self.pooled.runs.before.is_empty() && !self.pooled.runs.after.is_empty();
-        if !has_both_sides || !self.pooled.functions.get(function).is_judged {
+        let can_change = has_enough_samples(self.pooled, &self.pooled.cost(function)[reach]);
+        if !has_both_sides || !can_change || !self.pooled.functions.get(function).is_judged {
             return 1.0;
         }
         let spread = self.noise.spread(self.pooled, function, reach);
@@ -89,15 +90,19 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// True also where the number of samples is unknown.
+fn has_enough_samples(pooled: &Pooled, cost: &Cost) -> bool {
+    pooled.whole.samples.least() == 0.0 || cost.samples.sum() >= LEAST_SAMPLES
+}
+
 /// How many costs are large enough that they might have changed. Leaving out the others is fair, as their size
 /// says nothing of which side has more. Callers with the very same stacks count once.
 fn count_tests(pooled: &Pooled, reach: Reach, min_change: f64) -> usize {
     let least = min_change * pooled.whole.amount.least();
-    let is_counted = pooled.whole.samples.least() > 0.0;
     let mut distinct = AHashSet::new();
     for function in pooled.functions.ids() {
         let cost = &pooled.cost(function)[reach];
-        if cost.amount.sum() > least && (!is_counted || cost.samples.sum() >= LEAST_SAMPLES) {
+        if cost.amount.sum() > least && has_enough_samples(pooled, cost) {
             let leaf = (reach == Reach::Own).then_some(function.index());
             distinct.insert((cost.weight.before, cost.weight.after, leaf));
         }

@@ -14,6 +14,7 @@ mod moved_calls;
 mod moved_work;
 mod noise;
 mod pooled;
+mod receipt;
 mod runs;
 mod settings;
 mod sides;

@@ -6,7 +6,8 @@
 use ahash::AHashMap;
 
 use super::functions::FunctionId;
-use super::moved_work::{CLEAR_DEVIATIONS, Receipt};
+use super::moved_work::CLEAR_DEVIATIONS;
+use super::receipt::Receipt;
 use super::noise::{Noise, Spread};
 use super::pooled::Pooled;
 use super::runs::Distinct;
@@ -57,7 +58,7 @@ impl Calls {
     pub fn moved(&self, pooled: &Pooled, noise: &Noise) -> MovedCalls {
         let has_changed = |call: &Call, amount: BySide<f64>| {
             let caller_changed = call.caller.is_some_and(|caller| pooled.cost(caller).total.is_one_sided());
-            caller_changed || noise.deviation(amount, Spread::USUAL).abs() >= CLEAR_DEVIATIONS
+            caller_changed || noise.changed_by(amount, CLEAR_DEVIATIONS)
         };
         let changed = self.amounts.iter().filter(|(call, amount)| has_changed(call, **amount));
         let mut changed: Vec<(Call, f64)> = changed.map(|(&call, amount)| (call, amount.rise())).collect();

@@ -9,6 +9,7 @@ use ahash::AHashMap;
 use super::functions::FunctionId;
 use super::noise::{Noise, Spread};
 use super::pooled::Pooled;
+use super::receipt::Receipt;
 use super::sides::BySide;
 use crate::model::Id;
 
@@ -20,6 +21,8 @@ pub const CLEAR_DEVIATIONS: f64 = 2.0;
 const SPLIT_DEVIATIONS: f64 = 1.0;
 /// Where the stacks leave doubt, the rise must be at least this part of the fall that is to pay for it.
 const MATCHING_PART: f64 = 0.5;
+/// A kinship that is one rank less likely counts like a mismatch in size of about 15%.
+const DOUBT_PER_RANK: f64 = 0.15;
 /// Only so many of the largest rises and falls are paired one by one, since the work grows with the square.
 const MOST_PAIRED: usize = 512;
 
@@ -39,31 +42,20 @@ enum Kinship {
     Beside,
 }
 
+/// A fall, by the index of its site, and a rise that it may explain.
+struct Pair {
+    site: usize,
+    function: FunctionId,
+    kinship: Kinship,
+    doubt: f64,
+}
+
 struct Site {
     anchor: Option<FunctionId>,
     leaf: FunctionId,
     amount: BySide<f64>,
     /// How much of its fall has paid for rises.
     spent: f64,
-}
-
-/// What a function was paid.
-#[derive(Clone, Copy, Default)]
-pub struct Receipt {
-    pub amount: f64,
-    /// Who paid the largest part.
-    pub payer: Option<FunctionId>,
-    largest_part: f64,
-}
-
-impl Receipt {
-    pub fn add(&mut self, payer: FunctionId, amount: f64) {
-        self.amount += amount;
-        if amount > self.largest_part {
-            self.largest_part = amount;
-            self.payer = Some(payer);
-        }
-    }
 }
 
 pub struct MovedWork {
@@ -141,9 +133,8 @@ impl Sites<'_> {
 
     /// Lets each fall pay for the rises near it, those of likeliest kinship and most equal size first.
     fn pay_in_pairs(&mut self) {
-        let deviation = |amount| self.noise.deviation(amount, Spread::USUAL);
         let has_risen =
-            |&function: &FunctionId| deviation(self.pooled.cost(function).own.amount) >= CLEAR_DEVIATIONS;
+            |&function: &FunctionId| self.rise(function) > 0.0 && self.noise.changed_by(self.pooled.cost(function).own.amount, CLEAR_DEVIATIONS);
         let mut risen: Vec<FunctionId> = self.pooled.functions.ids().filter(has_risen).collect();
         risen.sort_by(|&a, &b| self.rise(b).total_cmp(&self.rise(a)));
         let mut fallen: Vec<usize> =
@@ -151,16 +142,17 @@ impl Sites<'_> {
         fallen.sort_by(|&a, &b| self.sites[a].amount.rise().total_cmp(&self.sites[b].amount.rise()));
         let mut pairs = Vec::new();
         for &site in fallen.iter().take(MOST_PAIRED) {
-            let fall_deviations = -deviation(self.sites[site].amount);
+            let fall_deviations = -self.noise.deviation(self.sites[site].amount, Spread::USUAL);
             for &function in risen.iter().take(MOST_PAIRED) {
                 if let Some(kinship) = self.kinship(&self.sites[site], fall_deviations, function) {
                     let mismatch = libm::log(self.rise(function) / -self.sites[site].amount.rise()).abs();
-                    pairs.push((mismatch + 0.15 * f64::from(kinship as u8), site, function, kinship));
+                    let doubt = mismatch + DOUBT_PER_RANK * f64::from(kinship as u8);
+ pairs.push(Pair { doubt, site, function, kinship });
                 }
             }
         }
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, site, function, kinship) in pairs {
+        pairs.sort_by(|a, b| a.doubt.total_cmp(&b.doubt));
+        for Pair { site, function, kinship, .. } in pairs {
             let unpaid = self.unpaid(function);
             let site = &mut self.sites[site];
             let left = -site.amount.rise() - site.spent;

@@ -14,6 +14,8 @@ use crate::model::Id;
 
 /// How much a function's cost is taken to vary between runs, as a fraction of itself, until the runs show more.
 pub const USUAL_RUN_NOISE: f64 = 0.07;
+/// From no noise at all, the runs could not teach that there is some.
+const LEAST_RUN_NOISE: f64 = 0.002;
 /// What is assumed of the noise counts as much as so many observations of it.
 const ASSUMED_FREEDOM: f64 = 3.0;
 /// So that one wild function does not set the noise of all, its variance counts as at most so many times the usual.
@@ -64,6 +66,8 @@ impl Noise {
             if whole.samples[side] > 0.0 { whole.amount[side].abs() / whole.samples[side] } else { 0.0 }
         };
         let grains = BySide::from_fn(grain);
+        let is_noisy = assumed > 0.0;
+        let assumed = assumed.max(LEAST_RUN_NOISE);
         let mut noise = Self {
             yardstick: Yardstick::Shares,
             scale: 1.0,
@@ -75,7 +79,7 @@ impl Noise {
         };
         noise.learn_from_runs(pooled, assumed);
         let (ratios, steady) = Ratios::between_sides(pooled, grains);
-        if let Some(typical) = ratios.typical(noise.run_variance()).filter(|_| assumed > 0.0) {
+        if let Some(typical) = ratios.typical(noise.run_variance()).filter(|_| is_noisy) {
             noise.learn_from_scatter(&ratios, typical.log_ratio);
         }
         match (unscaled_variance, ratios.typical(noise.run_variance())) {
@@ -138,7 +142,7 @@ impl Noise {
     /// Estimates the noise that all functions share, from how each one's self cost varies within a side.
     fn learn_from_runs(&mut self, pooled: &Pooled, assumed: f64) {
         let mut observations = Vec::new();
-        for function in pooled.functions.ids() {
+        for function in pooled.functions.ids().filter(|&function| pooled.cost(function).own.amount.most() > 0.0) {
             self.each_variance(pooled, function, Reach::Own, |freedom, variance, sampling| {
                 observations.extend((sampling < 0.1).then_some((freedom, variance, sampling)));
             });
@@ -158,15 +162,15 @@ impl Noise {
         self.run_noise = estimate.sqrt();
     }
 
-    /// Raises the noise until most functions count as unchanged. This also takes in what differs between two
-    /// builds but not between their runs, such as the layout of their code.
+    /// Raises the noise, to twice at most, until most functions count as unchanged. This also takes in what differs
+    /// between two builds but not between their runs, such as the layout of their code.
     fn learn_from_scatter(&mut self, ratios: &Ratios, typical: f64) {
         if ratios.0.len() < ENOUGH_FOR_SCATTER {
             return;
         }
         let usual = self.run_variance();
         let needed = |ratio: &LogRatio| ((ratio.value - typical) / WIDEST_SCATTER).powi(2) - ratio.variance;
-        let variance = ratios.median(needed).unwrap_or(0.0).max(usual);
+        let variance = ratios.median(needed).unwrap_or(0.0).max(usual).min(WILDEST * usual);
         self.run_noise = (variance / self.over_runs()).sqrt();
     }
 
@@ -205,6 +209,14 @@ impl Noise {
         let counts = BySide::from_fn(|side| amount[side] / grains[side]);
         let by_sampling = poisson_deviation(counts.before, counts.after, grains.before / grains.sum());
         by_sampling * (level * grains.sum() / variance).sqrt()
+    }
+
+    /// Whether an amount rose or fell by at least so many standard deviations of the usual noise.
+    pub fn changed_by(&self, amount: BySide<f64>, deviations: f64) -> bool {
+        // Most amounts are ruled out by a bound that takes no logarithm.
+        let least_variance = self.variance(amount.least().max(0.0), Spread::USUAL).max(self.grains.least().powi(2));
+        amount.rise().powi(2) >= deviations.powi(2) * least_variance
+            && self.deviation(amount, Spread::USUAL).abs() >= deviations
     }
 
     /// The variance of the difference between the sides, for an amount that is `level` on both.

@@ -171,12 +171,13 @@ fn payer(inquiry: &Inquiry, function: FunctionId, findings: &ByReach<Finding>) -
 fn cause(judge: &Judge, culprit: &Culprit) -> Cause {
     let Suspect { function, reach } = culprit.suspect;
     let functions = &judge.pooled.functions;
+    let whole = judge.pooled.whole.amount.before.abs();
     Cause {
         name: functions.get(function).name.clone(),
         reach,
         verdict: judge.finding(function, reach).verdict,
         cost: culprit.rise,
-        share: culprit.rise / judge.pooled.whole.amount.before.abs().max(f64::MIN_POSITIVE),
+        share: if whole == 0.0 { 0.0 } else { culprit.rise / whole },
         path: culprit.path.iter().map(|&function| functions.get(function).name.clone()).collect(),
         source: functions.get(function).source.clone(),
     }

@@ -269,3 +269,17 @@ fn groups_by_module_or_thread() {
     assert_eq!(verdicts(&scratch, "--by thread x y"), ["pool up"]);
     assert!(scratch.tool("compare --by thread x y").run().ok().contains("+160 µs"));
 }
+
+#[test]
+fn exact_counts_need_no_allowance_until_runs_differ() {
+    let run = |f: u32| format!("Ir/count\nf {f}\na 5000\nb 7000\nc 9000\n");
+    let scratch = pair(&run(4000), &run(4500)).with("low", run(2000)).with("high", run(7000));
+    assert_eq!(verdicts(&scratch, "x y"), ["f up"]);
+    assert_eq!(verdicts(&scratch, "--before x low high --after y y high"), NONE);
+}
+
+#[test]
+fn weights_of_either_sign_give_valid_numbers() {
+    let scratch = pair("net/bytes\na 5000\nb -5000\n", "net/bytes\na 90000\nb -5000\nc -10\n");
+    assert_eq!(report(&scratch, "x y")["causes"][0]["cost"], 85000);
+}
