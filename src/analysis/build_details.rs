@@ -9,7 +9,8 @@ use crate::folded::ANONYMOUS;
 use crate::sys::text;
 
 /// What GCC and LLVM call the copies and parts that they make of a function, as in `f.isra.0`.
-const CLONE_WORDS: [&str; 9] = ["llvm", "isra", "constprop", "part", "lto_priv", "__uniq", "specialized", "clone", "cold"];
+const CLONE_WORDS: [&str; 9] =
+    ["llvm", "isra", "constprop", "part", "lto_priv", "__uniq", "specialized", "clone", "cold"];
 
 /// Each is taken out, except for what its groups match.
 const DETAILS: [&str; 8] = [
@@ -44,7 +45,9 @@ pub fn closure_numbers(function: &[u8]) -> Vec<u64> {
     let mut numbers = Vec::new();
     // Each kind of number follows one of these, and names without any are spared compiling the pattern.
     let follows_opening = |at: usize| {
-        ["#", "$", "$_", ".func", "wrap", "_fn.", "b__", "Class"].iter().any(|opening| function[..at].ends_with(opening.as_bytes()))
+        ["#", "$", "$_", ".func", "wrap", "_fn.", "b__", "Class"]
+            .iter()
+            .any(|opening| function[..at].ends_with(opening.as_bytes()))
     };
     if (0..function.len()).any(|at| function[at].is_ascii_digit() && follows_opening(at)) {
         for found in CLOSURE_NUMBER.captures_iter(function) {
@@ -79,7 +82,8 @@ pub fn strip(function: &[u8]) -> Vec<u8> {
 /// False of a name that none of [`DETAILS`] can match. Most profiles have only such names, and are spared the
 /// millisecond that it takes to compile the patterns.
 fn may_have_detail(name: &[u8]) -> bool {
-    let is_hash = |at: usize| name.get(at..at + 16).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
+    let is_hash =
+        |at: usize| name.get(at..at + 16).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit));
     name.iter().enumerate().any(|(at, byte)| match (byte, &name[at + 1..]) {
         (b'$', _) | (b':', [b'*' | b'^' | b'+', ..]) | (b'(', [b'.', ..]) => true,
         (b'[', _) => at > 0,
@@ -94,10 +98,15 @@ fn may_have_detail(name: &[u8]) -> bool {
 fn without_clone_suffixes(mut name: &[u8]) -> &[u8] {
     let split = |name| <[u8]>::rsplit_once_str(name, ".").filter(|(before, _)| !before.is_empty());
     while let Some((before, last)) = split(name) {
-        let is_number = last.first().is_some_and(u8::is_ascii_digit) && last.iter().all(u8::is_ascii_hexdigit);
+        let is_number =
+            last.first().is_some_and(u8::is_ascii_digit) && last.iter().all(u8::is_ascii_hexdigit);
         name = match split(before) {
             _ if last == b"cold" || last == b"localalias" => before,
-            Some((function, word)) if is_number && CLONE_WORDS.iter().any(|known| known.as_bytes() == word) => function,
+            Some((function, word))
+                if is_number && CLONE_WORDS.iter().any(|known| known.as_bytes() == word) =>
+            {
+                function
+            }
             _ => break,
         };
     }

@@ -69,7 +69,8 @@ impl Namer {
             return self.root(catalog, &name, Role::Thread);
         }
         // Most names of folded text hold nothing but a function, which is what a frame without facts is.
-        let is_bare = || *frame == Frame { spelling: Some(frame.function), ..Frame::named(name.trim_ascii()) };
+        let is_bare =
+            || *frame == Frame { spelling: Some(frame.function), ..Frame::named(name.trim_ascii()) };
         let id = if self.kept == Facts::NONE || !name.is_empty() && is_bare() {
             catalog.add_name(&name)
         } else {

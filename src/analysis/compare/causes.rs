@@ -87,7 +87,8 @@ impl<'a> Inquiry<'a> {
         let mut culprits = Vec::new();
         while culprits.len() < MOST_CAUSES {
             self.add_up();
-            suspects.retain(|&suspect| self.judge.is_rise(suspect.function, suspect.reach, self.amount(suspect)));
+            suspects
+                .retain(|&suspect| self.judge.is_rise(suspect.function, suspect.reach, self.amount(suspect)));
             let Some(best) = self.best_of(suspects.iter().copied()) else { break };
             let suspect = self.refine(best, &suspects);
             culprits.push(Culprit { suspect, rise: self.amount(suspect).rise(), path: self.path(suspect) });

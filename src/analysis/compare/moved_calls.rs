@@ -7,9 +7,9 @@ use ahash::AHashMap;
 
 use super::functions::FunctionId;
 use super::moved_work::CLEAR_DEVIATIONS;
-use super::receipt::Receipt;
 use super::noise::{Noise, Spread};
 use super::pooled::Pooled;
+use super::receipt::Receipt;
 use super::runs::Distinct;
 use super::sides::BySide;
 use crate::model::Id;

@@ -133,8 +133,10 @@ impl Sites<'_> {
 
     /// Lets each fall pay for the rises near it, those of likeliest kinship and most equal size first.
     fn pay_in_pairs(&mut self) {
-        let has_risen =
-            |&function: &FunctionId| self.rise(function) > 0.0 && self.noise.changed_by(self.pooled.cost(function).own.amount, CLEAR_DEVIATIONS);
+        let has_risen = |&function: &FunctionId| {
+            self.rise(function) > 0.0
+                && self.noise.changed_by(self.pooled.cost(function).own.amount, CLEAR_DEVIATIONS)
+        };
         let mut risen: Vec<FunctionId> = self.pooled.functions.ids().filter(has_risen).collect();
         risen.sort_by(|&a, &b| self.rise(b).total_cmp(&self.rise(a)));
         let mut fallen: Vec<usize> =
@@ -147,7 +149,7 @@ impl Sites<'_> {
                 if let Some(kinship) = self.kinship(&self.sites[site], fall_deviations, function) {
                     let mismatch = libm::log(self.rise(function) / -self.sites[site].amount.rise()).abs();
                     let doubt = mismatch + DOUBT_PER_RANK * f64::from(kinship as u8);
- pairs.push(Pair { doubt, site, function, kinship });
+                    pairs.push(Pair { doubt, site, function, kinship });
                 }
             }
         }

@@ -142,7 +142,9 @@ impl Noise {
     /// Estimates the noise that all functions share, from how each one's self cost varies within a side.
     fn learn_from_runs(&mut self, pooled: &Pooled, assumed: f64) {
         let mut observations = Vec::new();
-        for function in pooled.functions.ids().filter(|&function| pooled.cost(function).own.amount.most() > 0.0) {
+        for function in
+            pooled.functions.ids().filter(|&function| pooled.cost(function).own.amount.most() > 0.0)
+        {
             self.each_variance(pooled, function, Reach::Own, |freedom, variance, sampling| {
                 observations.extend((sampling < 0.1).then_some((freedom, variance, sampling)));
             });
@@ -214,7 +216,8 @@ impl Noise {
     /// Whether an amount rose or fell by at least so many standard deviations of the usual noise.
     pub fn changed_by(&self, amount: BySide<f64>, deviations: f64) -> bool {
         // Most amounts are ruled out by a bound that takes no logarithm.
-        let least_variance = self.variance(amount.least().max(0.0), Spread::USUAL).max(self.grains.least().powi(2));
+        let least_variance =
+            self.variance(amount.least().max(0.0), Spread::USUAL).max(self.grains.least().powi(2));
         amount.rise().powi(2) >= deviations.powi(2) * least_variance
             && self.deviation(amount, Spread::USUAL).abs() >= deviations
     }
