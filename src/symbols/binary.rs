@@ -18,7 +18,10 @@ pub struct Binary {
 
 impl Binary {
     pub fn load(files: &Files, search: &Search, detail: Detail) -> Self {
-        let mut damage = None;
+        let wants_detail = detail != Detail::default();
+        let lacks_a_file = files.symbols.is_none() || wants_detail && files.debug.is_none();
+        let refused = files.refused.as_ref().filter(|_| lacks_a_file);
+        let mut damage = refused.map(|path| format!("{} is damaged, or of another build", path.display()));
         let symbols = match &files.symbols {
             Some(image) => SymbolTable::new(&files.code, [image]),
             None => {
@@ -27,7 +30,7 @@ impl Binary {
                 SymbolTable::new(&files.code, embedded.iter().flatten().chain([&files.code]))
             }
         };
-        let debug_file = files.debug.as_ref().filter(|_| detail != Detail::default());
+        let debug_file = files.debug.as_ref().filter(|_| wants_detail);
         let debug_info = debug_file.and_then(|image| {
             DebugInfo::load(image, &files.local_path, search).map_err(|cause| damage = Some(cause)).ok()
         });

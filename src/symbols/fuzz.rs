@@ -37,12 +37,17 @@ pub fn fuzz_symbols(bytes: &[u8]) {
 
 fn fuzz_binary(image: &Image, search: &Search) {
     let symbols = image.has_symtab.then(|| image.clone());
-    let files =
-        Files { code: image.clone(), symbols, debug: Some(image.clone()), local_path: PathBuf::new() };
+    let files = Files {
+        code: image.clone(),
+        symbols,
+        debug: Some(image.clone()),
+        refused: None,
+        local_path: PathBuf::new(),
+    };
     let mut binary = Binary::load(&files, search, Detail { inlined: true, lines: true });
     let mut tables = UnwindTables::new(files);
     let architectures = [Architecture::X86_64, Architecture::Arm64, Architecture::X86];
-    let offsets = (0..image.bytes.len().min(0x2000) as u64).step_by(29).chain(ADDRESSES);
+    let offsets = (0..image.bytes.len().min(0x800) as u64).step_by(7).chain(ADDRESSES);
     for (offset, architecture) in offsets.zip(architectures.into_iter().cycle()) {
         assert!(!binary.functions(offset).is_empty());
         unwind(&mut tables, architecture, offset, &image.bytes[..image.bytes.len().min(512)]);
@@ -57,7 +62,7 @@ fn unwind(tables: &mut UnwindTables, architecture: Architecture, offset: u64, st
     registers.set(architecture.program_counter(), Some(offset));
     let mut cursor = Cursor::new(architecture, registers, stack).unwrap();
     loop {
-        let rule = tables.rule(cursor.instruction() % 0x2000, architecture);
+        let rule = tables.rule(cursor.instruction() % 0x800, architecture);
         if cursor.step(&rule.unwrap_or_else(|| Rule::frame_pointer(architecture))) != Step::Caller {
             return;
         }

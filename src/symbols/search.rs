@@ -21,6 +21,8 @@ pub struct Files {
     pub symbols: Option<Image>,
     /// Has `.debug_info`.
     pub debug: Option<Image>,
+    /// A file that lies where a debug file would, but is damaged or of another build.
+    pub refused: Option<PathBuf>,
     /// Where the binary itself is, or would be, on this machine.
     pub local_path: PathBuf,
 }
@@ -57,17 +59,37 @@ impl Search {
         let id = recorded_id.or(in_place.as_ref().and_then(|image| image.build_id.as_deref()));
         let fits = |image: &Image| id.is_none_or(|id| is_build(image, id));
         let link = in_place.as_ref().and_then(|image| image.debug_link.as_ref());
-        let linked = link.into_iter().flat_map(|link| {
-            let images = self.linked_places(path, &link.name).into_iter().filter_map(|at| Image::open(&at));
+        let linked = link
+            .into_iter()
+            .flat_map(|link| self.linked_places(path, &link.name).map(|place| (place, Some(link.crc))));
+        let others = self.other_places(path, id).into_iter().map(|place| (place, None));
+        let mut images = Vec::new();
+        let mut refused = None;
+        for (place, linked_crc) in linked.chain(others) {
             // Without a build id, only the checksum tells a debug file of an earlier build.
-            images.filter(|image| id.is_some() || crc(&image.bytes) == link.crc)
-        });
-        let others = self.other_places(path, id).into_iter().filter_map(|at| Image::open(&at));
-        let images: Vec<Image> = linked.chain(others).filter(fits).collect();
+            let is_intact =
+                |image: &Image| id.is_some() || linked_crc.is_none_or(|sum| sum == crc(&image.bytes));
+            match Image::open(&place).filter(fits).filter(is_intact) {
+                Some(image) => images.push(image),
+                // debuginfod notes with an empty file that its servers have none.
+                None if place != local_path
+                    && place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) =>
+                {
+                    refused.get_or_insert(place);
+                }
+                None => {}
+            }
+        }
         let first = |is_wanted: fn(&Image) -> bool| images.iter().find(|image| is_wanted(image)).cloned();
         let symbols = first(|image| image.has_symtab);
         if let Some(code) = first(|image| image.is_runnable).or(symbols.clone()) {
-            return Ok(Files { code, symbols, debug: first(|image| image.has_debug_info), local_path });
+            return Ok(Files {
+                code,
+                symbols,
+                debug: first(|image| image.has_debug_info),
+                refused,
+                local_path,
+            });
         }
         Err(match &in_place {
             Some(image) if !fits(image) => format!(
@@ -90,7 +112,7 @@ impl Search {
         };
         let code = cached.iter().map(|path| Image::open(path)).chain(own).flatten().find(fits);
         let code = code.ok_or("no copy of it is at hand")?;
-        Ok(Files { code, symbols: None, debug: None, local_path: PathBuf::new() })
+        Ok(Files { code, symbols: None, debug: None, refused: None, local_path: PathBuf::new() })
     }
 
     /// The kernel's own ELF file with debug information, from where distributions and builds put it.

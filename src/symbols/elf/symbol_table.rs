@@ -59,8 +59,11 @@ fn linkage_tables(code: &Image) -> Vec<Symbol> {
 
 fn symbols<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>, code: &Image) -> Vec<Symbol> {
     let endian = file.endian();
+    let tables = [file.elf_symbol_table(), file.elf_dynamic_symbol_table()];
     let mut all = Vec::new();
-    for table in [file.elf_symbol_table(), file.elf_dynamic_symbol_table()] {
+    // Each list has room for those after it, so that the longest is never copied.
+    let mut room: usize = tables.iter().map(|table| table.len()).sum();
+    for table in tables {
         let Ok(strings) = file.elf_section_table().section(table.string_section()) else { continue };
         let Ok(strings_start) = usize::try_from(strings.sh_offset(endian).into()) else { continue };
         let listed = table.enumerate().filter_map(|(index, symbol)| {
@@ -78,9 +81,15 @@ fn symbols<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>, code: &Ima
                 binding,
             })
         });
-        let mut listed = listed.collect();
-        close_gaps(&mut listed);
-        all.append(&mut listed);
+        let mut own = Vec::with_capacity(room);
+        own.extend(listed);
+        close_gaps(&mut own);
+        if all.is_empty() {
+            all = own
+        } else {
+            all.append(&mut own)
+        }
+        room -= table.len();
     }
     all
 }

@@ -163,7 +163,14 @@ fn what_is_missing_or_stale_costs_only_its_own_part() {
     let outcome = fold_built("build -gsplit-dwarf; rm *.dwo", "--inline");
     assert_eq!(outcome.warns(&[".dwo is missing"]), "app;shop::checkout 1\n");
     let stale = "build -Wl,--build-id=none; split_off linked; objcopy --add-gnu-debuglink=linked inlined; echo >>linked";
-    assert_eq!(fold_built(stale, "--inline").ok(), "app;shop::checkout 1\n");
+    assert_eq!(
+        fold_built(stale, "--inline").warns(&["linked is damaged, or of another build"]),
+        "app;shop::checkout 1\n"
+    );
+    let deep = "echo 'static volatile long total; template <int N> __attribute__((always_inline)) inline \
+        void add(long n) { if constexpr (N) add<N - 1>(n); else total = n; } void deep(long n) { add<600>(n); }' \
+        | g++ -x c++ -O2 -g -shared -fPIC -nostdlib -o inlined -";
+    assert_eq!(fold_built(deep, "--inline").warns(&["nest deeper than the limit of 500"]), "app;deep 1\n");
     let hidden = "build -fvisibility=hidden; split_off mini";
     assert_eq!(fold_built(hidden, "").ok(), "app;[inlined] 1\n");
     let embedded =

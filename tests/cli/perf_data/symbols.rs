@@ -23,6 +23,13 @@ fn build_id(file: &str) -> String {
 }
 
 #[test]
+fn a_debug_file_that_is_cut_short_gives_a_warning() {
+    let cut = &fixture("symfs/tmp/demo/app.debug")[..1000];
+    let outcome = collapse(&whole_machine().with("tmp/demo/app.debug", cut), "app.data").run();
+    assert_eq!(total(&outcome.warns(&["app.debug is damaged"])), total(&as_perf_has_it("")));
+}
+
+#[test]
 fn a_large_file_has_the_same_names() {
     let scratch = whole_machine();
     for name in ["app", "app.debug", "libwork.so"] {

@@ -76,7 +76,20 @@ pub struct Batch {
     stacks: Vec<PlaceId>,
 }
 
+/// A batch is large enough to be worth a hand-over between threads, and small enough to stay in the cache.
+const SAMPLES_PER_BATCH: usize = 1024;
+const PLACES_PER_BATCH: usize = 24 << 10;
+
 impl Batch {
+    pub fn new() -> Self {
+        Self {
+            samples: Vec::with_capacity(SAMPLES_PER_BATCH),
+            // The last stack runs over.
+            stacks: Vec::with_capacity(PLACES_PER_BATCH + 256),
+            ..Self::default()
+        }
+    }
+
     /// `stack` is leaf first.
     #[inline]
     pub fn push(&mut self, facts: SampleFacts, stack: &[PlaceId]) {
@@ -89,8 +102,7 @@ impl Batch {
         self.samples.iter().map(|(facts, stack)| (facts, &self.stacks[stack.clone()]))
     }
 
-    /// Large enough to be worth a hand-over between threads, and small enough to stay in the cache.
     pub fn is_full(&self) -> bool {
-        self.samples.len() >= 1024 || self.stacks.len() >= 32 << 10
+        self.samples.len() >= SAMPLES_PER_BATCH || self.stacks.len() >= PLACES_PER_BATCH
     }
 }

@@ -12,8 +12,8 @@ use crate::import::Options;
 use crate::model::{Facts, SampleSink};
 use crate::symbols::{Detail, Search, Symbolizer};
 
-/// How many batches may wait to be named. That is some 10 MB, and lets the replay go on while symbols load.
-const BATCHES_AHEAD: usize = 48;
+/// How many batches may wait to be named. That is some 5 MB, and lets the replay go on while symbols load.
+const BATCHES_AHEAD: usize = 32;
 
 /// As much as a main thread has. `addr2line` recurses on how deep inlined functions nest.
 const NAMING_STACK_SIZE: usize = 8 << 20;

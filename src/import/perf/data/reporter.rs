@@ -11,12 +11,6 @@ use crate::model::{
 };
 use crate::symbols::{Function, LibraryKind, Position, Symbolizer};
 
-struct KnownPlace {
-    place: Place,
-    /// Where its frames lie in [`Reporter::frames`]. Empty until it is named.
-    frames: Range<u32>,
-}
-
 pub struct Reporter<'a> {
     sink: &'a mut dyn SampleSink,
     needs: Facts,
@@ -24,7 +18,9 @@ pub struct Reporter<'a> {
     /// The sink's ids, by the numbers that batches use.
     events: Vec<EventId>,
     threads: Vec<ThreadId>,
-    places: Vec<KnownPlace>,
+    places: Vec<Place>,
+    /// By place, where its frames lie in `frames`. Empty until it is named.
+    frames_of_place: Vec<Range<u32>>,
     /// The frames of one place after another, each place's outermost first.
     frames: Vec<FrameId>,
     stack: Vec<FrameId>,
@@ -39,6 +35,7 @@ impl<'a> Reporter<'a> {
             events: Vec::new(),
             threads: Vec::new(),
             places: Vec::new(),
+            frames_of_place: Vec::new(),
             frames: Vec::new(),
             stack: Vec::new(),
         }
@@ -51,12 +48,14 @@ impl<'a> Reporter<'a> {
         }
         self.events.extend(batch.new_events.iter().map(|name| self.sink.event(name)));
         self.threads.extend(batch.new_threads.iter().map(|facts| self.sink.thread(thread(facts))));
-        self.places.extend(batch.new_places.iter().map(|&place| KnownPlace { place, frames: 0..0 }));
+        self.places.append(&mut batch.new_places);
+        self.frames_of_place.resize(self.places.len(), 0..0);
         for (facts, places) in batch.samples() {
             self.report_sample(facts, places)?;
         }
         if batch.ends_places {
             self.places.clear();
+            self.frames_of_place.clear();
             self.frames.clear();
         }
         Ok(())
@@ -71,7 +70,7 @@ impl<'a> Reporter<'a> {
     fn report_sample(&mut self, facts: &SampleFacts, places: &[PlaceId]) -> Result<()> {
         self.stack.clear();
         for &place in places.iter().rev() {
-            let mut frames = self.places[place.index()].frames.clone();
+            let mut frames = self.frames_of_place[place.index()].clone();
             if frames.start == frames.end {
                 frames = self.declare_frames(place);
             }
@@ -91,8 +90,9 @@ impl<'a> Reporter<'a> {
     }
 
     /// Names a place, declares its frames to the sink, and returns where they lie in `self.frames`.
+    #[inline(never)]
     fn declare_frames(&mut self, id: PlaceId) -> Range<u32> {
-        let place = self.places[id.index()].place;
+        let place = self.places[id.index()];
         let functions = match (place.library, place.role) {
             (None, _) => vec![Function::default()],
             (Some(library), Role::ReturnAddress) => {
@@ -119,7 +119,7 @@ impl<'a> Reporter<'a> {
             });
         }
         let frames = start..self.frames.len() as u32;
-        self.places[id.index()].frames = frames.clone();
+        self.frames_of_place[id.index()] = frames.clone();
         frames
     }
 }

@@ -96,7 +96,7 @@ impl Replayer {
             last_totals: HashMap::default(),
             last_time: None,
             sample_count: 0,
-            batch: Batch::default(),
+            batch: Batch::new(),
             delivered: Delivered::default(),
         }
     }
@@ -114,15 +114,21 @@ impl Replayer {
     /// `None` if the record is too short.
     fn take_sample(&mut self, header: &Header, event_index: usize, record: &Record) -> Option<()> {
         let events = &header.events.all;
-        // On a pipe, an event's name follows its attributes, so it is known only by now.
-        self.batch.new_events.extend(events[self.delivered.events..].iter().map(|event| event.name.clone()));
-        self.delivered.events = events.len();
+        if self.delivered.events < events.len() {
+            // On a pipe, an event's name follows its attributes, so it is known only by now.
+            self.batch
+                .new_events
+                .extend(events[self.delivered.events..].iter().map(|event| event.name.clone()));
+            self.delivered.events = events.len();
+        }
 
         let event = &events[event_index];
         let sample = RawSample::parse(event, record)?;
         let tid = sample.task.tid;
-        let thread = self.thread_number(sample.task);
-        let space = self.builder.machine.tasks.thread(sample.task).space.clone();
+        let known = self.builder.machine.tasks.thread(sample.task);
+        let space = known.space.clone();
+        let number = known.number.filter(|_| known.pid == sample.task.pid);
+        let thread = number.unwrap_or_else(|| self.number_thread(sample.task));
         let lone_mode = (!event.is_tracepoint()).then(|| Mode::of(record.misc));
         let cookie = self.builder.build(&space.borrow(), &sample, lone_mode);
         self.last_time = sample.time.filter(|&time| time < FIRST_MADE_UP_TIME).or(self.last_time);
@@ -163,12 +169,9 @@ impl Replayer {
         Some(())
     }
 
-    #[inline]
-    fn thread_number(&mut self, task: Task) -> ThreadNumber {
+    /// Numbers a thread at its first sample under its present name.
+    fn number_thread(&mut self, task: Task) -> ThreadNumber {
         let thread = self.builder.machine.tasks.thread(task);
-        if let Some(number) = thread.number.filter(|_| thread.pid == task.pid) {
-            return number;
-        }
         let facts = ThreadFacts {
             name: thread
                 .name
@@ -198,7 +201,7 @@ impl Replayer {
             self.stop_waiting();
         }
         let machine = &self.builder.machine;
-        let mut batch = std::mem::take(&mut self.batch);
+        let mut batch = std::mem::replace(&mut self.batch, Batch::new());
         batch.kernel = machine.kernel.clone();
         batch.new_libraries = machine.libraries[self.delivered.libraries..].to_vec();
         batch.new_places = machine.places.all()[self.delivered.places..].to_vec();
