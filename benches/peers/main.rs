@@ -1,4 +1,4 @@
-//! `cargo bench [-- races|start|growth]`: our tools beside the peers that are installed.
+//! `cargo bench [-- races|start|growth|view]`: our tools beside the peers that are installed.
 //!
 //! Every result of ours is checked against what the generator of its input knows, before it is timed.
 #![expect(clippy::print_stdout, reason = "the table is the result")]
@@ -6,6 +6,11 @@
 mod check;
 mod generate;
 mod measure;
+#[cfg(all(unix, feature = "view"))]
+#[path = "../../tests/cli/terminal.rs"]
+mod terminal;
+#[cfg(all(unix, feature = "view"))]
+mod viewer;
 
 use std::fs;
 use std::io::Result;
@@ -23,7 +28,13 @@ type Part = fn(&Bench) -> Result<()>;
 
 fn main() -> Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, Part); 3] = [("races", races), ("start", start), ("growth", growth)];
+    let parts: &[(&str, Part)] = &[
+        ("races", races),
+        ("start", start),
+        ("growth", growth),
+        #[cfg(all(unix, feature = "view"))]
+        ("view", viewer::run),
+    ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             part(&Bench(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?))?;
