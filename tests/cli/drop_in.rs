@@ -165,8 +165,8 @@ fn a_fresh_recording_gives_what_inferno_does() {
     for flags in ["", "--base outer", "--reverse"] {
         let [theirs, ours] = both(&format!("inferno-flamegraph --minwidth 0 {flags} a"));
         let shares = |svg: &str| {
-            let captions =
-                svg.split("<title>").filter_map(|title| title.split_once("%)")).map(|(caption, _)| caption);
+            let titles = svg.split("<title>").filter_map(|rest| Some(rest.split_once("</title>")?.0));
+            let captions = titles.filter_map(|title| Some(title.split_once("%)")?.0));
             let share = |caption: &str| {
                 Some((
                     caption.split_once(" (")?.0.to_owned(),
