@@ -42,8 +42,6 @@
 //! # Ok::<(), stackutils::Error>(())
 //! ```
 
-#![allow(dead_code, reason = "some facts have no importer or reader yet")]
-
 mod analysis;
 mod cli;
 mod cmd;

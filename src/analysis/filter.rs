@@ -74,7 +74,8 @@ impl Matcher {
 
     #[inline]
     pub fn matches(&mut self, stack: &[u8]) -> bool {
-        let (rules, is_empty) = (self.rules, self.patterns.is_empty());
+        let rules = self.rules;
+        let is_empty = self.patterns.is_empty();
         let matches = |pattern: &mut Pattern| match pattern {
             _ if rules.joined => pattern.is_in(stack),
             _ if rules.root || rules.leaf => {
@@ -100,8 +101,8 @@ impl Matcher {
     pub fn places(&self, stack: &[u8], places: &mut Vec<Range<usize>>) {
         places.clear();
         for subject in self.rules.subjects(stack) {
-            let (text, shift) =
-                (&stack[subject.clone()], |at: usize, len| subject.start + at..subject.start + at + len);
+            let text = &stack[subject.clone()];
+            let shift = |at: usize, len| subject.start + at..subject.start + at + len;
             for pattern in &self.patterns {
                 match pattern {
                     Pattern::Literal(finder) => {

@@ -19,7 +19,8 @@ pub struct SideBySide {
 impl SideBySide {
     /// Adds a profile as the column `name`. One with several columns brings them all, under their own names.
     pub fn add(&mut self, name: &str, profile: &Profile) {
-        let (first, columns) = (self.names_and_units.len(), profile.columns().or_made_up());
+        let first = self.names_and_units.len();
+        let columns = profile.columns().or_made_up();
         for (own_name, unit) in (0..columns.count()).filter_map(|column| columns.name_and_unit(column)) {
             let keeps_name = columns.count() > 1;
             self.names_and_units.push((if keeps_name { own_name } else { name }.to_owned(), unit.to_owned()));
@@ -28,7 +29,8 @@ impl SideBySide {
         for row in profile.rows() {
             stack.clear();
             folded::push_stack(profile, row, &mut stack);
-            let (place, weights) = (self.stacks.intern(&stack), profile.stacks.weights(row));
+            let place = self.stacks.intern(&stack);
+            let weights = profile.stacks.weights(row);
             let cells = (first..).zip(weights).filter(|&(_, &weight)| weight != Weight::ZERO);
             self.cells.extend(cells.map(|(column, &weight)| (place, column, weight)));
         }

@@ -5,13 +5,15 @@ use crate::io::{Pace, workers};
 use crate::model::Profile;
 use crate::model::tree::{Branch, Order, Pending, Walker};
 
-/// A part of the walk: what was found in the nodes near the root, and then whole subtrees that are left to some thread.
+/// A part of the walk: what was found in the nodes near the root, and then whole subtrees that are left
+/// to some thread.
 struct Task<T> {
     found: Vec<T>,
     subtrees: Vec<Pending>,
 }
 
-/// Walks on all cores. `visit` adds what it finds to a list, and `take` gets it all in the order of [`crate::model::tree::walk`].
+/// Walks on all cores. `visit` adds what it finds to a list, and `take` gets it all in the order of
+/// [`crate::model::tree::walk`].
 pub fn gather<T: Clone + Send + Sync>(
     profile: &Profile,
     order: Order,
@@ -32,6 +34,7 @@ pub fn gather<T: Clone + Send + Sync>(
         if load > 0 && load + next.len() > task_rows {
             tasks.push(std::mem::replace(&mut task, new_task()));
             load = 0;
+            trunk.shrink();
         }
         if next.len() <= task_rows {
             load += next.len();

@@ -125,12 +125,13 @@ impl Grep {
         if !self.colour {
             return folded::push_line(out, &stack[start..end], weights);
         }
-        let (line, mut done) = (out.len(), start);
+        let line = out.len();
+        let mut done = start;
         for place in &self.places {
             let place = place.start.clamp(done, end)..place.end.clamp(done, end);
             if !place.is_empty() {
-                let (plain, matched) =
-                    (text::printable(&stack[done..place.start]), text::printable(&stack[place.clone()]));
+                let plain = text::printable(&stack[done..place.start]);
+                let matched = text::printable(&stack[place.clone()]);
                 out.extend_from_slice(format!("{plain}\x1b[1;31m{matched}\x1b[0m").as_bytes());
                 done = place.end;
             }
@@ -155,8 +156,10 @@ fn run(context: &Context) -> Result<Status> {
     if rules.joined && (rules.root || rules.leaf) {
         return Err(Error::new("--stack excludes --root and --leaf").hint("anchor the pattern with ^ or $"));
     }
-    let (matcher, files) = (Matcher::new(&patterns, rules)?, context.files_among(operands)?);
-    let (quiet, mut output) = (args.has(&QUIET), context.output()?);
+    let matcher = Matcher::new(&patterns, rules)?;
+    let files = context.files_among(operands)?;
+    let quiet = args.has(&QUIET);
+    let mut output = context.output()?;
     let mut loader = context.streaming_loader(&output)?;
     let grep = Grep {
         matcher,

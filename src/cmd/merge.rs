@@ -66,7 +66,9 @@ Every column of folded text is carried through, and columns that do not agree ar
 };
 
 fn run(context: &Context) -> Result<Status> {
-    let (files, loader, label) = (files(context)?, context.loader()?, context.args.has(&LABEL));
+    let files = files(context)?;
+    let loader = context.loader()?;
+    let label = context.args.has(&LABEL);
     if context.args.has(&SIDE_BY_SIDE) {
         let mut table = SideBySide::default();
         for (file, name) in files.iter().zip(column_names(&files)) {
@@ -113,9 +115,10 @@ fn name_of(file: &Path) -> &Path {
 fn labelled(loader: &Loader, files: &[PathBuf]) -> Result<Profile> {
     let mut sum = Profile::new(Default::default(), Merge::All);
     for file in files {
-        let (name, profile) = (name_of(file), loader.load(std::slice::from_ref(file), Pick::CarryOrTake)?);
-        let (columns, in_file) =
-            (profile.columns(), |error: Error| error.in_file(&name.display().to_string()));
+        let name = name_of(file);
+        let profile = loader.load(std::slice::from_ref(file), Pick::CarryOrTake)?;
+        let columns = profile.columns();
+        let in_file = |error: Error| error.in_file(&name.display().to_string());
         if profile.is_empty() {
             continue;
         } else if sum.is_empty() {

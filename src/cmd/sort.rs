@@ -58,7 +58,8 @@ Every column of weights is carried through, and the chosen one decides the order
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let profile = context.loader()?.load(&context.files()?, Pick::Carry)?;
+    let mut profile = context.loader()?.load(&context.files()?, Pick::Carry)?;
+    profile.finish_adding();
     let by_name = args.choice(&TIES) == Some("name");
     let pace = context.pace()?;
     let by_tree = |order| order::by_tree(&profile, order, pace);

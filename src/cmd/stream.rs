@@ -92,7 +92,8 @@ impl<F: Filter> Parser for Worker<F> {
     type Batch = Chunk;
 
     fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
-        let (mut skipped, mut candidate) = (Skipped::default(), 0);
+        let mut skipped = Skipped::default();
+        let mut candidate = 0;
         let lines = self.records.walk(block, &mut skipped, |line, record, start| {
             if candidate <= start {
                 candidate = start + self.filter.skip(&block[start..]);
@@ -165,7 +166,8 @@ where
         let columns =
             self.loader.plan.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?.columns;
         let columns = self.settle(&columns)?;
-        let (mut skipped, mut seen) = (Skipped::default(), 0);
+        let mut skipped = Skipped::default();
+        let mut seen = 0;
         let new_worker = || Worker {
             records: records.clone(),
             filter: (self.new_filter)(&columns),
@@ -195,7 +197,9 @@ where
         self.loader.import(input, format, &mut collector)?;
         let (profile, Sum) = collector.finish();
         let columns = self.settle(profile.columns())?;
-        let (mut filter, mut chunk, mut stack) = ((self.new_filter)(&columns), Chunk::default(), Vec::new());
+        let mut filter = (self.new_filter)(&columns);
+        let mut chunk = Chunk::default();
+        let mut stack = Vec::new();
         for row in profile.rows() {
             stack.clear();
             folded::push_stack(&profile, row, &mut stack);

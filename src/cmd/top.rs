@@ -108,7 +108,8 @@ struct Top<'a> {
 
 impl<'a> Top<'a> {
     fn write_frames(self, output: &mut Output, groups: &'a Groups, rows: &'a [GroupId]) -> Result<()> {
-        let (mut table, name) = (Table::new(rows), |&group: &GroupId| Cell::Name(groups.names.get(group)));
+        let mut table = Table::new(rows);
+        let name = |&group: &GroupId| Cell::Name(groups.names.get(group));
         if self.style.is_for_people() {
             self.add_costs(&mut table, |&group| Some(group)).column("frame", name);
         } else {
@@ -154,7 +155,9 @@ impl<'a> Top<'a> {
     {
         type Part = fn(Cost) -> Amount;
         type Show = fn(&Tally, Amount) -> Cell<'static>;
-        let (tally, own, total): (_, Part, Part) = (self.tally, |cost| cost.own, |cost| cost.total);
+        let tally = self.tally;
+        let own: Part = |cost| cost.own;
+        let total: Part = |cost| cost.total;
         let cell = move |part: Part, show: Show| {
             move |row: &R| group(row).map_or(Cell::Empty, |group| show(tally, part(tally.cost(group))))
         };

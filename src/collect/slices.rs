@@ -27,6 +27,7 @@ pub struct SlicedProfile {
 
 impl SlicedProfile {
     /// A profile that tells nothing of threads or times.
+    #[cfg(feature = "view")]
     pub fn unsliced(profile: Profile) -> Self {
         Slicer::new(0).finish(profile)
     }

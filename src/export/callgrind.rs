@@ -47,7 +47,8 @@ struct Graph {
 pub fn write(profile: &Profile, weights: &WholeWeights, mut out: impl Write) -> Result<()> {
     let graph = Graph::new(profile, weights);
     // Readers show the first event unless told otherwise.
-    let (chosen, width) = (weights.columns.chosen, weights.columns.count());
+    let chosen = weights.columns.chosen;
+    let width = weights.columns.count();
     let order: Vec<usize> = [chosen].into_iter().chain((0..width).filter(|&at| at != chosen)).collect();
     let mut printer = Printer {
         graph: &graph,
@@ -84,10 +85,12 @@ impl Graph {
         let lines = catalog.frames().map(|frame| FunctionLine::of(catalog, frame));
         let lines = lines.chain([FunctionLine::named(folded::NO_FRAME)]);
         let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
-        let (mut site_ids, mut pairs) = (AHashMap::<(FrameId, Option<u32>), u32>::new(), Interner::default());
+        let mut site_ids = AHashMap::<(FrameId, Option<u32>), u32>::new();
+        let mut pairs = Interner::default();
         let mut last_rows: Vec<Option<Row>> = Vec::new();
         for row in profile.rows() {
-            let (stack, values) = (profile.stacks.frames(row), weights.row(row));
+            let stack = profile.stacks.frames(row);
+            let values = weights.row(row);
             let calls = stack.windows(2).map(|call| (call[0], Some(places[call[1].index()].function)));
             for (frame, callee) in calls.chain([(stack.last().copied().unwrap_or(nameless), None)]) {
                 let site = *site_ids.entry((frame, callee)).or_insert_with(|| {
@@ -130,7 +133,8 @@ impl Printer<'_> {
         let mut header = format!("# callgrind format\nversion: 1\ncreator: {}\n", env!("CARGO_PKG_NAME"));
         header.extend(weights.remark().map(|remark| format!("desc: Scale: {remark}\n")));
         header += "positions: line\n";
-        let (mut events, mut taken) = ("events:".to_owned(), ahash::AHashSet::new());
+        let mut events = "events:".to_owned();
+        let mut taken = ahash::AHashSet::new();
         for &column in self.order {
             let (name, unit) = weights.name_and_unit(column);
             let mut event = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
@@ -145,7 +149,8 @@ impl Printer<'_> {
     }
 
     fn push_function(&mut self, file_key: &str, name_key: &str, function: u32) {
-        let (graph, key) = (self.graph, self.graph.functions.get(function));
+        let graph = self.graph;
+        let key = self.graph.functions.get(function);
         push_name(&mut self.text, file_key, key[1], &graph.files, &mut self.named_files);
         push_name(&mut self.text, name_key, key[0], &graph.names, &mut self.named_functions);
     }

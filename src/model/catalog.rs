@@ -180,6 +180,10 @@ impl Catalog {
         }
     }
 
+    pub(super) fn forget_hashes(&mut self) {
+        self.names.forget_hashes();
+    }
+
     pub fn add_thread(&mut self, thread: Thread) -> ThreadId {
         let name = thread.name.map(|name| self.texts.intern(name));
         self.threads.intern(StoredThread { name, pid: thread.pid, tid: thread.tid })

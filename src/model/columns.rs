@@ -39,7 +39,8 @@ impl Columns {
         let mut taken = ahash::AHashMap::<String, usize>::new();
         let mut names = Vec::new();
         for (name, unit) in columns {
-            let (name, unit) = (word(name.as_ref(), "weight"), word(unit.as_ref(), "count"));
+            let name = word(name.as_ref(), "weight");
+            let unit = word(unit.as_ref(), "count");
             let mut unique = format!("{name}/{unit}");
             while let Some(uses) = taken.get_mut(&unique) {
                 *uses += 1;
@@ -156,7 +157,8 @@ impl Columns {
         if self.count == earlier.count && (unnamed || self.names == earlier.names) {
             return Ok(());
         }
-        let (ours, theirs) = (self.describe(), earlier.describe());
+        let ours = self.describe();
+        let theirs = earlier.describe();
         Err(Error::new(format!("the columns do not agree: {ours} here, {theirs} before")).hint(
             "pick the same column of each file with --sample-index or --weight samples, or give --columns",
         ))

@@ -122,6 +122,11 @@ impl<T: NoUninit, I: Id> Interner<T, I> {
         I::from_index(self.len() - 1)
     }
 
+    /// Frees the table of hashes. [`Interner::intern`] then finds none of the slices so far.
+    pub fn forget_hashes(&mut self) {
+        self.table = HashTable::new();
+    }
+
     pub fn clear(&mut self) {
         self.arena.clear();
         self.bounds.truncate(1);

@@ -38,6 +38,12 @@ impl Profile {
         self.columns = columns;
     }
 
+    /// Frees the tables that find equal names and stacks, in a profile to which nothing more will be added.
+    pub fn finish_adding(&mut self) {
+        self.catalog.forget_hashes();
+        self.stacks.forget_hashes();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.stacks.len() == 0
     }

@@ -101,6 +101,10 @@ impl Stacks {
         self.width = from.len();
     }
 
+    pub(super) fn forget_hashes(&mut self) {
+        self.frames.forget_hashes();
+    }
+
     pub fn clear(&mut self) {
         self.frames.clear();
         self.weights.clear();

@@ -243,7 +243,8 @@ fn multiply_divide(a: u128, b: u128, divisor: u128) -> Option<(u128, u128)> {
         return Some((product / divisor, product % divisor));
     }
     // Long multiplication, a bit of `b` at a time, reducing as it goes.
-    let (mut quotient, mut remainder) = (0u128, 0u128);
+    let mut quotient = 0u128;
+    let mut remainder = 0u128;
     for bit in (0..u128::BITS).rev() {
         let taken = b >> bit & 1;
         let doubled = 2 * remainder;

@@ -72,7 +72,8 @@ fn line<'a, R>(
         line.extend(repeat_n(' ', padding - before + GAP));
     }
     let cell = cell(last);
-    let (indent, text) = (cell.indent(), cell.shown());
+    let indent = cell.indent();
+    let text = cell.shown();
     if text.is_empty() {
         return line.trim_end().to_owned() + "\n";
     }

@@ -151,6 +151,7 @@ fn code_span(text: &str) -> String {
     // A bar ends a cell even there, and renderers disagree on one that follows a backslash.
     let text = text.replace(r"\|", r"\x5c|").replace('|', r"\|");
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let pad = if longest_run > 0 { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }

@@ -83,11 +83,6 @@ impl<'a, R> Table<'a, R> {
         }
     }
 
-    /// The rows as a value among the fields of another table.
-    pub fn to_cell(&self) -> Cell<'a> {
-        Cell::List(self.rows.iter().map(|row| self.object(row)).collect())
-    }
-
     fn object(&self, row: &R) -> Cell<'a> {
         Cell::Object(self.columns.iter().map(|column| (column.title, (column.cell)(row))).collect())
     }

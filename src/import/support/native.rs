@@ -63,7 +63,9 @@ fn without_version(symbol: &[u8]) -> &[u8] {
 
 /// What follows the last blank outside brackets. An operator's own blanks and brackets do not count.
 fn without_return_type(name: &[u8]) -> &[u8] {
-    let (mut start, mut depth, mut previous) = (0, 0usize, b' ');
+    let mut start = 0;
+    let mut depth = 0usize;
+    let mut previous = b' ';
     for (at, &byte) in name.iter().enumerate() {
         match byte {
             b'o' if depth == 0 && b" :".contains(&previous) && is_operator(&name[at..]) => break,

@@ -1,4 +1,4 @@
-//! One thread's way through the tree: a stack of branches, each a stretch of one list of rows.
+//! One thread's way through the tree: a stack of branches, each a part of one list of rows.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -6,21 +6,29 @@ use std::ops::Range;
 use super::branch::{Branch, Order};
 use crate::model::{FrameId, Id, Profile, Row, Weight};
 
-/// A branch that is yet to be visited.
+/// A branch that is yet to be visited. A node may have millions of children, so its numbers have 32 bits.
+#[derive(Clone, Copy)]
 pub struct Pending {
     /// What [`key_of`] makes of its frame.
     key: u32,
-    depth: usize,
-    rows: Range<usize>,
+    depth: u32,
+    /// Where its rows start and end in the walker's list.
+    start: u32,
+    end: u32,
     total: Weight,
     /// How many frames from the root the rows are known to have in common.
-    shared: usize,
+    shared: u32,
 }
 
 impl Pending {
     /// The number of its rows.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.rows().len()
+    }
+
+    #[inline]
+    fn rows(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
     }
 }
 
@@ -58,9 +66,9 @@ pub struct Walker<'a> {
     keys: Vec<u32>,
     pending: Vec<Pending>,
     /// Where in `pending` a key was last put; stale unless that sibling has the key.
-    sibling_of_key: Vec<usize>,
+    sibling_of_key: Vec<u32>,
     /// The rows being split, while they move to their siblings.
-    placed: Vec<(Row, &'a [FrameId])>,
+    placed: Vec<Row>,
 }
 
 impl<'a> Walker<'a> {
@@ -91,10 +99,10 @@ impl<'a> Walker<'a> {
         self.rows.clear();
         self.stacks.clear();
         for branch in branches.iter().rev() {
-            let start = self.rows.len();
-            self.rows.extend_from_slice(&other.rows[branch.rows.clone()]);
-            self.stacks.extend_from_slice(&other.stacks[branch.rows.clone()]);
-            self.pending.push(Pending { rows: start..self.rows.len(), ..*branch });
+            let start = self.rows.len() as u32;
+            self.rows.extend_from_slice(&other.rows[branch.rows()]);
+            self.stacks.extend_from_slice(&other.stacks[branch.rows()]);
+            self.pending.push(Pending { start, end: self.rows.len() as u32, ..*branch });
         }
     }
 
@@ -104,15 +112,26 @@ impl<'a> Walker<'a> {
     }
 
     #[inline]
-    pub fn branch(&self, &Pending { key, depth, ref rows, total, .. }: &Pending) -> Branch<'_> {
-        Branch { profile: self.profile, frame: frame_of(key), depth, rows: &self.rows[rows.clone()], total }
+    pub fn branch(&self, pending: &Pending) -> Branch<'_> {
+        Branch {
+            profile: self.profile,
+            frame: frame_of(pending.key),
+            depth: pending.depth as usize,
+            rows: &self.rows[pending.rows()],
+            total: pending.total,
+        }
+    }
+
+    /// Gives back the memory of the branches that have been taken.
+    pub fn shrink(&mut self) {
+        self.pending.shrink_to_fit();
     }
 
     /// Makes the branch's children the next to be visited.
     #[inline]
-    pub fn enter(&mut self, Pending { key, depth, rows, total, shared }: Pending) {
-        if key > 0 {
-            self.split(rows, depth + 1, total, shared);
+    pub fn enter(&mut self, pending: Pending) {
+        if pending.key > 0 {
+            self.split(pending.rows(), pending.depth as usize + 1, pending.total, pending.shared as usize);
         }
     }
 
@@ -124,7 +143,14 @@ impl<'a> Walker<'a> {
             shared = depth + common_frames(leader, others, depth);
         }
         if depth < shared {
-            return self.pending.push(Pending { key: key_of(leader[depth]), depth, rows, total, shared });
+            return self.pending.push(Pending {
+                key: key_of(leader[depth]),
+                depth: depth as u32,
+                start: rows.start as u32,
+                end: rows.end as u32,
+                total,
+                shared: shared as u32,
+            });
         }
         // A loop of nothing but loads lets the processor wait for many of them at once.
         self.keys.clear();
@@ -134,43 +160,51 @@ impl<'a> Walker<'a> {
                 .map(|frames| frames.get(depth).map_or(0, |&frame| key_of(frame))),
         );
         let first = self.pending.len();
-        self.count_siblings(depth);
+        self.count_siblings(depth as u32);
         self.place_rows(rows, first);
         self.weigh_siblings(first, total);
         self.sort_siblings(first);
     }
 
     /// Queues a sibling for each key, with its number of rows, and turns each key into its sibling.
-    fn count_siblings(&mut self, depth: usize) {
+    fn count_siblings(&mut self, depth: u32) {
         let first = self.pending.len();
         for key in &mut self.keys {
-            let known = &mut self.sibling_of_key[*key as usize];
+            let mut known = self.sibling_of_key[*key as usize] as usize;
             let oldest = if self.order == Order::Input { self.pending.len().saturating_sub(1) } else { 0 };
-            if *known < first.max(oldest)
-                || self.pending.get(*known).is_none_or(|sibling| sibling.key != *key)
+            if known < first.max(oldest) || self.pending.get(known).is_none_or(|sibling| sibling.key != *key)
             {
-                *known = self.pending.len();
-                self.pending.push(Pending { key: *key, depth, rows: 0..0, total: Weight::ZERO, shared: 0 });
+                known = self.pending.len();
+                self.sibling_of_key[*key as usize] = known as u32;
+                self.pending.push(Pending {
+                    key: *key,
+                    depth,
+                    start: 0,
+                    end: 0,
+                    total: Weight::ZERO,
+                    shared: 0,
+                });
             }
-            self.pending[*known].rows.end += 1;
-            *key = (*known - first) as u32;
+            self.pending[known].end += 1;
+            *key = (known - first) as u32;
         }
     }
 
-    /// Gives each sibling its stretch of `rows`.
+    /// Gives each sibling its part of `rows`.
     fn place_rows(&mut self, rows: Range<usize>, first: usize) {
         let siblings = &mut self.pending[first..];
-        let mut start = rows.start;
+        let mut start = rows.start as u32;
         for sibling in siblings.iter_mut() {
-            let len = std::mem::replace(&mut sibling.rows, start..start).len();
-            start += len;
+            let count = sibling.end;
+            sibling.start = start;
+            sibling.end = start;
+            start += count;
         }
-        self.placed.clear();
-        self.placed.extend(rows.map(|at| (self.rows[at], self.stacks[at])));
-        for (&(row, frames), &sibling) in self.placed.iter().zip(&self.keys) {
-            let end = &mut siblings[sibling as usize].rows.end;
-            self.rows[*end] = row;
-            self.stacks[*end] = frames;
+        self.rows[rows].clone_into(&mut self.placed);
+        for (&row, &sibling) in self.placed.iter().zip(&self.keys) {
+            let end = &mut siblings[sibling as usize].end;
+            self.rows[*end as usize] = row;
+            self.stacks[*end as usize] = self.profile.stacks.frames(row);
             *end += 1;
         }
     }
@@ -178,9 +212,9 @@ impl<'a> Walker<'a> {
     /// The sibling with the most rows, often nearly all, gets what the others leave of `total`.
     fn weigh_siblings(&mut self, first: usize, mut total: Weight) {
         let siblings = &mut self.pending[first..];
-        let largest = (0..siblings.len()).max_by_key(|&at| siblings[at].rows.len()).unwrap_or(0);
+        let largest = (0..siblings.len()).max_by_key(|&at| siblings[at].len()).unwrap_or(0);
         for (_, sibling) in siblings.iter_mut().enumerate().filter(|&(at, _)| at != largest) {
-            sibling.total = self.rows[sibling.rows.clone()].iter().map(|&row| self.profile.weight(row)).sum();
+            sibling.total = self.rows[sibling.rows()].iter().map(|&row| self.profile.weight(row)).sum();
             total = total.minus(sibling.total);
         }
         siblings[largest].total = total;
@@ -192,9 +226,7 @@ impl<'a> Walker<'a> {
         let name = |sibling: &Pending| frame_of(sibling.key).map(|frame| profile.catalog.name(frame));
         match self.order {
             Order::Time | Order::Input => {}
-            Order::Heavy => {
-                siblings.sort_unstable_by_key(|sibling| (Reverse(sibling.total), sibling.rows.start))
-            }
+            Order::Heavy => siblings.sort_unstable_by_key(|sibling| (Reverse(sibling.total), sibling.start)),
             Order::HeavyByName => {
                 siblings.sort_unstable_by(|a, b| b.total.cmp(&a.total).then_with(|| name(a).cmp(&name(b))))
             }

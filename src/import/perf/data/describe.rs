@@ -54,7 +54,9 @@ fn utc(time: SystemTime) -> Option<String> {
     let mut day = seconds / 86_400;
     for (year, (month, days)) in months {
         if day < days {
-            let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+            let hour = seconds / 3600 % 24;
+            let minute = seconds / 60 % 60;
+            let second = seconds % 60;
             return Some(format!("{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{second:02}Z", day + 1));
         }
         day -= days;
