@@ -72,6 +72,7 @@ fn sample_takes_children_from_their_parents() {
     assert_eq!(run("collapse --thread disk --tid", SAMPLE).ok(), "disk writer-9/32;wait 10\n");
     assert!(run("collapse --lines --thread main-thread$", SAMPLE).ok().ends_with("\nmain:main.c:3 1\n"));
     assert_eq!(total(&run("collapse", SAMPLE.repeat(2)).ok()), 40);
+    assert_eq!(total(&run("collapse", &SAMPLE[..SAMPLE.find("Total").unwrap()]).ok()), 20);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::quantity::{NANOSECONDS, Notation, Quantity, ThreeDigits, Units, split_number, unit_symbol};
-use super::table::find_header;
+use super::table::{find_header, is_message};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
@@ -32,7 +32,7 @@ const BYTES: Units = &[
 ];
 
 fn is_header(line: &[u8]) -> bool {
-    line.contains_str("\tSymbol Name") && FIRST_TITLES.iter().any(|title| line.starts_with_str(title))
+    FIRST_TITLES.iter().any(|title| line.starts_with_str(title)) && line.contains_str("\tSymbol Name")
 }
 
 /// Which cells of a row hold what. The first is the weight with callees.
@@ -62,7 +62,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     while let Some((number, line)) = lines.next_line()? {
         if is_header(line) {
             layout = layout.or(Some(Layout::of(line)));
-        } else if let Some(layout) = layout.filter(|_| !line.is_empty()) {
+        } else if let Some(layout) = layout.filter(|_| !line.is_empty() && !is_message(line)) {
             let outcome = match &mut reader {
                 Some(reader) => reader.add(line, sink),
                 None => {
@@ -99,10 +99,12 @@ impl Reader {
         let symbol =
             split_number(row.trim_ascii_start(), ThreeDigits::Thousands).map(|(_, rest)| unit_symbol(rest));
         let is_in = |units: Units| units.iter().any(|(known, _)| Some(known.as_bytes()) == symbol);
-        let (units, measure) = match () {
-            () if is_in(CYCLES) => (CYCLES, ("cycles", "count")),
-            () if is_in(BYTES) => (BYTES, ("alloc_space", "bytes")),
-            () => (NANOSECONDS, ("time", "nanoseconds")),
+        let (units, measure) = if is_in(CYCLES) {
+            (CYCLES, ("cycles", "count"))
+        } else if is_in(BYTES) {
+            (BYTES, ("alloc_space", "bytes"))
+        } else {
+            (NANOSECONDS, ("time", "nanoseconds"))
         };
         let counts = layout.allocations.map(|_| ("alloc_objects", "count"));
         let mut columns = Columns::named([measure].into_iter().chain(counts));

@@ -38,22 +38,23 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut lines = Lines::new(input);
     let mut tree = IndentedTree::new(Figures::Inclusive);
     let mut pid = None;
-    // The last line that was read of a graph that has not ended.
-    let mut in_graph = None;
+    let mut is_in_graph = false;
+    // The number of the last line, if it belongs to a graph. An empty line ends a whole one.
+    let mut unclosed = None;
     while let Some((number, line)) = lines.next_line()? {
-        if in_graph.is_none() {
+        if !is_in_graph {
             pid = line.strip_prefix(OPENING).map_or(pid, process_id);
-            in_graph = (line == GRAPH).then_some(number);
+            is_in_graph = line == GRAPH;
         } else if line.first().is_some_and(u8::is_ascii_alphabetic) {
             // The summaries that follow repeat the counts.
             tree.finish(sink)?;
-            in_graph = None;
+            is_in_graph = false;
         } else if !line.is_empty() {
             add_row(line, pid, &mut tree, sink).map_err(|error| error.at_line(number).excerpt(line))?;
-            in_graph = Some(number);
         }
+        unclosed = (is_in_graph && !line.is_empty()).then_some(number);
     }
-    match in_graph {
+    match unclosed {
         Some(last) if !options.lenient => Err(Error::new("the report is cut off inside its call graph")
             .at_line(last)
             .hint("--lenient reads the rows that are there")),

@@ -8,6 +8,7 @@ use crate::io::{Input, Lines, lines};
 use crate::sys::text;
 
 const DELIMITERS: &[u8] = b",;\t|";
+const MAX_CELLS: usize = 1 << 14;
 /// How far into a file its header is looked for.
 const HEADER_REACH: usize = 4 << 10;
 
@@ -60,8 +61,11 @@ impl Cells {
         let outer_indent = blanks(line);
         let line = &line[outer_indent..];
         self.text.resize(self.text.len().max(line.len() + 1), 0);
-        self.ends.resize(self.ends.len().max(memchr::memchr_iter(self.delimiter, line).count() + 2), 0);
-        let (_, _, len, count) = self.parser.read_record(line, &mut self.text, &mut self.ends);
+        self.ends.resize(self.ends.len().max(line.len().min(MAX_CELLS) + 2), 0);
+        let (outcome, _, len, count) = self.parser.read_record(line, &mut self.text, &mut self.ends);
+        if outcome != ReadRecordResult::InputEmpty {
+            return Err(Error::new("this row holds a carriage return, or more cells than any table has"));
+        }
         let (outcome, _, _, last) =
             self.parser.read_record(b"\n", &mut self.text[len..], &mut self.ends[count..]);
         if outcome != ReadRecordResult::Record {
@@ -160,7 +164,7 @@ fn plain_title(title: &[u8]) -> Vec<u8> {
     title.replace(" ", "").to_ascii_lowercase()
 }
 
-/// Whether a line is progress that VTune printed around its report.
-fn is_message(line: &[u8]) -> bool {
-    line.starts_with(b"vtune: ") || line.starts_with(b"amplxe: ")
+/// Whether a line is progress that VTune printed around its report, or the fence around pasted Markdown.
+pub fn is_message(line: &[u8]) -> bool {
+    line.starts_with(b"vtune: ") || line.starts_with(b"amplxe: ") || line == b"```"
 }

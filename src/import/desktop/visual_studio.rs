@@ -11,7 +11,6 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Weight};
-use crate::sys::text;
 
 pub const FORMAT: Format = Format {
     name: "visual-studio",
@@ -88,7 +87,11 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
 fn depth_and_name(cells: &Cells, level: Option<usize>, name: usize) -> Result<(usize, &[u8])> {
     let name = cells.get(name);
     if let Some(level) = level {
-        let depth = text::number(cells.get(level), 10).and_then(|depth| usize::try_from(depth).ok());
+        let depth = Notation::COUNT
+            .read(cells.get(level))?
+            .value
+            .to_u64()
+            .and_then(|depth| usize::try_from(depth).ok());
         return Ok((depth.ok_or_else(|| Error::new("this row's level is no number"))?, name));
     }
     let depth = name.iter().take_while(|&&byte| byte == b'|').count();

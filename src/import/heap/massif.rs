@@ -1,5 +1,6 @@
 //! The output of Valgrind's massif: snapshots of the heap, of which that at the peak is read.
 
+use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::valgrind::parse_frame;
@@ -119,21 +120,18 @@ impl Snapshot {
     fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
         sink.begin(&Columns::named([("inuse_space", "bytes")]), Origin::Profiler)?;
         let needs = sink.needs();
+        let mut frames = AHashMap::new();
         let mut tree = IndentedTree::inverted(Figures::Inclusive);
         for (number, node) in (self.first_line..).zip(lines(&self.tree).filter_map(Node::parse)) {
             let frame = match node.label {
                 // The top node stands for the allocation functions.
                 _ if node.depth == 0 => None,
                 label if label.starts_with(b"in ") && label.contains_str(" below ") => {
-                    Some(Frame::named(BELOW_THRESHOLD))
+                    Some(sink.frame(Frame::named(BELOW_THRESHOLD)))
                 }
-                label => Some(parse_frame(label, needs)),
+                label => Some(*frames.entry(label).or_insert_with(|| sink.frame(parse_frame(label, needs)))),
             };
-            let row = Row {
-                depth: node.depth,
-                frame: frame.map(|frame| sink.frame(frame)),
-                weights: &[node.bytes.into()],
-            };
+            let row = Row { depth: node.depth, frame, weights: &[node.bytes.into()] };
             tree.add(row, sink).map_err(|error| error.at_line(number))?;
         }
         tree.finish(sink)

@@ -9,6 +9,8 @@ use crate::model::Nanoseconds;
 
 pub const MAGIC: &[u8] = b"FLR\0";
 const HEADER_LEN: usize = 68;
+/// Well above the 12 MiB at which the JVM starts a new chunk.
+const USUAL_SIZE: usize = 32 << 20;
 
 /// Where the header keeps each of its big-endian numbers.
 const MAJOR_VERSION: usize = 4;
@@ -95,6 +97,8 @@ impl Chunk {
             let place = self.file_offset;
             return Err(Error::new(format!("the JFR chunk at byte {place} is over the limit of 1 GiB")));
         }
+        // The header may lie, so room for more than a usual chunk is made only as its bytes come.
+        self.bytes.reserve_exact((size as usize).min(USUAL_SIZE));
         input.take(size - HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
         Ok(if (self.bytes.len() as u64) < size { self.cut() } else { Next::Chunk })
     }

@@ -47,10 +47,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// The offset in the chunk.
+    #[inline]
     pub fn position(&self) -> usize {
         self.at
     }
 
+    #[inline]
     pub fn remaining(&self) -> usize {
         self.bytes.len().saturating_sub(self.at)
     }
@@ -78,8 +80,28 @@ impl<'a> Cursor<'a> {
         Ok(taken)
     }
 
+    /// The next eight bytes, with the first as the lowest.
+    #[inline]
+    fn word(&self) -> Option<u64> {
+        self.bytes.get(self.at..)?.first_chunk().map(|word| u64::from_le_bytes(*word))
+    }
+
     #[inline]
     pub fn varint(&mut self) -> Result<u64> {
+        let Some(word) = self.word().filter(|word| !word & HIGH_BITS != 0) else {
+            return self.varint_by_bytes();
+        };
+        let last_bytes = !word & HIGH_BITS;
+        self.at += last_bytes.trailing_zeros() as usize / 8 + 1;
+        // Keep seven bits of each of the varint's bytes, and close the gaps between them in three steps.
+        let bits = word & (last_bytes ^ (last_bytes - 1)) & !HIGH_BITS;
+        let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+        let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
+        Ok(bits & 0x0fff_ffff | bits >> 32 << 28)
+    }
+
+    #[inline(never)]
+    fn varint_by_bytes(&mut self) -> Result<u64> {
         let mut value = 0;
         for place in 0..LONGEST_VARINT - 1 {
             let byte = self.byte()?;
@@ -99,20 +121,26 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes over varints, eight bytes at a time. Stack traces, the bulk of a chunk, are nothing else.
+    #[inline]
     pub fn skip_varints(&mut self, mut count: usize) -> Result<()> {
-        while count >= 8
-            && let Some(word) = self.bytes.get(self.at..).and_then(|rest| rest.first_chunk())
-        {
-            let last_bytes = !u64::from_le_bytes(*word) & HIGH_BITS;
-            if last_bytes == 0 {
-                self.take(LONGEST_VARINT)?;
+        while count > 0 {
+            let mut last_bytes = self.word().map_or(0, |word| !word & HIGH_BITS);
+            // The product adds the eight bytes up in the highest.
+            let whole = ((last_bytes >> 7).wrapping_mul(HIGH_BITS >> 7) >> 56) as usize;
+            if whole == 0 {
+                self.varint_by_bytes()?;
                 count -= 1;
-            } else {
+            } else if whole < count {
                 self.at += 8 - last_bytes.leading_zeros() as usize / 8;
-                count -= last_bytes.count_ones() as usize;
+                count -= whole;
+            } else {
+                // Forget all but the last of them, lowest first.
+                (1..count).for_each(|_| last_bytes &= last_bytes - 1);
+                self.at += last_bytes.trailing_zeros() as usize / 8 + 1;
+                break;
             }
         }
-        (0..count).try_for_each(|_| self.varint().map(drop))
+        Ok(())
     }
 
     /// Reads a string in any of its encodings as UTF-8.

@@ -58,6 +58,7 @@ struct Recording {
     columns: ColumnSet,
     has_kept_events: bool,
     pid: Option<i64>,
+    unknown_event: Option<Error>,
     waiting: Batch,
 }
 
@@ -81,6 +82,14 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             );
         }
     }
+    // The JDK's own reader passes over such events too.
+    match recording.unknown_event.take() {
+        Some(fault) if options.strict => return Err(fault),
+        Some(fault) => {
+            input.report().note(format!("{}; such events are skipped", fault.in_file(input.name()).brief()))
+        }
+        None => {}
+    }
     recording.finish(sink)
 }
 
@@ -88,8 +97,9 @@ impl Recording {
     fn add(&mut self, chunk: &Chunk, sink: &mut dyn SampleSink) -> Result<()> {
         let types = Types::read(chunk.metadata())?;
         let pools = Pools::read(chunk.records(), &types)?;
-        let survey = Survey::of(chunk.records(), &pools)?;
+        let mut survey = Survey::of(chunk.records(), &pools)?;
         self.pid = survey.pid.or(self.pid);
+        self.unknown_event = self.unknown_event.take().or(survey.unknown_event.take());
         if !self.has_begun {
             let Some(default) = survey.default_column() else { return Ok(()) };
             sink.begin(&columns(default), Origin::Profiler)?;

@@ -23,7 +23,7 @@ pub struct Stacks<'a> {
     stacks: AHashMap<Value, StackSpan>,
     /// The frames that only their method tells apart, as all do unless lines or kinds are needed.
     by_method: AHashMap<u64, FrameId>,
-    by_place: AHashMap<Place, FrameId>,
+    by_fields: AHashMap<[Value; 3], FrameId>,
 }
 
 /// Where a stack lies in [`Stacks::into_frames`].
@@ -31,14 +31,6 @@ pub struct Stacks<'a> {
 pub struct StackSpan {
     pub start: usize,
     pub end: usize,
-}
-
-/// A frame as a stack trace holds it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    method: Value,
-    line: Value,
-    frame_type: Value,
 }
 
 impl<'a> Stacks<'a> {
@@ -54,7 +46,7 @@ impl<'a> Stacks<'a> {
             frames: Vec::new(),
             stacks: AHashMap::new(),
             by_method: AHashMap::new(),
-            by_place: AHashMap::new(),
+            by_fields: AHashMap::new(),
         }
     }
 
@@ -95,23 +87,30 @@ impl<'a> Stacks<'a> {
     ) -> Result<()> {
         let Some(wanted) = &self.frame_fields else { return Ok(()) };
         let Some((depth, mut cursor)) = self.pools.array(array, wanted.of)? else { return Ok(()) };
-        let needs_place = self.needs.has(Facts::SOURCE | Facts::KIND);
+        let types = self.pools.types;
+        let ignored_varints =
+            types.varints_after_key(wanted).filter(|_| !self.needs.has(Facts::SOURCE | Facts::KIND));
         for _ in 0..depth {
-            let [method, line, frame_type] = self.pools.types.read_fields(wanted, &mut cursor)?;
-            let place = Place { method, line, frame_type };
-            let method_key = match method {
-                Value::Pooled { key, .. } if !needs_place => Some(key),
-                _ => None,
-            };
-            let known = method_key.map_or_else(|| self.by_place.get(&place), |key| self.by_method.get(&key));
-            if let Some(&frame) = known {
-                self.frames.push(frame);
-                continue;
-            }
-            let frame = self.declare(place, limit, sink)?;
-            match method_key {
-                Some(key) => self.by_method.insert(key, frame),
-                None => self.by_place.insert(place, frame),
+            let mut start = cursor;
+            let frame = if let Some(count) = ignored_varints {
+                let method = cursor.varint()?;
+                cursor.skip_varints(count)?;
+                match self.by_method.get(&method) {
+                    Some(&frame) => frame,
+                    None => {
+                        let frame = self.declare(types.read_fields(wanted, &mut start)?, limit, sink)?;
+                        *self.by_method.entry(method).or_insert(frame)
+                    }
+                }
+            } else {
+                let fields = types.read_fields(wanted, &mut cursor)?;
+                match self.by_fields.get(&fields) {
+                    Some(&frame) => frame,
+                    None => {
+                        let frame = self.declare(fields, limit, sink)?;
+                        *self.by_fields.entry(fields).or_insert(frame)
+                    }
+                }
             };
             self.frames.push(frame);
         }
@@ -121,15 +120,15 @@ impl<'a> Stacks<'a> {
     #[inline(never)]
     fn declare(
         &self,
-        place: Place,
+        [method, line, frame_type]: [Value; 3],
         limit: &mut ExpansionLimit,
         sink: &mut dyn SampleSink,
     ) -> Result<FrameId> {
-        let [class, name, descriptor] = self.pools.fields(place.method, self.method_fields.as_ref())?;
+        let [class, name, descriptor] = self.pools.fields(method, self.method_fields.as_ref())?;
         let class = self.internal_name(class)?;
         let name = self.pools.text(name)?;
         let descriptor = self.pools.text(descriptor)?;
-        let frame_type = self.pools.text(place.frame_type)?;
+        let frame_type = self.pools.text(frame_type)?;
         limit.spend(class.len() + name.len() + descriptor.len() + frame_type.len())?;
         let frame =
             Frame { kind: kind(&frame_type), inlined: frame_type == b"Inlined", ..Frame::named(&name) };
@@ -141,7 +140,7 @@ impl<'a> Stacks<'a> {
         let dotted = names::class_name(class);
         let file = names::source_file(class);
         // A method without lines has -1.
-        let line = place.line.number().filter(|&line| i32::try_from(line).is_ok_and(|line| line > 0));
+        let line = line.number().filter(|&line| i32::try_from(line).is_ok_and(|line| line > 0));
         Ok(sink.frame(Frame {
             function: &[&dotted[..], b".", &name].concat(),
             source: line.map(|line| Source { file: &file, line }),

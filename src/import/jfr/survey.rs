@@ -1,10 +1,10 @@
 //! A first look at a chunk's events: which kinds it has, and what they say of the recording as a whole.
 
-use super::cursor::Cursor;
+use super::cursor::{CHECKPOINT_RECORD, Cursor};
 use super::measures::{Column, ColumnSet, EVENT_KINDS, EXECUTION_SAMPLE, EventKind};
 use super::pools::Pools;
 use super::types::{TypeIndex, Value};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Id;
 
 pub struct Survey {
@@ -13,6 +13,8 @@ pub struct Survey {
     pub pid: Option<i64>,
     /// Whether the JVM's own sampler was on, even if it took no sample during this chunk.
     pub is_sampling: bool,
+    /// The fault of the first event whose type the chunk does not declare.
+    pub unknown_event: Option<Error>,
 }
 
 impl Survey {
@@ -23,12 +25,19 @@ impl Survey {
         let sampler = types.named(EXECUTION_SAMPLE);
         let mut has_events = vec![false; types.count()];
         let mut pid = None;
+        let mut unknown_event = None;
         let mut is_enabled = false;
         let mut has_period = false;
         while records.remaining() > 0 {
             let (id, mut fields) = records.record()?;
-            // The JDK's own reader passes over events of unknown types too.
-            let Some(of) = types.of_event(id) else { continue };
+            let Some(of) = types.of_event(id) else {
+                if id > CHECKPOINT_RECORD {
+                    unknown_event.get_or_insert_with(|| {
+                        fields.damaged(format!("an event is of the undeclared type {id}"))
+                    });
+                }
+                continue;
+            };
             has_events[of.index()] = true;
             if let Some(wanted) = information.as_ref().filter(|wanted| wanted.of == of) {
                 let [number] = types.read_fields(wanted, &mut fields)?;
@@ -48,6 +57,7 @@ impl Survey {
         Ok(Self {
             kinds: EVENT_KINDS.iter().filter(is_weighed).collect(),
             pid,
+            unknown_event,
             is_sampling: is_enabled && has_period,
         })
     }

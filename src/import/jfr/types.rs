@@ -169,6 +169,13 @@ impl Types {
         })
     }
 
+    /// If the first wanted field is a key that opens its value, and only varints follow it: how many do.
+    pub fn varints_after_key<const N: usize>(&self, wanted: &Wanted<N>) -> Option<usize> {
+        let ((first, place), others) = wanted.fields.split_first()?;
+        (self.types[wanted.of.index()].is_all_varints && first.is_pooled && *place == Some(0))
+            .then_some(others.len())
+    }
+
     /// Steps over a value, and returns its wanted fields in the order of their names.
     #[inline]
     pub fn read_fields<const N: usize>(&self, wanted: &Wanted<N>, cursor: &mut Cursor) -> Result<[Value; N]> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ahash::AHashMap;
 
 use super::expansion_limit::ExpansionLimit;
+use super::native;
 use crate::error::Result;
 use crate::import::options::Options;
 use crate::io::Report;
@@ -120,6 +121,7 @@ impl AddressMap {
             None => vec![Default::default()],
         };
         for function in &functions {
+            let symbol = function.name.as_deref().unwrap_or_default();
             let frame = Frame {
                 module: mapping.map_or(b"", |mapping| self.paths.get(mapping.path)),
                 address: Some(if self.needs.has(Facts::RAW) { address } else { offset }),
@@ -129,7 +131,7 @@ impl AddressMap {
                     .map(|source| Source { file: &source.file, line: source.line.into() }),
                 kind: FrameKind::Native,
                 inlined: function.inlined,
-                ..Frame::named(function.name.as_deref().unwrap_or_default())
+                ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { native::function(symbol) })
             };
             self.named.push(Named { is_allocator: is_allocator(&frame), frame: limit.frame(sink, frame)? });
         }

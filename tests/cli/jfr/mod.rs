@@ -149,11 +149,21 @@ fn a_cut_or_foreign_chunk_is_refused_with_its_place() {
     run("collapse", with_byte(9, 1)).fails(&["limit of 1 GiB"]);
     run("collapse", with_byte(71, 0x7f)).fails(&["damaged at byte 68"]);
     assert_eq!(total(&run("collapse", with_byte(64, 3)).warns(&["did not close"])), 3);
+    run("collapse", with_byte(72, 0x7f)).warns(&["undeclared type 127"]);
+    run("collapse --strict", with_byte(72, 0x7f)).fails(&["undeclared type 127"]);
     run("collapse", chunk(0).bytes()).fails(&["holds no samples"]);
 }
 
 proptest! {
     #![proptest_config(seeded(40))]
+
+    #[test]
+    fn numbers_of_every_length_are_read_and_skipped(number: u64, shift in 1..64u32, line: i64) {
+        let weight = (number >> shift).max(1);
+        let frame = format!("A f ()V {} Inlined", line >> shift);
+        let file = chunk(0).stack(3, false, &[frame.as_str(); 5]).event("jdk.ObjectAllocationSample", &[0, 3, 0, weight]);
+        prop_assert_eq!(run("collapse", file.bytes()).ok(), format!("A.f;A.f;A.f;A.f;A.f {weight}\n"));
+    }
 
     #[test]
     fn damage_ends_in_a_result_or_an_error(place: prop::sample::Index, byte: u8) {

@@ -53,7 +53,9 @@ impl Samples {
         let mut columns = Columns::named([(Columns::SAMPLES, "count"), measure]);
         columns.chosen = 0;
         columns.set_period(0, Weight::ONE);
-        columns.set_period(1, first_weight.into());
+        if weighed_by == Tag::Nanoseconds {
+            columns.set_period(1, first_weight.into());
+        }
         sink.begin(&columns, Origin::Profiler)?;
         let mut stack = Vec::new();
         for sample in self.order.take()? {

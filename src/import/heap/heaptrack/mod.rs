@@ -39,12 +39,14 @@ fn claims(head: &[u8]) -> bool {
 /// Exactly `N` hexadecimal numbers, each after a blank.
 #[inline]
 fn numbers<const N: usize>(text: &[u8]) -> Option<[u64; N]> {
-    let mut words = text.strip_prefix(b" ")?.splitn(N, |&byte| byte == b' ');
     let mut numbers = [0; N];
+    let mut rest = text;
     for number in &mut numbers {
-        *number = text::number(words.next()?, 16)?;
+        rest = rest.strip_prefix(b" ")?;
+        let len = rest.iter().position(|&byte| byte == b' ').unwrap_or(rest.len());
+        *number = text::number(rest.split_off(..len)?, 16)?;
     }
-    Some(numbers)
+    rest.is_empty().then_some(numbers)
 }
 
 struct Reader<'a> {
@@ -148,7 +150,7 @@ impl Reader<'_> {
     }
 
     fn finish(mut self) -> Result<()> {
-        for (trace, weights) in std::mem::take(&mut self.usage).by_trace().into_iter().enumerate() {
+        for (trace, weights) in std::mem::take(&mut self.usage).by_trace() {
             let unreported = if self.is_in_order { weights.without_allocations() } else { weights };
             if unreported != Weights::default() {
                 self.report(trace, unreported)?;

@@ -1,5 +1,7 @@
 //! Following allocations and frees, to learn in one pass what leaked and what was in use at the peak.
 
+use std::collections::BTreeMap;
+
 use crate::model::Weight;
 
 pub const COLUMNS: [(&str, &str); 5] = [
@@ -43,35 +45,33 @@ impl Weights {
     }
 }
 
-/// A size together with a trace. The log refers to an allocation by its kind.
-#[derive(Clone, Copy)]
+/// A size together with a trace, and the counts of such allocations. The log refers to an allocation by its kind.
+#[derive(Clone, Copy, Default)]
 struct Kind {
     size: u64,
     trace: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-struct TraceUsage {
-    weights: Weights,
-    /// The number of the peak that `weights.peak_bytes` belongs to.
+    allocated: u64,
+    temporary: u64,
+    live: u64,
+    live_at_peak: u64,
+    /// The number of the peak that `live_at_peak` belongs to.
     peak: u64,
 }
 
-impl TraceUsage {
+impl Kind {
     /// Catches up with the latest peak. Call it before any change: what is live then was live at that peak.
-    fn at_peak(&mut self, latest: u64) -> &mut Weights {
+    #[inline]
+    fn note_peak(&mut self, latest: u64) {
         if self.peak != latest {
             self.peak = latest;
-            self.weights.peak_bytes = self.weights.live_bytes;
+            self.live_at_peak = self.live;
         }
-        &mut self.weights
     }
 }
 
 #[derive(Default)]
 pub struct Usage {
     kinds: Vec<Kind>,
-    traces: Vec<TraceUsage>,
     live_bytes: u128,
     peak_bytes: u128,
     /// How often the heap has reached a new peak.
@@ -81,41 +81,49 @@ pub struct Usage {
 
 impl Usage {
     pub fn define(&mut self, size: u64, trace: usize) {
-        self.kinds.push(Kind { size, trace });
-        if self.traces.len() <= trace {
-            self.traces.resize(trace + 1, TraceUsage::default());
-        }
+        self.kinds.push(Kind { size, trace, ..Kind::default() });
     }
 
     /// Returns the trace and the size, unless the kind is not defined.
     #[inline]
-    pub fn allocate(&mut self, kind: u64) -> Option<(usize, u64)> {
-        let Kind { size, trace } = *self.kinds.get(usize::try_from(kind).ok()?)?;
-        let weights = self.traces[trace].at_peak(self.peaks);
-        weights.objects += 1;
-        weights.bytes += u128::from(size);
-        weights.live_bytes += u128::from(size);
-        self.live_bytes += u128::from(size);
+    pub fn allocate(&mut self, number: u64) -> Option<(usize, u64)> {
+        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
+        kind.note_peak(self.peaks);
+        kind.allocated += 1;
+        kind.live += 1;
+        self.live_bytes += u128::from(kind.size);
         if self.live_bytes > self.peak_bytes {
             self.peak_bytes = self.live_bytes;
             self.peaks += 1;
         }
-        self.last_allocated = Some(kind);
-        Some((trace, size))
+        self.last_allocated = Some(number);
+        Some((kind.trace, kind.size))
     }
 
-    /// `None` if the kind is not defined, or its trace holds no such allocation.
+    /// `None` if the kind is not defined, or none of it is live.
     #[inline]
-    pub fn free(&mut self, kind: u64) -> Option<()> {
-        let Kind { size, trace } = *self.kinds.get(usize::try_from(kind).ok()?)?;
-        let weights = self.traces[trace].at_peak(self.peaks);
-        weights.live_bytes = weights.live_bytes.checked_sub(size.into())?;
-        weights.temporary += u64::from(self.last_allocated.take() == Some(kind));
-        self.live_bytes -= u128::from(size);
+    pub fn free(&mut self, number: u64) -> Option<()> {
+        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
+        kind.note_peak(self.peaks);
+        kind.live = kind.live.checked_sub(1)?;
+        kind.temporary += u64::from(self.last_allocated.take() == Some(number));
+        self.live_bytes -= u128::from(kind.size);
         Some(())
     }
 
-    pub fn by_trace(self) -> Vec<Weights> {
-        self.traces.into_iter().map(|mut usage| *usage.at_peak(self.peaks)).collect()
+    /// The traces that have a kind, in order, each with its sums.
+    pub fn by_trace(self) -> BTreeMap<usize, Weights> {
+        let mut traces = BTreeMap::<usize, Weights>::new();
+        for mut kind in self.kinds {
+            kind.note_peak(self.peaks);
+            let bytes = |count: u64| u128::from(count) * u128::from(kind.size);
+            let sums = traces.entry(kind.trace).or_default();
+            sums.objects += kind.allocated;
+            sums.temporary += kind.temporary;
+            sums.bytes += bytes(kind.allocated);
+            sums.live_bytes += bytes(kind.live);
+            sums.peak_bytes += bytes(kind.live_at_peak);
+        }
+        traces
     }
 }
