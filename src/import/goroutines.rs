@@ -72,7 +72,8 @@ impl Goroutines {
 
     /// Whether the pending line is a call or a place, or the start of one. Those have no blank before any arguments.
     fn may_be_call(&self) -> bool {
-        !self.call.iter().take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
+        const OPENING_BYTES: usize = 256;
+        !self.call.iter().take(OPENING_BYTES).take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
             && !is_message(&self.call)
     }
 
@@ -88,6 +89,12 @@ impl Dialect for Goroutines {
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
+        if !text.is_ascii()
+            && text.contains_str("\u{a0}")
+            && (self.block != Block::None || text.starts_with(b"goroutine"))
+        {
+            return Err(native::no_break_spaces(number, line));
+        }
         if self.pending.is_some()
             && self.block != Block::None
             && let Some(source) = place(text)

@@ -115,6 +115,18 @@ fn counts_add_up_to_the_total_in_the_first_line() {
 }
 
 #[test]
+fn a_first_line_alone_is_no_folded_stack() {
+    run("collapse", "goroutine profile: total 7\n").fails(&["cut off"]);
+    assert_eq!(fold("", "load profile: total 7\nmain 2\n"), "load profile: total 7\nmain 2\n");
+    assert_eq!(fold("--sample-index files", "files profile: total 7\n7 @ 0x40\n"), "[unknown 0x40] 7\n");
+}
+
+#[test]
+fn no_break_spaces_among_goroutines_are_refused() {
+    run("collapse", PANIC.replace("created by", "created\u{a0}by")).fails(&[":16:", "no-break"]);
+}
+
+#[test]
 fn a_sampled_heap_is_scaled_up() {
     // 1000 / (1 - e^-1) and 1000 / (1 - e^-0.5), rounded down.
     assert_eq!(fold("--lines", HEAP), "main.main:/my app/a.go:8;main.grow:/my app/a.go:35 1581\n");

@@ -7,7 +7,7 @@ mod weights;
 use bstr::ByteSlice;
 
 use self::weights::{Heading, Numbers};
-use super::format::Format;
+use super::format::{Format, Kind};
 use super::options::Options;
 use super::support::dump::first_word;
 use super::support::frame_cache::FrameCache;
@@ -15,6 +15,7 @@ use super::support::locations::{Location, STYLE};
 use super::support::tolerance::Tolerance;
 use super::support::{go_labels, native};
 use crate::error::{Error, Result};
+use crate::folded::is_record;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Source};
 use crate::sys::text;
@@ -27,6 +28,7 @@ pub const FORMAT: Format = Format {
     measures: "those of the same profile in pprof's format",
     provides: Facts::all_of(&[Facts::LABELS, Facts::SOURCE]),
     style: STYLE,
+    kind: Kind::TextLikeFolded,
     claims,
     read,
     ..Format::TEXT
@@ -36,8 +38,16 @@ const CUT_OFF: &str = "the Go profile is cut off or damaged";
 
 fn claims(head: &[u8]) -> bool {
     // A captured terminal or an HTTP response has some lines before the profile.
-    const OPENING_LINES: usize = 20;
-    lines(head).take(OPENING_LINES).any(|line| Heading::parse(line.trim_ascii_start()).is_some())
+    const OPENING_BYTES: usize = 1024;
+    let opening = &head[..head.len().min(OPENING_BYTES)];
+    let mut lines = lines(opening).map(<[u8]>::trim_ascii_start);
+    match lines.find_map(Heading::parse) {
+        // This heading reads as folded text, so it takes one of Go's own names or a record to tell.
+        Some(Heading::Counts { name, .. }) if name != b"goroutine" && name != b"threadcreate" => {
+            lines.next().is_some_and(|line| line.contains_str(" @ 0x") && !is_record(line))
+        }
+        heading => heading.is_some(),
+    }
 }
 
 struct Record {

@@ -25,7 +25,9 @@ impl Heading {
         if matches!(line, b"--- mutex:" | b"--- contention:") {
             return Some(Self::Contention { cycles_per_second: None, period: 1 });
         }
-        let (name, rest) = line.split_once_str(" profile: ")?;
+        // Every folded file is asked too, and most of its lines end here.
+        let (name, rest) = line.split_at(memchr::memchr(b' ', line)?);
+        let rest = rest.strip_prefix(b" profile: ")?;
         if let Some(total) = rest.strip_prefix(b"total ") {
             return Some(Self::Counts { name: name.to_vec(), total: text::number(total, 10)? });
         }

@@ -38,8 +38,13 @@ pub fn check_blanks(number: u64, line: &[u8]) -> Result<()> {
     if opening.starts_with(b"\"") || !opening.contains_str("\u{a0}") {
         return Ok(());
     }
+    Err(no_break_spaces(number, line))
+}
+
+/// The error for a line that has no-break spaces in place of blanks.
+pub fn no_break_spaces(number: u64, line: &[u8]) -> Error {
     let error = Error::new("this line has no-break spaces, as text copied from a web page does");
-    Err(error.at_line(number).excerpt(line).hint(r"make them blanks with sed 's/\xc2\xa0/ /g'"))
+    error.at_line(number).excerpt(line).hint(r"make them blanks with sed 's/\xc2\xa0/ /g'")
 }
 
 /// A symbol without what only a symbol table adds: version, clone note, arguments and return type.
