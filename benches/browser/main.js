@@ -40,7 +40,15 @@ function prepare(profile, folder) {
     const file = write(`profile.${format}`, "flame");
     const didBoth = "/^Matched [1-9].*Zoomed/.test(document.querySelector('#status').textContent)";
     const isOpen = "document.querySelector('.graph .frames rect') !== null";
-    return { name: `our ${format}`, file, url: pathToFileURL(file).href, isOpen, frame: widestFrame, clicks: 1, didBoth };
+    return {
+      name: `our ${format}`,
+      file,
+      url: pathToFileURL(file).href,
+      isOpen,
+      frame: widestFrame,
+      clicks: 1,
+      didBoth,
+    };
   });
   // This is how speedscope's own command opens a file. Its own format is the one that it reads fastest.
   const file = write("profile.json", "to-json", "--format", "speedscope");
@@ -71,7 +79,8 @@ function widestFrame(page) {
 }
 
 /** An expression for a promise of the page's clock after two more frames. */
-const DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))";
+const DRAWN =
+  "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))";
 
 /**
  * @param {Page} page
@@ -80,7 +89,9 @@ const DRAWN = "new Promise((done) => requestAnimationFrame(() => requestAnimatio
  */
 async function timeInput(page, type, act) {
   const clock = `async () => { const start = performance.now(); done(await ${DRAWN} - start); }`;
-  await page.evaluate(`void (window.timed = new Promise((done) => addEventListener("${type}", ${clock}, { capture: true, once: true })))`);
+  await page.evaluate(
+    `void (window.timed = new Promise((done) => addEventListener("${type}", ${clock}, { capture: true, once: true })))`,
+  );
   await act();
   return Number(await page.evaluate("window.timed"));
 }
@@ -142,7 +153,9 @@ try {
       runs.push(await measure(page, viewer, pattern));
       await page.close();
     }
-    const cells = runs[0].map((_, at) => `${median(runs.map((run) => run[at].wall))} ms (${median(runs.map((run) => run[at].cpu))})`);
+    const cells = runs[0].map(
+      (_, at) => `${median(runs.map((run) => run[at].wall))} ms (${median(runs.map((run) => run[at].cpu))})`,
+    );
     console.log(`| ${viewer.name} | ${(statSync(viewer.file).size / 1e6).toFixed(2)} MB | ${cells.join(" | ")} |`);
   }
 } finally {

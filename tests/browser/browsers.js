@@ -36,7 +36,11 @@ export function launch(name, chromiumFlags = []) {
       "network.captive-portal-service.enabled": false,
       "network.connectivity-service.enabled": false,
     };
-    return puppeteer.launch({ browser: "firefox", executablePath: findProgram("firefox-esr", "firefox"), extraPrefsFirefox });
+    return puppeteer.launch({
+      browser: "firefox",
+      executablePath: findProgram("firefox-esr", "firefox"),
+      extraPrefsFirefox,
+    });
   }
   assert.equal(name, "chromium");
   const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"];

@@ -15,7 +15,8 @@ const binary = stackutils("debug");
 const folder = mkdtempSync(path.join(tmpdir(), "stack-flame-"));
 const tools = path.join(folder, "bin");
 mkdirSync(tools);
-for (const tool of ["collapse", "diff", "edit", "grep", "merge"]) symlinkSync(binary, path.join(tools, `stack-${tool}`));
+for (const tool of ["collapse", "diff", "edit", "grep", "merge"])
+  symlinkSync(binary, path.join(tools, `stack-${tool}`));
 let files = 0;
 
 const browserName = process.env.TEST_BROWSER ?? "chromium";
@@ -104,7 +105,9 @@ export class Tab {
    * @param {string} selector
    */
   texts(selector) {
-    return this.page.$$eval(selector, (found) => found.filter((each) => each.checkVisibility()).map((each) => each.textContent ?? ""));
+    return this.page.$$eval(selector, (found) =>
+      found.filter((each) => each.checkVisibility()).map((each) => each.textContent ?? ""),
+    );
   }
 
   /** @param {string} selector */
@@ -132,7 +135,14 @@ export class Tab {
    */
   rows(table = "#functions") {
     return this.page.$$eval(`${table} .row:not(.head)`, (rows) =>
-      rows.map((row) => [...row.children].map((cell) => [...cell.childNodes].map((part) => part.textContent).join(" ").trim())),
+      rows.map((row) =>
+        [...row.children].map((cell) =>
+          [...cell.childNodes]
+            .map((part) => part.textContent)
+            .join(" ")
+            .trim(),
+        ),
+      ),
     );
   }
 
@@ -143,12 +153,18 @@ export class Tab {
   async box(label, graph = "main") {
     const index = (await this.labels(graph)).indexOf(label);
     assert.notEqual(index, -1, `no frame is labelled ${label}`);
-    return this.page.$$eval(`#${graph} .labels svg`, (found, at) => {
-      const viewport = found[at];
-      const origin = viewport.ownerSVGElement?.getBoundingClientRect() ?? new DOMRect();
-      const [x, y, width, height] = [viewport.x, viewport.y, viewport.width, viewport.height].map((length) => length.baseVal.value);
-      return { x: origin.x + x, y: origin.y + y, width: Math.round(width), height };
-    }, index);
+    return this.page.$$eval(
+      `#${graph} .labels svg`,
+      (found, at) => {
+        const viewport = found[at];
+        const origin = viewport.ownerSVGElement?.getBoundingClientRect() ?? new DOMRect();
+        const [x, y, width, height] = [viewport.x, viewport.y, viewport.width, viewport.height].map(
+          (length) => length.baseVal.value,
+        );
+        return { x: origin.x + x, y: origin.y + y, width: Math.round(width), height };
+      },
+      index,
+    );
   }
 
   /**
@@ -171,11 +187,15 @@ export class Tab {
    * @param {string} text
    */
   fill(selector, text) {
-    return this.page.$eval(selector, (field, value) => {
-      Object.assign(field, { value });
-      /** @type {HTMLElement} */ (field).focus();
-      for (const type of ["input", "change"]) field.dispatchEvent(new Event(type));
-    }, text);
+    return this.page.$eval(
+      selector,
+      (field, value) => {
+        Object.assign(field, { value });
+        /** @type {HTMLElement} */ (field).focus();
+        for (const type of ["input", "change"]) field.dispatchEvent(new Event(type));
+      },
+      text,
+    );
   }
 
   /**
@@ -193,10 +213,13 @@ export class Tab {
 
   /** Presses the browser's Back button. */
   back() {
-    return this.page.evaluate(() => new Promise((done) => {
-      window.addEventListener("hashchange", () => done(undefined), { once: true });
-      history.back();
-    }));
+    return this.page.evaluate(
+      () =>
+        new Promise((done) => {
+          window.addEventListener("hashchange", () => done(undefined), { once: true });
+          history.back();
+        }),
+    );
   }
 
   /**

@@ -1,6 +1,6 @@
 //! The style sheets and the script's modules, made ready to embed with no build step.
 //!
-//! They are read line by line, so an `import` stays on one line and a comment on lines of its own.
+//! They are read line by line, so an `import` stays on one line.
 
 use super::colour::Background;
 use super::settings::Settings;
@@ -43,6 +43,7 @@ const SHARED: Assets = Assets {
         "graph/scene",
         "graph/draw",
         "graph/card",
+        "graph/viewport",
         "graph/graph",
         "graph/controls",
     ],
@@ -126,6 +127,9 @@ fn exported_name(line: &str) -> Option<&str> {
 
 /// The lines of a source file without their indentation, less those that hold only a comment.
 fn code_lines(source: &str) -> impl Iterator<Item = &str> {
-    let is_comment = |line: &str| ["//", "/*", "*"].iter().any(|opening| line.starts_with(opening));
+    let is_comment = |line: &str| {
+        let has_code_after = line.rsplit_once("*/").is_some_and(|(_, rest)| !rest.is_empty());
+        line.starts_with("//") || (line.starts_with("/*") || line.starts_with('*')) && !has_code_after
+    };
     source.lines().map(str::trim_ascii).filter(move |line| !line.is_empty() && !is_comment(line))
 }

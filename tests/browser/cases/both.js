@@ -6,8 +6,21 @@ import { PLAIN, tangled } from "../inputs.js";
 import { CHROMIUM_ONLY, Tab, draw, run } from "../support.js";
 
 const PATTERNS = [
-  "^free$", "Malloc|free", "(?i)malloc\\d$", "\\bpush\\b", "^[[:upper:]]\\w+[1-3]{2}$", "解.\\d?$", "^\\w-x", "Vec<T>",
-  "^[a-z&&[^f]]+_", "f\\(int\\)1*$", "(?:re|ge)(ad|t)_?2{1,2}\\z", "\\p{Lu}\\D+7", "x\\B", "^[^\\d]+$", "\\x66r(e){2,}3",
+  "^free$",
+  "Malloc|free",
+  "(?i)malloc\\d$",
+  "\\bpush\\b",
+  "^[[:upper:]]\\w+[1-3]{2}$",
+  "解.\\d?$",
+  "^\\w-x",
+  "Vec<T>",
+  "^[a-z&&[^f]]+_",
+  "f\\(int\\)1*$",
+  "(?:re|ge)(ad|t)_?2{1,2}\\z",
+  "\\p{Lu}\\D+7",
+  "x\\B",
+  "^[^\\d]+$",
+  "\\x66r(e){2,}3",
 ];
 
 /** Runs in the page: the lowest contrast of any label against its frame. */
@@ -18,7 +31,9 @@ function lowestContrast() {
     const [red, green, blue] = channels.map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4));
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   };
-  const [rects, texts] = ["#main .frames rect", "#main .labels text"].map((kind) => [...document.querySelectorAll(kind)]);
+  const [rects, texts] = ["#main .frames rect", "#main .labels text"].map((kind) => [
+    ...document.querySelectorAll(kind),
+  ]);
   const ratios = rects.map((rect, index) => luminance(rect) / luminance(texts[index]));
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }
@@ -64,7 +79,11 @@ for (const format of ["svg", "html"]) {
       const tab = await Tab.open(t, draw(format, input, "--countname", "ticks"));
       for (const pattern of PATTERNS) {
         const [weight, , share] = run(["grep", "-c", "-e", pattern], input).trim().split(" ");
-        assert.equal((await tab.search(pattern)).split(" · ")[0], `Matched ${Number(weight).toLocaleString("en-US")} ticks, ${share}`, pattern);
+        assert.equal(
+          (await tab.search(pattern)).split(" · ")[0],
+          `Matched ${Number(weight).toLocaleString("en-US")} ticks, ${share}`,
+          pattern,
+        );
       }
     });
 
@@ -95,7 +114,10 @@ for (const format of ["svg", "html"]) {
     test("a link keeps the zoom and the search, and opens with its frame in view", async (t) => {
       const url = draw(format, `${Array.from({ length: 300 }, (_, at) => `f${at}`).join(";")} 1\nother 1\n`);
       const tab = await Tab.open(t, `${url}#zoom=main-200&search=${encodeURIComponent("^f250$|#& +")}`);
-      assert.match(await tab.status(), /^Matched 1 samples, 50.00% .* Zoomed to 1 samples, 50.00% · 100.00% of it matches$/);
+      assert.match(
+        await tab.status(),
+        /^Matched 1 samples, 50.00% .* Zoomed to 1 samples, 50.00% · 100.00% of it matches$/,
+      );
       await tab.point("click", "f205");
       const copy = await Tab.open(t, await tab.url());
       await copy.point("move", "f205");
@@ -140,7 +162,14 @@ for (const format of ["svg", "html"]) {
     test("in a reversed graph the leaves have self weight, and their callers none", async (t) => {
       const tab = await Tab.open(t, draw(format, PLAIN, "--reverse", "--nametype", "Step:"));
       await tab.point("move", "read");
-      assert.deepEqual(await tab.card(), ["Step: ", "read", "total", "50 samples, 50.00%", "self", "50 samples, 50.00%"]);
+      assert.deepEqual(await tab.card(), [
+        "Step: ",
+        "read",
+        "total",
+        "50 samples, 50.00%",
+        "self",
+        "50 samples, 50.00%",
+      ]);
       await tab.point("move", "render");
       assert.equal((await tab.card()).length, 4);
     });
@@ -185,7 +214,9 @@ for (const format of ["svg", "html"]) {
     for (const scheme of ["light", "dark"]) {
       test(`labels are legible on every colour in the ${scheme} scheme`, CHROMIUM_ONLY, async (t) => {
         const names = Array.from({ length: 11 }, (_, at) => `p${at}::f;f${at}_[${"kjiw"[at % 4]}]`);
-        const plain = ["hot", "blue", "package"].map((palette) => draw(format, `${names.join(";")};-- 1\n`, "--colors", palette));
+        const plain = ["hot", "blue", "package"].map((palette) =>
+          draw(format, `${names.join(";")};-- 1\n`, "--colors", palette),
+        );
         const everyStep = Array.from({ length: 13 }, (_, at) => `f${at} 100 ${70 + 5 * at}\n`).join("");
         for (const url of [...plain, draw(format, everyStep)]) {
           const { page } = await Tab.open(t, `${url}#search=f3&function=p1::f`, { scheme });

@@ -39,11 +39,20 @@ describe("the page", () => {
     const expected = lines.map((line) => columns.map((at) => line.split("\t")[at]));
     const tab = await Tab.open(t, draw("html", input), { width: 1900 });
     for (const column of [1, 2]) {
-      const rows = (await tab.rows()).map(([name, ...cells]) => [name, ...cells.map((cell) => cell.split(" ")[0].replaceAll(",", ""))]);
+      const rows = (await tab.rows()).map(([name, ...cells]) => [
+        name,
+        ...cells.map((cell) => cell.split(" ")[0].replaceAll(",", "")),
+      ]);
       const greatest = expected.map((row) => Number(row[column])).sort((a, b) => b - a);
       assert.ok(rows.length > 20);
-      assert.deepEqual(rows.map((row) => Number(row[column])), greatest.slice(0, rows.length));
-      assert.deepEqual(rows, rows.map(([name]) => expected.find((row) => row[0] === name)));
+      assert.deepEqual(
+        rows.map((row) => Number(row[column])),
+        greatest.slice(0, rows.length),
+      );
+      assert.deepEqual(
+        rows,
+        rows.map(([name]) => expected.find((row) => row[0] === name)),
+      );
       await tab.page.click(".head .total button");
     }
   });
@@ -72,8 +81,14 @@ describe("the page", () => {
     const recursive = await Tab.open(t, `${draw("html", "f;g;f 3\nf 1\n")}#function=f`);
     assert.equal(await recursive.text("#sandwich .facts"), "total 4 samples, 100.00% · self 4 samples, 100.00%");
 
-    const lined = await Tab.open(t, `${draw("html", "f:src/a.c:3 1\nf:src/a.c:9;g 2\nf:src/a.c:9 1\n")}#function=f:src/a.c:3`);
-    assert.deepEqual(await lined.rows("#lines"), [["a.c:9", "1 25.00%", "3 75.00%"], ["a.c:3", "1 25.00%", "1 25.00%"]]);
+    const lined = await Tab.open(
+      t,
+      `${draw("html", "f:src/a.c:3 1\nf:src/a.c:9;g 2\nf:src/a.c:9 1\n")}#function=f:src/a.c:3`,
+    );
+    assert.deepEqual(await lined.rows("#lines"), [
+      ["a.c:9", "1 25.00%", "3 75.00%"],
+      ["a.c:3", "1 25.00%", "1 25.00%"],
+    ]);
   });
 
   test("focus, hide and zoom narrow the views as the copied command does", async (t) => {
@@ -102,7 +117,13 @@ describe("the page", () => {
     await tab.page.mouse.move(map.x + (map.width * 3.5) / 8, map.y + map.height * 0.98);
     await tab.page.mouse.up();
     assert.match(await tab.url(), /#during=2.5..4$/);
-    assert.deepEqual((await tab.rows()).slice(0, 2).map((row) => row.slice(0, 2)), [["draw", "1.5 s 75.00%"], ["read", "500 ms 25.00%"]]);
+    assert.deepEqual(
+      (await tab.rows()).slice(0, 2).map((row) => row.slice(0, 2)),
+      [
+        ["draw", "1.5 s 75.00%"],
+        ["read", "500 ms 25.00%"],
+      ],
+    );
     assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 500000000", "ui;start;draw 1500000000"]);
 
     await tab.fill("#measure", "samples");
@@ -139,7 +160,12 @@ describe("the page", () => {
 
   test("a diff lists what grew, shrank, appeared and vanished, and is drawn from either side", async (t) => {
     const tab = await Tab.open(t, draw("html", `${DIFF}main;less 9 4\nmain;fresh 0 3\n`));
-    const expected = { grew: ["keep", "slow", "fast"], shrank: ["less"], appeared: ["fresh"], vanished: ["inner", "old"] };
+    const expected = {
+      grew: ["keep", "slow", "fast"],
+      shrank: ["less"],
+      appeared: ["fresh"],
+      vanished: ["inner", "old"],
+    };
     for (const [kind, names] of Object.entries(expected)) {
       await tab.page.click(`#show [value=${kind}]`);
       assert.deepEqual(await listedNames(tab), names);
@@ -152,7 +178,10 @@ describe("the page", () => {
   });
 
   test("a diff names a function whose growth is spread over many stacks", async (t) => {
-    const lines = Array.from({ length: 40 }, (_, at) => `main;task${at} 200 200\nmain;task${at};escape 10 19\n`);
+    const lines = Array.from(
+      { length: 40 },
+      (_, at) => `main;task${at} ${200 + at} ${200 + at}\nmain;task${at};escape 10 19\n`,
+    );
     const tab = await Tab.open(t, draw("html", lines.join("")));
     assert.deepEqual((await tab.rows())[0], ["escape", "400", "760", "+360 +90%", "up"]);
     assert.deepEqual(await tab.texts("#causes li button"), ["escape"]);
@@ -162,7 +191,19 @@ describe("the page", () => {
 
   test("an empty profile, and a URL with nonsense, give a page that works", async (t) => {
     assert.equal(await (await Tab.open(t, draw("html", ""))).text("#main"), "No samples here.");
-    const keys = ["zoom", "view", "order", "colour", "measure", "during", "side", "function", "callers", "sort", "show"];
+    const keys = [
+      "zoom",
+      "view",
+      "order",
+      "colour",
+      "measure",
+      "during",
+      "side",
+      "function",
+      "callers",
+      "sort",
+      "show",
+    ];
     const tab = await Tab.open(t, `${draw("html", recording())}#${keys.map((key) => `${key}=constructor`).join("&")}`);
     assert.deepEqual((await listedNames(tab)).slice(0, 1), ["draw"]);
   });

@@ -16,7 +16,10 @@ describe("the picture", () => {
     assert.deepEqual(await tab.labels("vanished"), ["all", "main", "old", "inner"]);
     await tab.point("move", "old", "vanished");
     assert.deepEqual((await tab.card()).slice(1, 4), ["old", "vanished", "10 samples, 10.00%"]);
-    assert.match(await tab.search("fast|inner"), /^Matched 30 samples, 15.00% of after .* Vanished: 10 samples, 10.00% of before$/);
+    assert.match(
+      await tab.search("fast|inner"),
+      /^Matched 30 samples, 15.00% of after .* Vanished: 10 samples, 10.00% of before$/,
+    );
 
     const narrow = await tab.box("old", "vanished");
     await tab.point("click", "old", "vanished");
@@ -39,7 +42,9 @@ describe("the picture", () => {
     /** @param {Tab} tab */
     const looks = async (tab) => ({
       labels: (await tab.labels()).sort(),
-      paints: new Set(await tab.page.$$eval("#main .frames > *", (parts) => parts.map((part) => getComputedStyle(part).fill))),
+      paints: new Set(
+        await tab.page.$$eval("#main .frames > *", (parts) => parts.map((part) => getComputedStyle(part).fill)),
+      ),
     });
     for (const url of [draw("svg", lines.join(""), "--width", "4700"), draw("svg", DIFF)]) {
       const still = await looks(await Tab.open(t, url, { isStill: true }));
@@ -52,7 +57,9 @@ describe("the picture", () => {
     const url = draw("svg", PLAIN);
     const host = save("html", `<!doctype html><img src="${url}"><img src="${url}" width="400">`);
     const { page } = await Tab.open(t, pathToFileURL(host).href, { isStill: true });
-    const [natural, small] = await page.$$eval("img", (images) => images.map(({ width, height }) => ({ width, height })));
+    const [natural, small] = await page.$$eval("img", (images) =>
+      images.map(({ width, height }) => ({ width, height })),
+    );
     assert.deepEqual([natural.width, small.height], [1200, Math.round(natural.height / 3)]);
   });
 });

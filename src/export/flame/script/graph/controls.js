@@ -104,7 +104,12 @@ export function listenForKeys(search, activeGraph, actions) {
     search.box.select();
   };
   /** @type {Record<string, (() => void) | undefined>} */
-  const plainKeys = { "/": startSearch, c: () => copyName(activeGraph()), s: () => copyStack(activeGraph()), ...actions };
+  const plainKeys = {
+    "/": startSearch,
+    c: () => copyName(activeGraph()),
+    s: () => copyStack(activeGraph()),
+    ...actions,
+  };
 
   /** @param {KeyboardEvent} event */
   function press({ key, target, ctrlKey, metaKey, altKey, defaultPrevented }) {

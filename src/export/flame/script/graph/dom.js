@@ -4,16 +4,24 @@
 /** @typedef {Node | string | false | undefined} Child False and undefined are left out. */
 
 /**
+ * @param {Element} element
+ * @param {Attributes} attributes
+ */
+export function setAttributes(element, attributes) {
+  for (const name in attributes) {
+    const value = attributes[name];
+    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+  }
+}
+
+/**
  * @template {Element} E
  * @param {E} element
  * @param {Attributes} attributes
  * @param {Child[]} children
  */
 function fill(element, attributes, children) {
-  for (const name in attributes) {
-    const value = attributes[name];
-    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
-  }
+  setAttributes(element, attributes);
   for (const child of children) if (child) element.append(child);
   return element;
 }

@@ -8,14 +8,13 @@
 import { nextMatch } from "../model/search.js";
 import { isInZoom, zoomName } from "../model/zoom.js";
 import { cardContent, hideCard, showCard } from "./card.js";
-import { html, svg } from "./dom.js";
+import { setAttributes, svg } from "./dom.js";
 import { Drawing, frameHeight } from "./draw.js";
 import { boxAt, layOut } from "./layout.js";
+import { Viewport } from "./viewport.js";
 
 /** How many rows are drawn beyond each edge of the view, so that a short scroll draws nothing anew. */
 const SPARE_ROWS = 12;
-/** How many of a zoom's callers stay in view when the graph has to scroll to it. */
-const CALLERS_IN_VIEW = 3;
 
 /**
  * @typedef {object} GraphOptions
@@ -35,18 +34,18 @@ export class Graph {
   /** @type {Layout | undefined} */
   #layout;
   #pixels = 0;
-  #height = 0;
   #drawnRows = { from: 0, to: 0 };
   #outline = svg("rect", { class: "cursor", visibility: "hidden" });
-  #canvas;
+  #viewport;
 
   /** @param {GraphOptions} options */
   constructor(options) {
     const { id, label, look } = options;
     this.options = options;
-    this.#canvas = svg("svg", { width: "100%", "font-family": look.font, "font-size": look.fontSize });
-    const attributes = { id, class: "graph", tabindex: 0, role: "application", "aria-label": label };
-    this.element = html("div", attributes, this.#canvas);
+    this.#viewport = new Viewport(look.rowHeight, options.growsDown);
+    this.element = this.#viewport.element;
+    setAttributes(this.element, { id, tabindex: 0, role: "application", "aria-label": label });
+    setAttributes(this.#viewport.canvas, { "font-family": look.font, "font-size": look.fontSize });
     this.#listen();
   }
 
@@ -66,58 +65,23 @@ export class Graph {
   /** @param {boolean} keepsScroll Whether to stay at the same distance from the root, if the zoom is then in view. */
   #layOut(keepsScroll) {
     if (!this.scene) return;
-    const { element, scene } = this;
-    const { rowHeight } = this.options.look;
-    const scrolled = keepsScroll ? this.#scrolled() : 0;
-    this.#pixels = element.clientWidth;
-    this.#layout = layOut(scene.zoom, this.#pixels, this.options.look);
-    const zoomDistance = scene.zoom[0].depth * rowHeight;
-    const isWellInView = scrolled <= zoomDistance && zoomDistance <= scrolled + 0.6 * element.clientHeight;
-    const context = Math.min(CALLERS_IN_VIEW * rowHeight, element.clientHeight / 3);
-    const wanted = isWellInView ? scrolled : Math.max(0, zoomDistance - context);
-    this.#resize(Math.min(wanted, Math.max(0, this.#layout.rows.length * rowHeight - element.clientHeight)), 0);
-  }
-
-  /** How far the view is scrolled away from the root, in pixels. */
-  #scrolled() {
-    const { scrollTop, clientHeight } = this.element;
-    return this.options.growsDown ? scrollTop : Math.max(0, this.#height - clientHeight - scrollTop);
-  }
-
-  /**
-   * Makes room for the layout and for `depth`, and scrolls this far from the root.
-   * @param {number} scrolled
-   * @param {number} depth
-   */
-  #resize(scrolled, depth) {
-    const { element } = this;
-    const rows = Math.max(this.#layout?.rows.length ?? 0, depth + 1);
-    this.#height = Math.max(rows * this.options.look.rowHeight, element.clientHeight);
-    this.#canvas.setAttribute("height", String(this.#height));
-    element.scrollTop = this.options.growsDown ? scrolled : this.#height - element.clientHeight - scrolled;
-  }
-
-  /** @param {number} depth */
-  #topOf(depth) {
-    const { rowHeight } = this.options.look;
-    return this.options.growsDown ? depth * rowHeight : this.#height - (depth + 1) * rowHeight;
-  }
-
-  #rowsInView() {
-    const { rowHeight } = this.options.look;
-    const from = Math.floor(this.#scrolled() / rowHeight);
-    return { from, to: from + Math.ceil(this.element.clientHeight / rowHeight) + 1 };
+    this.#pixels = this.element.clientWidth;
+    this.#layout = layOut(this.scene.zoom, this.#pixels, this.options.look);
+    this.#viewport.showZoom(this.#layout.rows.length, this.scene.zoom[0].depth, keepsScroll);
   }
 
   #draw() {
     if (!this.scene || !this.#layout) return;
-    const inView = this.#rowsInView();
+    const inView = this.#viewport.rowsInView();
     const from = Math.max(0, inView.from - SPARE_ROWS);
     this.#drawnRows = { from, to: inView.to + SPARE_ROWS };
     const rows = this.#layout.rows.slice(from, this.#drawnRows.to);
-    const { frames, labels } = new Drawing(this.scene, rows.map((boxes, at) => ({ boxes, y: this.#topOf(from + at) })));
+    const { frames, labels } = new Drawing(
+      this.scene,
+      rows.map((boxes, at) => ({ boxes, y: this.#viewport.topOf(from + at) })),
+    );
     const note = this.#layout.rows.length === 0 && svg("text", { class: "empty", x: 4, y: 20 }, "No samples here.");
-    this.#canvas.replaceChildren(note || frames, labels, this.#outline);
+    this.#viewport.canvas.replaceChildren(note || frames, labels, this.#outline);
   }
 
   /**
@@ -128,11 +92,10 @@ export class Graph {
    */
   #point(nodes, { x, width }, pointer) {
     if (!this.scene) return;
-    const y = this.#topOf(nodes[0].depth);
+    const y = this.#viewport.topOf(nodes[0].depth);
     const height = frameHeight(this.options.look);
-    const attributes = { x, y, width: Math.max(1, width), height, visibility: "visible" };
-    Object.entries(attributes).forEach(([name, value]) => this.#outline.setAttribute(name, String(value)));
-    const { left, top } = this.#canvas.getBoundingClientRect();
+    setAttributes(this.#outline, { x, y, width: Math.max(1, width), height, visibility: "visible" });
+    const { left, top } = this.#viewport.canvas.getBoundingClientRect();
     showCard({ x: pointer ?? left + x, top: top + y, bottom: top + y + height }, cardContent(nodes, this.scene));
   }
 
@@ -153,11 +116,9 @@ export class Graph {
       this.options.onZoom([common ?? this.scene.root]);
     }
     this.cursor = node;
-    const { rowHeight } = this.options.look;
-    const least = (node.depth + 1) * rowHeight - this.element.clientHeight;
-    const earlierHeight = this.#height;
-    this.#resize(Math.max(least, Math.min(this.#scrolled(), node.depth * rowHeight)), node.depth);
-    if (this.#height !== earlierHeight) this.#draw();
+    const earlierHeight = this.#viewport.height;
+    this.#viewport.showRow(this.#layout?.rows.length ?? 0, node.depth);
+    if (this.#viewport.height !== earlierHeight) this.#draw();
     this.options.onCursor?.();
     if (this.#layout) this.#point([node], this.#layout.placeOf(node));
   }
@@ -215,21 +176,20 @@ export class Graph {
   }
 
   /** @param {MouseEvent} event */
-  #boxUnder({ clientX, clientY }) {
-    const { left, top, bottom } = this.#canvas.getBoundingClientRect();
-    const distance = this.options.growsDown ? clientY - top : bottom - clientY;
-    return boxAt(this.#layout?.rows[Math.floor(distance / this.options.look.rowHeight)], clientX - left);
+  #boxUnder(event) {
+    const { depth, x } = this.#viewport.locate(event);
+    return boxAt(this.#layout?.rows[depth], x);
   }
 
   #listen() {
     const { element } = this;
-    this.#canvas.addEventListener("pointermove", (event) => {
+    this.#viewport.canvas.addEventListener("pointermove", (event) => {
       const box = this.#boxUnder(event);
       element.classList.toggle("pointing", box !== undefined);
       if (box) this.#point(box.nodes, box, event.clientX);
       else this.#unpoint();
     });
-    this.#canvas.addEventListener("click", (event) => {
+    this.#viewport.canvas.addEventListener("click", (event) => {
       const box = this.#boxUnder(event);
       if (!box) return;
       this.cursor = box.nodes[0];
@@ -241,7 +201,7 @@ export class Graph {
     element.addEventListener("pointerleave", () => this.#unpoint());
     element.addEventListener("blur", () => this.#unpoint());
     element.addEventListener("scroll", () => {
-      const { from, to } = this.#rowsInView();
+      const { from, to } = this.#viewport.rowsInView();
       if (from < this.#drawnRows.from || to > this.#drawnRows.to) this.#draw();
     });
     let viewHeight = 0;

@@ -52,7 +52,10 @@ export function layOut(zoom, pixels, look) {
   /** @param {TreeNode} node */
   const placeOf = (node) => {
     if (node.depth < top.depth) return { x: 0, width: pixels };
-    const offset = node.lineage().slice(top.depth).reduce((sum, each) => sum + each.offset, -top.offset);
+    const offset = node
+      .lineage()
+      .slice(top.depth)
+      .reduce((sum, each) => sum + each.offset, -top.offset);
     return { x: offset * scale, width: node.width * scale };
   };
   return { rows, placeOf };

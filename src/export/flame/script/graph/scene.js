@@ -41,7 +41,10 @@ export function nameOf(node, payload) {
  * @param {Scene} scene
  */
 export function stackText(node, { payload, isReversed }) {
-  const names = node.lineage().filter(({ name }) => name !== NO_NAME).map((each) => nameOf(each, payload));
+  const names = node
+    .lineage()
+    .filter(({ name }) => name !== NO_NAME)
+    .map((each) => nameOf(each, payload));
   return (isReversed ? names.reverse() : names).join(";");
 }
 

@@ -96,7 +96,7 @@ export function nextMatch(root, from, names, direction) {
   const leadsToMatch = matchLookout(root, names);
   const walk = direction === 1 ? nextInWalk : previousInWalk;
   let rounds = 0;
-  for (let node = from; rounds < 2; ) {
+  for (let node = from; rounds < 2;) {
     node = walk(node, leadsToMatch) ?? root;
     if (names[node.name]) return node;
     if (node === root) rounds += 1;

@@ -6,9 +6,20 @@
 /** @typedef {[symbol: string, size: number][]} Scale */
 
 /** @type {Scale} */
-const TIME = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9]];
+const TIME = [
+  ["ns", 1],
+  ["µs", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+];
 /** @type {Scale} */
-const BYTES = [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]];
+const BYTES = [
+  ["B", 1],
+  ["KiB", 2 ** 10],
+  ["MiB", 2 ** 20],
+  ["GiB", 2 ** 30],
+  ["TiB", 2 ** 40],
+];
 
 /**
  * Like `toFixed`, but a tie goes to the even digit, as in Rust.

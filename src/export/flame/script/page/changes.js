@@ -18,10 +18,19 @@ function report({ summary, causes }, { measures, measure }, choose) {
     const callers = path.slice(0, -1).reverse().join(" ‹ ");
     const details = [what, place && `at ${place}`, callers && `under ${callers}`].filter(Boolean).join(", ");
     const link = name === null ? html("span", {}, title) : button(title, { class: "link" }, () => choose(name));
-    const size = html("b", {}, signed(Number(cost.toPrecision(3)), (weight) => amount(weight, measures[measure])));
+    const size = html(
+      "b",
+      {},
+      signed(Number(cost.toPrecision(3)), (weight) => amount(weight, measures[measure])),
+    );
     return html("li", { title: `${title}: ${details}` }, link, size, html("small", {}, details));
   });
-  return html("div", { id: "causes" }, html("p", {}, html("b", {}, "stack-compare: "), summary), html("ol", {}, ...items));
+  return html(
+    "div",
+    { id: "causes" },
+    html("p", {}, html("b", {}, "stack-compare: "), summary),
+    html("ol", {}, ...items),
+  );
 }
 
 /**

@@ -42,7 +42,9 @@ export function weightColumn(kind, { measure, total, side }, costs) {
     content(cost) {
       const share = shareOf(cost[kind][side], total[side]);
       const bar = html("i", { style: `width:${100 * shareOf(cost[kind][side], greatest)}%` });
-      return share === 0 ? [html("small", {}, "0")] : [bar, html("span", {}, scaled(cost[kind][side], measure)), html("small", {}, percent(share))];
+      return share === 0
+        ? [html("small", {}, "0")]
+        : [bar, html("span", {}, scaled(cost[kind][side], measure)), html("small", {}, percent(share))];
     },
   };
 }
@@ -56,8 +58,12 @@ function changeColumns(kind, { measure, payload }) {
   const verdicts = new Map(payload.page?.comparison?.verdicts.map((each) => [each.name, each]));
   const changeOf = (/** @type {Cost} */ cost) => cost[kind].after - cost[kind].before;
   /** @type {(side: keyof Sides, title: string) => Column} */
-  const sideColumn = (side, title) =>
-    ({ id: side, title, rank: (cost) => cost[kind][side], content: (cost) => [scaled(cost[kind][side], measure)] });
+  const sideColumn = (side, title) => ({
+    id: side,
+    title,
+    rank: (cost) => cost[kind][side],
+    content: (cost) => [scaled(cost[kind][side], measure)],
+  });
   return [
     sideColumn("before", "Before"),
     sideColumn("after", "After"),
@@ -97,5 +103,8 @@ export function columnsOf(scene, kind, costs) {
   const { names, diff } = scene.payload;
   /** @type {Column} */
   const name = { id: "name", title: "Function", rank: (cost) => -cost.key, content: (cost) => [names[cost.key]] };
-  return [name, ...(diff ? changeColumns(kind, scene) : [weightColumn("self", scene, costs), weightColumn("total", scene, costs)])];
+  return [
+    name,
+    ...(diff ? changeColumns(kind, scene) : [weightColumn("self", scene, costs), weightColumn("total", scene, costs)]),
+  ];
 }

@@ -55,12 +55,14 @@ function threadChoice({ main, selection, state }, given) {
     return { flags: ["--thread", pattern, ...merging], stages: [] };
   }
   /** @param {Thread} thread */
-  const rootPattern = ({ name, tid }) => `${name ? namePattern(name).replaceAll(" ", "[ _]") : ".*"}-[\\d?]+/${tid ?? "\\?"}`;
+  const rootPattern = ({ name, tid }) =>
+    `${name ? namePattern(name).replaceAll(" ", "[ _]") : ".*"}-[\\d?]+/${tid ?? "\\?"}`;
   const roots = `^${anyOf(picked.map(rootPattern))}$`;
   const stages = [["stack-grep", "-e", roots]];
   if (merging.length > 0 || page?.threadRoots.length === 0) stages.push(["stack-edit", "--drop", roots]);
   else if (given.includes("--tid")) return { flags: [], stages };
-  else stages.push(["stack-edit", "--replace", given.includes("--pid") ? "(-\\d+)/\\d+$" : "()-[\\d?]+/[\\d?]+$", "$1"]);
+  else
+    stages.push(["stack-edit", "--replace", given.includes("--pid") ? "(-\\d+)/\\d+$" : "()-[\\d?]+/[\\d?]+$", "$1"]);
   return { flags: ["--tid"], stages };
 }
 
@@ -70,7 +72,10 @@ function threadChoice({ main, selection, state }, given) {
  */
 function zoomStage({ main }) {
   const { zoom, payload } = main;
-  const callers = zoom[0].lineage().slice(1, -1).map((node) => `${namePattern(nameOf(node, payload))};`);
+  const callers = zoom[0]
+    .lineage()
+    .slice(1, -1)
+    .map((node) => `${namePattern(nameOf(node, payload))};`);
   const tops = anyOf(zoom.map((node) => namePattern(nameOf(node, payload))));
   return ["stack-grep", "--stack", "-e", `^${callers.join("")}${tops}(;|$)`];
 }

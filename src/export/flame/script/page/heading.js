@@ -20,7 +20,9 @@ function summaryOf({ main, costs, focus, hide }, whole) {
   const { total, measure, payload } = main;
   const after = scaled(total.after, measure);
   const change = total.before > 0 ? ` (${growth(total)})` : "";
-  const parts = [payload.diff ? `${amount(total.before, measure)} before, ${after} after${change}` : amount(total.after, measure)];
+  const parts = [
+    payload.diff ? `${amount(total.before, measure)} before, ${after} after${change}` : amount(total.after, measure),
+  ];
   if (total.after !== whole) parts.push(`${percent(shareOf(total.after, whole))} of the profile`);
   parts.push(counted(costs.length, "function"));
   for (const [role, pattern] of Object.entries({ focus, hide })) {
@@ -51,7 +53,11 @@ export function heading(profile, address, { copyCommand, showHelp }) {
     { class: "controls" },
     measureMenu?.element,
     threads?.element,
-    button("Copy command", { id: "copy-command", title: "Copy the pipeline that gives this selection (p)" }, copyCommand),
+    button(
+      "Copy command",
+      { id: "copy-command", title: "Copy the pipeline that gives this selection (p)" },
+      copyCommand,
+    ),
     button("?", { id: "show-help", "aria-label": "Keys", title: "Keys (?)" }, showHelp),
   );
   const totals = html("div", { class: "totals" }, summary, clear);

@@ -45,7 +45,10 @@ class Page {
     this.footer = footer(this.graph, choose);
     this.help = helpDialog();
     this.parts = {
-      heading: heading(profile, address, { copyCommand: () => this.copyCommand(), showHelp: () => this.help.showModal() }),
+      heading: heading(profile, address, {
+        copyCommand: () => this.copyCommand(),
+        showHelp: () => this.help.showModal(),
+      }),
       time: timeMap(profile, address),
       toolbar: toolbar(payload, address, this.search, () => this.graph.element.focus()),
       trail: trail(this.graph),
@@ -66,7 +69,8 @@ class Page {
       f: () => this.choose(this.activeGraph().cursor?.name ?? NO_NAME),
       g: () => this.graph.element.focus(),
       t: () => this.table.element.focus(),
-      b: () => this.address.change({ view: this.address.state.view === "bottom-up" ? "top-down" : "bottom-up", zoom: "" }),
+      b: () =>
+        this.address.change({ view: this.address.state.view === "bottom-up" ? "top-down" : "bottom-up", zoom: "" }),
       p: () => this.copyCommand(),
       "?": () => this.help.showModal(),
     });

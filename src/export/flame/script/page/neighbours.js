@@ -27,7 +27,13 @@ export class Neighbours {
    */
   constructor(key, title, look, address, choose) {
     this.choose = choose;
-    this.graph = new Graph({ id: key, label: title, look, growsDown: true, onZoom: (zoom) => address.change({ [key]: zoomName(zoom) }) });
+    this.graph = new Graph({
+      id: key,
+      label: title,
+      look,
+      growsDown: true,
+      onZoom: (zoom) => address.change({ [key]: zoomName(zoom) }),
+    });
     this.list = scrollingList(`direct-${key}`, title);
     this.element = html("div", { class: "pane" }, html("h3", {}, title, this.#count), this.graph.element, this.list);
   }
@@ -46,8 +52,15 @@ export class Neighbours {
     const rows = root.children.slice(0, MAX_LISTED).map(({ name, width }) => {
       const share = shareOf(width, root.width);
       const link = button(shortened(payload.names[name], room), { class: "link" }, () => this.choose(name));
-      const figures = [html("i", { style: `width:${100 * share}%` }), html("span", {}, scaled(width, measure)), html("small", {}, percent(share))];
-      const cells = [html("div", { class: "name", role: "cell" }, link), html("div", { class: "total", role: "cell" }, ...figures)];
+      const figures = [
+        html("i", { style: `width:${100 * share}%` }),
+        html("span", {}, scaled(width, measure)),
+        html("small", {}, percent(share)),
+      ];
+      const cells = [
+        html("div", { class: "name", role: "cell" }, link),
+        html("div", { class: "total", role: "cell" }, ...figures),
+      ];
       return html("div", { class: "row", role: "row", title: payload.names[name] }, ...cells);
     });
     setChildren(this.list, rows);

@@ -46,7 +46,9 @@ export class Sandwich {
     );
   }
 
-  #costsOfLines = remembering((/** @type {Row[]} */ rows, /** @type {number} */ name) => lineCosts(this.profile, rows, name));
+  #costsOfLines = remembering((/** @type {Row[]} */ rows, /** @type {number} */ name) =>
+    lineCosts(this.profile, rows, name),
+  );
 
   /**
    * @param {Row[]} rows
@@ -61,7 +63,9 @@ export class Sandwich {
     lines.sort((a, b) => total(b) - total(a) || self(b) - self(a));
     /** @type {(role: string, id: string, content: (Node | string)[]) => HTMLElement} */
     const cell = (role, id, content) => html("div", { class: id, role }, ...content);
-    const titles = [{ id: "name", title: "Hot lines" }, ...columns].map(({ id, title }) => cell("columnheader", id, [title]));
+    const titles = [{ id: "name", title: "Hot lines" }, ...columns].map(({ id, title }) =>
+      cell("columnheader", id, [title]),
+    );
     const listed = lines.slice(0, MAX_LINES).map((line) => {
       const place = cell("cell", "name", [line.place.replace(/^.*[/\\]/, "")]);
       const costs = columns.map(({ id, content }) => cell("cell", id, content(line)));
@@ -78,7 +82,9 @@ export class Sandwich {
     const cost = costs.find(({ key }) => key === sandwich.name);
     this.#name.textContent = state.function;
     this.#name.title = state.function;
-    this.#facts.textContent = cost ? `total ${costText(cost.total, main)} · self ${costText(cost.self, main)}` : "not in the selection";
+    this.#facts.textContent = cost
+      ? `total ${costText(cost.total, main)} · self ${costText(cost.self, main)}`
+      : "not in the selection";
     this.form.update(state);
     this.#listLines(rows, sandwich.name, main);
     this.callers.show(sandwich.callers, state.neighbours === "list");

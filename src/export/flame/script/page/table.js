@@ -30,7 +30,12 @@ export class FunctionTable {
   #head = html("div", { class: "row head", role: "row" });
   #rows = html("div", { class: "rows", role: "rowgroup" });
   #scroller = html("div", { class: "scroller", tabindex: -1 }, this.#rows);
-  element = html("div", { id: "functions", role: "grid", tabindex: 0, "aria-label": "Functions" }, this.#head, this.#scroller);
+  element = html(
+    "div",
+    { id: "functions", role: "grid", tabindex: 0, "aria-label": "Functions" },
+    this.#head,
+    this.#scroller,
+  );
 
   /**
    * @param {PageAddress} address
@@ -65,7 +70,10 @@ export class FunctionTable {
       this.#rows.style.height = `${this.#listed.length * ROW_HEIGHT}px`;
       this.element.setAttribute("aria-rowcount", String(this.#listed.length + 1));
       this.#scroller.scrollTop = 0;
-      setChildren(this.#head, this.#columns.map((each) => this.#heading(each, each === column ? sign : 0)));
+      setChildren(
+        this.#head,
+        this.#columns.map((each) => this.#heading(each, each === column ? sign : 0)),
+      );
     },
   );
 
@@ -123,7 +131,9 @@ export class FunctionTable {
    */
   #row(cost, place, room) {
     const name = this.#view?.main.payload.names[cost.key] ?? "";
-    const cells = this.#columns.map(({ id, content }) => html("div", { class: id, role: "gridcell" }, ...content(cost)));
+    const cells = this.#columns.map(({ id, content }) =>
+      html("div", { class: id, role: "gridcell" }, ...content(cost)),
+    );
     if (name.length > room) cells[0].replaceChildren(shortened(name, room));
     const attributes = {
       id: `function-${cost.key}`,
@@ -142,7 +152,14 @@ export class FunctionTable {
     if (target !== this.element || ctrlKey || metaKey || altKey || this.#listed.length === 0) return false;
     const at = this.#listed.findIndex((cost) => cost.key === this.#cursor);
     const page = Math.floor(this.#scroller.clientHeight / ROW_HEIGHT);
-    const wanted = { ArrowUp: at - 1, ArrowDown: at + 1, PageUp: at - page, PageDown: at + page, Home: 0, End: Infinity }[key];
+    const wanted = {
+      ArrowUp: at - 1,
+      ArrowDown: at + 1,
+      PageUp: at - page,
+      PageDown: at + page,
+      Home: 0,
+      End: Infinity,
+    }[key];
     if (wanted !== undefined) this.moveTo(this.#listed[Math.max(0, Math.min(wanted, this.#listed.length - 1))].key);
     else if (at >= 0 && ["Enter", " ", "f"].includes(key)) this.choose(this.#cursor);
     else if (at >= 0 && key === "c") copy(this.#view?.main.payload.names[this.#cursor] ?? "");

@@ -72,10 +72,20 @@ function threadList(slices, address, opening) {
     box.addEventListener("change", () => pick(all.filter((at) => (own.has(at) ? box.checked : picked.has(at)))));
     const only = button("only", { class: "link", "aria-label": `Only ${label}` }, () => pick(members));
     const share = html("span", { class: "number" });
-    const element = html("li", { class: isNested && "nested" }, html("label", {}, box, html("span", {}, label)), only, share);
+    const element = html(
+      "li",
+      { class: isNested && "nested" },
+      html("label", {}, box, html("span", {}, label)),
+      only,
+      share,
+    );
     return { members, box, share, element };
   });
-  const everyThread = html("li", {}, button("All threads", { class: "link" }, () => pick(all)));
+  const everyThread = html(
+    "li",
+    {},
+    button("All threads", { class: "link" }, () => pick(all)),
+  );
   return {
     element: html("ul", {}, everyThread, ...lines.map(({ element }) => element)),
     update(selection) {

@@ -28,7 +28,12 @@ class TimeMap {
   #veil = svg("path", { class: "veil" });
   #range = svg("path", { class: "range" });
   #cursor = svg("path", { class: "cursor" });
-  #field = html("input", { id: "during", placeholder: "from..to", "aria-label": "Range of time, in seconds", autocomplete: "off" });
+  #field = html("input", {
+    id: "during",
+    placeholder: "from..to",
+    "aria-label": "Range of time, in seconds",
+    autocomplete: "off",
+  });
   /** The cell at which a range starts, and the one under the pointer or the keyboard's cursor. */
   #anchor = 0;
   #current = 0;
@@ -79,14 +84,20 @@ class TimeMap {
     this.#weights = weighCells(this.grid, this.slices, selection, kept);
     const most = this.#weights.reduce((one, other) => Math.max(one, other));
     const outlines = Array.from({ length: SHADES + 1 }, () => "");
-    this.#weights.forEach((weight, cell) => (outlines[Math.ceil((weight / most) * SHADES) || 0] += outlineOfCells(this.grid, cell, cell + 1)));
-    this.#heat.replaceChildren(...outlines.map((d, shade) => svg("path", { d, "fill-opacity": 0.04 + (0.96 * shade) / SHADES })));
+    this.#weights.forEach(
+      (weight, cell) =>
+        (outlines[Math.ceil((weight / most) * SHADES) || 0] += outlineOfCells(this.grid, cell, cell + 1)),
+    );
+    this.#heat.replaceChildren(
+      ...outlines.map((d, shade) => svg("path", { d, "fill-opacity": 0.04 + (0.96 * shade) / SHADES })),
+    );
   });
 
   /** @param {Buckets | undefined} buckets */
   #showRange(buckets) {
     const { firstBucket, bucketsPerCell, cells } = this.grid;
-    const inCells = (/** @type {number} */ bucket) => Math.max(0, Math.min(cells, (bucket - firstBucket) / bucketsPerCell));
+    const inCells = (/** @type {number} */ bucket) =>
+      Math.max(0, Math.min(cells, (bucket - firstBucket) / bucketsPerCell));
     const from = inCells(buckets?.from ?? 0);
     const to = Math.max(from, inCells(buckets?.to ?? Infinity));
     this.#veil.setAttribute("d", outlineOfCells(this.grid, 0, from) + outlineOfCells(this.grid, to, cells));
@@ -112,7 +123,10 @@ class TimeMap {
     if (!this.#view) return;
     const start = this.#isDragging ? this.#anchor : this.#current;
     const weights = this.#weights.subarray(Math.min(start, this.#current), Math.max(start, this.#current) + 1);
-    const weight = amount(weights.reduce((sum, each) => sum + each), this.#view.main.measure);
+    const weight = amount(
+      weights.reduce((sum, each) => sum + each),
+      this.#view.main.measure,
+    );
     const range = rangeText(bucketsOfCells(this.grid, start, this.#current), resolution).replace("..", " to ");
     const { left, top, bottom, width } = this.map.getBoundingClientRect();
     const x = left + (Math.floor(this.#current / rows) / columns) * width;
@@ -126,8 +140,12 @@ class TimeMap {
   /** @param {PointerEvent} event */
   #cellUnder({ clientX, clientY }) {
     const { left, top, width, height } = this.map.getBoundingClientRect();
-    const step = (/** @type {number} */ part, /** @type {number} */ count) => Math.max(0, Math.min(count - 1, Math.floor(part * count)));
-    return step((clientX - left) / width, this.grid.columns) * this.grid.rows + step((clientY - top) / height, this.grid.rows);
+    const step = (/** @type {number} */ part, /** @type {number} */ count) =>
+      Math.max(0, Math.min(count - 1, Math.floor(part * count)));
+    return (
+      step((clientX - left) / width, this.grid.columns) * this.grid.rows +
+      step((clientY - top) / height, this.grid.rows)
+    );
   }
 
   /** @param {KeyboardEvent} event */
@@ -178,7 +196,8 @@ class TimeMap {
     map.addEventListener("keydown", (event) => this.#press(event));
     this.#field.addEventListener("change", () => {
       const buckets = parseRange(this.#field.value, this.slices);
-      if (buckets) this.#anchor = this.#current = cellOfBucket(this.grid, Math.max(buckets.from, this.grid.firstBucket));
+      if (buckets)
+        this.#anchor = this.#current = cellOfBucket(this.grid, Math.max(buckets.from, this.grid.firstBucket));
       this.#field.setCustomValidity(buckets || !this.#field.value ? "" : "Give seconds, as in 1.5..3");
       if (this.#field.reportValidity()) address.change({ during: buckets ? rangeText(buckets, resolution) : "" });
     });

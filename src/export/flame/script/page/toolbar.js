@@ -16,7 +16,12 @@ import { menuOf, switchOf, toggleOf } from "./widgets.js";
  */
 function shapeControls({ look, diff, colourings, page }, address) {
   const ownOrder = look.order === "time" || look.order === "input" ? { [look.order]: "In order" } : {};
-  const changeColours = diff ? [["share", "change of share"], ["absolute", "absolute change"]] : [];
+  const changeColours = diff
+    ? [
+        ["share", "change of share"],
+        ["absolute", "absolute change"],
+      ]
+    : [];
   const sides = diff ? [switchOf(address, "side", "Widths", { before: "Before", after: "After" })] : [];
   const merge = page?.threadRoots.length ? [toggleOf(address, "merge", "threads", "Merge threads", NO_ZOOMS)] : [];
   return [

@@ -33,7 +33,9 @@ export function trail(graph) {
         const isLast = node === zoom[0];
         const whole = isLast && zoom.length > 1 ? counted(zoom.length, "thin frame") : shortened(name, STEP_ROOM);
         const label = skipped > 1 && node.depth === skipped ? "…" : whole;
-        return button(label, { title: name, "aria-current": isLast && "true" }, () => graph.options.onZoom(isLast ? zoom : [node]));
+        return button(label, { title: name, "aria-current": isLast && "true" }, () =>
+          graph.options.onZoom(isLast ? zoom : [node]),
+        );
       });
       setChildren(steps, buttons);
       status.textContent = [search && searchStatus(search, main), zoomStatus(main)].filter(Boolean).join(" · ");
@@ -58,7 +60,11 @@ export function footer(graph, choose) {
     button("Copy name", { id: "copy-name", title: "c" }, () => copyName(graph)),
     button("Copy stack", { id: "copy-stack", title: "s" }, () => copyStack(graph)),
   );
-  const hint = html("div", { class: "frame hint" }, "Click a frame to zoom, or a row of the table for its callers and callees.");
+  const hint = html(
+    "div",
+    { class: "frame hint" },
+    "Click a frame to zoom, or a row of the table for its callers and callees.",
+  );
   const legend = html("div", { class: "legend" });
   return {
     element: html("footer", {}, legend, frame, hint),

@@ -45,8 +45,12 @@ function painterFor({ colourings, names, diff }, root, colour, measure, isRevers
 function sceneMaker(profile) {
   const rowsOf = remembering(reshape);
   const rootOf = remembering(
-    (/** @type {Row[]} */ rows, /** @type {Order} */ order, /** @type {keyof Sides} */ side, /** @type {number} */ name) =>
-      TreeNode.root(rows, { order, widthOf: side === "after" ? (row) => row.after : (row) => row.before }, name),
+    (
+      /** @type {Row[]} */ rows,
+      /** @type {Order} */ order,
+      /** @type {keyof Sides} */ side,
+      /** @type {number} */ name,
+    ) => TreeNode.root(rows, { order, widthOf: side === "after" ? (row) => row.after : (row) => row.before }, name),
   );
   const painterOf = remembering(painterFor);
   const zoomOf = remembering((/** @type {string} */ name, /** @type {TreeNode} */ root, /** @type {Shape} */ shape) => {
@@ -88,8 +92,11 @@ export function viewMaker(profile) {
 
   const selectionOf = remembering(
     /** @type {(measure: number, threads: string, during: string) => Selection} */
-    (measure, threads, during) =>
-      ({ measure, threads: parseThreads(threads, page?.slices), buckets: parseRange(during, page?.slices) }),
+    (measure, threads, during) => ({
+      measure,
+      threads: parseThreads(threads, page?.slices),
+      buckets: parseRange(during, page?.slices),
+    }),
   );
   const selectedRows = remembering((/** @type {Selection} */ selection) => profile.select(selection));
   const searchOf = remembering(searchNames);
@@ -98,7 +105,11 @@ export function viewMaker(profile) {
   const editOf = remembering(
     /** @type {(merges: boolean, focus?: Search, hide?: Search) => Shape} */
     (merges, focus, hide) =>
-      chained(merges ? mergingThreads(threadRoots) : undefined, focus && focusing(focus.names), hide && hiding(hide.names)),
+      chained(
+        merges ? mergingThreads(threadRoots) : undefined,
+        focus && focusing(focus.names),
+        hide && hiding(hide.names),
+      ),
   );
   const editedRows = remembering(reshape);
   const totalOfRows = remembering(totalOf);
@@ -138,13 +149,31 @@ export function viewMaker(profile) {
     const isReversed = state.view === "bottom-up";
     const order = ORDERS.find((each) => each === state.order) ?? "heavy";
     const zoom = state.zoom.replace(/^main-/, "");
-    const main = mainScene(basis, { shape: isReversed ? reversing : unchanged, isReversed, rootName: NO_NAME, order, zoom });
+    const main = mainScene(basis, {
+      shape: isReversed ? reversing : unchanged,
+      isReversed,
+      rootName: NO_NAME,
+      order,
+      zoom,
+    });
 
     const around = { ...basis, painter: main.painter, marks: { match: search?.names } };
     const sandwich = chosen && {
       name: chosen.name,
-      callers: callersScene(around, { shape: chosen.callers, isReversed: true, rootName: chosen.name, order: "heavy", zoom: state.callers }),
-      callees: calleesScene(around, { shape: chosen.callees, isReversed: false, rootName: chosen.name, order: "heavy", zoom: state.callees }),
+      callers: callersScene(around, {
+        shape: chosen.callers,
+        isReversed: true,
+        rootName: chosen.name,
+        order: "heavy",
+        zoom: state.callers,
+      }),
+      callees: calleesScene(around, {
+        shape: chosen.callees,
+        isReversed: false,
+        rootName: chosen.name,
+        order: "heavy",
+        zoom: state.callees,
+      }),
     };
     return { state, selection, search, focus, hide, rows, costs: costsOf(rows), main, sandwich };
   };

@@ -136,7 +136,10 @@ export class Matcher {
     const reached = this.#reach(state, coming);
     if (reached.has(LAST_STEP)) return MATCHED;
     const passed = [...reached].map((index) => this.#steps[index]).filter(({ test }) => test?.test(character));
-    return this.#state([...new Set(passed.map(({ next }) => next[0]))].sort((a, b) => a - b), coming);
+    return this.#state(
+      [...new Set(passed.map(({ next }) => next[0]))].sort((a, b) => a - b),
+      coming,
+    );
   }
 
   /**

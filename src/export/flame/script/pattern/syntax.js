@@ -21,21 +21,48 @@ export const WORD_CHARACTER = new RegExp(`[${WORD}]`, "v");
 
 /** @type {Record<string, Anchor>} */
 const ANCHORS = {
-  "^": "start", "\\A": "start", "$": "end", "\\z": "end",
-  "\\b": "boundary", "\\B": "noBoundary", "\\<": "wordStart", "\\>": "wordEnd",
+  "^": "start",
+  "\\A": "start",
+  $: "end",
+  "\\z": "end",
+  "\\b": "boundary",
+  "\\B": "noBoundary",
+  "\\<": "wordStart",
+  "\\>": "wordEnd",
 };
 
 /** @type {Record<string, string>} What a letter after a backslash means, in the browser's syntax. */
 const ESCAPES = {
-  d: "\\p{Nd}", D: "\\P{Nd}", s: "\\p{White_Space}", S: "\\P{White_Space}", w: `[${WORD}]`, W: `[^${WORD}]`,
-  a: "\\x07", f: "\\f", n: "\\n", r: "\\r", t: "\\t", v: "\\v",
+  d: "\\p{Nd}",
+  D: "\\P{Nd}",
+  s: "\\p{White_Space}",
+  S: "\\P{White_Space}",
+  w: `[${WORD}]`,
+  W: `[^${WORD}]`,
+  a: "\\x07",
+  f: "\\f",
+  n: "\\n",
+  r: "\\r",
+  t: "\\t",
+  v: "\\v",
 };
 
 /** @type {Record<string, string>} */
 const POSIX_CLASSES = {
-  alnum: "0-9A-Za-z", alpha: "A-Za-z", ascii: "\\x00-\\x7f", blank: "\\t ", cntrl: "\\x00-\\x1f\\x7f",
-  digit: "0-9", graph: "\\x21-\\x7e", lower: "a-z", print: "\\x20-\\x7e", space: "\\t-\\r ", upper: "A-Z",
-  punct: "\\x21-\\x2f\\x3a-\\x40\\x5b-\\x60\\x7b-\\x7e", word: "0-9A-Za-z_", xdigit: "0-9A-Fa-f",
+  alnum: "0-9A-Za-z",
+  alpha: "A-Za-z",
+  ascii: "\\x00-\\x7f",
+  blank: "\\t ",
+  cntrl: "\\x00-\\x1f\\x7f",
+  digit: "0-9",
+  graph: "\\x21-\\x7e",
+  lower: "a-z",
+  print: "\\x20-\\x7e",
+  space: "\\t-\\r ",
+  upper: "A-Z",
+  punct: "\\x21-\\x2f\\x3a-\\x40\\x5b-\\x60\\x7b-\\x7e",
+  word: "0-9A-Za-z_",
+  xdigit: "0-9A-Fa-f",
 };
 
 /**

@@ -20,7 +20,9 @@ const picture = /** @type {SVGSVGElement} */ (document.querySelector("svg"));
 /** The title and the totals, without the notes on what the still picture leaves out. */
 function headerLines() {
   const lines = [...picture.querySelectorAll("#header > text:not(.note)")];
-  return lines.map((line) => html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""));
+  return lines.map((line) =>
+    html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""),
+  );
 }
 
 /**

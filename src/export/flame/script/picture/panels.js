@@ -48,7 +48,9 @@ class Panel {
     const rows = Math.ceil((stillFrames?.getBBox().height ?? 0) / look.rowHeight);
     this.graph.element.style.height = `${(rows + SPARE_ROWS) * look.rowHeight}px`;
     const lines = [...document.querySelectorAll(`#${kind.id} > text:not(.key, .empty)`)];
-    const headings = lines.map((line) => html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""));
+    const headings = lines.map((line) =>
+      html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""),
+    );
     const legend = kind.legend.length > 0 && html("div", { class: "legend" }, ...kind.legend);
     this.element = html("section", {}, ...headings, legend, this.graph.element);
   }
