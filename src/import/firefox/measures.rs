@@ -2,7 +2,7 @@
 
 use super::file::{Meta, Thread};
 use crate::error::{Error, Result};
-use crate::model::{Columns, Weight};
+use crate::model::{Columns, Origin, SampleSink, Weight};
 
 pub const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 pub const MAX_COLUMNS: usize = 4;
@@ -36,8 +36,8 @@ impl Measure {
 }
 
 pub struct Measures {
-    /// That of each column.
-    measures: Vec<Measure>,
+    /// The columns that are to be filled, and what each measures.
+    filled: Vec<(usize, Measure)>,
     pub columns: Columns,
     /// Whether some thread has no weight in the default column, which is what the first thread weighs in.
     pub is_mixed: bool,
@@ -67,7 +67,14 @@ impl Measures {
                 Weight::from((interval * NANOSECONDS_PER_MILLISECOND).round() as u64),
             );
         }
-        Some(Self { measures, columns, is_mixed })
+        Some(Self { filled: measures.into_iter().enumerate().collect(), columns, is_mixed })
+    }
+
+    /// Declares the columns, and from then on fills only those that the sink keeps.
+    pub fn declare(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
+        sink.begin(&self.columns, Origin::Profiler)?;
+        self.filled.retain(|&(column, _)| sink.keeps_column(column));
+        Ok(())
     }
 
     /// For each row of a thread's samples, its weight in each column.
@@ -83,8 +90,8 @@ impl Measures {
         move |row| {
             let weight = weights.get(row).unwrap_or(1.0);
             let mut row_weights = [Weight::ZERO; MAX_COLUMNS];
-            for (out, &measure) in row_weights.iter_mut().zip(&self.measures) {
-                *out = exactly(match (measure, own) {
+            for &(column, measure) in &self.filled {
+                row_weights[column] = exactly(match (measure, own) {
                     (Measure::Time, Measure::Time) => (weight * NANOSECONDS_PER_MILLISECOND).round(),
                     (Measure::Time, Measure::Samples) => (weight * interval).round(),
                     (Measure::Cpu, _) => {

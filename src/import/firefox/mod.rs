@@ -16,7 +16,7 @@ use super::format::{Format, Memory};
 use super::support::forest::{Forest, NodeId, NodeOnThread, NodeSamples};
 use super::support::json::{JsonImport, Sign};
 use crate::error::Result;
-use crate::model::{self, Facts, Origin, Style, ThreadRoot};
+use crate::model::{self, Facts, Style, ThreadRoot};
 
 pub const FORMAT: Format = Format {
     name: "firefox",
@@ -54,8 +54,8 @@ fn read(import: &mut JsonImport) -> Result<()> {
         .iter()
         .flat_map(|profile| sampled_threads(profile).map(|thread| (&profile.meta, thread)))
         .collect();
-    let Some(measures) = Measures::new(&threads) else { return Ok(()) };
-    import.sink.begin(&measures.columns, Origin::Profiler)?;
+    let Some(mut measures) = Measures::new(&threads) else { return Ok(()) };
+    measures.declare(import.sink)?;
     if measures.is_mixed {
         import.note(format_args!(
             "the threads weigh different things, in {}; --sample-index picks one",
@@ -155,7 +155,7 @@ impl Samples<'_> {
             let time = time.map(|time| {
                 ((profile.meta.start - self.origin + time) * NANOSECONDS_PER_MILLISECOND).round() as u64
             });
-            self.samples.add(NodeOnThread { node, thread: Some(id) }, time, weigh(row)?)?;
+            self.samples.add_node(NodeOnThread { node, thread: Some(id) }, time, weigh(row)?)?;
         }
         Ok(())
     }

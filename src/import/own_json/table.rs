@@ -4,7 +4,7 @@ use super::names::Names;
 use crate::error::{Error, Result};
 use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
 use crate::import::support::json::JsonImport;
-use crate::model::{Columns, NameId, Origin, Weight};
+use crate::model::{Columns, Merge, NameId, Origin, Weight};
 use crate::wire::json::Reader;
 
 /// The name of the node that stands for the whole. A root of another name is a subtree, and a frame.
@@ -66,7 +66,8 @@ impl Table {
         for parent in self.nodes.iter().filter_map(|node| node.parent) {
             is_leaf[parent] = false;
         }
-        let mut samples = NodeSamples::new(import.sink.merge());
+        // Each node comes once, so there is nothing to add up.
+        let mut samples = NodeSamples::new(Merge::Nothing);
         for (index, &stack) in self.stacks.iter().enumerate() {
             let weights = own.map(|column| column[index]);
             if is_leaf[index] || weights != [Weight::ZERO; N] {

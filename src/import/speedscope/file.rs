@@ -21,7 +21,7 @@ pub enum Unit {
 pub struct File {
     /// The names and files of frames.
     pub texts: Interner<u8, NameId>,
-    /// The distinct stacks of the sampled profiles, as indexes into `frames`.
+    /// The stack of each sample of the sampled profiles, as indexes into `frames`.
     pub stacks: Interner<u32, Row>,
     pub frames: Vec<Frame>,
     pub profiles: Vec<Profile>,
@@ -134,7 +134,7 @@ impl Profile {
                 b"unit" => profile.unit = Unit::named(json.string_or_null()?),
                 b"samples" => {
                     profile.samples =
-                        json.list(|json| read_stack(json, &mut stack).map(|()| stacks.intern(&stack)))?
+                        json.list(|json| read_stack(json, &mut stack).map(|()| stacks.push(&stack)))?
                 }
                 b"startValue" => profile.start = json.optional(Reader::weight)?,
                 b"weights" => profile.weights = json.list(Reader::weight)?,

@@ -59,9 +59,9 @@ fn read(import: &mut JsonImport) -> Result<()> {
     }
     let mut samples = Samples::new(import, &file, &layout, frames);
     for track in &tracks {
-        samples.add_profile(&import.json, track)?;
+        samples.add_profile(import, track)?;
     }
-    samples.report(import)
+    samples.flush(import)
 }
 
 fn declare_frame(sink: &mut dyn SampleSink, file: &File, frame: &file::Frame) -> FrameId {

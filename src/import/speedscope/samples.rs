@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::import::support::forest::{Forest, NodeId};
 use crate::import::support::json::JsonImport;
 use crate::import::support::self_time::SelfTime;
-use crate::import::support::time_order::{TimeOrder, nanoseconds};
-use crate::model::{Facts, FrameId, Id, Row, Sample, ThreadId, Weight};
+use crate::import::support::time_order::{TimeOrder, Timed, nanoseconds};
+use crate::model::{Facts, FrameId, Nanoseconds, Row, Sample, SampleSink, ThreadId, Weight};
 use crate::wire::json::Reader;
 
 /// Events whose unit is not a time still have an order, and may have fractions. They are ordered as milliseconds.
@@ -28,14 +28,13 @@ pub struct Samples<'a> {
     layout: &'a Layout,
     /// By index in the file.
     frames: Vec<FrameId>,
-    /// By listed stack, its highest index of a frame.
-    highest_frames: Vec<Option<u32>>,
     /// Without it, profiles follow each other as in the file.
     needs_order: bool,
     /// The earliest time, if that is negative, and else zero.
     origin: Weight,
     forest: Forest,
     order: TimeOrder<Key, MAX_COLUMNS>,
+    stack: Vec<FrameId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,34 +59,40 @@ impl<'a> Samples<'a> {
             file,
             layout,
             frames,
-            highest_frames: file.stacks.iter().map(|stack| stack.iter().copied().max()).collect(),
             needs_order: import.sink.needs().has(Facts::ORDER),
             origin: file.profiles.iter().filter_map(start).fold(Weight::ZERO, Weight::min),
             forest: Forest::default(),
+            stack: Vec::new(),
             order: TimeOrder::new(import.sink.merge()),
         }
     }
 
-    pub fn add_profile(&mut self, json: &Reader, track: &Track) -> Result<()> {
+    /// Call [`Samples::flush`] after the last.
+    pub fn add_profile(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
         if track.profile.events.is_empty() {
-            self.add_sampled(json, track)
-        } else {
-            self.add_evented(json, track)
+            return self.add_sampled(import, track);
         }
+        self.add_evented(&import.json, track)?;
+        if self.needs_order { Ok(()) } else { self.flush(import) }
     }
 
     /// Each sample starts where the one before it ends.
-    fn add_sampled(&mut self, json: &Reader, track: &Track) -> Result<()> {
+    fn add_sampled(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
         let profile = track.profile;
         let mut now = profile.start.unwrap_or(Weight::ZERO);
         // In a file of ours, a sample is a line of folded text and its weight says nothing of when it was taken.
         let has_times = profile.unit.nanoseconds().is_some() && !self.file.is_ours;
         for (at, (&stack, &weight)) in profile.samples.iter().zip(&profile.weights).enumerate() {
-            if let Some(frame) = self.highest_frames[stack.index()] {
-                self.frame(frame).map_err(|cause| track.flaw(json, "samples", at, cause))?;
+            if let Some(frame) = self.file.stacks.get(stack).iter().copied().max() {
+                self.frame(frame).map_err(|cause| track.flaw(&import.json, "samples", at, cause))?;
             }
-            self.add(track, Stack::Listed(stack), has_times.then_some(now), weight)?;
-            now += weight.max(Weight::ZERO);
+            if self.needs_order {
+                self.add(track, Stack::Listed(stack), has_times.then_some(now), weight)?;
+                now += weight.max(Weight::ZERO);
+            } else {
+                let weights = self.layout.weights(profile.unit, weight)?;
+                self.report(import.sink, Stack::Listed(stack), track.thread, None, &weights)?;
+            }
         }
         Ok(())
     }
@@ -142,29 +147,39 @@ impl<'a> Samples<'a> {
         self.order.add(key, time, self.layout.weights(unit, weight)?)
     }
 
-    pub fn report(mut self, import: &mut JsonImport) -> Result<()> {
+    /// Reports the samples that are held.
+    pub fn flush(&mut self, import: &mut JsonImport) -> Result<()> {
         let samples = self.order.take()?;
         let nodes = samples.iter().filter_map(|sample| match sample.key.stack {
             Stack::Open(node) => Some(node),
             Stack::Listed(_) => None,
         });
         import.spend(self.forest.spelled_size(nodes, import.sink))?;
-        let mut stack = Vec::new();
-        for sample in &samples {
-            match sample.key.stack {
-                Stack::Open(node) => self.forest.spell(node, &mut stack),
-                Stack::Listed(row) => {
-                    stack.clear();
-                    stack.extend(self.file.stacks.get(row).iter().map(|&index| self.frames[index as usize]));
-                }
-            }
-            import.sink.sample(&Sample {
-                time: sample.time.filter(|_| sample.key.has_time),
-                thread: Some(sample.key.thread),
-                ..Sample::new(&stack, &sample.weights[..self.layout.columns.count()])
-            })?;
+        for Timed { key, time, weights, .. } in &samples {
+            self.report(import.sink, key.stack, key.thread, time.filter(|_| key.has_time), weights)?;
         }
+        self.forest = Forest::default();
         Ok(())
+    }
+
+    #[inline]
+    fn report(
+        &mut self,
+        sink: &mut dyn SampleSink,
+        stack: Stack,
+        thread: ThreadId,
+        time: Option<Nanoseconds>,
+        weights: &[Weight],
+    ) -> Result<()> {
+        match stack {
+            Stack::Open(node) => self.forest.spell(node, &mut self.stack),
+            Stack::Listed(row) => {
+                self.stack.clear();
+                self.stack.extend(self.file.stacks.get(row).iter().map(|&index| self.frames[index as usize]));
+            }
+        }
+        let weights = &weights[..self.layout.columns.count()];
+        sink.sample(&Sample { time, thread: Some(thread), ..Sample::new(&self.stack, weights) })
     }
 }
 

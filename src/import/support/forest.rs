@@ -5,7 +5,7 @@ use ahash::AHashMap;
 use super::expansion_limit::ExpansionLimit;
 use super::time_order::TimeOrder;
 use crate::error::Result;
-use crate::model::{Facts, FrameId, Id, Merge, Sample, SampleSink, ThreadId, id_type};
+use crate::model::{Facts, FrameId, Id, Merge, Nanoseconds, Sample, SampleSink, ThreadId, Weight, id_type};
 
 id_type! {
     /// A stack in a [`Forest`].
@@ -52,6 +52,19 @@ pub struct NodeOnThread {
 
 /// Samples of a forest's stacks, each with `N` weights.
 pub type NodeSamples<const N: usize> = TimeOrder<NodeOnThread, N>;
+
+impl<const N: usize> NodeSamples<N> {
+    /// The fastest way to add a sample.
+    #[inline]
+    pub fn add_node(
+        &mut self,
+        key: NodeOnThread,
+        time: Option<Nanoseconds>,
+        weights: [Weight; N],
+    ) -> Result<()> {
+        self.add_indexed(key.node.index(), key, time, weights)
+    }
+}
 
 impl From<NodeId> for NodeOnThread {
     fn from(node: NodeId) -> Self {

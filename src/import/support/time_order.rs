@@ -18,6 +18,8 @@ pub struct TimeOrder<K, const N: usize> {
     samples: Vec<Timed<K, N>>,
     /// Where in `samples` the sum for each key is, if all equal samples add up.
     sums: AHashMap<K, usize>,
+    /// By the index given to [`TimeOrder::add_indexed`], the place in `samples` that it last led to.
+    shortcuts: Vec<u32>,
     arrivals: u64,
 }
 
@@ -34,19 +36,60 @@ pub struct Timed<K, const N: usize> {
 impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
     /// `merge` is that of the sink, `SampleSink::merge`.
     pub fn new(merge: Merge) -> Self {
-        Self { merge, samples: Vec::new(), sums: AHashMap::new(), arrivals: 0 }
+        Self { merge, samples: Vec::new(), sums: AHashMap::new(), shortcuts: Vec::new(), arrivals: 0 }
     }
 
     /// Fails if a sum overflows, or if the samples that are held pass the limit of a profile held whole.
     #[inline]
     pub fn add(&mut self, key: K, time: Option<Nanoseconds>, weights: [Weight; N]) -> Result<()> {
+        let place = self.place_of(key);
+        self.add_at(place, key, time, weights)
+    }
+
+    /// Like [`TimeOrder::add`], but without hashing the key if the last sample with this `index` had the same one.
+    /// The index is a place in some table, such as that of the sample's stack.
+    #[inline]
+    pub fn add_indexed(
+        &mut self,
+        index: usize,
+        key: K,
+        time: Option<Nanoseconds>,
+        weights: [Weight; N],
+    ) -> Result<()> {
+        if self.merge != Merge::All {
+            return self.add(key, time, weights);
+        }
+        if self.shortcuts.len() <= index {
+            self.shortcuts.resize(index + 1, 0);
+        }
+        let mut place = self.shortcuts[index] as usize;
+        if self.samples.get(place).is_none_or(|sum| sum.key != key) {
+            place = self.place_of(key);
+            self.shortcuts[index] = place as u32;
+        }
+        self.add_at(place, key, time, weights)
+    }
+
+    /// Where in `samples` a sample goes: to its sum, or to the end.
+    #[inline]
+    fn place_of(&mut self, key: K) -> usize {
+        let end = self.samples.len();
+        if self.merge == Merge::All { *self.sums.entry(key).or_insert(end) } else { end }
+    }
+
+    #[inline]
+    fn add_at(
+        &mut self,
+        place: usize,
+        key: K,
+        time: Option<Nanoseconds>,
+        weights: [Weight; N],
+    ) -> Result<()> {
         self.arrivals += 1;
         let sample = Timed { key, time, weights, arrival: self.arrivals };
-        let end = self.samples.len();
-        let place = if self.merge == Merge::All { *self.sums.entry(key).or_insert(end) } else { end };
         match self.samples.get_mut(place) {
             Some(sum) => return sum.absorb(&sample),
-            None if end >= MAX_WHOLE / size_of::<Timed<K, N>>() => return Err(too_many()),
+            None if place >= MAX_WHOLE / size_of::<Timed<K, N>>() => return Err(too_many()),
             None => self.samples.push(sample),
         }
         Ok(())
@@ -55,7 +98,7 @@ impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
     /// Removes all that is held, earliest first. Samples of one time stay in the order in which they were added,
     /// and those without a time come first.
     pub fn take(&mut self) -> Result<Vec<Timed<K, N>>> {
-        self.sums.clear();
+        self.sums = AHashMap::new();
         let mut samples = std::mem::take(&mut self.samples);
         samples.sort_by_key(|sample| (sample.time, sample.arrival));
         let mut outcome = Ok(());

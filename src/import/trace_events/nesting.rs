@@ -99,7 +99,7 @@ impl Nesting<'_> {
     fn advance(&mut self, time: Time) -> Result<()> {
         let Some(slice) = self.clock.advance(self.forest, time) else { return Ok(()) };
         let key = NodeOnThread { node: slice.stack, thread: Some(self.threads[self.track as usize]) };
-        self.samples.add(
+        self.samples.add_node(
             key,
             Some(slice.start.abs_diff(self.origin)),
             [Weight::from(slice.end.abs_diff(slice.start))],

@@ -19,14 +19,16 @@ impl Reader<'_> {
     /// A whole number that fits in `T`. It may be written as `5.0` or `1.7e18`.
     #[inline]
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
-        self.number("a whole number", |word| T::try_from(parse_integer(word)?).ok().map(Ok))
+        self.number("a whole number", |word| {
+            T::try_from(few_digits(word).map(i128::from).or_else(|| parse_integer(word))?).ok().map(Ok)
+        })
     }
 
     /// The nearest `f64`, for what its writer held as one.
     #[inline]
     pub fn float(&mut self) -> Result<f64> {
         self.number("a number", |word| {
-            text::number(word, 10).map(|whole| whole as f64).or_else(|| parse_float(word)).map(Ok)
+            few_digits(word).map(|whole| whole as f64).or_else(|| parse_float(word)).map(Ok)
         })
     }
 
@@ -49,7 +51,14 @@ impl Reader<'_> {
     }
 }
 
+/// The usual form of a number: digits, too few to overflow.
 #[inline]
+fn few_digits(word: &[u8]) -> Option<i64> {
+    let append =
+        |value: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'));
+    if matches!(word.len(), 1..=18) { word.iter().try_fold(0, append) } else { None }
+}
+
 fn parse_integer(word: &[u8]) -> Option<i128> {
     let exact = match word.strip_prefix(b"-") {
         Some(digits) => text::number(digits, 10).map(|size| -i128::from(size)),

@@ -80,7 +80,7 @@ impl CpuProfile {
         gaps: Gaps,
     ) -> Result<bool> {
         let stacks = self.tree.add_to(forest, &import.json, gaps)?;
-        let mut add = |node, time, weights| out.add(NodeOnThread { node, thread }, time, weights);
+        let mut add = |node, time, weights| out.add_node(NodeOnThread { node, thread }, time, weights);
         let mut nodes = self.sampled_nodes(import, forest, &stacks, gaps)?;
         if let Some(Clock { start, times }) = self.clock(&import.json)? {
             // A negative delta means that samples were logged out of order.

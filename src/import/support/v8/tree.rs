@@ -5,7 +5,7 @@ use ahash::AHashMap;
 use crate::error::Result;
 use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
 use crate::import::support::json::{JsonImport, Member, Nested, ReadDecimals, located_frame, read_nested};
-use crate::model::{FrameId, Interner, NameId, SampleSink, Weight};
+use crate::model::{FrameId, Interner, Merge, NameId, SampleSink, Weight};
 use crate::wire::json::Reader;
 
 #[derive(Default)]
@@ -130,7 +130,8 @@ impl Tree {
     pub fn report(&self, import: &mut JsonImport, weight: impl Fn(&Node) -> Weight) -> Result<()> {
         let mut forest = Forest::default();
         let stacks = self.add_to(&mut forest, &import.json, Gaps::Refuse)?;
-        let mut samples = NodeSamples::new(import.sink.merge());
+        // Each node comes once, so there is nothing to add up.
+        let mut samples = NodeSamples::new(Merge::Nothing);
         for (&stack, weight) in stacks.in_order.iter().zip(self.nodes().map(weight)) {
             if weight != Weight::ZERO {
                 samples.add(stack.into(), None, [weight])?;
