@@ -48,6 +48,8 @@ pub fn same(a: &[u8], b: &[u8]) -> bool {
     }
     match a.len() {
         len if len != b.len() => false,
+        // An empty slice may point nowhere, which makes some C libraries' comparison very slow.
+        0 => true,
         8..16 => same_ends::<8>(a, b),
         16..32 => same_ends::<16>(a, b),
         32..=64 => same_ends::<32>(a, b),

@@ -94,7 +94,7 @@ fn bpftrace_values_must_be_weights() {
 
 /// A stack as DTrace prints it.
 fn stack(frames: &[&str]) -> String {
-    frames.iter().fold("\n".to_owned(), |text, frame| format!("{text}{:14}{frame}\n", ""))
+    frames.iter().fold("\n".to_owned(), |text, frame| text + &format!("{:14}{frame}\n", ""))
 }
 
 fn string(key: &str) -> String {
