@@ -149,7 +149,8 @@ impl<W: Write> Encoder<'_, W> {
                 }
             });
         }
-        let (key, value) = split_label(catalog.frame(frame).spelling.filter(|_| !self.verbatim)?)?;
+        let is_bare_name = catalog.role(frame) == Role::Code && catalog.frame(frame).module.is_empty();
+        let (key, value) = split_label(catalog.name(frame)).filter(|_| is_bare_name && !self.verbatim)?;
         let size = text::number(value, 10).filter(|_| SIZE_LABELS.contains(&key) && value[0] != b'0');
         let key = self.string(key);
         Some(match size.and_then(|size| i64::try_from(size).ok()) {

@@ -66,6 +66,24 @@ pub fn is_record(line: &[u8]) -> bool {
     last_word(line).is_some_and(|(_, word)| Weight::parse(word).is_some())
 }
 
+/// Whether a line ends in a weight, or in what a program meant for one, such as `1,5` or `NaN`.
+pub fn is_meant_as_record(line: &[u8]) -> bool {
+    is_record(line) || last_word(line).is_some_and(|(_, word)| has_comma(word) || is_not_finite(word))
+}
+
+fn without_sign(word: &[u8]) -> &[u8] {
+    word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word)
+}
+
+/// Whether a word is a number with a comma in it.
+fn has_comma(word: &[u8]) -> bool {
+    word.contains(&b',') && without_sign(word).split(|byte| matches!(byte, b',' | b'.')).all(text::is_digits)
+}
+
+fn is_not_finite(word: &[u8]) -> bool {
+    ["nan", "inf", "infinity"].iter().any(|name| without_sign(word).eq_ignore_ascii_case(name.as_bytes()))
+}
+
 /// Splits `text` at its last run of blanks, into what precedes the run and the word that follows it.
 #[inline]
 pub(super) fn last_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
@@ -129,11 +147,10 @@ pub(super) fn parse<'a>(line: &'a [u8], weights: &mut [Weight]) -> Result<&'a [u
 /// Says why `word` is no weight, on a line that has `found` weights after it.
 #[cold]
 fn not_a_weight(word: &[u8], found: usize, columns: usize) -> Error {
-    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
-    if word.contains(&b',') && unsigned.split(|byte| matches!(byte, b',' | b'.')).all(text::is_digits) {
+    if has_comma(word) {
         Error::new("the weight has a comma in it")
             .hint("write a decimal point and no thousands separator, as under LC_ALL=C")
-    } else if ["nan", "inf", "infinity"].iter().any(|name| unsigned.eq_ignore_ascii_case(name.as_bytes())) {
+    } else if is_not_finite(word) {
         Error::new(format!("the weight is {}, not a finite number", text::printable(word)))
     } else if found == 0 {
         Error::new("no weight at the end of the line")

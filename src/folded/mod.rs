@@ -15,8 +15,8 @@ pub use frame_name::{
     Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_offset, with_source,
 };
 pub use line::{
-    ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_record, is_skipped, push_line, push_name,
-    push_weights,
+    ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_meant_as_record, is_record, is_skipped,
+    push_line, push_name, push_weights,
 };
 pub use profile::{push_stack, write_rows};
 pub use reader::Reader;

@@ -6,7 +6,7 @@ use super::registry::FORMATS;
 use super::support::json::tell_by_signs;
 use super::{folded, foreign};
 use crate::error::{Error, Result};
-use crate::folded::{Shape, is_record, is_skipped};
+use crate::folded::{Shape, is_meant_as_record, is_record, is_skipped};
 use crate::io::{HEAD, Input, lines};
 
 /// Takes off compression and text encodings, and tells the format unless it is `named`. `None` is an empty input.
@@ -87,7 +87,7 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
 /// Whether at least half of the lines have a weight. It then helps more to hear what is wrong with the others.
 fn is_mostly_folded(text: &[u8]) -> bool {
     let stacks = lines(text).filter(|line| !is_skipped(line));
-    2 * stacks.clone().filter(|line| is_record(line)).count() >= stacks.count()
+    2 * stacks.clone().filter(|line| is_meant_as_record(line)).count() >= stacks.count()
 }
 
 fn not_perf(format: &Format, input: &mut Input) -> Error {

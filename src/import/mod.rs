@@ -25,7 +25,6 @@ mod options;
 mod otlp;
 mod own_json;
 mod perf;
-mod perf_json;
 mod phpspy;
 mod pprof;
 mod pprof_raw;

@@ -13,7 +13,7 @@ pub const FORMATS: &[&Format] = &[
     &super::otlp::FORMAT,
     &super::pstats::FORMAT,
     // JSON.
-    &super::perf_json::FORMAT,
+    &super::perf::json::FORMAT,
     &super::cpuprofile::FORMAT,
     &super::heapprofile::FORMAT,
     &super::trace_events::FORMAT,

@@ -242,7 +242,7 @@ fn an_endless_stack_is_refused_by_name() {
     let limit = ["a stack is longer", "64 MiB"];
     run("collapse", "PID 1 - process\nTID 1:\n#0  0x1 f\n".to_owned() + &numbered).fails(&limit);
     run("collapse", "Attaching 1 probe...\n@[\n".to_owned() + &format!("    {name}\n").repeat(70))
-        .fails(&limit);
+        .fails(&["a line or sample is longer", "64 MiB"]);
 }
 
 #[test]

@@ -48,6 +48,14 @@ fn the_first_listed_event_that_has_samples_is_folded() {
 }
 
 #[test]
+fn text_without_periods_keeps_the_event_of_its_first_sample() {
+    let header = "# event : name = cycles, , id = { 1 }\n# event : name = faults, , id = { 2 }\n".to_owned();
+    let of_event = |event, frame| sample(&format!("app    41 1.000000: {event}: "), &[(0x10, frame)]);
+    let text = header + &of_event("faults", "load (/app)") + &of_event("cycles", "parse (/app)");
+    assert_eq!(run("collapse", text).warns(&["left out cycles"]), "app;load 1\n");
+}
+
+#[test]
 fn time_off_the_cpu_is_in_nanoseconds_and_its_closing_totals_have_no_time() {
     let text = sample("app    41 18446744069.414584:    5000000 offcpu-time: ", &[(0x10, "wait+0x1 (/app)")]);
     assert!(run("collapse --header", &text).ok().contains("offcpu-time/nanoseconds"));

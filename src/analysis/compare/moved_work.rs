@@ -168,7 +168,8 @@ impl Sites<'_> {
 
     /// `None` if the fall of `site` cannot explain the rise of `function`.
     fn kinship(&self, site: &Site, fall_deviations: f64, function: FunctionId) -> Option<Kinship> {
-        if site.leaf == function {
+        // A site that only frees more than before has no work to hand over.
+        if site.leaf == function || site.amount.before <= 0.0 {
             return None;
         }
         let is_clear = fall_deviations >= CLEAR_DEVIATIONS;

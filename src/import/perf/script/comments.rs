@@ -30,13 +30,13 @@ const HEADERS: [(&str, &str, Parse); 13] = [
 ];
 
 /// Reports what a comment says about the recording. Events are listed in the order given to `perf record`, which
-/// unlike that of their first samples is the same in every run. They are declared if `samples_name_events`.
-pub fn report(comment: &[u8], samples_name_events: bool, sink: &mut dyn SampleSink) {
+/// unlike that of their first samples is the same in every run. They are declared if `declares_events`.
+pub fn report(comment: &[u8], declares_events: bool, sink: &mut dyn SampleSink) {
     let Some((label, value)) = comment[1..].split_once_str(":") else { return };
     let label = label.trim_ascii();
     let value = value.trim_ascii();
     if label == b"event" {
-        if let Some(name) = listed_event(value).filter(|_| samples_name_events) {
+        if let Some(name) = listed_event(value).filter(|_| declares_events) {
             sink.event(name);
         }
     } else if let Some((_, key, parse)) = HEADERS.iter().find(|(known, ..)| known.as_bytes() == label)

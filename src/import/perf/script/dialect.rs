@@ -27,6 +27,8 @@ pub struct Dialect {
     pub chains: bool,
     /// Headers with a time have an event too.
     pub events: bool,
+    /// Headers have a period.
+    pub periods: bool,
     /// Frames end in a library.
     pub libraries: bool,
 }
@@ -67,6 +69,7 @@ impl Dialect {
         let mut with_library = 0;
         let mut timed = false;
         let mut tids = true;
+        let mut periods = false;
         // Whether the first header has an event, and whether the first frame on a header's line has a library.
         let mut events = None;
         let mut own_libraries = None;
@@ -84,6 +87,7 @@ impl Dialect {
                 if header.deferred_cookie().is_none() {
                     events.get_or_insert(!header.event.is_empty());
                 }
+                periods |= !header.period.is_empty();
                 tids &= header.thread.tid.is_some() || header.is_record();
             } else if frames < ENOUGH_FRAMES
                 && let Some(frame) = clear_frame(line)
@@ -97,6 +101,7 @@ impl Dialect {
             return Some(Self {
                 headers: Headers::Timed,
                 events: events == Some(true),
+                periods,
                 tids,
                 chains: frames > 0,
                 libraries,
@@ -119,7 +124,7 @@ impl Dialect {
         let chains = has_tabs || has_gaps && empty.len() + above.len() > 0;
         let has_event = |line: &&[u8]| is_evident(&Header::untimed(line, true));
         if chains && empty.len() >= above.len() && !above.iter().any(has_event) {
-            return Some(Self { headers: Headers::Empty, events: false, tids: true, chains, libraries });
+            return Some(Self { headers: Headers::Empty, tids: true, chains, libraries, ..Self::default() });
         }
         // Above frames, one header is evidence enough. Samples on one line must be most of the text.
         lines.retain(|line| !line.is_empty());
@@ -135,6 +140,7 @@ impl Dialect {
         (headers.len() >= needed).then_some(Self {
             headers: Headers::Untimed { event },
             events: false,
+            periods: headers.iter().any(|header| !header.period.is_empty()),
             tids,
             chains,
             libraries,
@@ -167,9 +173,10 @@ impl Dialect {
         if is_cut { (before, Some(last)) } else { (block, None) }
     }
 
-    /// Whether headers tell their sample's event.
-    pub fn names_events(&self) -> bool {
-        self.events || self.headers == Headers::Untimed { event: true }
+    /// Whether the list of events in the comments decides which one is folded. Text without periods, as perf 4
+    /// prints it, is left to its first sample, so that it folds as stackcollapse-perf.pl has always folded it.
+    pub fn follows_listed_events(&self) -> bool {
+        self.periods && (self.events || self.headers == Headers::Untimed { event: true })
     }
 
     /// Whether a header is known by itself, without the empty line before it.

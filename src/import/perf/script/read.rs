@@ -27,7 +27,10 @@ pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> R
             return Err(fault.after_lines(from.lines_before));
         }
         if !reporter.has_records {
-            batch.comments.iter().for_each(|comment| comments::report(comment, dialect.names_events(), sink));
+            batch
+                .comments
+                .iter()
+                .for_each(|comment| comments::report(comment, dialect.follows_listed_events(), sink));
         }
         reporter.report(batch, from, sink)?;
         batch.clear();

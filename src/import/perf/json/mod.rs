@@ -5,12 +5,12 @@
 mod sites;
 
 use self::sites::{Sites, restore_bytes};
-use super::format::Format;
-use super::options::Options;
-use super::perf::site;
-use super::support::json::{JsonImport, Sign};
-use super::support::thread_cache::ThreadCache;
+use super::site;
 use crate::error::Result;
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::json::{JsonImport, Sign};
+use crate::import::support::thread_cache::ThreadCache;
 use crate::io::Input;
 use crate::model::{EventId, Facts, FrameId, Header, Nanoseconds, Sample, SampleSink, Thread, Weight};
 use crate::sys::text;
