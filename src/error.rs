@@ -28,13 +28,6 @@ impl Error {
     }
 
     /// For input that this build cannot read because a Cargo feature was turned off.
-    #[cfg(not(all(
-        feature = "perf-data",
-        feature = "pprof",
-        feature = "view",
-        feature = "xz",
-        feature = "zstd"
-    )))]
     pub(crate) fn missing_feature(what: &str, feature: &str) -> Self {
         Self::new(format!("{what} needs the `{feature}` feature, which this build lacks"))
             .hint(format!("install stackutils with `--features {feature}`"))

@@ -52,6 +52,11 @@ fn bad_weights_are_errors_that_name_the_line_and_cause() {
 }
 
 #[test]
+fn a_file_whose_every_weight_has_a_comma_is_told_so() {
+    run("sort", "a 1,5\nb 2,5\n").fails(&["<stdin>:1: ", "comma"]);
+}
+
+#[test]
 fn an_excerpt_is_short_and_escaped() {
     let outcome = run("sort", format!("a 1\n\x1b]0;x\x07{}\n", "y".repeat(5000)));
     assert!(outcome.stderr.len() < 300, "{}", outcome.stderr);

@@ -94,6 +94,14 @@ fn a_cut_off_or_corrupt_archive_gives_no_total() {
     run("sort", flipped).fails(&["gzip", "checksum"]);
 }
 
+#[cfg(not(feature = "readers"))]
+#[test]
+fn a_build_without_readers_names_the_feature() {
+    run("collapse", "goroutine 1 [running]:\nmain.f()\n\t/a.go:3 +0x1\n")
+        .fails(&["goroutine", "`readers` feature"]);
+    assert_eq!(run("collapse", "app 1 1.0: 5 cycles:\n\t10 f (/app)\n").ok(), "app;f 5\n");
+}
+
 #[cfg(not(any(feature = "zstd", feature = "xz")))]
 #[test]
 fn a_small_build_names_the_missing_feature() {
