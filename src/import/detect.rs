@@ -60,12 +60,16 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
         return Ok(&folded::FORMAT);
     }
     let like_folded = reads_as_folded(text);
-    if !like_folded {
-        if let Some(error) = foreign::by_signature(input.peek(HEAD)?) {
-            return Err(error);
-        }
-        if let Some(format) = tell_by_signs(input, FORMATS.iter().map(|&format| (format, format.signs)))? {
-            return Ok(format);
+    // JSON on one line reads as a folded stack if it is cut after a number.
+    let may_be_json = !like_folded || foreign::opens_like_json(text);
+    if !like_folded && let Some(error) = foreign::by_signature(input.peek(HEAD)?) {
+        return Err(error);
+    }
+    if may_be_json {
+        match tell_by_signs(input, FORMATS.iter().map(|&format| (format, format.signs))) {
+            Ok(Some(format)) => return Ok(format),
+            Err(error) if !like_folded => return Err(error),
+            _ => {}
         }
     }
     let head = input.peek(HEAD)?;

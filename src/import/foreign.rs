@@ -82,12 +82,17 @@ pub fn by_looks(head: &[u8]) -> Option<Error> {
     if is_markup(&lowercase_opening(head)) {
         return Some(with_first_line(looks_like("HTML or XML, but of no known format", SEE_FORMATS), head));
     }
+    opens_like_json(head)
+        .then(|| with_first_line(looks_like("JSON, but of no known profile format", SEE_FORMATS), head))
+}
+
+/// Whether the first two marks are those of a JSON object, or of an array of objects or strings.
+pub fn opens_like_json(head: &[u8]) -> bool {
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
     matches!(
         (marks.next(), marks.next()),
         (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']' | b'"'))
     )
-    .then(|| with_first_line(looks_like("JSON, but of no known profile format", SEE_FORMATS), head))
 }
 
 /// The error for text that is neither claimed by a format nor mostly folded.

@@ -167,3 +167,12 @@ proptest! {
         prop_assert!(!outcome.stdout.is_empty() || !outcome.stderr.is_empty());
     }
 }
+
+#[test]
+fn a_line_of_json_that_is_cut_after_a_number_is_no_folded_stack() {
+    run("collapse", r#"{"traceEvents": [{"ph": "X", "name": "a", "ts": 57"#)
+        .fails(&["Trace Event JSON is cut off"]);
+    run("collapse", r#"[{"ph": "X", "ts": 57"#).fails(&["cut off"]);
+    let folded = "{\"route\": \"/\"};main 57\n";
+    assert_eq!(run("collapse", folded).ok(), folded);
+}
