@@ -63,6 +63,22 @@ fn pstats_times_are_spread_along_calls() {
 }
 
 #[test]
+fn sampled_pstats_also_counts_samples() {
+    let sampled = |own: i32, whole: i32, callers: &[[Vec<u8>; 2]]| {
+        let time = |samples: i32| seconds(f64::from(samples) / 1000.0);
+        tuple(&[integer(b'i', own), integer(b'i', whole), time(own), time(whole), dictionary(callers)])
+    };
+    let main = || function("a.py", 2, "main");
+    let profile = dictionary(&[
+        [function("a.py", 9, "load"), sampled(7, 7, &[[main(), integer(b'i', 7)]])],
+        [main(), sampled(3, 10, &[])],
+        [tuple(&[b"z\x0b__sampled__".to_vec()]), b"T".to_vec()],
+    ]);
+    assert_eq!(run("collapse", &profile).warns(&[]), "main 3000000\nmain;load 7000000\n");
+    assert_eq!(run("collapse --weight samples", &profile).warns(&[]), "main 3\nmain;load 7\n");
+}
+
+#[test]
 fn damaged_pstats_is_an_error() {
     let whole = profile(timed_call);
     for len in (3..whole.len()).step_by(7).chain([whole.len() - 1]) {

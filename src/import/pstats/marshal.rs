@@ -16,7 +16,7 @@ pub enum Object<'a> {
     Tuple(Items),
     /// Its items are a key, its value, the next key, and so on.
     Dictionary(Items),
-    /// `None`, or a container whose items are still being read.
+    /// `None`, a truth value, or a container whose items are still being read.
     Other,
 }
 
@@ -75,7 +75,7 @@ impl<'a> Marshal<'a> {
         let slot = (tag & REFERABLE != 0).then_some(self.referable.len());
         self.referable.extend(slot.map(|_| Object::Other));
         let object = match tag & !REFERABLE {
-            b'N' => Object::Other,
+            b'N' | b'T' | b'F' => Object::Other,
             b'i' => Object::Number(i32::from_le_bytes(self.take_array()?).into()),
             b'I' => Object::Number(i64::from_le_bytes(self.take_array()?) as f64),
             b'l' => Object::Number(self.long_integer()?),

@@ -1,4 +1,4 @@
-//! Python's cProfile and profile, which save a dictionary of functions, each with its times and its callers.
+//! Python's cProfile, profile and profiling.sampling, which save a dictionary of functions, each with its times and its callers.
 
 mod marshal;
 
@@ -16,9 +16,9 @@ use crate::model::{Columns, Facts, Frame, FrameId, Origin, SampleSink, Source};
 pub const FORMAT: Format = Format {
     name: "pstats",
     title: "a pstats profile",
-    about: "Python's cProfile and profile",
+    about: "Python's cProfile, profile and profiling.sampling",
     recorded_by: "`python -m cProfile -o FILE PROGRAM`",
-    measures: "time",
+    measures: "time; samples, if it was sampled",
     provides: Facts::SOURCE,
     memory: Memory::Whole,
     kind: Kind::Binary,
@@ -51,9 +51,16 @@ struct Builder<'a> {
     nodes: AHashMap<Function<'a>, (Node, FrameId)>,
     graph: CallGraph,
     /// For each of the graph's sites.
-    nanoseconds: Vec<i128>,
-    /// The sum of the magnitudes of the functions' own times.
+    costs: Vec<Cost>,
+    /// No less than the sum of the magnitudes of the functions' own costs, of either kind.
     magnitude: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Cost {
+    /// A sampled profile has these where others count calls.
+    samples: u64,
+    nanoseconds: i64,
 }
 
 fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> {
@@ -62,55 +69,85 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
     expansion.earn(bytes.len());
     let mut marshal = Marshal::new(&bytes);
     let profile = marshal.read(&mut expansion)?;
-    sink.begin(&Columns::named([("time", "nanoseconds")]), Origin::Profiler)?;
+    let functions = pairs(&marshal, profile)?;
+    let is_sampled = functions.iter().any(|&[key, _]| is_sampling_mark(&marshal, key));
+    let columns = columns(is_sampled);
+    sink.begin(&columns, Origin::Profiler)?;
     let mut builder = Builder {
         marshal: &marshal,
         sink,
         expansion: &mut expansion,
         nodes: AHashMap::new(),
-        graph: CallGraph { column_count: 1, ..CallGraph::default() },
-        nanoseconds: Vec::new(),
+        graph: CallGraph { column_count: columns.count(), ..CallGraph::default() },
+        costs: Vec::new(),
         magnitude: 0,
     };
-    for (index, &[function, figures]) in builder.pairs(profile)?.iter().enumerate() {
-        builder
-            .add_function(function, figures)
-            .map_err(|error| error.hint(format!("see function {}", index + 1)))?;
+    for (number, &[function, figures]) in (1..).zip(functions) {
+        if !is_sampling_mark(&marshal, function) {
+            builder
+                .add_function(function, figures)
+                .map_err(|error| error.hint(format!("see function {number}")))?;
+        }
     }
-    let Builder { mut graph, nanoseconds, .. } = builder;
-    graph.costs.push(Costs { column: 0, by_site: nanoseconds });
+    let Builder { mut graph, costs, .. } = builder;
+    for column in (0..columns.count()).filter(|&column| sink.keeps_column(column)) {
+        let is_time = column + 1 == columns.count();
+        let amount = |cost: &Cost| if is_time { cost.nanoseconds.into() } else { cost.samples.into() };
+        graph.costs.push(Costs { column, by_site: costs.iter().map(amount).collect() });
+    }
     call_graph::report_stacks(&graph, &input, ESTIMATED, sink, &mut expansion)
+}
+
+/// The time comes last, and is the default.
+fn columns(is_sampled: bool) -> Columns {
+    const TIME: (&str, &str) = ("time", "nanoseconds");
+    if is_sampled { Columns::named([(Columns::SAMPLES, "count"), TIME]) } else { Columns::named([TIME]) }
+}
+
+/// Whether a key is the one that the sampler of Python 3.15 adds to the functions.
+fn is_sampling_mark(marshal: &Marshal, key: Object) -> bool {
+    matches!(key, Object::Tuple(items) if matches!(marshal.items(items), [Object::Text(b"__sampled__")]))
+}
+
+/// The keys and values of a dictionary.
+fn pairs<'a>(marshal: &'a Marshal<'a>, object: Object) -> Result<&'a [[Object<'a>; 2]]> {
+    let Object::Dictionary(items) = object else { return Err(misshapen()) };
+    if let (pairs, []) = marshal.items(items).as_chunks() { Ok(pairs) } else { Err(misshapen()) }
 }
 
 impl<'a> Builder<'a> {
     fn add_function(&mut self, function: Object, figures: Object) -> Result<()> {
         use Object::Number;
-        let [_, Number(calls), Number(own_time), Number(whole_time), callers] = *self.tuple(figures)? else {
+        let [Number(own_samples), Number(calls), Number(own_time), Number(whole_time), callers] =
+            *self.tuple(figures)?
+        else {
             return Err(misshapen());
         };
         let (node, frame) = self.node(function)?;
-        let own_time = nanoseconds(own_time)?;
-        self.magnitude = self.magnitude.checked_add(own_time.unsigned_abs()).ok_or_else(out_of_range)?;
-        self.add_site(Site { node, frame, callee: None }, own_time)?;
-        for &[caller, figures] in self.pairs(callers)? {
-            let seconds = match figures {
-                // The module `profile` counts a caller's calls, and does not time them.
-                Number(its_calls) => whole_time * its_calls / calls.max(1.0),
+        let own = Cost { samples: own_samples as u64, nanoseconds: nanoseconds(own_time)? };
+        let magnitude = own.nanoseconds.unsigned_abs().max(own.samples);
+        self.magnitude = self.magnitude.checked_add(magnitude).ok_or_else(out_of_range)?;
+        self.add_site(Site { node, frame, callee: None }, own)?;
+        for &[caller, figures] in pairs(self.marshal, callers)? {
+            let (count, seconds) = match figures {
+                // Only cProfile times a caller's calls. The others count them.
+                Number(count) => (count, whole_time * count / calls.max(1.0)),
                 _ => match *self.tuple(figures)? {
-                    [_, _, _, Number(seconds)] => seconds,
+                    [Number(count), _, _, Number(seconds)] => (count, seconds),
                     _ => return Err(misshapen()),
                 },
             };
             let (caller, frame) = self.node(caller)?;
             // A call that took no measurable time still links the two.
-            self.add_site(Site { node: caller, frame, callee: Some(node) }, nanoseconds(seconds)?.max(1))?;
+            let cost = Cost { samples: count as u64, nanoseconds: nanoseconds(seconds)?.max(1) };
+            self.add_site(Site { node: caller, frame, callee: Some(node) }, cost)?;
         }
         Ok(())
     }
 
-    fn add_site(&mut self, site: Site, nanoseconds: i64) -> Result<()> {
+    fn add_site(&mut self, site: Site, cost: Cost) -> Result<()> {
         self.graph.sites.push(site);
-        self.nanoseconds.push(nanoseconds.into());
+        self.costs.push(cost);
         self.expansion.spend(2 * ENTRY)
     }
 
@@ -135,12 +172,6 @@ impl<'a> Builder<'a> {
 
     fn tuple(&self, object: Object) -> Result<&'a [Object<'a>]> {
         if let Object::Tuple(items) = object { Ok(self.marshal.items(items)) } else { Err(misshapen()) }
-    }
-
-    /// The keys and values of a dictionary.
-    fn pairs(&self, object: Object) -> Result<&'a [[Object<'a>; 2]]> {
-        let Object::Dictionary(items) = object else { return Err(misshapen()) };
-        if let (pairs, []) = self.marshal.items(items).as_chunks() { Ok(pairs) } else { Err(misshapen()) }
     }
 }
 
