@@ -5,8 +5,9 @@ use bstr::ByteSlice;
 
 use super::format::Format;
 use super::options::Options;
-use super::support::dump::{self, DUMP, Dialect, Dump, first_word, numbered};
+use super::support::dump::{self, DUMP, Dialect, Dump};
 use super::support::native;
+use super::support::words::{first_word, numbered};
 use crate::error::Result;
 use crate::io::{Input, lines};
 use crate::model::{Facts, Frame, SampleSink, Source};
@@ -67,6 +68,8 @@ impl EuStack<'_> {
 }
 
 impl Dialect for EuStack<'_> {
+    const HEADER: &'static [u8] = b"TID ";
+
     fn line(&mut self, line_number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
         let text = without_unwinder(line.trim_ascii_start());
@@ -89,7 +92,7 @@ impl Dialect for EuStack<'_> {
             self.in_modules = text.ends_with(b"memory map");
         } else if is_indented && self.pending.address.is_some() {
             if !(text.starts_with(b"[") && text.contains_str("]@0x")) {
-                self.end_frame(source(text), dump);
+                self.end_frame(native::source_and_column(text).filter(|source| source.line > 0), dump);
             }
         } else {
             let is_module = self.in_modules && (is_indented || text.starts_with(b"0x"));
@@ -151,11 +154,4 @@ fn split_module(text: &[u8]) -> (&[u8], &[u8]) {
     let is_bare = |&at: &usize| text[at + 1..].starts_with(b" ") && text[at..].find_byteset(">)").is_none();
     let dash = by_path.or_else(|| dashes.next_back().filter(is_bare));
     dash.map_or((text, b""), |at| (&text[..at - 1], &text[at + 2..]))
-}
-
-/// Reads `file:line:column`, where the column may be missing.
-fn source(place: &[u8]) -> Option<Source<'_>> {
-    let (before, _) = native::split_last(place, b':')?;
-    let has_column = native::split_last(before, b':').is_some_and(|(_, line)| text::is_digits(line));
-    native::source(if has_column { before } else { place })
 }

@@ -5,10 +5,10 @@ use bstr::ByteSlice;
 use super::format::Format;
 use super::options::Options;
 use super::support::cost_centre::{self, CostCentre};
-use super::support::dump::{first_word, leading_number};
 use super::support::indented_tree::{Figures, IndentedTree, Row};
 use super::support::native::{self, split_last};
 use super::support::tolerance::Tolerance;
+use super::support::words::{first_word, leading_number};
 use crate::error::{Error, Result};
 use crate::io::{Input, Lines, lines};
 use crate::model::{Facts, Origin, SampleSink, Weight};
@@ -56,16 +56,14 @@ enum Precision {
     Percentages,
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&cost_centre::columns(), Origin::Profiler)?;
     let mut tolerance = Tolerance::new(&input, options);
     let mut report = Report::default();
     let mut tree = IndentedTree::new(Figures::Own);
     let mut name = Vec::new();
-    let mut lines = Lines::new(&mut input);
-    let mut last = 0;
-    while let Some((number, line)) = lines.next_line()? {
-        last = number;
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         let Some(precision) = report.precision else {
@@ -79,14 +77,14 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             tree.add(row, sink).map_err(|error| error.excerpt(line).at_line(number))?;
         } else if text.contains_str(TITLE) {
             tree.finish(sink)?;
-            std::mem::take(&mut report).end(number, &tolerance)?;
+            std::mem::take(&mut report).end(&tolerance)?;
         } else if !text.is_empty() {
             tolerance.stray(number, line, "not a row of a GHC profile")?;
         }
     }
-    tolerance.show_strays();
+    tolerance.finish()?;
     tree.finish(sink)?;
-    report.end(last, &tolerance)
+    report.end(&tolerance)
 }
 
 impl Report {
@@ -116,9 +114,9 @@ impl Report {
         })
     }
 
-    /// Ends the report at the line `number`.
-    fn end(self, number: u64, tolerance: &Tolerance) -> Result<()> {
-        self.check_whole().or_else(|error| tolerance.damage(error.at_line(number)))?;
+    /// Ends the report at the latest line.
+    fn end(self, tolerance: &Tolerance) -> Result<()> {
+        self.check_whole().or_else(|error| tolerance.damage_here(error))?;
         if self.precision == Some(Precision::Percentages) {
             tolerance.note(ROUNDED);
         }

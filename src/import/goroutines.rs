@@ -6,8 +6,9 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use super::format::Format;
-use super::support::dump::{self, DUMP, Dialect, Dump, first_word, starts_with_any};
+use super::support::dump::{self, DUMP, Dialect, Dump};
 use super::support::names::closing_group;
+use super::support::words::{first_word, starts_with_any};
 use super::support::{go_labels, native};
 use crate::error::Result;
 use crate::folded::TRUNCATED;
@@ -86,6 +87,7 @@ impl Goroutines {
 
 impl Dialect for Goroutines {
     const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
+    const HEADER: &'static [u8] = b"goroutine ";
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();

@@ -24,7 +24,7 @@ pub const FORMAT: Format = Format {
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     JsonImport::new(&mut input, "thread dump JSON", options, sink).each_streamed(|import| {
-        let mut dump = Dump::new(native::function, options, import.sink)?;
+        let mut dump = Dump::new(native::function, import.tolerance(), import.sink)?;
         read_object(&mut import.json, &mut dump, Level::Top)
     })
 }

@@ -3,8 +3,9 @@
 use bstr::ByteSlice;
 
 use super::format::Format;
-use super::support::dump::{self, DUMP, Dialect, Dump, numbered};
+use super::support::dump::{self, DUMP, Dialect, Dump};
 use super::support::java_dump;
+use super::support::words::numbered;
 use crate::error::Result;
 use crate::io::lines;
 use crate::sys::text;
@@ -35,6 +36,8 @@ struct JcmdText {
 }
 
 impl Dialect for JcmdText {
+    const HEADER: &'static [u8] = b"#";
+
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
         // A dash opens a note on a lock.

@@ -5,8 +5,9 @@ use bstr::ByteSlice;
 use super::format::{Format, Kind};
 use super::options::Options;
 use super::support::text_cache::TextCache;
+use super::support::tolerance::Tolerance;
 use crate::error::Result;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::io::{Input, Lines, lines};
 use crate::model::{
     Columns, Facts, Frame, FrameId, FrameKind, Label, LabelId, LabelValue, Nanoseconds, Origin, Sample,
     SampleSink, Source, Thread, ThreadId, Weight,
@@ -28,6 +29,7 @@ pub const FORMAT: Format = Format {
 
 /// The file of a function that is not written in PHP.
 const INTERNAL: &[u8] = b"<internal>";
+const STRAY: &str = "not a line of a phpspy trace";
 
 fn claims(head: &[u8]) -> bool {
     let is_php = |frame: FrameLine| frame.file == INTERNAL || frame.file.ends_with(b".php");
@@ -85,13 +87,13 @@ struct Trace {
     labels: Vec<LabelId>,
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&Columns::samples(), Origin::Profiler)?;
     let mut frames = TextCache::default();
     let mut trace = Trace::default();
-    let mut skipped = Skipped::default();
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+    let mut tolerance = Tolerance::new(&input, options);
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         for part in parts(line) {
             let frame = FrameLine::parse(part);
             if line.is_empty() || frame.is_some_and(|frame| frame.depth == 0) {
@@ -101,16 +103,17 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
                 (Some(frame), _) if frame.depth == trace.stack.len() as u64 => {
                     trace.stack.push(frames.get(frame.text, || sink.frame(frame.frame())));
                 }
-                (Some(_), _) => {
-                    skipped.chatter(options.strict, number, part, "a frame is out of its order")?
-                }
+                (Some(_), _) => tolerance.stray(number, part, "a frame is out of its order")?,
                 (None, []) => {}
                 (None, [b'#', field @ ..]) => trace.note(field.trim_ascii_start(), sink),
-                (None, _) => skipped.chatter(options.strict, number, part, "not a line of a phpspy trace")?,
+                (None, [b'0'..=b'9', ..]) if !trace.stack.is_empty() || part.starts_with(b"0 ") => {
+                    tolerance.unfinished(number, part, STRAY)?
+                }
+                (None, _) => tolerance.stray(number, part, STRAY)?,
             }
         }
     }
-    skipped.show(input.name(), input.report());
+    tolerance.finish()?;
     trace.end(sink)
 }
 

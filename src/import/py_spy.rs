@@ -4,9 +4,10 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use super::format::Format;
-use super::support::dump::{self, DUMP, Dialect, Dump, first_word, leading_number, starts_with_any};
+use super::support::dump::{self, DUMP, Dialect, Dump};
 use super::support::names::closing_group;
 use super::support::native;
+use super::support::words::{first_word, leading_number, starts_with_any};
 use crate::error::Result;
 use crate::io::lines;
 use crate::model::{Facts, Frame, Label, LabelValue, Source};
@@ -51,6 +52,8 @@ struct PySpy {
 }
 
 impl Dialect for PySpy {
+    const HEADER: &'static [u8] = b"Thread ";
+
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
         if text.is_empty() {
@@ -76,7 +79,9 @@ impl Dialect for PySpy {
         } else if let Some(pid) = text.strip_prefix(b"Process ").and_then(leading_number) {
             self.end_stack(dump)?;
             dump.pid = Some(pid);
-        } else if !self.in_variables && !starts_with_any(text, &["Python v", "Parent Process ", "Signal "]) {
+        } else if text.starts_with(Self::HEADER) && !is_in_thread
+            || !self.in_variables && !starts_with_any(text, &["Python v", "Parent Process ", "Signal "])
+        {
             dump.stray(number, text, "not a line of a py-spy dump")?;
         }
         Ok(())

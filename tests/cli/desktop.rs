@@ -79,7 +79,7 @@ fn sample_takes_children_from_their_parents() {
 fn sample_that_is_cut_or_damaged_is_refused() {
     let cut = &SAMPLE[..SAMPLE.find("    10 Thread_32").unwrap()];
     run("collapse", cut).fails(&[":7:", "cut off"]);
-    assert_eq!(total(&run("collapse --lenient", cut).ok()), 10);
+    assert_eq!(total(&run("collapse --lenient", cut).warns(&["cut off"])), 10);
     run("collapse", SAMPLE.replace(" 3 -[", " 5 -[")).fails(&[":7:", "outweigh"]);
     run("collapse", SAMPLE.replace("! 2", "!   2")).fails(&[":6:", "skips a level"]);
 }
@@ -91,7 +91,10 @@ fn deep_copies_of_every_kind() {
     let expected = "time/nanoseconds\nmain;f() 1250000000\nmain;f();g 250000000\n";
     assert_eq!(run("collapse --header", time).ok(), expected);
     assert_eq!(run("collapse --header", time.replace('.', ",").replace(" s", "\u{a0}s")).ok(), expected);
-    run("collapse", &time[..time.find("250.00").unwrap()]).fails(&["some are missing"]);
+    run("collapse", &time[..time.find("250.00").unwrap()]).fails(&[":3:", "some are missing"]);
+    let in_rounding = format!("{time}2.00 ms  0.1%\t0 s\t   caller\n");
+    run("collapse", &in_rounding).fails(&[":5:", "callees of its last row"]);
+    assert_eq!(total(&run("collapse --lenient", in_rounding).warns(&["cut off"])), 1_500_000_000);
     let old = "Running Time\tSelf (ms)\t\tSymbol Name\n1200.0ms  100.0%\t1,200\t \tmain\n";
     assert_eq!(run("collapse", old).ok(), "main 1200000000\n");
     let cycles =

@@ -178,6 +178,45 @@ fn a_stray_line_warns_and_splits_no_stack() {
     run("collapse", "#0  f () at a.c:1\n#1  0x0055 in ma").fails(&[":2: the end of a frame is missing"]);
 }
 
+const JAVA_THREAD: &str = "\"a\" #1 prio=5\n\tat Shop.pay(Shop.java:3)\n";
+
+#[test]
+fn a_java_dump_that_ends_inside_a_frame_is_cut_off() {
+    let forced = "Thread 7: (state = BLOCKED)\n - Shop.pay() @bci=0 (Interpreted frame)\n";
+    for cut in [format!("{JAVA_THREAD}\tat Shop.ma"), format!("{forced} - Shop.ma")] {
+        run("collapse", &cut).fails(&[":3:", "cut off"]);
+        assert!(run("collapse --lenient", &cut).warns(&["cut off"]).ends_with("Shop.pay 1\n"));
+    }
+}
+
+#[test]
+fn a_dump_that_ends_inside_a_header_is_cut_off() {
+    for (thread, cut) in [
+        (JAVA_THREAD, "\"poo"),
+        ("#1 \"a\"\n  Shop.pay(Shop.java:3)\n", "#2 \"poo"),
+        ("Thread 1 (LWP 1):\n#0  f () at a.c:1\n", "Thread 2 (LW"),
+        ("TID 1:\n#0  0x10 f\n", "TID 2"),
+        ("goroutine 1 [running]:\nmain.f()\n\ta.go:1 +0x1\n\n", "goroutine 2 [chan re"),
+        ("Thread 1 (idle)\n    f (a.py:1)\n        Locals:\n            x: 1\n", "Thread 2 (id"),
+    ] {
+        let line = format!(":{}:", thread.lines().count() + 1);
+        run("collapse", format!("{thread}{cut}")).fails(&[&line, "cut off"]);
+        assert_eq!(
+            total(&run("collapse", format!("{thread}{cut}\n{thread}")).warns(&["skipped"])),
+            2,
+            "{cut}"
+        );
+        assert_eq!(total(&run("collapse", format!("{thread}Thread pool stopped")).warns(&["skipped"])), 1);
+    }
+}
+
+#[test]
+fn a_stretch_of_zero_bytes_is_damage() {
+    let text = format!("{JAVA_THREAD}\tat Shop.{}main(Shop.java:9)\n\n{JAVA_THREAD}", "\0".repeat(512));
+    run("collapse", &text).fails(&[":3:", "zero bytes"]);
+    assert_eq!(run("collapse --lenient", &text).warns(&[":3:", "zero bytes"]), "a;Shop.pay 2\n");
+}
+
 #[test]
 fn no_break_spaces_are_refused_by_name() {
     run("collapse", GDB.replace("#3  ", "#3\u{a0} ")).fails(&[":13:", "no-break spaces"]);

@@ -105,13 +105,14 @@ fn a_dump_that_ends_inside_a_frame_is_cut_off() {
 #[test]
 fn counts_add_up_to_the_total_in_the_first_line() {
     let text = "goroutine profile: total 7\n5 @ 0x40 0x41\n# labels: {\"a\":\"b\", \"c\":\"d\"}\n\
-                #\t0x40\tmain.f+0x1\ta.go:2\n#\t0x41\n\n2 @ 0x50 0x51\n";
+                #\t0x40\tmain.f+0x1\ta.go:2\n#\t0x41\n\n2 @ 0x50 0x51\n\n";
     assert_eq!(fold("--labels", text), "a=b;c=d;[unknown 0x41];main.f 5\n[unknown 0x51];[unknown 0x50] 2\n");
     assert_eq!(total(&fold("--sample-index goroutine", &text.repeat(2))), 14);
     let cut = &text[..text.find("2 @").unwrap()];
     run("collapse", cut).fails(&[":6:", "cut off", "5", "7"]);
     assert_eq!(total(&run("collapse --lenient", cut).warns(&["cut off"])), 5);
     run("collapse", &text[..text.find("a.go").unwrap()]).fails(&[":4:", "cut off"]);
+    run("collapse", &text[..text.find("0x51").unwrap()]).fails(&[":7:", "frames of its last record"]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn heaptrack_follows_allocations_and_frees() {
 fn heaptrack_that_is_cut_damaged_or_raw_is_refused() {
     let cut = &HEAPTRACK[..HEAPTRACK.find("c 5").unwrap()];
     run("collapse", cut).fails(&[":21:", "cut off"]);
-    assert_eq!(total(&run("collapse --lenient", cut).ok()), 3);
+    assert_eq!(total(&run("collapse --lenient", cut).warns(&["cut off"])), 3);
     run("collapse", HEAPTRACK.replace("t 4 1", "t 4 4")).fails(&[":15:", "not defined"]);
     run("collapse", HEAPTRACK.replace("c 5", "- 0")).fails(&[":23:"]);
     run("collapse", HEAPTRACK.replace("X ./app", "x 3 app")).fails(&["--interpret"]);
@@ -94,6 +94,12 @@ fn massif_is_read_at_its_peak() {
     run("collapse", &MASSIF[..MASSIF.find(" n0: 10 0x30").unwrap()]).fails(&[":16:", "cut off"]);
     run("collapse", MASSIF.replace("n2: 90", "n3: 90")).fails(&[":18:", "missing"]);
     run("collapse", MASSIF.replace("n0: 80", "n0: 81")).fails(&[":16:", "outweigh"]);
+}
+
+#[test]
+fn heaptrack_may_write_a_snapshot_before_the_header_of_massif() {
+    let early = "#-----------\nsnapshot=0\n#-----------\ntime=0.1\nmem_heap_B=5\nheap_tree=empty\n";
+    assert_eq!(total(&run("collapse", format!("{early}{MASSIF}")).ok()), 100);
 }
 
 #[test]

@@ -23,6 +23,17 @@ fn lines_times_pids_and_requests_are_facts() {
 }
 
 #[test]
+fn a_trace_that_ends_inside_a_frame_is_cut_off() {
+    let cut = &TRACES[..TRACES.rfind("a.php").unwrap()];
+    run("collapse", cut).fails(&[":8:", "cut off"]);
+    assert!(run("collapse --lenient", cut).warns(&["cut off"]).starts_with(FIRST));
+    assert_eq!(
+        run("collapse", format!("{TRACES}2 traces taken")).warns(&["skipped"]),
+        [FIRST, SECOND].concat()
+    );
+}
+
+#[test]
 fn the_rest_of_a_trace_joins_no_other() {
     let text = format!("2 <main> /srv/a.php:9\n\n{TRACES}");
     assert_eq!(run("collapse", &text).warns(&[":1:", "out of its order"]), [FIRST, SECOND].concat());

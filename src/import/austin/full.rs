@@ -7,7 +7,8 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::text_cache::TextCache;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines, lines};
 use crate::model::{Frame, SampleSink, Thread, Weight};
 use crate::sys::text;
 
@@ -72,14 +73,14 @@ fn parse_frame(text: &[u8]) -> Frame<'_> {
     fields().unwrap_or(Frame::named(text))
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut recording = Recording::new(Mode::Full);
     let mut frames = TextCache::default();
     let mut threads = TextCache::default();
     let mut stack = Vec::new();
-    let mut skipped = Skipped::default();
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+    let mut tolerance = Tolerance::new(&input, options);
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if let Some(sample) = SampleLine::parse(line) {
             let thread = threads.get(sample.thread, || sink.thread(parse_thread(sample.thread)));
             let texts = sample.frames.split_str(";").filter(|text| !text.is_empty());
@@ -93,9 +94,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             let error = Error::new("this sample does not end in `time,idle,memory`").excerpt(line);
             return Err(error.at_line(number).hint("--lenient skips such lines"));
         } else if !matches!(line, [] | [b'#', ..]) {
-            skipped.chatter(options.strict, number, line, "not a sample with Austin's full metrics")?;
+            tolerance.stray(number, line, "not a sample with Austin's full metrics")?;
         }
     }
-    skipped.show(input.name(), input.report());
-    Ok(())
+    tolerance.finish()
 }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::tolerance::Tolerance;
 use crate::io::Input;
 use crate::model::{Frame, FrameId, Interner, NameId, SampleSink, Thread, ThreadId};
 use crate::sys::text;
@@ -42,12 +43,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     if !is_cut_off {
         return outcome.map_err(|error| Error::new(format!("{place}: {}", error.brief())));
     }
-    if !options.lenient {
-        return Err(Error::new(format!("the recording is cut off {place}"))
-            .hint("--lenient takes the samples before that"));
-    }
-    input.report().note(format!("{}: the recording is cut off {place}", input.name()));
-    Ok(())
+    let error = Error::new(format!("the recording is cut off {place}"));
+    Tolerance::new(&input, options).damage(error.hint("--lenient takes the samples before that"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

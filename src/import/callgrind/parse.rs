@@ -57,14 +57,14 @@ pub fn parse(
     };
     let mut lines = Lines::new(input);
     let mut last = 1;
-    while let Some((number, line)) = lines.next_line()? {
+    while let Some((number, line)) = parser.tolerance.next_line(&mut lines)? {
         last = number;
         parser.builder.expansion.earn(line.len() + 1);
         if !parser.read(line.trim_ascii_start()).map_err(|error| error.excerpt(line).at_line(number))? {
             parser.tolerance.stray(number, line, "not a line of a callgrind profile")?;
         }
     }
-    parser.tolerance.show_strays();
+    parser.tolerance.finish()?;
     parser.end_part().map_err(|error| error.at_line(last))?;
     Ok(parser.builder.finish())
 }

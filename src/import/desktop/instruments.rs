@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Frame, Origin, SampleSink, Weight};
 
@@ -49,17 +50,22 @@ struct Reader {
     tree: IndentedTree,
     /// The depth of the rows that are roots.
     outermost: usize,
-    /// The roots' weights with callees, the sum of all rows' own weights, and how far rounding may set them apart.
+    /// The sum of the roots' weights with callees.
     stated: Weight,
+    /// The sum of all rows' own weights.
     found: Weight,
-    tolerance: Weight,
+    /// How far rounding may set those two apart.
+    rounding: Weight,
+    /// Whether the last row weighs more with callees than without, so that rows must follow.
+    awaits_callees: bool,
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut tolerance = Tolerance::new(&input, options);
     let mut lines = Lines::new(input);
     let mut layout = None;
     let mut reader: Option<Reader> = None;
-    while let Some((number, line)) = lines.next_line()? {
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if is_header(line) {
             layout = layout.or(Some(Layout::of(line)));
         } else if let Some(layout) = layout.filter(|_| !line.is_empty() && !is_message(line)) {
@@ -73,10 +79,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         }
     }
     let Some(mut reader) = reader else { return Ok(()) };
-    if reader.layout.own.is_some() && reader.found + reader.tolerance < reader.stated && !options.lenient {
-        return Err(Error::new("the rows weigh less than the root above them, so some are missing")
-            .hint("copy the whole tree with Edit > Deep Copy; --lenient reads these rows"));
-    }
+    reader.check_whole().or_else(|error| tolerance.damage_here(error))?;
     reader.tree.finish(sink)
 }
 
@@ -121,8 +124,21 @@ impl Reader {
             outermost: usize::MAX,
             stated: Weight::ZERO,
             found: Weight::ZERO,
-            tolerance: Weight::ZERO,
+            rounding: Weight::ZERO,
+            awaits_callees: false,
         })
+    }
+
+    /// Without a column of own weights, the rows add up to the root however many are missing.
+    fn check_whole(&self) -> Result<()> {
+        let cause = if self.layout.own.is_some() && self.found + self.rounding < self.stated {
+            "the rows weigh less than the root above them, so some are missing"
+        } else if self.awaits_callees {
+            "the text is cut off: the callees of its last row are missing"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(cause).hint("copy the whole tree with Edit > Deep Copy; --lenient reads these rows"))
     }
 
     fn add(&mut self, line: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
@@ -134,14 +150,15 @@ impl Reader {
         let name = indented.trim_ascii_start();
         let depth = indented.len() - name.len();
         self.outermost = self.outermost.min(depth);
+        let total = self.notation.read(cell(0)?)?;
         if depth == self.outermost {
-            let total = self.notation.read(cell(0)?)?;
             self.stated += total.value;
-            self.tolerance += total.precision.into();
+            self.rounding += total.precision.into();
         }
         let Quantity { value, precision } = self.notation.read(cell(self.layout.own.unwrap_or(0))?)?;
+        self.awaits_callees = value + precision.max(total.precision).into() < total.value;
         self.found += value;
-        self.tolerance += precision.into();
+        self.rounding += precision.into();
         let weights: &[Weight] = match self.layout.allocations {
             Some(column) => &[value, Notation::COUNT.read(cell(column)?)?.value],
             None => &[value],

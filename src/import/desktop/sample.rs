@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::tolerance::Tolerance;
+use crate::import::support::words::first_word;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Source, Thread, Weight};
 use crate::sys::text;
@@ -35,13 +37,14 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut columns = Columns::samples();
     columns.set_period(0, Weight::ONE);
     sink.begin(&columns, Origin::Profiler)?;
+    let mut tolerance = Tolerance::new(&input, options);
     let mut lines = Lines::new(input);
     let mut tree = IndentedTree::new(Figures::Inclusive);
     let mut pid = None;
     let mut is_in_graph = false;
-    // The number of the last line, if it belongs to a graph. An empty line ends a whole one.
-    let mut unclosed = None;
-    while let Some((number, line)) = lines.next_line()? {
+    // An empty line ends a whole graph.
+    let mut is_unclosed = false;
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if !is_in_graph {
             pid = line.strip_prefix(OPENING).map_or(pid, process_id);
             is_in_graph = line == GRAPH;
@@ -52,14 +55,12 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         } else if !line.is_empty() {
             add_row(line, pid, &mut tree, sink).map_err(|error| error.at_line(number).excerpt(line))?;
         }
-        unclosed = (is_in_graph && !line.is_empty()).then_some(number);
+        is_unclosed = is_in_graph && !line.is_empty();
     }
-    match unclosed {
-        Some(last) if !options.lenient => Err(Error::new("the report is cut off inside its call graph")
-            .at_line(last)
-            .hint("--lenient reads the rows that are there")),
-        _ => tree.finish(sink),
+    if is_unclosed {
+        tolerance.damage_here(Error::new("the report is cut off inside its call graph"))?;
     }
+    tree.finish(sink)
 }
 
 /// Reads `name (pid 12) every 1 millisecond`.
@@ -70,7 +71,7 @@ fn process_id(title: &[u8]) -> Option<i64> {
 
 fn add_row(line: &[u8], pid: Option<i64>, tree: &mut IndentedTree, sink: &mut dyn SampleSink) -> Result<()> {
     let indent = line.iter().take_while(|byte| matches!(byte, b' ' | b'+' | b'!' | b':' | b'|')).count();
-    let (count, label) = split_word(&line[indent..]);
+    let (count, label) = first_word(&line[indent..]);
     let count =
         text::number(count, 10).ok_or_else(|| Error::new("this row of the call graph has no count"))?;
     let frame = match thread(label, pid) {
@@ -84,14 +85,9 @@ fn add_row(line: &[u8], pid: Option<i64>, tree: &mut IndentedTree, sink: &mut dy
     tree.add(Row { depth: indent / LEVEL_WIDTH, frame, weights: &[count.into()] }, sink)
 }
 
-fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
-    let (word, rest) = text.split_at(text.iter().position(|&byte| byte == b' ').unwrap_or(text.len()));
-    (word, rest.trim_ascii_start())
-}
-
 /// Reads `Thread_12`, `Thread_12: name`, `Thread_12   DispatchQueue_1: name  (serial)` or `Thread_<multiple> ...`.
 fn thread(label: &[u8], pid: Option<i64>) -> Option<Thread<'_>> {
-    let (id, _) = split_word(label.strip_prefix(b"Thread_")?);
+    let (id, _) = first_word(label.strip_prefix(b"Thread_")?);
     let id = id.strip_suffix(b":").unwrap_or(id);
     let tid = text::number(id, 10).and_then(|tid| tid.try_into().ok());
     if tid.is_none() && id != b"<multiple>" || label.contains_str("  (in ") {
@@ -108,7 +104,7 @@ fn frame(label: &[u8]) -> Frame<'_> {
     let (name, rest) = label.split_at(gap.unwrap_or(label.len()));
     let (addresses, place) = match memchr::memchr_iter(b'[', rest).find(|&at| rest[at..].starts_with(b"[0x"))
     {
-        Some(at) => split_word(&rest[at + 3..]),
+        Some(at) => first_word(&rest[at + 3..]),
         None => Default::default(),
     };
     let module = rest.strip_prefix(b"  (in ").and_then(|rest| {

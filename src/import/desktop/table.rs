@@ -4,6 +4,8 @@ use bstr::ByteSlice;
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
 use crate::error::{Error, Result};
+use crate::import::options::Options;
+use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
 use crate::sys::text;
 
@@ -104,6 +106,7 @@ impl Cells {
 
 pub struct Table {
     lines: Lines<Input>,
+    pub tolerance: Tolerance,
     header: Vec<u8>,
     /// The header's cells, in lower case and without blanks, since versions differ in those.
     titles: Vec<Vec<u8>>,
@@ -112,14 +115,15 @@ pub struct Table {
 
 impl Table {
     /// Reads up to the header, whose first cell is one of `first_titles`.
-    pub fn open(input: Input, first_titles: &[&str]) -> Result<Self> {
+    pub fn open(input: Input, options: &Options, first_titles: &[&str]) -> Result<Self> {
+        let tolerance = Tolerance::new(&input, options);
         let mut lines = Lines::new(input);
         while let Some((number, line)) = lines.next_line()? {
             let Some(delimiter) = delimiter_after(line, first_titles) else { continue };
             let mut cells = Cells::new(delimiter);
             cells.split(line).map_err(|error| error.at_line(number))?;
             let titles = (0..cells.filled()).map(|column| plain_title(cells.get(column))).collect();
-            return Ok(Self { header: line.to_vec(), lines, titles, cells });
+            return Ok(Self { header: line.to_vec(), lines, tolerance, titles, cells });
         }
         Err(Error::new(format!("no header opens with `{}`", first_titles[0])))
     }
@@ -135,11 +139,11 @@ impl Table {
     }
 
     /// Calls `each` with every row, which has at least `needed` cells. Errors get the line.
-    pub fn for_each_row(mut self, needed: usize, mut each: impl FnMut(&Cells) -> Result<()>) -> Result<()> {
-        let Self { lines, header, titles, cells } = &mut self;
+    pub fn for_each_row(&mut self, needed: usize, mut each: impl FnMut(&Cells) -> Result<()>) -> Result<()> {
+        let Self { lines, tolerance, header, titles, cells } = self;
         // Blanks at the end of a line are gone, and with them the tabs before empty cells.
         let needed = if cells.delimiter == b'\t' { needed } else { titles.len() };
-        while let Some((number, line)) = lines.next_line()? {
+        while let Some((number, line)) = tolerance.next_line(lines)? {
             let is_empty = line.iter().all(|&byte| byte == cells.delimiter || byte == b' ' || byte == b'"');
             if is_empty || line == header || is_message(line) {
                 continue;

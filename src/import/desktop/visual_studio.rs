@@ -42,7 +42,7 @@ fn claims(head: &[u8]) -> bool {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let table = Table::open(input, FIRST_TITLES)?;
+    let mut table = Table::open(input, options, FIRST_TITLES)?;
     let name = table.column("Function Name").ok_or_else(|| table.lacks("function names"))?;
     let measure = MEASURES.iter().find_map(|&(title, measure)| Some((table.column(title)?, measure)));
     let (weight, measure) = measure.ok_or_else(|| table.lacks("exclusive samples or of calls"))?;
@@ -74,11 +74,10 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             Frame { module: module.map_or(b"", |column| cells.get(column)), ..Frame::named(function) };
         tree.add(Row { depth, frame: Some(sink.frame(frame)), weights: &weights }, sink)
     })?;
-    if found < stated && !options.lenient {
-        return Err(Error::new(format!(
-            "the rows hold {found} of the tree's {stated} samples, so some are missing"
-        ))
-        .hint("export the whole tree, expanded and not trimmed; --lenient reads these rows"));
+    if found < stated {
+        let cause = format!("the rows hold {found} of the tree's {stated} samples, so some are missing");
+        let hint = "export the whole tree, expanded and not trimmed; --lenient reads these rows";
+        table.tolerance.damage_here(Error::new(cause).hint(hint))?;
     }
     Ok(())
 }

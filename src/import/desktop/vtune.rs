@@ -34,8 +34,8 @@ const MEASURES: [(&str, (&str, &str), Notation); 4] = [
     ("Instructions Retired:Self", ("instructions", "count"), Notation::COUNT),
 ];
 
-fn read(input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let table = Table::open(input, FIRST_TITLES)?;
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut table = Table::open(input, options, FIRST_TITLES)?;
     let measures: Vec<_> = MEASURES
         .iter()
         .filter_map(|&(title, name, notation)| Some((table.column(title)?, name, notation)))

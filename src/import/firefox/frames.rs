@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::file::{Library, Meta, Strings, Tables};
 use super::table::Table;
 use crate::folded::ANONYMOUS;
-use crate::import::support::json::{split_script_location, split_script_place};
+use crate::import::support::json::split_script_location;
+use crate::import::support::native;
 use crate::model::{Frame, FrameKind, Source};
 use crate::sys::text;
 
@@ -136,7 +137,7 @@ impl<'a> FrameTable<'a> {
         }
         let location = without_source_index(location);
         let anonymous = || {
-            split_script_place(location)
+            native::source_and_column(location)
                 .filter(|place| !place.file.contains(&b' '))
                 .map(|place| (ANONYMOUS, place))
         };

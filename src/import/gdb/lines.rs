@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::dump::{first_word, leading_number, starts_with_any};
 use crate::import::support::native;
+use crate::import::support::words::{first_word, leading_number, starts_with_any};
 use crate::model::{Facts, Frame};
 use crate::sys::text;
 

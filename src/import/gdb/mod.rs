@@ -5,7 +5,8 @@ mod lines;
 use self::lines::FrameLine;
 use super::format::Format;
 use super::options::Options;
-use super::support::dump::{self, DUMP, Dialect, Dump, numbered};
+use super::support::dump::{self, DUMP, Dialect, Dump};
+use super::support::words::numbered;
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::io::{self, Input, MAX_LINE};
@@ -122,6 +123,8 @@ impl Gdb {
 }
 
 impl Dialect for Gdb {
+    const HEADER: &'static [u8] = b"Thread ";
+
     fn line(&mut self, line_number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let (line, prompted) = lines::without_prompts(line);
         let text = line.trim_ascii_start();

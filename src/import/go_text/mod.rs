@@ -9,10 +9,10 @@ use bstr::ByteSlice;
 use self::weights::{Heading, Numbers};
 use super::format::{Format, Kind};
 use super::options::Options;
-use super::support::dump::first_word;
 use super::support::frame_cache::FrameCache;
 use super::support::locations::{Location, STYLE};
 use super::support::tolerance::Tolerance;
+use super::support::words::first_word;
 use super::support::{go_labels, native};
 use crate::error::{Error, Result};
 use crate::folded::is_record;
@@ -65,33 +65,43 @@ struct Reader<'a> {
     records: Vec<Record>,
     /// Those of the last record, as they are printed, until a frame is named.
     addresses: Vec<u8>,
+    /// Whether any frame has had a line of its own. Programs other than Go print only the addresses.
+    has_frame_lines: bool,
+    /// Whether the last line opened a record.
+    is_in_addresses: bool,
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let frames = FrameCache::new(sink.needs(), |symbol| symbol);
-    let mut reader = Reader { sink, frames, heading: None, records: Vec::new(), addresses: Vec::new() };
+    let mut reader = Reader {
+        sink,
+        frames,
+        heading: None,
+        records: Vec::new(),
+        addresses: Vec::new(),
+        has_frame_lines: false,
+        is_in_addresses: false,
+    };
     let mut tolerance = Tolerance::new(&input, options);
-    let mut lines = Lines::new(&mut input);
-    let mut last = 0;
-    while let Some((number, line)) = lines.next_line()? {
-        last = number;
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         match reader.take(text) {
             Ok(true) => {}
             Ok(false) => match Heading::parse(text) {
                 Some(heading) => {
-                    reader.check_whole().or_else(|error| tolerance.damage(error.at_line(number)))?;
+                    reader.check_whole().or_else(|error| tolerance.damage_here(error))?;
                     reader.report()?;
                     reader.heading = Some(heading);
                 }
                 None => tolerance.stray(number, line, "not a line of a Go profile")?,
             },
-            Err(error) => tolerance.damage(error.excerpt(line).at_line(number))?,
+            Err(error) => tolerance.damage_here(error.excerpt(line))?,
         }
     }
-    tolerance.show_strays();
-    reader.check_whole().or_else(|error| tolerance.damage(error.at_line(last)))?;
+    tolerance.finish()?;
+    reader.check_last_record().and(reader.check_whole()).or_else(|error| tolerance.damage_here(error))?;
     reader.report()
 }
 
@@ -99,9 +109,10 @@ impl Reader<'_> {
     /// Takes a line under a heading. False if it is none.
     fn take(&mut self, text: &[u8]) -> Result<bool> {
         let Some(heading) = &mut self.heading else { return Ok(text.is_empty()) };
+        self.is_in_addresses = text.first().is_some_and(u8::is_ascii_digit) && text.contains(&b'@');
         if let Some(comment) = text.strip_prefix(b"#") {
             self.take_comment(comment.trim_ascii_start())?;
-        } else if text.first().is_some_and(u8::is_ascii_digit) && text.contains(&b'@') {
+        } else if self.is_in_addresses {
             let (numbers, addresses) = text.split_once_str("@").unwrap_or_default();
             let numbers = heading.numbers(numbers);
             let numbers =
@@ -123,6 +134,7 @@ impl Reader<'_> {
                 frame(text).ok_or_else(|| Error::new(format!("{CUT_OFF}: the end of a frame is missing")))?;
             record.stack.push(self.frames.id(frame, self.sink));
             self.addresses.clear();
+            self.has_frame_lines = true;
         } else if let Some(labels) = text.strip_prefix(b"labels: {") {
             record.labels = go_labels::declare(labels, self.sink);
         }
@@ -137,6 +149,13 @@ impl Reader<'_> {
             record.stack.push(self.frames.id(frame, self.sink));
         }
         self.addresses.clear();
+    }
+
+    fn check_last_record(&self) -> Result<()> {
+        if self.is_in_addresses && self.has_frame_lines {
+            return Err(Error::new(format!("{CUT_OFF}: the frames of its last record are missing")));
+        }
+        Ok(())
     }
 
     fn check_whole(&self) -> Result<()> {

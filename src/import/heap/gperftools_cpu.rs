@@ -2,12 +2,13 @@
 
 use std::io::{ErrorKind, Read};
 
-use super::sites::{ADDRESSES, Place};
+use super::sites::ADDRESSES;
 use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
 use crate::import::support::address_map::{AddressMap, Leaf};
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Id, Interner, Origin, Row, Sample, SampleSink, Weight};
 
@@ -117,22 +118,17 @@ impl Stacks {
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let place = Place::of(&input, options);
+    let tolerance = Tolerance::new(&input, options);
     let shape = WordShape::of(input.peek(OPENING.len() * size_of::<u64>())?);
     let shape = shape.ok_or_else(|| Error::new("this does not open as a gperftools CPU profile does"))?;
     let mut file = Words { input, shape, offset: 0, bytes: Vec::new() };
     let mut stacks = Stacks::default();
-    if !stacks.read(&mut file)? && !options.lenient {
-        return Err(Error::new(format!("this gperftools profile is cut off after byte {}", file.offset))
-            .hint(
-                "it is completed only when the program exits normally; --lenient reads it, without names",
-            ));
+    if !stacks.read(&mut file)? {
+        let error = Error::new(format!("this gperftools profile is cut off after byte {}", file.offset));
+        let hint = "it is completed only when the program exits normally; --lenient reads it, without names";
+        tolerance.damage(error.hint(hint))?;
     }
-    let mut map = AddressMap::new(options, sink.needs())?;
-    let mut lines = Lines::new(file.input);
-    while let Some((_, line)) = lines.next_line()? {
-        map.add_line(line);
-    }
+    let mut map = AddressMap::read(Lines::new(file.input), options, sink.needs())?;
     let period = Weight::from(stacks.period.saturating_mul(1000));
     let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("cpu", "nanoseconds")]);
     columns.chosen = 0;
@@ -145,6 +141,6 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         let stack = map.stack(addresses, Leaf::Interrupted, &mut limit, sink)?;
         sink.sample(&Sample::new(stack, &[count.within_limit()?, count.times(period)?]))?;
     }
-    map.finish(&place.file, &place.report);
+    map.finish(&tolerance);
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! The heap profiles of gperftools: those of `HEAPPROFILE`, and tcmalloc's own samples and growth stacks.
 
-use super::sites::{ADDRESSES, Counts, End, Place, Sites, parse_counts, starts_map};
+use super::sites::{ADDRESSES, Counts, HeapFile, Sites, parse_counts};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::io::{Input, Lines, lines};
+use crate::io::{Input, lines};
 use crate::model::SampleSink;
 use crate::sys::text;
 
@@ -34,31 +34,23 @@ fn parse_header(line: &[u8]) -> Option<(Counts, u64)> {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let place = Place::of(&input, options);
-    let mut lines = Lines::new(input);
+    let mut file = HeapFile::new(input, options);
     let mut sites = None;
-    let mut end = End::File { last_line: 1 };
-    while let Some((number, line)) = lines.next_line()? {
-        if starts_map(line) {
-            end = End::Map;
-            break;
-        }
-        end = End::File { last_line: number };
+    file.each_line(|_, line, _| {
         let understood = match &mut sites {
             _ if is_comment(line) => Some(()),
             None => parse_header(line)
                 .map(|(totals, rate)| sites.insert(Sites::new(FORMAT.title, rate)).state_totals(totals)),
             Some(sites) => add_record(line, sites),
         };
-        understood
-            .ok_or_else(|| Error::new("this is no line of a heap profile").at_line(number).excerpt(line))?;
-    }
+        understood.ok_or_else(|| Error::new("this is no line of a heap profile"))
+    })?;
     let Some(sites) = sites else { return Ok(()) };
-    if end == End::Map && sites.falls_short() {
+    if file.has_map && sites.falls_short() {
         let cause = "the stacks hold less than the header's total, since gperftools drops those that overflow its buffer";
-        place.report.note(format!("{}: {cause}", place.file));
+        file.tolerance.note(cause);
     }
-    sites.finish(end, lines, &place, sink)
+    sites.finish(file, sink)
 }
 
 /// Reads `1: 2 [3: 4] @ 0x1f 0x2e`.

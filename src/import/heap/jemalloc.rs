@@ -3,11 +3,11 @@
 use ahash::AHashMap;
 use bstr::ByteSlice;
 
-use super::sites::{ADDRESSES, Counts, End, Place, Sites, parse_counts, starts_map};
+use super::sites::{ADDRESSES, Counts, HeapFile, Sites, parse_counts};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::io::{HEAD, Input, lines};
 use crate::model::{Facts, Row, SampleSink, Thread, ThreadId};
 use crate::sys::text;
 
@@ -40,10 +40,8 @@ struct Reader<'a> {
     thread_counts: Vec<(ThreadId, Counts)>,
 }
 
-fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let place = Place::of(&input, options);
-    let mut lines = Lines::new(input);
-    let rate = lines.next_line()?.and_then(|(_, line)| parse_rate(line));
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let rate = lines(input.peek(HEAD)?).next().and_then(parse_rate);
     let rate = rate.ok_or_else(|| Error::new("a jemalloc profile opens with `heap_v2/RATE`").at_line(1))?;
     let mut reader = Reader {
         needs_threads: sink.needs().has(Facts::THREAD | Facts::TID),
@@ -54,27 +52,17 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         counts: None,
         thread_counts: Vec::new(),
     };
-    let mut skipped = Skipped::default();
-    let mut end = End::File { last_line: 1 };
-    while let Some((number, line)) = lines.next_line()? {
-        if starts_map(line) {
-            end = End::Map;
-            break;
+    let mut file = HeapFile::new(input, options);
+    file.each_line(|number, line, tolerance| match line.trim_ascii_start() {
+        text if text.is_empty() || number == 1 => Ok(()),
+        text @ [b'@', ..] => reader.start_stack(text),
+        [b't', text @ ..] => {
+            reader.add_counts(text).ok_or_else(|| Error::new("these counts are damaged or cut off"))
         }
-        end = End::File { last_line: number };
-        let outcome = match line.trim_ascii_start() {
-            [] => Ok(()),
-            text @ [b'@', ..] => reader.start_stack(text),
-            [b't', text @ ..] => {
-                reader.add_counts(text).ok_or_else(|| Error::new("these counts are damaged or cut off"))
-            }
-            _ => skipped.chatter(options.strict, number, line, "this is no line of a jemalloc profile"),
-        };
-        outcome.map_err(|error| error.at_line(number).excerpt(line))?;
-    }
+        _ => tolerance.stray(number, line, "this is no line of a jemalloc profile"),
+    })?;
     reader.end_stack();
-    skipped.show(&place.file, &place.report);
-    reader.sites.finish(end, lines, &place, reader.sink)
+    reader.sites.finish(file, reader.sink)
 }
 
 impl Reader<'_> {

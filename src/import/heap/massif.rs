@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
 use crate::model::{Columns, Facts, Frame, Origin, SampleSink};
 use crate::sys::text;
@@ -19,10 +20,16 @@ pub const FORMAT: Format = Format {
     recorded_by: "`valgrind --tool=massif --massif-out-file=FILE PROGRAM`",
     measures: "inuse_space, at the peak",
     provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE]),
-    claims: |head| head.starts_with(b"desc:") && head.contains_str("\ntime_unit:"),
+    claims,
     read,
     ..Format::TEXT
 };
+
+/// `heaptrack_print --print-massif` may put its first snapshots before the header.
+fn claims(head: &[u8]) -> bool {
+    head.starts_with(b"desc:") && head.contains_str("\ntime_unit:")
+        || lines(head).take(2).eq([&b"#-----------"[..], b"snapshot=0"])
+}
 
 /// Stands for the callers that massif left out, since each holds too little.
 const BELOW_THRESHOLD: &[u8] = b"[below threshold]";
@@ -55,24 +62,18 @@ struct Snapshots {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let file = input.name().to_owned();
-    let report = input.report().clone();
+    let mut tolerance = Tolerance::new(&input, options);
     let mut lines = Lines::new(input);
     let mut snapshots = Snapshots::default();
-    let mut last_line = 0;
-    while let Some((number, line)) = lines.next_line()? {
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         snapshots.add_line(number, line).map_err(|error| error.at_line(number).excerpt(line))?;
-        last_line = number;
     }
-    if (snapshots.is_in_header || snapshots.nodes_left > 0) && !options.lenient {
-        return Err(Error::new("massif's output is cut off inside a snapshot")
-            .at_line(last_line)
-            .hint("--lenient reads the snapshots before it"));
+    if snapshots.is_in_header || snapshots.nodes_left > 0 {
+        let error = Error::new("massif's output is cut off inside a snapshot");
+        tolerance.damage_here(error.hint("--lenient reads the snapshots before it"))?;
     }
     if !snapshots.best.is_peak && snapshots.best.heap_bytes > 0 {
-        report.note(format!(
-            "{file}: no snapshot is marked as the peak, so this is the largest that has a tree"
-        ));
+        tolerance.note("no snapshot is marked as the peak, so this is the largest that has a tree");
     }
     snapshots.best.report(sink)
 }

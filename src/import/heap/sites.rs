@@ -1,14 +1,13 @@
 //! What the heap profiles of gperftools and jemalloc share: counts for stacks of addresses, then a memory map.
 
-use bstr::ByteSlice;
-
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::address_map::{AddressMap, Leaf};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::heap_sampling::unsample;
-use crate::io::{Input, Lines, Report};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines};
 use crate::model::{
     Columns, Facts, Interner, Origin, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
 };
@@ -126,28 +125,15 @@ impl Sites {
         }
     }
 
-    /// Reads the memory map from the rest of the file, and reports all stacks. `end` is how the stacks ended.
-    pub fn finish(
-        self,
-        end: End,
-        mut lines: Lines<Input>,
-        place: &Place,
-        sink: &mut dyn SampleSink,
-    ) -> Result<()> {
-        if let End::File { last_line } = end
-            && self.falls_short()
-            && !place.options.lenient
-        {
-            return Err(Error::new(
-                "the profile is cut off: it has no memory map, and less than its header's total",
-            )
-            .at_line(last_line)
-            .hint("--lenient reads the stacks that are there"));
+    /// Reads the memory map from the rest of the file, and reports all stacks.
+    pub fn finish(self, file: HeapFile, sink: &mut dyn SampleSink) -> Result<()> {
+        let HeapFile { lines, options, mut tolerance, has_map } = file;
+        if !has_map && self.falls_short() {
+            let cause = "the profile is cut off: it has no memory map, and less than its header's total";
+            tolerance.damage_here(Error::new(cause))?;
         }
-        let mut map = AddressMap::new(place.options, sink.needs())?;
-        while let Some((_, line)) = lines.next_line()? {
-            map.add_line(line);
-        }
+        tolerance.finish()?;
+        let mut map = AddressMap::read(lines, options, sink.needs())?;
         let mut columns = Columns::named(COLUMNS);
         columns.chosen = INUSE_SPACE;
         for column in [INUSE_SPACE, ALLOC_SPACE].into_iter().filter(|_| self.rate > 1) {
@@ -162,34 +148,37 @@ impl Sites {
             let stack = map.stack(addresses, Leaf::Allocating, &mut limit, sink)?;
             sink.sample(&Sample { thread: *thread, ..Sample::new(stack, weights) })?;
         }
-        map.finish(&place.file, &place.report);
+        map.finish(&tolerance);
         Ok(())
     }
 }
 
-/// What follows the last stack.
-#[derive(Clone, Copy, PartialEq)]
-pub enum End {
-    Map,
-    /// Nothing, as on a system without `/proc`.
-    File {
-        last_line: u64,
-    },
+/// The text of a heap profile.
+pub struct HeapFile<'a> {
+    lines: Lines<Input>,
+    options: &'a Options,
+    pub tolerance: Tolerance,
+    /// Whether the stacks have ended at a memory map. A system without `/proc` writes none.
+    pub has_map: bool,
 }
 
-/// An input's name and options, and where its warnings go.
-pub struct Place<'a> {
-    pub file: String,
-    pub report: Report,
-    pub options: &'a Options,
-}
-
-impl<'a> Place<'a> {
-    pub fn of(input: &Input, options: &'a Options) -> Self {
-        Self { file: input.name().to_owned(), report: input.report().clone(), options }
+impl<'a> HeapFile<'a> {
+    pub fn new(input: Input, options: &'a Options) -> Self {
+        Self { tolerance: Tolerance::new(&input, options), lines: Lines::new(input), options, has_map: false }
     }
-}
 
-pub fn starts_map(line: &[u8]) -> bool {
-    line.starts_with_str("MAPPED_LIBRARIES:") || line.starts_with_str("--- Memory map:")
+    /// Calls `each` with the lines before the memory map, and their numbers. Errors get the line.
+    pub fn each_line(
+        &mut self,
+        mut each: impl FnMut(u64, &[u8], &mut Tolerance) -> Result<()>,
+    ) -> Result<()> {
+        while let Some((number, line)) = self.tolerance.next_line(&mut self.lines)? {
+            if line.starts_with(b"MAPPED_LIBRARIES:") || line.starts_with(b"--- Memory map:") {
+                self.has_map = true;
+                break;
+            }
+            each(number, line, &mut self.tolerance).map_err(|error| error.at_line(number).excerpt(line))?;
+        }
+        Ok(())
+    }
 }

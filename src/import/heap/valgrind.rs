@@ -2,7 +2,7 @@
 
 use crate::import::support::names::closing_group;
 use crate::import::support::native;
-use crate::model::{Facts, Frame, FrameKind, Source};
+use crate::model::{Facts, Frame, FrameKind};
 use crate::sys::text;
 
 /// Reads `0x1F: name (file.c:12)`, `0x1F: name (in /lib/libc.so)` or `0x1F: ???`. Anything else is a name.
@@ -15,7 +15,7 @@ pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
     if let Some(open) = closing_group(rest).filter(|&open| open > 0 && rest[open - 1] == b' ') {
         let place = &rest[open + 1..rest.len() - 1];
         frame.module = place.strip_prefix(b"in ").unwrap_or_default();
-        frame.source = if frame.module.is_empty() { parse_source(place) } else { None };
+        frame.source = if frame.module.is_empty() { native::source_and_column(place) } else { None };
         if !frame.module.is_empty() || frame.source.is_some() {
             frame.function = &rest[..open - 1];
         }
@@ -27,14 +27,4 @@ pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
         symbol => native::function(symbol),
     };
     frame
-}
-
-/// Reads `file:line`, or `file:line:column` as the `dhat` crate writes it.
-fn parse_source(place: &[u8]) -> Option<Source<'_>> {
-    let split = |place| {
-        let (file, digits) = native::split_last(place, b':')?;
-        Some(Source { file, line: text::number(digits, 10)? })
-    };
-    let last = split(place)?;
-    Some(split(last.file).unwrap_or(last))
 }

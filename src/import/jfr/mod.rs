@@ -22,6 +22,7 @@ use self::types::Types;
 use super::format::{Format, Kind};
 use super::options::Options;
 use super::support::expansion_limit::ExpansionLimit;
+use super::support::tolerance::Tolerance;
 use crate::error::{Error, Result};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Origin, SampleSink, Weight};
@@ -69,11 +70,10 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         match chunk.read_next(&mut input)? {
             Next::Chunk => recording.add(&chunk, sink)?,
             Next::End => break,
-            Next::Cut(why) if options.lenient => {
-                input.report().note(why.in_file(input.name()).brief());
+            Next::Cut(why) => {
+                Tolerance::new(&input, options).damage(why.hint("--lenient reads the chunks before it"))?;
                 break;
             }
-            Next::Cut(why) => return Err(why.hint("--lenient reads the chunks before it")),
         }
         if chunk.is_open() {
             input.report().note_once(

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::dump::{first_word, leading_number, starts_with_any};
+use crate::import::support::words::{first_word, leading_number, starts_with_any};
 use crate::import::support::{java_dump, native};
 use crate::model::{Frame, FrameKind};
 use crate::sys::text;
@@ -70,6 +70,12 @@ pub fn frame(text: &[u8]) -> Option<Frame<'_>> {
         _ => FrameKind::Unknown,
     };
     Some(Frame { kind, ..Frame::named(method) })
+}
+
+/// Whether a line starts as a frame does. After a dash that takes a qualified name, which no note on a lock has.
+pub fn opens_frame(text: &[u8]) -> bool {
+    let (word, rest) = first_word(text);
+    word == b"at" || word == b"-" && first_word(rest).0.contains(&b'.')
 }
 
 /// Whether a line is one that the JVM or its tools print between threads.

@@ -5,12 +5,13 @@ mod lines;
 use bstr::ByteSlice;
 
 use self::lines::{
-    OPENING, ends_deadlocks, forced_header, frame, is_message, is_whole_header, native_id, opens_trace,
-    process_id, split_header,
+    OPENING, ends_deadlocks, forced_header, frame, is_message, is_whole_header, native_id, opens_frame,
+    opens_trace, process_id, split_header,
 };
 use super::format::Format;
-use super::support::dump::{self, DUMP, Dialect, Dump, first_word, starts_with_any};
+use super::support::dump::{self, DUMP, Dialect, Dump};
 use super::support::java_dump::{self, state};
+use super::support::words::{first_word, starts_with_any};
 use crate::error::Result;
 use crate::io;
 use crate::model::Facts;
@@ -89,14 +90,17 @@ impl Jstack {
         let Place::Name(first_line) = self.place else { return Ok(()) };
         self.place = Place::Outside;
         let name = std::mem::take(&mut dump.thread.name);
-        dump.stray(first_line, name.trim_ascii_end(), "a thread's name has no closing quote")
+        dump.tolerance.unfinished(first_line, name.trim_ascii_end(), "a thread's name has no closing quote")
     }
 
     /// Takes a line under a thread's header, if it is one.
-    fn take_detail(&mut self, text: &[u8], dump: &mut Dump) -> bool {
+    fn take_detail(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> bool {
         if let Some(frame) = frame(text) {
             dump.push(frame);
             self.place = Place::Thread;
+        } else if self.place == Place::Thread && opens_frame(text) {
+            dump.broken_line(number, text);
+            self.place = Place::Interrupted { past_gap: false };
         } else if let Some(rest) = text.strip_prefix(STATE) {
             dump.set_state(state(first_word(rest).0).unwrap_or_default());
         } else if text.starts_with(b"Carrying virtual thread") {
@@ -150,6 +154,8 @@ impl Jstack {
 }
 
 impl Dialect for Jstack {
+    const HEADER: &'static [u8] = b"Thread ";
+
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
         if let Place::Name(first_line) = self.place {
@@ -168,7 +174,9 @@ impl Dialect for Jstack {
                 self.place = Place::Interrupted { past_gap: true };
                 true
             }
-            Place::Thread | Place::Interrupted { .. } | Place::AfterThread => self.take_detail(text, dump),
+            Place::Thread | Place::Interrupted { .. } | Place::AfterThread => {
+                self.take_detail(number, text, dump)
+            }
             Place::Deadlock => !ends_deadlocks(text),
             Place::Heap => text.len() < line.len(),
             Place::Outside | Place::Name(_) => false,

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::dump::first_word;
 use crate::import::support::locations::{Line, Period};
 use crate::import::support::native::{self, split_last};
+use crate::import::support::words::first_word;
 use crate::model::{Columns, Label, LabelValue, Weight};
 use crate::sys::text::{self, words};
 

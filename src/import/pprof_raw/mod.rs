@@ -58,8 +58,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         let locations = reader.locations(sections.locations, &modules)?;
         reader.samples(sections.samples, &columns, &locations)?;
     }
-    reader.tolerance.show_strays();
-    Ok(())
+    reader.tolerance.finish()
 }
 
 impl Reader<'_> {

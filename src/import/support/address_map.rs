@@ -6,9 +6,10 @@ use ahash::AHashMap;
 
 use super::expansion_limit::ExpansionLimit;
 use super::native;
+use super::tolerance::Tolerance;
 use crate::error::Result;
 use crate::import::options::Options;
-use crate::io::Report;
+use crate::io::{Input, Lines};
 use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, NameId, SampleSink, Source};
 use crate::symbols::{Detail, LibraryId, Position, Ranges, Search, Symbolizer};
 use crate::sys::text;
@@ -36,7 +37,7 @@ pub enum Leaf {
     Allocating,
 }
 
-/// Give it the lines of the map first, and then ask for stacks. Each distinct address is named once.
+/// Names each distinct address once.
 pub struct AddressMap {
     symbolizer: Symbolizer,
     needs: Facts,
@@ -51,11 +52,12 @@ pub struct AddressMap {
 }
 
 impl AddressMap {
-    pub fn new(options: &Options, needs: Facts) -> Result<Self> {
+    /// Reads the map from the rest of `lines`.
+    pub fn read(mut lines: Lines<Input>, options: &Options, needs: Facts) -> Result<Self> {
         let search = Search { symfs: options.symfs.clone(), kallsyms: None };
         search.check()?;
         let detail = Detail { inlined: options.inline.unwrap_or(true), lines: needs.has(Facts::SOURCE) };
-        Ok(Self {
+        let mut map = Self {
             symbolizer: Symbolizer::new(search, detail),
             needs,
             mappings: Ranges::default(),
@@ -64,11 +66,15 @@ impl AddressMap {
             known: AHashMap::new(),
             named: Vec::new(),
             stack: Vec::new(),
-        })
+        };
+        while let Some((_, line)) = lines.next_line()? {
+            map.add_line(line);
+        }
+        Ok(map)
     }
 
     /// Takes a line as in `/proc/PID/maps`: `start-end permissions offset device inode path`. Others are ignored.
-    pub fn add_line(&mut self, line: &[u8]) {
+    fn add_line(&mut self, line: &[u8]) {
         let Some((range, offset, path)) = parse_mapping(line) else { return };
         let id = self.paths.intern(path);
         if id.index() == self.libraries.len() {
@@ -140,10 +146,8 @@ impl AddressMap {
     }
 
     /// Says which binaries gave no names.
-    pub fn finish(mut self, file: &str, report: &Report) {
-        for warning in self.symbolizer.take_warnings() {
-            report.note(format!("{file}: {warning}"));
-        }
+    pub fn finish(mut self, tolerance: &Tolerance) {
+        self.symbolizer.take_warnings().iter().for_each(|warning| tolerance.note(warning));
     }
 }
 

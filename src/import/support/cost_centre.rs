@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::dump::leading_number;
+use super::words::leading_number;
 use crate::model::{Columns, Frame, Source};
 
 /// The default is the ticks, which GHC counts its samples in.

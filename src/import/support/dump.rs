@@ -2,15 +2,15 @@
 
 use super::frame_cache::FrameCache;
 use super::native;
+use super::tolerance::Tolerance;
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::io::{Input, Lines, MAX_LINE, Skipped, too_long};
+use crate::io::{Input, Lines, MAX_LINE, too_long};
 use crate::model::{
     Columns, Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Style, Thread, ThreadRoot, Unnamed,
     Weight,
 };
-use crate::sys::text;
 
 /// What the formats of all dumps have in common.
 pub const DUMP: Format = Format {
@@ -24,6 +24,10 @@ pub trait Dialect {
     /// Makes the name of a function from a symbol as it is printed.
     const FUNCTION: fn(&[u8]) -> &[u8] = native::function;
 
+    /// What stands before the number in a thread's header. Text is cut off if its last line opens like a header and
+    /// is not understood.
+    const HEADER: &'static [u8];
+
     /// Takes the next line, which has no line end or trailing blanks.
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()>;
 
@@ -34,13 +38,14 @@ pub trait Dialect {
 /// Reports the stacks of all the dumps in the input, and gives their number.
 pub fn read<D: Dialect>(
     mut dialect: D,
-    mut input: Input,
+    input: Input,
     options: &Options,
     sink: &mut dyn SampleSink,
 ) -> Result<u64> {
-    let mut dump = Dump::new(D::FUNCTION, options, sink)?;
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+    let mut dump = Dump::new(D::FUNCTION, Tolerance::new(&input, options), sink)?;
+    dump.header = D::HEADER;
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = dump.tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
         if !line.is_empty() {
             dump.settle_broken()?;
@@ -53,13 +58,12 @@ pub fn read<D: Dialect>(
     dump.has_ended = true;
     dump.settle_broken()?;
     dialect.end_stack(&mut dump)?;
-    dump.skipped.show(input.name(), input.report());
+    dump.tolerance.finish()?;
     Ok(dump.stack_count)
 }
 
 /// The thread being read, and where its stack goes.
 pub struct Dump<'a> {
-    pub options: &'a Options,
     pub sink: &'a mut dyn SampleSink,
     /// What the sink needs.
     pub needs: Facts,
@@ -71,7 +75,9 @@ pub struct Dump<'a> {
     /// Whether the input is at its end.
     has_ended: bool,
     frames: FrameCache,
-    skipped: Skipped,
+    pub tolerance: Tolerance,
+    /// [`Dialect::HEADER`].
+    header: &'static [u8],
     /// The number and the text of a frame that lacks its end, until it is known whether the input goes on.
     broken: Option<(u64, Vec<u8>)>,
     /// The bytes of all the symbols in `stack`.
@@ -92,12 +98,11 @@ impl<'a> Dump<'a> {
     /// Declares the one column. `function` makes the name of a function from a symbol as it is printed.
     pub fn new(
         function: fn(&[u8]) -> &[u8],
-        options: &'a Options,
+        tolerance: Tolerance,
         sink: &'a mut dyn SampleSink,
     ) -> Result<Self> {
         sink.begin(&Columns::samples(), Origin::Profiler)?;
         Ok(Self {
-            options,
             needs: sink.needs(),
             frames: FrameCache::new(sink.needs(), function),
             sink,
@@ -105,7 +110,8 @@ impl<'a> Dump<'a> {
             thread: ThreadFacts::default(),
             stack: Vec::new(),
             has_ended: false,
-            skipped: Skipped::default(),
+            tolerance,
+            header: b"",
             broken: None,
             stack_length: 0,
             stack_count: 0,
@@ -154,7 +160,11 @@ impl<'a> Dump<'a> {
 
     /// Passes over a line that is no part of the dump, or fails on it under `--strict`.
     pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
-        self.skipped.chatter(self.options.strict, number, line, cause)
+        if matches!(line.strip_prefix(self.header), Some([b'0'..=b'9', ..])) {
+            self.tolerance.unfinished(number, line, cause)
+        } else {
+            self.tolerance.stray(number, line, cause)
+        }
     }
 
     /// Like [`Dump::broken_frame`], for the current line, of which it is not yet known whether it is the last.
@@ -170,31 +180,10 @@ impl<'a> Dump<'a> {
     /// is cut off, which only `--lenient` allows.
     pub fn broken_frame(&mut self, number: u64, line: &[u8]) -> Result<()> {
         const CAUSE: &str = "the end of a frame is missing";
-        if self.has_ended && !self.options.lenient {
+        if self.has_ended {
             let error = Error::new(format!("{CAUSE}: the text is cut off")).excerpt(line);
-            return Err(error.at_line(number).hint("--lenient takes what it holds"));
+            return self.tolerance.damage(error.at_line(number));
         }
         self.stray(number, line, CAUSE)
     }
-}
-
-/// Splits `#12  rest`.
-pub fn numbered(line: &[u8]) -> Option<(u64, &[u8])> {
-    let (digits, rest) = first_word(line.strip_prefix(b"#")?);
-    Some((text::number(digits, 10)?, rest)).filter(|_| !rest.is_empty())
-}
-
-/// The text up to the first blank, and what follows the blanks there.
-pub fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
-    let (word, rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len()));
-    (word, rest.trim_ascii_start())
-}
-
-/// The decimal number that `text` starts with.
-pub fn leading_number(text: &[u8]) -> Option<u64> {
-    text::number(&text[..text.iter().take_while(|byte| byte.is_ascii_digit()).count()], 10)
-}
-
-pub fn starts_with_any(line: &[u8], openings: &[&str]) -> bool {
-    openings.iter().any(|opening| line.starts_with(opening.as_bytes()))
 }

@@ -26,3 +26,4 @@ pub mod thread_cache;
 pub mod time_order;
 pub mod tolerance;
 pub mod v8;
+pub mod words;

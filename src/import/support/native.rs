@@ -21,6 +21,16 @@ pub fn source(place: &[u8]) -> Option<Source<'_>> {
     (!source.file.is_empty() && source.line > 0).then_some(source)
 }
 
+/// Reads `file:line:column`, where the column may be missing.
+pub fn source_and_column(place: &[u8]) -> Option<Source<'_>> {
+    let split = |place| {
+        let (file, digits) = split_last(place, b':')?;
+        Some(Source { file, line: text::number(digits, 10)? })
+    };
+    let last = split(place)?;
+    Some(split(last.file).unwrap_or(last))
+}
+
 /// The value of `0x7f12`.
 pub fn address(word: &[u8]) -> Option<u64> {
     text::number(word.strip_prefix(b"0x")?, 16)

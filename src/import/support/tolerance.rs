@@ -1,10 +1,16 @@
-//! What `--strict` and `--lenient` make of the flaws in a profiler's text.
+//! What `--strict` and `--lenient` make of the flaws in a profiler's file.
 
 use std::fmt::Display;
+use std::io::BufRead;
+
+use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::import::options::Options;
-use crate::io::{Input, Report, Skipped};
+use crate::io::{Input, Lines, Report, Skipped};
+
+/// What a crash leaves in place of text that never reached the disk. No profiler prints so many in a row.
+const ZEROS: [u8; 16] = [0; 16];
 
 /// The warnings about one input.
 pub struct Tolerance {
@@ -13,22 +19,52 @@ pub struct Tolerance {
     strict: bool,
     lenient: bool,
     skipped: Skipped,
+    /// The number of the latest line from [`Tolerance::next_line`].
+    last_line: u64,
+    /// The number and the text of the latest line given to [`Tolerance::unfinished`].
+    unfinished: Option<(u64, Vec<u8>)>,
 }
 
 impl Tolerance {
     pub fn new(input: &Input, options: &Options) -> Self {
+        Self::of_file(input.name(), input.report(), options)
+    }
+
+    /// For an input that is lent out already.
+    pub fn of_file(file: &str, report: &Report, options: &Options) -> Self {
         Self {
-            file: input.name().to_owned(),
-            report: input.report().clone(),
+            file: file.to_owned(),
+            report: report.clone(),
             strict: options.strict,
             lenient: options.lenient,
             skipped: Skipped::default(),
+            last_line: 1,
+            unfinished: None,
         }
+    }
+
+    /// The next of `lines` and its number. A line in which zeros have replaced text is damage, and comes back empty.
+    #[inline]
+    pub fn next_line<'a>(&mut self, lines: &'a mut Lines<impl BufRead>) -> Result<Option<(u64, &'a [u8])>> {
+        let Some((number, line)) = lines.next_line()? else { return Ok(None) };
+        self.last_line = number;
+        if line.len() >= ZEROS.len() && line.find_byte(0).is_some() && line.contains_str(ZEROS) {
+            self.damage_here(Error::new("the text is damaged: part of it is overwritten with zero bytes"))?;
+            return Ok(Some((number, b"")));
+        }
+        Ok(Some((number, line)))
     }
 
     /// Passes over a line that is no part of the profile, or fails on it under `--strict`.
     pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
         self.skipped.chatter(self.strict, number, line, cause)
+    }
+
+    /// Like [`Tolerance::stray`], for a line that opens as one of the profile's does. If it turns out to be the last,
+    /// the text was cut there, which [`Tolerance::finish`] reports.
+    pub fn unfinished(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
+        self.unfinished = Some((number, line.to_vec()));
+        self.stray(number, line, cause)
     }
 
     /// Fails on a sign that weight is missing, or warns of it under `--lenient`.
@@ -40,13 +76,22 @@ impl Tolerance {
         Ok(())
     }
 
+    /// Like [`Tolerance::damage`], at the latest line.
+    pub fn damage_here(&self, error: Error) -> Result<()> {
+        self.damage(error.at_line(self.last_line))
+    }
+
     /// Warns, naming the file.
     pub fn note(&self, message: impl Display) {
         self.report.note(format!("{}: {message}", self.file));
     }
 
-    /// Warns of the stray lines so far.
-    pub fn show_strays(&mut self) {
+    /// Call it at the end of the text. It checks the last line, and warns of the stray ones.
+    pub fn finish(&mut self) -> Result<()> {
+        if let Some((_, line)) = self.unfinished.take().filter(|&(number, _)| number == self.last_line) {
+            self.damage_here(Error::new("the text is cut off in the middle of a line").excerpt(&line))?;
+        }
         std::mem::take(&mut self.skipped).show(&self.file, &self.report);
+        Ok(())
     }
 }

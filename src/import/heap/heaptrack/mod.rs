@@ -8,7 +8,8 @@ use self::usage::{COLUMNS, Usage, Weights};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, Nanoseconds, Origin, Sample, SampleSink};
 use crate::sys::text;
 
@@ -60,8 +61,7 @@ struct Reader<'a> {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let file = input.name().to_owned();
-    let report = input.report().clone();
+    let mut tolerance = Tolerance::new(&input, options);
     let mut columns = Columns::named(COLUMNS);
     columns.chosen = 0;
     sink.begin(&columns, Origin::Profiler)?;
@@ -74,22 +74,19 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         sink,
     };
     let mut lines = Lines::new(input);
-    let mut skipped = Skipped::default();
-    // The last line, unless heaptrack's closing comments follow it.
-    let mut unclosed = None;
-    while let Some((number, line)) = lines.next_line()? {
+    // heaptrack closes its log with comments.
+    let mut is_closed = true;
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         let Some((&letter, rest)) = line.split_first() else { continue };
-        unclosed = (letter != b'#').then_some(number);
+        is_closed = letter == b'#';
         if !reader.add(letter, rest).map_err(|error| error.at_line(number).excerpt(line))? {
-            skipped.chatter(options.strict, number, line, "this is no line of a heaptrack log")?;
+            tolerance.stray(number, line, "this is no line of a heaptrack log")?;
         }
     }
-    if let Some(last) = unclosed.filter(|_| !options.lenient) {
-        return Err(Error::new("the heaptrack log is cut off")
-            .at_line(last)
-            .hint("--lenient reads what it holds"));
+    if !is_closed {
+        tolerance.damage_here(Error::new("the heaptrack log is cut off"))?;
     }
-    skipped.show(&file, &report);
+    tolerance.finish()?;
     reader.finish()
 }
 

@@ -8,7 +8,8 @@ use crate::folded::is_record;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::forest::{Forest, NodeSamples};
-use crate::io::{HEAD, Input, Report, Skipped};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{HEAD, Input, Report};
 use crate::model::SampleSink;
 use crate::wire::json::{Limit, Reader};
 
@@ -46,6 +47,11 @@ impl<'a> JsonImport<'a> {
             earned: 0,
             arrays_opened: 0,
         }
+    }
+
+    /// A fresh tally of this input's flaws.
+    pub fn tolerance(&self) -> Tolerance {
+        Tolerance::of_file(&self.file, &self.report, self.options)
     }
 
     /// Warns, naming the file.
@@ -103,14 +109,14 @@ impl<'a> JsonImport<'a> {
     }
 
     fn each(&mut self, limit: Limit, mut read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let mut skipped = Skipped::default();
+        let mut tolerance = self.tolerance();
         let mut document = |import: &mut Self| {
             import.json.text.limit(limit);
             read(import).map(|()| import.json.text.limit(Limit::None))
         };
         while let Some(first) = self.json.peek_or_end()? {
             if !self.is_at_json()? {
-                self.skip_stray_line(&mut skipped)?;
+                self.skip_stray_line(&mut tolerance)?;
             } else if first == b'[' {
                 self.json.array()?;
                 self.arrays_opened += 1;
@@ -121,8 +127,7 @@ impl<'a> JsonImport<'a> {
                 document(self)?;
             }
         }
-        skipped.show(&self.file, &self.report);
-        Ok(())
+        tolerance.finish()
     }
 
     fn has_another_item(&mut self) -> Result<bool> {
@@ -151,7 +156,7 @@ impl<'a> JsonImport<'a> {
         }
     }
 
-    fn skip_stray_line(&mut self, skipped: &mut Skipped) -> Result<()> {
+    fn skip_stray_line(&mut self, tolerance: &mut Tolerance) -> Result<()> {
         let text = &mut self.json.text;
         let mut len = 0;
         loop {
@@ -165,7 +170,7 @@ impl<'a> JsonImport<'a> {
             return Err(text.fault("this line is neither a whole JSON object nor a message"));
         }
         let number = text.line();
-        skipped.chatter(self.options.strict, number, text.take(len).trim_ascii(), "this line is not JSON")
+        tolerance.stray(number, text.take(len).trim_ascii(), "this line is not JSON")
     }
 }
 

@@ -10,4 +10,4 @@ mod values;
 pub use documents::JsonImport;
 pub use nested::{Member, Nested, read_nested};
 pub use signs::{Sign, tell_by_signs};
-pub use values::{ReadDecimals, located_frame, split_script_location, split_script_place, verbatim_frame};
+pub use values::{ReadDecimals, located_frame, split_script_location, verbatim_frame};

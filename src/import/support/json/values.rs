@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use crate::error::Result;
 use crate::folded::{self, ANONYMOUS};
+use crate::import::support::native;
 use crate::model::{Facts, Frame, FrameId, SampleSink, Source, Weight};
-use crate::sys::text;
 use crate::wire::json::Reader;
 
 /// Reads numbers without a detour through `f64`.
@@ -56,14 +56,5 @@ pub fn located_frame(sink: &mut dyn SampleSink, function: &[u8], file: &[u8], li
 pub fn split_script_location(location: &[u8]) -> Option<(&[u8], Source<'_>)> {
     let inside = location.strip_suffix(b")")?;
     let (function, place) = inside.split_once_str(" (").or_else(|| inside.split_once_str("("))?;
-    Some((if function.is_empty() { ANONYMOUS } else { function }, split_script_place(place)?))
-}
-
-/// Splits `url:line:column` or `url:line`.
-pub fn split_script_place(place: &[u8]) -> Option<Source<'_>> {
-    fn split(text: &[u8]) -> Option<Source<'_>> {
-        let (file, digits) = text.rsplit_once_str(":")?;
-        Some(Source { file, line: text::number(digits, 10)? })
-    }
-    split(place).map(|last| split(last.file).unwrap_or(last))
+    Some((if function.is_empty() { ANONYMOUS } else { function }, native::source_and_column(place)?))
 }
