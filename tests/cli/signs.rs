@@ -1,6 +1,6 @@
 //! Negative weights, in every tool.
 
-use crate::support::run;
+use crate::support::{Scratch, run};
 
 const NET: &str = "a;grow 6\na;free -3\na;grow -1\nb -2\n";
 
@@ -65,4 +65,29 @@ fn a_picture_shows_gain_and_loss_apart() {
         assert!(title("[grew]").lines().take(3).any(|line| line.contains("75.00%")), "{}", title("[grew]"));
     }
     run("flame", "a 1 -1\n").fails(&["cannot hold negative weights"]);
+}
+
+#[test]
+fn net_weights_are_compared_unscaled_and_by_their_magnitudes() {
+    let scratch = Scratch::new()
+        .with("x", "a;leak 2000\na;free -6000\na;back -2000\n")
+        .with("y", "a;leak 12000\na;free -6000\na;drop -2000\n");
+    let report = scratch.tool("compare --gate --format json x y").run().exits(1, &[]);
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["yardstick"], "absolute");
+    let row = |row: &serde_json::Value| {
+        let fields = ["frame", "verdict", "before_self_share", "after_self_share"];
+        fields.map(|key| row[key].to_string().replace('"', "")).join(" ")
+    };
+    let rows = Vec::from_iter(report["rows"].as_array().unwrap().iter().map(row));
+    assert_eq!(rows, ["leak up 0.2 0.6", "back up -0.2 0.0", "drop down 0.0 -0.1"]);
+    assert_eq!(report["causes"][0]["frame"], "leak");
+    assert_eq!(report["causes"][0]["share"], 1.0);
+}
+
+#[test]
+fn a_net_near_zero_does_not_make_a_trifle_a_regression() {
+    let run = |grown: u32| format!("inuse/bytes\na;grow {grown}\na;free -1000000\n");
+    let scratch = Scratch::new().with("x", run(1_000_010)).with("y", run(1_000_500));
+    scratch.tool("compare --gate x y").run().exits(0, &[]);
 }

@@ -164,7 +164,7 @@ impl<'a> Inquiry<'a> {
         let leaf = self.best_of(leaves.into_iter());
         let leaf = leaf.filter(|leaf| is_whole_rise(leaf) || leaves_fit > CLEARLY_BETTER * self.fit(best));
         // A caller of most of the program, such as `main`, would tell nobody where to look.
-        let half = self.judge.pooled.whole.amount.before / 2.0;
+        let half = self.judge.pooled.size().before / 2.0;
         leaf.or(callers.into_iter().find(|&caller| self.amount(caller).before < half)).unwrap_or(best)
     }
 

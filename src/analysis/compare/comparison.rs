@@ -24,7 +24,7 @@ pub struct Comparison {
     pub scale: f64,
     /// How much a cost was taken to vary between runs beyond sampling error, as a fraction of itself.
     pub run_noise: f64,
-    /// Of the total of an average run; `None` if there is nothing before.
+    /// Of the total of an average run; `None` unless that was above 0 before.
     pub growth: Option<Growth>,
     /// Whether the weights were compared unscaled and their total rose by more than noise.
     pub total_rose: bool,
@@ -42,6 +42,8 @@ pub struct Comparison {
 pub struct Summary {
     pub runs: usize,
     pub weight: Weight,
+    /// The same without the signs of the stacks, which is what shares are of.
+    pub magnitude: Weight,
     /// `None` unless every run counts its samples.
     pub samples: Option<f64>,
 }
@@ -169,7 +171,7 @@ impl Comparison {
 
     /// A function's share of one side's weight.
     pub fn share(&self, row: &Change, reach: Reach, side: Side) -> f64 {
-        row.findings[reach].weight[side].share_of(self.sides[side].weight)
+        row.findings[reach].weight[side].share_of(self.sides[side].magnitude)
     }
 
     /// How much a function's self share rose; negative if it fell.

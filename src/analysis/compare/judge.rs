@@ -42,8 +42,8 @@ impl<'a> Judge<'a> {
         let p_value = self.p_value(function, reach, amount);
         let verdict = match costs.total.weight {
             _ if p_value >= self.alpha || !self.is_large(amount) => Verdict::Same,
-            BySide { before: Weight::ZERO, .. } => Verdict::New,
-            BySide { after: Weight::ZERO, .. } => Verdict::Gone,
+            BySide { before: Weight::ZERO, .. } if amount.rise() > 0.0 => Verdict::New,
+            BySide { after: Weight::ZERO, .. } if amount.rise() < 0.0 => Verdict::Gone,
             _ if amount.rise() > 0.0 => Verdict::Up,
             _ => Verdict::Down,
         };
@@ -66,10 +66,10 @@ impl<'a> Judge<'a> {
     }
 
     fn is_large(&self, amount: BySide<f64>) -> bool {
-        let whole = self.pooled.whole.amount;
-        let whole = if amount.rise() > 0.0 { whole.after } else { whole.before };
-        let least = (self.min_change * whole.abs()).max(MIN_RELATIVE_CHANGE * amount.before.abs());
-        amount.rise().abs() * (1.0 + SLACK) >= least.max(SLACK * whole.abs())
+        let size = self.pooled.size();
+        let whole = if amount.rise() > 0.0 { size.after } else { size.before };
+        let least = (self.min_change * whole).max(MIN_RELATIVE_CHANGE * amount.before.abs());
+        amount.rise().abs() * (1.0 + SLACK) >= least.max(SLACK * whole)
     }
 
     /// The rises that would be seen four times in five.
@@ -79,14 +79,14 @@ impl<'a> Judge<'a> {
 
     /// The least rise that is seen four times in five in a function with this share, as a fraction of the total.
     fn least_seen(&self, share: f64) -> Option<f64> {
-        let whole = self.pooled.whole.amount.before;
+        let whole = self.pooled.size().before;
         let before = share * whole;
         let threshold = critical_value(self.alpha / self.tests.own, f64::INFINITY) + POWER_DEVIATIONS;
         let is_seen = |fraction: f64| {
             let amount = BySide { before, after: before + fraction * whole };
             self.is_large(amount) && self.noise.deviation(amount, Spread::USUAL) >= threshold
         };
-        (self.pooled.whole.amount.least() > 0.0 && is_seen(10.0)).then(|| bisect(10.0, is_seen))
+        (self.pooled.size().least() > 0.0 && is_seen(10.0)).then(|| bisect(10.0, is_seen))
     }
 }
 
@@ -98,11 +98,11 @@ fn has_enough_samples(pooled: &Pooled, cost: &Cost) -> bool {
 /// How many costs are large enough that they might have changed. Leaving out the others is fair, as their size
 /// says nothing of which side has more. Callers with the very same stacks count once.
 fn count_tests(pooled: &Pooled, reach: Reach, min_change: f64) -> usize {
-    let least = min_change * pooled.whole.amount.least();
+    let least = min_change * pooled.size().least();
     let mut distinct = AHashSet::new();
     for function in pooled.functions.ids() {
         let cost = &pooled.cost(function)[reach];
-        if cost.amount.sum() > least && has_enough_samples(pooled, cost) {
+        if cost.amount.before.abs() + cost.amount.after.abs() > least && has_enough_samples(pooled, cost) {
             let leaf = (reach == Reach::Own).then_some(function.index());
             distinct.insert((cost.weight.before, cost.weight.after, leaf));
         }

@@ -27,5 +27,5 @@ pub use comparison::{Cause, Change, Comparison, Route, Summary, Verdict};
 pub use runs::Runs;
 pub use settings::Settings;
 pub use sides::{Reach, Side};
-pub use steps::{compare, diff, profiles, side_by_side};
+pub use steps::{compare, diff, locate_causes, profiles, side_by_side};
 pub use yardstick::Yardstick;

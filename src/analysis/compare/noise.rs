@@ -61,11 +61,10 @@ impl Noise {
     /// Measures the noise and the yardstick, and scales `pooled` by it. With `unscaled_variance`, the relative
     /// variance of the ratio of the totals, the sides are compared as they are.
     pub fn measure(pooled: &mut Pooled, assumed: f64, unscaled_variance: Option<f64>) -> Self {
-        let whole = pooled.whole;
-        let grain = |side| {
-            if whole.samples[side] > 0.0 { whole.amount[side].abs() / whole.samples[side] } else { 0.0 }
-        };
-        let grains = BySide::from_fn(grain);
+        let size = pooled.size();
+        let samples = pooled.whole.samples;
+        let grains =
+            BySide::from_fn(|side| if samples[side] > 0.0 { size[side] / samples[side] } else { 0.0 });
         let is_noisy = assumed > 0.0;
         let assumed = assumed.max(LEAST_RUN_NOISE);
         let mut noise = Self {
@@ -75,7 +74,7 @@ impl Noise {
             scale_variance: 0.0,
             grains,
             lengths: BySide::from_fn(|side| run_lengths(pooled, side, grains[side], assumed)),
-            whole: whole.amount,
+            whole: size,
         };
         noise.learn_from_runs(pooled, assumed);
         let (ratios, steady) = Ratios::between_sides(pooled, grains);
@@ -101,7 +100,7 @@ impl Noise {
             Yardstick::Absolute => {}
         }
         noise.grains.before *= noise.scale;
-        noise.whole = pooled.whole.amount;
+        noise.whole = pooled.size();
         noise
     }
 
@@ -235,7 +234,7 @@ impl Noise {
 /// The length of each run of a side by the typical function, or else by its total. Their mean is 1.
 fn run_lengths(pooled: &Pooled, side: Side, grain: f64, run_noise: f64) -> Vec<f64> {
     let runs = &pooled.runs[side];
-    if runs.len() < 2 || runs.iter().any(|run| run.whole <= 0.0) {
+    if runs.len() < 2 || pooled.is_signed() || runs.iter().any(|run| run.whole <= 0.0) {
         return vec![1.0; runs.len()];
     }
     let mut lengths = Vec::new();

@@ -29,6 +29,8 @@ pub struct Pooled {
     /// By function.
     costs: Vec<ByReach<Cost>>,
     pub whole: Cost,
+    /// The sum of each side's weights without their signs, which is what shares are of.
+    pub magnitude: BySide<Weight>,
     pub runs: BySide<Vec<RunAmounts>>,
 }
 
@@ -82,6 +84,9 @@ impl Pooled {
             amounts: Vec::new(),
             weights: Vec::new(),
             whole: Cost::default(),
+            magnitude: BySide::from_fn(|side| {
+                runs[side].iter().flat_map(|run| &run.entries).map(|entry| entry.weight.magnitude()).sum()
+            }),
             runs: BySide::default(),
         };
         let mut rows = vec![Cost::default(); pooled.stacks.len()];
@@ -157,6 +162,19 @@ impl Pooled {
         }
     }
 
+    /// Whether some weight is negative, as in a delta of heap profiles. A total is then a net, and no measure of size.
+    pub fn is_signed(&self) -> bool {
+        Side::BOTH.into_iter().any(|side| self.magnitude[side] != self.whole.weight[side])
+    }
+
+    /// The amount of a whole average run, without the signs of its stacks. Signed runs are never scaled.
+    pub fn size(&self) -> BySide<f64> {
+        if !self.is_signed() {
+            return self.whole.amount;
+        }
+        BySide::from_fn(|side| self.magnitude[side].to_f64() / self.runs[side].len().max(1) as f64)
+    }
+
     pub fn cost(&self, function: FunctionId) -> &ByReach<Cost> {
         &self.costs[function.index()]
     }
@@ -169,10 +187,11 @@ impl Pooled {
     /// How many times the variance of a cost exceeds that of as much weight in average samples.
     pub fn lumpiness(&self, cost: &Cost) -> f64 {
         let weight = |cost: &Cost| cost.weight.before.to_f64().abs() + cost.weight.after.to_f64().abs();
-        if cost.uneven_variance == 0.0 || weight(cost) == 0.0 || weight(&self.whole) == 0.0 {
+        if cost.uneven_variance == 0.0 || weight(cost) == 0.0 {
             return 1.0;
         }
-        cost.uneven_variance / weight(cost) / (weight(&self.whole) / self.whole.samples.sum())
+        let magnitude = self.magnitude.before.to_f64() + self.magnitude.after.to_f64();
+        cost.uneven_variance / weight(cost) / (magnitude / self.whole.samples.sum())
     }
 }
 

@@ -11,7 +11,8 @@ pub struct Settings {
     /// How much a cost varies between runs beyond sampling error, as a fraction of itself, until the runs
     /// show otherwise. By default it depends on the measure.
     pub run_noise: Option<f64>,
-    /// Whether the runs do fixed work, so that weights are compared unscaled. Memory always is.
+    /// Whether the runs do fixed work, so that weights are compared unscaled. Memory and negative weights
+    /// always are.
     pub absolute: bool,
     /// A stack that holds a function whose name matches one of these explains no rise.
     pub ignored: Vec<Regex>,

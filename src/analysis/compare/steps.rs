@@ -54,9 +54,10 @@ pub fn side_by_side(mut runs: Runs) -> Result<Profile> {
 
 pub fn compare(mut runs: Runs, settings: &Settings) -> Comparison {
     anonymous::follow(&mut runs);
-    let is_absolute = settings.absolute || runs.is_memory;
+    let is_memory = runs.is_memory;
     let of_frame = std::mem::take(&mut runs.of_frame);
     let mut pooled = Pooled::new(runs, &settings.ignored);
+    let is_absolute = settings.absolute || is_memory || pooled.is_signed();
 
     let samplings: Vec<Sampling> =
         pooled.runs.before.iter().chain(&pooled.runs.after).map(|run| run.sampling).collect();
@@ -66,8 +67,10 @@ pub fn compare(mut runs: Runs, settings: &Settings) -> Comparison {
     let min_change = settings.min_change.unwrap_or(USUAL_MIN_CHANGE / if has_many_runs { 2.0 } else { 1.0 });
 
     let growth = Growth::of(&pooled, |run| run.whole, assumed_noise, settings.alpha);
+    // A net of gains and losses can be near 0, where any change is a huge growth.
+    let tests_total = is_absolute && !pooled.is_signed();
     let judged_growth =
-        Growth::of(&pooled, |run| run.judged, assumed_noise, settings.alpha).filter(|_| is_absolute);
+        Growth::of(&pooled, |run| run.judged, assumed_noise, settings.alpha).filter(|_| tests_total);
     let threshold = critical_value(settings.alpha, f64::INFINITY);
     let total_error = judged_growth.map(|growth| growth.margin / threshold);
     let unscaled_variance = is_absolute.then(|| total_error.unwrap_or(0.0).powi(2));
@@ -104,11 +107,25 @@ pub fn compare(mut runs: Runs, settings: &Settings) -> Comparison {
     }
 }
 
+/// Gives the causes that lack a source line the one that they have in `run`, a run after the change that was read
+/// with its lines.
+pub fn locate_causes(causes: &mut [Cause], run: &Profile) {
+    let mut runs = Runs::new(Grouping::Function);
+    runs.add(Side::After, run, run.columns().chosen);
+    for cause in causes.iter_mut().filter(|cause| cause.source.is_none()) {
+        let mut functions = runs.functions.ids().map(|function| runs.functions.get(function));
+        let found =
+            functions.find(|function| function.name == cause.name || function.stable_name == cause.name);
+        cause.source = found.and_then(|function| function.source.clone());
+    }
+}
+
 fn summary(pooled: &Pooled, side: Side) -> Summary {
     let is_counted = pooled.runs[side].iter().all(|run| matches!(run.sampling, Sampling::Counted(_)));
     Summary {
         runs: pooled.runs[side].len(),
         weight: pooled.whole.weight[side],
+        magnitude: pooled.magnitude[side],
         samples: is_counted.then_some(pooled.whole.samples[side]),
     }
 }
@@ -148,7 +165,7 @@ fn rows_and_causes(judge: &Judge, settings: &Settings) -> (Vec<(FunctionId, Chan
         causes = culprits.iter().map(|culprit| cause(judge, culprit)).collect();
     }
     // Rises that differ only by rounding tie.
-    let step = (SLACK * pooled.whole.amount.most()).max(f64::MIN_POSITIVE);
+    let step = (SLACK * pooled.size().most()).max(f64::MIN_POSITIVE);
     let size = |row: &Change| (row.findings.own.rise.abs() / step).round() as i64;
     rows.sort_unstable_by(|(_, a), (_, b)| {
         (b.is_notable(), size(b)).cmp(&(a.is_notable(), size(a))).then_with(|| a.name.cmp(&b.name))
@@ -171,7 +188,7 @@ fn payer(inquiry: &Inquiry, function: FunctionId, findings: &ByReach<Finding>) -
 fn cause(judge: &Judge, culprit: &Culprit) -> Cause {
     let Suspect { function, reach } = culprit.suspect;
     let functions = &judge.pooled.functions;
-    let whole = judge.pooled.whole.amount.before.abs();
+    let whole = judge.pooled.size().before;
     Cause {
         name: functions.get(function).name.clone(),
         reach,
@@ -194,7 +211,7 @@ fn routes(pooled: &Pooled, function: FunctionId) -> Vec<Route> {
     }
     let route = |(caller, weight): (Option<FunctionId>, BySide<Weight>)| Route {
         caller: caller.map(|caller| pooled.functions.get(caller).name.clone()),
-        share: BySide::from_fn(|side| weight[side].share_of(pooled.whole.weight[side])),
+        share: BySide::from_fn(|side| weight[side].share_of(pooled.magnitude[side])),
     };
     let mut routes: Vec<Route> =
         by_caller.into_iter().map(route).filter(|route| route.share.rise() > 0.0).collect();

@@ -75,8 +75,9 @@ impl Ratios {
         Self(amounts.filter(|_| whole.least() > 0.0).filter_map(ratio).collect())
     }
 
-    /// The ratios between the sides. A new caller of many old functions would move them all, so stacks that hold
-    /// a new or vanished function are left out, unless too little remains.
+    /// The ratios between the sides, and the amounts of the stacks that they are taken from. A new caller of many old
+    /// functions would move them all, so stacks that hold a new or vanished function are left out, unless too little
+    /// remains.
     pub fn between_sides(pooled: &Pooled, grains: BySide<f64>) -> (Self, BySide<f64>) {
         let whole = pooled.whole.amount;
         let is_notable = |function: FunctionId| {

@@ -63,7 +63,7 @@ input is a diff with two columns, as `stack-diff` writes.
 
 Runs may differ in length: the sides are scaled by the ratio of the typical function, so a fix does
 not make everything else rise. A uniform slowdown then goes unseen; for that, record fixed work and
-give `--absolute`. Bytes are never scaled.
+give `--absolute`. Bytes are never scaled, nor are profiles with negative weights.
 
 A change is real if it exceeds sampling error and the noise between runs, allowing for the number of
 functions, and is at least a tenth of the function's cost. Several runs on each side let the noise be
@@ -103,7 +103,10 @@ fn run(context: &Context) -> Result<Status> {
     let settings = settings(context)?;
     let max_growth = tables::percentage(context, &MAX_TOTAL_GROWTH, f64::MAX)?;
     let input = read::sides(context, settings.absolute || max_growth.is_some())?;
-    let comparison = compare::compare(input.runs, &settings);
+    let mut comparison = compare::compare(input.runs, &settings);
+    if let Some(run) = &input.last_run {
+        read::locate_causes(context, run, &mut comparison.causes)?;
+    }
     let has_empty_side = comparison.sides.before.runs == 0 || comparison.sides.after.runs == 0;
     if has_empty_side && (args.has(&GATE) || max_growth.is_some()) {
         return Err(Error::new("one side has no weight, so there is nothing for a gate to judge"));

@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::analysis::compare::{Runs, Side};
+use crate::analysis::compare::{self, Cause, Runs, Side};
 use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
-use crate::collect::Pick;
+use crate::collect::{Collector, Pick, Sum};
 use crate::error::{Error, Result};
+use crate::import::PerfReader;
+use crate::io::Report;
 use crate::library::loader::Loader;
-use crate::model::{Columns, Facts, Profile};
+use crate::model::{Columns, Facts, Merge, Profile};
 
 pub const BEFORE: Flag =
     Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
@@ -20,6 +22,8 @@ pub struct Sides {
     pub runs: Runs,
     /// The one column that is compared.
     pub column: Columns,
+    /// The file of the last run after the change, unless the input was a diff.
+    pub last_run: Option<PathBuf>,
 }
 
 /// With `needs_one_measure`, sides that measure different things are an error, and not only worth a note.
@@ -35,7 +39,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         ([], [], [before, after]) => (vec![before.into()], vec![after.into()]),
         ([], [], [] | [_]) => {
             add_diff(context, &loader, &mut runs)?;
-            return Ok(Sides { runs, column: Columns::default() });
+            return Ok(Sides { runs, column: Columns::default(), last_run: None });
         }
         _ => {
             return Err(
@@ -44,6 +48,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         }
     };
     context.check_stdin_once(before.iter().chain(&after))?;
+    let last_run = after.last().cloned();
     let mut add_side = |side, files| {
         tables::each_counted(&loader, files, |file: &Path, profile: &Profile| {
             if !runs.add(side, profile, profile.columns().chosen) {
@@ -60,9 +65,35 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
             return Err(Error::new(cause).hint("pick the same column of each with --sample-index"));
         }
         context.report.note(cause);
-        return Ok(Sides { runs, column: Columns::default() });
+        return Ok(Sides { runs, column: Columns::default(), last_run });
     }
-    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after } })
+    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after }, last_run })
+}
+
+/// Looks up the source lines of causes in one of perf's recordings, by reading it again. Lines cost too much to look
+/// up in every run, and most comparisons find no cause.
+pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Result<()> {
+    let mut loader = context.loader()?;
+    let is_by_function = tables::grouping(context).is_none_or(|grouping| grouping == Grouping::Function);
+    let can_add_lines =
+        is_by_function && !loader.plan.naming.lines && loader.options.reader != PerfReader::Perf;
+    let can_read_again = run.as_os_str() != "-" && run.is_file();
+    if !can_add_lines || !can_read_again || causes.iter().all(|cause| cause.source.is_some()) {
+        return Ok(());
+    }
+    loader.plan.kept = Facts::FUNCTION | Facts::SOURCE;
+    loader.options.reader = PerfReader::Direct;
+    // The first reading has given its warnings.
+    loader.report = Report::default();
+    let mut collector = Collector::new(&loader.plan, Pick::Counted, Merge::All, Sum);
+    let outcome = loader.with_input(run, |input, format| {
+        if format.from_perf { loader.import(input, format, &mut collector) } else { Ok(()) }
+    });
+    // The verdicts stand without lines, as for a recording that only perf itself can decode.
+    if outcome.is_ok() {
+        compare::locate_causes(causes, &collector.finish().0);
+    }
+    Ok(())
 }
 
 fn add_diff(context: &Context, loader: &Loader, runs: &mut Runs) -> Result<()> {

@@ -52,6 +52,22 @@ fn without_them_the_function_keeps_its_own_line() {
 }
 
 #[test]
+fn the_cause_of_a_regression_has_its_line_without_being_asked() {
+    let run = |in_checkout: usize| {
+        let mut recording = Recording::new(&["cycles"]);
+        recording.comm("app").map(0, 0x1_0000, &format!("/{PATH}"));
+        for address in [vec![0x9_0000; 100], vec![store_in(&program()); in_checkout]].concat() {
+            recording.sample(1, &[USER, address]);
+        }
+        recording.pipe()
+    };
+    let scratch = Scratch::new().with(PATH, program()).with("x", run(20)).with("y", run(200));
+    let report = scratch.tool("compare --symfs . --format markdown x y").run().warns(&[]);
+    assert!(report.contains("1. `shop::checkout` (own work)"), "{report}");
+    assert!(report.contains(", at `/src/inlined.cc:16`, "), "{report}");
+}
+
+#[test]
 fn a_return_address_has_the_frames_of_the_instruction_before_it() {
     let after_store = store_in(&program()) + 7;
     let scratch = Scratch::new().with(PATH, program());
