@@ -7,6 +7,7 @@ complete -c stack-record -s m -l mmap-pages -x -d 'The kernel\'s buffer for each
 complete -c stack-record -l thread -x -d 'Keep the threads whose name matches'
 complete -c stack-record -l during -x -d 'Keep the samples from FROM up to but not at TO, counted from each file\'s first sample'
 complete -c stack-record -l all-events -d 'Keep every event, each in a named column'
+complete -c stack-record -l sample-index -x -d 'The column that counts, by number from 0 or by name'
 complete -c stack-record -l weight -x -a 'period samples' -d 'Weigh each sample by its period (the default), or count samples'
 complete -c stack-record -s j -l jobs -x -d 'Use N threads'
 complete -c stack-record -l lines -d 'Spell frames `function:file:line`, where the input has source lines'

@@ -127,6 +127,11 @@ impl Spec {
         }
     }
 
+    /// Whether the first operand is a command, so that all which follows it is that command's own.
+    pub fn ends_flags_at_operand(&self) -> bool {
+        self.usage.iter().any(|form| form.contains("[--] COMMAND"))
+    }
+
     pub fn flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {
         self.groups.iter().flat_map(|group| group.flags)
     }

@@ -71,6 +71,9 @@ pub fn incumbent(called_as: &OsStr) -> Option<&'static Incumbent> {
 
 /// The arguments with each flag under the name that `spec` has for it.
 pub fn respelled(spec: &Spec, dialect: Dialect, mut arguments: Vec<OsString>) -> Vec<OsString> {
+    if spec.ends_flags_at_operand() {
+        return arguments;
+    }
     let mut words = arguments.iter_mut().take_while(|word| *word != "--");
     while let Some(word) = words.next() {
         let bytes = word.as_encoded_bytes();

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use super::flags::{HELP, HOLDS_STACKS, JOBS, VERSION};
 use super::folding::HEADER;
 use super::live::{self, PROCESS};
-use super::reading::{ALL_EVENTS, DURING, NAMING, THREAD, WEIGHT};
+use super::reading::{ALL_EVENTS, DURING, NAMING, SAMPLE_INDEX, THREAD, WEIGHT};
 use super::{Context, Status, Tool, extensions};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
@@ -49,7 +49,7 @@ pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "record",
         summary: "profile a program with perf, straight to a picture or a profile",
-        usage: &["[OPTIONS] -- COMMAND [ARGUMENT...]", "[OPTIONS] -p PID"],
+        usage: &["[OPTIONS] [--] COMMAND [ARGUMENT...]", "[OPTIONS] -p PID"],
         about: "
 Runs `perf record` on a process, its threads and the processes that it starts, and folds the samples as
 they arrive. No perf.data file is written. The name after -o picks the format:
@@ -65,9 +65,12 @@ they arrive. No perf.data file is written. The name after -o picks the format:
 
 Without -o, folded text goes to standard output, and the COMMAND's own output to standard error.
 
-A COMMAND is run directly, without a shell. If it fails, its status is reported; the profile is still
-written, and the exit status is 0. If it is still running when the recording ends it gets SIGTERM, and
-SIGKILL two seconds later.
+A COMMAND is run directly, without a shell, and every argument after it is its own. If it fails, its status
+is reported; the profile is still written, and the exit status is 0. If it is still running when the
+recording ends it gets SIGTERM, and SIGKILL two seconds later.
+
+Code that is compiled at run time is named from /tmp/perf-PID.map as its samples arrive. If the runtime
+writes that map only at exit, as a JVM does, record to a file with `perf record`.
 
 Ctrl-C or SIGTERM ends the recording, which is then written. Ctrl-C ends the rest of a pipeline too, so
 use -o for a run that you may cut short.
@@ -80,13 +83,16 @@ no setting.",
                 title: "Recording",
                 flags: &[PROCESS, DURATION, FREQUENCY, EVENT, CALL_GRAPH, MMAP_PAGES],
             },
-            Group { title: "Reading samples", flags: &[THREAD, DURING, ALL_EVENTS, WEIGHT, JOBS] },
+            Group {
+                title: "Reading samples",
+                flags: &[THREAD, DURING, ALL_EVENTS, SAMPLE_INDEX, WEIGHT, JOBS],
+            },
             NAMING,
             Group { title: "General", flags: &[OUTPUT, HEADER, HELP, VERSION] },
         ],
         examples: &[
             ("Draw a flame graph of a program", "stack-record -o profile.svg -- ./app --its-flags"),
-            ("List the hottest functions of a test run", "stack-record -- cargo test | stack-top"),
+            ("List the hottest functions of a test run", "stack-record --header -- cargo test | stack-top"),
             ("Sample a running process for ten seconds", "stack-record -p 4242 --duration 10s -o app.pb.gz"),
         ],
     },

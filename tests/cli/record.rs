@@ -68,6 +68,30 @@ mod linux {
     }
 
     #[test]
+    fn flags_after_the_command_are_the_commands_own() {
+        let scratch = mock(RECORD).with("notes.txt", "kept");
+        let outcome = scratch.shell("PATH=bin:$PATH stack-record -F 9 echo -o notes.txt --tid -- -x").run();
+        assert_eq!(outcome.warns(&["-o notes.txt --tid -- -x\n"]), FOLDED);
+        assert_eq!(scratch.read("notes.txt"), "kept");
+    }
+
+    #[test]
+    fn one_of_several_events_can_be_picked() {
+        let faults = "app 7/7 1.100000: 3 faults: \n\t1 touch (/app)\n\n";
+        let scratch = mock(RECORD).with("samples", [SAMPLES, faults].concat());
+        assert_eq!(record(&scratch, "--sample-index faults", "true").warns(&[]), "app;touch 3\n");
+    }
+
+    #[test]
+    fn a_process_that_ends_while_perf_attaches_is_named() {
+        let scratch = mock(
+            r#"kill "$TARGET"; while grep -qs 'State:.[^Z]' "/proc/$TARGET/status"; do :; done; exit 255"#,
+        );
+        let script = "sleep 300 & TARGET=$! PATH=bin:$PATH stack-record -p $!";
+        scratch.shell(script).run().fails(&["ended before perf could attach"]);
+    }
+
+    #[test]
     fn the_extension_picks_the_format() {
         let scratch = mock(RECORD);
         for (name, writer) in [
@@ -146,8 +170,9 @@ mod linux {
 
     #[test]
     fn perfs_warnings_and_its_breaking_off_are_passed_on() {
-        let warns =
-            mock(&format!("echo 'warning: too fast' >&2; {RECORD}; echo '[ perf record: Woken up ]' >&2"));
+        let chatter =
+            "echo 'WARNING: Ignored open failure for pid 9' >&2; echo '[ perf record: Woken up ]' >&2";
+        let warns = mock(&format!("echo 'warning: too fast' >&2; {RECORD}; {chatter}"));
         assert_eq!(record(&warns, "", "true").stderr, "stack-record: perf: warning: too fast\n");
         let breaks = mock(&format!("{RECORD}; echo 'failed to write' >&2; exit 1"));
         assert_eq!(record(&breaks, "", "true").exits(2, &["perf failed", "failed to write"]), FOLDED);

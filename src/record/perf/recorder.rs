@@ -23,6 +23,9 @@ use crate::record::target::cannot_run;
 
 const READY: &str = "stack-record is ready";
 
+/// How the lines start that tell the user nothing. The last is of a thread that ended while perf attached.
+const CHATTER: [&str; 3] = ["[ perf record:", "Terminated", "WARNING: Ignored open failure for pid"];
+
 /// How many lines of perf's messages are kept.
 const MAX_MESSAGES: usize = 100;
 
@@ -101,7 +104,7 @@ impl Recorder {
         drop(self.perf.stdin.take());
         let status = self.perf.wait()?;
         let is_news =
-            |line: &String| !line.is_empty() && !line.starts_with("[ perf record:") && line != "Terminated";
+            |line: &String| !line.is_empty() && !CHATTER.iter().any(|start| line.starts_with(start));
         let messages = self.early_messages.into_iter().chain(self.stderr).filter(is_news);
         Ok(Ending { status, messages: messages.take(MAX_MESSAGES).collect() })
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::held::Held;
 use super::recorder::Recorder;
 use super::spool::Spool;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::io::Report;
 use crate::record::plan::{PerfPlan, Subject};
 use crate::record::signals::{self, Interrupt};
@@ -54,8 +54,14 @@ impl Session {
         let interrupt = Interrupt::catch()?;
         match plan.subject {
             Subject::Process(pid) => {
-                let target = Target::running(pid)?;
-                let (recorder, output) = Recorder::start(plan, pid, &interrupt)?;
+                let mut target = Target::running(pid)?;
+                let (recorder, output) = match Recorder::start(plan, pid, &interrupt) {
+                    // perf fails without a word then.
+                    Err(_) if target.is_gone() => {
+                        return Err(Error::new(format!("process {pid} ended before perf could attach")));
+                    }
+                    started => started?,
+                };
                 Ok((Self { target, recorder, interrupt }, output))
             }
             Subject::Command { program, arguments } => {
