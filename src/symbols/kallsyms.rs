@@ -100,7 +100,8 @@ impl Kallsyms {
     }
 }
 
-/// The lists to try, best first. perf's cached copy reads ten times as fast as the live list, but knows only the modules of its day.
+/// The lists to try, best first. perf's cached copy reads ten times as fast as the live list, but knows only the
+/// modules of its day.
 fn sources(search: &Search, kernel: &Kernel, part: Part) -> Vec<PathBuf> {
     if let Some(given) = &search.kallsyms {
         return vec![given.clone()];

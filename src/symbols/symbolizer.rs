@@ -23,6 +23,8 @@ enum Names {
     Kernel(Box<KernelNames>),
     /// A module whose own file is not to be had.
     ModuleList,
+    /// Code compiled at run time, whose map was not there when its first name was asked for.
+    NoJitMap,
     None,
 }
 
@@ -85,7 +87,7 @@ impl Symbolizer {
             (Names::Kernel(kernel), _) => return kernel.functions(number),
             (Names::ModuleList, _) => self.find_in_module_list(id, number),
             (_, LibraryKind::Generated) => Some(entry.library.path[..].into()),
-            (Names::None | Names::NotLoaded, _) => None,
+            (Names::None | Names::NoJitMap | Names::NotLoaded, _) => None,
         };
         vec![Function { name, ..Function::default() }]
     }
@@ -117,6 +119,9 @@ impl Symbolizer {
             let damage = match names {
                 Names::Binary(binary) => binary.damage(),
                 Names::Kernel(kernel) => kernel.damage(),
+                Names::NoJitMap => {
+                    return Some((library.path.clone(), self.why_no_jit_map(library).to_owned()));
+                }
                 _ => return None,
             };
             let doubt = if files_at_path.get(&library.path[..]) > Some(&1) {
@@ -132,6 +137,14 @@ impl Symbolizer {
             self.warn(&path, &doubt);
         }
         std::mem::take(&mut self.warnings)
+    }
+
+    fn why_no_jit_map(&self, library: &Library) -> &'static str {
+        if self.search.local(&library.path).is_file() {
+            "has no names: it was written after its samples were read; record to a file, and read that"
+        } else {
+            "has no names: the file is missing"
+        }
     }
 
     fn warn(&mut self, path: &Arc<[u8]>, what: &str) {
@@ -172,7 +185,7 @@ impl Symbolizer {
                 _ => return self.load_module_list(),
             },
             LibraryKind::Jit => {
-                return Ok(Names::Jit(JitMap::read(&self.search.local(path)).ok_or("the file is missing")?));
+                return Ok(JitMap::read(&self.search.local(path)).map_or(Names::NoJitMap, Names::Jit));
             }
             LibraryKind::Kernel => {
                 return Ok(Names::Kernel(Box::new(KernelNames::load(
@@ -221,4 +234,24 @@ fn inode_of(file: &Metadata) -> Option<u64> {
 #[cfg(not(unix))]
 fn inode_of(_: &Metadata) -> Option<u64> {
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jit_map_that_comes_too_late_is_not_called_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let search = Search { symfs: Some(folder.path().to_owned()), kallsyms: None };
+        let mut symbolizer = Symbolizer::new(search, Detail::default());
+        let map = symbolizer.add(Library {
+            kind: LibraryKind::Jit,
+            path: b"/perf-7.map"[..].into(),
+            build_id: None,
+        });
+        assert!(symbolizer.functions(map, Position::Offset(0x10))[0].name.is_none());
+        std::fs::write(folder.path().join("perf-7.map"), "10 10 late\n").unwrap();
+        assert!(symbolizer.take_warnings()[0].contains("written after its samples were read"));
+    }
 }
