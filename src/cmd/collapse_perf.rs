@@ -2,7 +2,7 @@
 
 use super::flags::{GENERAL, NTHREADS};
 use super::folding::{self, FOLDING};
-use super::inherited::{QUIET, VERBOSE};
+use super::inherited::{Dialect, QUIET, VERBOSE};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec};
@@ -56,6 +56,10 @@ Of several events the first is kept, and standard error says which were left out
 fn run(context: &Context) -> Result<Status> {
     let mut loader = context.loader()?;
     loader.plan.naming.lines |= context.args.has(&CONTEXT);
+    if context.dialect == Dialect::Perl {
+        // There an empty filter is the default, so scripts pass one.
+        loader.plan.selection.event.take_if(|event| event.is_empty());
+    }
     loader.options.perf_only = true;
     folding::fold(context, &loader)
 }

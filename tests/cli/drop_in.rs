@@ -124,6 +124,7 @@ fn the_six_names_skip_bad_lines_and_sort_as_the_originals_do() {
     for name in ["stackcollapse-perf.pl", "inferno-collapse-perf"] {
         assert_eq!(scratch.shell(&format!("{name} --kernel perf")).run().ok(), "a;f 1\nb;f 1\n");
     }
+    assert_eq!(scratch.shell("stackcollapse-perf.pl --event-filter= perf").run().ok(), "a;f 1\nb;f 1\n");
     for name in ["difffolded.pl", "inferno-diff-folded"] {
         assert_eq!(scratch.shell(&format!("{name} -n bad bad")).run().warns(&["skipped 1 line"]), "a 1 1\n");
     }
