@@ -4,7 +4,7 @@ use super::Context;
 use crate::cli::{Flag, Group, Value};
 use crate::collect::Pick;
 use crate::error::Result;
-use crate::export::whole::{Limit, WholeWeights};
+use crate::export::integer_weights::{IntegerWeights, Limit};
 use crate::model::{Facts, Profile, Weight};
 use crate::sys::text;
 
@@ -20,7 +20,7 @@ pub const OPTIONS: Group = Group { title: "Options", flags: &[SCALE, VERBATIM] }
 
 /// The input with every column, and its weights as whole numbers. It keeps the facts that the
 /// format `holds`, and the source lines that names show.
-pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, WholeWeights)> {
+pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, IntegerWeights)> {
     const WANTED: &str = "a number above 0";
     let scale = context.args.parsed(&SCALE, WANTED)?.unwrap_or(Weight::ONE);
     if scale <= Weight::ZERO {
@@ -34,7 +34,7 @@ pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, 
         }
     }
     let profile = loader.load(&context.files()?, Pick::Every)?;
-    let weights = WholeWeights::new(&profile, scale, limit)?;
+    let weights = IntegerWeights::new(&profile, scale, limit)?;
     if weights.rounded > 0 {
         let rounded = text::count(weights.rounded, "weight");
         context.report.note(format!("rounded {rounded} after scaling by {scale}"));

@@ -57,14 +57,15 @@ period and the units of labels. Neither way keeps:
 #[cfg(feature = "pprof")]
 fn run(context: &Context) -> Result<Status> {
     use super::exporting::{self, VERBATIM};
-    use crate::export::pprof;
+    use crate::export::pprof::{self, Roots};
     use crate::model::Facts;
 
     context.write(|output| {
         output.refuse_terminal("a pprof profile")?;
         let (profile, weights) =
             exporting::load(context, &pprof::LIMIT, Facts::SOURCE | Facts::MODULE | Facts::LABELS)?;
-        pprof::write(&profile, &weights, context.args.has(&VERBATIM), output)
+        let roots = if context.args.has(&VERBATIM) { Roots::AreFrames } else { Roots::AreLabels };
+        pprof::write(&profile, &weights, roots, output)
     })
 }
 

@@ -4,11 +4,11 @@ use std::io::Write;
 
 use ahash::AHashMap;
 
+use super::integer_weights::{IntegerWeights, Limit};
 use super::source::FunctionLine;
-use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
 use crate::folded;
-use crate::model::{FrameId, Id, Interner, Profile, Row};
+use crate::model::{FrameId, Id, Interner, NameId, Profile, Row, id_type};
 
 pub const LIMIT: Limit =
     Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
@@ -18,33 +18,38 @@ const BUFFER: usize = 64 << 10;
 /// What valgrind calls an unknown file.
 const NO_FILE: &[u8] = b"???";
 
+id_type! {
+    /// A name in a file.
+    struct FunctionId;
+}
+
 /// A line of a function.
 #[derive(Clone, Copy)]
 struct Place {
-    function: u32,
+    function: FunctionId,
     line: i64,
 }
 
 /// A cost line: a place's own cost, or that of its calls to one function.
 struct Site {
     place: Place,
-    callee: Option<u32>,
+    callee: Option<FunctionId>,
     /// Numbers the caller and callee together, whatever the line.
-    pair: u32,
+    pair: usize,
 }
 
 #[derive(Default)]
 struct Graph {
-    names: Interner<u8>,
-    files: Interner<u8>,
+    names: Interner<u8, NameId>,
+    files: Interner<u8, NameId>,
     /// A name and a file each.
-    functions: Interner<u32>,
+    functions: Interner<NameId, FunctionId>,
     sites: Vec<Site>,
     /// For each site, one for each column.
     costs: Vec<i128>,
 }
 
-pub fn write(profile: &Profile, weights: &WholeWeights, mut out: impl Write) -> Result<()> {
+pub fn write(profile: &Profile, weights: &IntegerWeights, mut out: impl Write) -> Result<()> {
     let graph = Graph::new(profile, weights);
     // Readers show the first event unless told otherwise.
     let chosen = weights.columns.chosen;
@@ -77,7 +82,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, mut out: impl Write) -> 
 }
 
 impl Graph {
-    fn new(profile: &Profile, weights: &WholeWeights) -> Self {
+    fn new(profile: &Profile, weights: &IntegerWeights) -> Self {
         let mut graph = Self::default();
         let catalog = &profile.catalog;
         // The weight of the empty stack goes to one more frame, after the profile's own.
@@ -85,8 +90,8 @@ impl Graph {
         let lines = catalog.frames().map(|frame| FunctionLine::of(catalog, frame));
         let lines = lines.chain([FunctionLine::named(folded::NO_FRAME)]);
         let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
-        let mut site_ids = AHashMap::<(FrameId, Option<u32>), u32>::new();
-        let mut pairs = Interner::default();
+        let mut site_ids = AHashMap::<(FrameId, Option<FunctionId>), usize>::new();
+        let mut pairs = AHashMap::new();
         let mut last_rows: Vec<Option<Row>> = Vec::new();
         for row in profile.rows() {
             let stack = profile.stacks.frames(row);
@@ -95,14 +100,15 @@ impl Graph {
             for (frame, callee) in calls.chain([(stack.last().copied().unwrap_or(nameless), None)]) {
                 let site = *site_ids.entry((frame, callee)).or_insert_with(|| {
                     let place = places[frame.index()];
-                    let pair = pairs.intern(&[place.function, callee.unwrap_or(u32::MAX)]);
+                    let unused = pairs.len();
+                    let pair = *pairs.entry((place.function, callee)).or_insert(unused);
                     last_rows.resize(pairs.len(), None);
                     graph.costs.resize(graph.costs.len() + values.len(), 0);
                     graph.sites.push(Site { place, callee, pair });
-                    graph.sites.len() as u32 - 1
-                }) as usize;
+                    graph.sites.len() - 1
+                });
                 // A recursive call counts once in a stack, so no cost exceeds the total.
-                if last_rows[graph.sites[site].pair as usize].replace(row) != Some(row) {
+                if last_rows[graph.sites[site].pair].replace(row) != Some(row) {
                     let costs = &mut graph.costs[site * values.len()..];
                     costs.iter_mut().zip(values).for_each(|(cost, value)| *cost += value);
                 }
@@ -129,7 +135,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn push_header(&mut self, weights: &WholeWeights) {
+    fn push_header(&mut self, weights: &IntegerWeights) {
         let mut header = format!("# callgrind format\nversion: 1\ncreator: {}\n", env!("CARGO_PKG_NAME"));
         header.extend(weights.remark().map(|remark| format!("desc: Scale: {remark}\n")));
         header += "positions: line\n";
@@ -148,7 +154,7 @@ impl Printer<'_> {
         self.push_costs(b"\nsummary:", &weights.totals);
     }
 
-    fn push_function(&mut self, file_key: &str, name_key: &str, function: u32) {
+    fn push_function(&mut self, file_key: &str, name_key: &str, function: FunctionId) {
         let graph = self.graph;
         let key = self.graph.functions.get(function);
         push_name(&mut self.text, file_key, key[1], &graph.files, &mut self.named_files);
@@ -175,11 +181,11 @@ impl Printer<'_> {
 }
 
 /// Appends `key=(id) name`, or `key=(id)` from then on. The id also protects a name such as `(1) x`.
-fn push_name(text: &mut Vec<u8>, key: &str, id: u32, names: &Interner<u8>, named: &mut [bool]) {
-    for part in [key, "=(", itoa::Buffer::new().format(id + 1), ")"] {
+fn push_name(text: &mut Vec<u8>, key: &str, id: NameId, names: &Interner<u8, NameId>, named: &mut [bool]) {
+    for part in [key, "=(", itoa::Buffer::new().format(id.index() + 1), ")"] {
         text.extend_from_slice(part.as_bytes());
     }
-    if !std::mem::replace(&mut named[id as usize], true) {
+    if !std::mem::replace(&mut named[id.index()], true) {
         text.push(b' ');
         text.extend_from_slice(names.get(id));
     }

@@ -18,7 +18,8 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let total = profile.total(profile.columns().chosen);
     let mut nodes = vec![Node { frame: 0, parent: -1, own: Weight::ZERO, total }];
     // Names are numbered as the walk meets them, so that the result does not depend on input order.
-    let (mut names, mut place_of_name) = (vec![&b"root"[..]], vec![None; profile.catalog.frame_count()]);
+    let mut names = vec![&b"root"[..]];
+    let mut place_of_name = vec![None; profile.catalog.frame_count()];
     let mut path = vec![0];
     tree::walk(profile, Order::HeavyByName, |branch| {
         path.truncate(branch.depth + 1);

@@ -2,6 +2,7 @@
 
 pub mod callgrind;
 pub mod flame;
+pub mod integer_weights;
 pub mod json_columns;
 pub mod json_lines;
 pub mod json_tree;
@@ -12,4 +13,3 @@ pub mod sample_lines;
 mod source;
 pub mod speedscope;
 pub mod table;
-pub mod whole;

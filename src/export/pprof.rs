@@ -8,8 +8,8 @@ use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
+use super::integer_weights::{IntegerWeights, Limit};
 use super::source::FunctionLine;
-use super::whole::{Limit, WholeWeights};
 use crate::error::Result;
 use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::text;
@@ -26,11 +26,17 @@ const BUFFER: usize = 128 << 10;
 /// The labels that pprof reads as sizes. Any other may be text that happens to be digits.
 const SIZE_LABELS: [&[u8]; 3] = [b"bytes", b"request", b"alignment"];
 
-/// If `verbatim`, no frame of folded text is taken for a label.
-pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: impl Write) -> Result<()> {
+/// What the root frames that are spelled `key=value` are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Roots {
+    AreLabels,
+    AreFrames,
+}
+
+pub fn write(profile: &Profile, weights: &IntegerWeights, roots: Roots, out: impl Write) -> Result<()> {
     let mut encoder = Encoder {
         profile,
-        verbatim,
+        roots,
         out: GzEncoder::new(out, COMPRESSION),
         held: Vec::new(),
         strings: Interner::default(),
@@ -46,7 +52,7 @@ pub fn write(profile: &Profile, weights: &WholeWeights, verbatim: bool, out: imp
 
 struct Encoder<'a, W: Write> {
     profile: &'a Profile,
-    verbatim: bool,
+    roots: Roots,
     out: GzEncoder<W>,
     held: Vec<u8>,
     strings: Interner<u8>,
@@ -74,7 +80,7 @@ impl<W: Write> Encoder<'_, W> {
         Ok(())
     }
 
-    fn put_header(&mut self, weights: &WholeWeights) -> Result<()> {
+    fn put_header(&mut self, weights: &IntegerWeights) -> Result<()> {
         for column in 0..weights.columns.count() {
             let (name, unit) = weights.name_and_unit(column);
             let name = self.string(name.as_bytes());
@@ -94,7 +100,7 @@ impl<W: Write> Encoder<'_, W> {
     }
 
     /// A profile has one period: that of the default column, or else of the first that has one.
-    fn put_period(&mut self, weights: &WholeWeights) -> Result<()> {
+    fn put_period(&mut self, weights: &IntegerWeights) -> Result<()> {
         let columns = &weights.columns;
         let sampled: Vec<usize> =
             (0..columns.count()).filter(|&column| columns.measure(column).period.is_some()).collect();
@@ -111,7 +117,7 @@ impl<W: Write> Encoder<'_, W> {
         self.put(field::PERIOD_TYPE, &period_type)
     }
 
-    fn put_samples(&mut self, weights: &WholeWeights) -> Result<()> {
+    fn put_samples(&mut self, weights: &IntegerWeights) -> Result<()> {
         let profile = self.profile;
         let mut sample = Sample::default();
         let mut labels = ahash::AHashMap::new();
@@ -150,7 +156,8 @@ impl<W: Write> Encoder<'_, W> {
             });
         }
         let is_bare_name = catalog.role(frame) == Role::Code && catalog.frame(frame).module.is_empty();
-        let (key, value) = split_label(catalog.name(frame)).filter(|_| is_bare_name && !self.verbatim)?;
+        let (key, value) =
+            split_label(catalog.name(frame)).filter(|_| is_bare_name && self.roots == Roots::AreLabels)?;
         let size = text::number(value, 10).filter(|_| SIZE_LABELS.contains(&key) && value[0] != b'0');
         let key = self.string(key);
         Some(match size.and_then(|size| i64::try_from(size).ok()) {
@@ -174,9 +181,9 @@ impl<W: Write> Encoder<'_, W> {
         let mut functions = Interner::<u64>::default();
         let mut modules = Interner::<u64>::default();
         // pprof takes the first mapping for the program, so a profile without samples has one too.
-        if self.located.is_empty() {
-            modules.intern(&[0]);
-        }
+        let frames = self.located.iter().map(|&frame| catalog.frame(frame));
+        let program = frames.min_by_key(|frame| !may_be_program(frame.module_name()));
+        modules.intern(&[self.string(program.map_or(b"", |frame| frame.module))]);
         for (frame, id) in std::mem::take(&mut self.located).into_iter().zip(1..) {
             let source = FunctionLine::of(catalog, frame);
             let key = [self.string(source.function), self.string(source.file)];
@@ -206,8 +213,13 @@ impl<W: Write> Encoder<'_, W> {
             self.drain()?;
         }
         self.out.write_all(&self.held)?;
-        Ok(self.out.finish().map(drop)?)
+        Ok(self.out.finish()?.flush()?)
     }
+}
+
+/// Whether a module of this base name is neither a shared library nor a part of the kernel.
+fn may_be_program(name: &[u8]) -> bool {
+    !(name.is_empty() || name.starts_with(b"[") || name.ends_with(b".so") || name.contains_str(".so."))
 }
 
 /// Splits `key=value`, but not a function such as `operator==`, Ruby's `name=` or `Set<T = int>`.

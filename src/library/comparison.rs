@@ -1,5 +1,9 @@
 //! The public view of what changed between runs.
 
+use std::fmt;
+
+use bstr::BStr;
+
 use super::profile::Profile;
 use crate::analysis::compare::{self, Reach, Runs, Settings, Side};
 use crate::analysis::grouping::Grouping;
@@ -31,7 +35,7 @@ pub struct Comparison {
 }
 
 /// A function that explains a rise. [`Comparison`] has an example.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Cause {
     /// The function's name.
@@ -43,7 +47,7 @@ pub struct Cause {
 }
 
 /// What happened to one function's self cost. [`Comparison`] has an example.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Change {
     /// The function's name.
@@ -54,6 +58,27 @@ pub struct Change {
     pub share_before: f64,
     /// Its fraction of the weight after.
     pub share_after: f64,
+}
+
+impl fmt::Debug for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cause")
+            .field("function", &BStr::new(&self.function))
+            .field("cost", &self.cost)
+            .field("path", &Vec::from_iter(self.path.iter().map(BStr::new)))
+            .finish()
+    }
+}
+
+impl fmt::Debug for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Change")
+            .field("function", &BStr::new(&self.function))
+            .field("verdict", &self.verdict)
+            .field("share_before", &self.share_before)
+            .field("share_after", &self.share_after)
+            .finish()
+    }
 }
 
 impl Comparison {

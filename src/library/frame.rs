@@ -1,5 +1,9 @@
 //! The public view of a frame.
 
+use std::fmt;
+
+use bstr::BStr;
+
 use crate::model::{self, FrameKind, Source};
 
 /// One entry of a stack. Names are bytes, since profilers promise no encoding.
@@ -13,7 +17,7 @@ use crate::model::{self, FrameKind, Source};
 /// assert_eq!(frame.module(), Some(&b"/usr/bin/shop"[..]));
 /// assert_eq!((frame.address(), frame.kind(), frame.is_inlined()), (None, None, false));
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Frame<'a>(pub(super) model::Frame<'a>);
 
 impl<'a> Frame<'a> {
@@ -67,6 +71,17 @@ impl<'a> Frame<'a> {
     /// Whether the compiler is known to have copied this function into its caller.
     pub fn is_inlined(&self) -> bool {
         self.0.inlined
+    }
+}
+
+impl fmt::Debug for Frame<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame")
+            .field("function", &self.function().map(BStr::new))
+            .field("file", &self.file().map(BStr::new))
+            .field("line", &self.line())
+            .field("module", &self.module().map(BStr::new))
+            .finish_non_exhaustive()
     }
 }
 

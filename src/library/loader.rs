@@ -58,10 +58,11 @@ impl Loader {
         Ok(self.collect(paths, Collector::new(&self.plan, pick, merge, Sum))?.0)
     }
 
-    /// Adds the files up, and keeps the weight of each thread and time. `allowance` is that of [`Slicer::new`].
-    pub fn load_sliced(&self, paths: &[PathBuf], pick: Pick, allowance: usize) -> Result<SlicedProfile> {
+    /// Adds the files up, and keeps the weight of each thread and time. Times are kept coarsely enough to add
+    /// about `max_slices` entries at most.
+    pub fn load_sliced(&self, paths: &[PathBuf], pick: Pick, max_slices: usize) -> Result<SlicedProfile> {
         let (profile, slicer) =
-            self.collect(paths, Collector::new(&self.plan, pick, Merge::All, Slicer::new(allowance)))?;
+            self.collect(paths, Collector::new(&self.plan, pick, Merge::All, Slicer::new(max_slices)))?;
         Ok(slicer.finish(profile))
     }
 

@@ -142,9 +142,10 @@ impl Profile {
     /// ```
     #[cfg(feature = "pprof")]
     pub fn write_pprof(&self, out: impl Write) -> Result<()> {
-        use crate::export::{pprof, whole::WholeWeights};
+        use crate::export::{integer_weights::IntegerWeights, pprof};
 
-        pprof::write(&self.inner, &WholeWeights::new(&self.inner, Weight::ONE, &pprof::LIMIT)?, false, out)
+        let weights = IntegerWeights::new(&self.inner, Weight::ONE, &pprof::LIMIT)?;
+        pprof::write(&self.inner, &weights, pprof::Roots::AreFrames, out)
     }
 
     pub(super) fn chosen_column(&self) -> Columns {

@@ -1,5 +1,9 @@
 //! The public view of what each function costs.
 
+use std::fmt;
+
+use bstr::BStr;
+
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
 use crate::analysis::top::Tally;
 use crate::model::{Profile, Weight};
@@ -12,7 +16,7 @@ use crate::model::{Profile, Weight};
 /// assert_eq!((fib.own, fib.total), (3.into(), 4.into()));
 /// # Ok::<(), stackutils::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct TopRow {
     /// The function's name.
@@ -23,6 +27,17 @@ pub struct TopRow {
     pub total: Weight,
     /// `total` as a fraction of the profile's weight.
     pub share: f64,
+}
+
+impl fmt::Debug for TopRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TopRow")
+            .field("function", &BStr::new(&self.function))
+            .field("own", &self.own)
+            .field("total", &self.total)
+            .field("share", &self.share)
+            .finish()
+    }
 }
 
 pub fn rows(profile: &Profile) -> Vec<TopRow> {

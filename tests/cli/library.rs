@@ -60,3 +60,25 @@ fn profiles_of_different_measures_are_not_compared() {
     assert!(Diff::new(&time, &memory).is_err());
     assert!(Comparison::new([&time], [&memory]).is_err());
 }
+
+#[test]
+fn names_are_debugged_as_text() {
+    let profile = Import::new().read(&b"main;parse 3\n"[..]).unwrap();
+    let comparison = Comparison::new([&profile], [&profile]).unwrap();
+    for shown in
+        [format!("{:?}", profile.top()), format!("{:?}", profile.stacks().next()), format!("{comparison:?}")]
+    {
+        assert!(shown.contains(r#""parse""#), "{shown}");
+    }
+}
+
+#[test]
+#[cfg(feature = "pprof")]
+fn pprof_keeps_every_frame_and_reports_a_buffer_that_cannot_be_flushed() {
+    let mut profile = Profile::new("samples", "count");
+    profile.add(["mode=fast", "main"], 1.into()).unwrap();
+    let mut pprof = Vec::new();
+    profile.write_pprof(&mut pprof).unwrap();
+    assert_eq!(tool("collapse").feed(pprof).ok(), "mode=fast;main 1\n");
+    assert!(profile.write_pprof(io::BufWriter::new(&mut [0; 8][..])).is_err());
+}

@@ -15,7 +15,7 @@ pub struct Limit {
     pub is_signed: bool,
 }
 
-pub struct WholeWeights {
+pub struct IntegerWeights {
     /// Always with names.
     pub columns: Columns,
     pub scale: Weight,
@@ -25,7 +25,7 @@ pub struct WholeWeights {
     values: Vec<i128>,
 }
 
-impl WholeWeights {
+impl IntegerWeights {
     /// Multiplies every weight by `scale`. Only a scale below 1, which asks for coarser weights, may round.
     pub fn new(profile: &Profile, scale: Weight, limit: &Limit) -> Result<Self> {
         let columns = profile.columns().or_made_up();
