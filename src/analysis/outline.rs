@@ -118,9 +118,9 @@ pub struct Relation {
     pub weight: Weight,
 }
 
-/// The relations of the wanted frames, the heaviest frame first. Each counts a stack once, however
+/// The relations of the wanted frames in one column, the heaviest frame first. Each counts a stack once, however
 /// often it recurs there.
-pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
+pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
     let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
     let mut sums = AHashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::new();
     for row in profile.rows() {
@@ -138,7 +138,7 @@ pub fn relations(profile: &Profile, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Re
             {
                 let (sum, last_row) = sums.entry((subject, role, other)).or_default();
                 if last_row.replace(row) != Some(row) {
-                    *sum += profile.weight(row);
+                    *sum += profile.stacks.weights(row)[column];
                 }
             }
         }

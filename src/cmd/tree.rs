@@ -112,7 +112,7 @@ fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
     let pattern = pattern::compile(pattern)?;
     let profile = load(context)?;
     let whole = profile.magnitude(profile.columns().chosen);
-    let mut relations = outline::relations(&profile, |name| pattern.is_match(name));
+    let mut relations = outline::relations(&profile, profile.columns().chosen, |name| pattern.is_match(name));
     if relations.is_empty() {
         context.report.note("no frame matches the pattern");
         return context.write(|_| Ok(())).map(|_| Status::Negative);

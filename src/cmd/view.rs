@@ -37,7 +37,7 @@ It uses 256 colours, or none under NO_COLOR. Without a terminal it exits with 2.
         ],
         examples: &[
             ("Explore a recording, with its source", "stack-view --source . perf.data"),
-            ("Record a program, and then explore it", "stack-record -- ./app | stack-view"),
+            ("Record a program, and then explore it", "stack-record --header -- ./app | stack-view"),
             ("See what changed", "stack-view --base before.pb.gz after.pb.gz"),
         ],
     },

@@ -1,7 +1,7 @@
 //! What the user can do, by key or by mouse.
 
 use super::lists::{List, SortKey, Topic};
-use super::state::{Mode, Search, State};
+use super::state::{Mode, Search, State, Step};
 use crate::analysis::pattern;
 use crate::analysis::search::Matches;
 use crate::error::Result;
@@ -179,9 +179,9 @@ impl State {
             return;
         }
         let before_first = if direction == Direction::Forward { paths.len() - 1 } else { 0 };
-        let step = stepped(search.step.map_or(before_first, |(step, _)| step), 1, direction, paths.len());
-        let is_first_step = search.step.replace((step, paths.len())).is_none();
-        let path = paths[step].to_vec();
+        let index = stepped(search.step.map_or(before_first, |step| step.index), 1, direction, paths.len());
+        let is_first_step = search.step.replace(Step { index, count: paths.len() }).is_none();
+        let path = paths[index].to_vec();
         self.cursor = self.layout.deepest_on(&path);
         if self.layout.blocks[self.cursor].level < path.len() {
             // The match is too thin or out of sight. Stepping leaves one zoom to undo, however long it goes on.

@@ -1,5 +1,7 @@
 //! The pages that are lists: functions, one function's callers, callees and lines, and threads.
 
+use ahash::AHashMap;
+
 use super::scene::Scene;
 use crate::analysis::diff::{AFTER, BEFORE, share_change};
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
@@ -39,7 +41,7 @@ pub struct Entry {
     pub name: Vec<u8>,
     pub total: Option<Weight>,
     pub own: Option<Weight>,
-    /// In a diff, the shares that the list is sorted by.
+    /// In a diff, its share on each side.
     pub shares: Option<Shares>,
     /// Whether the name is that of a function or a thread, and not a line of text.
     pub can_open: bool,
@@ -50,6 +52,16 @@ pub struct Shares {
     pub before: f64,
     pub after: f64,
     pub change: f64,
+}
+
+impl Shares {
+    /// From a part and its whole, on the side that is drawn and on the other.
+    fn new(scene: &Scene, drawn: (Weight, Weight), other: (Weight, Weight)) -> Self {
+        let mut sides = [other; 2];
+        sides[scene.narrowing.column] = drawn;
+        let [before, after] = sides.map(|(weight, whole)| weight.share_of(whole));
+        Self { before, after, change: share_change(sides[BEFORE], sides[AFTER]) }
+    }
 }
 
 impl List {
@@ -101,10 +113,7 @@ fn functions(scene: &Scene, key: SortKey) -> Vec<Entry> {
             let cost = tally.cost(group);
             (if key == SortKey::Own { cost.own.weight } else { cost.total.weight }, tally.magnitude)
         };
-        let mut sides = [part(other); 2];
-        sides[scene.narrowing.column] = part(&drawn);
-        let [before, after] = sides.map(|(weight, whole)| weight.share_of(whole));
-        Shares { before, after, change: share_change(sides[BEFORE], sides[AFTER]) }
+        Shares::new(scene, part(&drawn), part(other))
     };
     let entry = |group| Entry {
         name: groups.names.get(group).to_vec(),
@@ -121,17 +130,27 @@ fn functions(scene: &Scene, key: SortKey) -> Vec<Entry> {
     entries
 }
 
+/// A function between its callers and callees; in a diff, those of both sides.
 fn relations(scene: &Scene, function: &[u8]) -> Result<Vec<Entry>> {
     let by_function = Grouping::Function.regrouped(scene.profile())?;
-    let relations = outline::relations(&by_function, |name| name == function);
-    let entry = |relation: &outline::Relation| Entry {
-        role: relation.role.name(),
-        name: by_function.catalog.name(relation.other).to_vec(),
-        total: Some(relation.weight),
-        can_open: matches!(relation.role, Role::Caller | Role::Callee),
-        ..Entry::default()
+    let in_column = |column| outline::relations(&by_function, column, |name| name == function);
+    let other_weights: AHashMap<_, _> = (scene.other_side().into_iter().flat_map(in_column))
+        .map(|relation| ((relation.role, relation.other), relation.weight))
+        .collect();
+    let other_magnitude = scene.other_side().map(|side| by_function.magnitude(side));
+    let entry = |relation: outline::Relation| {
+        let other_weight = other_weights.get(&(relation.role, relation.other)).copied().unwrap_or_default();
+        let shares = |whole| Shares::new(scene, (relation.weight, scene.magnitude), (other_weight, whole));
+        (relation.weight != Weight::ZERO || other_weight != Weight::ZERO).then(|| Entry {
+            role: relation.role.name(),
+            name: by_function.catalog.name(relation.other).to_vec(),
+            total: Some(relation.weight),
+            own: None,
+            shares: other_magnitude.map(shares),
+            can_open: matches!(relation.role, Role::Caller | Role::Callee),
+        })
     };
-    Ok(relations.iter().filter(|relation| relation.weight != Weight::ZERO).map(entry).collect())
+    Ok(in_column(scene.narrowing.column).into_iter().filter_map(entry).collect())
 }
 
 /// The function's lines that have samples, among their neighbours, under the name of each file.

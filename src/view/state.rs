@@ -55,8 +55,14 @@ pub struct Search {
     pub pattern: Regex,
     pub matches: Matches,
     pub share: f64,
-    /// Which of the outermost matches in the graph was last stepped to, and how many there are.
-    pub step: Option<(usize, usize)>,
+    pub step: Option<Step>,
+}
+
+/// Which of the outermost matches in the graph was last stepped to.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub index: usize,
+    pub count: usize,
 }
 
 impl State {

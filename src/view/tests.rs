@@ -259,6 +259,22 @@ fn a_diff_is_red_and_blue_and_its_table_is_sorted_by_change() {
 }
 
 #[test]
+fn in_a_diff_a_function_has_the_callers_of_both_sides() {
+    let rows: &[Row] = &[
+        (b"main;old;read", &[60, 0], "", None),
+        (b"main;new;read", &[0, 20], "", None),
+        (b"main", &[40, 80], "", None),
+    ];
+    let mut viewer = Viewer::new(&["before", "after"], rows, 80, 12);
+    viewer.press("\t/^read\n\n").shows(&[
+        "caller +20.00 20 0.00% 20.00% new",
+        "caller -60.00 0 60.00% 0.00% old",
+        "total -40.00 20 60.00% 20.00% read",
+    ]);
+    viewer.press("k\n").shows(&["total -60.00 0 60.00% 0.00% old", "callee -60.00 0 60.00% 0.00% read"]);
+}
+
+#[test]
 fn gain_and_loss_are_drawn_apart() {
     let mut viewer =
         Viewer::new(&["inuse/bytes"], &[(b"a", &[1024], "", None), (b"b", &[-3072], "", None)], 60, 10);

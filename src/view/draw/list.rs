@@ -17,7 +17,7 @@ use crate::view::theme::Theme;
 const COLUMN_WIDTH: usize = 10;
 const ROOM_FOR_NAMES: usize = 24;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Column {
     Role,
     Share(SortKey),
@@ -47,7 +47,8 @@ pub fn draw(state: &mut State, theme: Theme, area: Rect, buffer: &mut Buffer) {
         figures(&|column| column.title().to_owned()) + subject,
         Style::new().add_modifier(Modifier::BOLD),
     );
-    let reach = reach_of_changes(list.entries.first().and_then(|entry| Some(entry.shares?.change)));
+    let reach = reach_of_changes(list.entries.iter().filter_map(|entry| Some(entry.shares?.change)));
+    let change_column = columns.iter().position(|&column| column == Column::Change);
     for ((index, entry), line) in list.entries.iter().enumerate().skip(list.scroll).zip(area.rows().skip(1)) {
         let is_match = state.search.as_ref().is_some_and(|search| search.pattern.is_match(&entry.name));
         let style = match index == list.cursor {
@@ -61,9 +62,10 @@ pub fn draw(state: &mut State, theme: Theme, area: Rect, buffer: &mut Buffer) {
             [figures(&|column| column.cell(entry, &state.scene)).as_bytes(), &entry.name].concat(),
             style,
         );
-        if let Some(shares) = entry.shares.filter(|_| index != list.cursor) {
-            let change = Rect { width: line.width.min(COLUMN_WIDTH as u16 - 1), ..line };
-            buffer.set_style(change, theme.change(shares.change, reach));
+        if let Some((shares, column)) = entry.shares.zip(change_column).filter(|_| index != list.cursor) {
+            let change =
+                Rect::new(line.x + (column * COLUMN_WIDTH) as u16, line.y, COLUMN_WIDTH as u16 - 1, 1);
+            buffer.set_style(change.intersection(line), theme.change(shares.change, reach));
         }
     }
 }
@@ -77,6 +79,9 @@ fn columns(topic: &Topic, is_diff: bool) -> Vec<Column> {
         Topic::Functions(key) => {
             let other = if key == SortKey::Own { SortKey::Total } else { SortKey::Own };
             vec![Column::Share(key), Column::Share(other), Column::Weight(key)]
+        }
+        Topic::Function(_) if is_diff => {
+            vec![Column::Role, Column::Change, Column::Weight(SortKey::Total), Column::Before, Column::After]
         }
         Topic::Function(_) => {
             vec![Column::Role, Column::Share(SortKey::Total), Column::Weight(SortKey::Total)]

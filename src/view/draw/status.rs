@@ -10,6 +10,7 @@ use super::strip;
 use crate::analysis::diff::AFTER;
 use crate::model::Weight;
 use crate::sys::text::printable;
+use crate::view::lists::Entry;
 use crate::view::state::{Mode, State};
 use crate::view::text::{percent, points, wrapped};
 
@@ -29,27 +30,44 @@ pub fn draw_title(state: &State, area: Rect, buffer: &mut Buffer) {
     put(buffer, area, parts.join(" · "), Style::new().add_modifier(Modifier::BOLD));
 }
 
+/// What the status tells of the selected entry or block.
+#[derive(Default)]
+struct Selected<'a> {
+    name: &'a [u8],
+    total: Option<Weight>,
+    own: Option<Weight>,
+    change: Option<f64>,
+}
+
+impl<'a> Selected<'a> {
+    fn entry(entry: &'a Entry) -> Self {
+        let change = entry.shares.map(|shares| shares.change);
+        Self { name: &entry.name, total: entry.total, own: entry.own, change }
+    }
+
+    fn block(state: &'a State) -> Self {
+        let scene = &state.scene;
+        let block = &state.layout.blocks[state.cursor];
+        let name = block.frame.map_or(&b"all"[..], |frame| scene.graph().catalog.name(frame));
+        let is_freed = state.layout.is_under(state.cursor, scene.freed);
+        let signed = |weight: Weight| if is_freed { weight.negated() } else { weight };
+        // Bottom-up, a node's weight is that of a leaf under some callers, so only a leaf has any of its own.
+        let leaf_level = 1 + usize::from(scene.freed.is_some());
+        let own = if scene.is_bottom_up {
+            (block.level == leaf_level).then_some(block.total)
+        } else {
+            Some(block.own)
+        };
+        Self { name, total: Some(signed(block.total)), own: own.map(signed), change: block.change }
+    }
+}
+
 /// The lines that give the selection's figures and its whole name, on a screen of this width.
 pub fn of_selection(state: &State, width: u16) -> Vec<String> {
     let scene = &state.scene;
-    let (name, total, own, change) = match state.lists.last() {
-        Some(list) => list.selected().map_or((&b""[..], None, None, None), |entry| {
-            (&entry.name, entry.total, entry.own, entry.shares.map(|shares| shares.change))
-        }),
-        None => {
-            let block = &state.layout.blocks[state.cursor];
-            let name = block.frame.map_or(&b"all"[..], |frame| scene.graph().catalog.name(frame));
-            let is_freed = state.layout.is_under(state.cursor, scene.freed);
-            let signed = |weight: Weight| if is_freed { weight.negated() } else { weight };
-            // Bottom-up, a node's weight is that of a leaf under some callers, so only a leaf has any of its own.
-            let leaf_level = 1 + usize::from(scene.freed.is_some());
-            let own = if scene.is_bottom_up {
-                (block.level == leaf_level).then_some(block.total)
-            } else {
-                Some(block.own)
-            };
-            (name, Some(signed(block.total)), own.map(signed), block.change)
-        }
+    let Selected { name, total, own, change } = match state.lists.last() {
+        Some(list) => list.selected().map(Selected::entry).unwrap_or_default(),
+        None => Selected::block(state),
     };
     let figure = |word: &str, weight| {
         format!("{word} {} ({})", scene.measure().scaled(weight), percent(scene.share(weight)))
@@ -79,7 +97,7 @@ pub fn draw_prompt(state: &State, area: Rect, buffer: &mut Buffer) {
         (Mode::Help { .. }, ..) => ("Esc closes  arrows scroll".to_owned(), hint),
         (_, Some(message), _) => (message.clone(), Style::new()),
         (_, _, Some(search)) => {
-            let step = search.step.map(|(step, count)| format!("  {} of {count}", step + 1));
+            let step = search.step.map(|step| format!("  {} of {}", step.index + 1, step.count));
             (
                 format!("Matched {}{}  /{}", percent(search.share), step.unwrap_or_default(), search.text),
                 Style::new(),
