@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::error::Result;
 use crate::folded::UNKNOWN;
-use crate::model::{Catalog, Facts, FrameId, Id, Interner, Profile, Source, id_type};
+use crate::model::{Catalog, Facts, FrameId, Id, Interner, NameId, Profile, Source, id_type};
 
 id_type! {
     /// A row of a table: one function, line, file, module or thread.
@@ -67,8 +67,14 @@ pub struct Groups {
     grouping: Grouping,
     pub names: Interner<u8, GroupId>,
     /// By group, the source line of the first of its frames that has one.
-    sources: Vec<Option<(u32, u64)>>,
-    files: Interner<u8>,
+    sources: Vec<Option<Place>>,
+    files: Interner<u8, NameId>,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    file: NameId,
+    line: u64,
 }
 
 impl Groups {
@@ -84,7 +90,7 @@ impl Groups {
             self.sources.resize(self.names.len(), None);
             if let Some(source) = catalog.frame(frame).source {
                 self.sources[group.index()]
-                    .get_or_insert_with(|| (self.files.intern(source.file), source.line));
+                    .get_or_insert_with(|| Place { file: self.files.intern(source.file), line: source.line });
             }
             group
         };
@@ -93,6 +99,6 @@ impl Groups {
 
     /// The source line of the first of a group's frames that has one.
     pub fn source(&self, group: GroupId) -> Option<Source<'_>> {
-        self.sources[group.index()].map(|(file, line)| Source { file: self.files.get(file), line })
+        self.sources[group.index()].map(|Place { file, line }| Source { file: self.files.get(file), line })
     }
 }

@@ -63,8 +63,9 @@ written from any input with times, and leaves out the fields that the input lack
 
     {"linux-perf-json-version":1,"headers":{...},"samples":[
     {"timestamp":61591204,"pid":7,"tid":9,"cpu":1,"comm":"app","callchain":[{"ip":"0x4ee",...}]}]}"#,
-        memory: "With --format lines, constant for folded text; with samples or perf, only the distinct frames are held. With speedscope, it grows with the number of lines \
-                 or samples. Otherwise it grows with the number of distinct stacks and names.",
+        memory: "With --format lines, constant for folded text; with samples or perf, only the distinct frames are \
+                 held. With speedscope, it grows with the number of lines or samples. Otherwise it \
+                 grows with the number of distinct stacks and names.",
         groups: &[
             Group { title: "Options", flags: &[FORMAT, LINE_BUFFERED] },
             SELECTION,

@@ -131,11 +131,9 @@ impl<'a> Top<'a> {
         }
         for (index, listing) in listings.iter().enumerate() {
             self.style.write_line(output, &heading(listing, index == 0))?;
-            let stretches = listing.lines.chunk_by(|a, b| a.number + 1 == b.number);
-            let rows: Vec<Option<&Line>> = stretches
-                .flat_map(|lines| [None].into_iter().chain(lines.iter().map(Some)))
-                .skip(1)
-                .collect();
+            let adjacent = listing.lines.chunk_by(|a, b| a.number + 1 == b.number);
+            let rows: Vec<Option<&Line>> =
+                adjacent.flat_map(|lines| [None].into_iter().chain(lines.iter().map(Some))).skip(1).collect();
             let mut table = Table::new(&rows);
             self.add_costs(&mut table, |&row| row?.group)
                 .column("line", |row| row.map_or(Cell::word("..."), |line| Cell::Weight(line.number.into())))
