@@ -111,6 +111,8 @@ fn called_as_inferno_it_takes_its_meanings() {
         Vec::from_iter(drawn("inferno-flamegraph --base parse in", "").into_keys()),
         ["all", "parse", "read"]
     );
+    let own_and_root = "printf 'main;f 3\\nf;g 1\\n' | inferno-flamegraph --base f --countname ms";
+    assert_eq!(drawn(own_and_root, "")["g"], "(1 ms, 25.00%)");
     assert_eq!(drawn("inferno-flamegraph --flamechart in", "x")["draw"], "0%");
     assert_eq!(drawn("flamegraph.pl --flamechart in", "x")["draw"], "75%");
     assert_eq!(drawn("inferno-flamegraph --no-sort in", "x")["draw"], "75%");
@@ -163,8 +165,10 @@ fn a_fresh_recording_gives_what_inferno_does() {
     scratch.shell("for run in a b; do inferno-collapse-perf $run.txt >$run; done").run().warns(&[]);
     let [theirs, ours] = both("inferno-diff-folded a b | sort");
     assert_eq!(ours, theirs);
-    for flags in ["", "--base outer", "--reverse"] {
-        let [theirs, ours] = both(&format!("inferno-flamegraph --minwidth 0 {flags} a"));
+    // Under --base, inferno loses the function's own weight.
+    scratch.shell("grep -v ';outer [0-9]*$' a >callees").run().ok();
+    for flags in ["a", "--base outer callees", "--reverse a"] {
+        let [theirs, ours] = both(&format!("inferno-flamegraph --minwidth 0 {flags}"));
         let shares = |svg: &str| {
             let titles = svg.split("<title>").filter_map(|rest| Some(rest.split_once("</title>")?.0));
             let captions = titles.filter_map(|title| Some(title.split_once("%)")?.0));
