@@ -9,7 +9,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { launch, projectRoot, stackutils } from "../../tests/browser/browsers.js";
+import { TIMEOUT, launch, projectRoot, stackutils } from "../../tests/browser/browsers.js";
 
 const RUNS = Number(process.env.RUNS ?? 5);
 const SPEEDSCOPE = path.join(projectRoot, "tests/browser/node_modules/speedscope/dist/release/index.html");
@@ -109,7 +109,7 @@ async function measure(page, viewer, pattern) {
     const { metrics } = await session.send("Performance.getMetrics");
     return 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN);
   };
-  page.setDefaultTimeout(170_000);
+  page.setDefaultTimeout(TIMEOUT);
   await page.goto(viewer.url);
   await page.waitForFunction(viewer.isOpen);
   const steps = [{ wall: Number(await page.evaluate(DRAWN)), cpu: await cpuTime() }];

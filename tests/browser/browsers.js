@@ -8,6 +8,9 @@ import puppeteer from "puppeteer-core";
 
 /** @typedef {import("puppeteer-core").Page} Page */
 
+/** In milliseconds, for any one step. It only ends a hang: a busy machine must never reach it. */
+export const TIMEOUT = 300_000;
+
 export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /**
@@ -30,6 +33,7 @@ function findProgram(...names) {
  * @param {string[]} chromiumFlags
  */
 export function launch(name, chromiumFlags = []) {
+  const timeouts = { timeout: TIMEOUT, protocolTimeout: TIMEOUT };
   if (name === "firefox") {
     const extraPrefsFirefox = {
       "network.dns.disabled": true,
@@ -40,6 +44,7 @@ export function launch(name, chromiumFlags = []) {
       browser: "firefox",
       executablePath: findProgram("firefox-esr", "firefox"),
       extraPrefsFirefox,
+      ...timeouts,
     });
   }
   assert.equal(name, "chromium");
@@ -47,5 +52,10 @@ export function launch(name, chromiumFlags = []) {
   args.push("--disable-component-update", "--disable-sync", ...chromiumFlags);
   // Chromium's sandbox does not start as root.
   if (process.getuid?.() === 0) args.push("--no-sandbox");
-  return puppeteer.launch({ executablePath: findProgram("chromium", "chromium-browser"), args, pipe: true });
+  return puppeteer.launch({
+    executablePath: findProgram("chromium", "chromium-browser"),
+    args,
+    pipe: true,
+    ...timeouts,
+  });
 }

@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { launch, stackutils } from "./browsers.js";
+import { TIMEOUT, launch, stackutils } from "./browsers.js";
 
 const binary = stackutils("debug");
 const folder = mkdtempSync(path.join(tmpdir(), "stack-flame-"));
@@ -82,6 +82,7 @@ export class Tab {
    */
   static async open(test, url, { width = 1200, scheme, isStill = false } = {}) {
     const page = await browser.newPage();
+    page.setDefaultTimeout(TIMEOUT);
     /** @type {string[]} */
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));

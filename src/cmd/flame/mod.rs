@@ -107,6 +107,7 @@ fn load(context: &Context, settings: &Settings) -> Result<Subject> {
     } else {
         loader.load(&files, pick)?.into()
     };
+    subject.during = loader.plan.selection.during;
     subject.pipeline =
         pipeline::reading(&context.args, base.as_deref(), &files, subject.profile.columns().is_diff());
     Ok(subject)

@@ -4,7 +4,7 @@ use super::colour::{ColourMap, Colouring, Rgb};
 use super::settings::Settings;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::signs;
-use crate::collect::{Slice, SlicedProfile};
+use crate::collect::{Slice, SlicedProfile, TimeRange};
 use crate::error::Result;
 use crate::model::{Columns, FrameId, Id, Merge, Nanoseconds, Profile, Stacks, Weight, negative_weights};
 
@@ -14,6 +14,8 @@ pub struct Subject {
     /// A pipeline that writes the profile as folded text, as the words of each command. The page adds to it
     /// what the reader has selected.
     pub pipeline: Vec<Vec<String>>,
+    /// The range that `pipeline` selects, if any. A range that the page adds replaces it, so must lie within it.
+    pub during: Option<TimeRange>,
     pub(super) slicing: Option<Slicing>,
     pub(super) sides: Option<SideProfiles>,
 }
@@ -131,7 +133,7 @@ impl Subject {
 impl From<Profile> for Subject {
     fn from(profile: Profile) -> Self {
         let pipeline = vec![vec!["stack-collapse".to_owned()]];
-        Self { profile, pipeline, slicing: None, sides: None }
+        Self { profile, pipeline, during: None, slicing: None, sides: None }
     }
 }
 

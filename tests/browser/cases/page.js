@@ -91,6 +91,12 @@ describe("the page", () => {
     ]);
   });
 
+  test("the weight of a hidden frame is self weight of the line that calls it", async (t) => {
+    const tab = await Tab.open(t, `${draw("html", "f:a.c:3;g 3\nf:a.c:9 1\n")}#function=f:a.c:3&hide=^g$`);
+    assert.equal(await tab.text("#sandwich .facts"), "total 3 samples, 75.00% · self 3 samples, 75.00%");
+    assert.deepEqual((await tab.rows("#lines"))[0], ["a.c:3", "3 75.00%", "3 75.00%"]);
+  });
+
   test("focus, hide and zoom narrow the views as the copied command does", async (t) => {
     const tab = await Tab.open(t, draw("html", `${PLAIN}main;it's (odd);read 5\n`));
     await tab.fill("#focus", "read");
@@ -136,6 +142,14 @@ describe("the page", () => {
     await tab.press("ArrowDown");
     await tab.page.keyboard.up("Shift");
     assert.match(await tab.url(), /during=4..4.1/);
+  });
+
+  test("the copied command stays within the range that the profile was read with", async (t) => {
+    const url = draw("html", recording(), "--weight", "samples", "--during", "2.5..5.25");
+    const tab = await Tab.open(t, `${url}#during=2..6`);
+    assert.match(await tab.text("#summary"), /^350 samples/);
+    const lines = ["pool_worker;start;read 50", "pool_worker;start;write 25", "ui;start;draw 275"];
+    assert.deepEqual(await linesOfCommand(tab), lines);
   });
 
   test("threads are picked by name or one by one, and merged", async (t) => {
@@ -187,6 +201,19 @@ describe("the page", () => {
     assert.deepEqual(await tab.texts("#causes li button"), ["escape"]);
     await tab.page.click("#causes li button");
     assert.equal(await tab.text("#sandwich h2"), "escape");
+  });
+
+  test("the columns of a diff line up, however long a verdict is", async (t) => {
+    const steady = Array.from({ length: 40 }, (_, at) => `main;task${at} ${200 + at} ${200 + at}\n`);
+    const url = draw("html", `${steady.join("")}main;old 300 0\nmain;fresh 0 300\n`);
+    for (const width of [400, 1200]) {
+      const tab = await Tab.open(t, url, { width });
+      assert.ok((await tab.texts("#functions .verdict")).includes("new, moved"));
+      const edges = await tab.page.$$eval("#functions .after", (cells) =>
+        cells.map((cell) => Math.round(cell.getBoundingClientRect().right)),
+      );
+      assert.equal(new Set(edges).size, 1, String(edges));
+    }
   });
 
   test("an empty profile, and a URL with nonsense, give a page that works", async (t) => {

@@ -37,6 +37,7 @@ describe("the picture", () => {
     const names = ["app::Lexer<a::b>::read_token", "java.util.HashMap.get_[j]", "app::parse::h0123456789abcdef"];
     names.push("parse:src/Main.c:12", "解析::解析解析解析解析", "a::run::{{closure}}", "void a::b(c::d)", "A:::b");
     names.push("<std::fs::File<fn() -> u8> as io::Read<T>>::read", "std::ostream::operator<<");
+    names.push("net/http.(*conn).serve");
     const widths = [3, 6, 9, 12, 17, 26];
     const lines = names.flatMap((name, at) => widths.map((width) => `${at}-${width};${name} ${width}\n`));
     /** @param {Tab} tab */

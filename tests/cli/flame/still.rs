@@ -131,6 +131,8 @@ fn labels_give_up_qualifiers_first() {
     assert_eq!(label("<std::fs::File<fn() -> u8> as io::Read<T>>::read", 16), "…File<…>::read");
     assert_eq!(label("std::ostream::operator<<", 12), "…operator<<");
     assert_eq!(label("java.util.HashMap.get_[j]", 14), "…HashMap.get");
+    assert_eq!(label("net/http.(*conn).serve", 16), "…(*conn).serve");
+    assert_eq!(label("net/http.(*conn).serve", 10), "…serve");
     assert_eq!(label("app::parse::h0123456789abcdef", 10), "parse::h0…");
     assert_eq!(label("parse:src/Main.c:12", 10), "parse:src…");
     assert_eq!(label("解析解析解析解析", 9), "解析解析…");

@@ -20,6 +20,13 @@ pub struct PageFacts<'a> {
     slices: Option<Slices<'a>>,
     comparison: Option<Verdicts>,
     pipeline: &'a [Vec<String>],
+    during: Option<During>,
+}
+
+#[derive(Serialize)]
+struct During {
+    from: Nanoseconds,
+    to: Option<Nanoseconds>,
 }
 
 /// The arrays but `files` have an entry for each frame of the name table.
@@ -65,6 +72,7 @@ impl<'a> PageFacts<'a> {
             slices: subject.slicing.as_ref().map(|slicing| Slices::of(slicing, &subject.profile, rows)),
             comparison: subject.is_diff().then(|| Verdicts::of(subject, table)),
             pipeline: &subject.pipeline,
+            during: subject.during.map(|range| During { from: range.start, to: range.end }),
         }
     }
 

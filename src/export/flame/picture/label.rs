@@ -57,13 +57,18 @@ fn fitting(characters: impl Iterator<Item = char>, room: usize) -> usize {
     bytes_within(characters, room, |character| character.width().unwrap_or(1).max(1))
 }
 
-/// Where a name follows its qualifier outside brackets: after `::`, or for a class also after `.` or `/`.
+/// Where a name follows its qualifier outside brackets: after `::`, for a class also after `.` or `/`, and on
+/// either side of the receiver of a Go method.
 fn part_starts(name: &str) -> Vec<usize> {
     let mut depth = 0usize;
     let mut starts = Vec::new();
     let bytes = name.as_bytes();
     for (at, byte) in bytes.iter().enumerate() {
         match (&bytes[..at], byte) {
+            ([.., b'.'], b'(') if depth == 0 && bytes[at..].starts_with(b"(*") => {
+                starts.push(at);
+                depth += 1;
+            }
             (_, b'<' | b'(' | b'[' | b'{') => depth += 1,
             (_, b'>' | b')' | b']' | b'}') => depth = depth.saturating_sub(1),
             _ if depth > 0 => {}
@@ -73,7 +78,7 @@ fn part_starts(name: &str) -> Vec<usize> {
                 starts.push(at)
             }
             ([.., before, b':'], _) if *before != b':' && *byte != b':' => break,
-            ([.., b'.' | b'/'], b'A'..=b'Z') => starts.push(at),
+            ([.., b'.' | b'/'], b'A'..=b'Z') | ([.., b')', b'.'], b'a'..=b'z') => starts.push(at),
             _ => {}
         }
     }

@@ -28,11 +28,13 @@ function withoutArguments(name) {
 }
 
 /**
- * Where a name follows its qualifier outside brackets: after `::`, or for a class also after `.` or `/`.
+ * Where a name follows its qualifier outside brackets: after `::`, for a class also after `.` or `/`, and on
+ * either side of the receiver of a Go method.
  * @param {string} name
  */
 function partStarts(name) {
-  const marks = /[<([{>)\]} ]|::(?=[A-Za-z_~])(?!h[\da-fA-F]{16}$)|(?<=[^:]):(?!:)|[./](?=[A-Z])/g;
+  const marks =
+    /[<([{>)\]} ]|::(?=[A-Za-z_~])(?!h[\da-fA-F]{16}$)|(?<=[^:]):(?!:)|[./](?=[A-Z])|\.(?=\(\*)|(?<=\))\.(?=[a-z])/g;
   const starts = [];
   let depth = 0;
   for (const { 0: mark, index } of name.matchAll(marks)) {

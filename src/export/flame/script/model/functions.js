@@ -1,6 +1,7 @@
 // Self and total weight by function and by source line, as `stack-top` counts them.
 
 /** @import { Profile, Row, Sides } from "./profile.js" */
+/** @import { NameSet } from "./shape.js" */
 
 /**
  * @typedef {object} Cost
@@ -58,9 +59,10 @@ export function functionCosts(rows) {
  * @param {Profile} profile
  * @param {Row[]} rows
  * @param {number} name
+ * @param {NameSet | undefined} hidden The names that the rows have lost.
  * @returns {(Cost & { place: string })[]}
  */
-export function lineCosts({ payload, sourceStacks }, rows, name) {
+export function lineCosts({ payload, sourceStacks }, rows, name, hidden) {
   const sources = payload.page?.sources;
   if (!sources || !sourceStacks) return [];
   const wanted = sources.function[sources.name.indexOf(name)];
@@ -74,6 +76,7 @@ export function lineCosts({ payload, sourceStacks }, rows, name) {
   });
   if (keyOfPlace.size === 0) return [];
   const places = [...keyOfPlace.keys()];
-  const costs = costsBy(rows, (row) => sourceStacks[row.id].map((frame) => keyOfFrame[frame]));
+  const isShown = (/** @type {number} */ frame) => !hidden?.[sources.name[frame]];
+  const costs = costsBy(rows, (row) => sourceStacks[row.id].filter(isShown).map((frame) => keyOfFrame[frame]));
   return costs.map((cost) => ({ ...cost, place: places[cost.key] }));
 }

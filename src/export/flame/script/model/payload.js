@@ -67,6 +67,7 @@
  * @property {Slices | null} slices
  * @property {Comparison | null} comparison
  * @property {string[][]} pipeline The words of the commands that write this profile as folded text.
+ * @property {{ from: number, to: number | null } | null} during The nanoseconds that those commands select.
  */
 
 /**

@@ -1,11 +1,16 @@
 // The pipeline that writes, as folded text, the stacks that the page shows.
 
-/** @import { Thread } from "../model/payload.js" */
+/** @import { PageFacts, Thread } from "../model/payload.js" */
 /** @import { Search } from "../model/search.js" */
+/** @import { Buckets } from "./state.js" */
 /** @import { View } from "./view.js" */
 import { nameOf } from "../graph/scene.js";
 import { literal } from "../pattern/syntax.js";
 import { rangeText } from "./state.js";
+
+// What `--tid` adds to a root frame that has its process id already, or none. The group holds what is to stay.
+const TID_OF_ROOT = "(-\\d+)/\\d+$";
+const IDS_OF_ROOT = "()-[\\d?]+/[\\d?]+$";
 
 /**
  * A word as a POSIX shell reads it back.
@@ -61,8 +66,7 @@ function threadChoice({ main, selection, state }, given) {
   const stages = [["stack-grep", "-e", roots]];
   if (merging.length > 0 || page?.threadRoots.length === 0) stages.push(["stack-edit", "--drop", roots]);
   else if (given.includes("--tid")) return { flags: [], stages };
-  else
-    stages.push(["stack-edit", "--replace", given.includes("--pid") ? "(-\\d+)/\\d+$" : "()-[\\d?]+/[\\d?]+$", "$1"]);
+  else stages.push(["stack-edit", "--replace", given.includes("--pid") ? TID_OF_ROOT : IDS_OF_ROOT, "$1"]);
   return { flags: ["--tid"], stages };
 }
 
@@ -80,6 +84,18 @@ function zoomStage({ main }) {
   return ["stack-grep", "--stack", "-e", `^${callers.join("")}${tops}(;|$)`];
 }
 
+/**
+ * The value of `--during`. It replaces any that the profile was read with, so it must not reach beyond that.
+ * @param {Buckets} buckets
+ * @param {PageFacts} page
+ */
+function duringText(buckets, { slices, during }) {
+  const resolution = slices?.resolution ?? 0;
+  const from = Math.max(buckets.from * resolution, during?.from ?? 0);
+  const to = Math.min(buckets.to * resolution, during?.to ?? Infinity);
+  return rangeText({ from, to }, 1);
+}
+
 /** @param {View} view */
 export function commandLine(view) {
   const { state, selection, focus, hide, search, sandwich, main } = view;
@@ -88,7 +104,7 @@ export function commandLine(view) {
   const threads = threadChoice(view, readers.flat());
   const flags = [...threads.flags];
   if (selection.measure !== main.payload.measure) flags.push("--sample-index", state.measure);
-  if (selection.buckets) flags.push("--during", rangeText(selection.buckets, page?.slices?.resolution ?? 0));
+  if (selection.buckets && page) flags.push("--during", duringText(selection.buckets, page));
 
   const stages = [...readers.map((words) => [...words, ...flags]), ...threads.stages];
   if (focus) stages.push(["stack-grep", "-e", patternOf(state.focus, focus, view)]);

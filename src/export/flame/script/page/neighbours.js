@@ -7,7 +7,7 @@ import { button, html, setChildren } from "../graph/dom.js";
 import { Graph } from "../graph/graph.js";
 import { shortened } from "../graph/label.js";
 import { shareOf } from "../model/profile.js";
-import { counted, percent, scaled } from "../model/units.js";
+import { percent, scaled } from "../model/units.js";
 import { zoomName } from "../model/zoom.js";
 import { NAME_GLYPH_WIDTH, scrollingList } from "./widgets.js";
 
@@ -44,7 +44,7 @@ export class Neighbours {
    */
   show(scene, isList) {
     const { root, measure, payload } = scene;
-    this.#count.textContent = ` ${counted(root.children.length, "direct one")}`;
+    this.#count.textContent = ` ${root.children.length} direct`;
     this.graph.element.hidden = isList;
     this.list.hidden = !isList;
     if (!isList) return this.graph.show(scene);

@@ -1,7 +1,7 @@
 // The chosen function: all its callers merged, all its callees merged, and its hot lines.
 
 /** @import { Scene } from "../graph/scene.js" */
-/** @import { Profile, Row, Sides } from "../model/profile.js" */
+/** @import { Profile, Sides } from "../model/profile.js" */
 /** @import { PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
 import { copy } from "../graph/controls.js";
@@ -24,6 +24,7 @@ export class Sandwich {
   #facts = html("span", { class: "facts" });
   #lines = scrollingList("lines", "Hot lines");
   #linesPane = html("div", { class: "pane" }, this.#lines);
+  #costsOfLines = remembering(lineCosts);
 
   /**
    * @param {Profile} profile
@@ -46,17 +47,12 @@ export class Sandwich {
     );
   }
 
-  #costsOfLines = remembering((/** @type {Row[]} */ rows, /** @type {number} */ name) =>
-    lineCosts(this.profile, rows, name),
-  );
-
   /**
-   * @param {Row[]} rows
    * @param {number} name
-   * @param {Scene} scene
+   * @param {View} view
    */
-  #listLines(rows, name, scene) {
-    const costsOfLines = this.#costsOfLines(rows, name);
+  #listLines(name, { rows, hide, main: scene }) {
+    const costsOfLines = this.#costsOfLines(this.profile, rows, name, hide?.names);
     const columns = [weightColumn("self", scene, costsOfLines), weightColumn("total", scene, costsOfLines)];
     const [self, total] = columns.map(({ rank }) => rank);
     const lines = costsOfLines.filter((line) => total(line) > 0);
@@ -76,7 +72,8 @@ export class Sandwich {
   }
 
   /** @param {View} view */
-  update({ sandwich, rows, costs, state, main }) {
+  update(view) {
+    const { sandwich, costs, state, main } = view;
     this.element.hidden = !sandwich;
     if (!sandwich) return;
     const cost = costs.find(({ key }) => key === sandwich.name);
@@ -86,7 +83,7 @@ export class Sandwich {
       ? `total ${costText(cost.total, main)} · self ${costText(cost.self, main)}`
       : "not in the selection";
     this.form.update(state);
-    this.#listLines(rows, sandwich.name, main);
+    this.#listLines(sandwich.name, view);
     this.callers.show(sandwich.callers, state.neighbours === "list");
     this.callees.show(sandwich.callees, state.neighbours === "list");
   }
@@ -98,6 +95,6 @@ export class Sandwich {
  */
 function costText(weight, scene) {
   const { measure, payload } = scene;
-  if (!payload.diff) return weightText(weight.after, scene);
+  if (!payload.diff) return weight.after === 0 ? "0" : weightText(weight.after, scene);
   return `${scaled(weight.before, measure)} → ${amount(weight.after, measure)}`;
 }
