@@ -103,7 +103,7 @@ fn load(context: &Context, settings: &Settings) -> Result<Subject> {
     } else if settings.order == Some(Order::Input) {
         loader.load_merging(&files, pick, Merge::Neighbours)?.into()
     } else if is_page {
-        loader.load_sliced(&files, pick, Subject::SLICE_ALLOWANCE)?.into()
+        loader.load_sliced(&files, pick, Subject::MAX_EXTRA_SLICES)?.into()
     } else {
         loader.load(&files, pick)?.into()
     };

@@ -6,7 +6,7 @@ use super::colour::Background;
 use super::settings::Settings;
 use super::xml::put;
 
-/// What one kind of output embeds besides that which both do.
+/// A style sheet and script modules. Each format embeds its own after those of [`SHARED`].
 pub struct Assets {
     sheet: &'static str,
     /// Each comes after the modules that it imports.

@@ -35,8 +35,9 @@ pub(super) struct Slicing {
 }
 
 impl Subject {
-    /// What to read a [`SlicedProfile`] with: so many slices add about 300 KB to the page.
-    pub const SLICE_ALLOWANCE: usize = 100_000;
+    /// How many slices the times of a [`SlicedProfile`] may add before they are coarsened. They take about 300 KB
+    /// of the page.
+    pub const MAX_EXTRA_SLICES: usize = 100_000;
 
     /// The diff of the chosen columns of two profiles: the stacks of `before`, then the new ones.
     pub fn diff(before: Profile, after: Profile) -> Result<Self> {

@@ -51,6 +51,7 @@ fn packages_get_hues_in_order_of_weight() {
     let legend = ["std", "java/util", "java.io", "net/http", "views.py", "main", "other"];
     assert_eq!(draw("--colors package", input).texts("legend"), legend);
     assert_eq!(draw("--colors module", input).texts("legend"), legend);
+    assert_eq!(draw("--colors package", "main.work.func1.2 1\n").texts("legend"), ["main"]);
 }
 
 #[test]

@@ -91,7 +91,9 @@ fn namespace(function: &[u8]) -> Option<&[u8]> {
 fn dotted_package(function: &[u8]) -> Option<&[u8]> {
     let head = function.split(|byte| b"([< ".contains(byte)).next()?;
     let (_, last) = head.rsplit_once_str(".")?;
-    if last == b"cold" || last.first().is_some_and(u8::is_ascii_digit) {
+    // Go numbers a closure within a closure in the same way: `main.run.func1.2`.
+    let is_numbered_clone = last.first().is_some_and(u8::is_ascii_digit) && !head.contains_str(".func");
+    if last == b"cold" || is_numbered_clone {
         return None;
     }
     let last_folder = head.rfind_byte(b'/').unwrap_or(0);

@@ -2,7 +2,8 @@
 
 use crate::model::{Catalog, FrameId, Id};
 
-/// Both count in the bytewise order of the names, which deflates well and lets the script sort by number.
+/// Numbers the frames in use, and their distinct names, in the bytewise order of the names. That order deflates
+/// well, and lets the script sort names by their numbers.
 pub struct NameTable<'a> {
     pub catalog: &'a Catalog,
     /// The frames that are in use.
@@ -20,7 +21,7 @@ struct Numbers {
 }
 
 impl<'a> NameTable<'a> {
-    /// Of the frames in `used`, which may repeat.
+    /// Numbers the frames in `used`, which may repeat.
     pub fn new(catalog: &'a Catalog, used: &[FrameId]) -> Self {
         let mut is_used = vec![false; catalog.frame_count()];
         used.iter().for_each(|frame| is_used[frame.index()] = true);

@@ -76,7 +76,7 @@ impl<'a> PageFacts<'a> {
         }
     }
 
-    /// If so, the stacks must refer to frames rather than to names.
+    /// Whether any source line is known. The payload's stacks must then hold frame numbers, not name numbers.
     pub fn has_sources(&self) -> bool {
         self.sources.is_some()
     }

@@ -16,6 +16,7 @@ impl Serialize for Number {
     }
 }
 
+/// A stack is the first `shared` frames of the one before it, and then the next `added` of `frames`.
 #[derive(Serialize)]
 pub struct StackColumns<F> {
     shared: Vec<usize>,
@@ -25,7 +26,7 @@ pub struct StackColumns<F> {
 }
 
 impl StackColumns<FrameId> {
-    /// Of these rows, with their weights in these columns.
+    /// Lists the stacks of `rows` in that order, each with its weights in `columns`.
     pub fn of(profile: &Profile, rows: &[Row], columns: &[usize]) -> Self {
         let weights_in =
             |&column| rows.iter().map(|&row| Number(profile.stacks.weights(row)[column])).collect();

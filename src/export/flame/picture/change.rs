@@ -10,6 +10,7 @@ const CLASSES: [&str; 2 * STEPS_OF_CHANGE + 1] = [
     "blue6", "blue5", "blue4", "blue3", "blue2", "blue1", "same", "red1", "red2", "red3", "red4", "red5",
     "red6",
 ];
+
 /// By how much a frame's share of its side's total grew.
 pub fn shift(weight: Sides, total: Sides) -> f64 {
     share_change((weight.before, total.before), (weight.after, total.after))

@@ -10,6 +10,7 @@
 import { hideCard, showCard } from "../graph/card.js";
 import { setText } from "../graph/controls.js";
 import { html, svg } from "../graph/dom.js";
+import { shareOf } from "../model/profile.js";
 import { remembering } from "../model/remembering.js";
 import { holdsAny } from "../model/shape.js";
 import { amount, duration } from "../model/units.js";
@@ -84,10 +85,10 @@ class TimeMap {
     this.#weights = weighCells(this.grid, this.slices, selection, kept);
     const most = this.#weights.reduce((one, other) => Math.max(one, other));
     const outlines = Array.from({ length: SHADES + 1 }, () => "");
-    this.#weights.forEach(
-      (weight, cell) =>
-        (outlines[Math.ceil((weight / most) * SHADES) || 0] += outlineOfCells(this.grid, cell, cell + 1)),
-    );
+    this.#weights.forEach((weight, cell) => {
+      const shade = Math.ceil(shareOf(weight, most) * SHADES);
+      outlines[shade] += outlineOfCells(this.grid, cell, cell + 1);
+    });
     this.#heat.replaceChildren(
       ...outlines.map((d, shade) => svg("path", { d, "fill-opacity": 0.04 + (0.96 * shade) / SHADES })),
     );
@@ -196,8 +197,10 @@ class TimeMap {
     map.addEventListener("keydown", (event) => this.#press(event));
     this.#field.addEventListener("change", () => {
       const buckets = parseRange(this.#field.value, this.slices);
-      if (buckets)
-        this.#anchor = this.#current = cellOfBucket(this.grid, Math.max(buckets.from, this.grid.firstBucket));
+      if (buckets) {
+        this.#current = cellOfBucket(this.grid, Math.max(buckets.from, this.grid.firstBucket));
+        this.#anchor = this.#current;
+      }
       this.#field.setCustomValidity(buckets || !this.#field.value ? "" : "Give seconds, as in 1.5..3");
       if (this.#field.reportValidity()) address.change({ during: buckets ? rangeText(buckets, resolution) : "" });
     });
