@@ -64,7 +64,8 @@ impl Notation {
             b"" => self.implied_unit.as_bytes(),
             symbol => symbol,
         };
-        let unit = self.units.iter().find(|(known, _)| known.as_bytes() == symbol);
+        // Byte by byte, since `memcmp` is very slow for empty slices on some processors.
+        let unit = self.units.iter().find(|(known, _)| known.as_bytes().iter().eq(symbol));
         let &(_, size) = unit.ok_or_else(|| refuse("is not in a unit of this column"))?;
         let divisor = 10u128.pow(number.places);
         let value = (u128::from(number.digits) * u128::from(size) + divisor / 2) / divisor;

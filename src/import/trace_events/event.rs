@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
-use crate::import::support::v8::CpuProfile;
+use crate::import::support::v8::{CpuProfile, Deltas};
 use crate::model::{Interner, NameId, SampleSink, Weight};
 use crate::sys::text;
 use crate::wire::json::Reader;
@@ -176,7 +176,7 @@ impl Event {
             match (KEYS.into_iter().find(|known| known.as_bytes() == key), json.peek()?) {
                 (Some("cpuProfile"), b'{') => self.profile.get_or_insert_default().read(json, sink)?,
                 (Some("timeDeltas"), b'[') => {
-                    self.profile.get_or_insert_default().deltas = json.list(Reader::weight)?
+                    self.profile.get_or_insert_default().deltas = Deltas::read(json)?
                 }
                 (Some("startTime"), b'0'..=b'9') => {
                     self.profile_start =

@@ -80,10 +80,9 @@ impl Profiles {
     ) -> Result<bool> {
         let mut has_durations = true;
         for mut profile in self.profiles {
-            let mut whole = CpuProfile::default();
-            whole.start = profile.start;
             profile.chunks.sort_by_key(|chunk| chunk.written);
-            profile.chunks.into_iter().for_each(|chunk| whole.append(*chunk.part));
+            let parts = profile.chunks.into_iter().map(|chunk| *chunk.part).collect();
+            let whole = CpuProfile::from_chunks(profile.start, parts);
             if whole.has_samples() {
                 has_durations &= whole.add_to(
                     import,

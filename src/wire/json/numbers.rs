@@ -28,7 +28,11 @@ impl Reader<'_> {
     #[inline]
     pub fn float(&mut self) -> Result<f64> {
         self.number("a number", |word| {
-            few_digits(word).map(|whole| whole as f64).or_else(|| parse_float(word)).map(Ok)
+            few_digits(word)
+                .map(|whole| whole as f64)
+                .or_else(|| short_decimal(word))
+                .or_else(|| parse_float(word))
+                .map(Ok)
         })
     }
 
@@ -57,6 +61,16 @@ fn few_digits(word: &[u8]) -> Option<i64> {
     let append =
         |value: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'));
     if matches!(word.len(), 1..=18) { word.iter().try_fold(0, append) } else { None }
+}
+
+/// The usual form of a fraction: a point among at most 15 digits. Those digits and their scale are both exact as
+/// `f64`, so the quotient is correctly rounded.
+#[inline]
+fn short_decimal(word: &[u8]) -> Option<f64> {
+    let point = word.iter().position(|&byte| byte == b'.').filter(|_| word.len() <= 16)?;
+    let fraction = &word[point + 1..];
+    let scale = 10i64.pow(fraction.len() as u32);
+    Some((few_digits(&word[..point])? * scale + few_digits(fraction)?) as f64 / scale as f64)
 }
 
 fn parse_integer(word: &[u8]) -> Option<i128> {

@@ -1,5 +1,6 @@
 //! A CPU profile: a call tree, and the node and time of each sample.
 
+use super::clock::{Clock, Deltas, Tick, Times};
 use super::envelope::read_members;
 use super::tree::{Gaps, Stacks, Tree};
 use crate::error::Result;
@@ -17,10 +18,10 @@ const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
 #[derive(Default)]
 pub struct CpuProfile {
     pub tree: Tree,
-    pub start: Option<Weight>,
+    start: Option<Weight>,
     end: Option<Weight>,
     samples: Vec<i64>,
-    pub deltas: Vec<Weight>,
+    pub deltas: Deltas,
     /// The older form has these in place of deltas, and gives its start and end in seconds.
     timestamps: Vec<Weight>,
     is_older_form: bool,
@@ -46,7 +47,7 @@ impl CpuProfile {
                     self.tree.read_nested(json, sink)?;
                 }
                 b"samples" => self.samples = json.list(Reader::integer)?,
-                b"timeDeltas" => self.deltas = json.list(Reader::weight)?,
+                b"timeDeltas" => self.deltas = Deltas::read(json)?,
                 b"timestamps" => self.timestamps = json.list(Reader::weight)?,
                 b"startTime" => self.start = json.optional(Reader::weight)?,
                 b"endTime" => self.end = json.optional(Reader::weight)?,
@@ -56,13 +57,23 @@ impl CpuProfile {
         })
     }
 
-    /// Adds the next chunk of a profile in a trace.
-    pub fn append(&mut self, chunk: Self) {
-        self.tree.append(chunk.tree);
-        self.samples.extend(chunk.samples);
-        self.deltas.extend(chunk.deltas);
-        self.start = self.start.or(chunk.start);
-        self.end = chunk.end.or(self.end);
+    /// Joins the chunks of a profile in a trace, which started at `start` unless that is lost.
+    pub fn from_chunks(start: Option<Weight>, chunks: Vec<Self>) -> Self {
+        let count = chunks.iter().map(|chunk| chunk.samples.len()).sum();
+        let mut whole = Self {
+            start,
+            samples: Vec::with_capacity(count),
+            deltas: Deltas::with_capacity(count),
+            ..Self::default()
+        };
+        for chunk in chunks {
+            whole.tree.append(chunk.tree);
+            whole.samples.extend(chunk.samples);
+            whole.deltas.append(chunk.deltas);
+            whole.start = whole.start.or(chunk.start);
+            whole.end = chunk.end.or(whole.end);
+        }
+        whole
     }
 
     /// Whether it has samples, listed or as counts of hits.
@@ -82,16 +93,14 @@ impl CpuProfile {
         let stacks = self.tree.add_to(forest, &import.json, gaps)?;
         let mut add = |node, time, weights| out.add_node(NodeOnThread { node, thread }, time, weights);
         let mut nodes = self.sampled_nodes(import, forest, &stacks, gaps)?;
-        if let Some(Clock { start, times }) = self.clock(&import.json)? {
-            // A negative delta means that samples were logged out of order.
-            let mut timed: Vec<(Weight, NodeId)> = times.into_iter().zip(nodes).collect();
-            timed.sort_by_key(|&(time, _)| time);
-            let mut previous = start;
-            for (time, node) in timed {
-                let duration = time.max(previous).minus(previous);
-                add(node, Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)), [Weight::ONE, duration])?;
-                previous = previous.max(time);
-            }
+        if let Some(clock) = self.clock(&import.json)? {
+            clock.each_in_order(|Tick { sample, time, duration }| {
+                add(
+                    nodes[sample],
+                    Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)),
+                    [Weight::ONE, duration],
+                )
+            })?;
             return Ok(true);
         }
         let mut counts = vec![Weight::ONE; nodes.len()];
@@ -141,14 +150,14 @@ impl CpuProfile {
     }
 
     /// `None` unless every sample has a time.
-    fn clock(&self, json: &Reader) -> Result<Option<Clock>> {
+    fn clock(&self, json: &Reader) -> Result<Option<Clock<'_>>> {
         let count = self.samples.len();
-        if self.deltas.is_empty() {
+        if self.deltas.len() == 0 {
             // With an entry to spare, each sample lasts from its timestamp to the next.
             let first = usize::from(self.timestamps.len() > count);
             let times = self.timestamps.get(first..first + count).filter(|times| !times.is_empty());
             let start = self.timestamps.iter().min();
-            return Ok(start.zip(times).map(|(&start, times)| Clock { start, times: times.to_vec() }));
+            return Ok(start.zip(times).map(|(&start, times)| Clock { start, times: Times::Stamps(times) }));
         }
         if self.deltas.len() != count {
             let cause =
@@ -156,11 +165,7 @@ impl CpuProfile {
             return Err(json.text.flaw(cause));
         }
         let start = self.start.filter(|_| !self.is_older_form).unwrap_or(Weight::ZERO);
-        let times = self.deltas.iter().scan(start, |now, &delta| {
-            *now += delta;
-            Some(*now)
-        });
-        Ok(Some(Clock { start, times: times.collect() }))
+        Ok(Some(Clock { start, times: Times::Deltas(&self.deltas) }))
     }
 
     /// From start to end; zero if the profile does not tell.
@@ -169,10 +174,4 @@ impl CpuProfile {
             self.start.zip(self.end).map_or(Weight::ZERO, |(start, end)| end.max(start).minus(start));
         duration.times(Weight::from(if self.is_older_form { 1_000_000 } else { 1 }))
     }
-}
-
-/// When each sample was taken. A sample lasts from the one before it, and the first from `start`.
-struct Clock {
-    start: Weight,
-    times: Vec<Weight>,
 }

@@ -1,9 +1,8 @@
 //! The call tree of a CPU or heap profile: nodes that are nested, or listed and joined by ids.
 
-use ahash::AHashMap;
-
 use crate::error::Result;
 use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
+use crate::import::support::id_table::IdTable;
 use crate::import::support::json::{JsonImport, Member, Nested, ReadDecimals, located_frame, read_nested};
 use crate::model::{FrameId, Interner, Merge, NameId, SampleSink, Weight};
 use crate::wire::json::Reader;
@@ -47,12 +46,13 @@ pub enum Gaps {
 pub struct Stacks {
     /// In the order of [`Tree::nodes`].
     pub in_order: Vec<NodeId>,
-    places: AHashMap<i64, usize>,
+    places: IdTable<usize>,
 }
 
 impl Stacks {
+    #[inline]
     pub fn by_id(&self, id: i64) -> Option<NodeId> {
-        self.places.get(&id).map(|&place| self.in_order[place])
+        self.places.get(id.cast_unsigned()).map(|&place| self.in_order[place])
     }
 }
 
@@ -142,14 +142,14 @@ impl Tree {
 
     /// Joins the nodes by their `children` and `parent` ids, and adds them to a forest.
     pub fn add_to(&self, forest: &mut Forest, json: &Reader, gaps: Gaps) -> Result<Stacks> {
-        let mut places = AHashMap::with_capacity(self.nodes.len());
+        let mut places = IdTable::default();
         for (place, id) in self.nodes().enumerate().filter_map(|(place, node)| Some((place, node.id?))) {
-            if places.insert(id, place).is_some() {
+            if !places.insert(id.cast_unsigned(), place) {
                 return Err(json.text.flaw(format_args!("two nodes have the id {id}")));
             }
         }
         let describe = |place: usize| format!("node {}", self.nodes[place].node.id.unwrap_or_default());
-        let find = |place, relation, id| match places.get(&id) {
+        let find = |place, relation, id: i64| match places.get(id.cast_unsigned()) {
             None if gaps == Gaps::Refuse => Err(json
                 .text
                 .flaw(format_args!("{} has the {relation} {id}, which is no node", describe(place)))),
@@ -171,7 +171,7 @@ impl Tree {
                 find(place, "child", id)?.map_or(Ok(()), |child| link(place, child))?;
             }
             // Some producers give the root a parent of 0 or -1.
-            if let Some(id) = node.parent.filter(|id| *id > 0 || places.contains_key(id)) {
+            if let Some(id) = node.parent.filter(|id| *id > 0 || places.get(id.cast_unsigned()).is_some()) {
                 find(place, "parent", id)?.map_or(Ok(()), |parent| link(parent, place))?;
             }
         }
