@@ -9,6 +9,7 @@ mod colour;
 mod page;
 mod payload;
 mod picture;
+mod row_order;
 mod settings;
 mod subject;
 mod unit;

@@ -1,10 +1,10 @@
 //! The HTML page. Its script builds all that is seen.
 
 use super::assets::{self, PAGE};
-use super::payload;
 use super::settings::Settings;
 use super::subject::Subject;
 use super::xml::{escaped, put};
+use super::{payload, row_order};
 use crate::error::Result;
 
 const HEAD: &str = r#"<!doctype html>
@@ -27,7 +27,7 @@ pub fn document(subject: &Subject, settings: &Settings) -> Result<String> {
     out.push_str(
         "<noscript>This page needs scripts. An SVG from stack-flame reads without them.</noscript>\n",
     );
-    payload::push(&mut out, subject, settings)?;
+    payload::push(&mut out, subject, &row_order::of_profile(&subject.profile, settings)?, settings)?;
     out.push_str("<script>\n");
     assets::push_script(&mut out, &PAGE);
     out.push_str("</script>\n</body>\n</html>\n");

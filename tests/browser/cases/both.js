@@ -87,6 +87,12 @@ for (const format of ["svg", "html"]) {
       }
     });
 
+    test("a profile of many blocks of stacks is searched whole", async (t) => {
+      const input = Array.from({ length: 40_000 }, (_, at) => `main;a${at % 200};b${Math.floor(at / 200)} 1\n`);
+      const tab = await Tab.open(t, draw(format, input.join("")));
+      assert.equal(await tab.search("^b7$"), "Matched 200 samples, 0.50% · 200 frames of 1 function");
+    });
+
     test("no pattern freezes it, and a broken one is taken literally", async (t) => {
       const noise = Array.from({ length: 20_000 }, (_, at) => (at * at * 7919).toString(2)).join("");
       const tab = await Tab.open(t, draw(format, `${"a".repeat(5000)}! 1\nf(int) 1\n${noise} 798\n`));

@@ -38,7 +38,8 @@ fn names_and_flags_never_reach_the_markup_of_the_page() {
     let flame = tool("flame --format html --title").arg(hostile).arg("--fonttype").arg(hostile);
     let document = flame.feed([hostile.as_bytes(), b";\x01\xe9 5\n"].concat()).ok();
     assert!(!document.contains("<img") && !document.contains("<!--"));
-    assert_eq!(document.matches("</script").count(), 2);
+    // The contents, the stacks and the program.
+    assert_eq!(document.matches("</script").count(), 3);
     assert_eq!(carried_lines(&payload(&document)), [format!(r"{hostile};\x01\xe9 5")]);
 }
 
@@ -122,6 +123,21 @@ fn the_page_of_a_diff_has_the_verdicts_and_causes_of_stack_compare() {
     let named = verdicts
         .map(|verdict| [&carried["names"][verdict["name"].as_u64().unwrap() as usize], &verdict["self"]]);
     assert_eq!(json!(Vec::from_iter(named)), json!([["escape", "up"], ["retired", "gone"]]));
+}
+
+#[test]
+fn a_large_profile_is_carried_whole_and_the_same_on_any_number_of_threads() {
+    let line = |at: u32| format!("main;a{};b{};c{} {}", at % 3, at % 101, at / 7, at % 5);
+    let mut lines = Vec::from_iter((0..33_000).map(line));
+    let input = lines.join("\n");
+    lines.sort();
+    for format in ["svg", "html"] {
+        let [one, four] = [1, 4].map(|jobs| run(&format!("flame --format {format} -j {jobs}"), &input).ok());
+        assert!(one == four, "{format}");
+        let mut carried = carried_lines(&payload(&one));
+        carried.sort();
+        assert!(carried == lines, "{format}");
+    }
 }
 
 proptest! {

@@ -83,14 +83,17 @@ impl Picture {
     }
 }
 
-/// The JSON that an SVG or a page carries for its script.
+/// The JSON that an SVG or a page carries for its script, with the blocks of stacks as a list under `stacks`.
 pub fn payload(document: &str) -> Value {
     let mut json = Vec::new();
     for piece in document.split(r#"<script class="profile" type="application/octet-stream">"#).skip(1) {
         let deflated = BASE64_STANDARD.decode(piece.split_once('<').unwrap().0).unwrap();
         flate2::read::ZlibDecoder::new(deflated.as_slice()).read_to_end(&mut json).unwrap();
     }
-    serde_json::from_slice(&json).unwrap()
+    let mut lines = serde_json::Deserializer::from_slice(&json).into_iter::<Value>().map(Result::unwrap);
+    let mut contents = lines.next().unwrap();
+    contents["stacks"] = lines.collect();
+    contents
 }
 
 pub fn numbers(array: &Value) -> Vec<usize> {
@@ -99,7 +102,10 @@ pub fn numbers(array: &Value) -> Vec<usize> {
 
 /// The stacks of a payload as lines of folded text, in its order.
 pub fn carried_lines(payload: &Value) -> Vec<String> {
-    let stacks = &payload["stacks"];
+    payload["stacks"].as_array().unwrap().iter().flat_map(|block| lines_of_block(payload, block)).collect()
+}
+
+fn lines_of_block(payload: &Value, stacks: &Value) -> Vec<String> {
     let name_of = |frame: usize| {
         let name = payload["page"]["sources"]["name"][frame].as_u64().map_or(frame, |name| name as usize);
         payload["names"][name].as_str().unwrap()

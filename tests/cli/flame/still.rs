@@ -66,7 +66,7 @@ fn a_large_picture_is_thinned_until_it_is_small() {
     let frames = picture.frames("main");
     let drawn: u64 = frames.iter().filter(|frame| frame.level == 2).map(|frame| frame.width).sum();
     assert_eq!(drawn + frames[1].left_out, frames[0].width);
-    assert_eq!(payload(&picture.0)["stacks"]["added"].as_array().unwrap().len(), 1500);
+    assert_eq!(payload(&picture.0)["stacks"][0]["added"].as_array().unwrap().len(), 1500);
 }
 
 #[test]
@@ -149,7 +149,8 @@ fn names_and_flags_stay_text() {
         (picture.frames("main")[1].name.as_str(), picture.attribute("font-family")),
         (hostile, hostile.into())
     );
-    assert_eq!(picture.within("", |node| node.has_tag_name("script").then_some(())).len(), 2);
+    // The contents, the stacks and the program.
+    assert_eq!(picture.within("", |node| node.has_tag_name("script").then_some(())).len(), 3);
     assert!(!picture.0.contains("<img"));
 
     let picture = draw("", b"ok 1\nx\x01\xe9\xef\xbf\xbf 1\n");

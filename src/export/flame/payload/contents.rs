@@ -1,4 +1,4 @@
-//! The payload's top level, with what the picture and the page both need.
+//! The payload's first line, with what the picture and the page both need.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -7,9 +7,6 @@ use serde::Serialize;
 
 use super::names::NameTable;
 use super::page_facts::PageFacts;
-use super::stacks::StackColumns;
-use crate::analysis::order;
-use crate::error::Result;
 use crate::export::flame::annotations::Annotation;
 use crate::export::flame::colour::{ColourMap, Colouring, Grouping, LegendEntry, Palette, SEPARATOR};
 use crate::export::flame::settings::{DiffColours, Format, MinWidth, Settings};
@@ -31,7 +28,6 @@ pub struct Contents<'a> {
     colourings: Vec<NameColours>,
     /// By the number of the name.
     annotations: BTreeMap<u32, &'a Annotation>,
-    stacks: StackColumns<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     page: Option<PageFacts<'a>>,
 }
@@ -63,51 +59,34 @@ struct NameColours {
 }
 
 impl<'a> Contents<'a> {
-    pub fn of(subject: &'a Subject, settings: &'a Settings) -> Result<Self> {
+    /// `rows` are the profile's in the order of the payload's stacks.
+    pub fn of(subject: &'a Subject, table: &NameTable, rows: &[Row], settings: &'a Settings) -> Self {
         let profile = &subject.profile;
         let chosen = profile.columns().chosen;
         let is_page = settings.format == Format::Html;
-        let every_column = Vec::from_iter(0..profile.columns().count());
-        let measures = if is_page && !subject.is_diff() { every_column.clone() } else { vec![chosen] };
-        let rows = ordered_rows(profile, settings)?;
-        let stacks =
-            StackColumns::of(profile, &rows, if subject.is_diff() { &every_column } else { &measures });
-        let table = NameTable::new(&profile.catalog, &stacks.frames);
-        let page = is_page.then(|| PageFacts::of(subject, &table, &rows));
-        let has_sources = page.as_ref().is_some_and(PageFacts::has_sources);
+        let measures =
+            if is_page && !subject.is_diff() { 0..profile.columns().count() } else { chosen..chosen + 1 };
         let palettes =
-            if is_page { palettes_to_offer(settings.palette, &table) } else { vec![settings.palette] };
-        Ok(Self {
+            if is_page { palettes_to_offer(settings.palette, table) } else { vec![settings.palette] };
+        Self {
             title: printable(&settings.title(subject.is_diff())).into(),
             subtitle: settings.subtitle.as_deref().map(printable),
             look: Look::of(settings),
-            measure: measures.iter().position(|&column| column == chosen).unwrap_or(0),
-            measures: measures.iter().map(|&column| Unit::of(subject, column, settings)).collect(),
+            measure: chosen - measures.start,
+            measures: measures.map(|column| Unit::of(subject, column, settings)).collect(),
             diff: subject.is_diff().then_some(settings.diff_colours),
             names: table.first_of_name.iter().map(|&frame| printable(profile.catalog.name(frame))).collect(),
             colourings: palettes
                 .into_iter()
-                .map(|palette| NameColours::of(palette, settings, profile, &table))
+                .map(|palette| NameColours::of(palette, settings, profile, table))
                 .collect(),
             annotations: settings
                 .annotations
                 .iter()
                 .filter_map(|(name, annotation)| Some((table.find(name)?, annotation)))
                 .collect(),
-            stacks: stacks.numbered(|frame| {
-                if has_sources { table.frame_number(frame) } else { table.name_number(frame) }
-            }),
-            page,
-        })
-    }
-}
-
-/// The rows with those of one prefix together, unless the script needs to know how they stood.
-fn ordered_rows(profile: &Profile, settings: &Settings) -> Result<Vec<Row>> {
-    match settings.order {
-        Some(Order::Input) => Ok(profile.rows().collect()),
-        Some(Order::Time) if settings.reversed => Ok(profile.rows().collect()),
-        _ => order::by_tree(profile, Order::Time, settings.pace),
+            page: is_page.then(|| PageFacts::of(subject, table, rows)),
+        }
     }
 }
 

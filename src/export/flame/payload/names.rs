@@ -1,6 +1,6 @@
 //! The numbers by which the script knows frames and names.
 
-use crate::model::{Catalog, FrameId, Id};
+use crate::model::{Catalog, FrameId, Id, Profile};
 
 /// Numbers the frames in use, and their distinct names, in the bytewise order of the names. That order deflates
 /// well, and lets the script sort names by their numbers.
@@ -21,10 +21,10 @@ struct Numbers {
 }
 
 impl<'a> NameTable<'a> {
-    /// Numbers the frames in `used`, which may repeat.
-    pub fn new(catalog: &'a Catalog, used: &[FrameId]) -> Self {
+    pub fn new(profile: &'a Profile) -> Self {
+        let catalog = &profile.catalog;
         let mut is_used = vec![false; catalog.frame_count()];
-        used.iter().for_each(|frame| is_used[frame.index()] = true);
+        profile.stacks.iter().flat_map(|(frames, _)| frames).for_each(|frame| is_used[frame.index()] = true);
         let mut frames: Vec<FrameId> = catalog.frames().filter(|frame| is_used[frame.index()]).collect();
         frames.sort_by_key(|&frame| catalog.name(frame));
 
@@ -37,6 +37,13 @@ impl<'a> NameTable<'a> {
             numbers[frame.index()] = Numbers { frame: place as u32, name: first_of_name.len() as u32 - 1 };
         }
         Self { catalog, frames, first_of_name, numbers }
+    }
+
+    /// Whether any frame has a source line. The page's stacks then hold frame numbers, not name numbers.
+    pub fn knows_lines(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|&frame| self.catalog.frame(frame).source.is_some_and(|source| source.line > 0))
     }
 
     /// The place in `first_of_name` of this name, if it is in use.

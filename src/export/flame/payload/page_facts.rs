@@ -62,7 +62,7 @@ impl<'a> PageFacts<'a> {
     pub fn of(subject: &'a Subject, table: &NameTable, rows: &[Row]) -> Self {
         let is_thread = |frame: &&_| table.catalog.role(**frame) == Role::Thread;
         Self {
-            sources: Sources::of(table),
+            sources: table.knows_lines().then(|| Sources::of(table)),
             thread_roots: table
                 .frames
                 .iter()
@@ -75,30 +75,22 @@ impl<'a> PageFacts<'a> {
             during: subject.during.map(|range| During { from: range.start, to: range.end }),
         }
     }
-
-    /// Whether any source line is known. The payload's stacks must then hold frame numbers, not name numbers.
-    pub fn has_sources(&self) -> bool {
-        self.sources.is_some()
-    }
 }
 
 impl Sources {
-    /// `None` if no line is known.
-    fn of(table: &NameTable) -> Option<Self> {
-        let source_of = |frame| table.catalog.frame(frame).source;
-        table.frames.iter().find(|&&frame| source_of(frame).is_some_and(|source| source.line > 0))?;
+    fn of(table: &NameTable) -> Self {
         let mut functions = Interner::<u8>::default();
         let mut files = Interner::<u8>::default();
         let mut sources = Self::default();
         for &frame in &table.frames {
-            let source = source_of(frame);
+            let source = table.catalog.frame(frame).source;
             sources.name.push(table.name_number(frame));
             sources.function.push(functions.intern(table.catalog.function_name(frame)));
             sources.file.push(files.intern(source.map_or(b"", |source| source.file)));
             sources.line.push(source.map_or(0, |source| source.line));
         }
         sources.files = files.iter().map(|file| printable(file).into()).collect();
-        Some(sources)
+        sources
     }
 }
 

@@ -1,5 +1,7 @@
 //! The stacks, each as what it adds to the one before. In the order of a walk, that is the call tree.
 
+use std::ops::Range;
+
 use serde::{Serialize, Serializer};
 
 use crate::model::{FrameId, Profile, Row, Weight};
@@ -18,35 +20,44 @@ impl Serialize for Number {
 
 /// A stack is the first `shared` frames of the one before it, and then the next `added` of `frames`.
 #[derive(Serialize)]
-pub struct StackColumns<F> {
-    shared: Vec<usize>,
-    added: Vec<usize>,
-    pub frames: Vec<F>,
+pub struct StackColumns {
+    shared: Vec<u32>,
+    added: Vec<u32>,
+    frames: Vec<u32>,
     weights: Vec<Vec<Number>>,
 }
 
-impl StackColumns<FrameId> {
-    /// Lists the stacks of `rows` in that order, each with its weights in `columns`.
-    pub fn of(profile: &Profile, rows: &[Row], columns: &[usize]) -> Self {
-        let weights_in =
-            |&column| rows.iter().map(|&row| Number(profile.stacks.weights(row)[column])).collect();
-        let weights = columns.iter().map(weights_in).collect();
-        let mut stacks = Self { shared: Vec::new(), added: Vec::new(), frames: Vec::new(), weights };
+impl StackColumns {
+    /// Lists the stacks of `rows` in that order, each with its weights in `columns`. `number_of` gives the
+    /// number by which the script knows a frame.
+    pub fn of(
+        profile: &Profile,
+        rows: &[Row],
+        columns: Range<usize>,
+        number_of: impl Fn(FrameId) -> u32,
+    ) -> Self {
+        /// So many rows are brought into the cache at a time.
+        const WARMED: usize = 256;
+        let mut stacks = Self {
+            shared: Vec::with_capacity(rows.len()),
+            added: Vec::with_capacity(rows.len()),
+            frames: Vec::new(),
+            weights: columns.clone().map(|_| Vec::with_capacity(rows.len())).collect(),
+        };
         let mut previous: &[FrameId] = &[];
-        for &row in rows {
+        for &row in rows.chunks(WARMED).inspect(|rows| profile.stacks.warm(rows)).flatten() {
             let frames = profile.stacks.frames(row);
             let shared = frames.iter().zip(previous).take_while(|(own, earlier)| own == earlier).count();
-            stacks.shared.push(shared);
-            stacks.added.push(frames.len() - shared);
-            stacks.frames.extend_from_slice(&frames[shared..]);
+            stacks.shared.push(shared as u32);
+            stacks.added.push((frames.len() - shared) as u32);
+            stacks.frames.extend(frames[shared..].iter().copied().map(&number_of));
+            for (column, &weight) in
+                stacks.weights.iter_mut().zip(&profile.stacks.weights(row)[columns.clone()])
+            {
+                column.push(Number(weight));
+            }
             previous = frames;
         }
         stacks
-    }
-
-    /// The same with each frame as the number that the script knows it by.
-    pub fn numbered(self, number_of: impl Fn(FrameId) -> u32) -> StackColumns<u32> {
-        let Self { shared, added, frames, weights } = self;
-        StackColumns { shared, added, frames: frames.into_iter().map(number_of).collect(), weights }
     }
 }

@@ -1,6 +1,6 @@
 //! The parts of a picture that is laid out.
 
-use crate::model::{FrameId, Weight};
+use crate::model::{FrameId, Row, Weight};
 
 pub struct Panel {
     pub kind: PanelKind,
@@ -13,6 +13,8 @@ pub struct Panel {
     pub thinned: Weight,
     /// The depth of the deepest stack that was cut off, if any was.
     pub cut_depth: Option<usize>,
+    /// All rows in an order that suits the payload, where laying out the panel gave one on the way.
+    pub rows: Option<Vec<Row>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,11 +8,11 @@ use super::panel::{Paint, Painter};
 use crate::error::Result;
 use crate::export::flame::assets::{self, PICTURE};
 use crate::export::flame::colour::Colouring;
-use crate::export::flame::payload;
 use crate::export::flame::settings::Settings;
 use crate::export::flame::subject::Subject;
 use crate::export::flame::unit::Unit;
 use crate::export::flame::xml::{Pixels, escaped, put};
+use crate::export::flame::{payload, row_order};
 
 const SANS_SERIF: &str = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
 
@@ -24,24 +24,14 @@ const BACKGROUND: &str = concat!(
 
 pub fn document(mut subject: Subject, settings: &Settings) -> Result<String> {
     subject.profile.merge_namesakes()?;
-    let mut carried = String::new();
-    if settings.has_script {
-        payload::push(&mut carried, &subject, settings)?;
-        carried.push_str("<script><![CDATA[\n");
-        assets::push_script(&mut carried, &PICTURE);
-        carried.push_str("]]></script>\n");
-    }
-
+    let mut graph = Graph::of(&mut subject.profile, settings)?;
+    let walked_rows = graph.main.rows.take();
+    let profile = &subject.profile;
     let is_diff = subject.is_diff();
-    let unit = Unit::of(&subject, subject.profile.columns().chosen, settings);
-    let mut profile = subject.profile;
-    if settings.reversed {
-        profile.stacks = profile.restacked(|stack| stack.reverse())?;
-    }
-    let graph = Graph::of(&mut profile, settings)?;
+    let unit = Unit::of(&subject, profile.columns().chosen, settings);
     let paint = match is_diff {
         true => Paint::ByChange(Scale::of(&graph, settings)),
-        false => Paint::ByName(Colouring::new(settings.palette, &settings.colour_map, &profile)),
+        false => Paint::ByName(Colouring::new(settings.palette, &settings.colour_map, profile)),
     };
     let captions = Captions { unit, total: graph.total(), is_diff, is_reversed: settings.reversed };
     let painter = Painter::new(&graph, &profile.catalog, settings, &captions, &paint);
@@ -51,7 +41,13 @@ pub fn document(mut subject: Subject, settings: &Settings) -> Result<String> {
     push_opening(&mut out, settings, is_diff, header.height + painter.height() + settings.font_size);
     out.push_str(&header.svg);
     graph.panels().for_each(|panel| painter.push_panel(&mut out, panel, header.height));
-    out.push_str(&carried);
+    if settings.has_script {
+        let rows = walked_rows.map_or_else(|| row_order::of_profile(profile, settings), Ok)?;
+        payload::push(&mut out, &subject, &rows, settings)?;
+        out.push_str("<script><![CDATA[\n");
+        assets::push_script(&mut out, &PICTURE);
+        out.push_str("]]></script>\n");
+    }
     out.push_str("</svg>\n");
     Ok(out)
 }

@@ -7,9 +7,10 @@ use super::thinning;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::parallel_walk;
 use crate::error::Result;
+use crate::export::flame::row_order;
 use crate::export::flame::settings::{MinWidth, Settings};
 use crate::model::tree::{Branch, Order};
-use crate::model::{Columns, FrameId, Id, Profile, Weight};
+use crate::model::{Columns, FrameId, Id, Profile, Row, Weight};
 
 /// A column that is added to a diff here: the weight before of a stack that has none after.
 const VANISHED: usize = 2;
@@ -36,11 +37,13 @@ pub struct GoneFunction {
 }
 
 /// A branch of the call tree, and what becomes of it.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Judged {
     depth: usize,
     width: Weight,
     fate: Fate,
+    /// Its rows, if the panel lists them and the walk ends here.
+    rows: Vec<Row>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +53,8 @@ enum Fate {
     /// It lies too deep, and so does a stack of this depth.
     Cut(Option<usize>),
     Thinned,
+    /// It has no width, so nothing is missing from the picture.
+    Weightless,
     Drawn(FrameId, Sides),
 }
 
@@ -61,8 +66,20 @@ struct OpenBlock {
 }
 
 impl Graph {
-    /// Leaves a diff with unnamed columns.
+    /// The profile is changed for the work, and then put back as it was.
     pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
+        if !settings.reversed {
+            return Self::of_stacks(profile, settings);
+        }
+        let reversed = profile.restacked(|stack| stack.reverse())?;
+        let stacks = std::mem::replace(&mut profile.stacks, reversed);
+        let graph = Self::of_stacks(profile, settings);
+        profile.stacks = stacks;
+        graph
+    }
+
+    /// Lays out the stacks in the direction that they have.
+    fn of_stacks(profile: &mut Profile, settings: &Settings) -> Result<Self> {
         let full = 1.0 - 2.0 * MARGIN;
         let is_diff = profile.columns().is_diff();
         let vanished = if is_diff { vanished_panel(profile, settings)? } else { None };
@@ -86,6 +103,7 @@ impl Graph {
 }
 
 fn vanished_panel(diff: &mut Profile, settings: &Settings) -> Result<Option<Panel>> {
+    let columns = diff.columns().clone();
     diff.set_columns(Columns::unnamed(3), &[Some(BEFORE), Some(AFTER), Some(BEFORE)]);
     for row in diff.rows() {
         let weights = diff.stacks.weights_mut(row);
@@ -95,7 +113,7 @@ fn vanished_panel(diff: &mut Profile, settings: &Settings) -> Result<Option<Pane
     }
     let panel = (diff.total(VANISHED) > Weight::ZERO)
         .then(|| lay_out(diff, settings, PanelKind::Vanished, SIDE_PANEL));
-    diff.set_columns(Columns::unnamed(2), &[Some(BEFORE), Some(AFTER)]);
+    diff.set_columns(columns, &[Some(BEFORE), Some(AFTER)]);
     panel.transpose()
 }
 
@@ -128,17 +146,22 @@ fn lay_out(profile: &Profile, settings: &Settings, kind: PanelKind, width: f64) 
         MinWidth::Pixels(pixels) => pixels / (width * settings.still_width()),
         MinWidth::Percent(percent) => percent / 100.0,
     };
+    let order = settings.order.unwrap_or(Order::Alnum);
+    // This walk does most of the work of ordering the rows for the payload, which is then spared its own.
+    let lists_rows =
+        settings.has_script && kind == PanelKind::Main && order == Order::Alnum && !settings.reversed;
     let judge = |branch: &Branch, found: &mut Vec<Judged>| {
         let fate = match branch.frame {
             None => Fate::Own(sides_of(branch)),
-            // It has no width, so nothing is missing from the picture.
-            _ if branch.total == Weight::ZERO => return false,
+            _ if branch.total == Weight::ZERO => Fate::Weightless,
             _ if branch.depth >= settings.max_depth => Fate::Cut(deepest(profile, branch)),
             _ if branch.total.share_of(whole) < min_share => Fate::Thinned,
             Some(frame) => Fate::Drawn(frame, sides_of(branch)),
         };
-        found.push(Judged { depth: branch.depth, width: branch.total, fate });
-        matches!(fate, Fate::Drawn(..))
+        let is_drawn = matches!(fate, Fate::Drawn(..));
+        let rows = if lists_rows && !is_drawn { row_order::of_branch(profile, branch) } else { Vec::new() };
+        found.push(Judged { depth: branch.depth, width: branch.total, fate, rows });
+        is_drawn
     };
 
     let total = match is_diff {
@@ -147,9 +170,9 @@ fn lay_out(profile: &Profile, settings: &Settings, kind: PanelKind, width: f64) 
     };
     let blocks = vec![Block { width: whole, total, ..Block::default() }];
     let left = if kind == PanelKind::Main { MARGIN } else { 1.0 - MARGIN - width };
-    let mut panel = Panel { kind, left, width, blocks, thinned: Weight::ZERO, cut_depth: None };
+    let rows = lists_rows.then(|| Vec::with_capacity(profile.stacks.len()));
+    let mut panel = Panel { kind, left, width, blocks, thinned: Weight::ZERO, cut_depth: None, rows };
     let mut path = vec![OpenBlock { place: 0, edge: Weight::ZERO }];
-    let order = settings.order.unwrap_or(Order::Alnum);
     parallel_walk::gather(profile, order, settings.pace, judge, |judged| {
         place(&mut panel, &mut path, judged)
     })?;
@@ -160,7 +183,10 @@ fn lay_out(profile: &Profile, settings: &Settings, kind: PanelKind, width: f64) 
 }
 
 /// Adds the next branch of the walk to the panel. `path` leads from the root to the latest block.
-fn place(panel: &mut Panel, path: &mut Vec<OpenBlock>, Judged { depth, width, fate }: Judged) {
+fn place(panel: &mut Panel, path: &mut Vec<OpenBlock>, Judged { depth, width, fate, rows }: Judged) {
+    if let Some(listed) = &mut panel.rows {
+        listed.extend(rows);
+    }
     path.truncate(depth + 1);
     let start = path[depth].edge;
     path[depth].edge += width;
@@ -170,6 +196,7 @@ fn place(panel: &mut Panel, path: &mut Vec<OpenBlock>, Judged { depth, width, fa
             parent.own.before += own.before;
             parent.own.after += own.after;
         }
+        Fate::Weightless => {}
         Fate::Cut(deepest) => {
             parent.left_out += width;
             panel.cut_depth = panel.cut_depth.max(deepest);

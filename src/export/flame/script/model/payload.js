@@ -121,9 +121,29 @@ function inflate(piece) {
   return new Response(stream).arrayBuffer();
 }
 
+/**
+ * @param {StackColumns[]} blocks At least one. The first stack of each shares nothing.
+ * @returns {StackColumns}
+ */
+function joinBlocks(blocks) {
+  /** @param {(block: StackColumns) => number[]} columnOf */
+  const joined = (columnOf) => /** @type {number[]} */ ([]).concat(...blocks.map(columnOf));
+  return {
+    shared: joined((block) => block.shared),
+    added: joined((block) => block.added),
+    frames: joined((block) => block.frames),
+    weights: blocks[0].weights.map((_, at) => joined((block) => block.weights[at])),
+  };
+}
+
 /** @returns {Promise<Payload>} */
 export async function readPayload() {
   const pieces = await Promise.all([...document.querySelectorAll("script.profile")].map(inflate));
   const decoder = new TextDecoder();
-  return JSON.parse(pieces.map((piece) => decoder.decode(piece, { stream: true })).join(""));
+  const text = pieces.map((piece) => decoder.decode(piece, { stream: true })).join("");
+  const [contents, ...blocks] = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  return { ...contents, stacks: joinBlocks(blocks) };
 }
