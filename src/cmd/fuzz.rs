@@ -3,6 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Cursor;
 
+use bstr::ByteSlice;
+
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
 use crate::collect::{Choice, Collector, Destination, Ids, Marks, Naming, Pick, Plan, Sum};
 use crate::error::Result;
@@ -49,8 +51,9 @@ fn profile(parser: &str, bytes: &[u8]) {
         reading.pace.block_size = 1 + (flags >> 56) as usize;
         assert_eq!(folded, fold(bytes, &reading).ok(), "block size matters");
     }
-    // A name may hold a colour code or a byte order mark, which reading takes off.
-    let reads_back = |folded: &Vec<u8>| memchr::memchr3(0x1b, 0xef, 0, folded).is_none();
+    // Reading takes off colour codes and byte order marks, and blanks that follow every separator.
+    let reads_back =
+        |folded: &Vec<u8>| memchr::memchr3(0x1b, 0xef, 0, folded).is_none() && !folded.contains_str("; ");
     if let Some(folded) = folded.filter(reads_back) {
         let again = fold(&folded, &loader("folded", ALL_COLUMNS));
         assert_eq!(again.unwrap().escape_ascii().to_string(), folded.escape_ascii().to_string());
