@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::error::{Error, Result};
+use crate::sys::simd;
 
 pub const METADATA_RECORD: u64 = 0;
 /// The type of a record that holds constant pools.
@@ -120,27 +121,48 @@ impl<'a> Cursor<'a> {
         count.ok_or_else(|| self.damaged("a list is longer than its record"))
     }
 
-    /// Passes over varints, eight bytes at a time. Stack traces, the bulk of a chunk, are nothing else.
+    /// A mask of those of the next `N` bytes that end a varint, with the first as the lowest bit. It is empty if
+    /// fewer bytes are left, or if a longest varint is among them, since any byte may end that.
     #[inline]
+    fn varint_ends<const N: usize>(&self) -> u64 {
+        let Some(bytes) = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk::<N>) else { return 0 };
+        let parts = bytes.as_chunks().0.iter().rev();
+        let ends = parts.fold(0, |ends, part| ends << 16 | u64::from(simd::within(part, 0, 0x7f)));
+        let continued = !ends & u64::MAX >> (64 - N);
+        let eight_in_a_row = [1, 2, 4].iter().fold(continued, |runs, length| runs & runs >> length);
+        if eight_in_a_row == 0 { ends } else { 0 }
+    }
+
+    /// Passes over varints, many at a time. Stack traces, the bulk of a chunk, are nothing else.
     pub fn skip_varints(&mut self, mut count: usize) -> Result<()> {
         while count > 0 {
-            let mut last_bytes = self.word().map_or(0, |word| !word & HIGH_BITS);
-            // The product adds the eight bytes up in the highest.
-            let whole = ((last_bytes >> 7).wrapping_mul(HIGH_BITS >> 7) >> 56) as usize;
+            let ends = self.varint_ends::<64>();
+            let whole = ends.count_ones() as usize;
             if whole == 0 {
-                self.varint_by_bytes()?;
+                self.varint()?;
                 count -= 1;
-            } else if whole < count {
-                self.at += 8 - last_bytes.leading_zeros() as usize / 8;
+            } else if whole <= count {
+                self.at += 64 - ends.leading_zeros() as usize;
                 count -= whole;
             } else {
-                // Forget all but the last of them, lowest first.
-                (1..count).for_each(|_| last_bytes &= last_bytes - 1);
-                self.at += last_bytes.trailing_zeros() as usize / 8 + 1;
+                self.at += without_lowest(ends, count - 1).trailing_zeros() as usize + 1;
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Reads a varint, and passes over the few that follow it.
+    #[inline]
+    pub fn varint_and_skip(&mut self, skipped: usize) -> Result<u64> {
+        let later_ends = without_lowest(self.varint_ends::<16>(), skipped);
+        let start = self.at;
+        let value = self.varint()?;
+        match later_ends {
+            0 => self.skip_varints(skipped)?,
+            _ => self.at = start + later_ends.trailing_zeros() as usize + 1,
+        }
+        Ok(value)
     }
 
     /// Reads a string in any of its encodings as UTF-8.
@@ -182,6 +204,12 @@ impl<'a> Cursor<'a> {
         fields.bytes = &self.bytes[..self.at];
         Ok((fields.varint()?, fields))
     }
+}
+
+/// `mask` without the lowest `count` of its bits that are set.
+#[inline]
+fn without_lowest(mask: u64, count: usize) -> u64 {
+    (0..count).fold(mask, |mask, _| mask & mask.wrapping_sub(1))
 }
 
 /// The JVM writes a character beyond U+FFFF as two surrogates of three bytes each.

@@ -93,8 +93,7 @@ impl<'a> Stacks<'a> {
         for _ in 0..depth {
             let mut start = cursor;
             let frame = if let Some(count) = ignored_varints {
-                let method = cursor.varint()?;
-                cursor.skip_varints(count)?;
+                let method = cursor.varint_and_skip(count)?;
                 match self.by_method.get(&method) {
                     Some(&frame) => frame,
                     None => {
