@@ -1,6 +1,8 @@
 //! Reading pprof, and `stack-to-pprof`.
 
-use crate::protobuf::{bytes, number, numbers, packed, varint};
+#[cfg(feature = "pprof")]
+use crate::protobuf::number;
+use crate::protobuf::{bytes, numbers, packed, varint};
 use crate::support::run;
 
 /// Its labels are a key, a text and a number each.
