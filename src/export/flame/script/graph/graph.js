@@ -84,6 +84,11 @@ export class Graph {
     this.#viewport.canvas.replaceChildren(note || frames, labels, this.#outline);
   }
 
+  #drawIfRowsAreMissing() {
+    const { from, to } = this.#viewport.rowsInView();
+    if (from < this.#drawnRows.from || to > this.#drawnRows.to) this.#draw();
+  }
+
   /**
    * Outlines some frames, and describes them nearby.
    * @param {TreeNode[]} nodes
@@ -200,17 +205,18 @@ export class Graph {
     });
     element.addEventListener("pointerleave", () => this.#unpoint());
     element.addEventListener("blur", () => this.#unpoint());
-    element.addEventListener("scroll", () => {
-      const { from, to } = this.#viewport.rowsInView();
-      if (from < this.#drawnRows.from || to > this.#drawnRows.to) this.#draw();
-    });
+    element.addEventListener("scroll", () => this.#drawIfRowsAreMissing());
     let viewHeight = 0;
     new ResizeObserver(() => {
-      const isSame = element.clientWidth === this.#pixels && element.clientHeight === viewHeight;
+      const isAsWide = element.clientWidth === this.#pixels;
+      const isAsHigh = element.clientHeight === viewHeight;
       viewHeight = element.clientHeight;
-      if (isSame || element.clientWidth === 0) return;
+      if ((isAsWide && isAsHigh) || element.clientWidth === 0) return;
+      const canvasHeight = this.#viewport.height;
       this.#layOut(true);
-      this.#draw();
+      // A status line that wraps changes only the view's height, and leaves every frame in its place.
+      if (isAsWide && this.#viewport.height === canvasHeight) this.#drawIfRowsAreMissing();
+      else this.#draw();
     }).observe(element);
   }
 }
