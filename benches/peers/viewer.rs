@@ -28,8 +28,6 @@ const OUR_KEYS: &Keys = &[
     ("next measure", "m"),
     ("choose a time", "r G\r"),
 ];
-const FLAMELENS_KEYS: &Keys =
-    &[("move", "j"), ("zoom", "\r"), ("search", "/free\r"), ("open the table", "\t")];
 
 pub fn run(bench: &Bench) -> Result<()> {
     match std::env::var_os("PROFILE") {
@@ -44,9 +42,10 @@ pub fn run(bench: &Bench) -> Result<()> {
     );
     let mut viewers =
         vec![("stack-view", "$SU view profile", OUR_KEYS), ("stack-view, folded", "$SU view folded", &[])];
-    viewers.extend(
-        bench.output("flamelens --version").map(|_| ("flamelens", "flamelens folded", FLAMELENS_KEYS)),
-    );
+    // flamelens also draws on a timer, so a screen cannot be paired with the key that it answers.
+    if bench.output("flamelens --version").is_some() {
+        viewers.push(("flamelens", "flamelens folded", &[]));
+    }
     for (name, command, keys) in viewers {
         let rounds = Vec::from_iter((0..ROUNDS).map(|_| session(bench, command, keys)));
         let steps = ["first screen"].into_iter().chain(keys.iter().map(|&(step, _)| step));
