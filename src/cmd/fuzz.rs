@@ -3,15 +3,13 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Cursor;
 
-use bstr::ByteSlice;
-
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
 use crate::collect::{Choice, Collector, Destination, Ids, Marks, Naming, Pick, Plan, Sum};
 use crate::error::Result;
 use crate::export::sample_lines::SampleLines;
 use crate::folded::{self, Record, Writer};
 use crate::import::{self, Options, PerfReader};
-use crate::io::{Input, Pace, Report, lines};
+use crate::io::{HEAD, Input, Pace, Report, lines};
 use crate::library::loader::{Loader, Piped};
 use crate::model::{Merge, Weight};
 
@@ -52,8 +50,10 @@ fn profile(parser: &str, bytes: &[u8]) {
         assert_eq!(folded, fold(bytes, &reading).ok(), "block size matters");
     }
     // Reading takes off colour codes and byte order marks, and blanks that follow every separator.
-    let reads_back =
-        |folded: &Vec<u8>| memchr::memchr3(0x1b, 0xef, 0, folded).is_none() && !folded.contains_str("; ");
+    let reads_back = |folded: &Vec<u8>| {
+        let head = &folded[..folded.len().min(HEAD)];
+        memchr::memchr3(0x1b, 0xef, 0, folded).is_none() && !folded::spaced::is_spaced(head)
+    };
     if let Some(folded) = folded.filter(reads_back) {
         let again = fold(&folded, &loader("folded", ALL_COLUMNS));
         assert_eq!(again.unwrap().escape_ascii().to_string(), folded.escape_ascii().to_string());

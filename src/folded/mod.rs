@@ -7,7 +7,7 @@ mod profile;
 mod reader;
 mod records;
 mod shape;
-mod spaced;
+pub mod spaced;
 mod spelling;
 mod writer;
 

@@ -11,7 +11,11 @@ const KNOWN_ROOTS: [&[u8]; 2] = [b"ThreadId(", b"all-threads"];
 
 /// If all the separators in the head of the input have a blank, takes those blanks out of the whole input.
 pub fn close_up(input: &mut Input) -> Result<()> {
-    let head = input.peek_lines(HEAD)?.0;
+    if is_spaced(input.peek_lines(HEAD)?.0) { input.rewrite(without_blanks) } else { Ok(()) }
+}
+
+/// Whether the blanks after the separators in this head of an input are part of those separators.
+pub fn is_spaced(head: &[u8]) -> bool {
     let mut separators = 0;
     let mut has_known_root = false;
     for line in lines(head).filter(|line| !is_skipped(line)) {
@@ -20,12 +24,12 @@ pub fn close_up(input: &mut Input) -> Result<()> {
             // In `a; 12` the blank is the one before the weight.
             let opens_name = line[at + 1..].strip_prefix(b" ").is_some_and(|rest| !is_weights(rest));
             if !opens_name {
-                return Ok(());
+                return false;
             }
             separators += 1;
         }
     }
-    if has_known_root || separators >= ENOUGH_SEPARATORS { input.rewrite(without_blanks) } else { Ok(()) }
+    has_known_root || separators >= ENOUGH_SEPARATORS
 }
 
 fn is_weights(text: &[u8]) -> bool {
