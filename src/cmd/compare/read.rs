@@ -73,12 +73,15 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
 /// Looks up the source lines of causes in one of perf's recordings, by reading it again. Lines cost too much to look
 /// up in every run, and most comparisons find no cause.
 pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Result<()> {
+    let lacks_lines = causes.iter().any(|cause| cause.source.is_none());
+    if !lacks_lines || run.as_os_str() == "-" || !run.is_file() {
+        return Ok(());
+    }
     let mut loader = context.loader()?;
     let is_by_function = tables::grouping(context).is_none_or(|grouping| grouping == Grouping::Function);
     let can_add_lines =
         is_by_function && !loader.plan.naming.lines && loader.options.reader != PerfReader::Perf;
-    let can_read_again = run.as_os_str() != "-" && run.is_file();
-    if !can_add_lines || !can_read_again || causes.iter().all(|cause| cause.source.is_some()) {
+    if !can_add_lines {
         return Ok(());
     }
     loader.plan.kept = Facts::FUNCTION | Facts::SOURCE;

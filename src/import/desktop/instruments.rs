@@ -155,7 +155,10 @@ impl Reader {
             self.stated += total.value;
             self.rounding += total.precision.into();
         }
-        let Quantity { value, precision } = self.notation.read(cell(self.layout.own.unwrap_or(0))?)?;
+        let Quantity { value, precision } = match self.layout.own {
+            Some(column) => self.notation.read(cell(column)?)?,
+            None => total,
+        };
         self.awaits_callees = value + precision.max(total.precision).into() < total.value;
         self.found += value;
         self.rounding += precision.into();
