@@ -6,7 +6,8 @@ pub struct Spec {
     pub name: &'static str,
     /// One line, without a full stop.
     pub summary: &'static str,
-    /// The ways to call the tool, without its name.
+    /// The ways to call the tool, without its name. `[--] COMMAND` in one also tells the parser that the
+    /// flags end at the first operand.
     pub usage: &'static [&'static str],
     /// Paragraphs with an empty line between them. One that is indented is shown as it is.
     pub about: &'static str,
