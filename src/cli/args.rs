@@ -32,7 +32,7 @@ impl Args {
             let flag = match argument {
                 Arg::Value(operand) => {
                     args.operands.push(operand);
-                    if spec.ends_flags_at_operand() {
+                    if spec.ends_flags_at_operand {
                         args.operands.extend(parser.raw_args().map_err(Error::new)?);
                     }
                     continue;

@@ -6,9 +6,11 @@ pub struct Spec {
     pub name: &'static str,
     /// One line, without a full stop.
     pub summary: &'static str,
-    /// The ways to call the tool, without its name. `[--] COMMAND` in one also tells the parser that the
-    /// flags end at the first operand.
+    /// The ways to call the tool, without its name.
     pub usage: &'static [&'static str],
+    /// Whether the first operand is a command to run, which takes every later argument as its own. Otherwise
+    /// flags and operands may come in any order, up to `--`.
+    pub ends_flags_at_operand: bool,
     /// Paragraphs with an empty line between them. One that is indented is shown as it is.
     pub about: &'static str,
     /// What the tool's memory grows with.
@@ -126,11 +128,6 @@ impl Spec {
         } else {
             format!("stack-{}", self.name)
         }
-    }
-
-    /// Whether the first operand is a command, so that all which follows it is that command's own.
-    pub fn ends_flags_at_operand(&self) -> bool {
-        self.usage.iter().any(|form| form.contains("[--] COMMAND"))
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {

@@ -12,6 +12,7 @@ pub const TOOL: Tool = Tool {
         name: "collapse",
         summary: "fold the output of any profiler",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Tells each file's format by its content, and writes its stacks as folded text in the order first
 seen. Files may be compressed with gzip, zstd or xz, and several add up.

@@ -15,6 +15,7 @@ pub const TOOL: Tool = Tool {
         name: "collapse-perf",
         summary: "fold the output of Linux perf",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Folds the text of `perf script`, printed with any fields, or a perf.data file itself, or the JSON of
 `perf data convert`. It takes the place of stackcollapse-perf.pl and inferno-collapse-perf. Stacks

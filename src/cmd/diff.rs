@@ -38,6 +38,7 @@ pub const TOOL: Tool = Tool {
         name: "diff",
         summary: "put two profiles side by side",
         usage: &["[OPTIONS] BEFORE AFTER"],
+        ends_flags_at_operand: false,
         about: "
 Prints each stack of either profile with two weights, before and after, and 0 where it is absent. The
 stacks of BEFORE come first, in the order first seen, and then the new ones. Either file may be `-`

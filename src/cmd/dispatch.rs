@@ -31,6 +31,7 @@ const STACKUTILS: Tool = Tool {
         name: "stackutils",
         summary: "small, fast filters for folded stacks",
         usage: &["TOOL [OPTIONS] [FILE...]", "install [DIR] [--prefix DIR] [--compat]"],
+        ends_flags_at_operand: false,
         about: "
 One binary holds all the tools. Run one as `stackutils sort`, or by a link of its own name, such as
 `stack-sort`. `stackutils install` makes those links, in DIR or else beside the binary. It is safe

@@ -47,6 +47,7 @@ pub const TOOL: Tool = Tool {
         name: "edit",
         summary: "rewrite frames, like sed",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Applies the edits to each line, in the order given. A pattern is a regular expression that sees one
 frame at a time, as in `stack-grep`. Only `--scale` changes a weight: a stack that loses every frame

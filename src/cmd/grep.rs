@@ -38,6 +38,7 @@ pub const TOOL: Tool = Tool {
         name: "grep",
         summary: "keep the stacks with a matching frame",
         usage: &["[OPTIONS] PATTERN [FILE...]", "[OPTIONS] -e PATTERN... [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Keeps the lines that have a frame which matches, in their order. A pattern is a regular expression,
 as in `grep -E` or ripgrep. It sees one frame at a time, so `^` and `$` are the ends of a frame, and

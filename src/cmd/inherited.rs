@@ -71,7 +71,7 @@ pub fn incumbent(called_as: &OsStr) -> Option<&'static Incumbent> {
 
 /// The arguments with each flag under the name that `spec` has for it.
 pub fn respelled(spec: &Spec, dialect: Dialect, mut arguments: Vec<OsString>) -> Vec<OsString> {
-    if spec.ends_flags_at_operand() {
+    if spec.ends_flags_at_operand {
         return arguments;
     }
     let mut words = arguments.iter_mut().take_while(|word| *word != "--");

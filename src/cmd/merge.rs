@@ -34,6 +34,7 @@ pub const TOOL: Tool = Tool {
         name: "merge",
         summary: "add profiles up, or put them side by side",
         usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --files-from LIST"],
+        ends_flags_at_operand: false,
         about: "
 Adds up equal stacks over any number of files, reading one at a time, and prints them in the order
 first seen. Sums are exact, so merging partial merges gives the same stacks and weights as one merge.

@@ -25,6 +25,7 @@ pub const TOOL: Tool = Tool {
         name: "pause",
         summary: "sample a live process by pausing it at random",
         usage: &["[OPTIONS] -p PID", "[OPTIONS] -- COMMAND [ARGUMENT...]"],
+        ends_flags_at_operand: false,
         about: "
 Pauses a process at random moments with eu-stack or gdb, and writes the stacks of all its threads as
 folded text. Each thread counts 1 in each pause, whether it runs or waits, so the result shows where

@@ -50,6 +50,7 @@ pub const TOOL: Tool = Tool {
         name: "record",
         summary: "profile a program with perf, straight to a picture or a profile",
         usage: &["[OPTIONS] [--] COMMAND [ARGUMENT...]", "[OPTIONS] -p PID"],
+        ends_flags_at_operand: true,
         about: "
 Runs `perf record` on a process, its threads and the processes that it starts, and folds the samples as
 they arrive. No perf.data file is written. The name after -o picks the format:

@@ -28,6 +28,7 @@ pub const TOOL: Tool = Tool {
         name: "sort",
         summary: "merge equal stacks and order the call tree",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Adds up equal stacks and orders them as a call tree, so that stacks with a common prefix stay
 together. A frame's own weight is one more sibling among its children.

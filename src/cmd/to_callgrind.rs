@@ -14,6 +14,7 @@ pub const TOOL: Tool = Tool {
         name: "to-callgrind",
         summary: "write a profile for KCachegrind",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Writes the callgrind format, which KCachegrind and callgrind_annotate open. Name the file
 `callgrind.out.*`, and KCachegrind lists it. Every column becomes an event, with the one that

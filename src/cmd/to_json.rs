@@ -31,6 +31,7 @@ pub const TOOL: Tool = Tool {
         name: "to-json",
         summary: "write a profile as JSON",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: r#"
 Writes valid JSON whatever bytes a name holds, with exact weights. A byte that is not UTF-8 becomes
 the four characters `\xNN`.

@@ -12,6 +12,7 @@ pub const TOOL: Tool = Tool {
         name: "to-pprof",
         summary: "write a profile for pprof",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Writes a gzipped profile.proto, which `go tool pprof` opens. Every column becomes a sample type, and
 the one that --sample-index picks is the default. A single column without a name is `samples/count`;

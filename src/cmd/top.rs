@@ -27,6 +27,7 @@ pub const TOOL: Tool = Tool {
         name: "top",
         summary: "list the costliest frames",
         usage: &["[OPTIONS] [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 For each frame, `total` is the share of all weight whose stacks hold it, once for each stack however
 it recurses, and `self` is the share where it is the leaf. Rows are sorted by total, and ties by name.

@@ -33,6 +33,7 @@ pub const TOOL: Tool = Tool {
         name: "tree",
         summary: "show the call tree as text",
         usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --around PATTERN [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Prints the call tree, heaviest first. `total` is the share of all weight that passes through a node,
 and `self` the share that ends there. Indentation stops growing after 17 levels, and the level then

@@ -11,6 +11,7 @@ pub const TOOL: Tool = Tool {
         name: "view",
         summary: "explore a profile in the terminal",
         usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Opens on the flame graph, with the root at the top. The profile may come from a pipe, since keys are
 read from the terminal.

@@ -55,6 +55,7 @@ pub const TOOL: Tool = Tool {
         name: "compare",
         summary: "tell which functions changed, and whether by more than noise",
         usage: &["[OPTIONS] BEFORE AFTER", "[OPTIONS] --before FILE... --after FILE...", "[OPTIONS] [DIFF]"],
+        ends_flags_at_operand: false,
         about: "
 Names the causes of a regression, the costliest first: the leaf that got slower, or the new caller.
 Then it prints both totals, and each function whose self cost really changed: `up`, `down`, `new` or

@@ -20,6 +20,7 @@ pub const TOOL: Tool = Tool {
         name: "flame",
         summary: "draw a flame graph",
         usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE...]"],
+        ends_flags_at_operand: false,
         about: "
 Writes one file that holds the whole profile and needs no network. The SVG reads well as an image, in a
 light or a dark scheme, and a browser lets you zoom to every frame and search exactly. The HTML page adds
