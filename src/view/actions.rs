@@ -156,7 +156,7 @@ impl State {
             Ok(pattern) => {
                 let matches = Matches::of(&self.scene.profile().catalog, &pattern);
                 let share = matches.share(self.scene.profile());
-                self.search = Some(Search { text, pattern, matches, share, step: None });
+                self.search = Some(Search { text, pattern, matches, share, step: None, zoom: None });
                 if !self.lists.is_empty() {
                     self.step_to_match(Direction::Forward);
                 }
@@ -180,12 +180,13 @@ impl State {
         }
         let before_first = if direction == Direction::Forward { paths.len() - 1 } else { 0 };
         let index = stepped(search.step.map_or(before_first, |step| step.index), 1, direction, paths.len());
-        let is_first_step = search.step.replace(Step { index, count: paths.len() }).is_none();
+        search.step = Some(Step { index, count: paths.len() });
         let path = paths[index].to_vec();
         self.cursor = self.layout.deepest_on(&path);
         if self.layout.blocks[self.cursor].level < path.len() {
             // The match is too thin or out of sight. Stepping leaves one zoom to undo, however long it goes on.
-            if !is_first_step {
+            let earlier = search.zoom.replace(path.clone());
+            if earlier.as_ref() == self.zooms.last() {
                 self.zooms.pop();
             }
             self.zooms.push(path.clone());

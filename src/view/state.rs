@@ -56,6 +56,8 @@ pub struct Search {
     pub matches: Matches,
     pub share: f64,
     pub step: Option<Step>,
+    /// The zoom that stepping to a match last made. The next such zoom replaces it, if it is still in force.
+    pub zoom: Option<Vec<FrameId>>,
 }
 
 /// Which of the outermost matches in the graph was last stepped to.
@@ -85,7 +87,7 @@ impl State {
         self.zooms.last().map_or(&[], Vec::as_slice)
     }
 
-    /// Lays the graph out for a screen's width, if it was not laid out so already.
+    /// Lays the graph out for a screen's width, unless the layout already has that width.
     pub fn fit(&mut self, width: u16) {
         if width != self.layout.width || self.layout.blocks.is_empty() {
             let selected = self.selected_path();

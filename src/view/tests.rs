@@ -208,6 +208,14 @@ fn a_search_is_exact_and_reaches_frames_too_thin_to_draw() {
 }
 
 #[test]
+fn stepping_to_a_match_keeps_the_zoom_that_the_user_made() {
+    let rows: &[Row] = &[(b"main;a;hit", &[60], "", None), (b"main;b;hit", &[30], "", None)];
+    let mut viewer = Viewer::new(&["samples"], rows, 40, 10);
+    viewer.press("jj\n/hit\nnn").shows(&["|main", "|b", "|hit"]);
+    viewer.press("\x1b").shows(&["|main", "|a", "|hit"]);
+}
+
+#[test]
 fn time_thread_and_measure_narrow_every_view() {
     let mut viewer = Viewer::usual();
     viewer.press("\trl G\n").shows(&["500 ms of cpu · 1 ms to 10 ms", "40.00% 40.00% 200 ms idle"]);
