@@ -110,7 +110,7 @@ fn load_tidied(context: &Context, files: &[PathBuf]) -> Result<Profile> {
     loader.plan.kept_if_at_hand = Facts::SOURCE;
     let mut runs = Runs::new(Grouping::Function);
     for (side, file) in Side::BOTH.into_iter().zip(files) {
-        runs.add(side, &loader.load_alone(file, Pick::One)?, 0);
+        runs.add(side, &loader.load_alone(file, Pick::One)?.profile, 0);
     }
     compare::side_by_side(runs)
 }

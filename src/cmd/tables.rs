@@ -11,8 +11,8 @@ use crate::collect::{Ids, Pick, Root};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
 use crate::io::Output;
-use crate::library::loader::Loader;
-use crate::model::{Columns, Facts, Measure, Profile, Weight};
+use crate::library::loader::{LoadedFile, Loader};
+use crate::model::{Columns, Facts, Measure, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Flag = Flag::new(
@@ -98,22 +98,23 @@ pub fn percentage(context: &Context, flag: &Flag, most: f64) -> Result<Option<f6
     context.args.value(flag).map(parse).transpose()
 }
 
-/// Hands each file to `take` by itself, since each has its own period. The chosen columns must agree;
-/// returns that column.
+/// Loads the files one at a time, since each has its own sampling period, and hands each to `take`. Returns the
+/// chosen column, and fails if that does not measure the same in every file.
 pub fn each_counted(
     loader: &Loader,
     files: &[PathBuf],
-    mut take: impl FnMut(&Path, &Profile),
+    mut take: impl FnMut(&Path, &LoadedFile),
 ) -> Result<Columns> {
     let mut agreed = Columns::default();
     for file in files {
-        let profile = loader.load_alone(file, Pick::Counted)?;
-        let chosen = profile.columns().select(&[profile.columns().chosen]);
+        let loaded = loader.load_alone(file, Pick::Counted)?;
+        let columns = loaded.profile.columns();
+        let chosen = columns.select(&[columns.chosen]);
         chosen.check_against(&agreed).map_err(|error| error.in_file(&file.display().to_string()))?;
         if agreed.words().is_empty() {
             agreed = chosen;
         }
-        take(file, &profile);
+        take(file, &loaded);
     }
     Ok(agreed)
 }

@@ -12,6 +12,7 @@ use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
+use crate::library::loader::LoadedFile;
 use crate::model::{Facts, Measure};
 
 const SELF: Flag = Flag::switch("self", "Sort by self instead of total, and give the interval of self.");
@@ -71,7 +72,7 @@ fn run(context: &Context) -> Result<Status> {
     let loader = tables::loader_for(context, grouping)?;
     let mut groups = Groups::new(grouping);
     let mut tally = Tally::default();
-    let column = tables::each_counted(&loader, &context.files()?, |_, profile| {
+    let column = tables::each_counted(&loader, &context.files()?, |_, LoadedFile { profile, .. }| {
         tally.add(profile, profile.columns().chosen, &groups.of(profile));
     })?;
     let mut rows: Vec<GroupId> = tally.groups().collect();

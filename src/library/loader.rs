@@ -23,6 +23,14 @@ impl Piped {
     }
 }
 
+/// One file, as [`Loader::load_alone`] read it.
+pub struct LoadedFile {
+    pub profile: Profile,
+    /// Whether it is in one of perf's formats, so that [`Plan::kept_if_at_hand`] was not kept.
+    pub is_from_perf: bool,
+}
+
+/// How to read input files: their format, the samples to keep, and the names to give frames.
 #[derive(Clone)]
 pub struct Loader {
     /// The format that the user named; otherwise each input's content tells.
@@ -40,18 +48,20 @@ impl Loader {
         self.load_merging(paths, pick, Merge::All)
     }
 
-    /// Like [`Loader::load`] for one file, whose format then decides on [`Plan::kept_if_at_hand`].
-    pub fn load_alone(&self, path: &Path, pick: Pick) -> Result<Profile> {
-        let mut profile = Profile::new(Columns::default(), Merge::All);
+    /// Like [`Loader::load`] for one file. Unless the file is from perf, the facts of
+    /// [`Plan::kept_if_at_hand`] are kept too.
+    pub fn load_alone(&self, path: &Path, pick: Pick) -> Result<LoadedFile> {
+        let mut loaded =
+            LoadedFile { profile: Profile::new(Columns::default(), Merge::All), is_from_perf: false };
         self.with_input(path, |input, format| {
             let mut loader = self.clone();
             loader.plan.kept |= self.plan.kept_if_at_hand.when(!format.from_perf);
             let mut collector = Collector::new(&loader.plan, pick, Merge::All, Sum);
             loader.import(input, format, &mut collector)?;
-            profile = collector.finish().0;
+            loaded = LoadedFile { profile: collector.finish().0, is_from_perf: format.from_perf };
             Ok(())
         })?;
-        Ok(profile)
+        Ok(loaded)
     }
 
     pub fn load_merging(&self, paths: &[PathBuf], pick: Pick, merge: Merge) -> Result<Profile> {

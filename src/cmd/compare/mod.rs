@@ -105,7 +105,7 @@ fn run(context: &Context) -> Result<Status> {
     let max_growth = tables::percentage(context, &MAX_TOTAL_GROWTH, f64::MAX)?;
     let input = read::sides(context, settings.absolute || max_growth.is_some())?;
     let mut comparison = compare::compare(input.runs, &settings);
-    if let Some(run) = &input.last_run {
+    if let Some(run) = &input.last_perf_run {
         read::locate_causes(context, run, &mut comparison.causes)?;
     }
     let has_empty_side = comparison.sides.before.runs == 0 || comparison.sides.after.runs == 0;

@@ -7,12 +7,12 @@ use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
-use crate::collect::{Collector, Pick, Sum};
+use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::import::PerfReader;
 use crate::io::Report;
-use crate::library::loader::Loader;
-use crate::model::{Columns, Facts, Merge, Profile};
+use crate::library::loader::{LoadedFile, Loader};
+use crate::model::{Columns, Facts};
 
 pub const BEFORE: Flag =
     Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
@@ -22,8 +22,9 @@ pub struct Sides {
     pub runs: Runs,
     /// The one column that is compared.
     pub column: Columns,
-    /// The file of the last run after the change, unless the input was a diff.
-    pub last_run: Option<PathBuf>,
+    /// The file of the last run after the change, if it is from perf. Other formats have already given their
+    /// source lines.
+    pub last_perf_run: Option<PathBuf>,
 }
 
 /// With `needs_one_measure`, sides that measure different things are an error, and not only worth a note.
@@ -39,7 +40,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         ([], [], [before, after]) => (vec![before.into()], vec![after.into()]),
         ([], [], [] | [_]) => {
             add_diff(context, &loader, &mut runs)?;
-            return Ok(Sides { runs, column: Columns::default(), last_run: None });
+            return Ok(Sides { runs, column: Columns::default(), last_perf_run: None });
         }
         _ => {
             return Err(
@@ -48,9 +49,10 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         }
     };
     context.check_stdin_once(before.iter().chain(&after))?;
-    let last_run = after.last().cloned();
+    let mut last_perf_run = None;
     let mut add_side = |side, files| {
-        tables::each_counted(&loader, files, |file: &Path, profile: &Profile| {
+        tables::each_counted(&loader, files, |file, LoadedFile { profile, is_from_perf }| {
+            last_perf_run = (side == Side::After && *is_from_perf).then(|| file.to_owned());
             if !runs.add(side, profile, profile.columns().chosen) {
                 context.report.note(format!("{}: no weight, so it does not count as a run", file.display()));
             }
@@ -65,13 +67,13 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
             return Err(Error::new(cause).hint("pick the same column of each with --sample-index"));
         }
         context.report.note(cause);
-        return Ok(Sides { runs, column: Columns::default(), last_run });
+        return Ok(Sides { runs, column: Columns::default(), last_perf_run });
     }
-    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after }, last_run })
+    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after }, last_perf_run })
 }
 
-/// Looks up the source lines of causes in one of perf's recordings, by reading it again. Lines cost too much to look
-/// up in every run, and most comparisons find no cause.
+/// Looks up the source lines of causes by reading `run`, a recording of perf's, again. Lines cost too much to look
+/// up in every run, and most comparisons find no cause. A run that cannot be read twice, such as a pipe, gives none.
 pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Result<()> {
     let lacks_lines = causes.iter().any(|cause| cause.source.is_none());
     if !lacks_lines || run.as_os_str() == "-" || !run.is_file() {
@@ -88,13 +90,9 @@ pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Res
     loader.options.reader = PerfReader::Direct;
     // The first reading has given its warnings.
     loader.report = Report::default();
-    let mut collector = Collector::new(&loader.plan, Pick::Counted, Merge::All, Sum);
-    let outcome = loader.with_input(run, |input, format| {
-        if format.from_perf { loader.import(input, format, &mut collector) } else { Ok(()) }
-    });
-    // The verdicts stand without lines, as for a recording that only perf itself can decode.
-    if outcome.is_ok() {
-        compare::locate_causes(causes, &collector.finish().0);
+    // Reading fails for a recording that only perf itself can decode. The verdicts stand without lines.
+    if let Ok(profile) = loader.load(&[run.to_owned()], Pick::Counted) {
+        compare::locate_causes(causes, &profile);
     }
     Ok(())
 }
