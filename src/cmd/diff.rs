@@ -13,7 +13,7 @@ use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Group, Spec};
 use crate::collect::Pick;
 use crate::error::{Error, Result};
-use crate::model::{Facts, Profile, Weight};
+use crate::model::{Columns, Facts, Profile, Weight};
 
 const NORMALIZE: Flag = Flag::switch(
     "normalize",
@@ -109,8 +109,13 @@ fn load_tidied(context: &Context, files: &[PathBuf]) -> Result<Profile> {
     loader.plan.kept = Facts::FUNCTION;
     loader.plan.kept_if_at_hand = Facts::SOURCE;
     let mut runs = Runs::new(Grouping::Function);
-    for (side, file) in Side::BOTH.into_iter().zip(files) {
-        runs.add(side, &loader.load_alone(file, Pick::One)?.profile, 0);
-    }
+    let mut add_side = |side, file: &PathBuf| -> Result<Columns> {
+        let profile = loader.load_alone(file, Pick::One)?.profile;
+        runs.add(side, &profile, 0);
+        Ok(profile.columns().clone())
+    };
+    let before = add_side(Side::Before, &files[0])?;
+    let after = add_side(Side::After, &files[1])?;
+    loader.note_if_unlike(&before, &after);
     compare::side_by_side(runs)
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::flags::{COLOR, GENERAL, LINE_BUFFERED, STREAMS};
 use super::reading::{INPUT, NAMING, SELECTION};
@@ -159,6 +159,10 @@ fn run(context: &Context) -> Result<Status> {
     }
     let matcher = Matcher::new(&patterns, rules)?;
     let files = context.files_among(operands)?;
+    let pattern_files: Vec<PathBuf> = args.all(&FILE).map(PathBuf::from).collect();
+    if pattern_files.iter().any(|file| file.as_os_str() == "-") {
+        context.check_stdin_once(files.iter().chain(&pattern_files))?;
+    }
     let quiet = args.has(&QUIET);
     let mut output = context.output()?;
     let mut loader = context.streaming_loader(&output)?;

@@ -232,7 +232,7 @@ fn selection(args: &Args) -> Result<Selection> {
         processes: parsed_items(args, &PROCESS, "process ids, as in 4242,4243", |item| item.parse().ok())?,
         cpus: parsed_items(args, &CPU, "CPU numbers and ranges, as in 0,4-7", cpu_range)?,
         during: args.value(&DURING).map(time_range).transpose()?,
-        states: items(args, &STATE),
+        states: parsed_items(args, &STATE, "states, as in RUNNABLE,BLOCKED", state)?,
         labels: args.all(&LABEL_FILTER).map(label_filter).collect::<Result<_>>()?,
         event: args.text(&EVENT_FILTER),
         required: Facts::NONE,
@@ -254,6 +254,10 @@ fn parsed_items<T>(args: &Args, flag: &Flag, what: &str, parse: fn(&str) -> Opti
         }
     }
     Ok(all)
+}
+
+fn state(item: &str) -> Option<String> {
+    (!item.is_empty()).then(|| item.to_owned())
 }
 
 fn cpu_range(item: &str) -> Option<RangeInclusive<u32>> {

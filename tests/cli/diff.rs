@@ -59,3 +59,11 @@ fn lines_up_the_functions_of_two_builds() {
     let tidied = scratch.tool("diff --tidy x y").run().ok();
     assert_eq!(tidied, "m;f 5 6\nm;(anonymous):a.js:6 7 8\nm;(anonymous):a.js:9 30 31\n");
 }
+
+#[test]
+fn sides_that_measure_different_things_get_a_warning() {
+    let scratch = Scratch::new().with("x", "cpu/nanoseconds\nf 1\n").with("y", "alloc/bytes\nf 2\n");
+    for line in ["diff x y", "diff --tidy x y"] {
+        assert_eq!(scratch.tool(line).run().warns(&["measure different things"]), "f 1 2\n");
+    }
+}

@@ -58,6 +58,7 @@ fn patterns_come_from_a_file() {
     let scratch = Scratch::new().with("list", "\u{feff}^f$\r\n\r\n^x$\r\n").with("none", "");
     assert_eq!(scratch.tool("grep -f list").feed(INPUT).ok(), "main;domain;f 1\nx;main 4\n");
     assert_eq!(scratch.tool("grep -f none").feed(INPUT).exits(1, &[]), "");
+    scratch.tool("grep -f -").feed("main\n").fails(&["only one of the inputs can be standard input"]);
 }
 
 #[test]

@@ -82,6 +82,7 @@ fn a_malformed_selection_is_refused() {
         tool("sort").arg(format!("{flag}={value}")).feed(PERF).fails(&[flag, "takes"]);
     }
     run("sort --during 2..2s", PERF).fails(&["is empty"]);
+    run("sort --state=", PERF).fails(&["--state takes states"]);
 }
 
 fn own_and_total(flags: &str) -> Vec<String> {
@@ -125,4 +126,17 @@ fn the_short_help_has_a_tools_own_flags_and_the_long_one_all() {
     }
     assert!(tool("top -h").run().ok().contains("--self"));
     assert!(tool("top --help").run().ok().contains("--during"));
+}
+
+#[test]
+fn an_event_whose_samples_count_nothing_is_still_an_event() {
+    let sample = |event: &str, weights: &str, function: &str| {
+        format!(r#"{{"event":"{event}","weights":[{weights}],"frames":[{{"function":"{function}"}}]}}"#)
+            + "\n"
+    };
+    let input = sample("a", "0,5", "f") + &sample("b", "1,7", "g") + &sample("c", "0,9", "g");
+    let first = run("collapse --input-format samples", &input);
+    assert_eq!(first.warns(&["kept a (0 samples)", "b (1 sample)", "c (0 samples)"]), "f 5\n");
+    let all = run("collapse --input-format samples --sample-index all", &input);
+    assert_eq!(all.ok(), "b/count c/count a/count\nf 0 0 5\ng 7 9 0\n");
 }
