@@ -38,7 +38,7 @@ export class Address {
   }
 
   /**
-   * The same, but as a part of the last step if that was one of this key too.
+   * Like `change`, but if the last step of the history also adjusted `key`, replaces that step.
    * @param {Key} key
    * @param {string} value
    * @param {Partial<Record<Key, string>>} others

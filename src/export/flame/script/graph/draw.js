@@ -14,7 +14,7 @@ import { nameOf } from "./scene.js";
 // In pixels, as in panel.rs: a label's indent, and the narrowest frame that has room for an outline.
 const INDENT = 3;
 const WIDE = 4;
-/** The pixels between such frames, which light.css makes with a stroke. */
+/** The pixels between frames that are at least `WIDE`, which light.css makes with a stroke. */
 const GAP = 0.6;
 
 /** @param {Look} look */

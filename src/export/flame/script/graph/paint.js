@@ -17,6 +17,8 @@ import { html, svg } from "./dom.js";
 
 /** The strongest colours of a diff are `red6` and `blue6`. */
 const STEPS = 6;
+/** The step whose colour the frames that vanished get, as in `change.rs`. */
+const VANISHED_STEP = -4;
 /** The scale spans at least this share, so that a trifle is never painted as the strongest change. */
 const MIN_REACH = 0.001;
 /** A frame that is thinner than this part of the graph has no say in the scale's ends. */
@@ -109,7 +111,7 @@ export function painterByChange(root, { by, bySelf, negate, describe }) {
  * @returns {Painter}
  */
 export function painterOfVanished(negate) {
-  const gone = paintOfStep(-4, negate);
+  const gone = paintOfStep(VANISHED_STEP, negate);
   const present = { class: "caller" };
   return {
     paint: (node) => (node.total.after === 0 ? gone : present),

@@ -10,7 +10,7 @@ const FURTHEST_ZOOM = 0.6;
 export class Viewport {
   canvas = svg("svg", { width: "100%" });
   element = html("div", { class: "graph" }, this.canvas);
-  /** That of the canvas, in pixels. */
+  /** The canvas's height, in pixels. */
   height = 0;
 
   /**
@@ -42,7 +42,7 @@ export class Viewport {
   /**
    * Makes room for the rows, and shows the zoom with its nearest callers.
    * @param {number} rows
-   * @param {number} depth That of the zoom.
+   * @param {number} depth The zoom's depth.
    * @param {boolean} keepsScroll Whether to stay at the same distance from the root, if the zoom is then in view.
    */
   showZoom(rows, depth, keepsScroll) {

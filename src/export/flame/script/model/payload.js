@@ -21,7 +21,7 @@
 
 /**
  * @typedef {object} Look
- * @property {string} nameType What frames are.
+ * @property {string} nameType The word before a frame's name on its card.
  * @property {Order | null} order Null unless the command line chose one.
  * @property {boolean} reversed
  * @property {boolean} inverted

@@ -8,7 +8,8 @@ import { nameOf } from "../graph/scene.js";
 import { literal } from "../pattern/syntax.js";
 import { rangeText } from "./state.js";
 
-// What `--tid` adds to a root frame that has its process id already, or none. The group holds what is to stay.
+// Patterns for what `--tid` adds to a root frame: `/tid` if the frame shows its process id already, else
+// `-pid/tid`. Replacing a match by its first group undoes the flag.
 const TID_OF_ROOT = "(-\\d+)/\\d+$";
 const IDS_OF_ROOT = "()-[\\d?]+/[\\d?]+$";
 

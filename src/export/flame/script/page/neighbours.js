@@ -19,7 +19,7 @@ export class Neighbours {
   #count = html("small");
 
   /**
-   * @param {"callers" | "callees"} key That of its zoom in the state.
+   * @param {"callers" | "callees"} key The key of the state that holds this graph's zoom.
    * @param {string} title
    * @param {Look} look
    * @param {PageAddress} address

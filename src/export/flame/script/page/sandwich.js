@@ -16,7 +16,7 @@ import { scrollingList, switchOf } from "./widgets.js";
 
 const MAX_LINES = 100;
 
-/** The changes of state that close it. */
+/** The changes of state that close the sandwich. */
 export const NO_FUNCTION = { function: "", callers: "", callees: "" };
 
 export class Sandwich {

@@ -14,6 +14,10 @@ import { NAME_GLYPH_WIDTH } from "./widgets.js";
 
 /** In pixels, as in page.css. */
 const ROW_HEIGHT = 24;
+const NAME_PADDING = 14;
+
+/** How many rows are drawn beyond each edge of the view. */
+const SPARE_ROWS = 4;
 
 /** The keys of the state that the table shows, besides those that decide the costs. */
 const TABLE_KEYS = /** @type {const} */ (["search", "case", "sort", "show", "cost", "function"]);
@@ -116,9 +120,9 @@ export class FunctionTable {
   #draw() {
     const { scrollTop, clientHeight, offsetWidth, clientWidth } = this.#scroller;
     this.#head.style.paddingRight = `${offsetWidth - clientWidth}px`;
-    const room = Math.floor(((this.#head.firstElementChild?.clientWidth ?? 0) - 14) / NAME_GLYPH_WIDTH);
-    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - 4);
-    const inView = this.#listed.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 9);
+    const room = Math.floor(((this.#head.firstElementChild?.clientWidth ?? 0) - NAME_PADDING) / NAME_GLYPH_WIDTH);
+    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+    const inView = this.#listed.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 1 + 2 * SPARE_ROWS);
     const rows = inView.map((cost, at) => this.#row(cost, first + at, Math.max(3, room)));
     this.#rows.replaceChildren(...(this.#listed.length > 0 ? rows : [html("p", {}, "No functions.")]));
     this.element.setAttribute("aria-activedescendant", `function-${this.#cursor}`);

@@ -17,12 +17,12 @@ const FEW_COLUMNS = 4;
  * @property {number} bucketsPerCell
  * @property {number} rows
  * @property {number} columns
- * @property {number} firstBucket That of the first cell.
- * @property {number} cells Up to the one that holds the last sample.
+ * @property {number} firstBucket The bucket at which the first cell starts.
+ * @property {number} cells How many there are, through the cell that holds the last sample.
  */
 
 /**
- * @param {number[]} buckets Those of all slices.
+ * @param {number[]} buckets The bucket of each slice.
  * @param {number} resolution
  * @returns {TimeGrid}
  */

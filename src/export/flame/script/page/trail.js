@@ -10,7 +10,7 @@ import { nameOf, searchStatus, zoomStatus } from "../graph/scene.js";
 import { NO_NAME } from "../model/tree.js";
 import { counted } from "../model/units.js";
 
-/** The trail has the root and this many of the last frames, each in so many characters. */
+/** The trail shows the root and the last `MAX_STEPS` frames, each name in at most `STEP_ROOM` characters. */
 const MAX_STEPS = 5;
 const STEP_ROOM = 26;
 

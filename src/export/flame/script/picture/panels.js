@@ -17,7 +17,7 @@ const SPARE_ROWS = 2;
 
 /**
  * @typedef {object} PanelKind
- * @property {string} id Opens the names of its zooms, and is that of its part of the still picture.
+ * @property {string} id The id of the panel's element in the still picture, and the prefix of its zooms' names.
  * @property {TreeNode} root
  * @property {keyof Sides} side
  * @property {Painter} painter
