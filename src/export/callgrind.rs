@@ -19,7 +19,7 @@ const BUFFER: usize = 64 << 10;
 const NO_FILE: &[u8] = b"???";
 
 id_type! {
-    /// A name in a file.
+    /// A function, told apart by its name and its source file.
     struct FunctionId;
 }
 
@@ -34,7 +34,7 @@ struct Place {
 struct Site {
     place: Place,
     callee: Option<FunctionId>,
-    /// Numbers the caller and callee together, whatever the line.
+    /// The number of this pair of caller and callee, which the sites on all lines of the caller share.
     pair: usize,
 }
 
@@ -42,10 +42,10 @@ struct Site {
 struct Graph {
     names: Interner<u8, NameId>,
     files: Interner<u8, NameId>,
-    /// A name and a file each.
+    /// Each is `[name, file]`.
     functions: Interner<NameId, FunctionId>,
     sites: Vec<Site>,
-    /// For each site, one for each column.
+    /// Site after site, the cost in each column.
     costs: Vec<i128>,
 }
 
@@ -92,6 +92,7 @@ impl Graph {
         let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
         let mut site_ids = AHashMap::<(FrameId, Option<FunctionId>), usize>::new();
         let mut pairs = AHashMap::new();
+        // For each pair, the latest row that was counted.
         let mut last_rows: Vec<Option<Row>> = Vec::new();
         for row in profile.rows() {
             let stack = profile.stacks.frames(row);
@@ -100,8 +101,8 @@ impl Graph {
             for (frame, callee) in calls.chain([(stack.last().copied().unwrap_or(nameless), None)]) {
                 let site = *site_ids.entry((frame, callee)).or_insert_with(|| {
                     let place = places[frame.index()];
-                    let unused = pairs.len();
-                    let pair = *pairs.entry((place.function, callee)).or_insert(unused);
+                    let next_pair = pairs.len();
+                    let pair = *pairs.entry((place.function, callee)).or_insert(next_pair);
                     last_rows.resize(pairs.len(), None);
                     graph.costs.resize(graph.costs.len() + values.len(), 0);
                     graph.sites.push(Site { place, callee, pair });
@@ -130,6 +131,7 @@ struct Printer<'a> {
     /// The columns, in the order written.
     order: &'a [usize],
     text: Vec<u8>,
+    /// By id, whether the name has been written out. After that the id alone stands for it.
     named_files: Vec<bool>,
     named_functions: Vec<bool>,
 }
@@ -156,15 +158,15 @@ impl Printer<'_> {
 
     fn push_function(&mut self, file_key: &str, name_key: &str, function: FunctionId) {
         let graph = self.graph;
-        let key = self.graph.functions.get(function);
-        push_name(&mut self.text, file_key, key[1], &graph.files, &mut self.named_files);
-        push_name(&mut self.text, name_key, key[0], &graph.names, &mut self.named_functions);
+        let &[name, file] = graph.functions.get(function) else { unreachable!("a function has two ids") };
+        push_name(&mut self.text, file_key, file, &graph.files, &mut self.named_files);
+        push_name(&mut self.text, name_key, name, &graph.names, &mut self.named_functions);
     }
 
     fn push_site(&mut self, site: &Site, costs: &[i128]) {
         if let Some(callee) = site.callee {
             self.push_function("cfi", "cfn", callee);
-            // The count is unknown, but callgrind_annotate takes the cost of no calls for the caller's own.
+            // The count is unknown. With `calls=0`, callgrind_annotate would add the cost to the caller's own.
             self.text.extend_from_slice(b"calls=1 0\n");
         }
         self.push_costs(itoa::Buffer::new().format(site.place.line).as_bytes(), costs);

@@ -11,17 +11,19 @@ pub struct Limit {
     pub format: &'static str,
     /// The largest total of a column, since its readers add in a type of fixed width.
     pub total: u64,
+    /// `total` as an error message writes it.
     pub spelled: &'static str,
     pub is_signed: bool,
 }
 
 pub struct IntegerWeights {
-    /// Always with names.
+    /// The profile's columns, with made-up names if it gave none.
     pub columns: Columns,
     pub scale: Weight,
     pub totals: Vec<i128>,
     /// How many weights a scale below 1 left with a fraction.
     pub rounded: u64,
+    /// Row after row, the weight in each column.
     values: Vec<i128>,
 }
 
@@ -31,7 +33,7 @@ impl IntegerWeights {
         let columns = profile.columns().or_made_up();
         let width = columns.count();
         let values = Vec::with_capacity(profile.stacks.len() * width);
-        let mut whole = Self { columns, scale, totals: vec![0; width], rounded: 0, values };
+        let mut integers = Self { columns, scale, totals: vec![0; width], rounded: 0, values };
         // Rounding the running sum, and not each weight, keeps the total right.
         let mut sums = vec![Weight::ZERO; width];
         for (_, weights) in profile.stacks.iter() {
@@ -46,19 +48,19 @@ impl IntegerWeights {
                     if scale >= Weight::ONE {
                         return Err(fractional(profile, weight, scale, limit));
                     }
-                    whole.rounded += 1;
+                    integers.rounded += 1;
                 }
                 sums[column] += scaled;
-                let sum = if whole.rounded == 0 { sums[column] } else { sums[column].rounded() };
+                let sum = if integers.rounded == 0 { sums[column] } else { sums[column].rounded() };
                 let total = sum.to_i128().unwrap_or_default();
-                let value = total - std::mem::replace(&mut whole.totals[column], total);
+                let value = total - std::mem::replace(&mut integers.totals[column], total);
                 if total.abs().max(value.abs()) > limit.total.into() {
                     return Err(too_large());
                 }
-                whole.values.push(value);
+                integers.values.push(value);
             }
         }
-        Ok(whole)
+        Ok(integers)
     }
 
     #[inline]

@@ -32,7 +32,7 @@ impl JsonLines {
                 out.extend_from_slice(frame);
                 out.extend_from_slice(b"\",\"");
             }
-            out.truncate(out.len() - 2);
+            out.truncate(out.len() - b",\"".len());
             out.push(b']');
         } else {
             json::push_array(out, record.frames(), json::push_string);

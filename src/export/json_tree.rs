@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::error::Result;
 use crate::model::tree::{self, Order};
 use crate::model::{Profile, Weight};
@@ -10,9 +11,9 @@ use crate::wire::json;
 pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     profile.refuse_negative("the tree of d3-flame-graph")?;
     let columns = profile.columns();
-    let has_delta = columns.is_diff() && columns.chosen == 1;
+    let has_delta = columns.is_diff() && columns.chosen == AFTER;
     let mut text = Vec::new();
-    open_node(&mut text, b"root", profile.total(columns.chosen), has_delta.then(|| profile.total(0)));
+    open_node(&mut text, b"root", profile.total(columns.chosen), has_delta.then(|| profile.total(BEFORE)));
     // How many nodes below the root are still open.
     let mut open = 0;
     tree::walk(profile, Order::Time, |branch| {
@@ -25,7 +26,7 @@ pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
             &mut text,
             profile.catalog.name(frame),
             branch.total,
-            has_delta.then(|| branch.total_in(0)),
+            has_delta.then(|| branch.total_in(BEFORE)),
         );
         open = branch.depth + 1;
         out.write_all(&text)?;

@@ -20,15 +20,15 @@ pub struct PerfJson<W> {
     text: Vec<u8>,
     /// The JSON of each frame.
     frames: Interner<u8, FrameId>,
-    /// For each thread, the members for its ids, a line break, and its name as a string.
+    /// For each thread: its `pid` and `tid` members, a line break as separator, and its name as a JSON string.
     threads: Interner<u8, ThreadId>,
     labels: Catalog,
     events: Interner<u8, EventId>,
     header_keys: Vec<&'static str>,
-    /// The event of the first sample, if there has been a sample. Then the headers are closed.
+    /// `None` until the first sample, which closes the `headers` object; then that sample's event, if it has one.
     first_event: Option<Option<EventId>>,
     mixes_events: bool,
-    /// Whether some input has weights of its own, where perf's have periods.
+    /// Whether some input has declared columns of weights, for which the layout has no place.
     drops_weights: bool,
 }
 

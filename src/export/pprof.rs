@@ -26,7 +26,7 @@ const BUFFER: usize = 128 << 10;
 /// The labels that pprof reads as sizes. Any other may be text that happens to be digits.
 const SIZE_LABELS: [&[u8]; 3] = [b"bytes", b"request", b"alignment"];
 
-/// What the root frames that are spelled `key=value` are.
+/// Whether root frames that are spelled `key=value` are written as labels of their samples, or stay frames.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Roots {
     AreLabels,
@@ -38,7 +38,7 @@ pub fn write(profile: &Profile, weights: &IntegerWeights, roots: Roots, out: imp
         profile,
         roots,
         out: GzEncoder::new(out, COMPRESSION),
-        held: Vec::new(),
+        pending: Vec::new(),
         strings: Interner::default(),
         location_ids: vec![0; profile.catalog.frame_count()],
         located: Vec::new(),
@@ -54,9 +54,10 @@ struct Encoder<'a, W: Write> {
     profile: &'a Profile,
     roots: Roots,
     out: GzEncoder<W>,
-    held: Vec<u8>,
+    /// Encoded fields that have not been given to `out` yet.
+    pending: Vec<u8>,
     strings: Interner<u8>,
-    /// For each frame, or 0 while no stack has used it.
+    /// The id of each frame's location, or 0 while no stack has used the frame.
     location_ids: Vec<u32>,
     /// The frame of each location, from id 1.
     located: Vec<FrameId>,
@@ -68,14 +69,14 @@ impl<W: Write> Encoder<'_, W> {
     }
 
     fn put(&mut self, field: u32, value: &impl Message) -> Result<()> {
-        message::encode(field, value, &mut self.held);
-        self.drain()
+        message::encode(field, value, &mut self.pending);
+        self.write_if_full()
     }
 
-    fn drain(&mut self) -> Result<()> {
-        if self.held.len() >= BUFFER {
-            self.out.write_all(&self.held)?;
-            self.held.clear();
+    fn write_if_full(&mut self) -> Result<()> {
+        if self.pending.len() >= BUFFER {
+            self.out.write_all(&self.pending)?;
+            self.pending.clear();
         }
         Ok(())
     }
@@ -88,13 +89,13 @@ impl<W: Write> Encoder<'_, W> {
             self.put(field::SAMPLE_TYPE, &ValueType { name, unit })?;
             // The last is the default anyway, even where an earlier one has the same name.
             if column == weights.columns.chosen && column + 1 < weights.columns.count() {
-                uint64::encode(field::DEFAULT_SAMPLE_TYPE, &name, &mut self.held);
+                uint64::encode(field::DEFAULT_SAMPLE_TYPE, &name, &mut self.pending);
             }
         }
         self.put_period(weights)?;
         if let Some(remark) = weights.remark() {
             let remark = self.string(remark.as_bytes());
-            uint64::encode(field::COMMENT, &remark, &mut self.held);
+            uint64::encode(field::COMMENT, &remark, &mut self.pending);
         }
         Ok(())
     }
@@ -113,7 +114,7 @@ impl<W: Write> Encoder<'_, W> {
         let name = if sampled.len() > 1 { name.rsplit('_').next().unwrap_or(name) } else { name };
         let period_type =
             ValueType { name: self.string(name.as_bytes()), unit: self.string(unit.as_bytes()) };
-        uint64::encode(field::PERIOD, &period, &mut self.held);
+        uint64::encode(field::PERIOD, &period, &mut self.pending);
         self.put(field::PERIOD_TYPE, &period_type)
     }
 
@@ -204,15 +205,15 @@ impl<W: Write> Encoder<'_, W> {
         })
     }
 
-    /// The strings come last, so that a reader misses some wherever the file is cut.
+    /// Writes the string table. It comes last, so that a truncated file lacks strings and readers refuse it.
     fn finish(mut self) -> Result<()> {
         let mut owned = Vec::new();
         for string in std::mem::take(&mut self.strings).iter() {
             string.clone_into(&mut owned);
-            bytes::encode(field::STRING, &owned, &mut self.held);
-            self.drain()?;
+            bytes::encode(field::STRING, &owned, &mut self.pending);
+            self.write_if_full()?;
         }
-        self.out.write_all(&self.held)?;
+        self.out.write_all(&self.pending)?;
         Ok(self.out.finish()?.flush()?)
     }
 }

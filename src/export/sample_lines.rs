@@ -28,8 +28,9 @@ pub struct SampleLines<W> {
     style: Style,
     /// The columns of this input, if it has declared any, with the one that is a sample's `weight` chosen.
     columns: Option<(Columns, Origin)>,
-    /// The last opening object of this input, and whether it is known to hold for the coming samples.
+    /// The latest opening object that was written for this input.
     opening: Vec<u8>,
+    /// Whether `opening` is known to hold for the next sample.
     is_open: bool,
     first_event: Option<EventId>,
     mixes_events: bool,
@@ -85,7 +86,8 @@ impl<W: Write> SampleLines<W> {
             json::push_array(Members(out).key("events"), self.events.iter(), json::push_string);
         }
         out.extend_from_slice(b"}\n");
-        // To a reader, each opening starts a recording, from whose first sample `--during` counts.
+        // An unchanged opening is left out: a reader would take it for a new recording, and restart the clock
+        // of `--during`.
         if self.opening == *out { out.clear() } else { self.opening.clone_from(out) }
     }
 
@@ -145,7 +147,7 @@ impl<W: Write + Send> SampleSink for SampleLines<W> {
     }
 
     fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
-        // With a file of ours as the origin, every column stays in its place.
+        // `Origin::OwnJson` makes `select` keep every column in its place, whatever the real origin.
         let columns = self.choice.select(Pick::Every, columns, Origin::OwnJson)?.columns;
         self.columns = Some((columns, origin));
         self.is_open = false;
@@ -166,10 +168,10 @@ impl<W: Write + Send> SampleSink for SampleLines<W> {
             Members(out).text("address", format!("{address:#x}").as_bytes());
         }
         Members(out).text("kind", frame.kind.name().unwrap_or_default().as_bytes());
-        for (key, _) in
-            [("inlined", frame.inlined), ("marked", frame.marked)].into_iter().filter(|flag| flag.1)
-        {
-            Members(out).key(key).extend_from_slice(b"true");
+        for (key, is_set) in [("inlined", frame.inlined), ("marked", frame.marked)] {
+            if is_set {
+                Members(out).key(key).extend_from_slice(b"true");
+            }
         }
         if let Some(spelling) = frame.spelling.filter(|&text| text != &*folded::fit_name(frame.function)) {
             json::push_string(Members(out).key("spelling"), spelling);

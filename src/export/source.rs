@@ -1,4 +1,4 @@
-//! A frame as the formats hold it that have fields for a function, a file and a line.
+//! A frame split into function, file and line, for the formats that have a field for each.
 
 use crate::folded;
 use crate::model::{Catalog, FrameId};

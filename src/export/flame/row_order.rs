@@ -9,8 +9,8 @@ use crate::model::{Profile, Row};
 /// Up to this many rows are sorted faster than they are split level by level.
 const MAX_SORTED: usize = 4096;
 
-/// All rows of the profile. Where the script orders siblings by first appearance, or breaks ties so, the
-/// order keeps that.
+/// All rows of the profile. If the script will order siblings, or break ties, by first appearance, siblings keep
+/// the order in which they first appear.
 pub fn of_profile(profile: &Profile, settings: &Settings) -> Result<Vec<Row>> {
     match settings.order {
         Some(Order::Input) => Ok(profile.rows().collect()),

@@ -35,7 +35,7 @@ pub struct Settings {
     pub subtitle: Option<Vec<u8>>,
     /// What the weights count, in place of the profile's own measure.
     pub count_name: Option<Vec<u8>>,
-    /// What frames are.
+    /// The word before a frame's name on its card, such as `Function:`.
     pub name_type: Vec<u8>,
     /// Without one, the SVG takes the width of a browser's window.
     pub width: Option<f64>,

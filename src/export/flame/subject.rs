@@ -20,7 +20,7 @@ pub struct Subject {
     pub(super) sides: Option<SideProfiles>,
 }
 
-/// What a diff was made of. Unlike the diff, they tell what they measure and how they were sampled.
+/// The two profiles of a diff. Unlike the diff, they tell what they measure and how they were sampled.
 pub(super) struct SideProfiles {
     pub before: Profile,
     pub after: Profile,
@@ -30,7 +30,7 @@ pub(super) struct SideProfiles {
 pub(super) struct Slicing {
     pub resolution: Nanoseconds,
     pub slices: Vec<Slice>,
-    /// For each slice, one for each column.
+    /// Slice after slice, the weight in each column.
     pub weights: Vec<Weight>,
 }
 
@@ -66,7 +66,8 @@ impl Subject {
         Ok(())
     }
 
-    /// Gives the empty stack what the others lack of `total`. False if they weigh more.
+    /// Adds weight to the empty stack, so that the profile weighs `total`. Returns false, and changes nothing, if
+    /// the chosen column already weighs more.
     pub fn fill_up_to(&mut self, total: Weight) -> Result<bool> {
         let chosen = self.profile.columns().chosen;
         if self.profile.magnitude(chosen) > total {

@@ -13,7 +13,9 @@ pub struct Unit {
     name: String,
     /// What follows an amount: `samples`, `of cpu`, or nothing.
     suffix: String,
+    /// The nanoseconds in a weight of 1, if the measure is a time.
     nanoseconds: Option<f64>,
+    /// The bytes in a weight of 1, if the measure is a size.
     bytes: Option<f64>,
     /// The unit from which amounts are scaled, if they are.
     #[serde(skip)]

@@ -10,6 +10,7 @@ use crate::io::Output;
 use crate::sys::text::bytes_within;
 
 const GAP: usize = 2;
+/// The bytes that are reserved for a line.
 const USUAL_LINE: usize = 160;
 /// Spare columns give way until the last one has this much room, or all that it needs.
 const ROOM_WANTED: usize = 30;
@@ -25,11 +26,11 @@ struct Placed<'t, 'a, R> {
 pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
     let Some((last, others)) = table.columns.split_last() else { return Ok(()) };
     let widest = |column: &Column<R>, width: &dyn Fn(Cell) -> usize| {
-        table.rows.iter().map(|row| width((column.cell)(row))).fold(columns(column.title), usize::max)
+        table.rows.iter().map(|row| width((column.cell)(row))).fold(text_width(column.title), usize::max)
     };
     let place = |column| Placed {
         column,
-        width: widest(column, &|cell| columns(&cell.shown())),
+        width: widest(column, &|cell| text_width(&cell.shown())),
         to_the_right: table.is_numeric(column),
     };
     let mut placed: Vec<_> = others.iter().map(place).collect();
@@ -41,7 +42,7 @@ pub fn write<R>(table: &Table<R>, output: &mut Output) -> Result<()> {
     table.rows.iter().try_for_each(|row| output.put(line(&placed, last, room, |column| (column.cell)(row))))
 }
 
-fn columns(printable: &str) -> usize {
+fn text_width(printable: &str) -> usize {
     if printable.is_ascii() { printable.len() } else { printable.width() }
 }
 
@@ -65,7 +66,7 @@ fn line<'a, R>(
     let mut line = String::with_capacity(USUAL_LINE);
     for Placed { column, width, to_the_right } in placed {
         let text = cell(column).shown();
-        let padding = width - columns(&text);
+        let padding = width - text_width(&text);
         let before = if *to_the_right { padding } else { 0 };
         line.extend(repeat_n(' ', before));
         line.push_str(&text);
@@ -88,11 +89,11 @@ pub fn wrapped(text: &str, width: usize) -> String {
         let mut used = 0;
         for word in line.split(' ').map(|word| shortened(word.to_owned(), width.max(ROOM_AT_LEAST))) {
             if used > 0 {
-                let fits = used + 1 + columns(&word) <= width;
+                let fits = used + 1 + text_width(&word) <= width;
                 out.push(if fits { ' ' } else { '\n' });
                 used = if fits { used + 1 } else { 0 };
             }
-            used += columns(&word);
+            used += text_width(&word);
             out += &word;
         }
         out.push('\n');

@@ -96,7 +96,7 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// A spreadsheet runs a field that opens like a formula, and reads on past the row's end from a quote.
+    /// The exact value. Text gets a leading `'` if a spreadsheet would take it for a formula or a quoted field.
     pub(super) fn tsv(&self) -> String {
         let text = self.exact();
         let is_live = !self.is_number() && text.trim_start().starts_with(['=', '+', '-', '@', '"']);
@@ -143,7 +143,7 @@ fn bar(share: f64) -> String {
     "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
 }
 
-/// Only in a code span is nothing markup, a link or a mention.
+/// `text` as a Markdown code span, the only place where a name cannot become markup, a link or a mention.
 fn code_span(text: &str) -> String {
     if text.is_empty() {
         return String::new();

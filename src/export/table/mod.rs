@@ -67,7 +67,7 @@ impl<'a, R> Table<'a, R> {
         self
     }
 
-    /// Adds a column that a narrow terminal can do without. The one added last goes first.
+    /// Adds a column that a narrow terminal can do without. The one added last is dropped first.
     pub fn spare_column(&mut self, title: &'a str, cell: impl Fn(&R) -> Cell<'a> + 'a) -> &mut Self {
         self.columns.push(Column { title, cell: Box::new(cell), spare: true });
         self

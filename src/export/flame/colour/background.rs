@@ -13,7 +13,7 @@ pub enum Background {
 }
 
 impl Background {
-    /// Whether it is dark for every reader.
+    /// Whether the background is one dark colour, whichever scheme the reader prefers.
     pub fn is_dark(self) -> bool {
         let Self::Flat(colour) = self else { return false };
         let [_, red, green, blue] =

@@ -28,7 +28,7 @@ impl FromStr for Rgb {
     }
 }
 
-/// The colour of each of some names.
+/// Fixed colours, by frame name.
 #[derive(Clone, Default)]
 pub struct ColourMap(pub BTreeMap<Vec<u8>, Rgb>);
 
@@ -54,7 +54,7 @@ impl ColourMap {
     }
 }
 
-/// What overrides the style sheets, in both schemes.
+/// The user's colours for controls, search matches and frame outlines. They override both schemes' sheets.
 #[derive(Clone, Copy, Default)]
 pub struct Accents {
     pub controls: Option<Rgb>,

@@ -23,7 +23,7 @@ pub const HEAT: Hue = Hue { from: 0xfd_e9c4, to: 0xee_5a45 };
 pub const GREY: Hue = Hue { from: 0xb4_b8be, to: 0xb4_b8be };
 
 impl Hue {
-    /// The colour at a place between the ends, and paler by up to a fifth; both are out of 255.
+    /// The colour `place` / 255 of the way between the ends. A `paleness` of 255 moves it a fifth towards white.
     fn at(self, place: u8, paleness: u8) -> u32 {
         let channel = |shift: u32| {
             let from = self.from >> shift & 255;

@@ -131,7 +131,7 @@ impl<'a> Look<'a> {
 
 impl NameColours {
     fn of(palette: Palette, settings: &Settings, profile: &Profile, table: &NameTable) -> Self {
-        // The palettes that the page offers besides are not the user's to fix.
+        // The user's colour map overrides only the palette that the user chose.
         let unfixed = ColourMap::default();
         let fixed = if palette == settings.palette { &settings.colour_map } else { &unfixed };
         let colouring = Colouring::new(palette, fixed, profile);

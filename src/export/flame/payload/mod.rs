@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::io::workers;
 use crate::model::Row;
 
-/// The rows of a block. It does not depend on the number of threads, so that the output does not.
+/// The rows of a block. The number is fixed, so that the output is the same for any number of threads.
 const BLOCK_ROWS: usize = 1 << 15;
 
 /// Each line is made and packed by one thread.

@@ -36,7 +36,7 @@ impl StackColumns {
         columns: Range<usize>,
         number_of: impl Fn(FrameId) -> u32,
     ) -> Self {
-        /// So many rows are brought into the cache at a time.
+        /// How many rows' stacks are prefetched at a time.
         const WARMED: usize = 256;
         let mut stacks = Self {
             shared: Vec::with_capacity(rows.len()),

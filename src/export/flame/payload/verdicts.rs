@@ -31,7 +31,8 @@ struct NameVerdict {
 
 #[derive(Serialize)]
 struct NamedCause {
-    /// The comparison joins names that differ only by a build's details, so its own may be none of the profile's.
+    /// The comparison's name for the function. The profile may lack that name, since the comparison joins names
+    /// that differ only by a build's details.
     title: String,
     name: Option<u32>,
     what: &'static str,
@@ -52,8 +53,8 @@ impl Verdicts {
         changes.extend(changes_by_name(&comparison, Side::Before, before, table));
         changes.extend(changes_by_name(&comparison, Side::After, after, table));
         let name_of = |cause: &Cause| {
-            let namesakes = changes.iter().filter(|(_, change)| change.name == cause.name);
-            table.find(&cause.name).or(namesakes.map(|(&name, _)| name).next())
+            let mut namesakes = changes.iter().filter(|(_, change)| change.name == cause.name);
+            table.find(&cause.name).or_else(|| namesakes.next().map(|(&name, _)| name))
         };
         Self {
             summary: summary(&comparison),

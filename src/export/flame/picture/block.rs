@@ -13,7 +13,7 @@ pub struct Panel {
     pub thinned: Weight,
     /// The depth of the deepest stack that was cut off, if any was.
     pub cut_depth: Option<usize>,
-    /// All rows in an order that suits the payload, where laying out the panel gave one on the way.
+    /// All rows of the profile in the payload's order, if the walk that laid out the panel could list them.
     pub rows: Option<Vec<Row>>,
 }
 

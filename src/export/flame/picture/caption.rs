@@ -17,14 +17,14 @@ pub struct Captions {
 
 impl Captions {
     /// `1,234 samples, 12.34%`.
-    pub fn weight(&self, weight: Weight, of: Weight) -> String {
-        format!("{}, {}", self.unit.amount(weight), Percent(weight.share_of(of)))
+    pub fn weight(&self, weight: Weight, whole: Weight) -> String {
+        format!("{}, {}", self.unit.amount(weight), Percent(weight.share_of(whole)))
     }
 
-    /// What follows the name. The block's width is given as a share of `of`.
-    pub fn of(&self, block: &Block, of: Weight) -> String {
+    /// What follows the name. The block's width is given as a share of `whole`.
+    pub fn of(&self, block: &Block, whole: Weight) -> String {
         let Sides { before, after } = block.total;
-        let mut text = format!(" ({})", self.weight(block.width, of));
+        let mut text = format!(" ({})", self.weight(block.width, whole));
         if self.is_diff {
             put!(text, "\nbefore: {}", self.weight(before, self.total.before));
             put!(text, "\nafter: {}", self.weight(after, self.total.after));

@@ -11,6 +11,9 @@ const CLASSES: [&str; 2 * STEPS_OF_CHANGE + 1] = [
     "red6",
 ];
 
+/// The step of the scale whose colour the frames that vanished get. `paint.js` has the same.
+const VANISHED_STEP: isize = -4;
+
 /// By how much a frame's share of its side's total grew.
 pub fn shift(weight: Sides, total: Sides) -> f64 {
     share_change((weight.before, total.before), (weight.after, total.after))
@@ -43,7 +46,7 @@ impl Scale {
 
     /// The one colour of all frames that vanished.
     pub fn gone(&self) -> &'static str {
-        self.class_at(-4)
+        self.class_at(VANISHED_STEP)
     }
 
     /// From the greatest fall to the greatest rise.

@@ -17,7 +17,7 @@ pub enum Legend<'a> {
 
 pub struct Header<'a> {
     pub svg: String,
-    /// The baseline of the latest line, and in the end the height of all.
+    /// The header's height. While [`Header::of`] adds lines, the baseline of the latest.
     pub height: f64,
     /// Where the next item of the legend starts.
     x: f64,
@@ -96,7 +96,7 @@ impl<'a> Header<'a> {
         self.x += size;
     }
 
-    /// Adds text, followed by a gap of so many characters.
+    /// Adds text to the legend, followed by `gap` characters of space.
     fn words(&mut self, text: &str, gap: f64) {
         let glyph_width = self.settings.glyph_width();
         let left = if self.x > 0.0 { self.x + 0.7 * glyph_width } else { 0.0 };

@@ -20,7 +20,7 @@ pub const MARGIN: f64 = 0.01;
 const GAP: f64 = 0.015;
 const SIDE_PANEL: f64 = 0.22;
 
-/// Unless the user says otherwise. A large picture is thinned further.
+/// Applies if the user gives no minimum. `thinning` then leaves out more of a large picture.
 const DEFAULT_MIN_WIDTH: MinWidth = MinWidth::Pixels(0.1);
 
 pub struct Graph {
@@ -32,7 +32,7 @@ pub struct Graph {
 
 pub struct GoneFunction {
     pub frame: FrameId,
-    /// That of the stacks in which it was the outermost function that is gone.
+    /// The weight before, of the stacks in which this function is the outermost that is gone.
     pub weight: Weight,
 }
 
@@ -42,18 +42,18 @@ struct Judged {
     depth: usize,
     width: Weight,
     fate: Fate,
-    /// Its rows, if the panel lists them and the walk ends here.
+    /// The branch's rows for [`Panel::rows`]. Empty if the branch is drawn, or the panel lists no rows.
     rows: Vec<Row>,
 }
 
 #[derive(Clone, Copy)]
 enum Fate {
-    /// It is its parent's own weight.
+    /// The branch is the stacks that end at its parent.
     Own(Sides),
-    /// It lies too deep, and so does a stack of this depth.
+    /// The branch lies beyond the greatest depth to draw. Holds the depth of its deepest stack with weight.
     Cut(Option<usize>),
     Thinned,
-    /// It has no width, so nothing is missing from the picture.
+    /// The branch has no width, so nothing is missing from the picture.
     Weightless,
     Drawn(FrameId, Sides),
 }
@@ -66,7 +66,7 @@ struct OpenBlock {
 }
 
 impl Graph {
-    /// The profile is changed for the work, and then put back as it was.
+    /// Lays out the profile. It is `&mut` because its stacks and columns are swapped out meanwhile.
     pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
         if !settings.reversed {
             return Self::of_stacks(profile, settings);
