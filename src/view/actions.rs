@@ -51,7 +51,7 @@ impl State {
         let name = list.selected().filter(|entry| entry.can_open).map(|entry| entry.name.clone());
         if list.topic == Topic::Threads {
             self.lists.pop();
-            return self.narrow(|part| part.thread = name);
+            return self.narrow(|narrowing| narrowing.thread = name);
         }
         name.map_or(Ok(()), |name| self.open(Topic::Function(name)))
     }
@@ -67,9 +67,9 @@ impl State {
         } else if self.search.is_some() {
             self.search = None;
         } else if self.scene.narrowing.intervals.is_some() {
-            self.narrow(|part| part.intervals = None)?;
+            self.narrow(|narrowing| narrowing.intervals = None)?;
         } else if self.scene.narrowing.thread.is_some() {
-            self.narrow(|part| part.thread = None)?;
+            self.narrow(|narrowing| narrowing.thread = None)?;
         }
         Ok(())
     }
@@ -99,7 +99,7 @@ impl State {
 
     pub fn switch_sort_key(&mut self) -> Result<()> {
         let Some(Topic::Functions(key)) = self.lists.last().map(|list| &list.topic) else { return Ok(()) };
-        let other = if *key == SortKey::Own { SortKey::Total } else { SortKey::Own };
+        let other = key.other();
         self.lists.pop();
         self.open(Topic::Functions(other))
     }
@@ -120,9 +120,10 @@ impl State {
             self.say("this profile has one measure");
             return Ok(());
         }
-        self.narrow(|part| part.column = (part.column + 1) % columns)
+        self.narrow(|narrowing| narrowing.column = (narrowing.column + 1) % columns)
     }
 
+    /// Switches between top-down and bottom-up. Closes every zoom and list.
     pub fn turn_over(&mut self) -> Result<()> {
         self.scene.turn_over()?;
         self.zooms.clear();
@@ -141,11 +142,11 @@ impl State {
         self.mode = Mode::Choosing { anchor: None, cursor };
     }
 
-    /// Narrows every view to the cells of the strip from one to the other.
+    /// Narrows every view to the strip's cells from `one` through `other`, in either order.
     pub fn choose_time(&mut self, one: u16, other: u16) -> Result<()> {
         self.mode = Mode::Browsing;
         let intervals = self.strip().map(|strip| strip.intervals(one, other));
-        self.narrow(|part| part.intervals = intervals)
+        self.narrow(|narrowing| narrowing.intervals = intervals)
     }
 
     /// An empty text ends the search.

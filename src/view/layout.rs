@@ -27,6 +27,14 @@ pub struct Layout {
     pub width: u16,
 }
 
+/// A block whose children are being placed.
+#[derive(Clone, Copy)]
+struct OpenBlock {
+    index: usize,
+    /// The weight to the left of its next child.
+    edge: Weight,
+}
+
 impl Layout {
     pub fn new(scene: &Scene, zoom: &[FrameId], width: u16) -> Self {
         let graph = scene.graph();
@@ -44,12 +52,12 @@ impl Layout {
         };
         let mut blocks = vec![root];
         let mut zoomed_total = scene.magnitude;
-        // For each level down to the branch's parent: its block, and the weight to the left of its next child.
-        let mut open = vec![(0, Weight::ZERO)];
+        // The blocks from the root down to the branch's parent.
+        let mut open = vec![OpenBlock { index: 0, edge: Weight::ZERO }];
         // Only the visitor could fail the walk.
         let _ = tree::walk(graph, Order::HeavyByName, |branch| {
             open.truncate(branch.depth + 1);
-            let (parent, start) = open[branch.depth];
+            let OpenBlock { index: parent, edge: start } = open[branch.depth];
             let Some(frame) = branch.frame else {
                 blocks[parent].own = branch.total;
                 return Ok(false);
@@ -61,7 +69,7 @@ impl Layout {
                     0..width
                 }
                 None => {
-                    open[branch.depth].1 += branch.total;
+                    open[branch.depth].edge += branch.total;
                     let cell =
                         |weight: Weight| (weight.share_of(zoomed_total) * f64::from(width)).round() as u16;
                     cell(start)..cell(start + branch.total)
@@ -75,7 +83,7 @@ impl Layout {
                 let other = (branch.total_in(side), other_total);
                 if side == AFTER { share_change(drawn, other) } else { share_change(other, drawn) }
             });
-            open.push((blocks.len(), start));
+            open.push(OpenBlock { index: blocks.len(), edge: start });
             let level = branch.depth + 1;
             blocks.push(Block {
                 frame: Some(frame),

@@ -18,6 +18,12 @@ pub enum SortKey {
     Total,
 }
 
+impl SortKey {
+    pub fn other(self) -> Self {
+        if self == Self::Own { Self::Total } else { Self::Own }
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub enum Topic {
     Functions(SortKey),
@@ -55,7 +61,7 @@ pub struct Shares {
 }
 
 impl Shares {
-    /// From a part and its whole, on the side that is drawn and on the other.
+    /// `drawn` and `other` are each a weight and the total of its side.
     fn new(scene: &Scene, drawn: (Weight, Weight), other: (Weight, Weight)) -> Self {
         let mut sides = [other; 2];
         sides[scene.narrowing.column] = drawn;

@@ -18,7 +18,7 @@ pub struct Invocation {
     pub during: Option<TimeRange>,
 }
 
-/// One line, with its end.
+/// The pipeline as one line of shell, with its line break.
 pub fn of(state: &State, invocation: &Invocation) -> Result<String> {
     let mut commands = invocation.commands.clone();
     commands[0].extend(narrowing_flags(state, invocation));
@@ -36,7 +36,7 @@ pub fn of(state: &State, invocation: &Invocation) -> Result<String> {
         if state.scene.is_bottom_up {
             pipe_to(&["stack-edit", "--invert"]);
         }
-        // The roots that set gain and loss apart are in no file.
+        // The `[grew]` and `[freed]` roots are added for drawing, so the input's stacks lack them.
         let zoom = state.zoom().iter().skip(state.scene.freed.is_some().into());
         let names: Vec<String> =
             zoom.map(|&frame| literal(state.scene.graph().catalog.name(frame))).collect();
@@ -77,7 +77,8 @@ fn narrowing_flags(state: &State, invocation: &Invocation) -> Vec<String> {
     words
 }
 
-/// A column's name alone, as an event is asked for, unless another column has it too.
+/// What `--sample-index` takes for the column `name/unit`: the name alone, unless another column has that name
+/// or the name is a number.
 fn column_name(word: &str, all: &[String]) -> String {
     let name = |word: &str| word.split('/').next().unwrap_or_default().to_owned();
     let is_unique = all.iter().filter(|other| name(other) == name(word)).count() == 1;

@@ -31,7 +31,7 @@ pub struct Scene {
     graph: Option<Profile>,
     /// In the graph, the root of the stacks whose weights are negative.
     pub freed: Option<FrameId>,
-    /// What shares are of.
+    /// The sum of the drawn column's weights without their signs. Shares are parts of it.
     pub magnitude: Weight,
 }
 
@@ -90,7 +90,7 @@ impl Scene {
         self.narrowed.as_ref().unwrap_or(&self.subject.sliced.profile)
     }
 
-    /// The same as the flame graph shows it. Frames have the same ids in both.
+    /// [`Scene::profile`] with its stacks as the flame graph draws them. Frames have the same ids in both.
     pub fn graph(&self) -> &Profile {
         self.graph.as_ref().unwrap_or(self.profile())
     }

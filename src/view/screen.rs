@@ -46,7 +46,7 @@ impl Strip {
         Self { span, cells }
     }
 
-    /// The intervals of the cells from one to the other, in either order and with both included.
+    /// The intervals of the cells from `one` through `other`, in either order.
     pub fn intervals(&self, one: u16, other: u16) -> Range<u64> {
         let last = self.cells - 1;
         self.start_of(one.min(other).min(last))..self.start_of(one.max(other).min(last) + 1)

@@ -58,7 +58,7 @@ impl Session {
             kill_current_process_group(Signal::TSTP).map_err(io::Error::from)?;
         }
         take_over()?;
-        // The screen is empty now, so the next drawing must be compared with an empty one.
+        // `take_over` cleared the screen, so the next drawing must be compared with an empty buffer.
         self.0.swap_buffers();
         Ok(())
     }
@@ -70,7 +70,7 @@ impl Drop for Session {
     }
 }
 
-/// Standard output, unless that is redirected to catch the pipeline.
+/// Calls `write` on standard output, or on standard error if the output is redirected to catch the pipeline.
 fn with_screen(write: fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     if io::stdout().is_terminal() { write(&mut io::stdout()) } else { write(&mut io::stderr()) }
 }
@@ -83,14 +83,15 @@ fn take_over() -> io::Result<()> {
 }
 
 fn give_back() {
-    // A terminal that fails now is gone.
+    // An error here means that the terminal is gone, so there is nothing to restore.
     let _ = with_screen(|mut screen| {
         execute!(&mut screen, DisableMouseCapture, LeaveAlternateScreen, cursor::Show)
     });
     let _ = terminal::disable_raw_mode();
 }
 
-/// A thread of its own does this, since the main one may be busy, or blocked on a terminal that has hung up.
+/// Restores the terminal before a signal ends the process. A thread of its own waits for the signal, since the
+/// main thread may be busy, or blocked on a terminal that has hung up.
 #[cfg(unix)]
 fn give_back_on_signals() -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};

@@ -21,7 +21,7 @@ pub fn put(buffer: &mut Buffer, area: Rect, text: impl AsRef<[u8]>, style: Style
     }
 }
 
-/// The least change of `first` that brings `cursor` among the `shown` lines which start there.
+/// The first line to show: `first`, moved just far enough that `cursor` is among the `shown` lines.
 pub fn scrolled(first: usize, cursor: usize, shown: usize) -> usize {
     first.min(cursor).max((cursor + 1).saturating_sub(shown.max(1)))
 }

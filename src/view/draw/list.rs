@@ -13,7 +13,7 @@ use crate::view::state::State;
 use crate::view::text::{percent, points};
 use crate::view::theme::Theme;
 
-/// Of a column of figures, with the gap after it.
+/// The cells of a column of figures, with the gap after it.
 const COLUMN_WIDTH: usize = 10;
 const ROOM_FOR_NAMES: usize = 24;
 
@@ -76,10 +76,7 @@ fn columns(topic: &Topic, is_diff: bool) -> Vec<Column> {
         Topic::Functions(key) if is_diff => {
             vec![Column::Change, Column::Before, Column::After, Column::Weight(key)]
         }
-        Topic::Functions(key) => {
-            let other = if key == SortKey::Own { SortKey::Total } else { SortKey::Own };
-            vec![Column::Share(key), Column::Share(other), Column::Weight(key)]
-        }
+        Topic::Functions(key) => vec![Column::Share(key), Column::Share(key.other()), Column::Weight(key)],
         Topic::Function(_) if is_diff => {
             vec![Column::Role, Column::Change, Column::Weight(SortKey::Total), Column::Before, Column::After]
         }

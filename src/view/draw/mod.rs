@@ -16,7 +16,7 @@ use super::theme::Theme;
 /// On a lower screen the strip shows only while a range is being chosen.
 const HEIGHT_FOR_STRIP: u16 = 14;
 
-/// Also fits the state to the buffer's size, and scrolls it so that the selection shows.
+/// Paints the whole screen. Also fits the state to the buffer's size, and scrolls it so that the selection shows.
 pub fn draw(state: &mut State, theme: Theme, buffer: &mut Buffer) {
     let screen = buffer.area;
     state.fit(screen.width);

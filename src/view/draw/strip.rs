@@ -33,7 +33,7 @@ pub fn draw(state: &State, theme: Theme, area: Rect, buffer: &mut Buffer) {
     for (cell, load) in (0..).zip(loads) {
         let is_chosen =
             chosen.as_ref().is_some_and(|chosen| chosen.contains(&strip.intervals(cell, cell).start));
-        let bar = BARS[(load / highest * 8.0).ceil() as usize];
+        let bar = BARS[(load / highest * (BARS.len() - 1) as f64).ceil() as usize];
         let style = if is_chosen { theme.selected() } else { Style::new() };
         put(buffer, Rect::new(area.x + cell, area.y, 1, 1), bar, style);
     }
