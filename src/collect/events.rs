@@ -17,8 +17,11 @@ pub trait Rows {
     fn add(&mut self, stack: &[FrameId], weights: &[Weight], moment: Moment) -> Result<()>;
 }
 
-/// Routes the samples of one input. Those of the best event go straight through. Until it has a sample, it may
-/// turn out to have none, so the others' are held.
+/// Routes the samples of one input to [`Rows`].
+///
+/// The best event is the one that the user named, or else the first one declared. Its samples go straight
+/// through. Until its first sample comes, the samples of other events are held, since one of those events is
+/// folded instead if the best has none.
 pub struct Events {
     choice: Choice,
     /// The event asked for by name.
@@ -33,7 +36,9 @@ pub struct Events {
 
 #[derive(Clone, Copy, Default)]
 struct Tally {
-    /// Selected or not.
+    /// Whether the event has any sample, even one whose count is 0.
+    is_sampled: bool,
+    /// The sum of the counts of its samples, selected or not.
     samples: u64,
     has_period: bool,
 }
@@ -79,7 +84,8 @@ impl Events {
     #[inline]
     pub fn count(&mut self, event: EventId, weights: &[Weight]) {
         let tally = &mut self.tallies[event.index()];
-        if tally.samples == 0 {
+        if !tally.is_sampled {
+            tally.is_sampled = true;
             tally.has_period = weights.len() > 1;
         }
         let count = if weights[0] == Weight::ONE { 1 } else { weights[0].to_u64().unwrap_or(1) };
@@ -133,7 +139,7 @@ impl Events {
     pub fn finish(mut self, rows: &mut impl Rows, file: &str, report: &Report) -> Result<()> {
         let held = std::mem::take(&mut self.held);
         let sampled: Vec<EventId> = ids(self.tallies.len())
-            .filter(|event: &EventId| self.tallies[event.index()].samples > 0)
+            .filter(|event: &EventId| self.tallies[event.index()].is_sampled)
             .collect();
         if self.keeps_every() && (sampled.len() > 1 || self.choice.all_events && !sampled.is_empty()) {
             return self.add_side_by_side(held, &sampled, rows);
