@@ -21,7 +21,7 @@ pub struct Namer {
     found_keys: Vec<bool>,
     /// By frame, whether `skip_after` names it. It ends at the last frame that is so named.
     is_new_root: Vec<bool>,
-    /// The one id that all frames get which are to be left out.
+    /// The id that every inlined frame gets under `--no-inline`, and that [`Namer::stack`] leaves out.
     dropped: Option<FrameId>,
     longest_name: usize,
     sample_labels: Vec<(LabelId, LabelRoot)>,
@@ -61,8 +61,7 @@ impl Namer {
 
     pub fn frame(&mut self, catalog: &mut Catalog, frame: &Frame) -> FrameId {
         if frame.inlined && self.naming.drops_inlined {
-            // No frame that is shown has an empty name.
-            return *self.dropped.get_or_insert_with(|| catalog.add_name(b""));
+            return *self.dropped.get_or_insert_with(|| catalog.add_placeholder());
         }
         let name = self.naming.frame_name(frame, self.style);
         if frame.is_id {

@@ -136,6 +136,11 @@ impl Catalog {
         self.names.intern(name)
     }
 
+    /// A new frame with an empty name, which equals no other frame.
+    pub fn add_placeholder(&mut self) -> FrameId {
+        self.names.push(b"")
+    }
+
     /// The frame that has this name, this [`Catalog::function_name`] and these facts.
     pub fn add_frame(&mut self, name: &[u8], function_name: &[u8], frame: &Frame) -> FrameId {
         let stored = StoredFrame {

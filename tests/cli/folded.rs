@@ -14,6 +14,11 @@ fn names_are_bytes_kept_as_they_are() {
 }
 
 #[test]
+fn an_empty_name_is_not_dropped_with_the_inlined_frames() {
+    assert_eq!(run("sort --seen --no-inline", "a;;b 1\na;i_[i];b 2\na;;b 4\n").ok(), "a;;b 5\na;b 2\n");
+}
+
+#[test]
 fn layout_around_the_weight_does_not_matter() {
     reads("a;b; 12\na;b\t1\na;b   2  \r\n\n# note 7\n#\na;b 3", "a;b 18\n");
 }
