@@ -18,6 +18,11 @@ fn assert_leaves(options: &str, stacks: &[&str]) {
 }
 
 #[test]
+fn strips_a_million_thread_numbers_from_one_name() {
+    assert_edits("--strip thread-numbers", &[(&"a.1-".repeat(1_000_000), &"a-".repeat(1_000_000))]);
+}
+
+#[test]
 fn drops_and_keeps() {
     assert_edits("--drop ^b$", &[("a;b;c", "a;c"), ("b", ""), ("ab", "ab")]);
     assert_edits("--keep ^b", &[("a;b;bc", "b;bc"), ("a", "")]);

@@ -18,6 +18,7 @@ pub fn strip(name: &[u8]) -> Vec<u8> {
     // Elsewhere `_` is part of a function's name, as in `stage_2`.
     let names_a_thread = lower.contains_str("thread") || lower.contains_str("worker");
     let mut kept = Vec::new();
+    let mut has_kept_dot = false;
     let mut rest = name;
     while let [first, after @ ..] = rest {
         let after_number = match first {
@@ -25,21 +26,23 @@ pub fn strip(name: &[u8]) -> Vec<u8> {
             b'-' | b' ' | b'#' | b'/' | b':' => after_number(after),
             b'_' if names_a_thread => after_number(after),
             b'(' if kept == b"ThreadId" => after_number(rest),
-            b'.' if is_dot_before_number(&kept) => after_number(after),
+            b'.' if is_dot_before_number(&kept, has_kept_dot) => after_number(after),
             _ => None,
         };
         if after_number.is_none() {
             kept.push(*first);
+            has_kept_dot |= *first == b'.';
         }
         rest = after_number.unwrap_or(after);
     }
     kept
 }
 
-/// Whether a dot after this text may lead to a thread's number, unlike those of `python3.11`, `libc.so.6` and
+/// Whether a dot after `before` may lead to a thread's number, unlike those of `python3.11`, `libc.so.6` and
 /// `hash.isra.0`. The threads of rustc are named after units of code, whose names have more dots.
-fn is_dot_before_number(before: &[u8]) -> bool {
-    before.ends_with(b"cgu") || before.last().is_some_and(u8::is_ascii_alphabetic) && !before.contains(&b'.')
+/// `has_dot` says whether `before` holds a dot.
+fn is_dot_before_number(before: &[u8], has_dot: bool) -> bool {
+    before.ends_with(b"cgu") || before.last().is_some_and(u8::is_ascii_alphabetic) && !has_dot
 }
 
 /// What follows a number that opens `text` as a whole word: `7`, `#7`, `0x7F` or `(7)`.
