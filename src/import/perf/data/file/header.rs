@@ -43,6 +43,8 @@ pub struct Header {
     pub events: EventList,
     /// Where the records lie in a file; a pipe has no such section.
     pub data: Option<Range<u64>>,
+    /// The file's length when the header was read, which `data` lies within; 0 for a pipe.
+    pub file_len: u64,
     /// Why the file is known to be incomplete.
     pub cut: Option<&'static str>,
     build_ids: HashMap<Vec<u8>, Vec<u8>>,
@@ -64,7 +66,7 @@ impl Header {
         if !(80..=4096).contains(&attr_size) {
             return Err(damaged(16, format!("an event's attributes cannot take {attr_size} bytes")));
         }
-        let mut header = Self::default();
+        let mut header = Self { file_len: sections.len, ..Self::default() };
         let attrs = sections.read(attrs_at, attrs_len)?.ok_or_else(cut_in_header)?;
         for entry in attrs.chunks_exact(attr_size as usize) {
             let (attr, ids) = entry.split_at(entry.len() - 16);

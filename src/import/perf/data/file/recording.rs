@@ -83,19 +83,19 @@ impl Recording {
         if self.big_endian { Some("big-endian records") } else { self.header.needs_perf() }
     }
 
-    /// Delivers the kernel's records in time order, and says why they are incomplete if they are.
+    /// Delivers the kernel's records in time order, and says why they are incomplete if they are. A file
+    /// that has lost records since it was opened is an error.
     pub fn read(self, deliver: impl FnMut(&Header, &Record) -> Result<()>) -> Result<Option<String>> {
         let Self { mut header, source, report, first_record, .. } = self;
         let ending = match source {
             Source::File(mut file) => {
                 let data = header.data.clone().unwrap_or_default();
                 file.seek(SeekFrom::Start(data.start.min(data.end)))?;
-                let len = file.metadata()?.len();
                 let section =
                     WithProgress { reader: (&file).take(data.end.saturating_sub(data.start)), report };
                 let ending = stream::read(section, data.start, &mut header, deliver)?;
-                if file.stream_position()? < data.end.min(len) {
-                    return Err(shrank(len));
+                if file.stream_position()? < data.end {
+                    return Err(shrank(header.file_len));
                 }
                 ending
             }
@@ -163,4 +163,78 @@ fn spool(head: &[u8], input: Input) -> Result<File> {
         .hint("save it as a plain file, and name that"));
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use tempfile::NamedTempFile;
+
+    use super::*;
+    use crate::import::perf::data::file::window::BUFFER_LEN;
+
+    const HEADER_LEN: u64 = 104;
+    const ATTR_LEN: u64 = 80;
+    const DATA_START: u64 = HEADER_LEN + ATTR_LEN;
+    /// More than one read takes in.
+    const DATA_LEN: u64 = 2 * BUFFER_LEN as u64;
+    const SAMPLE_LEN: u64 = record::PREFIX_LEN as u64;
+    const FILE_LEN: u64 = DATA_START + DATA_LEN;
+
+    /// A file with one event. Its samples have no fields, and so are delivered as soon as they are read.
+    fn open_recording() -> (NamedTempFile, Recording) {
+        let mut bytes = MAGIC.to_vec();
+        for word in [HEADER_LEN, ATTR_LEN, HEADER_LEN, ATTR_LEN, DATA_START, DATA_LEN] {
+            bytes.extend(word.to_le_bytes());
+        }
+        bytes.resize(DATA_START as usize, 0);
+        let sample = u64::from(record::SAMPLE) | SAMPLE_LEN << 48;
+        bytes.extend(sample.to_le_bytes().repeat((DATA_LEN / SAMPLE_LEN) as usize));
+        let mut file = NamedTempFile::new().unwrap();
+        file.write_all(&bytes).unwrap();
+        let input = Input::open(file.path(), Pace::default(), &Report::default()).unwrap();
+        (file, Recording::open(input).unwrap())
+    }
+
+    /// Cuts between two records, so that what is left looks whole.
+    fn drop_last_sample(file: &NamedTempFile) {
+        file.as_file().set_len(FILE_LEN - SAMPLE_LEN).unwrap();
+    }
+
+    fn assert_shrank(outcome: Result<Option<String>>) {
+        let message = outcome.unwrap_err().to_string();
+        let expected = format!("the file shrank while it was read: it had {FILE_LEN} bytes");
+        assert!(message.contains(&expected), "{message}");
+    }
+
+    #[test]
+    fn a_file_that_keeps_its_length_gives_every_sample() {
+        let (_file, recording) = open_recording();
+        let mut samples = 0;
+        let cut = recording.read(|_, _| {
+            samples += 1;
+            Ok(())
+        });
+        assert_eq!(cut.unwrap(), None);
+        assert_eq!(samples, DATA_LEN / SAMPLE_LEN);
+    }
+
+    #[test]
+    fn a_file_that_shrinks_before_its_first_record_is_read_is_refused() {
+        let (file, recording) = open_recording();
+        drop_last_sample(&file);
+        assert_shrank(recording.read(|_, _| Ok(())));
+    }
+
+    #[test]
+    fn a_file_that_shrinks_while_its_records_are_read_is_refused() {
+        let (file, recording) = open_recording();
+        assert_shrank(recording.read(|_, record| {
+            if record.offset == DATA_START {
+                drop_last_sample(&file);
+            }
+            Ok(())
+        }));
+    }
 }
