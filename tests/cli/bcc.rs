@@ -50,6 +50,17 @@ fn a_stack_without_its_count_is_an_error() {
 }
 
 #[test]
+fn a_stretch_of_zero_bytes_is_damage() {
+    let zeros = "\0".repeat(64);
+    let counts = format!("  f\n  main\n    3\n\n  g\n  ma{zeros}in\n    4\n");
+    run("collapse", &counts).fails(&[":6:", "zero bytes"]);
+    assert_eq!(run("collapse --lenient", &counts).warns(&[":6:", "zero bytes"]), "main;f 3\ng 4\n");
+    let sizes = format!("64 bytes allocated at:\n\tmalloc+0x0\n\tma{zeros}in+0x31\n");
+    run("collapse", &sizes).fails(&[":3:", "zero bytes"]);
+    assert_eq!(run("collapse --lenient", &sizes).warns(&[":3:", "zero bytes"]), "malloc 64\n");
+}
+
+#[test]
 fn only_the_last_report_of_memleak_counts() {
     let report = |bytes| {
         format!(

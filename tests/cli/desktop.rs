@@ -42,6 +42,10 @@ fn xctrace_before_frames_had_names() {
 
 #[test]
 fn xctrace_that_is_cut_damaged_or_another_table_is_refused() {
+    for place in ["name=\"", "</row>"] {
+        let damaged = XCTRACE.replacen(place, &format!("{place}{}", "\0".repeat(64)), 1);
+        run("collapse", damaged).fails(&["zero bytes"]);
+    }
     run("collapse", &XCTRACE[..XCTRACE.rfind("<row>").unwrap()]).fails(&["at byte", "cut off"]);
     run("collapse", XCTRACE.replace("ref=\"9\"", "ref=\"99\"")).fails(&["at byte", "the id 99"]);
     run("collapse", XCTRACE.replace("weight", "duration")).fails(&["time-profile"]);

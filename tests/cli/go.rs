@@ -160,6 +160,7 @@ fn raw_text_has_inlined_calls_labels_and_modules() {
 
 #[test]
 fn damaged_raw_text_is_an_error() {
+    run("collapse", RAW.replacen(":[", &format!(":[{}", "\0".repeat(64)), 1)).fails(&["zero bytes"]);
     run("collapse", &RAW[..RAW.find("     3: ").unwrap()]).fails(&[":12:", "cut off", "`Mappings`"]);
     run("collapse", RAW.replace(": 3 2", ": 4 2")).fails(&[":8:", "not listed"]);
     run("collapse", RAW.replace("-50", "")).fails(&[":8:", "each sample type"]);

@@ -213,6 +213,17 @@ fn other_formats_are_not_claimed() {
 }
 
 #[test]
+fn a_stretch_of_zero_bytes_is_damage() {
+    let damaged = format!("a`ma{}in+0x2", "\0".repeat(64));
+    let bpftrace = format!("@[\n    a`f+1\n    {damaged}\n]: 3\n");
+    let dtrace = stack(&["a`f+0x1", &damaged]) + &value(3);
+    for text in [bpftrace, dtrace] {
+        run("collapse", &text).fails(&[":3:", "zero bytes"]);
+        assert_eq!(run("collapse --lenient", &text).warns(&[":3:", "zero bytes"]), "a`f 3\n");
+    }
+}
+
+#[test]
 fn a_stack_may_be_100_000_deep() {
     for text in
         [format!("@[\n{}]: 1\n", "    a`f+1\n".repeat(100_000)), stack(&["a`f"].repeat(100_000)) + &value(1)]

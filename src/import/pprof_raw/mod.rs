@@ -11,7 +11,7 @@ use super::support::id_table::IdTable;
 use super::support::locations::{Frames, Location, LocationFrames, Period, STYLE};
 use super::support::tolerance::Tolerance;
 use crate::error::{Error, Result};
-use crate::io::{self, Input};
+use crate::io::{self, Input, Lines};
 use crate::model::{Columns, Facts, Origin, Sample, SampleSink};
 
 pub const FORMAT: Format = Format {
@@ -51,6 +51,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         tolerance: Tolerance::new(&input, options),
         frames: LocationFrames::default(),
     };
+    reader.check_for_zeros(&text)?;
     for sections in Sections::split(&text)? {
         let columns = columns(&sections);
         reader.sink.begin(&columns, Origin::Profiler)?;
@@ -62,6 +63,15 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
 }
 
 impl Reader<'_> {
+    /// Fails if zeros have replaced part of the text, or warns of that under `--lenient`.
+    fn check_for_zeros(&mut self, text: &[u8]) -> Result<()> {
+        if memchr::memchr(0, text).is_some() {
+            let mut lines = Lines::new(text);
+            while self.tolerance.next_line(&mut lines)?.is_some() {}
+        }
+        Ok(())
+    }
+
     fn stray(&mut self, number: u64, line: &[u8]) -> Result<()> {
         self.tolerance.stray(number, line, "not a line of pprof -raw")
     }

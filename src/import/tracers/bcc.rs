@@ -4,13 +4,14 @@
 use bstr::ByteSlice;
 
 use super::bcc_frame::{Task, parse_bracketed_task, parse_frame, parse_task};
-use super::text::{is_about_interrupt, refuse_cut_off};
+use super::text::{is_about_interrupt, stack_without_value};
 use crate::error::Result;
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::native;
 use crate::import::support::text_cache::TextCache;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines, lines};
 use crate::model::{
     Columns, Facts, Frame, FrameId, Origin, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed,
     Weight,
@@ -75,7 +76,7 @@ fn claims(head: &[u8]) -> bool {
     has_banner && !head.contains(&b';') || lines(head).zip(lines(head).skip(1)).any(ends_stack)
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut reader = Reader {
         sink,
         counts: Counts::Unknown,
@@ -85,24 +86,23 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         task: None,
         start: None,
     };
-    let mut skipped = Skipped::default();
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+    let mut tolerance = Tolerance::new(&input, options);
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         if text.len() < line.len() {
             reader.indented_line(number, text).map_err(|error| error.at_line(number))?;
         } else if let Some(counts) = Counts::of_banner(line) {
-            reader.refuse_open_stack(options, &mut skipped)?;
+            reader.refuse_open_stack(&tolerance)?;
             reader.counts = counts;
             reader.has_begun = false;
         } else if !is_expected_chatter(line) {
-            skipped.chatter(options.strict, number, line, "not a line of a bcc tool's stack")?;
+            tolerance.stray(number, line, "not a line of a bcc tool's stack")?;
         }
     }
-    reader.refuse_open_stack(options, &mut skipped)?;
-    skipped.show(input.name(), input.report());
-    Ok(())
+    reader.refuse_open_stack(&tolerance)?;
+    tolerance.finish()
 }
 
 /// An empty line, the time of day that `stackcount -T` prints, or a word on ending the tool.
@@ -164,9 +164,10 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn refuse_open_stack(&mut self, options: &Options, skipped: &mut Skipped) -> Result<()> {
+    /// Drops a stack whose count never came, which is an error without `--lenient`.
+    fn refuse_open_stack(&mut self, tolerance: &Tolerance) -> Result<()> {
         self.stack.clear();
         self.task = None;
-        self.start.take().map_or(Ok(()), |line| refuse_cut_off(line, options.lenient, skipped))
+        self.start.take().map_or(Ok(()), |line| tolerance.damage(stack_without_value().at_line(line)))
     }
 }

@@ -11,7 +11,8 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::native;
 use crate::import::support::text_cache::TextCache;
-use crate::io::{Input, Lines, Skipped, lines};
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, FrameId, Origin, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
@@ -76,13 +77,13 @@ fn opens_report(line: &[u8]) -> bool {
 }
 
 /// memleak prints all that is outstanding again and again, so only its last report counts.
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut frames = TextCache::default();
     let mut entries: Vec<Entry> = Vec::new();
     let mut reports = 0;
-    let mut skipped = Skipped::default();
-    let mut lines = Lines::new(&mut input);
-    while let Some((number, line)) = lines.next_line()? {
+    let mut tolerance = Tolerance::new(&input, options);
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         if let Some(amounts) = parse_amounts(line) {
@@ -96,12 +97,12 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         } else if let Some(entry) = entries.last_mut().filter(|_| text.len() < line.len()) {
             entry.stack.push(frames.get(text, || sink.frame(parse_frame(text))));
         } else {
-            skipped.chatter(options.strict, number, line, "not a line of a bcc tool's stack")?;
+            tolerance.stray(number, line, "not a line of a bcc tool's stack")?;
         }
     }
-    skipped.show(input.name(), input.report());
+    tolerance.finish()?;
     if reports > 1 {
-        input.report().note(format!("{}: kept the last of memleak's {reports} reports", input.name()));
+        tolerance.note(format!("kept the last of memleak's {reports} reports"));
     }
     for run in entries.chunk_by_mut(|a, b| discriminant(&a.amounts) == discriminant(&b.amounts)) {
         sink.begin(&run[0].amounts.columns(), Origin::Profiler)

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::text::refuse_cut_off;
+use bstr::ByteSlice;
+
+use super::text::stack_without_value;
 use crate::error::{Error, Result};
 use crate::import::support::frame_list::FrameList;
 use crate::import::support::repeated_lines::RepeatedLines;
@@ -43,6 +45,8 @@ pub struct Entries {
     parse_frame: ParseFrame,
     needs_kind: bool,
     lenient: bool,
+    /// Whether the current block has a zero byte, so that its lines must be searched for `ZEROS`.
+    block_has_zero: bool,
     /// The text of each frame. No line holds a line break, so those of the other roles open with one.
     texts: Interner<u8, FrameId>,
     /// By frame, whether a stack that starts with it is the kernel's.
@@ -60,6 +64,8 @@ pub struct Entries {
 const SCALAR: &[u8] = b"\ns";
 /// What opens the text of a frame that lies in the kernel's stack.
 const IN_KERNEL: &[u8] = b"\nk";
+/// What a crash leaves in place of text that never reached the disk.
+const ZEROS: [u8; 16] = [0; 16];
 
 impl Entries {
     pub fn new(parse_frame: ParseFrame, needs: Facts, lenient: bool) -> Self {
@@ -68,6 +74,7 @@ impl Entries {
             parse_frame,
             needs_kind: needs.has(Facts::KIND),
             lenient,
+            block_has_zero: false,
             texts: Interner::default(),
             is_kernel_root: Vec::new(),
             repeated: RepeatedLines::default(),
@@ -125,8 +132,31 @@ impl Entries {
         self.frames.len() - before
     }
 
-    pub fn start_block(&mut self) {
+    pub fn start_block(&mut self, block: &[u8]) {
         self.repeated.clear();
+        self.block_has_zero = block.find_byte(0).is_some();
+    }
+
+    /// Gives `line` back, unless zeros have replaced part of it. That is an error; under `--lenient` the line counts
+    /// as skipped, and comes back empty.
+    #[inline]
+    pub fn undamaged<'a>(&mut self, number: u64, line: &'a [u8]) -> Result<&'a [u8]> {
+        if !(self.block_has_zero && line.contains_str(ZEROS)) {
+            return Ok(line);
+        }
+        let error = Error::new("the text is damaged: part of it is overwritten with zero bytes");
+        self.fail_or_skip(number, error.hint("--lenient takes what is there"))?;
+        Ok(b"")
+    }
+
+    /// Fails with `error` at `line`, or under `--lenient` counts that line as skipped.
+    #[cold]
+    fn fail_or_skip(&mut self, line: u64, error: Error) -> Result<()> {
+        if !self.lenient {
+            return Err(error.at_line(line));
+        }
+        self.batch.skipped.push(line, || error);
+        Ok(())
     }
 
     fn frame_id(&mut self, text: &[u8]) -> FrameId {
@@ -202,7 +232,7 @@ impl Entries {
     /// For an entry, started at this line, whose value never came.
     pub fn drop_cut_off(&mut self, line: u64) -> Result<()> {
         self.drop_entry();
-        refuse_cut_off(line, self.lenient, &mut self.batch.skipped)
+        self.fail_or_skip(line, stack_without_value())
     }
 
     pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) {

@@ -32,7 +32,7 @@ impl Parser for Worker {
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         std::mem::swap(&mut self.entries.batch, batch);
-        self.entries.start_block();
+        self.entries.start_block(block);
         let parsed = (self.tracer.parse_block)(block, &mut self.entries);
         std::mem::swap(&mut self.entries.batch, batch);
         parsed.map_err(|error| batch.fault = Some(error)).unwrap_or_default()

@@ -55,6 +55,8 @@ fn read(input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> {
         let event = xml.read_event_into(&mut buffer);
         let outcome = match event {
             _ if xml.get_ref().limit() == 0 => Err(too_long("tag")),
+            Ok(Event::Start(tag) | Event::Empty(tag)) if tag.contains('\0') => Err(zero_byte()),
+            Ok(Event::Text(text)) if text.contains('\0') => Err(zero_byte()),
             Ok(Event::Start(tag)) => Element::read(&tag).and_then(|element| rows.open(&element)),
             Ok(Event::Empty(tag)) => Element::read(&tag).and_then(|element| rows.empty(&element)),
             Ok(Event::End(_)) => rows.close(),
@@ -81,4 +83,9 @@ fn read(input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// XML allows no zero byte, so one stands in place of text that never reached the disk.
+fn zero_byte() -> Error {
+    Error::new("part of it is overwritten with zero bytes")
 }
