@@ -1,7 +1,7 @@
 //! Completions for bash, zsh and fish: a file per command, as each shell loads them on demand.
 //!
-//! `tools` is empty except for the command that holds them. Its first word is then completed to a
-//! tool's name, and the rest of the line by that tool's own completion.
+//! Each function's `tools` is empty, except for `stackutils` itself. There the first argument is completed
+//! to a tool's name, and the rest of the line by that tool's own completion.
 
 use super::spec::{Flag, Spec, Value};
 
@@ -116,22 +116,20 @@ pub fn fish(spec: &Spec, tools: &[&Spec]) -> String {
             quote(flag.first_sentence())
         );
     }
-    if !tools.is_empty() {
-        script +=
-            &format!("complete -c {command} -n __fish_use_subcommand -f -a install -d 'Make the links'\n");
+    if tools.is_empty() {
+        return script;
     }
+    script += &format!("complete -c {command} -n __fish_use_subcommand -f -a install -d 'Make the links'\n");
     for tool in tools {
         let name = tool.name;
         let summary = quote(tool.summary);
         script += &format!("complete -c {command} -n __fish_use_subcommand -f -a {name} -d {summary}\n");
     }
-    if !tools.is_empty() {
-        script += &format!(
-            "function __{command}_tool\n    set -l words (commandline -opc) (commandline -ct)\n    \
-             set words[2] stack-(string replace -r '^stack-' '' -- $words[2])\n    \
-             complete -C (string join ' ' -- $words[2..])\nend\n\
-             complete -c {command} -n 'not __fish_use_subcommand' -a '(__{command}_tool)'\n"
-        );
-    }
+    script += &format!(
+        "function __{command}_tool\n    set -l words (commandline -opc) (commandline -ct)\n    \
+         set words[2] stack-(string replace -r '^stack-' '' -- $words[2])\n    \
+         complete -C (string join ' ' -- $words[2..])\nend\n\
+         complete -c {command} -n 'not __fish_use_subcommand' -a '(__{command}_tool)'\n"
+    );
     script
 }

@@ -5,6 +5,9 @@ use super::spec::{Listing, Spec};
 /// Pages carry the date of the release, so that they are the same on every build.
 const DATE: &str = "2026-12-25";
 
+/// A word that would take a line of running text past this many bytes starts the next line.
+const PROSE_WIDTH: usize = 72;
+
 /// A tool's page.
 pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
     let command = spec.command();
@@ -40,7 +43,7 @@ pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
         format!("{}.PP\n{}", prose(&format!("{purpose}:")), verbatim(&format!("    {command}")))
     });
     page += &format!(".SH EXAMPLES\n{}", examples.collect::<Vec<_>>().join(".PP\n"));
-    if spec.name != env!("CARGO_PKG_NAME") {
+    if !spec.is_multicall() {
         page += ".SH SEE ALSO\n.BR stackutils (1)\n";
     }
     page
@@ -81,7 +84,7 @@ fn prose(text: &str) -> String {
     let mut out = String::new();
     let mut current = String::new();
     for word in marked.collect::<String>().split_whitespace() {
-        if !current.is_empty() && (current.len() + word.len() > 72 || current.ends_with('.')) {
+        if !current.is_empty() && (current.len() + word.len() > PROSE_WIDTH || current.ends_with('.')) {
             out += &line(&std::mem::take(&mut current));
         }
         current += if current.is_empty() { "" } else { " " };

@@ -121,13 +121,14 @@ impl Flag {
 }
 
 impl Spec {
+    /// Whether this is `stackutils` itself, and not one of its tools.
+    pub fn is_multicall(&self) -> bool {
+        self.name == env!("CARGO_PKG_NAME")
+    }
+
     /// The name that a user types: `stack-sort`, or `stackutils` itself.
     pub fn command(&self) -> String {
-        if self.name == env!("CARGO_PKG_NAME") {
-            self.name.to_owned()
-        } else {
-            format!("stack-{}", self.name)
-        }
+        if self.is_multicall() { self.name.to_owned() } else { format!("stack-{}", self.name) }
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &'static Flag> + use<> {

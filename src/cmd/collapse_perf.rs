@@ -58,7 +58,7 @@ fn run(context: &Context) -> Result<Status> {
     let mut loader = context.loader()?;
     loader.plan.naming.lines |= context.args.has(&CONTEXT);
     if context.dialect == Dialect::Perl {
-        // There an empty filter is the default, so scripts pass one.
+        // To stackcollapse-perf.pl an empty --event-filter means no filter, and scripts pass one.
         loader.plan.selection.event.take_if(|event| event.is_empty());
     }
     loader.options.perf_only = true;

@@ -16,6 +16,7 @@ use crate::library::loader::{Loader, Piped};
 use crate::model::{Profile, Row};
 
 const MAX_JOBS: usize = 256;
+const MAX_BLOCK_SIZE: usize = 16 << 20;
 
 /// How a run without trouble ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +36,7 @@ pub struct Context {
     pub args: Args,
     pub dialect: Dialect,
     pub report: Report,
+    /// The recording, when `stack-record` runs this tool to write it.
     pub piped: Piped,
     /// Runs the tool that the first argument names. Dispatch provides it, so no tool need know another.
     #[cfg_attr(
@@ -83,12 +85,13 @@ impl Context {
         // Lets tests show that no result depends on where blocks are cut.
         if let Some(size) = env::var("STACKUTILS_BLOCK_SIZE").ok().and_then(|size| size.parse::<usize>().ok())
         {
-            pace.block_size = size.clamp(1, 16 << 20);
+            pace.block_size = size.clamp(1, MAX_BLOCK_SIZE);
         }
         Ok(pace)
     }
 
-    /// A loader for a line-by-line filter, which keeps up with a slow pipe where someone is watching.
+    /// A loader for a line-by-line filter, which passes each line on as it arrives if the output is a
+    /// terminal or `--line-buffered` is given.
     pub fn streaming_loader(&self, output: &Output) -> Result<Loader> {
         let mut loader = self.loader()?;
         loader.pace.live = output.is_terminal() || self.args.has(&LINE_BUFFERED);

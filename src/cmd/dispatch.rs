@@ -65,7 +65,8 @@ fn find(name: &OsStr) -> Option<&'static Tool> {
     TOOLS.iter().copied().find(|tool| tool.spec.name == name.strip_prefix("stack-").unwrap_or(name))
 }
 
-/// Runs the tool that the command line asks for, and returns its voice with its outcome.
+/// Runs the tool that the command line asks for. Returns its outcome, and the [`Report`] that prints messages
+/// under the tool's name.
 pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Result<Status>) {
     if let Some(incumbent) = inherited::incumbent(called_as)
         && let Some(tool) = find(incumbent.tool.as_ref())
@@ -81,15 +82,21 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
         arguments.remove(0);
         arguments.push("--help".into());
     }
-    let named = || arguments.first().and_then(|first| find(first)).inspect(|_| _ = arguments.remove(0));
-    let tool = link.and_then(find).or_else(named).unwrap_or(&STACKUTILS);
+    let tool = link.and_then(find).or_else(|| take_tool_name(&mut arguments)).unwrap_or(&STACKUTILS);
     let report = Report::new(&tool.spec.command());
     allocator::set_tool_name(tool.spec.command());
-    let outcome = match link.filter(|link| find(link).is_none()) {
-        Some(link) if tool.spec.name == STACKUTILS.spec.name => Err(unknown_tool(link)),
+    let outcome = match link {
+        Some(link) if tool.spec.is_multicall() => Err(unknown_tool(link)),
         _ => start(tool, Dialect::Own, arguments, Piped::new(None), &report),
     };
     (report, outcome)
+}
+
+/// If the first argument names a tool, removes the argument and returns the tool.
+fn take_tool_name(arguments: &mut Vec<OsString>) -> Option<&'static Tool> {
+    let tool = find(arguments.first()?)?;
+    arguments.remove(0);
+    Some(tool)
 }
 
 /// The [`Context::run_tool`] of every tool.
@@ -98,6 +105,7 @@ fn run_tool(mut command_line: Vec<OsString>, piped: Piped, report: &Report) -> R
     start(find(&name).ok_or_else(|| unknown_tool(&name))?, Dialect::Own, command_line, piped, report)
 }
 
+/// Parses the arguments, and then prints the help or the version, or runs the tool.
 fn start(
     tool: &'static Tool,
     dialect: Dialect,
@@ -105,18 +113,18 @@ fn start(
     piped: Piped,
     report: &Report,
 ) -> Result<Status> {
-    let is_holder = tool.spec.name == STACKUTILS.spec.name;
+    let is_multicall = tool.spec.is_multicall();
     let is_tool_name = |first: &&OsString| *first != "install" && !first.as_encoded_bytes().starts_with(b"-");
-    if let Some(name) = arguments.first().filter(|first| is_holder && is_tool_name(first)) {
+    if let Some(name) = arguments.first().filter(|first| is_multicall && is_tool_name(first)) {
         return Err(unknown_tool(name));
     }
     let args = Args::parse(&tool.spec, inherited::respelled(&tool.spec, dialect, arguments))?;
-    if args.has_short(&HELP) && !is_holder {
+    if args.has_short(&HELP) && !is_multicall {
         print(&help::brief(&tool.spec), report)
     } else if args.has(&HELP) {
         print(&help::full(&tool.spec, listing(&tool.spec).as_ref()), report)
     } else if args.has(&VERSION) {
-        let name = if is_holder { String::new() } else { " (stackutils)".to_owned() };
+        let name = if is_multicall { String::new() } else { " (stackutils)".to_owned() };
         print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
     } else {
         // In stack-grep, --quiet is about the output instead.

@@ -18,8 +18,8 @@ pub const VERBATIM: Flag =
     Flag::switch("verbatim", "Take every frame for the name of a function, whatever it looks like.");
 pub const OPTIONS: Group = Group { title: "Options", flags: &[SCALE, VERBATIM] };
 
-/// The input with every column, and its weights as whole numbers. It keeps the facts that the
-/// format `holds`, and the source lines that names show.
+/// The input with every column, and its weights as whole numbers. Unless `--verbatim` is given, frames
+/// keep their functions, the source lines that their names show, and the facts that the output format `holds`.
 pub fn load(context: &Context, limit: &Limit, holds: Facts) -> Result<(Profile, IntegerWeights)> {
     const WANTED: &str = "a number above 0";
     let scale = context.args.parsed(&SCALE, WANTED)?.unwrap_or(Weight::ONE);

@@ -12,7 +12,7 @@ pub const JOBS: Flag = Flag::new(
 )
 .short('j')
 .shared();
-/// inferno's name for it.
+/// inferno's name for [`JOBS`].
 pub const NTHREADS: Flag =
     Flag::new("nthreads", Value::Text("N"), "The same as --jobs.").short('n').inherited();
 pub const OUTPUT: Flag = Flag::new(

@@ -60,6 +60,7 @@ fn profile(parser: &str, bytes: &[u8]) {
     }
 }
 
+/// Bits of the `flags` that [`profile`] draws from the input. [`loader`] reads bits 1 to 6.
 const ALL_COLUMNS: u64 = 1;
 const EVERY_FACT: u64 = 1 << 7;
 

@@ -9,7 +9,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::stream::{Filter, Total};
 use super::{Context, Status, Tool};
 use crate::analysis::filter::{Matcher, Rules, frame_around};
-use crate::cli::{Flag, Group, Spec, Value};
+use crate::cli::{Args, Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Writer};
 use crate::io::{Input, Pace};
@@ -94,8 +94,10 @@ struct Grep {
     invert: bool,
     trim_callers: bool,
     trim_callees: bool,
+    /// False under `--count` and `--quiet`.
     prints: bool,
     colour: bool,
+    /// Where the patterns match in the stack that is being printed.
     places: Vec<Range<usize>>,
 }
 
@@ -145,18 +147,7 @@ impl Grep {
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
     let (patterns, operands) = patterns(context)?;
-    let rules = Rules {
-        fixed: args.has(&FIXED),
-        ignore_case: args.has(&IGNORE_CASE),
-        whole: args.has(&WHOLE),
-        all: args.has(&MATCH_ALL),
-        root: args.has(&ROOT),
-        leaf: args.has(&LEAF),
-        joined: args.has(&STACK),
-    };
-    if rules.joined && (rules.root || rules.leaf) {
-        return Err(Error::new("--stack excludes --root and --leaf").hint("anchor the pattern with ^ or $"));
-    }
+    let rules = rules(args)?;
     let matcher = Matcher::new(&patterns, rules)?;
     let files = context.files_among(operands)?;
     let pattern_files: Vec<PathBuf> = args.all(&FILE).map(PathBuf::from).collect();
@@ -204,6 +195,22 @@ fn run(context: &Context) -> Result<Status> {
         context.report.note("a pattern sees one frame at a time; use --stack to match across `;`");
     }
     Ok(if lines > 0 { Status::Success } else { Status::Negative })
+}
+
+fn rules(args: &Args) -> Result<Rules> {
+    let rules = Rules {
+        fixed: args.has(&FIXED),
+        ignore_case: args.has(&IGNORE_CASE),
+        whole: args.has(&WHOLE),
+        all: args.has(&MATCH_ALL),
+        root: args.has(&ROOT),
+        leaf: args.has(&LEAF),
+        joined: args.has(&STACK),
+    };
+    if rules.joined && (rules.root || rules.leaf) {
+        return Err(Error::new("--stack excludes --root and --leaf").hint("anchor the pattern with ^ or $"));
+    }
+    Ok(rules)
 }
 
 /// The patterns, and the operands that are left to be files.

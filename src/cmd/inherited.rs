@@ -52,7 +52,7 @@ pub const INCUMBENTS: [Incumbent; 6] = [
 const FOLDING: &[&str] = &["--lenient", "--sorted"];
 const DIFFING: &[&str] = &["--lenient", "--columns=1"];
 
-/// For each tool, the long flags of the Perl script that it replaces. Perl takes any start of one that no other has.
+/// For each tool, the long flags of the Perl script that it replaces. Perl accepts any unambiguous prefix.
 const PERL_FLAGS: [(&str, &str); 2] = [
     (
         "flame",
@@ -69,7 +69,7 @@ pub fn incumbent(called_as: &OsStr) -> Option<&'static Incumbent> {
     INCUMBENTS.iter().find(|incumbent| incumbent.name == name)
 }
 
-/// The arguments with each flag under the name that `spec` has for it.
+/// The arguments with each abbreviated or foreign spelling of a flag replaced by its long name in `spec`.
 pub fn respelled(spec: &Spec, dialect: Dialect, mut arguments: Vec<OsString>) -> Vec<OsString> {
     if spec.ends_flags_at_operand {
         return arguments;
@@ -85,7 +85,8 @@ pub fn respelled(spec: &Spec, dialect: Dialect, mut arguments: Vec<OsString>) ->
             // A value stays as it is, though it may look like a flag.
             words.next();
         }
-        // A value that is not UTF-8 must keep its bytes, so only the usual spelling can precede one.
+        // A word whose `=value` is not UTF-8 is left alone to keep its bytes, so its flag must be spelled in full.
+        // A short flag is left alone too, except for Perl, where `-w` may abbreviate a long one.
         if let Ok(value) = str::from_utf8(value)
             && (name.len() > 2 || dialect == Dialect::Perl)
         {

@@ -69,15 +69,17 @@ Every column of folded text is carried through, and columns that do not agree ar
 fn run(context: &Context) -> Result<Status> {
     let files = files(context)?;
     let loader = context.loader()?;
-    let label = context.args.has(&LABEL);
+    let load = |files: &[PathBuf]| {
+        if context.args.has(&LABEL) {
+            labelled(&loader, files)
+        } else {
+            loader.load(files, Pick::CarryOrTake)
+        }
+    };
     if context.args.has(&SIDE_BY_SIDE) {
         let mut table = SideBySide::default();
         for (file, name) in files.iter().zip(column_names(&files)) {
-            let file = std::slice::from_ref(file);
-            table.add(
-                &name,
-                &if label { labelled(&loader, file)? } else { loader.load(file, Pick::CarryOrTake)? },
-            );
+            table.add(&name, &load(std::slice::from_ref(file))?);
         }
         return context.write(|output| {
             let mut writer = Writer::new(output);
@@ -85,7 +87,7 @@ fn run(context: &Context) -> Result<Status> {
             writer.finish().map(drop)
         });
     }
-    let sum = if label { labelled(&loader, &files)? } else { loader.load(&files, Pick::CarryOrTake)? };
+    let sum = load(&files)?;
     context.write_folded(&sum, sum.rows())
 }
 
@@ -139,7 +141,7 @@ fn column_names(files: &[PathBuf]) -> Vec<String> {
     let stem = |file: &Path| name_of(file).file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let mut uses = BTreeMap::<String, usize>::new();
     files.iter().for_each(|file| *uses.entry(stem(file)).or_default() += 1);
-    // `--sample-index` would take a number for a column's place.
+    // A stem that is a number will not do: `--sample-index` would read it as a column's index.
     let is_clear = |stem: &String| uses[stem] == 1 && stem.parse::<usize>().is_err();
     let name =
         |file: &PathBuf| Some(stem(file)).filter(is_clear).unwrap_or_else(|| file.display().to_string());

@@ -9,6 +9,9 @@ use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::record::{DEBUGGERS, PausePlan};
 
+const DEFAULT_SAMPLES: u32 = 20;
+const DEFAULT_DURATION: Duration = Duration::from_secs(10);
+
 const SAMPLES: Flag = Flag::new("samples", Value::Text("N"), "Pause N times. The default is 20.").short('n');
 const DURATION: Flag = live::duration_flag(
     "Spread the pauses over this time: seconds, or a number with ms, s, m or h. The default is 10 seconds. \
@@ -65,8 +68,8 @@ fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
     let plan = PausePlan {
         subject: live::subject(context)?,
-        samples: live::positive(args, &SAMPLES)?.unwrap_or(20),
-        duration: live::duration(args, &DURATION)?.unwrap_or(Duration::from_secs(10)),
+        samples: live::positive(args, &SAMPLES)?.unwrap_or(DEFAULT_SAMPLES),
+        duration: live::duration(args, &DURATION)?.unwrap_or(DEFAULT_DURATION),
         debugger: args.choice(&DEBUGGER),
     };
     pause(context, &plan)

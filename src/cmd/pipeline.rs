@@ -1,20 +1,17 @@
 //! The start of the pipelines that the viewers offer for what their user has selected.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::flags::JOBS;
 use crate::cli::{Args, Flag};
 
-/// The commands that write as folded text what a viewer was given, as the words of each.
+/// The pipeline that turns a viewer's input into folded text, with the same selection and naming. Each command
+/// is a list of words.
 pub fn reading(args: &Args, base: Option<&Path>, files: &[PathBuf], is_diff: bool) -> Vec<Vec<String>> {
     let shapes_profile = |flag: &Flag| flag.is_shared && flag.long != JOBS.long;
-    let flag_word = |(flag, values): (&Flag, &[OsString])| match values.first() {
-        Some(value) => format!("--{}={}", flag.long, value.display()),
-        None => format!("--{}", flag.long),
-    };
+    let flag_words = args.respelled(shapes_profile);
     let command = |tool: &str, operands: &[&Path]| {
-        let flags = args.in_order().filter(|(flag, _)| shapes_profile(flag)).map(flag_word);
+        let flags = flag_words.iter().map(|word| word.display().to_string());
         [tool.to_owned()].into_iter().chain(flags).chain(operands.iter().map(|path| operand(path))).collect()
     };
     let files = Vec::from_iter(files.iter().map(PathBuf::as_path));

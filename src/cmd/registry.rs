@@ -32,7 +32,7 @@ pub fn specs() -> Vec<&'static Spec> {
 
 /// What a command's help and man page list after its description: the tools, or the formats.
 pub fn listing(spec: &Spec) -> Option<Listing> {
-    if spec.name == env!("CARGO_PKG_NAME") {
+    if spec.is_multicall() {
         let entries = specs().iter().map(|tool| (tool.command(), tool.summary)).collect();
         return Some(Listing { title: "Tools", entries });
     }

@@ -17,8 +17,8 @@ pub trait Filter {
     /// Appends what becomes of `record` to `out`, and says whether it was kept.
     fn apply(&mut self, record: Record, out: &mut Vec<u8>) -> Result<bool>;
 
-    /// How many bytes that open folded `text` hold no stack that would be kept. A filter may tell this
-    /// faster from a whole block than from each line.
+    /// An offset in folded `text` before which no stack would be kept. Lines that end before the offset are
+    /// counted without a call of [`Filter::apply`], since searching a block is faster than searching each line.
     fn skip(&self, _text: &[u8]) -> usize {
         0
     }
@@ -32,6 +32,7 @@ pub struct Chunk {
     pub kept: u64,
     pub weight: Total,
     pub kept_weight: Total,
+    /// The filter's error, with its line counted within the block.
     fault: Option<(u64, Error)>,
     skipped: Skipped,
 }
@@ -93,6 +94,7 @@ impl<F: Filter> Parser for Worker<F> {
 
     fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
         let mut skipped = Skipped::default();
+        // The offset in the block before which the filter keeps nothing.
         let mut candidate = 0;
         let lines = self.records.walk(block, &mut skipped, |line, record, start| {
             if candidate <= start {
@@ -134,10 +136,14 @@ impl Loader {
         let mut stream = Stream { loader: self, new_filter, consume, columns: None, stopped: false };
         for path in paths {
             self.with_input(path, |input, format| {
-                let passes = import::is_folded(format)
+                let can_stream = import::is_folded(format)
                     && self.plan.naming.skip_after.is_empty()
                     && !self.plan.naming.drops_inlined;
-                if passes { stream.pass(input, format) } else { stream.fold_and_pass(input, format) }
+                if can_stream {
+                    stream.filter_folded(input, format)
+                } else {
+                    stream.fold_and_filter(input, format)
+                }
             })?;
             if stream.stopped {
                 break;
@@ -153,19 +159,21 @@ where
     N: Fn(&Columns) -> F + Sync,
     C: FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
 {
-    fn settle(&mut self, columns: &Columns) -> Result<Columns> {
+    /// The columns of the output. Fails if an input's `columns` do not agree with those of the first input.
+    fn agree_on_columns(&mut self, columns: &Columns) -> Result<Columns> {
         let first = self.columns.get_or_insert_with(|| columns.clone());
         columns.check_against(first)?;
         Ok(first.clone())
     }
 
-    fn pass(&mut self, mut input: Input, format: &Format) -> Result<()> {
+    /// Filters folded text block by block, on several threads.
+    fn filter_folded(&mut self, mut input: Input, format: &Format) -> Result<()> {
         self.loader.check_selection(format)?;
         let options = &self.loader.options;
         let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
         let columns =
             self.loader.plan.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?.columns;
-        let columns = self.settle(&columns)?;
+        let columns = self.agree_on_columns(&columns)?;
         let mut skipped = Skipped::default();
         let mut seen = 0;
         let new_worker = || Worker {
@@ -192,11 +200,12 @@ where
         if seen == 0 { Err(import::no_samples(format)) } else { Ok(()) }
     }
 
-    fn fold_and_pass(&mut self, input: Input, format: &Format) -> Result<()> {
+    /// Loads the whole input, and filters its stacks as if they were folded lines.
+    fn fold_and_filter(&mut self, input: Input, format: &Format) -> Result<()> {
         let mut collector = Collector::new(&self.loader.plan, Pick::Carry, Merge::All, Sum);
         self.loader.import(input, format, &mut collector)?;
         let (profile, Sum) = collector.finish();
-        let columns = self.settle(profile.columns())?;
+        let columns = self.agree_on_columns(profile.columns())?;
         let mut filter = (self.new_filter)(&columns);
         let mut chunk = Chunk::default();
         let mut stack = Vec::new();

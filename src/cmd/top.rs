@@ -15,6 +15,9 @@ use crate::io::Output;
 use crate::library::loader::LoadedFile;
 use crate::model::{Facts, Measure};
 
+const DEFAULT_LIMIT: usize = 100;
+const DEFAULT_MARGIN: u64 = 3;
+
 const SELF: Flag = Flag::switch("self", "Sort by self instead of total, and give the interval of self.");
 const LIMIT: Flag =
     Flag::new("limit", Value::Text("N"), "Show the first N rows. The default is 100; 0 shows all.")
@@ -61,8 +64,8 @@ Times and sizes are scaled, as in `1.63 s`; TSV and JSON keep every digit.",
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let limit = args.parsed(&LIMIT, "a whole number")?.unwrap_or(100);
-    let margin = args.parsed(&MARGIN, "a whole number")?.unwrap_or(3);
+    let limit = args.parsed(&LIMIT, "a whole number")?.unwrap_or(DEFAULT_LIMIT);
+    let margin = args.parsed(&MARGIN, "a whole number")?.unwrap_or(DEFAULT_MARGIN);
     let sources = args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
     let grouping = match (tables::grouping(context), &sources) {
         (None | Some(Grouping::Line), Some(_)) => Grouping::Line,
@@ -126,9 +129,9 @@ impl<'a> Top<'a> {
             let rows: Vec<(&Listing, &Line)> =
                 listings.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line))).collect();
             let mut table = Table::new(&rows);
-            table.column("file", |row| Cell::Name(row.0.recorded));
-            table.column("line", |row| Cell::Weight(row.1.number.into()));
-            self.add_costs(&mut table, |row| row.1.group).column("source", |row| source(row.1));
+            table.column("file", |(file, _)| Cell::Name(file.recorded));
+            table.column("line", |(_, line)| Cell::Weight(line.number.into()));
+            self.add_costs(&mut table, |(_, line)| line.group).column("source", |(_, line)| source(line));
             return table.write(output, self.style, &tables::totals(self.tally));
         }
         for (index, listing) in listings.iter().enumerate() {
@@ -145,6 +148,7 @@ impl<'a> Top<'a> {
         self.write_footer(output)
     }
 
+    /// Adds the columns of figures. They are empty in a row for which `group` gives `None`.
     fn add_costs<'t, 'r, R>(
         self,
         table: &'t mut Table<'r, R>,

@@ -14,6 +14,9 @@ use crate::export::table::{Cell, Style, Table};
 use crate::model::{Facts, Profile};
 use crate::sys::text;
 
+/// As a fraction of 1.
+const DEFAULT_MIN_SHARE: f64 = 0.005;
+
 const MIN_SHARE: Flag = Flag::new(
     "min-share",
     Value::Text("PERCENT"),
@@ -66,7 +69,7 @@ fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
     let min_share = tables::percentage(context, &MIN_SHARE, 100.0)?;
     match args.value(&AROUND) {
-        None => tree(context, min_share.unwrap_or(0.005)),
+        None => tree(context, min_share.unwrap_or(DEFAULT_MIN_SHARE)),
         Some(_) if args.has(&INVERT) || args.has(&MAX_DEPTH) => {
             Err(Error::new("--around shows one level each way, so it excludes --invert and --max-depth"))
         }

@@ -9,7 +9,7 @@ use crate::io::Output;
 use crate::model::Measure;
 use crate::sys::text;
 
-/// People see no more callers of the top rise than this, and a comment no more rows.
+/// The most callers that are listed for the top rise, and the most rows in a Markdown comment.
 const MOST_ROWS: usize = 10;
 /// A longer path in a comment keeps its root and its last frames.
 const LONGEST_COMMENT_PATH: usize = 8;
@@ -22,7 +22,7 @@ pub struct Report<'a> {
     pub style: Style,
 }
 
-/// A line of the table of causes. Only the first line of each has its figures.
+/// A line of the table of causes. A cause takes several lines, and only its first has `figures`.
 struct CauseLine<'a> {
     figures: Option<&'a Cause>,
     text: Vec<u8>,
@@ -127,6 +127,7 @@ impl Report<'_> {
         let bullet = if self.style == Style::Markdown { "- " } else { "" };
         let growth = growth.map_or_else(String::new, |growth| {
             let [estimate, low, high] = [growth.estimate, growth.low, growth.high].map(|part| 100.0 * part);
+            // In percent, rounded to six decimals to hide the error of floating point.
             let level = (1e8 * (1.0 - self.alpha)).round() / 1e6;
             format!(" ({estimate:+.2}%; {level}% interval {low:+.1}% to {high:+.1}%)")
         });
@@ -139,7 +140,7 @@ impl Report<'_> {
         };
         for (title, side, rest) in [("Before:", Side::Before, ""), ("After: ", Side::After, &growth)] {
             let total = self.total(side);
-            // The name of the measure comes from the input.
+            // The measure's name comes from the input, so it may need the escaping that a frame's name gets.
             let is_plain = self.measure.name.bytes().chain(self.measure.unit.bytes()).all(is_plain_byte);
             let total = if is_plain { Cell::word(total.clone()) } else { Cell::Name(total.as_bytes()) };
             self.style.write_paragraph(

@@ -94,6 +94,7 @@ pub fn adjust(settings: &mut Settings, context: &Context) -> Result<()> {
     const COLOUR: &str = "a colour such as #e600e6";
     let args = &context.args;
     if args.has(&NO_SORT) && settings.order.is_none() {
+        // The title is fixed first, since input order alone would make it `Flame Chart`.
         settings.title = Some(settings.title(false));
         settings.order = Some(Order::Input);
     }
@@ -144,7 +145,7 @@ pub fn reshape(subject: &mut Subject, settings: &Settings, context: &Context) ->
         profile.stacks = backwards;
     }
     if let Some(total) = positive(args, &TOTAL)?
-        && !subject.fill_up_to(total)?
+        && !subject.fill_up_to(total, settings)?
     {
         context.report.note(format!("--total {total} is less than the stacks weigh, so it is ignored"));
     }
@@ -161,7 +162,7 @@ fn positive(args: &Args, flag: &Flag) -> Result<Option<Weight>> {
     }
 }
 
-/// Under `--cp`, the palette file as it will be once its output is finished.
+/// Under `--cp`, writes the new palette.map. It replaces the old file only when the caller finishes the output.
 pub fn next_palette_file(
     subject: &Subject,
     settings: &Settings,
