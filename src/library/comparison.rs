@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::model::Columns;
 
 /// Which functions changed between two sets of runs by more than noise, as `stack-compare` tells with its default
-/// settings. A later release may judge better, and so otherwise.
+/// settings. A later release may improve the statistics, and so give other verdicts.
 ///
 /// ```
 /// use stackutils::{Comparison, Import};

@@ -96,7 +96,7 @@ impl Import {
         Ok(self)
     }
 
-    /// Keeps this process, and any others that are named so.
+    /// Keeps this process. Each further call keeps one more.
     ///
     /// ```
     /// let text = "db 1/1 1.0: cycles:\n\nui 2/2 1.1: cycles:\n\n";
@@ -108,7 +108,7 @@ impl Import {
         self
     }
 
-    /// Keeps the samples of this CPU, and of any others that are named so.
+    /// Keeps the samples of this CPU. Each further call keeps one more CPU.
     ///
     /// ```
     /// let text = "db 1 [000] 1.0: cycles:\n\nui 2 [003] 1.1: cycles:\n\n";
@@ -135,7 +135,7 @@ impl Import {
         self
     }
 
-    /// Keeps the threads in this state, and in any others that are named so.
+    /// Keeps the threads in this state. Each further call keeps one more state.
     ///
     /// ```
     /// let dump = "\"main\" #1\n   java.lang.Thread.State: BLOCKED\n\tat Shop.run(Shop.java:3)\n";
@@ -213,7 +213,7 @@ impl Import {
     }
 
     /// Shows `visit` each selected sample, in time order where the input has times, and on another thread. An
-    /// error of its own ends the reading, and is returned. Only the distinct frames are held.
+    /// error from `visit` ends the reading, and is returned. Only the distinct frames are held.
     ///
     /// ```
     /// let mut deepest = 0;
@@ -250,7 +250,7 @@ impl Import {
             Ok((copied, importer.join().unwrap_or_else(|panic| panic::resume_unwind(panic))))
         })?;
         match copied {
-            // An importer that stops early closes the pipe, and knows why.
+            // An importer that fails closes the pipe, so its own error explains a broken pipe.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe || imported.is_ok() => Err(error.into()),
             _ => imported.map(|()| Warning::all_in(&loader.report)),
         }

@@ -167,7 +167,7 @@ pub(super) fn frames<'a>(profile: &'a model::Profile, stack: &[FrameId]) -> Vec<
     stack.iter().map(|&frame| Frame(profile.catalog.frame(frame))).collect()
 }
 
-/// Writes a line for each stack that differs in its names, on this thread alone.
+/// Writes folded text without starting a thread. Stacks whose frames have the same names add up to one line.
 pub(super) fn write_folded(mut profile: model::Profile, out: impl Write) -> Result<()> {
     profile.merge_namesakes()?;
     let mut writer = Writer::new(out);

@@ -41,7 +41,7 @@ impl<F: FnMut(Sample<'_>) -> Result<()> + Send> SampleSink for Visitor<F> {
     fn style(&mut self, _: Style) {}
 
     fn begin(&mut self, columns: &Columns, _: Origin) -> Result<()> {
-        // With a file of ours as the origin, every column stays in its place.
+        // Under `Origin::OwnJson` the columns keep their order, so they index each sample's weights.
         self.columns = self.choice.select(Pick::Every, columns, Origin::OwnJson)?.columns;
         self.columns_of = None;
         Ok(())

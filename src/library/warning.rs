@@ -16,7 +16,7 @@ use crate::io::Report;
 pub struct Warning(String);
 
 impl Warning {
-    /// The notes that a keeping report has gathered.
+    /// Takes the notes of a report that [`Report::keeping`] made.
     pub(super) fn all_in(report: &Report) -> Vec<Self> {
         report.take_notes().into_iter().map(Self).collect()
     }

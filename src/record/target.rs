@@ -32,7 +32,7 @@ impl Target {
     pub fn is_gone(&mut self) -> bool {
         match &mut self.child {
             Some(child) => !matches!(child.try_wait(), Ok(None)),
-            // A thread may end while it is listed, after it has started one that the list lacks.
+            // The threads are listed twice: during one listing, the last thread may start another and then end.
             None => (0..2).all(|_| procfs::threads(self.pid).next().is_none()),
         }
     }

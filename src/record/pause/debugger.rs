@@ -144,7 +144,7 @@ impl Debugger {
             .stdin(Stdio::null())
             .stdout(stacks.try_clone()?)
             .stderr(stderr.try_clone()?)
-            // Out of the reach of Ctrl-C and Ctrl-Z, it always gets to let the target go.
+            // In a group of its own the debugger gets no Ctrl-C or Ctrl-Z, so it always detaches from the target.
             .process_group(0)
             .spawn()
             .map_err(|error| cannot_run(self.name, error))?;
@@ -162,8 +162,8 @@ fn is_stopped(pid: u32) -> bool {
     procfs::threads(pid).next().is_some_and(|thread| thread.is_stopped)
 }
 
-/// Whether a shell is waiting for the process, and would take the terminal from it if it stopped. A shell
-/// that waits for us too does not.
+/// Whether a shell is waiting for the process, and would take the terminal from it if it stopped. If the process
+/// is in our own group, the job as a whole keeps running, and so keeps the terminal.
 fn is_foreground_job(pid: u32) -> bool {
     let our_group = getpgrp().as_raw_pid().cast_unsigned();
     procfs::threads(pid)

@@ -20,8 +20,9 @@ use crate::sys::{spawn, text};
 const ATTEMPTS: u32 = 3;
 const RETRY_DELAY: Duration = Duration::from_millis(50);
 
-/// Reports the samples to `sink`. With none taken, any early end is an error. Otherwise they are worth
-/// writing, and what is returned is the debugger's failure, if that is what cut the run short.
+/// Takes the pauses of `plan`, and reports their stacks to `sink`. Fails if the run ends before any pause has
+/// given a stack. If the debugger fails later, its error comes back as `Ok(Some(error))`, so that the caller can
+/// write the samples first. An interrupt or the target's exit is then only a note.
 pub fn sample(
     plan: &PausePlan,
     options: &Options,

@@ -23,17 +23,20 @@ use crate::record::target::cannot_run;
 
 const READY: &str = "stack-record is ready";
 
-/// How the lines start that tell the user nothing. The last is of a thread that ended while perf attached.
+/// Prefixes of perf's messages that tell the user nothing. The last is about a thread that ended while perf attached.
 const CHATTER: [&str; 3] = ["[ perf record:", "Terminated", "WARNING: Ignored open failure for pid"];
 
 /// How many lines of perf's messages are kept.
 const MAX_MESSAGES: usize = 100;
 
+/// The size that is asked for the pipe from perf: the most that Linux grants a user by default.
+const PIPE_SIZE: usize = 1 << 20;
+
 pub struct Recorder {
     perf: Child,
     /// The lines of perf's standard error, as they come.
     stderr: Receiver<String>,
-    /// Those that came before `READY`.
+    /// The lines that came before `READY`.
     early_messages: Vec<String>,
 }
 
@@ -59,7 +62,7 @@ impl Recorder {
     /// The inner error is a perf that ended before it recorded.
     fn try_start(mut command: Command, interrupt: &Interrupt) -> Result<Result<(Self, Spool), Ending>> {
         let (output, output_writer) = io::pipe()?;
-        let _ = rustix::pipe::fcntl_setpipe_size(&output, 1 << 20);
+        let _ = rustix::pipe::fcntl_setpipe_size(&output, PIPE_SIZE);
         let spawned = command.stdout(output_writer).spawn();
         // The command holds the pipe's writing end, which would keep the reader from ever seeing the end.
         drop(command);
@@ -86,11 +89,11 @@ impl Recorder {
         !matches!(self.perf.try_wait(), Ok(None))
     }
 
-    /// Ends the recording, and passes perf's warnings on. The error is that perf broke off.
+    /// Ends the recording, and passes perf's warnings on. Fails if perf had broken off by itself.
     pub fn stop(self, report: &Report) -> Result<()> {
         let ending = self.wait()?;
         // When the target exits first, perf ends its command with SIGTERM, and then itself likewise. SIGPIPE
-        // comes of our reader having given up, with an error of its own.
+        // means that the reader of the recording gave up, and the reader reports its own error.
         let signal = ending.status.signal().and_then(Signal::from_named_raw);
         if !ending.status.success() && !matches!(signal, Some(Signal::TERM | Signal::PIPE)) {
             return Err(ending.into_error());

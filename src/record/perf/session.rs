@@ -15,7 +15,7 @@ use crate::record::plan::{PerfPlan, Subject};
 use crate::record::signals::{self, Interrupt};
 use crate::record::target::Target;
 
-/// How often the end is looked for. Each look costs the machine that is being measured a little.
+/// How often to check whether the recording should end. Each check costs the measured machine a little.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Records, while `read` consumes perf's output in its pipe format. The recording ends when the target
@@ -56,7 +56,7 @@ impl Session {
             Subject::Process(pid) => {
                 let mut target = Target::running(pid)?;
                 let (recorder, output) = match Recorder::start(plan, pid, &interrupt) {
-                    // perf fails without a word then.
+                    // perf prints no message when the process has gone.
                     Err(_) if target.is_gone() => {
                         return Err(Error::new(format!("process {pid} ended before perf could attach")));
                     }
