@@ -55,6 +55,18 @@ fn factor_and_total_change_the_figures() {
 }
 
 #[test]
+fn a_total_must_hold_both_sides_of_a_diff() {
+    let diff = "a;b 100 10\na;c 5 20\n";
+    assert_eq!(run("flame --total 50", diff).warns(&["less than"]), run("flame", diff).ok());
+}
+
+#[test]
+fn what_a_total_adds_is_not_growth() {
+    let svg = run("flame --total 50 --countname ms", "a;b 5\na;c -3\n").ok();
+    assert_eq!(frames(&svg, "")["[grew]"], "(5 ms, 10.00%)");
+}
+
+#[test]
 fn notes_are_kept_and_the_script_can_be_left_out() {
     let svg = draw("--notes --></desc> --no-javascript");
     let document = roxmltree::Document::parse(&svg).unwrap();

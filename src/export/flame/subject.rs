@@ -66,15 +66,18 @@ impl Subject {
         Ok(())
     }
 
-    /// Adds weight to the empty stack, so that the profile weighs `total`. Returns false, and changes nothing, if
-    /// the chosen column already weighs more.
-    pub fn fill_up_to(&mut self, total: Weight) -> Result<bool> {
+    /// Adds weight to the empty stack, so that the profile, or each side of a diff, weighs `total`. Returns false,
+    /// and adds nothing, if one already weighs more.
+    pub fn fill_up_to(&mut self, total: Weight, settings: &Settings) -> Result<bool> {
+        // Done later, this would count the added weight as growth.
+        self.set_signs_apart(settings.reversed)?;
         let chosen = self.profile.columns().chosen;
-        if self.profile.magnitude(chosen) > total {
+        let drawn = if self.is_diff() { BEFORE..=AFTER } else { chosen..=chosen };
+        if drawn.clone().any(|column| self.profile.magnitude(column) > total) {
             return Ok(false);
         }
         self.slicing = None;
-        for column in if self.is_diff() { BEFORE..=AFTER } else { chosen..=chosen } {
+        for column in drawn {
             let lacking = total - self.profile.magnitude(column);
             self.profile.stacks.add(&[], column, &[lacking])?;
         }
