@@ -123,6 +123,20 @@ fn a_profile_may_come_whole() {
 }
 
 #[test]
+fn a_whole_profile_may_have_the_older_form() {
+    let tree = r#""head":{"functionName":"(root)","id":1,"children":[{"functionName":"f","id":2,"children":[
+        {"functionName":"g","id":3}]}]},"startTime":1,"endTime":1.004,"samples":[3,2]"#;
+    let trace = |members: &str| {
+        format!(
+            r#"[{{"ph":"I","name":"CpuProfile","ts":9,"args":{{"data":{{"cpuProfile":{{{members}}}}}}}}}]"#
+        )
+    };
+    assert_eq!(run("collapse", trace(tree)).ok(), "f;g 2000\nf 2000\n");
+    let stamped = format!(r#"{tree},"timestamps":[1000000,1001000,1004000]"#);
+    assert_eq!(run("collapse", trace(&stamped)).ok(), "f;g 1000\nf 3000\n");
+}
+
+#[test]
 fn samples_may_refer_to_a_table_of_frames() {
     let json = r#"{"traceEvents":[],"samples":[{"cpu":"-1","ts":"20","pid":1,"tid":"7","weight":"2","sf":2},
         {"ts":"10","pid":1,"tid":"7","weight":"1","sf":1}],

@@ -22,13 +22,14 @@ pub struct CpuProfile {
     end: Option<Weight>,
     samples: Vec<i64>,
     pub deltas: Deltas,
-    /// The older form has these in place of deltas, and gives its start and end in seconds.
+    /// The older form has timestamps in place of deltas.
     timestamps: Vec<Weight>,
+    /// Whether the nodes are nested under `head`. `start` and `end` are then in seconds.
     is_older_form: bool,
 }
 
 impl CpuProfile {
-    /// The columns of the samples; the second only if they have a duration.
+    /// A column for the count of samples and, if `has_durations`, one for their time.
     pub fn columns(has_durations: bool) -> Columns {
         if has_durations {
             Columns::named([(Columns::SAMPLES, "count"), ("time", "microseconds")])
@@ -70,6 +71,8 @@ impl CpuProfile {
             whole.tree.append(chunk.tree);
             whole.samples.extend(chunk.samples);
             whole.deltas.append(chunk.deltas);
+            whole.timestamps.extend(chunk.timestamps);
+            whole.is_older_form |= chunk.is_older_form;
             whole.start = whole.start.or(chunk.start);
             whole.end = chunk.end.or(whole.end);
         }

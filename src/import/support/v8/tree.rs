@@ -31,7 +31,8 @@ pub struct Node {
     has_call_frame: bool,
     /// Known once the node has been read to its end.
     frame: FrameId,
-    is_called_root: bool,
+    /// Whether the function is `(root)`, which V8 puts above every stack.
+    is_named_root: bool,
 }
 
 /// What to make of an id that is no node's.
@@ -77,9 +78,11 @@ impl Tree {
         json.items(|json| self.read(json, sink, Layout::Listed))
     }
 
-    /// Adds the listed nodes of a later chunk of the same profile.
+    /// Adds the nodes of a later chunk of the same profile.
     pub fn append(&mut self, chunk: Self) {
-        self.nodes.extend(chunk.nodes.into_iter().map(|nested| Nested { parent: None, ..nested }));
+        let first = self.nodes.len();
+        let moved = |Nested { parent, node }| Nested { parent: parent.map(|place| first + place), node };
+        self.nodes.extend(chunk.nodes.into_iter().map(moved));
     }
 
     fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink, layout: Layout) -> Result<()> {
@@ -118,7 +121,7 @@ impl Tree {
                     let counts_from_zero = node.has_call_frame || layout == Layout::Listed;
                     let line = node.line.map(|line| line.saturating_add(counts_from_zero.into()));
                     node.frame = located_frame(sink, texts.get(function), url, line);
-                    node.is_called_root = texts.get(function).trim_ascii() == b"(root)";
+                    node.is_named_root = texts.get(function).trim_ascii() == b"(root)";
                     return Ok(Member::End);
                 }
             }
@@ -176,7 +179,7 @@ impl Tree {
             }
         }
         for (row, node) in rows.iter_mut().zip(self.nodes()) {
-            row.frame.take_if(|_| node.is_called_root && row.parent.is_none());
+            row.frame.take_if(|_| node.is_named_root && row.parent.is_none());
         }
         let in_order = forest.add_table(&rows).map_err(|Cycle(place)| {
             json.text.flaw(format_args!("a cycle: {} is its own ancestor", describe(place)))
