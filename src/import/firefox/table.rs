@@ -34,7 +34,7 @@ const COLUMNS: [&str; 23] = [
 #[derive(Default)]
 pub struct Table {
     columns: Vec<(&'static str, Vec<f64>)>,
-    /// What a table of samples weighs them in.
+    /// In a table of samples, the unit of the column `weight`.
     pub weight_type: Vec<u8>,
 }
 
@@ -53,16 +53,23 @@ impl Table {
                 b"data" => rows.ends = json.list(|json| rows.read_row(json))?,
                 b"weightType" => table.weight_type = json.string_or_null()?.to_vec(),
                 key => match known_column(key) {
-                    Some(name) => table.columns.push((name, json.list(read_cell)?)),
+                    Some(name) => table.add_column(name, json.list(read_cell)?),
                     None => json.skip()?,
                 },
             }
         }
         for (name, place) in schema {
             json.text.charge(rows.ends.len() * size_of::<f64>())?;
-            table.columns.push((name, rows.column(place)));
+            table.add_column(name, rows.column(place));
         }
         Ok(table)
+    }
+
+    /// Of columns with the same name only the first is kept, so that [`Table::column`] has few to search.
+    fn add_column(&mut self, name: &'static str, cells: Vec<f64>) {
+        if self.columns.iter().all(|(known, _)| *known != name) {
+            self.columns.push((name, cells));
+        }
     }
 
     /// An empty column if there is none of this name.

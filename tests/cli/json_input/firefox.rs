@@ -26,6 +26,20 @@ fn folded(flags: &str, json: &str) -> String {
 }
 
 #[test]
+fn a_column_that_comes_many_times_counts_once() {
+    const ROWS: usize = 50_000;
+    let repeats = r#","func":[]"#.repeat(ROWS);
+    let functions = vec![0; ROWS];
+    let frames = Vec::from_iter(0..ROWS);
+    let prefixes = vec![-1; ROWS];
+    let json = format!(
+        r#"{{"threads":[{{"stackTable":{{"frame":{frames:?},"prefix":{prefixes:?}}},"stringArray":["f"],
+        "funcTable":{{"name":[0]}},"frameTable":{{"func":{functions:?}{repeats}}},"samples":{{"stack":[7]}}}}]}}"#
+    );
+    assert_eq!(folded("", &json), "f 1\n");
+}
+
+#[test]
 fn every_version_of_the_processed_format_reads_alike() {
     let shared_strings =
         format!(r#"{{{META},{LIBRARIES},"shared":{{{STRINGS}}},"threads":[{{{SAMPLES},{TABLES}}}]}}"#);
