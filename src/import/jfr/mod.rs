@@ -57,13 +57,16 @@ struct Recording {
     has_begun: bool,
     /// The columns in which any event so far belongs.
     columns: ColumnSet,
+    /// Whether any event so far counts in a column that the sink keeps.
     has_kept_events: bool,
     pid: Option<i64>,
     unknown_event: Option<Error>,
+    /// The samples of the latest chunk, held until the next chunk has been read.
     waiting: Batch,
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let tolerance = Tolerance::new(&input, options);
     let mut recording = Recording::default();
     let mut chunk = Chunk::default();
     loop {
@@ -71,7 +74,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
             Next::Chunk => recording.add(&chunk, sink)?,
             Next::End => break,
             Next::Cut(why) => {
-                Tolerance::new(&input, options).damage(why.hint("--lenient reads the chunks before it"))?;
+                tolerance.damage(why.hint("--lenient reads the chunks before it"))?;
                 break;
             }
         }
@@ -85,9 +88,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     // The JDK's own reader passes over such events too.
     match recording.unknown_event.take() {
         Some(fault) if options.strict => return Err(fault),
-        Some(fault) => {
-            input.report().note(format!("{}; such events are skipped", fault.in_file(input.name()).brief()))
-        }
+        Some(fault) => tolerance.note_error(fault, "such events are skipped"),
         None => {}
     }
     recording.finish(sink)

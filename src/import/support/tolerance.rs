@@ -27,19 +27,26 @@ pub struct Tolerance {
 
 impl Tolerance {
     pub fn new(input: &Input, options: &Options) -> Self {
-        Self::of_file(input.name(), input.report(), options)
-    }
-
-    /// For an input that is lent out already.
-    pub fn of_file(file: &str, report: &Report, options: &Options) -> Self {
         Self {
-            file: file.to_owned(),
-            report: report.clone(),
+            file: input.name().to_owned(),
+            report: input.report().clone(),
             strict: options.strict,
             lenient: options.lenient,
             skipped: Skipped::default(),
             last_line: 1,
             unfinished: None,
+        }
+    }
+
+    /// Another tolerance for the same input, which has seen no line.
+    pub fn fresh(&self) -> Self {
+        Self {
+            file: self.file.clone(),
+            report: self.report.clone(),
+            skipped: Skipped::default(),
+            last_line: 1,
+            unfinished: None,
+            ..*self
         }
     }
 
@@ -60,8 +67,8 @@ impl Tolerance {
         self.skipped.chatter(self.strict, number, line, cause)
     }
 
-    /// Like [`Tolerance::stray`], for a line that opens as one of the profile's does. If it turns out to be the last,
-    /// the text was cut there, which [`Tolerance::finish`] reports.
+    /// Like [`Tolerance::stray`], for a line that starts like a line of the profile. If no line follows,
+    /// [`Tolerance::finish`] reports that the text is cut off.
     pub fn unfinished(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
         self.unfinished = Some((number, line.to_vec()));
         self.stray(number, line, cause)
@@ -86,7 +93,12 @@ impl Tolerance {
         self.report.note(format!("{}: {message}", self.file));
     }
 
-    /// Call it at the end of the text. It checks the last line, and warns of the stray ones.
+    /// Warns of an error that the run outlives, and says what was done about it.
+    pub fn note_error(&self, error: Error, outcome: &str) {
+        self.report.note(format!("{}; {outcome}", error.in_file(&self.file).brief()));
+    }
+
+    /// Must be called at the end of the text. A last line that is unfinished is damage. Warns of the stray lines.
     pub fn finish(&mut self) -> Result<()> {
         if let Some((_, line)) = self.unfinished.take().filter(|&(number, _)| number == self.last_line) {
             self.damage_here(Error::new("the text is cut off in the middle of a line").excerpt(&line))?;

@@ -9,7 +9,7 @@ use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::forest::{Forest, NodeSamples};
 use crate::import::support::tolerance::Tolerance;
-use crate::io::{HEAD, Input, Report};
+use crate::io::{HEAD, Input};
 use crate::model::SampleSink;
 use crate::wire::json::{Limit, Reader};
 
@@ -20,8 +20,7 @@ pub struct JsonImport<'a> {
     pub sink: &'a mut dyn SampleSink,
     /// Whether the text may end where an item of an array at the top level could start.
     pub allows_open_array: bool,
-    file: String,
-    report: Report,
+    tolerance: Tolerance,
     expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
     earned: u64,
@@ -37,8 +36,7 @@ impl<'a> JsonImport<'a> {
         sink: &'a mut dyn SampleSink,
     ) -> Self {
         Self {
-            file: input.name().to_owned(),
-            report: input.report().clone(),
+            tolerance: Tolerance::new(input, options),
             json: Reader::new(input, format),
             options,
             sink,
@@ -51,12 +49,12 @@ impl<'a> JsonImport<'a> {
 
     /// A fresh tally of this input's flaws.
     pub fn tolerance(&self) -> Tolerance {
-        Tolerance::of_file(&self.file, &self.report, self.options)
+        self.tolerance.fresh()
     }
 
     /// Warns, naming the file.
     pub fn note(&self, message: impl std::fmt::Display) {
-        self.report.note(format!("{}: {message}", self.file));
+        self.tolerance.note(message);
     }
 
     /// The sink, and the limit on what may be made from the text read so far.
@@ -97,8 +95,7 @@ impl<'a> JsonImport<'a> {
     pub fn each_streamed(&mut self, read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         match self.each(Limit::Record, read) {
             Err(error) if self.json.text.is_cut_off() && self.options.lenient => {
-                self.report
-                    .note(format!("{}; kept the samples before that", error.in_file(&self.file).brief()));
+                self.tolerance.note_error(error, "kept the samples before that");
                 Ok(())
             }
             Err(error) if self.json.text.is_cut_off() => {
@@ -109,14 +106,13 @@ impl<'a> JsonImport<'a> {
     }
 
     fn each(&mut self, limit: Limit, mut read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let mut tolerance = self.tolerance();
         let mut document = |import: &mut Self| {
             import.json.text.limit(limit);
             read(import).map(|()| import.json.text.limit(Limit::None))
         };
         while let Some(first) = self.json.peek_or_end()? {
             if !self.is_at_json()? {
-                self.skip_stray_line(&mut tolerance)?;
+                self.skip_stray_line()?;
             } else if first == b'[' {
                 self.json.array()?;
                 self.arrays_opened += 1;
@@ -127,7 +123,7 @@ impl<'a> JsonImport<'a> {
                 document(self)?;
             }
         }
-        tolerance.finish()
+        self.tolerance.finish()
     }
 
     fn has_another_item(&mut self) -> Result<bool> {
@@ -156,7 +152,7 @@ impl<'a> JsonImport<'a> {
         }
     }
 
-    fn skip_stray_line(&mut self, tolerance: &mut Tolerance) -> Result<()> {
+    fn skip_stray_line(&mut self) -> Result<()> {
         let text = &mut self.json.text;
         let mut len = 0;
         loop {
@@ -170,7 +166,7 @@ impl<'a> JsonImport<'a> {
             return Err(text.fault("this line is neither a whole JSON object nor a message"));
         }
         let number = text.line();
-        tolerance.stray(number, text.take(len).trim_ascii(), "this line is not JSON")
+        self.tolerance.stray(number, text.take(len).trim_ascii(), "this line is not JSON")
     }
 }
 
