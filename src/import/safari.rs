@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::folded::ANONYMOUS;
 use crate::model::{
     Columns, Facts, Frame, FrameId, Interner, Nanoseconds, Origin, Row, Sample, SampleSink, Source, Thread,
-    Weight,
+    ThreadId, Weight,
 };
 use crate::wire::json::Reader;
 
@@ -42,6 +42,13 @@ struct Target {
     traces: Vec<Trace>,
     /// In seconds, for each trace.
     durations: Vec<Weight>,
+}
+
+/// All about a sample but its time and weights.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    stack: Row,
+    thread: Option<ThreadId>,
 }
 
 struct Trace {
@@ -136,11 +143,11 @@ impl Recording {
                 .map(|name| sink.thread(Thread { name: Some(name), ..Thread::default() }));
             for (trace, &duration) in target.traces.iter().zip(&target.durations) {
                 let weights = [Weight::ONE, nanoseconds(duration, NANOSECONDS_PER_SECOND).into()];
-                order.add((trace.stack, thread), trace.time, weights)?;
+                order.add(Key { stack: trace.stack, thread }, trace.time, weights)?;
             }
         }
         order.take()?.iter().try_for_each(|sample| {
-            let (stack, thread) = sample.key;
+            let Key { stack, thread } = sample.key;
             sink.sample(&Sample {
                 time: sample.time,
                 thread,

@@ -21,7 +21,7 @@ pub struct Addresses {
 
 struct Known {
     id: LibraryId,
-    /// Whether a name from it is still to be warned of, since no build id shows that it is the file that ran.
+    /// True for a library without a build id, until the warning that its names may be wrong has been given.
     needs_warning: bool,
 }
 
@@ -37,7 +37,7 @@ impl Addresses {
         })
     }
 
-    /// Appends the frames of a row, outermost first. `back` is taken off its address to look it up.
+    /// Appends the frames of a row, outermost first. Its address is looked up `back` bytes earlier.
     pub fn declare(&mut self, sink: &mut dyn SampleSink, row: &Row, back: u64, out: &mut Vec<FrameId>) {
         let frame = row.frame;
         let (b"", Some(library), Some(address)) = (frame.function, row.library, frame.address) else {

@@ -111,7 +111,7 @@ impl<'a> FrameTable<'a> {
             .or_else(|| self.sources.column("filename").index(source?));
         let line = flagged(frames, "line", row, frame_flag::HAS_LINE)
             .or_else(|| flagged(functions, "lineNumber", function, function_flag::HAS_LINE));
-        let address_as_name = parse_address(name);
+        let address_as_name = native::address(name);
         let address = flagged(frames, "address", row, frame_flag::HAS_ADDRESS).map(|address| address as u64);
         let flags = frames.column("flags").index(row).unwrap_or(0);
         let frame = Frame {
@@ -128,7 +128,7 @@ impl<'a> FrameTable<'a> {
     fn gecko_row(&self, row: usize) -> Option<Row<'a>> {
         let frames = &self.tables.frames;
         let location = self.text(frames.column("location").index(row))?;
-        if let Some(address) = parse_address(location) {
+        if let Some(address) = native::address(location) {
             let below = &self.mapped[..self.mapped.partition_point(|library| library.start <= address)];
             let library = below.last().copied().filter(|library| address < library.end);
             let address =
@@ -157,14 +157,10 @@ impl<'a> FrameTable<'a> {
     }
 }
 
-/// A cell, unless the table has flags and the row's lack `flag`.
+/// The cell of `column` in `row`. `None` if the table has a column of flags, and `flag` is not set in that row.
 fn flagged(table: &Table, column: &str, row: usize, flag: usize) -> Option<usize> {
     let is_known = table.column("flags").index(row).is_none_or(|flags| flags & flag != 0);
     table.column(column).index(row).filter(|_| is_known)
-}
-
-fn parse_address(name: &[u8]) -> Option<u64> {
-    text::number(name.strip_prefix(b"0x")?, 16)
 }
 
 /// Takes off the `[12]` with which a script's location refers to the profile's table of sources.

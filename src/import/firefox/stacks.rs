@@ -57,7 +57,8 @@ pub fn add_stack_table(stacks: &Table, frames: &FrameTable, target: Target) -> R
     Ok(rows.iter().map(|stack| stack.as_leaf).collect())
 }
 
-/// A row's address may lie in one function when it is running, and after another's last call when it is returned to.
+/// The nodes of one row of the stack table. A caller's address is looked up a byte earlier than a leaf's, so the two
+/// may be in different functions.
 struct Stack {
     parent: NodeId,
     as_leaf: NodeId,

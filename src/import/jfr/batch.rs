@@ -28,8 +28,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Reports every sample, and between them those of the `next` chunk that are earlier: a thread writes an
-    /// event only when it has ended, and buffers it then.
+    /// Reports this batch's samples, merged by time with the earliest samples of `next`. Chunks overlap in time,
+    /// because an event is written only after it has ended, and may then wait in its thread's buffer.
     pub fn report(mut self, next: &mut Self, sink: &mut dyn SampleSink) -> Result<()> {
         while let Some(own) = self.samples.front() {
             let is_next_earlier = next.samples.front().is_some_and(|other| other.time < own.time);

@@ -9,6 +9,16 @@ pub const METADATA_RECORD: u64 = 0;
 /// The type of a record that holds constant pools.
 pub const CHECKPOINT_RECORD: u64 = 1;
 
+/// The byte that opens a string, and tells its encoding.
+mod string_tag {
+    pub const NULL: u8 = 0;
+    pub const EMPTY: u8 = 1;
+    pub const POOLED: u8 = 2;
+    pub const UTF8: u8 = 3;
+    pub const UTF16: u8 = 4;
+    pub const LATIN1: u8 = 5;
+}
+
 /// The high bit of each of eight bytes. In a varint it says that another byte follows.
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 /// The last byte of the longest varint holds eight bits of the number.
@@ -121,8 +131,8 @@ impl<'a> Cursor<'a> {
         count.ok_or_else(|| self.damaged("a list is longer than its record"))
     }
 
-    /// A mask of those of the next `N` bytes that end a varint, with the first as the lowest bit. It is empty if
-    /// fewer bytes are left, or if a longest varint is among them, since any byte may end that.
+    /// A bit for each of the next `N` bytes, lowest first, which is set if the byte ends a varint. The mask is 0 if
+    /// fewer bytes are left, or if they hold a varint of nine bytes, whose last byte may have its high bit set.
     #[inline]
     fn varint_ends<const N: usize>(&self) -> u64 {
         let Some(bytes) = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk::<N>) else { return 0 };
@@ -168,22 +178,24 @@ impl<'a> Cursor<'a> {
     /// Reads a string in any of its encodings as UTF-8.
     pub fn string(&mut self) -> Result<JavaString> {
         let text = match self.byte()? {
-            0 => return Ok(JavaString::Null),
-            1 => Vec::new(),
-            2 => return Ok(JavaString::Pooled(self.varint()?)),
-            3 => from_modified_utf8(self.counted_bytes()?),
-            4 => {
+            string_tag::NULL => return Ok(JavaString::Null),
+            string_tag::EMPTY => Vec::new(),
+            string_tag::POOLED => return Ok(JavaString::Pooled(self.varint()?)),
+            string_tag::UTF8 => from_modified_utf8(self.counted_bytes()?),
+            string_tag::UTF16 => {
                 let units = (0..self.count()?).map(|_| Ok(self.varint()? as u16));
                 String::from_utf16_lossy(&units.collect::<Result<Vec<_>>>()?).into_bytes()
             }
-            5 => encoding_rs::mem::decode_latin1(self.counted_bytes()?).into_owned().into_bytes(),
+            string_tag::LATIN1 => {
+                encoding_rs::mem::decode_latin1(self.counted_bytes()?).into_owned().into_bytes()
+            }
             tag => return Err(self.damaged(format!("a string has the unknown encoding {tag}"))),
         };
         Ok(JavaString::Text(text))
     }
 
     pub fn skip_string(&mut self) -> Result<()> {
-        if self.bytes.get(self.at) == Some(&3) {
+        if self.bytes.get(self.at) == Some(&string_tag::UTF8) {
             self.at += 1;
             return self.counted_bytes().map(drop);
         }

@@ -19,6 +19,13 @@ pub struct Reading {
     pub columns: ColumnSet,
 }
 
+/// A [`Reading`], with the fields of its type of event looked up in the chunk's metadata.
+struct EventLayout {
+    fields: Wanted<7>,
+    amount: Amount,
+    columns: ColumnSet,
+}
+
 /// Declares what events refer to, once for each distinct reference.
 pub struct EventReader<'a> {
     chunk: &'a Chunk,
@@ -73,9 +80,9 @@ impl<'a> EventReader<'a> {
                 class_field,
                 amount.field(),
             ];
-            Some((types.want(type_name, names)?, amount, reading.columns))
+            Some(EventLayout { fields: types.want(type_name, names)?, amount, columns: reading.columns })
         };
-        let wanted: Vec<_> = readings.iter().filter_map(with_fields).collect();
+        let layouts: Vec<EventLayout> = readings.iter().filter_map(with_fields).collect();
         let clock = self.chunk.clock();
         let needs = self.sink.needs();
         let mut order = TimeOrder::new(self.sink.merge());
@@ -83,10 +90,8 @@ impl<'a> EventReader<'a> {
         while records.remaining() > 0 {
             let (id, mut cursor) = records.record()?;
             let of = types.of_event(id);
-            let Some((fields, amount, columns)) = wanted.iter().find(|(fields, ..)| Some(fields.of) == of)
-            else {
-                continue;
-            };
+            let layout = layouts.iter().find(|layout| Some(layout.fields.of) == of);
+            let Some(EventLayout { fields, amount, columns }) = layout else { continue };
             let [ticks, trace, sampled_thread, event_thread, state, class, number] =
                 types.read_fields(fields, &mut cursor)?;
             let weight = match (amount, number.number()) {

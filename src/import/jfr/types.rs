@@ -169,7 +169,8 @@ impl Types {
         })
     }
 
-    /// If the first wanted field is a key that opens its value, and only varints follow it: how many do.
+    /// How many fields follow the type's first field. `None` unless all fields are varints, and the first is both a key
+    /// into a pool and the first of the wanted names.
     pub fn varints_after_key<const N: usize>(&self, wanted: &Wanted<N>) -> Option<usize> {
         let ((first, place), others) = wanted.fields.split_first()?;
         (self.types[wanted.of.index()].is_all_varints && first.is_pooled && *place == Some(0))

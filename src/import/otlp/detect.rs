@@ -7,8 +7,8 @@ const FIRST_MESSAGE: u64 = 0x0a;
 const SECOND_MESSAGE: u64 = 0x12;
 const FIRST_NUMBER: u8 = 0x08;
 
-/// A resource, a scope and a profile open, each inside the last, and the profile starts with its sample type. In traces,
-/// metrics and logs, which nest alike, something else comes there.
+/// Whether `head` opens a resource, a scope in it and a profile in that, whose first field is a sample type.
+/// OpenTelemetry's traces, metrics and logs nest in the same way, but have another first field.
 pub fn claims(head: &[u8]) -> bool {
     let sample_type = || {
         let resource = enter(head, FIRST_MESSAGE)?;
@@ -17,7 +17,7 @@ pub fn claims(head: &[u8]) -> bool {
         let Ok((1, Value::Bytes(sample_type))) = protobuf::field(&mut profile) else { return None };
         Some(sample_type)
     };
-    // An id of a trace, which has 16 bytes, may start with any.
+    // A span's first field is a trace id: 16 bytes, which may start with `FIRST_NUMBER` by chance.
     sample_type().is_some_and(|bytes| bytes.first() == Some(&FIRST_NUMBER) && bytes.len() < 16)
 }
 

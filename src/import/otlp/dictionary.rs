@@ -14,6 +14,23 @@ const STRINGS: u32 = 5;
 const ATTRIBUTES: u32 = 6;
 const STACKS: u32 = 7;
 
+/// The numbers of fields in the dictionary's entries, by message and field.
+const MAPPING_FILE: u32 = 4;
+const LOCATION_LINES: u32 = 3;
+const LOCATION_ATTRIBUTES: u32 = 4;
+const STACK_LOCATIONS: u32 = 1;
+const ATTRIBUTE_KEY: u32 = 1;
+const ATTRIBUTE_VALUE: u32 = 2;
+const ATTRIBUTE_UNIT: u32 = 3;
+/// A resource's attribute has this field in place of a unit.
+const ATTRIBUTE_KEY_INDEX: u32 = 3;
+
+/// The numbers of the fields of `AnyValue`.
+const TEXT_VALUE: u32 = 1;
+const BOOLEAN_VALUE: u32 = 2;
+const INTEGER_VALUE: u32 = 3;
+const TEXT_INDEX_VALUE: u32 = 8;
+
 #[derive(Default)]
 pub struct Dictionary<'a> {
     strings: Vec<&'a [u8]>,
@@ -42,28 +59,30 @@ impl<'a> Dictionary<'a> {
 
     /// Reads a `KeyValueAndUnit`.
     fn attribute(&self, message: &Field<'a>) -> Result<Option<Label<'a>>> {
-        let key = self.string(message.integer_at(1)?, message)?;
-        let unit = self.string(message.integer_at(3)?, message)?;
+        let key = self.string(message.integer_at(ATTRIBUTE_KEY)?, message)?;
+        let unit = self.string(message.integer_at(ATTRIBUTE_UNIT)?, message)?;
         Ok(self.value(message, unit)?.map(|value| Label { key, value }))
     }
 
     /// Reads a `KeyValue`, whose key is a string or the index of one.
     pub fn resource_attribute(&self, message: &Field<'a>) -> Result<Option<Label<'a>>> {
-        let mut key = self.string(message.integer_at(3)?, message)?;
-        message.each_numbered(1, |field| field.bytes().map(|text| key = text))?;
+        let mut key = self.string(message.integer_at(ATTRIBUTE_KEY_INDEX)?, message)?;
+        message.each_numbered(ATTRIBUTE_KEY, |field| field.bytes().map(|text| key = text))?;
         Ok(self.value(message, b"")?.map(|value| Label { key, value }))
     }
 
-    /// The `AnyValue` in field 2 of an attribute.
+    /// The `AnyValue` of an attribute.
     fn value(&self, attribute: &Field<'a>, unit: &'a [u8]) -> Result<Option<LabelValue<'a>>> {
         let mut value = None;
-        attribute.each_numbered(2, |any| {
+        attribute.each_numbered(ATTRIBUTE_VALUE, |any| {
             any.each_field(|field| {
                 value = match field.number {
-                    1 => Some(LabelValue::Text(field.bytes()?)),
-                    2 => Some(LabelValue::Text(if field.integer()? == 0 { b"false" } else { b"true" })),
-                    3 => Some(LabelValue::Number { value: field.integer()?.cast_signed(), unit }),
-                    8 => Some(LabelValue::Text(self.string(field.integer()?, field)?)),
+                    TEXT_VALUE => Some(LabelValue::Text(field.bytes()?)),
+                    BOOLEAN_VALUE => {
+                        Some(LabelValue::Text(if field.integer()? == 0 { b"false" } else { b"true" }))
+                    }
+                    INTEGER_VALUE => Some(LabelValue::Number { value: field.integer()?.cast_signed(), unit }),
+                    TEXT_INDEX_VALUE => Some(LabelValue::Text(self.string(field.integer()?, field)?)),
                     _ => None,
                 };
                 Ok(())
@@ -79,7 +98,8 @@ impl<'a> Dictionary<'a> {
         sink: &mut dyn SampleSink,
         expansion: &mut ExpansionLimit,
     ) -> Result<Interner<FrameId>> {
-        let modules = table(message, MAPPINGS, |mapping| self.string(mapping.integer_at(4)?, mapping))?;
+        let modules =
+            table(message, MAPPINGS, |mapping| self.string(mapping.integer_at(MAPPING_FILE)?, mapping))?;
         let functions = table(message, FUNCTIONS, |function| {
             let [name, system_name, file] = function.integers()?.map(|index| self.string(index, function));
             let name = name?;
@@ -96,7 +116,7 @@ impl<'a> Dictionary<'a> {
             };
             let place = Location { module: module.copied().unwrap_or_default(), address };
             let kind = self.frame_kind(location)?;
-            let lines = table(location, 3, |line| {
+            let lines = table(location, LOCATION_LINES, |line| {
                 expansion.spend(ENTRY)?;
                 let [function, number] = line.integers()?;
                 Ok(Line {
@@ -113,7 +133,7 @@ impl<'a> Dictionary<'a> {
         let mut stack = Vec::new();
         message.each_numbered(STACKS, |entry| {
             stack.clear();
-            entry.each_numbered(1, |indices| {
+            entry.each_numbered(STACK_LOCATIONS, |indices| {
                 indices.each_integer(|index| {
                     frames.push(*entry.look_up(&locations, index, "location")?, &mut stack, expansion)
                 })
@@ -128,7 +148,7 @@ impl<'a> Dictionary<'a> {
     /// What a location's attribute `profile.frame.type` tells.
     fn frame_kind(&self, location: &Field) -> Result<Option<FrameKind>> {
         let mut kind = None;
-        location.each_numbered(4, |indices| {
+        location.each_numbered(LOCATION_ATTRIBUTES, |indices| {
             indices.each_integer(|index| {
                 let attribute = location.look_up(&self.attributes, index, "attribute")?;
                 if let Some(Label { key: b"profile.frame.type", value: LabelValue::Text(name) }) = attribute {

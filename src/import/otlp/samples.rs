@@ -11,6 +11,16 @@ use crate::import::support::time_order::TimeOrder;
 use crate::io::Input;
 use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Origin, Sample, SampleSink, Weight};
 
+/// The numbers of the fields of `ProfilesData`.
+const RESOURCE_PROFILES: u32 = 1;
+const DICTIONARY: u32 = 2;
+
+/// The numbers of the fields of `ResourceProfiles`, and of the messages in it.
+const RESOURCE: u32 = 1;
+const RESOURCE_ATTRIBUTES: u32 = 1;
+const SCOPES: u32 = 2;
+const SCOPE_PROFILES: u32 = 2;
+
 /// The numbers of the fields of `Profile`.
 const SAMPLE_TYPE: u32 = 1;
 const PERIOD_TYPE: u32 = 5;
@@ -42,7 +52,7 @@ struct Reader<'a> {
     samples: TimeOrder<Key, 1>,
     sink: &'a mut dyn SampleSink,
     expansion: ExpansionLimit,
-    /// These three are those of the current sample.
+    /// The current sample's key for `context_keys`, its values and its times.
     context_key: Vec<u64>,
     values: Vec<u64>,
     times: Vec<u64>,
@@ -58,17 +68,17 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     let mut profiles = Vec::new();
     let mut tables = None;
     file.each_field(|field| match field.number {
-        1 => {
+        RESOURCE_PROFILES => {
             resources.push(*field);
             expansion.spend(2 * ENTRY)?;
-            field.each_numbered(2, |scope| {
-                scope.each_numbered(2, |profile| {
+            field.each_numbered(SCOPES, |scope| {
+                scope.each_numbered(SCOPE_PROFILES, |profile| {
                     profiles.push(Profile { message: *profile, resource: resources.len() - 1 });
                     expansion.spend(2 * ENTRY).and_then(|()| schema::check_age(profile))
                 })
             })
         }
-        2 if tables.replace(*field).is_some() => Err(field
+        DICTIONARY if tables.replace(*field).is_some() => Err(field
             .corrupt("it has a second dictionary")
             .hint("profiles cannot be joined with cat; name each file, and they add up")),
         _ => Ok(()),
@@ -139,8 +149,8 @@ fn columns(
 
 fn resource_attributes<'a>(message: &Field<'a>, dictionary: &Dictionary<'a>) -> Result<Vec<Label<'a>>> {
     let mut attributes = Vec::new();
-    message.each_numbered(1, |resource| {
-        resource.each_numbered(1, |field| {
+    message.each_numbered(RESOURCE, |resource| {
+        resource.each_numbered(RESOURCE_ATTRIBUTES, |field| {
             dictionary.resource_attribute(field).map(|label| attributes.extend(label))
         })
     })?;
@@ -180,7 +190,7 @@ impl Reader<'_> {
         weights.enumerate().try_for_each(|(at, weight)| self.samples.add(key, time(at), [weight]))
     }
 
-    /// The place in `contexts` of the current sample's.
+    /// The place in `contexts` of the current sample's context, which is declared if it is new.
     fn context(&mut self, sample: &Field, resource: usize) -> Result<u32> {
         let place = self.context_keys.intern(&self.context_key);
         if place.index() == self.contexts.len() {

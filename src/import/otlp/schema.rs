@@ -46,7 +46,7 @@ enum Fit {
 }
 
 impl Schema {
-    /// The version that the samples fit best. If they fit both alike and it matters, that is an error.
+    /// The version that the samples fit best. Fails if both fit equally well but would give different weights.
     pub fn of<'a>(profiles: impl Iterator<Item = Field<'a>>, dictionary: &Dictionary) -> Result<Self> {
         let mut older = Fit::Regular;
         let mut newer = Fit::Regular;

@@ -17,10 +17,10 @@ struct Lines {
     stack: Vec<FrameId>,
     weights: Vec<Weight>,
     /// The names of this record's columns.
-    words: Interner<u8>,
+    column_names: Interner<u8>,
     /// The number of columns that the sink was last told of, and their names.
     declared_width: usize,
-    declared_words: Interner<u8>,
+    declared_column_names: Interner<u8>,
 }
 
 impl Lines {
@@ -29,7 +29,7 @@ impl Lines {
         let mut weight = None;
         let mut has_stack = false;
         self.weights.clear();
-        self.words.clear();
+        self.column_names.clear();
         json.object()?;
         while let Some(key) = json.key()? {
             match key {
@@ -55,7 +55,7 @@ impl Lines {
                 }
                 b"columns" => {
                     if !json.null()? {
-                        json.items(|json| json.string().map(|word| _ = self.words.push(word)))?;
+                        json.items(|json| json.string().map(|word| _ = self.column_names.push(word)))?;
                     }
                 }
                 _ => json.skip()?,
@@ -72,12 +72,12 @@ impl Lines {
         let text = &mut import.json.text;
         if self.weights.is_empty() {
             self.weights.push(weight.ok_or_else(|| text.fault("the object has no \"weight\""))?);
-            self.words.clear();
+            self.column_names.clear();
         } else if weight.is_some_and(|weight| !self.weights.contains(&weight)) {
             return Err(text
                 .fault("\"weight\" is none of the \"weights\"")
                 .hint("after changing one of the two, delete the other, as with jq's `del(.weights)`"));
-        } else if ![0, self.weights.len()].contains(&self.words.len()) {
+        } else if ![0, self.weights.len()].contains(&self.column_names.len()) {
             return Err(text.fault("\"columns\" and \"weights\" differ in length"));
         }
         Ok(())
@@ -85,13 +85,16 @@ impl Lines {
 
     fn add(&mut self, import: &mut JsonImport) -> Result<()> {
         let width = self.weights.len();
-        if width != self.declared_width || !self.words.iter().eq(self.declared_words.iter()) {
-            let is_named = self.words.len() > 0;
-            let columns =
-                if is_named { Columns::from_words(self.words.iter()) } else { Columns::unnamed(width) };
+        if width != self.declared_width || !self.column_names.iter().eq(self.declared_column_names.iter()) {
+            let is_named = self.column_names.len() > 0;
+            let columns = if is_named {
+                Columns::from_words(self.column_names.iter())
+            } else {
+                Columns::unnamed(width)
+            };
             import.sink.begin(&columns, Origin::OwnJson)?;
             self.declared_width = width;
-            self.declared_words = self.words.clone();
+            self.declared_column_names = self.column_names.clone();
         }
         import.sink.sample(&Sample::new(&self.stack, &self.weights))
     }

@@ -26,6 +26,10 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
+/// Where the signs of the second and third layout start in [`SIGNS`].
+const FIRST_TREE_SIGN: usize = 4;
+const FIRST_COLUMNS_SIGN: usize = 6;
+
 const SIGNS: [Sign; 11] = [
     // Lines.
     Sign::array("stack"),
@@ -51,8 +55,11 @@ enum Layout {
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let layouts =
-        [(Layout::Lines, &SIGNS[..4]), (Layout::Tree, &SIGNS[4..6]), (Layout::Columns, &SIGNS[6..])];
+    let layouts = [
+        (Layout::Lines, &SIGNS[..FIRST_TREE_SIGN]),
+        (Layout::Tree, &SIGNS[FIRST_TREE_SIGN..FIRST_COLUMNS_SIGN]),
+        (Layout::Columns, &SIGNS[FIRST_COLUMNS_SIGN..]),
+    ];
     match tell_by_signs(&mut input, layouts.into_iter())? {
         Some(Layout::Lines) => {
             lines::read(&mut JsonImport::new(&mut input, "JSON lines input", options, sink))

@@ -11,7 +11,10 @@ type Shape = &'static [u8];
 const PROFILE: Shape = b"bbbbbbnnnnbnrnn";
 /// A table of strings opens with an empty one.
 const FIRST_STRING: &[u8] = b"\x32\0\x32";
+/// The keys of field 1 as a number, and of field 2 as a number or as bytes. Text does not hold these bytes.
+const CONTROL_KEYS: [u8; 3] = [0x08, 0x10, 0x12];
 
+/// The shape of the message in a field of the profile: a `ValueType`, `Sample`, `Mapping`, `Location` or `Function`.
 fn shape_of(field: u32) -> Option<Shape> {
     match field {
         1 | 11 => Some(b"nn"),
@@ -38,7 +41,7 @@ pub fn claims(mut head: &[u8]) -> bool {
             if !has_shape(message, shape) {
                 return false;
             }
-            if message.iter().any(|byte| matches!(byte, 0x08 | 0x10 | 0x12)) {
+            if message.iter().any(|byte| CONTROL_KEYS.contains(byte)) {
                 return true;
             }
         }

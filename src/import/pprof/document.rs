@@ -13,7 +13,7 @@ use crate::wire::pprof::field;
 pub struct Document<'a> {
     file: &'a Protobuf<'a>,
     strings: Vec<&'a [u8]>,
-    /// The ranges that hold neither samples nor strings. Those two are most of a file.
+    /// The ranges of the file that hold neither samples nor strings, which make up most of it.
     definitions: Vec<Range<usize>>,
 }
 

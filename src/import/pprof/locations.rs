@@ -17,6 +17,9 @@ use crate::wire::pprof::{self as message, field};
 /// The longest message that is decoded. Only a location can be long, by thousands of inlined calls.
 const MAX_MESSAGE: usize = 1 << 20;
 
+/// The longest pattern of frames to drop or keep that is compiled.
+const MAX_PATTERN: usize = 1 << 16;
+
 /// The frames of every location.
 #[derive(Default)]
 pub struct Locations {
@@ -38,7 +41,7 @@ impl Pruning {
     pub fn new(header: &Header) -> Option<Self> {
         let compile = |pattern: &[u8]| match pattern {
             [] => Some(None),
-            _ if pattern.len() > 1 << 16 => None,
+            _ if pattern.len() > MAX_PATTERN => None,
             _ => Regex::new(&format!("^(?:{})$", str::from_utf8(pattern).ok()?)).ok().map(Some),
         };
         Some(Self { drop: compile(header.drop_frames)?, keep: compile(header.keep_frames)? })

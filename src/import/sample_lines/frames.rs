@@ -2,10 +2,11 @@
 
 use ahash::AHashMap;
 
+use super::names::read_name;
 use crate::error::Result;
 use crate::model::{Frame, FrameId, FrameKind, SampleSink, Source};
 use crate::sys::text;
-use crate::wire::json::{self, Reader};
+use crate::wire::json::Reader;
 
 /// How many bytes of text the cache takes before it starts afresh. Frames that differ only in their address may be
 /// far more than the names that the sink keeps.
@@ -13,7 +14,8 @@ const MAX_CACHED: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Frames {
-    /// By its very text, each object that ends at its first `}`. One that comes again is not parsed.
+    /// The frame of each object by its exact text, so that a repeat is not parsed. An object with a `}` inside is
+    /// not cached.
     cache: AHashMap<Box<[u8]>, FrameId>,
     cached_bytes: usize,
 }
@@ -44,23 +46,24 @@ impl Frames {
 }
 
 fn declare(json: &mut Reader, sink: &mut dyn SampleSink) -> Result<FrameId> {
-    let read_name =
-        |json: &mut Reader| json.optional(|json| Ok(json::restore_name(json.string()?).into_owned()));
     let mut frame = Frame::default();
-    let [mut function, mut file, mut module, mut spelling] = [const { None }; 4];
+    let mut function = None;
+    let mut file = None;
+    let mut module = None;
+    let mut spelling = None;
     let mut line = None;
     json.object()?;
     while let Some(key) = json.key()? {
         match key {
-            b"function" => function = read_name(json)?,
-            b"file" => file = read_name(json)?,
+            b"function" => function = json.optional(read_name)?,
+            b"file" => file = json.optional(read_name)?,
             b"line" => line = json.optional(Reader::integer)?,
-            b"module" => module = read_name(json)?,
+            b"module" => module = json.optional(read_name)?,
             b"address" => frame.address = json.optional(read_address)?,
             b"kind" => frame.kind = FrameKind::from_name(json.string_or_null()?).unwrap_or_default(),
             b"inlined" => frame.inlined = json.optional(Reader::boolean)? == Some(true),
             b"marked" => frame.marked = json.optional(Reader::boolean)? == Some(true),
-            b"spelling" => spelling = read_name(json)?,
+            b"spelling" => spelling = json.optional(read_name)?,
             _ => json.skip()?,
         }
     }

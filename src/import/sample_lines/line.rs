@@ -3,6 +3,7 @@
 use ahash::AHashMap;
 
 use super::frames::Frames;
+use super::names::read_name;
 use super::opening::Opening;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
@@ -98,10 +99,6 @@ impl Line {
         };
         self.labels.iter().map(declare).collect()
     }
-}
-
-fn read_name(json: &mut Reader) -> Result<Vec<u8>> {
-    Ok(json::restore_name(json.string()?).into_owned())
 }
 
 /// Calls `read` at each value of an object that is not `null`, with its key.

@@ -2,6 +2,7 @@
 
 mod frames;
 mod line;
+mod names;
 mod opening;
 
 use self::frames::Frames;

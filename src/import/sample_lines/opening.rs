@@ -2,10 +2,11 @@
 
 use bstr::ByteSlice;
 
+use super::names::read_name;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
 use crate::model::{Columns, Origin, Style, ThreadRoot, Unnamed, Weight};
-use crate::wire::json::{self, Reader};
+use crate::wire::json::Reader;
 
 pub const VERSION_KEY: &str = "stackutils-samples-version";
 
@@ -17,7 +18,7 @@ pub struct Opening {
     origin: Option<Origin>,
     root: Option<ThreadRoot>,
     unnamed: Option<Unnamed>,
-    /// Only where each event has samples of its own.
+    /// The names of the events. `None` unless each sample belongs to one event, as in perf's recordings.
     pub events: Option<Vec<Vec<u8>>>,
 }
 
@@ -37,9 +38,7 @@ impl Opening {
             b"origin" => self.origin = Some(read_word(json, &Origin::NAMES)?),
             b"root" => self.root = Some(read_word(json, &ThreadRoot::NAMES)?),
             b"unnamed" => self.unnamed = Some(read_word(json, &Unnamed::NAMES)?),
-            b"events" => {
-                self.events = Some(json.list(|json| Ok(json::restore_name(json.string()?).into_owned()))?)
-            }
+            b"events" => self.events = Some(json.list(read_name)?),
             _ if key == VERSION_KEY.as_bytes() => match json.integer::<i64>()? {
                 1 => self.has_version = true,
                 version => {

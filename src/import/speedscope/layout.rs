@@ -21,7 +21,7 @@ impl Layout {
         let mut units: Vec<Unit> = profiles.iter().map(|profile| profile.unit).collect();
         units.sort();
         units.dedup_by_key(|unit| std::mem::discriminant(unit));
-        // Elsewhere an entry may stand for many samples, so that counting entries would mislead.
+        // Only other tools' sampled profiles of time have one entry for each sample, and so get a column of counts.
         let is_counted = !file.is_ours
             && matches!(units[..], [Unit::Time(_)])
             && profiles.iter().all(|profile| profile.events.is_empty());
@@ -64,7 +64,7 @@ impl Layout {
         self.columns.count() - self.units.len()
     }
 
-    /// Where in `units` the one of the same kind is.
+    /// The place in `units` of the unit of the same kind as `unit`: a time, bytes or a count.
     fn place(&self, unit: Unit) -> usize {
         self.units.iter().rposition(|&finest| finest <= unit).unwrap_or(0)
     }

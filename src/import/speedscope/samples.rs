@@ -28,7 +28,7 @@ pub struct Samples<'a> {
     layout: &'a Layout,
     /// By index in the file.
     frames: Vec<FrameId>,
-    /// Without it, profiles follow each other as in the file.
+    /// Whether the sink needs samples in time order. If not, profiles follow each other as in the file.
     needs_order: bool,
     /// The earliest time, if that is negative, and else zero.
     origin: Weight,
@@ -67,7 +67,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// Call [`Samples::flush`] after the last.
+    /// Call [`Samples::flush`] after the last profile.
     pub fn add_profile(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
         if track.profile.events.is_empty() {
             return self.add_sampled(import, track);

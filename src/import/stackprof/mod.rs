@@ -28,6 +28,8 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
+const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
+
 const ESTIMATED: &str =
     "stackprof recorded only calls, so the paths are estimates; record with `raw: true` for whole stacks";
 
@@ -63,6 +65,7 @@ fn declare(sink: &mut dyn SampleSink, function: &Function, line: Option<i64>) ->
 fn call_graph(dump: &Dump, sink: &mut dyn SampleSink) -> Result<CallGraph> {
     let mut graph = CallGraph { column_count: 1, ..CallGraph::default() };
     let mut by_site = Vec::new();
+    // Only summed to refuse an overflow, as `Costs::by_site` requires.
     let mut total = Weight::ZERO;
     for (node, function) in dump.functions.iter().enumerate() {
         total = total.try_add(function.samples.into())?;
@@ -151,7 +154,7 @@ impl<'a> Runs<'a> {
                 Some(*now)
             }));
         }
-        times.iter().map(|microseconds| microseconds.saturating_mul(1000)).collect()
+        times.iter().map(|microseconds| microseconds.saturating_mul(NANOSECONDS_PER_MICROSECOND)).collect()
     }
 
     /// The frame of the id at a place in `raw`.

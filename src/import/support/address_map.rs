@@ -43,7 +43,7 @@ pub struct AddressMap {
     needs: Facts,
     mappings: Ranges<Mapping>,
     paths: Interner<u8, NameId>,
-    /// By path, unless it is no file, as `[vdso]`.
+    /// The library of each of `paths`; `None` for a mapping that is no file, such as `[vdso]`.
     libraries: Vec<Option<LibraryId>>,
     /// For each address so far, its functions in `named`, outermost first.
     known: AHashMap<u64, Range<usize>>,

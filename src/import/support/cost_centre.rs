@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::words::leading_number;
 use crate::model::{Columns, Frame, Source};
 
-/// The default is the ticks, which GHC counts its samples in.
+/// The columns of a GHC profile. The default is the ticks, which GHC counts its samples in.
 pub fn columns() -> Columns {
     let mut columns = Columns::named([(Columns::TICKS, "count"), ("alloc", "bytes")]);
     columns.chosen = 0;

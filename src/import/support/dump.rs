@@ -67,7 +67,7 @@ pub struct Dump<'a> {
     pub sink: &'a mut dyn SampleSink,
     /// What the sink needs.
     pub needs: Facts,
-    /// It holds for all threads until it is set again.
+    /// The process of the current and all later threads, until a dialect sets another.
     pub pid: Option<u64>,
     pub thread: ThreadFacts,
     /// Leaf first.
@@ -167,7 +167,7 @@ impl<'a> Dump<'a> {
         }
     }
 
-    /// Like [`Dump::broken_frame`], for the current line, of which it is not yet known whether it is the last.
+    /// Calls [`Dump::broken_frame`] on the current line later, once it is known whether more text follows.
     pub fn broken_line(&mut self, number: u64, line: &[u8]) {
         self.broken = Some((number, line.to_vec()));
     }

@@ -34,7 +34,7 @@ impl FrameCache {
         self.ids[key.index()]
     }
 
-    /// A line break parts the texts, since no text of a line holds one.
+    /// Fills `key` with the facts that tell frames apart. Its texts end in a line break, which no line of input holds.
     fn write_key(&mut self, frame: &Frame) {
         let is_unnamed = frame.function.is_empty();
         let source = frame.source.filter(|_| self.needs.has(Facts::SOURCE));

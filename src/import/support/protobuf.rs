@@ -78,8 +78,8 @@ impl<'a> Field<'a> {
         self.corrupt(MALFORMED)
     }
 
-    /// The error for a reference to an entry that the file lacks. A file that ends between two fields shows it
-    /// only in this way.
+    /// The error for a reference to an entry that the file lacks, which is the only sign of a file that is cut off
+    /// between two fields.
     #[cold]
     pub fn dangling(&self, what: &str, id: u64) -> Error {
         Error::new(format!(
@@ -109,7 +109,7 @@ impl<'a> Field<'a> {
         self.file.each_field_in(self.end - self.bytes()?.len()..self.end, visit)
     }
 
-    /// Visits those of them that have this number.
+    /// Like [`Field::each_field`], but visits only the fields with this number.
     #[inline]
     pub fn each_numbered(&self, number: u32, mut visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {
         self.each_field(|field| if field.number == number { visit(field) } else { Ok(()) })

@@ -24,7 +24,7 @@ pub struct RepeatedLines {
     lines: Vec<Line>,
     /// Where each run of adjacent `lines` ends.
     run_ends: Vec<BytesLeft>,
-    /// By the hash of a hint, the index of the line that was to come when it was last given.
+    /// By the hash of a hint, the index in `lines` of the line that followed the latest call with that hint.
     hinted: Box<[u32; 1 << SLOT_BITS]>,
 }
 
@@ -42,11 +42,11 @@ impl RepeatedLines {
         self.hinted.fill(u32::MAX);
     }
 
-    /// Adds the frames of the lines that open `rest`, the end of `block`, as far as they and the byte after each
-    /// repeat noted lines. Returns their length.
+    /// Appends to `frames` the frames of the first lines of `rest`, for as long as they repeat noted lines, and returns
+    /// the number of bytes in those lines. `rest` is the unread end of `block`. The byte after a line must match too.
     ///
-    /// The lines are compared with those that came the last time that `hint` was given. It can be any number that
-    /// tends to be the same before the same line.
+    /// `rest` is compared with the text that followed the previous call with the same `hint`. A hint can be any
+    /// number that tends to be the same before the same line.
     #[inline]
     pub fn copy(&mut self, hint: u64, block: &[u8], rest: &[u8], frames: &mut Vec<FrameId>) -> usize {
         let slot = hint.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS);

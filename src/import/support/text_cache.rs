@@ -1,4 +1,4 @@
-//! Works out what a piece of text stands for only once, such as the id of the frame that a line describes.
+//! Computes a value once for each distinct text, such as the id of the frame that a line describes.
 
 use crate::model::Interner;
 

@@ -18,7 +18,7 @@ pub struct TimeOrder<K, const N: usize> {
     samples: Vec<Timed<K, N>>,
     /// Where in `samples` the sum for each key is, if all equal samples add up.
     sums: AHashMap<K, usize>,
-    /// By the index given to [`TimeOrder::add_indexed`], the place in `samples` that it last led to.
+    /// For each index given to [`TimeOrder::add_indexed`], the place in `samples` of the latest sum with that index.
     shortcuts: Vec<u32>,
     arrivals: u64,
 }

@@ -96,7 +96,7 @@ pub struct Event {
     pub duration: Option<Time>,
     pub pid: Ident,
     pub tid: Ident,
-    /// As it is written. Most events' ids are of no use, and each has another.
+    /// Kept as text, not as an [`Ident`]: only profiles need it, and interning every event's would fill memory.
     pub id: Vec<u8>,
     pub stack_frame: Ident,
     pub weight: Option<Weight>,

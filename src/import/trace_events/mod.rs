@@ -38,9 +38,10 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let mut event = Event::default();
     let mut import = JsonImport::new(&mut input, "Trace Event JSON", options, sink);
     import.allows_open_array = true;
-    let mut array = 0;
+    let mut arrays_seen = 0;
     import.each_streamed(|import| {
-        if std::mem::replace(&mut array, import.arrays_opened()) != array {
+        if import.arrays_opened() != arrays_seen {
+            arrays_seen = import.arrays_opened();
             end_trace(import, &mut trace)?;
         }
         read_object(import, &mut trace, &mut event)

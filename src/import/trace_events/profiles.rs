@@ -19,7 +19,7 @@ pub struct Profiles {
 }
 
 struct Profile {
-    /// The sampled thread. Chunks come from the sampler's own, which stands in only if the start is lost.
+    /// The sampled thread, from the `Profile` event. If that event is lost, the thread that wrote the first chunk.
     track: Track,
     /// In microseconds.
     start: Option<Weight>,
@@ -36,7 +36,7 @@ impl Profiles {
         self.has_samples
     }
 
-    /// Takes a `Profile` event, which starts one.
+    /// Takes a `Profile` event, which starts a profile.
     pub fn start(&mut self, event: &Event, track: Track) {
         let profile = self.by_id(event, track);
         profile.track = track;

@@ -21,7 +21,7 @@ const BLOCK_LENGTH: usize = 1024;
 pub struct Span {
     pub start: Time,
     pub end: Time,
-    /// For a span made of two events, how many such were open with it, itself included; else 0.
+    /// Orders spans with the same times: of two pairs of events, the inner has the higher. A complete event has 0.
     pub depth: u64,
     /// The indexes of its track and its frame.
     pub track: u32,

@@ -25,7 +25,8 @@ pub struct Spans {
     threads: Vec<ThreadState>,
     /// The earliest start, if that is negative, and else zero.
     origin: Time,
-    /// How many more complete events enclosed the one before them than were enclosed by it.
+    /// Goes up for a complete event that encloses the previous one, and down for one that lies inside it. Its sign
+    /// decides [`Paired::is_inner_first`].
     inner_first_votes: i64,
 }
 
@@ -35,8 +36,9 @@ struct ThreadState {
     open: Vec<Edge>,
     /// The edges that could not be paired as they came. They are paired at the end, by time.
     unpaired: Vec<Edge>,
-    /// Whether an end has come that is not the innermost beginning's, so that the file's order is no guide.
+    /// Whether an end has failed to match the innermost open span. All later edges then go to `unpaired`.
     is_disordered: bool,
+    /// The start and end of the previous complete event.
     last_complete: Option<(Time, Time)>,
     latest: Option<Time>,
 }
@@ -134,7 +136,7 @@ impl Spans {
 impl Paired {
     /// An end closes the innermost span of its name or, if there is none, the innermost of all.
     fn pair_by_time(&mut self, track: Track, edges: &[Edge], latest: Time) -> Result<()> {
-        // A beginning is taken out of `begins` when it ends, but its index stays on the other list.
+        // A beginning is taken out of `begins` when it ends, but its index may stay in `open` or `open_by_frame`.
         let mut begins: Vec<Option<Edge>> = Vec::new();
         let mut open = Vec::new();
         let mut open_by_frame: AHashMap<Option<FrameId>, Vec<usize>> = AHashMap::new();
@@ -164,6 +166,7 @@ impl Paired {
     }
 }
 
+/// Adds the span from `begin` to `end`, unless it is empty. `depth` is [`Span::depth`].
 #[inline]
 fn push(sorter: &mut Sorter, track: Track, begin: Edge, end: Time, depth: usize) -> Result<()> {
     let Some(frame) = begin.frame.filter(|_| begin.time < end) else { return Ok(()) };

@@ -15,8 +15,15 @@ pub struct StackFrames {
     entries: Vec<Entry>,
     /// The place in `entries` of each id.
     places: AHashMap<Ident, usize>,
-    samples: TimeOrder<(Ident, Track), 1>,
+    samples: TimeOrder<SampleKey, 1>,
     has_samples: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SampleKey {
+    /// The id of the sample's leaf in `stackFrames`.
+    leaf: Ident,
+    track: Track,
 }
 
 struct Entry {
@@ -70,7 +77,8 @@ impl StackFrames {
     pub fn add_sample(&mut self, event: &Event, track: Track) -> Result<()> {
         self.has_samples = true;
         let time = event.time.map(|time| time.max(0).unsigned_abs());
-        self.samples.add((event.stack_frame, track), time, [event.weight.unwrap_or(Weight::ONE)])
+        let key = SampleKey { leaf: event.stack_frame, track };
+        self.samples.add(key, time, [event.weight.unwrap_or(Weight::ONE)])
     }
 
     /// Adds the samples, each with its count and no duration.
@@ -95,9 +103,9 @@ impl StackFrames {
             json.text.flaw(format_args!("a cycle: entry {index} of the \"stackFrames\" is its own ancestor"))
         })?;
         for sample in self.samples.take()? {
-            let (id, track) = sample.key;
+            let SampleKey { leaf, track } = sample.key;
             let key = NodeOnThread {
-                node: nodes[find(id, "the \"sf\" of a sample")?],
+                node: nodes[find(leaf, "the \"sf\" of a sample")?],
                 thread: Some(threads[track.index()]),
             };
             out.add(key, sample.time, [sample.weights[0], Weight::ZERO])?;

@@ -21,7 +21,7 @@ pub struct Threads {
     /// By track.
     ids: Vec<Ids>,
     tracks: AHashMap<Ids, Track>,
-    /// That of the last event, which the next is likely to share.
+    /// The track of the previous event, which the next is likely to share.
     last: Track,
     thread_names: AHashMap<Ids, Vec<u8>>,
     process_names: AHashMap<Ident, Vec<u8>>,

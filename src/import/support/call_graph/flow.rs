@@ -2,7 +2,7 @@
 //!
 //! The costs of calls cannot be used as they stand: around a cycle they count the same work many times,
 //! and some writers' do not add up. So own costs are handed up from the leaves, and the calls' costs
-//! only set the proportions. Where those do add up, each call ends with exactly its own.
+//! only set the proportions. Where the calls' costs do add up, each call ends with exactly its recorded cost.
 
 use super::graph::{Node, View};
 use super::order::Order;

@@ -94,8 +94,8 @@ pub enum Sign {
     Negative,
 }
 
-/// The graph as the own costs of one sign in one measure see it: without the sites that cost nothing, or a node's
-/// calls to itself.
+/// The graph for one measure, with only the own costs of one sign. It leaves out the sites that cost nothing, and a
+/// node's calls to itself.
 pub struct View<'a> {
     pub graph: &'a CallGraph,
     /// The magnitude for each site.

@@ -15,6 +15,15 @@ pub struct Order {
     pub cycle: Vec<usize>,
 }
 
+/// A node that the search for cycles has entered and not yet left.
+struct Visit<'a> {
+    node: Node,
+    /// Where the node is in the search's list `open`.
+    place: usize,
+    /// The calls to the node that are still to follow.
+    calls: &'a [usize],
+}
+
 impl Order {
     /// Finds the cycles by Tarjan's method. Following calls backwards yields the callers first.
     pub fn new(view: &View) -> Self {
@@ -24,7 +33,7 @@ impl Order {
         let mut open = Vec::new();
         // For each node, the lowest place in `open` that it reaches.
         let mut lowest = vec![UNSET; count];
-        // The search's own stack: a node, its place in `open`, and the calls to it that are still to follow.
+        // The search's own stack, in place of recursion.
         let mut trail = Vec::new();
         let mut inflow = vec![0; count];
         for start in 0..count {
@@ -32,10 +41,10 @@ impl Order {
             loop {
                 if let Some(node) = entering.take() {
                     lowest[node] = open.len();
-                    trail.push((node, open.len(), view.calls_to.of(node)));
+                    trail.push(Visit { node, place: open.len(), calls: view.calls_to.of(node) });
                     open.push(node);
                 }
-                let Some(&mut (node, place, ref mut calls)) = trail.last_mut() else { break };
+                let Some(&mut Visit { node, place, ref mut calls }) = trail.last_mut() else { break };
                 let Some(&call) = calls.first() else {
                     trail.pop();
                     if lowest[node] == place {

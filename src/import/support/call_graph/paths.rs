@@ -19,7 +19,7 @@ const RESOLUTION: u64 = 10_000;
 /// calls needs a number that grows with its square.
 const FRAMES: usize = 1 << 23;
 const FRAMES_PER_SITE: usize = 128;
-/// What a step of a path counts as.
+/// How many of those frames one [`Step`] uses up.
 const FRAMES_PER_STEP: usize = 4;
 
 const TOO_DEEP: &str = "the call graph is too deep to spell out, so some stacks start at [truncated]";
@@ -48,8 +48,8 @@ struct Spreader<'a> {
     merged: Option<Stacks>,
 }
 
-/// Reports the stacks of each measure, which depend on no other. The warning `estimated` is shown unless the graph
-/// fixes the paths.
+/// Reports the stacks of each measure, worked out from that measure's costs alone. The warning `estimated` is shown
+/// unless [`CallGraph::has_exact_paths`].
 pub fn report_stacks(
     graph: &CallGraph,
     input: &Input,

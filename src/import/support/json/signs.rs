@@ -35,7 +35,7 @@ impl Sign {
         Self { bracket: Some(b'['), ..Self::key(path) }
     }
 
-    /// For a key that is a common word. It takes two weak signs of one format to tell, and no other sign.
+    /// For a key that is a common word. Weak signs tell a format only if two of them are found, and no strong sign.
     pub const fn weak(self) -> Self {
         Self { is_weak: true, ..self }
     }
@@ -79,7 +79,7 @@ fn json_start(head: &[u8]) -> Option<usize> {
     let mut rest = head;
     for _ in 0..=MAX_STRAY_LINES {
         rest = rest.trim_ascii_start();
-        // A frame may start with a bracket or two, but not with a quote after them, nor with many.
+        // A folded stack may start with brackets too. In JSON a quote follows them, or there are eight or more.
         let mut marks = rest.iter().filter(|byte| !byte.is_ascii_whitespace()).take(8);
         let is_json = marks.find(|byte| !b"[{".contains(byte)).is_none_or(|&byte| byte == b'"');
         if is_json && opens_json(rest)? {
@@ -99,7 +99,7 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// What is left of it inside the value of `key`. Its path is empty if that key is the last.
+    /// The candidate with `key` taken off the front of its path; `None` if the path starts with another key.
     fn inside(mut self, key: &[u8]) -> Option<Self> {
         let path = self.sign.path;
         self.sign.path = match path.as_bytes().strip_prefix(key)? {

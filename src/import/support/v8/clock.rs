@@ -91,24 +91,32 @@ impl Clock<'_> {
     }
 }
 
+/// One of the times that [`in_order`] sorts.
+struct Entry {
+    index: usize,
+    time: Weight,
+    /// Whether a later time comes before it in the file.
+    is_late: bool,
+}
+
 /// Calls `each` with the index and the value of all `times`, as a stable sort would order them. Few come late, so
 /// only those are held and sorted.
 fn in_order(
     times: impl Iterator<Item = Weight> + Clone,
     mut each: impl FnMut(usize, Weight) -> Result<()>,
 ) -> Result<()> {
-    let marked = times.enumerate().scan(None, |latest, (index, time)| {
+    let entries = times.enumerate().scan(None, |latest, (index, time)| {
         *latest = Some(time).max(*latest);
-        Some((index, time, Some(time) < *latest))
+        Some(Entry { index, time, is_late: Some(time) < *latest })
     });
-    let mut late: Vec<_> = marked.clone().filter(|&(.., is_late)| is_late).collect();
-    late.sort_by_key(|&(_, time, _)| time);
+    let mut late: Vec<Entry> = entries.clone().filter(|entry| entry.is_late).collect();
+    late.sort_by_key(|entry| entry.time);
     let mut late = late.into_iter().peekable();
-    for (index, time, _) in marked.filter(|&(.., is_late)| !is_late) {
-        while let Some((index, time, _)) = late.next_if(|&(_, earlier, _)| earlier < time) {
-            each(index, time)?;
+    for entry in entries.filter(|entry| !entry.is_late) {
+        while let Some(earlier) = late.next_if(|other| other.time < entry.time) {
+            each(earlier.index, earlier.time)?;
         }
-        each(index, time)?;
+        each(entry.index, entry.time)?;
     }
     Ok(())
 }
