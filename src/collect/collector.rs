@@ -22,8 +22,8 @@ pub struct Plan {
     pub choice: Choice,
     /// The facts to keep of each frame. Frames that differ in them stay apart, even under one name.
     pub kept: Facts,
-    /// More facts to keep, of a file that is read by itself and holds them. Perf's recordings do not: theirs would
-    /// have to be looked up in debug information.
+    /// More facts to keep when a single file is read and stores them itself. A perf recording does not: its
+    /// facts would have to be looked up in debug information.
     pub kept_if_at_hand: Facts,
 }
 
@@ -44,7 +44,7 @@ pub struct Collector<O> {
     table: Table<O>,
 }
 
-/// The profile, and the way of one input's weights into its columns.
+/// The profile being built, and which columns of the current input go into it.
 struct Table<O> {
     profile: Profile,
     choice: Choice,

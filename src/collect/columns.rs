@@ -9,13 +9,13 @@ use crate::sys::text;
 pub enum Pick {
     /// Works on the chosen column alone.
     One,
-    /// Like `One`, with the column before it that tells the number of samples, where the input has one besides.
+    /// Like `One`, but if another column tells the number of samples, keeps that too, before the chosen one.
     Counted,
     /// Carries every column of our own formats through; of a profiler's, the chosen one.
     Carry,
-    /// Like `Carry`, but a column that the user names is taken out.
+    /// Like `Carry`, but if the user names a column, keeps only that one.
     CarryOrTake,
-    /// Takes one column out, except that our own JSON comes back whole.
+    /// Keeps only the chosen column. Of our own JSON it keeps all, unless the user names one.
     Fold,
     /// Like `Fold`, and keeps the header that names the column.
     FoldWithHeader,
@@ -98,7 +98,8 @@ impl Choice {
 }
 
 impl KeptColumns {
-    /// Fills `kept` from a row of the input. False if the row has weight only in other columns.
+    /// Fills `kept` from a row of the input. False if the row is to be skipped: some columns are left out,
+    /// and the kept ones are all zero.
     #[inline]
     pub fn apply(&self, weights: &[Weight], kept: &mut Vec<Weight>) -> bool {
         kept.clear();

@@ -38,7 +38,7 @@ pub enum Root {
     #[default]
     ByFormat,
     Hidden,
-    /// The thread, under its very name, is the whole stack.
+    /// The thread's name, with its blanks kept, is the whole stack.
     Alone,
 }
 

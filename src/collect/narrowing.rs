@@ -52,7 +52,8 @@ impl SlicedProfile {
         Some(intervals.clone().min()?..intervals.max()? + 1)
     }
 
-    /// Each interval with a weight that it has in the part's thread, whatever the part's own intervals.
+    /// The interval and weight of each slice in the part's thread, ignoring `part.intervals`. An interval may
+    /// come many times.
     pub fn load(&self, part: &Narrowing) -> impl Iterator<Item = (u64, Weight)> {
         let in_thread = self.slices().filter(|&(slice, _)| self.is_in_thread(slice, part));
         in_thread.filter_map(|(slice, weights)| Some((slice.interval?, weights[part.column])))

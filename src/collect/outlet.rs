@@ -11,8 +11,9 @@ pub struct Moment {
     pub thread: Option<ThreadId>,
 }
 
+/// Takes each sample from a `Collector`, and adds it to the profile or writes it out. An error ends the import.
 pub trait Outlet: Send {
-    /// The facts that it takes from a sample's moment.
+    /// The facts that the outlet needs the importer to report.
     const NEEDS: Facts;
 
     /// Takes a stack of the profile's frames, root frames included, with a weight for each of its columns.

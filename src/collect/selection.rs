@@ -17,7 +17,7 @@ pub struct Selection {
     /// The CPU is in one of these ranges.
     pub cpus: Vec<RangeInclusive<u32>>,
     pub during: Option<TimeRange>,
-    /// The thread's state is one of these, in either case.
+    /// The thread's state is one of these, ignoring case.
     pub states: Vec<String>,
     /// For each key, a label of that key matches.
     pub labels: Vec<(String, Regex)>,
@@ -61,7 +61,7 @@ impl Selection {
         tested | Facts::ORDER.when(tested.has(Facts::TIME))
     }
 
-    /// Refuses an input that lacks a fact which is asked for, since the answer would be empty in silence.
+    /// Refuses an input that lacks a fact which is asked for, which would otherwise give an empty result.
     /// `title` names its format.
     pub fn check(&self, provided: Facts, title: &str) -> Result<()> {
         let required = (self.required, "this report");

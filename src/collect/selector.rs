@@ -26,11 +26,13 @@ pub struct Selector<'a, D> {
     report: &'a Report,
     /// The facts that the selection needs.
     tested: Facts,
-    /// By id, whether it is selected.
+    /// By thread, whether it is selected.
     threads: Vec<bool>,
+    /// By event, whether it is selected.
     events: Vec<bool>,
-    /// By label, the conditions on labels that it meets.
+    /// By label, the indices of the conditions in `Selection::labels` that it meets.
     labels: Vec<Vec<usize>>,
+    /// Counts of samples: passed on, refused by a condition, and of an event that was not asked for.
     kept: u64,
     left_out: u64,
     of_other_events: u64,
@@ -231,7 +233,7 @@ impl Seen {
         Some(elapsed)
     }
 
-    /// What there was of the `tested` facts.
+    /// Lists the values that the input had for each of the `tested` facts.
     fn describe(&self, tested: Facts) -> String {
         let parts = [
             (Facts::THREAD, format!("the threads are {}", text::list(&self.threads))),

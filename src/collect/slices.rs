@@ -41,7 +41,7 @@ impl SlicedProfile {
 #[derive(Default)]
 struct SliceTable {
     slices: Vec<Slice>,
-    /// For each slice, one for each column.
+    /// The weights of each slice in turn, one for each column.
     weights: Vec<Weight>,
     places: AHashMap<Slice, usize>,
 }
@@ -68,13 +68,13 @@ pub struct Slicer {
     table: SliceTable,
     resolution: Nanoseconds,
     last_interval: u64,
-    allowance: usize,
+    extra_slices: usize,
 }
 
 impl Slicer {
-    /// Time may add `allowance` slices to two for each row.
-    pub fn new(allowance: usize) -> Self {
-        Self { table: SliceTable::default(), resolution: FINEST_RESOLUTION, last_interval: 0, allowance }
+    /// The resolution coarsens whenever the slices outnumber two for each row plus `extra_slices`.
+    pub fn new(extra_slices: usize) -> Self {
+        Self { table: SliceTable::default(), resolution: FINEST_RESOLUTION, last_interval: 0, extra_slices }
     }
 
     /// `profile` is the one that the samples were added to.
@@ -113,7 +113,7 @@ impl Outlet for Slicer {
         let interval = moment.elapsed.map(|elapsed| elapsed / self.resolution);
         self.last_interval = self.last_interval.max(interval.unwrap_or(0));
         self.table.add(Slice { row, thread: moment.thread, interval }, weights);
-        let is_full = self.table.slices.len() > self.allowance + 2 * profile.stacks.len();
+        let is_full = self.table.slices.len() > self.extra_slices + 2 * profile.stacks.len();
         if is_full && self.last_interval >= FEWEST_INTERVALS {
             self.coarsen(weights.len());
         }

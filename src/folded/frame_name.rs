@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use crate::model::{Frame, FrameKind, Source};
 use crate::sys::text;
 
+const MARK_LENGTH: usize = 4;
 const INLINED: &[u8] = b"_[i]";
 const KIND_MARKS: [(FrameKind, &[u8]); 3] =
     [(FrameKind::Kernel, b"_[k]"), (FrameKind::Jit, b"_[j]"), (FrameKind::Waker, b"_[w]")];
@@ -27,7 +28,7 @@ pub fn parse_frame(name: &[u8]) -> Frame<'_> {
     }
 }
 
-/// The mark that ends the name of such a frame; empty for a kind that has none.
+/// The mark, such as `_[k]`, for a frame of this kind; empty for a kind that has none. Inlining overrules the kind.
 pub fn mark(kind: FrameKind, inlined: bool) -> &'static [u8] {
     let of_kind = KIND_MARKS.iter().find(|&&(known, _)| known == kind).map(|&(_, mark)| mark);
     if inlined { INLINED } else { of_kind.unwrap_or_default() }
@@ -59,7 +60,7 @@ pub const NO_FRAME: &[u8] = b"[no frame]";
 /// Splits off a closing `_[k]`, `_[j]`, `_[i]` or `_[w]`: kernel, JIT, inlined or waker.
 pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
     let is_marked = matches!(name, [_, .., b'_', b'[', b'k' | b'j' | b'i' | b'w', b']']);
-    name.split_at(name.len() - if is_marked { 4 } else { 0 })
+    name.split_at(name.len() - if is_marked { MARK_LENGTH } else { 0 })
 }
 
 /// Splits `read+0x1a` or `read+26` before the sign.

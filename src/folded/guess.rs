@@ -16,7 +16,7 @@ pub const MAX_TEXT: usize = 64 << 20;
 pub enum Guess {
     One,
     Two,
-    /// Nine lines in ten look like a diff. Holds the number of the first that does not.
+    /// Nine lines in ten look like a diff. Holds the line number of the first that does not.
     Unclear(u64),
 }
 
@@ -25,7 +25,8 @@ pub fn guess(text: &[u8], is_all: bool) -> Option<Guess> {
     let mut lines_seen = 0;
     let mut weighted_lines = Vec::new();
     let mut one_weight = LineTally::default();
-    // Lines that end in exactly two numbers, with the word before them: that word may explain the first.
+    // Lines that end in exactly two numbers, each with the word before them. If that word precedes a number in
+    // inner frames too, as in `f line 12`, the first number belongs to the name.
     let mut doubtful = Vec::new();
     for (number, line) in (1u64..).zip(lines(text)).filter(|(_, line)| !is_skipped(line)).take(MAX_LINES) {
         lines_seen += 1;

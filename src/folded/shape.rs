@@ -6,6 +6,7 @@ use super::spaced;
 use crate::error::{Error, Result};
 use crate::io::{HEAD, Input, lines};
 use crate::model::{Columns, Weight};
+use crate::sys::text;
 
 pub(super) const ONE_COLUMN: &[u8] = b"# one column";
 pub(super) const TWO_COLUMNS: &[u8] = b"# two columns";
@@ -16,7 +17,7 @@ pub struct Shape {
     columns: Columns,
     /// The value of `--columns`, which overrules comments. With 0, lines carry no weight and each counts 1.
     given: Option<usize>,
-    /// Those of the line that was parsed last.
+    /// The weights of the line that was parsed last.
     weights: Vec<Weight>,
 }
 
@@ -113,7 +114,7 @@ impl Shape {
 
 /// The columns that a line names, if it is a header: nothing but `name/unit` words.
 fn parse_header(line: &[u8]) -> Option<Columns> {
-    let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let words = text::words(line);
     let is_name = |word: &[u8]| {
         let mut parts = word.split(|&byte| byte == b'/');
         !word.contains(&b';') && parts.clone().count() == 2 && parts.all(|part| !part.is_empty())

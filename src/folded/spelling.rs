@@ -58,7 +58,7 @@ impl Spelling {
         let opens_with = |opening: &[u8]| {
             name.strip_prefix(opening).and_then(<[u8]>::first).is_some_and(u8::is_ascii_digit)
         };
-        // tracing-flame's, py-spy's two, async-profiler's and Austin's.
+        // In order, the forms of tracing-flame, py-spy (threads, then processes), async-profiler and Austin.
         opens_with(b"ThreadId(")
             || opens_with(b"thread (")
             || opens_with(b"process ") && name.contains_str(":\"")
@@ -111,7 +111,7 @@ fn is_java_method(located: Located) -> bool {
         && !EXTENSIONS.split(' ').any(|extension| extension.as_bytes() == method)
 }
 
-/// Splits at the last colon that is not one of a pair, as native frames have them in their functions.
+/// Reads `file:function:12`. The file ends at the last single colon, since a native function may hold `::`.
 fn file_first(name: &[u8]) -> Option<Located<'_>> {
     let (place, line) = split_number(name)?;
     let is_lone =

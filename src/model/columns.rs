@@ -27,7 +27,7 @@ impl Columns {
     /// The name of the column that counts samples, in every format that has one.
     pub const SAMPLES: &str = "samples";
 
-    /// What a format calls that column if it has none of the usual name.
+    /// Another name for the column that counts samples. [`Columns::position`] finds it when asked for `samples`.
     pub const TICKS: &str = "ticks";
 
     pub fn unnamed(count: usize) -> Self {
@@ -151,7 +151,7 @@ impl Columns {
         Self { headed: self.headed, periods, ..Self::unnamed(columns.len()) }.with_names(names)
     }
 
-    /// Refuses to add weights in these columns to earlier ones that mean something else.
+    /// Fails unless these columns can be added to `earlier`: as many, and with the same names if both have names.
     pub fn check_against(&self, earlier: &Self) -> Result<()> {
         let unnamed = self.names.is_empty() || earlier.names.is_empty();
         if self.count == earlier.count && (unnamed || self.names == earlier.names) {

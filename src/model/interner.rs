@@ -32,7 +32,7 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-/// Bytes are hashed and compared many at a time, which a slice of a newtype is not.
+/// The slice as bytes, which are hashed and compared in bulk. A slice of a newtype would go item by item.
 #[inline]
 fn bytes<T: NoUninit>(slice: &[T]) -> &[u8] {
     bytemuck::cast_slice(slice)

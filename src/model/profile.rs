@@ -24,7 +24,7 @@ impl Profile {
         self.columns.measure(self.columns.chosen)
     }
 
-    /// Changes the columns: each is the old one that `from` names, or zeros.
+    /// Changes the columns: new column `n` is the old column `from[n]`, or zeros where that is `None`.
     pub fn set_columns(&mut self, columns: Columns, from: &[Option<usize>]) {
         if !from.iter().copied().eq((0..self.columns.count()).map(Some)) {
             self.stacks.rearrange(from);
@@ -90,8 +90,8 @@ impl Profile {
         Ok(())
     }
 
-    /// The profile with a frame of the name that `rename` appends in place of each of its own, and no facts.
-    /// Stacks that become equal add up.
+    /// A copy with every frame renamed. `rename` gets each frame and an empty buffer for its new name. The new
+    /// frames have no facts, and stacks that become equal add up.
     pub fn renamed(&self, mut rename: impl FnMut(FrameId, &mut Vec<u8>)) -> Result<Self> {
         let mut catalog = Catalog::default();
         let mut name = Vec::new();

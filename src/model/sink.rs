@@ -13,8 +13,8 @@ pub trait SampleSink: Send {
     /// The facts that will be used. An importer may leave the others out. It never changes during an input.
     fn needs(&self) -> Facts;
 
-    /// Which equal samples an importer may add up before it reports them. Only a sink that needs
-    /// [`Facts::ORDER`] allows less than all.
+    /// Which equal samples an importer may add up before it reports them. A sink that does not need
+    /// [`Facts::ORDER`] must return [`Merge::All`].
     fn merge(&self) -> Merge {
         if self.needs().has(Facts::ORDER) { Merge::Nothing } else { Merge::All }
     }
@@ -77,7 +77,7 @@ pub enum Header<'a> {
     Words(Vec<&'a [u8]>),
 }
 
-/// The habits of a format's users in naming what has no function name.
+/// How threads and frames without a function are named, as the users of a format expect.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Style {
     pub root: ThreadRoot,
@@ -109,7 +109,7 @@ pub enum Unnamed {
     ModuleAndAddress,
     /// `[unknown]` or `[unknown <7f12>]`, whatever the module.
     Unknown,
-    /// The same after the module and a backtick, if there is a module.
+    /// Like `Unknown`, but preceded by the module and a backtick if the frame has a module.
     AfterModule,
 }
 

@@ -63,9 +63,9 @@ impl Stacks {
 
     /// Brings into the cache what adding these stacks will read.
     pub fn expect<'a>(&self, stacks: impl Iterator<Item = &'a [FrameId]>) {
-        /// So many rows stay in the cache anyway.
-        const FEW: usize = 1 << 15;
-        if self.merge == Merge::All && self.len() > FEW {
+        /// A table with no more rows than this stays in the cache anyway.
+        const CACHED_ROWS: usize = 1 << 15;
+        if self.merge == Merge::All && self.len() > CACHED_ROWS {
             self.warm(&self.frames.likely_ids(stacks));
         }
     }
@@ -92,7 +92,7 @@ impl Stacks {
         Ok(row)
     }
 
-    /// Lays the columns out anew: each is the old one that `from` names, or zeros.
+    /// Lays the columns out anew: new column `n` is the old column `from[n]`, or zeros where that is `None`.
     pub fn rearrange(&mut self, from: &[Option<usize>]) {
         let rows = self.weights.chunks_exact(self.width);
         let weights =

@@ -104,7 +104,7 @@ impl Weight {
         (0..PLACES).find(|places| fraction.is_multiple_of(10u32.pow(PLACES - places))).unwrap_or(PLACES)
     }
 
-    /// The fraction of `total` that this is; 0 of nothing.
+    /// The fraction of `total` that this is; 0 if `total` is zero.
     pub(crate) fn share_of(self, total: Self) -> f64 {
         match (i64::try_from(self.0), i64::try_from(total.0)) {
             (_, Ok(0)) => 0.0,
@@ -204,13 +204,15 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
 }
 
 fn parse_decimal(word: &[u8]) -> Option<Result<Weight>> {
+    /// Far beyond any line's length, so a larger exponent gives the same result, and sums with it cannot overflow.
+    const MAX_EXPONENT: u64 = 1 << 40;
     let (negative, word) = split_sign(word);
     let (mantissa, exponent) = match word.iter().position(|byte| matches!(byte, b'e' | b'E')) {
         None => (word, 0),
         Some(at) => {
             let (below, digits) = split_sign(&word[at + 1..]);
             let size = text::is_digits(digits).then(|| text::number(digits, 10).unwrap_or(u64::MAX))?;
-            (&word[..at], size.min(1 << 40) as i64 * if below { -1 } else { 1 })
+            (&word[..at], size.min(MAX_EXPONENT) as i64 * if below { -1 } else { 1 })
         }
     };
     let point = mantissa.iter().position(|&byte| byte == b'.');

@@ -46,8 +46,8 @@ fn frame_of(key: u32) -> Option<FrameId> {
 /// How many of the next few frames from `depth` on all the stacks have in common.
 fn common_frames(leader: &[FrameId], others: &[&[FrameId]], depth: usize) -> usize {
     // The last stack may have nothing in common, so the work spent on the others must be bounded.
-    const MOST: usize = 16;
-    let mut common = &leader[depth..leader.len().min(depth + MOST)];
+    const MAX_LOOKAHEAD: usize = 16;
+    let mut common = &leader[depth..leader.len().min(depth + MAX_LOOKAHEAD)];
     for frames in others {
         common = &common[..common.iter().zip(&frames[depth..]).take_while(|(a, b)| a == b).count()];
         if common.is_empty() {
@@ -65,7 +65,8 @@ pub struct Walker<'a> {
     stacks: Vec<&'a [FrameId]>,
     keys: Vec<u32>,
     pending: Vec<Pending>,
-    /// Where in `pending` a key was last put; stale unless that sibling has the key.
+    /// By key, the index in `pending` of the last sibling with that key. Entries are never cleared, so a reader
+    /// must check that the sibling there still has the key.
     sibling_of_key: Vec<u32>,
     /// The rows being split, while they move to their siblings.
     placed: Vec<Row>,
@@ -94,7 +95,7 @@ impl<'a> Walker<'a> {
         walker
     }
 
-    /// Starts anew on branches that `other` has passed over.
+    /// Copies and queues `branches`, which were popped from `other` and not entered. Nothing may be pending.
     pub fn take_over(&mut self, other: &Self, branches: &[Pending]) {
         self.rows.clear();
         self.stacks.clear();
@@ -166,7 +167,8 @@ impl<'a> Walker<'a> {
         self.sort_siblings(first);
     }
 
-    /// Queues a sibling for each key, with its number of rows, and turns each key into its sibling.
+    /// Queues a sibling for each distinct entry of `keys`, with its number of rows in `end`. Each entry of `keys`
+    /// becomes the index of its sibling, counted from the first one queued here.
     fn count_siblings(&mut self, depth: u32) {
         let first = self.pending.len();
         for key in &mut self.keys {
