@@ -12,7 +12,7 @@ use crate::sys::text;
 const CLONE_WORDS: [&str; 9] =
     ["llvm", "isra", "constprop", "part", "lto_priv", "__uniq", "specialized", "clone", "cold"];
 
-/// Each is taken out, except for what its groups match.
+/// Patterns whose matches [`strip`] takes out of a name, except for the text of their capture groups.
 const DETAILS: [&str; 8] = [
     // The notes that demanglers make of clone suffixes.
     r" \[clone \.[^\]]*\]| \(\.[a-z_][\w.]*\)$",
@@ -43,7 +43,8 @@ static CLOSURE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 /// The numbers of the anonymous functions in a name, the outermost first.
 pub fn closure_numbers(function: &[u8]) -> Vec<u64> {
     let mut numbers = Vec::new();
-    // Each kind of number follows one of these, and names without any are spared compiling the pattern.
+    // Every match of `CLOSURE_NUMBER` has a digit after one of these texts. Checking that first spares most runs
+    // the compiling of the pattern.
     let follows_opening = |at: usize| {
         ["#", "$", "$_", ".func", "wrap", "_fn.", "b__", "Class"]
             .iter()

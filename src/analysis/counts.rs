@@ -4,7 +4,7 @@ use crate::model::{Columns, Measure, Profile, Weight};
 
 /// Weights whose median is above this do not look like counts.
 const LARGEST_MEDIAN: u64 = 1000;
-/// The same for a column called `samples`, a name that exporters also give to weights without one.
+/// The same limit for a lone column called `samples`, which exporters also call weights that have no name.
 const LARGEST_NAMED_MEDIAN: u64 = 100_000;
 /// Fewer stacks than this share a divisor by chance: 5 and 15 are 20 samples, not 4.
 const ENOUGH_STACKS: usize = 10;
@@ -12,8 +12,9 @@ const ENOUGH_STACKS: usize = 10;
 /// the stacks weigh more than `FEW_SAMPLES`, the weights are times, whose jitter leaves no common divisor.
 const MANY_SAMPLES: u64 = 50_000;
 const FEW_SAMPLES: u64 = 50;
-/// A guess of the period needs so many stacks, and must make at least so many samples of them.
+/// The period is guessed only from at least this many stacks.
 const GUESS_STACKS: usize = 5;
+/// A guessed period is used only if the total weight is at least this many periods.
 const GUESS_SAMPLES: f64 = 100.0;
 
 /// Turns a row's weights into its number of samples.
@@ -65,8 +66,8 @@ pub enum Sampling {
     Counted(Counter),
     /// The file states the average weight between two samples.
     Periodic(Counter),
-    /// The lightest stacks are taken for single samples. If the weights are exact after all, those are so light
-    /// that it does no harm.
+    /// The lightest stacks are taken for single samples. If the weights are exact after all, those stacks are so
+    /// light that the sampling error assumed is negligible.
     Guessed(Counter),
     /// Every event was counted.
     Exact,

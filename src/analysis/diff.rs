@@ -36,13 +36,13 @@ pub fn share_change(before: (Weight, Weight), after: (Weight, Weight)) -> f64 {
 /// How many colours a picture has for rises, and as many for falls.
 pub const STEPS_OF_CHANGE: usize = 6;
 
-/// The change of share that gets the strongest colour: the greatest, unless that is a trifle.
+/// The change of share that gets the strongest colour: the greatest in magnitude, but at least 0.1%.
 pub fn reach_of_changes(changes: impl IntoIterator<Item = f64>) -> f64 {
     const LEAST: f64 = 0.001;
     changes.into_iter().map(f64::abs).fold(LEAST, f64::max)
 }
 
-/// The colour for a change, from `-STEPS_OF_CHANGE` for the greatest fall to as much above 0.
+/// The colour for a change, from `-STEPS_OF_CHANGE` for a fall of `reach` to `STEPS_OF_CHANGE` for such a rise.
 pub fn step_of_change(change: f64, reach: f64) -> isize {
     ((change / reach).clamp(-1.0, 1.0) * STEPS_OF_CHANGE as f64).round() as isize
 }

@@ -43,8 +43,11 @@ enum Pattern {
 #[derive(Clone)]
 enum Screen {
     None,
-    /// Worth compiling only after this many more stacks.
-    Later(Box<RegexBuilder>, usize),
+    /// Not compiled yet, since that pays off only on a long input.
+    Later {
+        builder: Box<RegexBuilder>,
+        stacks_to_wait: usize,
+    },
     Ready(Regex),
 }
 
@@ -55,8 +58,10 @@ impl Screen {
     fn lets_through(&mut self, stack: &[u8]) -> bool {
         match self {
             Self::Ready(regex) => return regex.is_match(stack),
-            Self::Later(builder, 0) => *self = builder.build().map_or(Self::None, Self::Ready),
-            Self::Later(_, left) => *left -= 1,
+            Self::Later { builder, stacks_to_wait: 0 } => {
+                *self = builder.build().map_or(Self::None, Self::Ready);
+            }
+            Self::Later { stacks_to_wait, .. } => *stacks_to_wait -= 1,
             Self::None => {}
         }
         true
@@ -174,8 +179,11 @@ impl Pattern {
         };
         let screened = !(rules.joined || rules.root || rules.leaf || sources.iter().any(overrides_anchors));
         builder.multi_line(true).line_terminator(b';');
-        let screen =
-            if screened { Screen::Later(Box::new(builder), Screen::AFTER_STACKS) } else { Screen::None };
+        let screen = if screened {
+            Screen::Later { builder: Box::new(builder), stacks_to_wait: Screen::AFTER_STACKS }
+        } else {
+            Screen::None
+        };
         Ok(Self::Regex { exact, screen })
     }
 

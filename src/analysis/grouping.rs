@@ -51,7 +51,7 @@ impl Grouping {
         }
     }
 
-    /// The profile with each frame's group in its place. Calls within a file or a module are no steps.
+    /// The profile with each frame's group in its place. Neighbours in one file or module become one frame.
     pub fn regrouped(self, profile: &Profile) -> Result<Profile> {
         let mut grouped =
             profile.renamed(|frame, out| out.extend_from_slice(&self.name(&profile.catalog, frame)))?;

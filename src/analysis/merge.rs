@@ -6,14 +6,19 @@ use crate::error::Result;
 use crate::folded::{self, Writer};
 use crate::model::{Columns, Interner, Profile, Row, Weight, ids};
 
-/// Holds only the weights that are there, since with thousands of files most are not.
+/// A table with columns for each profile. It stores only non-zero weights: with thousands of files, most are 0.
 #[derive(Default)]
 pub struct SideBySide {
     /// The text of each row's stack.
     stacks: Interner<u8, Row>,
-    /// A row, a column and the weight there.
-    cells: Vec<(Row, usize, Weight)>,
+    cells: Vec<Cell>,
     names_and_units: Vec<(String, String)>,
+}
+
+struct Cell {
+    row: Row,
+    column: usize,
+    weight: Weight,
 }
 
 impl SideBySide {
@@ -32,7 +37,7 @@ impl SideBySide {
             let place = self.stacks.intern(&stack);
             let weights = profile.stacks.weights(row);
             let cells = (first..).zip(weights).filter(|&(_, &weight)| weight != Weight::ZERO);
-            self.cells.extend(cells.map(|(column, &weight)| (place, column, weight)));
+            self.cells.extend(cells.map(|(column, &weight)| Cell { row: place, column, weight }));
         }
     }
 
@@ -40,11 +45,11 @@ impl SideBySide {
     pub fn write<W: Write>(mut self, writer: &mut Writer<W>) -> Result<()> {
         let mut weights = vec![Weight::ZERO; self.names_and_units.len()];
         writer.set_columns(&Columns::named(self.names_and_units));
-        self.cells.sort_unstable_by_key(|&(row, ..)| row);
+        self.cells.sort_unstable_by_key(|cell| cell.row);
         let mut cells = self.cells.into_iter().peekable();
         for (row, stack) in ids::<Row>(self.stacks.len()).zip(self.stacks.iter()) {
             weights.fill(Weight::ZERO);
-            while let Some((_, column, weight)) = cells.next_if(|cell| cell.0 == row) {
+            while let Some(Cell { column, weight, .. }) = cells.next_if(|cell| cell.row == row) {
                 weights[column] = weights[column].try_add(weight)?;
             }
             writer.put(&weights, |out| out.extend_from_slice(stack))?;

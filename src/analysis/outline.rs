@@ -14,7 +14,7 @@ pub enum Label {
     Frame(FrameId),
     /// The weight of the empty stack.
     NoFrame,
-    /// So many siblings, each too small to show.
+    /// This number of siblings together, each too small to show.
     Rest(u64),
 }
 
@@ -85,7 +85,7 @@ pub fn outline(
     Ok((profile, entries))
 }
 
-/// In the order shown.
+/// What a [`Relation`] adds up for its subject. The roles are shown in this order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Role {
     Caller,
@@ -118,11 +118,18 @@ pub struct Relation {
     pub weight: Weight,
 }
 
+#[derive(Default)]
+struct RelationSum {
+    weight: Weight,
+    /// The row that was added last, which must not be added again.
+    last_row: Option<Row>,
+}
+
 /// The relations of the wanted frames in one column, the heaviest frame first. Each counts a stack once, however
 /// often it recurs there.
 pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
     let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
-    let mut sums = AHashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::new();
+    let mut sums = AHashMap::<(FrameId, Role, FrameId), RelationSum>::new();
     for row in profile.rows() {
         let stack = profile.stacks.frames(row);
         for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame.index()]) {
@@ -136,18 +143,19 @@ pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> 
                 .into_iter()
                 .chain([(Role::Total, subject), below])
             {
-                let (sum, last_row) = sums.entry((subject, role, other)).or_default();
-                if last_row.replace(row) != Some(row) {
-                    *sum += profile.stacks.weights(row)[column];
+                let sum = sums.entry((subject, role, other)).or_default();
+                if sum.last_row.replace(row) != Some(row) {
+                    sum.weight += profile.stacks.weights(row)[column];
                 }
             }
         }
     }
-    let relation = |(&(subject, role, other), &(weight, _))| Relation { subject, role, other, weight };
+    let relation =
+        |(&(subject, role, other), &RelationSum { weight, .. })| Relation { subject, role, other, weight };
     let mut relations: Vec<Relation> = sums.iter().map(relation).collect();
     let name = |frame| profile.catalog.name(frame);
     relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
-        let total = sums[&(subject, Role::Total, subject)].0;
+        let total = sums[&(subject, Role::Total, subject)].weight;
         (Reverse(total.magnitude()), name(subject), role, Reverse(weight.magnitude()), name(other))
     });
     relations

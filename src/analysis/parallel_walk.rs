@@ -5,6 +5,11 @@ use crate::io::{Pace, workers};
 use crate::model::Profile;
 use crate::model::tree::{Branch, Order, Pending, Walker};
 
+/// Turns the size of a block of input into the fewest rows that are worth a task.
+const BYTES_PER_ROW: usize = 128;
+/// Several tasks for each thread even out their work.
+const TASKS_PER_THREAD: usize = 8;
+
 /// A part of the walk: what was found in the nodes near the root, and then whole subtrees that are left
 /// to some thread.
 struct Task<T> {
@@ -12,8 +17,8 @@ struct Task<T> {
     subtrees: Vec<Pending>,
 }
 
-/// Walks on all cores. `visit` adds what it finds to a list, and `take` gets it all in the order of
-/// [`crate::model::tree::walk`].
+/// Walks on all cores. `visit` adds its findings to a list, and returns whether to enter the branch. `take` gets
+/// every finding, in the order of [`crate::model::tree::walk`].
 pub fn gather<T: Clone + Send + Sync>(
     profile: &Profile,
     order: Order,
@@ -22,9 +27,8 @@ pub fn gather<T: Clone + Send + Sync>(
     mut take: impl FnMut(T) + Send,
 ) -> Result<()> {
     let rows = profile.stacks.len();
-    let least = pace.block_size / 128;
-    // Several tasks for each thread even out their work.
-    let task_rows = if rows <= least { rows } else { least.max(rows / (8 * pace.threads())) };
+    let least = pace.block_size / BYTES_PER_ROW;
+    let task_rows = if rows <= least { rows } else { least.max(rows / (TASKS_PER_THREAD * pace.threads())) };
     let new_task = || Task { found: Vec::new(), subtrees: Vec::new() };
     let mut trunk = Walker::at_root(profile, order);
     let mut tasks = Vec::new();

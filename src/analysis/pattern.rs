@@ -6,13 +6,18 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
 
+/// The most bytes that a compiled pattern may take.
+const SIZE_LIMIT: usize = 256 << 20;
+/// The most bytes that a search may spend on caching the states of its automaton.
+const DFA_SIZE_LIMIT: usize = 16 << 20;
+
 /// Compiles a pattern from the command line.
 pub fn compile(pattern: &[u8]) -> Result<Regex> {
     build(&mut RegexBuilder::new(&source(pattern, false)))
 }
 
 pub fn build(builder: &mut RegexBuilder) -> Result<Regex> {
-    builder.size_limit(256 << 20).dfa_size_limit(16 << 20).build().map_err(|error| {
+    builder.size_limit(SIZE_LIMIT).dfa_size_limit(DFA_SIZE_LIMIT).build().map_err(|error| {
         // The crate draws the pattern over several lines, and ends with the cause.
         let message = error.to_string();
         let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");

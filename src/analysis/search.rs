@@ -22,15 +22,14 @@ impl Matches {
 
     /// The share of the stacks that hold a match, as `stack-grep --count` gives it.
     pub fn share(&self, profile: &Profile) -> f64 {
-        let rows = profile.rows().filter(|&row| self.first_in(profile.stacks.frames(row)).is_some());
+        let rows = profile.rows().filter(|&row| self.any_in(profile.stacks.frames(row)));
         let weight: Weight = rows.map(|row| profile.weight(row).magnitude()).sum();
         weight.share_of(profile.magnitude(profile.columns().chosen))
     }
 
     /// The path to each node of the call tree that matches and has no match above it, the heaviest first.
     pub fn outermost<'a>(&self, profile: &'a Profile) -> Vec<&'a [FrameId]> {
-        let holds_match: Vec<bool> =
-            profile.stacks.iter().map(|(stack, _)| self.first_in(stack).is_some()).collect();
+        let holds_match: Vec<bool> = profile.stacks.iter().map(|(stack, _)| self.any_in(stack)).collect();
         let mut found = Vec::new();
         // Only the visitor could fail the walk.
         let _ = tree::walk(profile, Order::HeavyByName, |branch| {
@@ -44,7 +43,7 @@ impl Matches {
         found.into_iter().map(|(path, _)| path).collect()
     }
 
-    fn first_in(&self, stack: &[FrameId]) -> Option<usize> {
-        stack.iter().position(|&frame| self.has(frame))
+    fn any_in(&self, stack: &[FrameId]) -> bool {
+        stack.iter().any(|&frame| self.has(frame))
     }
 }

@@ -16,8 +16,9 @@ use crate::error::{Error, Result};
 /// No more of a recorded path than this is compared, which bounds the work on a long one.
 const MAX_PARTS: usize = 64;
 
-/// Folders in which toolchains and package managers keep other people's code, each with how many parts from
-/// its start a library's own path begins. A file matches such a path only if it shares all of that.
+/// Folders in which toolchains and package managers keep other people's code, each with the number of parts
+/// to skip, from the folder's first, to reach the library's own path: 1 in `site-packages/requests/api.py`. A
+/// local file matches a recorded path in such a folder only if it ends in the library's whole path.
 const LIBRARY_FOLDERS: [(&[&str], usize); 13] = [
     (&["rustc"], 2),
     (&["rust", "deps"], 2),
@@ -35,7 +36,7 @@ const LIBRARY_FOLDERS: [(&[&str], usize); 13] = [
 ];
 
 pub struct Sources {
-    /// Without links, so that a real path lies inside exactly if it starts with this.
+    /// The canonical path of the folder, so that a canonical path lies inside exactly if it starts with this.
     root: PathBuf,
     by_name: OnceCell<BTreeMap<OsString, Vec<PathBuf>>>,
 }

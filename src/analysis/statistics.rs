@@ -51,9 +51,10 @@ pub fn critical_value(p: f64, freedom: f64) -> f64 {
 
 /// The least number from 0 to `most` that `is_enough`, which must also hold of all greater ones.
 pub fn bisect(most: f64, is_enough: impl Fn(f64) -> bool) -> f64 {
+    const HALVINGS: usize = 48;
     let mut low = 0.0;
     let mut high = most;
-    for _ in 0..48 {
+    for _ in 0..HALVINGS {
         let middle = (low + high) / 2.0;
         if is_enough(middle) { high = middle } else { low = middle }
     }
@@ -71,9 +72,11 @@ pub fn weighted_median(values: impl Iterator<Item = (f64, f64)>) -> Option<f64> 
     })
 }
 
-/// `1 / (1 + term(1) / (1 + term(2) / ...))`, evaluated from far enough down for the fraction here.
+/// `1 / (1 + term(1) / (1 + term(2) / ...))`.
 fn continued_fraction(term: impl Fn(u32) -> f64) -> f64 {
-    1.0 / (1..=120).rev().fold(1.0, |below, index| 1.0 + term(index) / below)
+    /// Enough for the fraction of [`incomplete_beta`] to converge.
+    const TERMS: u32 = 120;
+    1.0 / (1..=TERMS).rev().fold(1.0, |below, index| 1.0 + term(index) / below)
 }
 
 /// The regularised incomplete beta function.

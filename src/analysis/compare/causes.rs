@@ -14,7 +14,7 @@ use super::runs::Distinct;
 use super::sides::{ByReach, BySide, Reach};
 use crate::model::Id;
 
-/// Each cause takes a pass over all stacks, and nobody reads more.
+/// The most causes that are named. Each takes a pass over all stacks.
 const MOST_CAUSES: usize = 5;
 /// A suspect with this part of the best fit explains the rise about as well.
 const AS_GOOD: f64 = 0.8;
@@ -44,7 +44,7 @@ pub struct Inquiry<'a> {
     moved_calls: MovedCalls,
     /// By row: whether the stack is ignored, or belongs to a culprit.
     is_set_aside: Vec<bool>,
-    /// By function, over the other stacks. Work that moved counts as if it had been there before.
+    /// By function, over the stacks that are not set aside. Work that moved counts as if it had been there before.
     amounts: Vec<ByReach<BySide<f64>>>,
 }
 

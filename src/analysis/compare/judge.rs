@@ -19,6 +19,8 @@ pub const SLACK: f64 = 1e-9;
 const LEAST_SAMPLES: f64 = 8.0;
 /// A change that is so many standard deviations beyond the threshold is seen four times in five.
 pub const POWER_DEVIATIONS: f64 = 0.84;
+/// The search for the least detectable rise ends at this multiple of the total.
+const LARGEST_RISE: f64 = 10.0;
 
 pub struct Judge<'a> {
     pub pooled: &'a Pooled,
@@ -86,7 +88,7 @@ impl<'a> Judge<'a> {
             let amount = BySide { before, after: before + fraction * whole };
             self.is_large(amount) && self.noise.deviation(amount, Spread::USUAL) >= threshold
         };
-        (self.pooled.size().least() > 0.0 && is_seen(10.0)).then(|| bisect(10.0, is_seen))
+        (self.pooled.size().least() > 0.0 && is_seen(LARGEST_RISE)).then(|| bisect(LARGEST_RISE, is_seen))
     }
 }
 

@@ -29,16 +29,16 @@ const MOST_PAIRED: usize = 512;
 /// How a function that rose stands to a site that fell. The likeliest explanation comes first.
 #[derive(Clone, Copy, PartialEq)]
 enum Kinship {
-    /// It is fresh under the same anchor.
+    /// The function that rose is fresh under the same anchor.
     Renamed,
-    /// It is the anchor.
+    /// The function that rose is the site's anchor.
     Inlined,
-    /// It is called by the function that fell.
+    /// The function that rose is called by the one that fell.
     SplitOff,
-    /// It has the same anchor, and calls functions itself. With frame pointers, a leaf that sets up no frame
-    /// hangs under its caller's caller, so this is how it looks when such a leaf is inlined.
+    /// The function that rose has the same anchor, and has callees. With frame pointers, a leaf that sets up no
+    /// frame hangs under its caller's caller, so inlining that leaf looks like this.
     InlinedWithoutFrame,
-    /// The same, but it is never seen to call anything.
+    /// Like `InlinedWithoutFrame`, but the function that rose is never seen to call anything.
     Beside,
 }
 

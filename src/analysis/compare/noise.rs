@@ -14,18 +14,20 @@ use crate::model::Id;
 
 /// How much a function's cost is taken to vary between runs, as a fraction of itself, until the runs show more.
 pub const USUAL_RUN_NOISE: f64 = 0.07;
-/// From no noise at all, the runs could not teach that there is some.
+/// The least noise that is assumed. An estimate that started at 0 could never rise.
 const LEAST_RUN_NOISE: f64 = 0.002;
-/// What is assumed of the noise counts as much as so many observations of it.
+/// The assumed noise counts as this many observations in an estimate of the noise.
 const ASSUMED_FREEDOM: f64 = 3.0;
-/// So that one wild function does not set the noise of all, its variance counts as at most so many times the usual.
+/// So that one wild function does not set the noise of all, its variance counts as at most this many times the usual.
 const WILDEST: f64 = 4.0;
 /// Each round of estimating the noise can raise it [`WILDEST`] times.
 const ROUNDS: usize = 4;
-/// With so many functions, most of which did not change, their scatter between the sides shows the noise too.
+/// From this many functions on, most of them unchanged, their scatter between the sides shows the noise too.
 const ENOUGH_FOR_SCATTER: usize = 7;
 /// The scatter is too wide if the median function is off by more standard deviations than this. Chance gives 0.67.
 const WIDEST_SCATTER: f64 = 0.8;
+/// A cost with this much relative variance from sampling alone tells nothing of the noise between runs.
+const MOST_SAMPLING_VARIANCE: f64 = 0.1;
 
 pub struct Noise {
     pub yardstick: Yardstick,
@@ -51,6 +53,17 @@ pub struct Spread {
     excess: f64,
     /// The degrees of freedom of its variance.
     pub freedom: f64,
+}
+
+/// How one cost varies between the runs of one side.
+#[derive(Clone, Copy)]
+struct RunVariance {
+    /// The degrees of freedom: one less than the runs.
+    freedom: f64,
+    /// Relative to the square of the cost's mean.
+    variance: f64,
+    /// The part of `variance` that sampling accounts for.
+    sampling: f64,
 }
 
 impl Spread {
@@ -113,14 +126,13 @@ impl Noise {
         BySide::from_fn(|side| 1.0 / self.lengths[side].len().max(1) as f64).sum()
     }
 
-    /// Calls `take` for each side that has several runs of a cost, with the degrees of freedom, the relative
-    /// variance between those runs, and the part of it that sampling accounts for.
+    /// Calls `take` for each side that has several runs of a cost.
     fn each_variance(
         &self,
         pooled: &Pooled,
         function: FunctionId,
         reach: Reach,
-        mut take: impl FnMut(f64, f64, f64),
+        mut take: impl FnMut(RunVariance),
     ) {
         let cost = &pooled.cost(function)[reach];
         for side in Side::BOTH {
@@ -134,7 +146,7 @@ impl Noise {
             let squares: f64 = runs.zip(&self.lengths[side]).map(square).sum();
             let grain = self.grains[side] / if side == Side::Before { self.scale } else { 1.0 };
             let sampling = pooled.lumpiness(cost) * grain * count / mean;
-            take(count - 1.0, squares / (count - 1.0), sampling);
+            take(RunVariance { freedom: count - 1.0, variance: squares / (count - 1.0), sampling });
         }
     }
 
@@ -144,15 +156,15 @@ impl Noise {
         for function in
             pooled.functions.ids().filter(|&function| pooled.cost(function).own.amount.most() > 0.0)
         {
-            self.each_variance(pooled, function, Reach::Own, |freedom, variance, sampling| {
-                observations.extend((sampling < 0.1).then_some((freedom, variance, sampling)));
+            self.each_variance(pooled, function, Reach::Own, |observed| {
+                observations.extend((observed.sampling < MOST_SAMPLING_VARIANCE).then_some(observed));
             });
         }
         let mut estimate = assumed.powi(2);
         for _ in 0..ROUNDS {
             let mut precision = ASSUMED_FREEDOM;
             let mut sum = ASSUMED_FREEDOM * assumed.powi(2);
-            for &(freedom, variance, sampling) in &observations {
+            for &RunVariance { freedom, variance, sampling } in &observations {
                 let usual = (sampling + estimate).max(f64::EPSILON);
                 let say = freedom * (estimate / usual).powi(2);
                 precision += say;
@@ -178,7 +190,8 @@ impl Noise {
     pub fn spread(&self, pooled: &Pooled, function: FunctionId, reach: Reach) -> Spread {
         let mut freedom = ASSUMED_FREEDOM;
         let mut sum = ASSUMED_FREEDOM;
-        self.each_variance(pooled, function, reach, |own_freedom, variance, sampling| {
+        self.each_variance(pooled, function, reach, |observed| {
+            let RunVariance { freedom: own_freedom, variance, sampling } = observed;
             freedom += own_freedom;
             sum += own_freedom * variance / (sampling + self.run_noise.powi(2)).max(f64::EPSILON);
         });

@@ -2,7 +2,8 @@
 
 use super::functions::FunctionId;
 
-/// What a function was paid.
+/// The part of one function's rise that falls of other functions explain. A function that fell is said to *pay*
+/// for the rise.
 #[derive(Clone, Copy, Default)]
 pub struct Receipt {
     pub amount: f64,

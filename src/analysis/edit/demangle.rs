@@ -30,7 +30,8 @@ fn demangled(symbol: &[u8]) -> Option<Vec<u8>> {
     Some(demangle(symbol)).filter(|plain| plain.as_ref() != symbol).map(Cow::into_owned)
 }
 
-/// A Rust name that a C++ demangler has had: its path is split, but its escapes and hash are still there.
+/// Finishes a Rust name that a C++ demangler has half decoded: its path is split, but its escapes and hash
+/// remain. The name is mangled again and then demangled as Rust. `None` for any other name.
 fn rest_of_rust_demangled(symbol: &str) -> Option<Vec<u8>> {
     let is_hash = |digits: &str| digits.len() == 16 && text::number(digits.as_bytes(), 16).is_some();
     let hashed = symbol.rsplit_once("::h").is_some_and(|(_, digits)| is_hash(digits));

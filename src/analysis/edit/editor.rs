@@ -48,7 +48,7 @@ impl FrameEdit {
     }
 }
 
-/// What is known of names is forgotten beyond this many bytes, so that memory stays bounded.
+/// The names and their edited forms are forgotten once they take this many bytes, so that memory stays bounded.
 const MAX_REMEMBERED: usize = 16 << 20;
 /// What a name costs in the table of names, besides its text.
 const BYTES_PER_NAME: usize = 32;

@@ -1,6 +1,7 @@
 //! `--strip generics`: taking out type arguments.
 
-/// Takes out the brackets that follow a name. `<T as Trait>::f`, `<module>` and `operator<` have others.
+/// Takes out bracketed arguments that follow a name. The brackets in `<T as Trait>::f`, `<module>` and
+/// `operator<` are not arguments, and stay.
 pub fn strip(name: &[u8]) -> Vec<u8> {
     let mut kept = Vec::new();
     let mut rest = name;

@@ -9,12 +9,14 @@ use crate::sys::text;
 #[derive(Clone)]
 pub struct Replacement {
     pattern: Regex,
-    /// With every group in braces.
+    /// The replacement text, with every reference to a group written as `${group}`.
     template: Vec<u8>,
 }
 
 impl Replacement {
-    /// Left to itself, the regex crate reads `$1_x` as a group called `1_x`, and puts in nothing for it.
+    /// Fails if the pattern is bad, or if `text` refers to a group that the pattern lacks.
+    ///
+    /// References get braces: without them, the regex crate reads `$1_x` as a group `1_x`, and puts in nothing.
     pub fn new(pattern: &[u8], mut text: &[u8]) -> Result<Self> {
         let pattern = pattern::compile(pattern)?;
         let mut template = Vec::new();
