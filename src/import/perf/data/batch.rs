@@ -32,8 +32,8 @@ pub struct Place {
     pub library: Option<LibraryId>,
     /// Into the library's file. For anything else, the address itself.
     pub offset: u64,
-    /// Kept only where it is shown in place of the offset, since it makes the same code another place in each
-    /// process. perf shows it for a sample without a call chain.
+    /// The address in the process, where output shows that instead of `offset`, as perf does for a sample
+    /// without a call chain. It is otherwise `None`, so that the same code is one place in all processes.
     pub runtime_address: Option<u64>,
     pub role: Role,
     /// Whether the recording has executable code mapped there.
@@ -60,8 +60,8 @@ pub struct SampleFacts {
     pub period: Option<u64>,
 }
 
-/// Some samples in time order, and all that they are the first to refer to. Events, libraries, threads and
-/// places are each numbered in the order of their lists, on from those of earlier batches.
+/// Some samples in time order, with the events, libraries, threads and places that no earlier batch listed.
+/// The items of each `new_` list are numbered in order, and the numbers go on from batch to batch.
 #[derive(Default)]
 pub struct Batch {
     pub kernel: Kernel,

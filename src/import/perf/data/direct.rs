@@ -42,12 +42,13 @@ pub fn read(recording: Recording, options: &Options, sink: &mut dyn SampleSink) 
     Ok(())
 }
 
-/// Each way to do it gives the same samples, and returns the same warnings.
+/// The settings for reading one recording. One thread and two give the same samples and the same warnings.
 struct Job {
     search: Search,
     detail: Detail,
     needs: Facts,
     lenient: bool,
+    /// When the recording's file was last written.
     written: Option<SystemTime>,
 }
 

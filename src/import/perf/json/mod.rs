@@ -175,7 +175,7 @@ impl Samples {
     }
 }
 
-/// A number that a sample may lack, where a tracepoint may have a field of the same name. Those are all strings.
+/// Reads an optional number of the sample's own. A string is skipped: it is a tracepoint's field of that name.
 fn own_number<T: TryFrom<i128>>(json: &mut Reader) -> Result<Option<T>> {
     if json.is_at_number()? { json.integer().map(Some) } else { json.skip().map(|()| None) }
 }

@@ -24,7 +24,7 @@ pub fn restore_bytes(name: &[u8]) -> Cow<'_, [u8]> {
 /// The entries of call chains, each distinct one declared once.
 #[derive(Default)]
 pub struct Sites {
-    /// As much of each as decides the facts that the sink needs.
+    /// One key for each distinct entry, made of only the fields that bear on the facts that the sink needs.
     keys: Interner<u8>,
     /// The frames of each key, leaf first.
     frames: Interner<FrameId>,
@@ -57,7 +57,8 @@ impl Sites {
         }
         let mut site = Site { symbol, library, ..Site::default() };
         key.clone_from(symbol);
-        // The last byte of a key says what lies between the symbol and itself.
+        // A key is the symbol and a 0, or else the symbol, library, length of the library, address, and `k`
+        // or `u`. The last byte keeps the two forms apart.
         if site.is_unknown()
             || needs.has(Facts::MODULE | Facts::KIND | Facts::ADDRESS | Facts::FUNCTION | Facts::SOURCE)
         {

@@ -113,8 +113,8 @@ impl Event {
         self.has(BRANCH_STACK) && self.branch_type & BRANCH_CALL_STACK != 0
     }
 
-    /// One word of a record. In a sample it follows the fields `before`. Other records end in a subset of a
-    /// sample's fields, and there the fields `after` follow it.
+    /// Reads one 64-bit field, found by its neighbours. In a sample, `before` is the fields that can precede
+    /// it. Any other record ends in a subset of a sample's fields, and there `after` is those that can follow it.
     fn word(&self, record: &Record, before: u64, after: u64) -> Option<u64> {
         let at = match record.kind {
             record::SAMPLE => 8 * self.width(before),
@@ -169,7 +169,7 @@ impl EventList {
                 None if record.kind == record::SAMPLE => {
                     Err(damaged(record.offset, "a sample belongs to none of the recorded events"))
                 }
-                // perf makes these up for what was running before it started.
+                // perf makes up records, with no event id, for what was running before it started.
                 None => Ok(0),
             },
         }

@@ -50,13 +50,13 @@ impl<'a> Fields<'a> {
         self.array().map(u64::from_le_bytes)
     }
 
-    /// A string that its padded length precedes.
+    /// A 32-bit length, then that many bytes: a string and its padding of NULs.
     pub fn counted_string(&mut self) -> Option<&'a [u8]> {
         let len = self.u32()?;
         self.bytes(len as usize).map(until_nul)
     }
 
-    /// A string that closes a record's own fields.
+    /// The NUL-terminated string that is the last of a record's own fields.
     pub fn last_string(self) -> &'a [u8] {
         until_nul(self.0)
     }

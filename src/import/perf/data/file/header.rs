@@ -18,7 +18,12 @@ pub const MAX_HEADER: u64 = 256 << 20;
 /// The length of the part that opens a file, and points at the others.
 const FIXED_LEN: u64 = 104;
 
+/// The length of an offset and a length, which together point at a section.
+const POINTER_LEN: usize = 16;
+
 const MAX_EVENTS: usize = 1 << 16;
+
+const ENDS_EARLY: &str = "the file ends before its header says it does";
 
 // The numbers of the optional sections, which perf calls features.
 pub const HOSTNAME: u64 = 3;
@@ -69,7 +74,7 @@ impl Header {
         let mut header = Self { file_len: sections.len, ..Self::default() };
         let attrs = sections.read(attrs_at, attrs_len)?.ok_or_else(cut_in_header)?;
         for entry in attrs.chunks_exact(attr_size as usize) {
-            let (attr, ids) = entry.split_at(entry.len() - 16);
+            let (attr, ids) = entry.split_at(entry.len() - POINTER_LEN);
             let ids = sections.pointed_at(ids)?.ok_or_else(cut_in_header)?;
             header.events.add(attr, &ids).ok_or_else(cut_in_header)?;
         }
@@ -82,16 +87,17 @@ impl Header {
         header.data = Some(data_at..data_end.min(sections.len));
         let present = (0..256).filter(|bit| feature_bits[bit / 64] >> (bit % 64) & 1 == 1);
         for (index, feature) in present.enumerate() {
-            let entry = sections.read(data_end.saturating_add(16 * index as u64), 16)?;
+            let pointer_at = data_end.saturating_add((POINTER_LEN * index) as u64);
+            let entry = sections.read(pointer_at, POINTER_LEN as u64)?;
             match entry.map(|entry| sections.pointed_at(&entry)).transpose()?.flatten() {
                 Some(section) => header.add_feature(feature as u64, &section).ok_or_else(|| {
                     damaged(data_end, format!("header section {feature} is too short for its fields"))
                 })?,
-                None => header.cut = Some("the file ends before its header says it does"),
+                None => header.cut = Some(ENDS_EARLY),
             }
         }
         if data_end > sections.len {
-            header.cut = Some("the file ends before its header says it does");
+            header.cut = Some(ENDS_EARLY);
         }
         Ok(header)
     }
@@ -209,7 +215,8 @@ impl Header {
             Some(b"aarch64" | b"arm64") => Some(Architecture::Arm64),
             Some([b'i', _, b'8', b'6']) => Some(Architecture::X86),
             Some(_) => None,
-            // A recording that was cut short does not say, but perf asks each processor for other registers.
+            // A recording that was cut short does not say, but the set of registers that perf
+            // samples differs from one architecture to the next.
             None => self.events.all.iter().find_map(|event| match event.user_registers {
                 0xff_0fff => Some(Architecture::X86_64),
                 0x1_ffff_ffff | 0x4001_ffff_ffff => Some(Architecture::Arm64),

@@ -28,7 +28,7 @@ struct Waiting {
 #[derive(Default)]
 pub struct Order {
     waiting: Vec<Waiting>,
-    /// What holds the records of this round, and of the last.
+    /// The buffers in which the waiting records lie: one list for this round, and one for the last.
     buffers: [Vec<Buffer>; 2],
     /// Which of `buffers` is this round's.
     round: u8,
@@ -42,15 +42,15 @@ impl Order {
     pub fn push(&mut self, time: u64, record: &Record, window: &Window) {
         let buffers = &mut self.buffers[usize::from(self.round)];
         // Packed and plain records take turns, so the buffer may be the last but one.
-        let held = buffers.iter().rev().take(2).position(|buffer| Rc::ptr_eq(buffer, &window.buffer));
-        if held.is_none() {
+        let from_end = buffers.iter().rev().take(2).position(|buffer| Rc::ptr_eq(buffer, &window.buffer));
+        if from_end.is_none() {
             buffers.push(window.buffer.clone());
         }
         self.waiting.push(Waiting {
             time,
             offset: record.offset,
             start: (window.unread.start + PREFIX_LEN) as u32,
-            buffer: (buffers.len() - 1 - held.unwrap_or(0)) as u16,
+            buffer: (buffers.len() - 1 - from_end.unwrap_or(0)) as u16,
             round: self.round,
             kind: record.kind as u8,
             len: record.body.len() as u16,

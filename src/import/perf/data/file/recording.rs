@@ -60,16 +60,19 @@ impl Recording {
         let report = input.report().clone();
         let modified = path.as_ref().and_then(|path| path.metadata().ok()?.modified().ok());
         let mut header = Header::default();
-        let size =
+        let pipe_size_field =
             if big_endian { (PIPE_HEADER as u64).to_be_bytes() } else { (PIPE_HEADER as u64).to_le_bytes() };
         let mut first_record = PIPE_HEADER as u64;
-        let source = if head[8..] == size {
+        let source = if head[8..] == pipe_size_field {
             if !big_endian {
                 first_record = read_preamble(&mut head, &mut input, &mut header)?;
             }
             Source::Pipe { head, rest: Box::new(input) }
         } else {
-            let file = input.path().map(File::open).transpose()?.map_or_else(|| spool(&head, input), Ok)?;
+            let file = match &path {
+                Some(path) => File::open(path)?,
+                None => spool(&head, input)?,
+            };
             if !big_endian {
                 header = Header::of_file(&file)?;
             }

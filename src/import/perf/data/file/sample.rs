@@ -12,7 +12,7 @@ const READ_LOST: u64 = 1 << 4;
 const BRANCH_HARDWARE_INDEX: u64 = 1 << 17;
 const BRANCH_COUNTERS: u64 = 1 << 19;
 
-/// How the kernel says which kind of process the registers are of.
+/// Values of the word before a sample's user registers: there are none, or they are a 32-bit process's.
 const ABI_NONE: u64 = 0;
 const ABI_32_BIT: u64 = 1;
 
@@ -114,7 +114,8 @@ impl<'a> RawSample<'a> {
         Some(())
     }
 
-    /// A BPF program writes these when a thread runs again, so the thread that slept is in the payload.
+    /// A BPF program writes an off-CPU sample when a thread runs again, so the thread that slept is in the
+    /// payload.
     fn parse_off_cpu(&mut self, mut payload: Fields<'a>) -> Option<()> {
         self.task = Task::read(&mut payload)?;
         self.period = payload.u64()?;

@@ -66,9 +66,8 @@ impl Unpacker {
                 packed = &packed[status.bytes_read..];
                 Ok(status.bytes_written)
             });
-            if got.map_err(|error| damaged(record.offset, format!("zstd: {error}")))? == 0
-                && packed.len() == before
-            {
+            let got = got.map_err(|error| damaged(record.offset, format!("zstd: {error}")))?;
+            if got == 0 && packed.len() == before {
                 return Ok(());
             }
             let bytes = self.window.buffer.borrow();

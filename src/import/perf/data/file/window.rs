@@ -11,7 +11,7 @@ pub const BUFFER_LEN: usize = 512 << 10;
 
 const MAX_RECORD_LEN: usize = u16::MAX as usize;
 
-/// Bytes that have been read into it never change while anyone else holds it.
+/// Shared between a [`Window`] and the records that wait in `Order`. No byte is overwritten while it is shared.
 pub type Buffer = Rc<RefCell<Box<[u8]>>>;
 
 pub struct Window {

@@ -32,7 +32,7 @@ impl Places {
     }
 
     /// The number of the place at an address. `locate` is skipped if the address was recently asked for with
-    /// the same `context`, so that must differ whenever the answer could.
+    /// the same `context`, so `context` must change whenever the answer of `locate` could.
     #[inline]
     pub fn id(&mut self, context: u64, address: u64, locate: impl FnOnce() -> Place) -> PlaceId {
         let index = (address ^ context << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS);

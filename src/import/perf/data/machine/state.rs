@@ -15,9 +15,9 @@ use crate::symbols::{Anchor, Kernel, Library, LibraryId, LibraryKind, Ranges};
 
 const KERNEL_PATH: &[u8] = b"[kernel.kallsyms]";
 
-/// On a name, that an exec set it.
+/// A flag of a `COMM` record: an exec set the name.
 const MISC_EXEC: u16 = 1 << 13;
-/// On a fork, that perf made it up for a process that was running already.
+/// A flag of a `FORK` record: perf made the record up for a process that was running already.
 const MISC_MADE_UP: u16 = 1 << 13;
 const KSYMBOL_UNREGISTER: u16 = 1;
 
@@ -179,6 +179,7 @@ impl Machine {
     #[inline]
     pub fn place(&mut self, space: &AddressSpace, mode: Mode, address: u64, role: Role) -> PlaceId {
         let version = if mode == Mode::User { space.version } else { self.kernel_version };
+        // All that the place depends on besides the address. `Mode` and `Role` take two bits each.
         let context = version << 4 | (mode as u64) << 2 | role as u64;
         self.places.id(context, address, || {
             let mapping = match mode {

@@ -85,7 +85,8 @@ impl Tasks {
         self.threads.get_mut(&tid).expect("the thread was just added")
     }
 
-    /// An exec too only renames. The old mappings stay, since samples taken during it still return into them.
+    /// Also called for an exec, which keeps the old mappings: samples taken during the exec still have return
+    /// addresses in them.
     pub fn rename(&mut self, task: Task, name: &[u8]) {
         let thread = self.thread(task);
         thread.name = Some(name.into());

@@ -9,7 +9,8 @@ use ahash::HashMap;
 
 use crate::import::perf::data::batch::{Batch, PlaceId, SampleFacts};
 
-/// A thread can sleep in the kernel for hours. Once this many samples are held behind its own, they go first.
+/// The most complete samples that wait behind an incomplete one, whose thread may sleep in the kernel for
+/// hours. Beyond this, the oldest go on out of turn.
 const MAX_HELD_BACK: usize = 1 << 16;
 
 struct Held {
@@ -53,8 +54,8 @@ impl Deferred {
         self.incomplete.entry(tid).or_default().push(Incomplete { cookie, sample });
     }
 
-    /// Adds the user frames to a thread's samples with this cookie. Its others will never get theirs, and end
-    /// in `unknown`.
+    /// Adds the user frames to a thread's samples with this cookie. The thread's samples with another cookie
+    /// will never get their user frames, and end in `unknown`.
     pub fn complete(&mut self, tid: i32, cookie: u64, user: &[PlaceId], unknown: PlaceId, batch: &mut Batch) {
         for mut waiting in self.incomplete.remove(&tid).unwrap_or_default() {
             let rest = if waiting.cookie == cookie { user } else { std::slice::from_ref(&unknown) };

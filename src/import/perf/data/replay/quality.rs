@@ -3,26 +3,29 @@
 use crate::import::perf::data::file::record::{self, Record};
 use crate::sys::text;
 
-/// On a count of lost samples, that the user's own `--filter` dropped them.
+/// A flag of a `LOST_SAMPLES` record: the user's own `--filter` dropped the samples.
 const MISC_DROPPED_BY_FILTER: u16 = 1 << 15;
 
 /// The most bytes of stack that a sample has room for.
 const MAX_STACK_COPY: usize = 65_528;
+
+/// The kernel shortens the largest copy to make room for a sample's other fields, which take less than this.
+const MAX_OTHER_FIELDS: usize = 2048;
 
 /// Fewer chains than this say nothing of how a program was built.
 const MIN_CHAINS_TO_JUDGE: u64 = 20;
 
 #[derive(Default)]
 pub struct Quality {
-    /// As the kernel reported them on the way.
+    /// Lost samples, as the kernel reported them during the recording.
     lost_reported: u64,
-    /// As perf totalled them at the end.
+    /// The same losses, as perf totalled them at the end.
     lost_totalled: u64,
     unwound_stacks: u64,
     cut_stacks: u64,
     /// The most bytes that were copied of a cut stack.
     copy_len: usize,
-    /// Those that have user frames.
+    /// The call chains that have user frames.
     chains: u64,
     chains_without_caller: u64,
 }
@@ -59,8 +62,7 @@ impl Quality {
         if self.cut_stacks > 0 {
             let share = percent(self.cut_stacks, self.unwound_stacks);
             let larger = (4 * self.copy_len).next_multiple_of(8).min(MAX_STACK_COPY);
-            // The kernel takes what the other fields need from the largest size.
-            let cure = if self.copy_len < MAX_STACK_COPY - 2048 {
+            let cure = if self.copy_len < MAX_STACK_COPY - MAX_OTHER_FIELDS {
                 format!("record with --call-graph dwarf,{larger}")
             } else {
                 "it can copy no more, so build with frame pointers and record with -g".to_owned()

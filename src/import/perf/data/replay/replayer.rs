@@ -115,10 +115,9 @@ impl Replayer {
     fn take_sample(&mut self, header: &Header, event_index: usize, record: &Record) -> Option<()> {
         let events = &header.events.all;
         if self.delivered.events < events.len() {
-            // On a pipe, an event's name follows its attributes, so it is known only by now.
-            self.batch
-                .new_events
-                .extend(events[self.delivered.events..].iter().map(|event| event.name.clone()));
+            // On a pipe, an event's name comes in a later record than its attributes, but before any sample.
+            let new_events = &events[self.delivered.events..];
+            self.batch.new_events.extend(new_events.iter().map(|event| event.name.clone()));
             self.delivered.events = events.len();
         }
 
@@ -173,10 +172,10 @@ impl Replayer {
     fn number_thread(&mut self, task: Task) -> ThreadNumber {
         let thread = self.builder.machine.tasks.thread(task);
         let facts = ThreadFacts {
-            name: thread
-                .name
-                .as_deref()
-                .map_or_else(|| format!(":{}", task.tid).into_bytes(), <[u8]>::to_vec),
+            name: match &thread.name {
+                Some(name) => name.to_vec(),
+                None => format!(":{}", task.tid).into_bytes(),
+            },
             pid: self.needs.has(Facts::PID).then_some(task.pid),
             tid: self.needs.has(Facts::TID).then_some(task.tid),
         };

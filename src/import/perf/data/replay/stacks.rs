@@ -23,8 +23,9 @@ impl StackBuilder {
         Self { machine, quality: Quality::default(), unwinder, stack: Vec::new() }
     }
 
-    /// Builds the stack of a sample. One without a chain has its own address, in `lone_mode` if that is given.
-    /// Returns the cookie of its user frames if they are yet to come.
+    /// Builds the stack of a sample. A sample without a call chain gets its own address as its one frame,
+    /// looked up in `lone_mode`; with `None` it gets no frame. Returns the cookie of the sample's user frames if
+    /// they come in a later record.
     #[inline]
     pub fn build(
         &mut self,
