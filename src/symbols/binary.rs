@@ -18,7 +18,7 @@ pub struct Binary {
 
 impl Binary {
     pub fn load(files: &Files, search: &Search, detail: Detail) -> Self {
-        let wants_detail = detail != Detail::default();
+        let wants_detail = detail.needs_debug_info();
         let lacks_a_file = files.symbols.is_none() || wants_detail && files.debug.is_none();
         let refused = files.refused.as_ref().filter(|_| lacks_a_file);
         let mut damage = refused.map(|path| format!("{} is damaged, or of another build", path.display()));

@@ -27,7 +27,7 @@ impl KernelNames {
     /// Fails, with the reason, if no list of symbols fits the recorded kernel.
     pub fn load(search: &Search, kernel: &Kernel, detail: Detail) -> Result<Self, String> {
         let list = Kallsyms::load(search, kernel, Part::Kernel)?;
-        let vmlinux = if detail == Detail::default() { None } else { Vmlinux::load(search, kernel) };
+        let vmlinux = if detail.needs_debug_info() { Vmlinux::load(search, kernel) } else { None };
         Ok(Self { list, vmlinux, detail })
     }
 

@@ -31,10 +31,16 @@ impl Search {
 }
 
 /// What is wanted beyond a symbol's name. Debug information is read only if something is.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub struct Detail {
     pub inlined: bool,
     pub lines: bool,
+}
+
+impl Detail {
+    pub fn needs_debug_info(self) -> bool {
+        self.inlined || self.lines
+    }
 }
 
 /// Libraries are numbered from 0, in the order in which they were added.
@@ -66,7 +72,7 @@ pub struct Function {
 
 impl Function {
     /// The functions that debug information describes at a position, if any, with the symbol there as the name
-    /// of the outermost. So that one has the same name at any level of detail.
+    /// of the outermost. The outermost function thus has the same name at any level of detail.
     pub(super) fn under_symbol(symbol: Option<Rc<[u8]>>, mut described: Vec<Self>) -> Vec<Self> {
         described.resize(described.len().max(1), Self::default());
         described[0].name = symbol;

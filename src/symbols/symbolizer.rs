@@ -21,7 +21,7 @@ enum Names {
     Binary(Box<Binary>),
     Jit(JitMap),
     Kernel(Box<KernelNames>),
-    /// A module whose own file is not to be had.
+    /// A kernel module whose own file cannot be found. Its names come from the kernel's list.
     ModuleList,
     /// Code compiled at run time, whose map was not there when its first name was asked for.
     NoJitMap,
@@ -95,7 +95,7 @@ impl Symbolizer {
     /// The functions at a return address, as perf names them: the symbol is the one at the address itself,
     /// while inlined frames and lines are those of the call just before it.
     pub fn functions_returned_to(&mut self, id: LibraryId, offset: u64) -> Vec<Function> {
-        let wants_detail = self.detail != Detail::default();
+        let wants_detail = self.detail.needs_debug_info();
         let entry = self.loaded(id);
         let name = match (&mut entry.names, entry.library.kind) {
             (Names::Binary(binary), LibraryKind::File { .. }) if wants_detail => binary.symbol(offset),
@@ -188,11 +188,8 @@ impl Symbolizer {
                 return Ok(JitMap::read(&self.search.local(path)).map_or(Names::NoJitMap, Names::Jit));
             }
             LibraryKind::Kernel => {
-                return Ok(Names::Kernel(Box::new(KernelNames::load(
-                    &self.search,
-                    &self.kernel,
-                    self.detail,
-                )?)));
+                let names = KernelNames::load(&self.search, &self.kernel, self.detail)?;
+                return Ok(Names::Kernel(Box::new(names)));
             }
             LibraryKind::Generated | LibraryKind::Data => return Ok(Names::None),
         };

@@ -13,7 +13,7 @@ const PAGE: u64 = 4096;
 /// How many earlier symbols are tried for one that encloses an address, where symbols nest.
 const MAX_NESTING: usize = 8;
 
-/// Among aliases, a later binding wins.
+/// From weakest to strongest. Among aliases, the strongest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
     Weak,
@@ -63,6 +63,7 @@ pub fn close_gaps(symbols: &mut Vec<Symbol>) {
         }
         symbol.end > symbol.start || !around.contains(&symbol.start)
     });
+    // The last symbol, if it has no size, reaches one page past the next page boundary.
     let mut next = symbols.last().map_or(0, |last| last.start.saturating_add(2 * PAGE - 1) / PAGE * PAGE);
     for symbol in symbols.iter_mut().rev() {
         if symbol.end == symbol.start {

@@ -9,11 +9,11 @@ use addr2line::{Context, Location};
 use ahash::HashMap;
 use gimli::{Dwarf, DwoId, Reader as _, ReaderOffsetId};
 
-use super::names::{UnitFiles, is_mangled};
+use super::names::UnitFiles;
 use super::sections::{self, Damage, SplitFiles};
 use super::units::{Unit, Units};
 use crate::symbols::bytes::Reader;
-use crate::symbols::demangle::demangle;
+use crate::symbols::demangle::{demangle, is_mangled};
 use crate::symbols::elf::Image;
 use crate::symbols::query::{Detail, Function, Search, SourceLine};
 

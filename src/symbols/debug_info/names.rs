@@ -1,6 +1,6 @@
 //! Qualified names for inlined functions that have no mangled name.
 //!
-//! Compilers leave it out for what is private to a file: static functions, lambdas, and templates that are
+//! Compilers omit that name for what is private to a file: static functions, lambdas, and templates that are
 //! instantiated with them. The name is then put together from the scopes around the declaration.
 
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use gimli::{AttributeValue, UnitOffset};
 
 use super::units::{Unit, Units};
 use crate::symbols::bytes::Reader;
-use crate::symbols::demangle::demangle;
+use crate::symbols::demangle::{demangle, is_mangled};
 
 /// How many scopes and references are followed for one name. Damaged references can form a cycle.
 const MAX_STEPS: usize = 64;
@@ -67,10 +67,6 @@ impl UnitFiles {
             _ => None,
         }
     }
-}
-
-pub fn is_mangled(name: &[u8]) -> bool {
-    name.starts_with(b"_Z") || name.starts_with(b"_R")
 }
 
 /// What a scope without a name is called, given the name of the member that was found in it.

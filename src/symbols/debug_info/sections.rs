@@ -60,7 +60,7 @@ pub fn narrowed(dwarf: &Dwarf<Reader>, part: Range<usize>) -> Dwarf<Reader> {
         debug_info: dwarf.debug_info.reader().range(part).into(),
         debug_abbrev: dwarf.debug_abbrev.clone(),
         debug_addr: dwarf.debug_addr.clone(),
-        // Its offsets would be wrong. The units themselves have the same addresses.
+        // Left empty, since its offsets are into the whole `.debug_info`. Each unit lists its own addresses too.
         debug_aranges: dwarf.debug_aranges.reader().range_to(..0).into(),
         debug_line: dwarf.debug_line.clone(),
         debug_line_str: dwarf.debug_line_str.clone(),

@@ -17,9 +17,14 @@ use std::fmt::Write;
 /// GNU's demangler, and so perf, leaves a longer C++ name as it is.
 const MAX_MANGLED: usize = 1024;
 
+/// Whether `name` opens as a mangled C++ or Rust name does.
+pub fn is_mangled(name: &[u8]) -> bool {
+    name.starts_with(b"_Z") || name.starts_with(b"_R")
+}
+
 /// A name that is not mangled, or not correctly, stays as it is.
 pub fn demangle(name: &[u8]) -> Cow<'_, [u8]> {
-    let mangled = str::from_utf8(name).ok().filter(|name| name.starts_with("_Z") || name.starts_with("_R"));
+    let mangled = str::from_utf8(name).ok().filter(|_| is_mangled(name));
     let spelled = mangled.and_then(|name| rust(name).or_else(|| cpp(name)));
     spelled.map_or(Cow::Borrowed(name), |name| Cow::Owned(name.into_bytes()))
 }

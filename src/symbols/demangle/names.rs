@@ -32,7 +32,7 @@ const ABBREVIATIONS: [Abbreviation; 6] = [
 
 pub struct Name {
     pub node: NodeId,
-    /// Those of a member function, such as ` const`.
+    /// The qualifiers of a member function, such as ` const`.
     qualifiers: String,
 }
 

@@ -28,7 +28,7 @@ struct Printer<'a> {
     pack_index: usize,
     /// Among a lambda's parameters, a template parameter is an `auto`.
     in_lambda: bool,
-    /// GNU writes `> >`, but `>>` at this length, where an empty pack ended the list.
+    /// The length of `out` when an empty pack last ended a list. There GNU writes `>>` and not its usual `> >`.
     no_gap_at: usize,
     steps: usize,
     depth: usize,
@@ -52,7 +52,7 @@ pub fn spell(nodes: &Nodes, root: NodeId) -> Option<String> {
 }
 
 impl<'a> Printer<'a> {
-    /// Never fails. It returns what the other steps do, so that it can end one.
+    /// Appends `text`. It always gives `Some`, so that it can be the last expression of a printing step.
     fn put(&mut self, text: &str) -> Option<()> {
         self.out.push_str(text);
         Some(())
@@ -115,6 +115,7 @@ impl<'a> Printer<'a> {
         }
         let (inner, scope) = self.resolve(inner, scope)?;
         Some(match self.nodes[inner] {
+            // `&` sorts before `&&`, and wins over it.
             Node::Pointer(innermost, own) if mark != "*" && own != "*" => (innermost, scope, mark.min(own)),
             _ => (inner, scope, mark),
         })

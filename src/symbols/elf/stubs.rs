@@ -41,7 +41,7 @@ pub fn stubs(image: &Image) -> Vec<Stub> {
     found.unwrap_or_default()
 }
 
-/// Stubs lie in the order of their slots.
+/// Pairs the stubs with the slots, which lie in the same order.
 fn stubs_of<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>, image: &Image) -> Option<Vec<Stub>> {
     let endian = file.endian();
     let symbols = file.elf_dynamic_symbol_table();
@@ -58,6 +58,7 @@ fn stubs_of<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>, image: &I
         None => (section(file, ".plt")?, header_len),
     };
     let (table_start, table_len) = table.file_range(endian)?;
+    // With the end in range, no stub's offset below can overflow.
     table_start.checked_add(table_len)?;
     // Another length means another layout, where counting stubs would give wrong names.
     if table_len.checked_sub(header_len + stub_len * slots.len() as u64)? > TLS_TRAMPOLINE_LEN {

@@ -62,7 +62,8 @@ impl Architecture {
         if self == Self::Arm64 { address & ((1 << 48) - 1) } else { address }
     }
 
-    /// Neither musl nor arm64's vdso has a rule for this code, so it is known by its bytes.
+    /// The code that ends a signal handler. Neither musl nor arm64's vdso has a rule for it, so it is
+    /// recognised by its bytes.
     pub fn signal_return(self) -> Option<SignalReturn> {
         match self {
             // mov $15, %rax; syscall

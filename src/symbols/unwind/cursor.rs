@@ -66,7 +66,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Code without rules may keep anything in the frame pointer. No stack is as large as this distance.
+    /// Whether an address above the copy can lie in the stack at all. Code without rules may keep any value in
+    /// the frame pointer, so a guess from it counts only within `MAX_STACK` of the stack pointer.
     fn is_plausible(&self, rule: &Rule) -> bool {
         const MAX_STACK: u64 = 64 << 20;
         let frame_pointer = self.registers.get(self.architecture.frame_pointer()).unwrap_or(0);
@@ -111,12 +112,12 @@ impl<'a> Cursor<'a> {
         let callee = (!only_loads).then(|| Box::new(self.registers.clone()));
         self.registers.set(self.architecture.stack_pointer(), Some(frame_address));
         if let Some(link) = self.architecture.link_register() {
-            // The call overwrote it. Only a rule that has it saved can bring it back.
+            // The call overwrote the link register. Only a rule that has it saved can bring it back.
             self.registers.set(link, None);
         }
         for (register, recovery) in &rule.registers {
             match self.recover(recovery, frame_address, callee.as_deref().unwrap_or(&self.registers)) {
-                // An epilogue has popped it already; compilers do not bother to say so.
+                // An epilogue has already popped the register, which compilers' rules do not record.
                 Err(Unavailable::BelowCopy) => {}
                 value => self.registers.set(*register, value.ok()),
             }

@@ -98,7 +98,7 @@ impl UnwindTables {
     }
 }
 
-/// arm64 has an instruction of its own, for signed return addresses.
+/// The dialect of unwinding rules. arm64's has one more instruction, for signed return addresses.
 fn vendor(image: &Image) -> Vendor {
     if image.file().architecture() == object::Architecture::Aarch64 {
         Vendor::AArch64
