@@ -54,7 +54,7 @@ struct Reader {
     stated: Weight,
     /// The sum of all rows' own weights.
     found: Weight,
-    /// How far rounding may set those two apart.
+    /// How far rounding may set `stated` and `found` apart.
     rounding: Weight,
     /// Whether the last row weighs more with callees than without, so that rows must follow.
     awaits_callees: bool,
@@ -129,7 +129,8 @@ impl Reader {
         })
     }
 
-    /// Without a column of own weights, the rows add up to the root however many are missing.
+    /// Fails if rows are missing. That shows only with a column of own weights: without one, a row's own weight is
+    /// whatever its callees leave over.
     fn check_whole(&self) -> Result<()> {
         let cause = if self.layout.own.is_some() && self.found + self.rounding < self.stated {
             "the rows weigh less than the root above them, so some are missing"

@@ -135,7 +135,8 @@ pub fn split_number(mut text: &[u8], three_digits: ThreeDigits) -> Option<(Decim
     (is_sound && number.places as usize <= MOST_PLACES).then_some((number, rest))
 }
 
-/// Applies the `E-05` that a spreadsheet gives to small numbers. Its `E+11` has lost digits, and is no unit.
+/// Applies the `E-05` that a spreadsheet gives to small numbers. A large number, as in `1.2E+11`, has lost
+/// digits, so that exponent is left in the text, where it is refused as an unknown unit.
 fn with_exponent(number: Decimal, text: &[u8]) -> Option<(Decimal, &[u8])> {
     let [b'e' | b'E', b'-', rest @ ..] = text else { return Some((number, text)) };
     let mut rest = rest;

@@ -26,24 +26,34 @@ const FIRST_TITLES: &[&str] = &["Function Stack", "Source Function Stack"];
 const SECONDS: Notation =
     Notation { units: NANOSECONDS, implied_unit: "s", three_digits: ThreeDigits::Fraction };
 
-/// A column's title, the name and unit of its measure, and its notation.
-const MEASURES: [(&str, (&str, &str), Notation); 4] = [
-    ("CPU Time:Self", ("time", "nanoseconds"), SECONDS),
-    ("Wait Time:Self", ("wait_time", "nanoseconds"), SECONDS),
-    ("Clockticks:Self", ("cycles", "count"), Notation::COUNT),
-    ("Instructions Retired:Self", ("instructions", "count"), Notation::COUNT),
+/// A column of weights that a report may have.
+struct Measure {
+    title: &'static str,
+    name: &'static str,
+    unit: &'static str,
+    notation: Notation,
+}
+
+const MEASURES: [Measure; 4] = [
+    Measure { title: "CPU Time:Self", name: "time", unit: "nanoseconds", notation: SECONDS },
+    Measure { title: "Wait Time:Self", name: "wait_time", unit: "nanoseconds", notation: SECONDS },
+    Measure { title: "Clockticks:Self", name: "cycles", unit: "count", notation: Notation::COUNT },
+    Measure {
+        title: "Instructions Retired:Self",
+        name: "instructions",
+        unit: "count",
+        notation: Notation::COUNT,
+    },
 ];
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut table = Table::open(input, options, FIRST_TITLES)?;
-    let measures: Vec<_> = MEASURES
-        .iter()
-        .filter_map(|&(title, name, notation)| Some((table.column(title)?, name, notation)))
-        .collect();
-    let Some(last) = measures.iter().map(|&(column, ..)| column).max() else {
+    let measures: Vec<_> =
+        MEASURES.iter().filter_map(|measure| Some((table.column(measure.title)?, measure))).collect();
+    let Some(last) = measures.iter().map(|&(column, _)| column).max() else {
         return Err(table.lacks("self time").hint("add `-column \"CPU Time:Self\"` to the report's command"));
     };
-    let mut columns = Columns::named(measures.iter().map(|&(_, name, _)| name));
+    let mut columns = Columns::named(measures.iter().map(|(_, measure)| (measure.name, measure.unit)));
     columns.chosen = 0;
     sink.begin(&columns, Origin::Profiler)?;
     let module = table.column("Module");
@@ -52,8 +62,8 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut weights = Vec::new();
     table.for_each_row(last + 1, |cells| {
         weights.clear();
-        for (column, _, notation) in &measures {
-            weights.push(notation.read(cells.get(*column))?.value);
+        for (column, measure) in &measures {
+            weights.push(measure.notation.read(cells.get(*column))?.value);
         }
         let known = |column: Option<usize>| {
             column.map(|column| cells.get(column)).filter(|cell| !matches!(*cell, b"" | b"[Unknown]"))

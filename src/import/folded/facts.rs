@@ -1,34 +1,35 @@
 //! Reading the facts out of folded text's names, once the file has shown how it spells them.
 //!
-//! Samples pass straight through until one has a name that the spelling matters to. From there on they are held
-//! back, added up, so that all the names can vote.
+//! Samples pass straight through until one has a name that different spellings would read differently. From there
+//! on, samples are held back and added up, so that all their names can vote on the spelling.
 
 use crate::error::Result;
 use crate::folded::Spelling;
 use crate::model::{Facts, Frame, FrameId, Id, Interner, Merge, Sample, SampleSink, Stacks, Weight};
 
-/// A sink that takes samples in order expects bounded memory, so there only so many samples vote.
+/// The most stacks held back for a sink that takes samples in order, since that sink expects bounded memory.
 const MOST_HELD_IN_ORDER: usize = 1000;
 
 pub struct FactReader {
-    /// Their ids are this reader's own, as are those in `held`.
+    /// The ids of these names are this reader's own and not the sink's. The stacks in `held` use them too.
     names: Interner<u8, FrameId>,
-    /// By name.
+    /// What is known about each of `names`.
     frames: Vec<Known>,
     /// `None` until the vote.
     spelling: Option<Spelling>,
     held: Stacks,
-    /// The vote is taken when so many stacks are held.
+    /// The vote is taken when `held` has this many stacks.
     most_held: usize,
     stack: Vec<FrameId>,
 }
 
 #[derive(Clone, Copy)]
 enum Known {
-    /// The spelling matters to it.
+    /// The name's facts depend on the spelling.
     Doubtful,
+    /// Every spelling reads the name alike.
     Plain,
-    /// With the sink's id.
+    /// The sink has the frame, under this id.
     Declared(FrameId),
 }
 

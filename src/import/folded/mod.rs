@@ -6,7 +6,7 @@ mod splitter;
 use std::ops::ControlFlow;
 
 use self::facts::FactReader;
-use self::splitter::Splitter;
+use self::splitter::{PreviousStack, Splitter};
 use super::format::Format;
 use super::options::Options;
 use super::support::batch::{StackBatch, Translator};
@@ -38,28 +38,28 @@ struct Batch {
 
 struct Worker {
     records: Records,
-    names: Splitter,
+    splitter: Splitter,
 }
 
 impl Parser for Worker {
     type Batch = Batch;
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
-        let known = self.names.prepare(block);
+        let known = self.splitter.prepare(block);
         let mut last_text = &block[..0];
         let mut last_start = batch.stacks.frames.len();
         let line_count = self.records.walk(block, &mut batch.skipped, |line, record, at| {
             let ids = &mut batch.stacks.frames;
-            let last = (last_text, last_start..ids.len());
+            let previous = PreviousStack { text: last_text, frames: last_start..ids.len() };
             last_text = &block[at..][..record.stack.len()];
             last_start = ids.len();
-            self.names.push_frames(record.stack, last, ids);
+            self.splitter.push_frames(record.stack, previous, ids);
             batch.stacks.end_stack();
             batch.weights.extend_from_slice(record.weights);
             batch.lines.push(line);
             ControlFlow::Continue(())
         });
-        self.names.since(known).for_each(|name| _ = batch.stacks.new_names.push(name));
+        self.splitter.names_since(known).for_each(|name| _ = batch.stacks.new_names.push(name));
         line_count
     }
 }
@@ -75,7 +75,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let mut skipped = Skipped::default();
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
     let mut facts = needs_facts.then(|| FactReader::new(sink, columns.count(), input.pace().live));
-    let new_worker = || Worker { records: records.clone(), names: Splitter::default() };
+    let new_worker = || Worker { records: records.clone(), splitter: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
         translator.translate(from.parser, &mut batch.stacks, |name| match &mut facts {
             Some(facts) => facts.name(name),

@@ -25,6 +25,13 @@ struct Guess {
     len: u32,
 }
 
+/// The stack of the line before.
+pub struct PreviousStack<'a> {
+    pub text: &'a [u8],
+    /// Where its frames lie in the list of ids being filled.
+    pub frames: Range<usize>,
+}
+
 impl Splitter {
     /// Sizes the table for blocks like this one, and returns the number of names so far.
     pub fn prepare(&mut self, block: &[u8]) -> usize {
@@ -36,21 +43,21 @@ impl Splitter {
     }
 
     /// The names after the first `known`, in the order of their ids.
-    pub fn since(&self, known: usize) -> impl Iterator<Item = &[u8]> {
+    pub fn names_since(&self, known: usize) -> impl Iterator<Item = &[u8]> {
         (known..self.names.len()).map(|id| self.names.get(FrameId::from_index(id)))
     }
 
-    /// Appends the frames of `stack` to `ids`. `last` is an earlier stack and where its frames lie in `ids`.
+    /// Appends the frames of `stack` to `ids`.
     #[inline]
-    pub fn push_frames(&mut self, stack: &[u8], last: (&[u8], Range<usize>), ids: &mut Vec<FrameId>) {
+    pub fn push_frames(&mut self, stack: &[u8], previous: PreviousStack, ids: &mut Vec<FrameId>) {
         if stack.is_empty() {
             return;
         }
         // In a sorted file, a line opens with most of the one before.
         let mut rest = stack;
         let mut caller = FrameId::from_index(NO_CALLER);
-        let mut shared = common_prefix(stack, last.0);
-        for at in last.1 {
+        let mut shared = common_prefix(stack, previous.text);
+        for at in previous.frames {
             let len = self.names.get(ids[at]).len() + 1;
             if len > shared {
                 break;

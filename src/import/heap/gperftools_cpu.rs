@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
-use super::sites::ADDRESSES;
+use super::sites::ADDRESS_PROFILE;
 use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
@@ -21,7 +21,7 @@ pub const FORMAT: Format = Format {
     kind: Kind::Binary,
     claims: |head| WordShape::of(head).is_some(),
     read,
-    ..ADDRESSES
+    ..ADDRESS_PROFILE
 };
 
 /// The first words of a file: no count, three words of header, and version 0. The period and padding follow.
@@ -105,7 +105,7 @@ impl Stacks {
             }
             let addresses = match &words[..] {
                 [0] if count == 0 => return Ok(true),
-                // The unwinder may find the interrupted instruction that the signal has given already.
+                // The leaf may be there twice: once from the signal's context, and once from the unwinder.
                 [leaf, again, ..] if leaf == again => &words[1..],
                 all => all,
             };

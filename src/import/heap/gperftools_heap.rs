@@ -1,6 +1,6 @@
 //! The heap profiles of gperftools: those of `HEAPPROFILE`, and tcmalloc's own samples and growth stacks.
 
-use super::sites::{ADDRESSES, Counts, HeapFile, Sites, parse_counts};
+use super::sites::{ADDRESS_PROFILE, Counts, HeapFile, Sites, parse_counts};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
@@ -15,7 +15,7 @@ pub const FORMAT: Format = Format {
     recorded_by: "`HEAPPROFILE=PREFIX LD_PRELOAD=libtcmalloc.so PROGRAM`",
     claims: |head| lines(head).find(|line| !is_comment(line)).and_then(parse_header).is_some(),
     read,
-    ..ADDRESSES
+    ..ADDRESS_PROFILE
 };
 
 /// tcmalloc puts its warnings, such as that sampling is off, before the header.
@@ -56,7 +56,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
 /// Reads `1: 2 [3: 4] @ 0x1f 0x2e`.
 fn add_record(line: &[u8], sites: &mut Sites) -> Option<()> {
     let (counts, addresses) = parse_counts(line)?;
-    let stack = sites.stack(addresses)?;
+    let stack = sites.parse_stack(addresses)?;
     sites.add(stack, counts, &[]);
     Some(())
 }

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 use bstr::ByteSlice;
 
-use super::sites::{ADDRESSES, Counts, HeapFile, Sites, parse_counts};
+use super::sites::{ADDRESS_PROFILE, Counts, HeapFile, Sites, parse_counts};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
@@ -16,10 +16,10 @@ pub const FORMAT: Format = Format {
     title: "a jemalloc heap profile",
     about: "jemalloc",
     recorded_by: "`MALLOC_CONF=prof:true,prof_final:true LD_PRELOAD=libjemalloc.so PROGRAM`",
-    provides: Facts::all_of(&[ADDRESSES.provides, Facts::THREAD, Facts::TID]),
+    provides: Facts::all_of(&[ADDRESS_PROFILE.provides, Facts::THREAD, Facts::TID]),
     claims: |head| head.starts_with(OPENING) && lines(head).next().and_then(parse_rate).is_some(),
     read,
-    ..ADDRESSES
+    ..ADDRESS_PROFILE
 };
 
 const OPENING: &[u8] = b"heap_v2/";
@@ -71,8 +71,9 @@ impl Reader<'_> {
             return Err(Error::new("the stack before this one has no counts"));
         }
         self.end_stack();
-        self.stack =
-            Some(self.sites.stack(text).ok_or_else(|| Error::new("this stack is no list of addresses"))?);
+        self.stack = Some(
+            self.sites.parse_stack(text).ok_or_else(|| Error::new("this stack is no list of addresses"))?,
+        );
         Ok(())
     }
 

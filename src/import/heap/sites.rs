@@ -13,8 +13,8 @@ use crate::model::{
 };
 use crate::sys::text;
 
-/// What a format of this kind starts from.
-pub const ADDRESSES: Format = Format {
+/// The defaults of a format whose stacks are addresses, with a memory map after them.
+pub const ADDRESS_PROFILE: Format = Format {
     measures: "inuse_space, inuse_objects, alloc_space, alloc_objects",
     provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE, Facts::KIND]),
     style: Style { root: ThreadRoot::None, unnamed: Unnamed::ModuleAndAddress },
@@ -44,7 +44,7 @@ pub fn parse_counts(mut text: &[u8]) -> Option<(Counts, &[u8])> {
     Some((counts, text.trim_ascii_start()))
 }
 
-/// Holds the stacks until the map has come.
+/// The places that allocate, with their counts. They are held until the memory map has come.
 pub struct Sites {
     title: &'static str,
     /// The mean number of bytes between samples. At 0 or 1 every allocation is counted.
@@ -52,8 +52,9 @@ pub struct Sites {
     stacks: Interner<u64, Row>,
     records: Vec<Record>,
     addresses: Vec<u64>,
-    /// What the header says that all counts add up to, and what they do so far.
+    /// The totals in the header.
     stated: Counts,
+    /// The sums of the stacks' counts so far.
     found: Counts,
     bytes_read: usize,
 }
@@ -88,7 +89,7 @@ impl Sites {
     }
 
     /// Reads `@ 0x1f 0x2e`.
-    pub fn stack(&mut self, text: &[u8]) -> Option<Row> {
+    pub fn parse_stack(&mut self, text: &[u8]) -> Option<Row> {
         self.bytes_read += text.len();
         self.addresses.clear();
         for word in
@@ -99,7 +100,8 @@ impl Sites {
         Some(self.stacks.intern(&self.addresses))
     }
 
-    /// Adds the counts of a stack. If `threads` has counts of its own, the weight is divided among them by those.
+    /// Adds the counts of a stack. Its weight is divided among `threads`, if there are any, in proportion to their
+    /// counts.
     pub fn add(&mut self, stack: Row, counts: Counts, threads: &[(ThreadId, Counts)]) {
         self.found.iter_mut().zip(counts).for_each(|(sum, count)| *sum = sum.saturating_add(count));
         let [inuse_objects, inuse_space] = unsample(counts[0], counts[1], self.rate);

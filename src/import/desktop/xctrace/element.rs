@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use quick_xml::events::BytesStart;
 
 use crate::error::{Error, Result};
+use crate::import::support::native;
 use crate::sys::text;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -57,10 +58,7 @@ impl<'a> Element<'a> {
             match attribute.key.as_ref() {
                 "id" => element.id = Some(id()?),
                 "ref" => element.reference = Some(id()?),
-                "addr" => {
-                    element.number =
-                        value.strip_prefix("0x").and_then(|digits| text::number(digits.as_bytes(), 16))
-                }
+                "addr" => element.number = native::address(value.as_bytes()),
                 "line" => element.number = text::number(value.as_bytes(), 10),
                 "path" => element.name = value,
                 "name" if element.name.is_empty() => element.name = value,
@@ -85,7 +83,7 @@ impl Tag {
             "thread-state" => Self::State,
             "weight" => Self::Nanoseconds,
             "cycle-weight" => Self::Cycles,
-            // From Xcode 26 on, the frames are in the second, or in the first within it.
+            // From Xcode 26 on, the frames are in a `tagged-backtrace`, or in a `backtrace` within that.
             "backtrace" | "tagged-backtrace" => Self::Backtrace,
             "frame" => Self::Frame,
             "text-addresses" => Self::Addresses,

@@ -4,9 +4,10 @@ use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::element::{Element, Tag, unescape};
-use super::samples::{Row, Samples};
+use super::samples::{BacktraceId, Row, Samples};
 use crate::error::{Error, Result};
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::native;
 use crate::io::{MAX_LINE, too_long};
 use crate::model::{Facts, Frame, FrameId, Interner, NameId, SampleSink, Source, Thread, ThreadId};
 use crate::sys::text;
@@ -19,19 +20,15 @@ enum Value {
     Nothing,
     Number(u64),
     Text(NameId),
-    Source {
-        file: NameId,
-        line: u64,
-    },
+    Source { file: NameId, line: u64 },
     Thread(ThreadId),
     Frame(FrameId),
-    /// Leaf first.
-    Frames(NameId),
+    Frames(BacktraceId),
 }
 
-/// An element that has not ended, with what its children have said so far.
+/// An element whose closing tag has not come yet.
 #[derive(Default)]
-struct Open {
+struct OpenElement {
     tag: Tag,
     id: Option<u64>,
     name: Vec<u8>,
@@ -44,14 +41,14 @@ pub struct Rows<'a> {
     sink: &'a mut dyn SampleSink,
     needs_time: bool,
     limit: ExpansionLimit,
-    open: Vec<Open>,
+    open: Vec<OpenElement>,
     /// The ended children of the open elements.
     children: Vec<(Tag, Value)>,
     /// The text since the last tag.
     text: Vec<u8>,
     values: AHashMap<u64, Value>,
     texts: Interner<u8, NameId>,
-    backtraces: Interner<FrameId, NameId>,
+    backtraces: Interner<FrameId, BacktraceId>,
     frames: Vec<FrameId>,
     samples: Samples,
 }
@@ -73,7 +70,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Counts bytes of the file.
+    /// Raises the expansion limit for `bytes` more of the file.
     pub fn earn(&mut self, bytes: usize) {
         self.limit.earn(bytes);
     }
@@ -97,7 +94,7 @@ impl<'a> Rows<'a> {
             return Err(Error::new("elements are nested too deep"));
         }
         let Element { tag, id, number, .. } = *element;
-        self.open.push(Open {
+        self.open.push(OpenElement {
             tag,
             id,
             name: unescape(&element.name)?,
@@ -108,7 +105,7 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// An element that opens and closes in one tag, as a reference does.
+    /// Takes an element that opens and closes in one tag, as a reference does.
     pub fn empty(&mut self, element: &Element) -> Result<()> {
         match element.reference {
             Some(_) if element.tag == Tag::Time && !self.needs_time => {}
@@ -136,7 +133,7 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    fn value_of(&mut self, element: &Open) -> Result<Value> {
+    fn value_of(&mut self, element: &OpenElement) -> Result<Value> {
         let children = Children(&self.children[element.first_child..]);
         Ok(match element.tag {
             Tag::Other => Value::Nothing,
@@ -158,8 +155,7 @@ impl<'a> Rows<'a> {
                 Value::Thread(self.sink.thread(thread))
             }
             Tag::Frame => {
-                let is_address =
-                    element.name.strip_prefix(b"0x").is_some_and(|digits| text::number(digits, 16).is_some());
+                let is_address = native::address(&element.name).is_some();
                 let frame = Frame {
                     function: if is_address { b"" } else { &element.name },
                     module: children.text(Tag::Binary, &self.texts).unwrap_or_default(),

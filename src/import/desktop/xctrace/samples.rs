@@ -6,13 +6,18 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::time_order::TimeOrder;
 use crate::model::{
     Columns, Frame, FrameId, Interner, Merge, NameId, Nanoseconds, Origin, Sample, SampleSink, ThreadId,
-    Weight,
+    Weight, id_type,
 };
+
+id_type! {
+    /// A distinct list of frames, leaf first.
+    pub struct BacktraceId;
+}
 
 /// All about a row but its time and weight.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Row {
-    pub backtrace: Option<NameId>,
+    pub backtrace: Option<BacktraceId>,
     pub thread: Option<ThreadId>,
     pub cpu: Option<u32>,
     pub state: Option<NameId>,
@@ -40,7 +45,7 @@ impl Samples {
     /// Returns how many rows had no weight. `backtraces` are leaf first.
     pub fn report(
         mut self,
-        backtraces: &Interner<FrameId, NameId>,
+        backtraces: &Interner<FrameId, BacktraceId>,
         states: &Interner<u8, NameId>,
         limit: &mut ExpansionLimit,
         sink: &mut dyn SampleSink,

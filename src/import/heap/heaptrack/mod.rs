@@ -111,10 +111,20 @@ impl Reader<'_> {
             b't' => numbers(rest)
                 .and_then(|[code, parent]| self.traces.add_trace(code, parent))
                 .ok_or_else(damaged)?,
-            b'i' => self.traces.add_code(rest, self.sink)?.ok_or_else(damaged)?,
+            b'i' => {
+                if !self.traces.add_code(rest, self.sink)? {
+                    return Err(damaged());
+                }
+            }
             b's' => self.traces.add_string(rest, self.version >= SIZED_STRINGS),
-            b'c' => self.time = numbers::<1>(rest).ok_or_else(damaged)?[0].saturating_mul(1_000_000),
-            b'v' => self.set_version(numbers::<2>(rest).ok_or_else(damaged)?[1])?,
+            b'c' => {
+                let [milliseconds] = numbers(rest).ok_or_else(damaged)?;
+                self.time = milliseconds.saturating_mul(1_000_000);
+            }
+            b'v' => {
+                let [_release, version] = numbers(rest).ok_or_else(damaged)?;
+                self.set_version(version)?;
+            }
             b'x' | b'm' => {
                 return Err(Error::new("this is a raw heaptrack log, which has no names")
                     .hint("convert it with `heaptrack --interpret FILE`"));

@@ -61,19 +61,22 @@ impl Traces {
     }
 
     /// Reads ` ADDRESS MODULE`, then ` FUNCTION FILE LINE` for each function there, innermost first. It may stop
-    /// after the module or the first function. `None` if it is damaged.
-    pub fn add_code(&mut self, text: &[u8], sink: &mut dyn SampleSink) -> Result<Option<()>> {
+    /// after the module or the first function. False if the line is damaged.
+    pub fn add_code(&mut self, text: &[u8], sink: &mut dyn SampleSink) -> Result<bool> {
         self.limit.earn(text.len());
         self.numbers.clear();
         for word in text.split(|&byte| byte == b' ').skip(1) {
-            let Some(number) = text::number(word, 16) else { return Ok(None) };
+            let Some(number) = text::number(word, 16) else { return Ok(false) };
             self.numbers.push(number);
         }
+        // A line that stops early gets zeros for the rest of its first function.
         if matches!(self.numbers.len(), 2 | 3) {
             self.numbers.resize(5, 0);
         }
-        let Some((&[address, module], functions)) = self.numbers.split_first_chunk() else { return Ok(None) };
-        let (functions, []) = functions.as_chunks::<3>() else { return Ok(None) };
+        let Some((&[address, module], functions)) = self.numbers.split_first_chunk() else {
+            return Ok(false);
+        };
+        let (functions, []) = functions.as_chunks::<3>() else { return Ok(false) };
         let string =
             |number: u64| (number < self.strings.len() as u64).then(|| self.strings.get(number as u32));
         let start = self.frames.len();
@@ -81,7 +84,7 @@ impl Traces {
         for (place, &[symbol, file, line]) in functions.iter().enumerate() {
             let (Some(symbol), Some(file), Some(module)) = (string(symbol), string(file), string(module))
             else {
-                return Ok(None);
+                return Ok(false);
             };
             self.limit.spend(symbol.len())?;
             let frame = Frame {
@@ -96,7 +99,7 @@ impl Traces {
             self.frames.push(self.limit.frame(sink, frame)?);
         }
         self.code.push(Code { frames: start..self.frames.len(), is_operator_new });
-        Ok(Some(()))
+        Ok(true)
     }
 
     /// `None` if the code or the caller is not defined yet.
@@ -106,7 +109,7 @@ impl Traces {
         Some(())
     }
 
-    /// The place of a trace that is defined.
+    /// The index of a trace, or `None` if the trace is not defined.
     pub fn find(&self, trace: u64) -> Option<usize> {
         usize::try_from(trace).ok().filter(|&trace| trace < self.traces.len())
     }

@@ -27,7 +27,7 @@ impl Weights {
         Self { objects: 1, bytes: size.into(), ..Self::default() }
     }
 
-    /// Only what is not known until the end.
+    /// Leaves the weights that are known only at the end of the log: leaked, peak and temporary.
     pub fn without_allocations(self) -> Self {
         Self { objects: 0, bytes: 0, ..self }
     }
@@ -47,7 +47,7 @@ impl Weights {
 
 /// A size together with a trace, and the counts of such allocations. The log refers to an allocation by its kind.
 #[derive(Clone, Copy, Default)]
-struct Kind {
+struct AllocationKind {
     size: u64,
     trace: usize,
     allocated: u64,
@@ -58,7 +58,7 @@ struct Kind {
     peak: u64,
 }
 
-impl Kind {
+impl AllocationKind {
     /// Catches up with the latest peak. Call it before any change: what is live then was live at that peak.
     #[inline]
     fn note_peak(&mut self, latest: u64) {
@@ -71,7 +71,7 @@ impl Kind {
 
 #[derive(Default)]
 pub struct Usage {
-    kinds: Vec<Kind>,
+    kinds: Vec<AllocationKind>,
     live_bytes: u128,
     peak_bytes: u128,
     /// How often the heap has reached a new peak.
@@ -81,7 +81,7 @@ pub struct Usage {
 
 impl Usage {
     pub fn define(&mut self, size: u64, trace: usize) {
-        self.kinds.push(Kind { size, trace, ..Kind::default() });
+        self.kinds.push(AllocationKind { size, trace, ..AllocationKind::default() });
     }
 
     /// Returns the trace and the size, unless the kind is not defined.
