@@ -26,8 +26,8 @@ pub fn detect(
         if !reads_as_folded(input.peek_lines(HEAD)?.0) {
             input.be_patient();
         }
-        let (text, all) = input.peek_lines(HEAD)?;
-        if all && text.trim_ascii().is_empty() {
+        let (text, is_whole_input) = input.peek_lines(HEAD)?;
+        if is_whole_input && text.trim_ascii().is_empty() {
             return Ok(None);
         }
         if format.is_none() {
@@ -76,15 +76,19 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
     match first_claim(head, |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded) {
         Some(format) => Ok(format),
         None if like_folded || options.columns == Some(0) => Ok(&folded::FORMAT),
-        None => {
-            let is_tried = options.lenient || options.perf_only;
-            let (text, _) = input.peek_lines(HEAD)?;
-            let is_unknown = !is_tried && !is_mostly_folded(text);
-            let head = input.peek(HEAD)?;
-            foreign::by_looks(head)
-                .or_else(|| is_unknown.then(|| foreign::unknown(head)))
-                .map_or(Ok(&folded::FORMAT), Err)
-        }
+        None => refuse_unless_folded(input, options).map(|()| &folded::FORMAT),
+    }
+}
+
+/// Fails on text that no format has claimed, unless it is worth reading as folded text with malformed lines.
+fn refuse_unless_folded(input: &mut Input, options: &Options) -> Result<()> {
+    let (text, _) = input.peek_lines(HEAD)?;
+    let may_be_folded = options.lenient || options.perf_only || is_mostly_folded(text);
+    let head = input.peek(HEAD)?;
+    match foreign::by_looks(head) {
+        Some(error) => Err(error),
+        None if may_be_folded => Ok(()),
+        None => Err(foreign::unknown(head)),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Files that are no profile we read: what they look like, and what to do instead.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use crate::error::Error;
@@ -27,7 +29,7 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the file with `git lfs pull`"),
 ];
 
-/// Phrases that only one program's report holds.
+/// Phrases that only one program's report holds, what they mean, and advice.
 const PHRASES: &[(&[&str], &str, &str)] = &[
     (
         &["# Overhead ", "# Children ", "# Total Lost Samples", "# Event count (approx.)"],
@@ -43,13 +45,18 @@ const PHRASES: &[(&[&str], &str, &str)] = &[
     (&["Profile data file '", "Events recorded: "], "a report of valgrind's annotators", USE_THE_SOURCE),
 ];
 
+/// Where the header of a tar archive says `ustar`.
+const TAR_MAGIC_AT: Range<usize> = 257..262;
+/// How much of a text is searched for tags and `PHRASES`.
+const OPENING_BYTES: usize = 2048;
+
 fn looks_like(what: &str, advice: &str) -> Error {
     Error::new(format!("this looks like {what}; {advice}"))
 }
 
 fn lowercase_opening(head: &[u8]) -> Vec<u8> {
     let text = head.trim_ascii_start();
-    text[..text.len().min(2048)].to_ascii_lowercase()
+    text[..text.len().min(OPENING_BYTES)].to_ascii_lowercase()
 }
 
 fn is_markup(lowercase: &[u8]) -> bool {
@@ -61,7 +68,7 @@ pub fn by_signature(head: &[u8]) -> Option<Error> {
     if let Some((_, what, advice)) = SIGNATURES.iter().find(|(signature, ..)| head.starts_with(signature)) {
         return Some(looks_like(what, advice));
     }
-    if head.get(257..262) == Some(b"ustar") && head.contains(&0) {
+    if head.get(TAR_MAGIC_AT) == Some(b"ustar") && head.contains(&0) {
         return Some(looks_like("a tar archive", UNPACK_IT));
     }
     let opening = lowercase_opening(head);

@@ -36,6 +36,11 @@ fn claims(head: &[u8]) -> bool {
 
 /// An amount for each column: ticks, then bytes.
 type Amounts = [u64; 2];
+const TICKS: usize = 0;
+const BYTES: usize = 1;
+
+/// 100%, in the tenths of a percent that a report prints.
+const ALL_TENTHS: u128 = 1000;
 
 /// One report, as far as it has been read.
 #[derive(Default)]
@@ -92,9 +97,9 @@ impl Report {
     fn take_summary(&mut self, text: &[u8]) {
         let amount = || Some(text.split_once_str("=")?.1.trim_ascii_start());
         if text.starts_with(b"total time") {
-            self.totals[0] = amount().and_then(|amount| leading_number(amount.split_once_str("(")?.1));
+            self.totals[TICKS] = amount().and_then(|amount| leading_number(amount.split_once_str("(")?.1));
         } else if text.starts_with(b"total alloc") {
-            self.totals[1] = amount().and_then(|amount| leading_number(&amount.replace(",", "")));
+            self.totals[BYTES] = amount().and_then(|amount| leading_number(&amount.replace(",", "")));
         } else if text.starts_with(b"COST CENTRE") && text.contains_str("entries") {
             self.precision =
                 Some(if text.ends_with(b"bytes") { Precision::Exact } else { Precision::Percentages });
@@ -107,9 +112,10 @@ impl Report {
         std::array::from_fn(|column| {
             let figure = u128::from(printed[column]);
             self.sums[column] += figure;
+            let total = u128::from(self.totals[column].unwrap_or(0));
             match self.precision {
                 Some(Precision::Exact) => printed[column],
-                _ => ((figure * u128::from(self.totals[column].unwrap_or(0)) + 500) / 1000) as u64,
+                _ => ((figure * total + ALL_TENTHS / 2) / ALL_TENTHS) as u64,
             }
         })
     }
@@ -134,7 +140,7 @@ impl Report {
                     return cut_off(format!("its rows add up to {sum} {unit}, but its total is {total}"));
                 }
                 // Each row may have lost up to half a tenth of a percent in rounding.
-                Precision::Percentages if total > 0 && 2 * sum + u128::from(self.rows) < 2000 => {
+                Precision::Percentages if total > 0 && 2 * sum + u128::from(self.rows) < 2 * ALL_TENTHS => {
                     return cut_off(format!("its rows add up to {}% of the {unit}", sum / 10));
                 }
                 _ => {}

@@ -29,6 +29,7 @@ pub const FORMAT: Format = Format {
 };
 
 const OPENING: &[u8] = b"goroutine ";
+const STRAY: &str = "not a line of a dump of goroutines";
 
 fn claims(head: &[u8]) -> bool {
     memmem::find_iter(head, OPENING).any(|at| {
@@ -55,6 +56,7 @@ struct Goroutines {
     block: Block,
     /// The number of the line that waits for its place, if one does.
     pending: Option<u64>,
+    /// The text of that line.
     call: Vec<u8>,
 }
 
@@ -67,11 +69,11 @@ impl Goroutines {
                 dump.broken_frame(number, &self.call)
             }
             Some(_) if is_message(&self.call) => Ok(()),
-            Some(number) => dump.stray(number, &self.call, "not a line of a dump of goroutines"),
+            Some(number) => dump.stray(number, &self.call, STRAY),
         }
     }
 
-    /// Whether the pending line is a call or a place, or the start of one. Those have no blank before any arguments.
+    /// Whether the pending line is a call or a place, or the start of one. Neither has a blank before its first `(`.
     fn may_be_call(&self) -> bool {
         const OPENING_BYTES: usize = 256;
         !self.call.iter().take(OPENING_BYTES).take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
@@ -87,7 +89,7 @@ impl Goroutines {
 
 impl Dialect for Goroutines {
     const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
-    const HEADER: &'static [u8] = b"goroutine ";
+    const HEADER: &'static [u8] = OPENING;
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
@@ -110,7 +112,7 @@ impl Dialect for Goroutines {
         }
         // A log's line may come between a call and its place.
         if self.pending.is_some() && self.call.ends_with(b")") && is_log_line(text) && self.may_be_call() {
-            return dump.stray(number, text, "not a line of a dump of goroutines");
+            return dump.stray(number, text, STRAY);
         }
         self.drop_pending(dump)?;
         if let Some(header) = header(text) {
@@ -191,8 +193,9 @@ fn place(mut text: &[u8]) -> Option<Option<Source<'_>>> {
 
 /// Whether a line has blanks where no line of a goroutine's block has any.
 fn is_log_line(text: &[u8]) -> bool {
-    let is_dumps = text.ends_with(b")") || starts_with_any(text, &["goroutine ", "created by ", "..."]);
-    !is_dumps && text.contains(&b' ')
+    let belongs_to_dump =
+        text.ends_with(b")") || starts_with_any(text, &["goroutine ", "created by ", "..."]);
+    !belongs_to_dump && text.contains(&b' ')
 }
 
 /// Whether a line is one that the runtime or `go run` prints around a dump.

@@ -45,7 +45,7 @@ fn claims(head: &[u8]) -> bool {
 struct PySpy {
     /// How far the header of the current thread is indented; `None` outside a thread.
     header_indent: Option<usize>,
-    /// The same for its frames, once there is one. Variables are indented further.
+    /// How far its frames are indented, once there is one. Variables are indented further.
     frame_indent: Option<usize>,
     /// Whether variables are being listed. Their values may hold line breaks.
     in_variables: bool,

@@ -3,8 +3,8 @@
 use super::format::Format;
 use crate::error::Error;
 
-/// A format that only a build with the feature `readers` reads. Any other still tells it, so that it is refused by
-/// name and not mistaken for another; no code is generated for its reader.
+/// A format that only a build with the feature `readers` reads. Other builds still recognise the format, so
+/// that they refuse it by name and do not mistake it for another; they hold no code of its reader.
 macro_rules! optional {
     ($format:path) => {
         &Format {

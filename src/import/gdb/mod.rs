@@ -52,7 +52,7 @@ struct Gdb {
     indent: usize,
     /// Whether a thread's header stands before this stack.
     has_header: bool,
-    /// Whether this stack, should it have just one frame, only shows where gdb stands.
+    /// Whether gdb may be showing its current frame here. A stack of one frame is then no backtrace, and is dropped.
     is_announced: bool,
 }
 
@@ -71,12 +71,12 @@ impl Gdb {
 
     fn end_frame(&mut self, dump: &mut Dump) -> Result<()> {
         let Some(pending) = self.pending.take().filter(|pending| pending.is_numbered) else { return Ok(()) };
-        let frame = FrameLine::parse(&self.text);
-        dump.push(frame.facts(dump.needs));
-        if frame.is_whole() { Ok(()) } else { dump.broken_frame(pending.line, &self.text) }
+        let line = FrameLine::parse(&self.text);
+        dump.push(line.frame(dump.needs));
+        if line.is_whole() { Ok(()) } else { dump.broken_frame(pending.line, &self.text) }
     }
 
-    /// Takes a line that belongs to the frame above it: its wrapped rest, or a variable.
+    /// Takes a line that belongs to the frame above it: its wrapped rest, or a variable. False for any other line.
     fn take_detail(&mut self, line: &[u8], text: &[u8]) -> bool {
         let indent = (line.len() - text.len()).saturating_sub(self.indent);
         if indent >= VARIABLE_INDENT || indent > 0 && line[self.indent] == b'\t' {

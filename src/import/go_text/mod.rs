@@ -61,9 +61,9 @@ struct Reader<'a> {
     sink: &'a mut dyn SampleSink,
     frames: FrameCache,
     heading: Option<Heading>,
-    /// Those of the current profile. Their weights depend on all of them.
+    /// The records of the current profile. They are held to its end, since their scale depends on all of them.
     records: Vec<Record>,
-    /// Those of the last record, as they are printed, until a frame is named.
+    /// The addresses of the last record, as they are printed. The first line that names a frame empties this.
     addresses: Vec<u8>,
     /// Whether any frame has had a line of its own. Programs other than Go print only the addresses.
     has_frame_lines: bool,
@@ -106,7 +106,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
 }
 
 impl Reader<'_> {
-    /// Takes a line under a heading. False if it is none.
+    /// Takes a record, a comment, a setting or an empty line. False for any other line, such as a heading.
     fn take(&mut self, text: &[u8]) -> Result<bool> {
         let Some(heading) = &mut self.heading else { return Ok(text.is_empty()) };
         self.is_in_addresses = text.first().is_some_and(u8::is_ascii_digit) && text.contains(&b'@');

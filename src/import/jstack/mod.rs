@@ -51,6 +51,7 @@ enum Place {
     Thread,
     /// After a stray line in a thread. A warning may hold empty lines, so they do not end the thread.
     Interrupted {
+        /// Whether an empty line has come since the stray line.
         past_gap: bool,
     },
     /// After an empty line, where a log's own stack traces may follow.
@@ -64,7 +65,8 @@ enum Place {
 #[derive(Default)]
 struct Jstack {
     place: Place,
-    /// How many of the frames are a carrier's. Those of its virtual thread follow, but run on top.
+    /// How many frames at the start of the stack belong to a carrier thread. The frames of its virtual thread are
+    /// printed after them, but run on top of them.
     carrier_frames: usize,
 }
 

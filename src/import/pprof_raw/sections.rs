@@ -1,4 +1,5 @@
-//! Finding the sections of the text, which refer to those after them.
+//! Finding the sections of the text. Samples refer to locations, and locations to mappings, so the last section is
+//! read first.
 
 use crate::error::{Error, Result};
 use crate::io::lines;
@@ -26,7 +27,8 @@ pub struct Sections<'a> {
     pub mappings: Span<'a>,
 }
 
-/// The lines that end each section and, but for the last, open the next. The last belongs to another profile.
+/// The line that ends each section. The first three are the titles of the next section, and the fourth is the start
+/// of another profile.
 const ENDS: [&str; 4] = ["Samples:", "Locations", "Mappings", "PeriodType:"];
 
 impl<'a> Sections<'a> {
