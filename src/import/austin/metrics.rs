@@ -21,7 +21,7 @@ pub enum Mode {
     Full,
 }
 
-/// What ends a sample. Those that the mode does not measure are zero.
+/// The measurements of a sample. A field that the mode does not measure is zero.
 #[derive(Clone, Copy, Default)]
 pub struct Metrics {
     pub microseconds: Weight,
@@ -102,7 +102,8 @@ pub fn is_python(file: &[u8]) -> bool {
     file.ends_with(b".py") || matches!(file, [b'<', .., b'>'])
 }
 
-/// A frame of Austin's three fields. Its own, such as `GC`, have no file, and the kernel's have the file `kernel`.
+/// A frame of Austin's three fields. Austin's own frames, such as `GC`, have no file, and the kernel's frames have
+/// the file `kernel`.
 pub fn frame<'a>(file: &'a [u8], function: &'a [u8], line: u64) -> Frame<'a> {
     match file {
         b"" => Frame::named(function),

@@ -47,6 +47,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     Tolerance::new(&input, options).damage(error.hint("--lenient takes the samples before that"))
 }
 
+/// The key of a string or a frame, which holds only within its process.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
     pid: u64,
@@ -75,16 +76,17 @@ struct Reader<'a> {
     frames: AHashMap<Key, KnownFrame>,
     /// Austin defines a frame anew whenever it has dropped out of its cache.
     places: AHashMap<Place, KnownFrame>,
-    /// Of each thread's last sample, the frames up to the innermost of Python.
+    /// For each thread, the first `python_depth` frames of its last sample, which `RepeatStack` repeats.
     last_stacks: AHashMap<ThreadId, Vec<FrameId>>,
     pid: u64,
     /// The thread of the sample being read; `None` between samples.
     thread: Option<ThreadId>,
     /// Root first.
     stack: Vec<FrameId>,
-    /// How many frames of `stack` lead up to the innermost of Python, with that one.
+    /// The length of `stack` up to and including its innermost Python frame.
     python_depth: usize,
     metrics: Metrics,
+    /// Whether the events are those of a suspended coroutine, which are passed over.
     in_task: bool,
 }
 
@@ -183,7 +185,8 @@ impl<'a> Reader<'a> {
         Ok(known)
     }
 
-    /// A thread is its id in hexadecimal, or in later releases its name. Ids are spelled as in Austin's text.
+    /// `thread` is an id in hexadecimal, or in later releases a name. A thread with an id is named `T0:13`, as in
+    /// Austin's text.
     fn start_sample(&mut self, pid: u64, interpreter: Option<u64>, thread: &[u8]) {
         let tid = text::number(thread, 16);
         let name = match (tid, interpreter) {

@@ -41,7 +41,7 @@ pub enum Event {
     Idle,
     Microseconds(Weight),
     Bytes(Weight),
-    /// The thread's last sample has the callers of the frames so far.
+    /// The stack of the thread's previous sample goes below the frames read so far, as their callers.
     RepeatStack,
     /// The frames up to the next time, and that time, are a suspended coroutine's and not the thread's.
     TaskStack,

@@ -80,10 +80,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes room for those of the declared columns that the sink keeps. Gives, for each column, its place among them.
+    /// Makes room for the costs of the columns that the sink keeps. Gives, for each column, its index in the graph's
+    /// `costs`, or `None` if the column is not kept.
     pub fn begin(&mut self, column_count: usize) -> Vec<Option<usize>> {
         let mut places = vec![None; column_count];
-        // The stacks of the first event, which is the default, come last, as its column does.
+        // The first event is the default, and the default column is written last, so its stacks come last too.
         for column in (1..column_count).chain([0]).filter(|&column| self.sink.keeps_column(column)) {
             places[column] = Some(self.graph.costs.len());
             self.graph.costs.push(Costs { column, by_site: Vec::new() });
@@ -94,7 +95,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes in a line `key=name`. False if the key is none of the format's.
-    pub fn name(&mut self, key: &[u8], name: &[u8], creator: Creator) -> Result<bool> {
+    pub fn take_name(&mut self, key: &[u8], name: &[u8], creator: Creator) -> Result<bool> {
         let Self { at, expansion, functions, files, objects, .. } = self;
         match key {
             b"ob" => at.object = objects.read(name, expansion)?,
@@ -120,7 +121,7 @@ impl<'a> Builder<'a> {
         Ok(true)
     }
 
-    /// The site of a cost line, which names its source `line` only if that is wanted.
+    /// The index of the site that the next cost line charges. `line` is `None` unless source lines are told apart.
     pub fn site(&mut self, is_call: bool, line: Option<u64>) -> Result<usize> {
         let lacks = |key| Error::new(format!("the callgrind profile has a cost before any `{key}=` line"));
         let caller = self.at.function.ok_or_else(|| lacks("fn"))?;
@@ -194,8 +195,8 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// Some writers leave out a callee's file or object, so that a call leads to a node without sites. It is then led
-    /// to the first node of the same function that has some.
+    /// Some writers leave out a callee's file or object, so that a call leads to a node without sites. Such a call is
+    /// redirected to the first node of the same function that has sites.
     pub fn finish(mut self) -> CallGraph {
         let mut has_sites = vec![false; self.node_functions.len()];
         let mut by_function = AHashMap::new();

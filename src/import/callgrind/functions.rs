@@ -103,7 +103,7 @@ impl Functions {
         let (id, name) = split_id(text);
         let function = match id {
             Some(id) if name.is_empty() => return self.by_id(id),
-            // What such a name means depends on the ids defined so far.
+            // A name that is itself made of ids depends on the ids defined so far, so it is not cached.
             _ if creator.may_be_valgrind() && split_id(name).0.is_some() => {
                 self.define(name, creator, expansion)?
             }

@@ -21,9 +21,9 @@ struct Parser<'a> {
     creator: Creator,
     /// Whether each source line is a site of its own.
     splits_lines: bool,
-    /// Those of the first part, which are the columns.
+    /// The events of the first part, which are the sink's columns.
     events: Vec<Event>,
-    /// The first of `events` with each name.
+    /// For each name, the index of the first of `events` that has it.
     columns: AHashMap<Vec<u8>, usize>,
     part: Part,
     /// The source line of the last cost line, which the next may be relative to.
@@ -39,8 +39,8 @@ pub fn parse(
     sink: &mut dyn SampleSink,
     expansion: &mut ExpansionLimit,
 ) -> Result<CallGraph> {
-    // Lines change the estimate of the paths. A sink that takes every fact, down to addresses, stores the samples to be
-    // folded later, and must then get the paths that folding the file itself gives.
+    // Splitting functions by source line changes the estimated paths. A sink that asks for addresses too stores the
+    // samples to be folded later. It gets no split, so that its paths equal those of folding this file directly.
     let splits_lines = sink.needs().has(Facts::SOURCE) && !sink.needs().has(Facts::ADDRESS);
     let mut parser = Parser {
         splits_lines,
@@ -56,16 +56,16 @@ pub fn parse(
         costs: Vec::new(),
     };
     let mut lines = Lines::new(input);
-    let mut last = 1;
+    let mut last_line = 1;
     while let Some((number, line)) = parser.tolerance.next_line(&mut lines)? {
-        last = number;
+        last_line = number;
         parser.builder.expansion.earn(line.len() + 1);
         if !parser.read(line.trim_ascii_start()).map_err(|error| error.excerpt(line).at_line(number))? {
             parser.tolerance.stray(number, line, "not a line of a callgrind profile")?;
         }
     }
     parser.tolerance.finish()?;
-    parser.end_part().map_err(|error| error.at_line(last))?;
+    parser.end_part().map_err(|error| error.at_line(last_line))?;
     Ok(parser.builder.finish())
 }
 
@@ -98,7 +98,7 @@ impl Parser<'_> {
             }
             // The last two come from `--dump-bbs`.
             b"jump" | b"jcnd" | b"bb" | b"ln" => {}
-            _ => return self.builder.name(key, value, self.creator),
+            _ => return self.builder.take_name(key, value, self.creator),
         }
         Ok(true)
     }
@@ -136,7 +136,7 @@ impl Parser<'_> {
         Ok(true)
     }
 
-    /// Fills `costs`, and gives the source line.
+    /// Reads a cost line into `costs`, and gives its source line. `None` if the line is malformed.
     fn read_numbers(&mut self, line: &[u8]) -> Option<i128> {
         let mut words = words(line);
         let mut source_line = self.line;
@@ -186,7 +186,7 @@ impl Parser<'_> {
                 let line = words(value).position(|word| word == b"line");
                 part.positions = Positions { count: words(value).count(), line };
             }
-            b"events" => self.declare(value)?,
+            b"events" => self.declare_events(value)?,
             b"summary" => {
                 part.summary = Some(numbers()?);
                 part.summary_follows_body = part.has_body;
@@ -198,7 +198,7 @@ impl Parser<'_> {
     }
 
     /// Takes the names of a part's events.
-    fn declare(&mut self, names: &[u8]) -> Result<()> {
+    fn declare_events(&mut self, names: &[u8]) -> Result<()> {
         if self.events.is_empty() && !names.is_empty() {
             self.declare_columns(names)?;
         }

@@ -34,9 +34,9 @@ pub struct Part {
     pub events: Vec<Event>,
     pub positions: Positions,
     pub has_body: bool,
-    /// `cmd:` or `desc:`, which cachegrind writes.
+    /// Whether the part has `cmd:` or `desc:`, which cachegrind writes.
     pub has_description: bool,
-    /// Calls, or a header line that cachegrind does not write.
+    /// Whether the part has calls, or a header line that cachegrind does not write.
     pub is_beyond_cachegrind: bool,
     pub summary: Option<Vec<i128>>,
     pub summary_follows_body: bool,
@@ -46,9 +46,9 @@ pub struct Part {
 #[derive(Clone)]
 pub struct Event {
     pub name: Vec<u8>,
-    /// Its place among the events that are kept.
+    /// Its index in the graph's `costs`; `None` if the sink does not keep its column.
     pub kept: Option<usize>,
-    /// Of its own costs so far.
+    /// The sum of the part's costs so far, without those of calls.
     pub sum: i128,
 }
 
@@ -56,6 +56,7 @@ pub struct Event {
 #[derive(Clone, Copy)]
 pub struct Positions {
     pub count: usize,
+    /// Which of the positions is the source line.
     pub line: Option<usize>,
 }
 

@@ -6,6 +6,8 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 /// Set in the tag of an object that later ones may refer to.
 pub const REFERABLE: u8 = 0x80;
 
+const DICTIONARY_END: u8 = b'0';
+
 /// A profile's deepest object is a number, in a tuple, among the callers, in a tuple, in the outer dictionary.
 const MAX_DEPTH: usize = 5;
 
@@ -120,9 +122,11 @@ impl<'a> Marshal<'a> {
         expansion: &mut ExpansionLimit,
     ) -> Result<Items> {
         let first = self.open_items.len();
-        while length.map_or(self.bytes.get(self.offset) != Some(&b'0'), |length| {
-            self.open_items.len() - first < length
-        }) {
+        let has_more = |marshal: &Self| match length {
+            Some(length) => marshal.open_items.len() - first < length,
+            None => marshal.bytes.get(marshal.offset) != Some(&DICTIONARY_END),
+        };
+        while has_more(self) {
             let item = self.object(depth + 1, expansion)?;
             self.open_items.push(item);
         }

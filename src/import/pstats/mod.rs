@@ -52,13 +52,13 @@ struct Builder<'a> {
     graph: CallGraph,
     /// For each of the graph's sites.
     costs: Vec<Cost>,
-    /// No less than the sum of the magnitudes of the functions' own costs, of either kind.
+    /// An upper bound on the sum of the functions' own samples or nanoseconds, kept to detect overflow.
     magnitude: u64,
 }
 
 #[derive(Clone, Copy)]
 struct Cost {
-    /// A sampled profile has these where others count calls.
+    /// Samples in a sampled profile. Any other profile has a count of calls here, which is not reported.
     samples: u64,
     nanoseconds: i64,
 }
@@ -157,7 +157,7 @@ impl<'a> Builder<'a> {
             return Err(misshapen());
         };
         let function = Function { file, line: line as u64, name };
-        // A reference of five bytes makes these be hashed again.
+        // A reference of five bytes can stand for long names, which are hashed again each time.
         self.expansion.spend((file.len() + name.len()) / 8)?;
         if let Some(&known) = self.nodes.get(&function) {
             return Ok(known);

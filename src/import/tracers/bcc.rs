@@ -120,8 +120,8 @@ struct Reader<'a> {
     frames: TextCache<FrameId>,
     /// Leaf first.
     stack: Vec<FrameId>,
-    /// The task on the last line, and its name. Only the one right above the count owns the stack. Any other is
-    /// a waker or its target, and becomes a frame.
+    /// The task on the previous line, and its name. Only a task right above the count owns the stack. Any other
+    /// task is a waker or its target, and becomes a frame.
     task: Option<(ThreadId, Vec<u8>)>,
     /// The line where the stack being read starts.
     start: Option<u64>,

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::text::without_offset;
+use super::text::{is_kernel_address, may_be_bare_address, without_offset};
 use crate::folded::{self, UNKNOWN};
 use crate::import::support::native;
 use crate::model::{Frame, FrameKind};
@@ -39,7 +39,7 @@ pub fn parse_frame(text: &[u8]) -> Frame<'_> {
     }
     let (call, mark) = folded::split_mark(call);
     frame.marked = mark == folded::mark(FrameKind::Kernel, false);
-    if frame.marked || frame.address.is_some_and(|address| address >> 48 == 0xffff) {
+    if frame.marked || frame.address.is_some_and(is_kernel_address) {
         frame.kind = FrameKind::Kernel;
     }
     frame.function = Some(without_offset(call)).filter(|&symbol| symbol != UNKNOWN).unwrap_or_default();
@@ -58,8 +58,7 @@ fn split_address(text: &[u8]) -> Option<(u64, &[u8])> {
         (word, rest) = split_word(rest)?;
     }
     let bracketed = word.strip_prefix(b"[<").and_then(|word| word.strip_suffix(b">]"));
-    // A return type may stand before a name, and be made of hexadecimal letters.
-    let bare = Some(word).filter(|word| word.len() >= 6 && word.iter().any(u8::is_ascii_digit));
+    let bare = Some(word).filter(|word| may_be_bare_address(word));
     Some((text::number(bracketed.or(word.strip_prefix(b"0x")).or(bare)?, 16)?, rest))
 }
 
@@ -72,7 +71,7 @@ fn without_python_quotes(name: &[u8]) -> &[u8] {
 #[derive(Clone, Copy)]
 pub struct Task<'a> {
     pub name: &'a [u8],
-    /// That of a process or of a thread, depending on the tool.
+    /// A pid or a tid, depending on the tool.
     pub id: Option<i64>,
 }
 

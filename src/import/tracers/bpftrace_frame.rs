@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::text::without_offset;
+use super::text::{is_kernel_address, may_be_bare_address, without_offset};
 use crate::import::support::names::closing_group;
 use crate::import::support::native;
 use crate::model::{Frame, FrameKind, Source};
@@ -21,15 +21,14 @@ pub fn is_unindented_frame(line: &[u8]) -> bool {
 pub fn parse_frame(line: &[u8], emit: &mut dyn FnMut(Frame)) {
     let text = line.trim_ascii_start();
     if let Some((module, offset)) = split_build_id(text) {
-        // The two are all that tells such frames apart, and what a later search for symbols needs.
+        // The name keeps the build id and the offset: nothing else tells these frames apart, or finds their symbols.
         let spelling = [b"[", text, b"]"].concat();
         return emit(Frame { module, address: Some(offset), spelling: Some(&spelling), ..Frame::default() });
     }
     let mut frame = Frame::default();
     let (word, rest) = text.split_once_str(" ").unwrap_or((text, b""));
-    // A function may be called `add`, and a return type may stand before a name.
     let is_perf_mode = line.starts_with(b"\t") && !rest.is_empty();
-    let is_address = is_perf_mode || word.len() >= 6 && word.iter().any(u8::is_ascii_digit);
+    let is_address = is_perf_mode || may_be_bare_address(word);
     frame.address = text::number(word, 16).filter(|_| is_address);
     let mut call = if frame.address.is_some() { rest } else { text };
     if let Some(inlined) = call.strip_prefix(b"[inlined] ") {
@@ -49,7 +48,7 @@ pub fn parse_frame(line: &[u8], emit: &mut dyn FnMut(Frame)) {
             frame.source = source;
         }
     }
-    if frame.address.map_or_else(|| enters_kernel(frame.function), |address| address >> 48 == 0xffff) {
+    if frame.address.map_or_else(|| enters_kernel(frame.function), is_kernel_address) {
         frame.kind = FrameKind::Kernel;
     }
     emit(frame);

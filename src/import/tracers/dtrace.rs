@@ -38,7 +38,9 @@ const INT_WIDTH: usize = 9;
 
 fn claims(head: &[u8]) -> bool {
     /// How many frames tell the format, even where the first value lies beyond the head.
-    const MANY: usize = 200;
+    const TELLING_FRAMES: usize = 200;
+    /// How many lines are searched for the heading of the probes.
+    const OPENING_LINES: usize = 200;
     let is_frame = |line: &[u8]| {
         let text = line.trim_ascii_start();
         // perf's frames start with an address.
@@ -48,11 +50,12 @@ fn claims(head: &[u8]) -> bool {
     let is_value = |line| kind(line) == Kind::Columns && columns(line).last().is_some_and(is_integer);
     let lines = lines(head).filter(|line| !line.is_empty());
     lines.clone().zip(lines.clone().skip(1)).any(|(line, next)| is_frame(line) && is_value(next))
-        || lines.clone().filter(|line| line.contains(&b'`') && is_frame(line)).count() >= MANY
-        || { lines }.take(MANY).any(is_heading)
+        || lines.clone().filter(|line| line.contains(&b'`') && is_frame(line)).count() >= TELLING_FRAMES
+        || lines.clone().take(OPENING_LINES).any(is_heading)
 }
 
-/// Whether `previous` ends in a value whatever came before it, or `line` is that of a probe.
+/// Whether an entry surely starts at `line`: either `previous` ends in a value, whatever came before, or `line`
+/// tells of a probe that fired.
 fn starts_entry(previous: &[u8], line: &[u8]) -> bool {
     match kind(line) {
         Kind::Frame => false,
@@ -85,7 +88,7 @@ fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
             number += reader.entries.push_known_callers(block, &mut rest, usual_frame) as u64;
         }
     }
-    reader.settle(Kind::Empty, b"");
+    reader.take_held_line(Kind::Empty, b"");
     reader.refuse_open_entry()?;
     Ok(number)
 }
@@ -110,7 +113,7 @@ impl<'a> Reader<'a, '_> {
     fn line(&mut self, number: u64, line: &'a [u8]) -> Result<Kind> {
         native::check_blanks(number, line)?;
         let kind = kind(line);
-        self.settle(kind, line);
+        self.take_held_line(kind, line);
         match kind {
             Kind::Empty => self.entries.end_stack(),
             Kind::Frame => {
@@ -136,8 +139,8 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    /// Takes the held line, now that the next is known.
-    fn settle(&mut self, next_kind: Kind, next: &[u8]) {
+    /// Splits the held line into keys and a value, with the help of the line after it.
+    fn take_held_line(&mut self, next_kind: Kind, next: &[u8]) {
         let Some((number, line)) = self.held.take() else { return };
         let ends_in_key = match next_kind {
             Kind::Frame => ends_in_narrow_keys(line) || !self.entries.has_frames(),
@@ -153,8 +156,8 @@ impl<'a> Reader<'a, '_> {
                 keys.pop_if(|last| !ends_in_key && is_integer(last))
             }
         };
-        // Aggregations have no names here. An entry with an empty stack belongs with those whose
-        // other keys stand in the same places.
+        // Aggregations have no names here. What stands in for a name is whether keys come before the stack and
+        // after it, so that an entry with an empty stack joins the entries of the same shape.
         let shape = [u8::from(self.entries.has_scalars()), u8::from(!keys.is_empty())];
         keys.iter().for_each(|key| self.entries.push_scalar(key));
         if let Some(weight) = value.and_then(Weight::parse) {

@@ -87,11 +87,12 @@ pub fn is_integer(word: &[u8]) -> bool {
 
 /// Padding sets columns apart. A single blank is part of a string, unless a number has filled its column.
 pub fn columns(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    const FULL: usize = 16;
+    /// The digits that leave a single blank in a value's column.
+    const FULL_COLUMN: usize = 16;
     let padded = line.trim_ascii_start().split_str("  ").map(<[u8]>::trim_ascii);
     padded
         .flat_map(|column| match native::split_last(column, b' ') {
-            Some((key, value)) if is_integer(value) && (value.len() >= FULL || is_integer(key)) => {
+            Some((key, value)) if is_integer(value) && (value.len() >= FULL_COLUMN || is_integer(key)) => {
                 [key, value]
             }
             _ => [column, b""],

@@ -1,4 +1,4 @@
-//! One worker's way from the parts of a tracer's keys to stacks.
+//! Turns the entries of a tracer's maps into stacks, on one worker. An entry is a key of several parts, and a value.
 
 use std::ops::Range;
 
@@ -11,8 +11,8 @@ use crate::import::support::repeated_lines::RepeatedLines;
 use crate::io::Skipped;
 use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, Weight};
 
-/// Reads the text of one frame. The kind is `Kernel` where the text alone shows that a stack with this outermost
-/// frame is the kernel's.
+/// Reads the text of one frame, and calls `emit` exactly once. If a stack's outermost frame gets the kind `Kernel`,
+/// the whole stack is taken for the kernel's.
 pub type ParseFrame = fn(text: &[u8], emit: &mut dyn FnMut(Frame));
 
 /// The entries of one block. Frames have the worker's ids, and are described in the first batch that uses them.
@@ -29,9 +29,9 @@ pub struct Batch {
 }
 
 pub struct Entry {
-    /// Among the batch's `map_names`.
+    /// The id of its map's name in the batch's `map_names`.
     pub map: u32,
-    /// Of the value, counted from the start of the block.
+    /// The line of the value, counted from the start of the block.
     pub line: u64,
     pub frame_count: usize,
     /// Whether any of its frames comes from a stack, and not from another part of the key.
@@ -47,14 +47,15 @@ pub struct Entries {
     lenient: bool,
     /// Whether the current block has a zero byte, so that its lines must be searched for `ZEROS`.
     block_has_zero: bool,
-    /// The text of each frame. No line holds a line break, so those of the other roles open with one.
+    /// The text of each frame, perhaps after `SCALAR` or `IN_KERNEL`. These prefixes hold a line break, so no text
+    /// from the input can be mistaken for them.
     texts: Interner<u8, FrameId>,
     /// By frame, whether a stack that starts with it is the kernel's.
     is_kernel_root: Vec<bool>,
     repeated: RepeatedLines,
     /// The parts of the key that are no stack.
     scalars: Vec<FrameId>,
-    /// Of the key's stacks, leaf first within each.
+    /// The frames of all the key's stacks, leaf first within each stack.
     frames: Vec<FrameId>,
     /// The key's complete stacks, as ranges of `frames`.
     stacks: Vec<Range<usize>>,
@@ -106,8 +107,9 @@ impl Entries {
         self.frames.push(frame);
     }
 
-    /// Takes the lines that open `rest`, the end of `block`, as long as each is a known caller of the frames so
-    /// far. `frame_text` gives the text of the frame on a line without its line break. Returns their number.
+    /// A fast path for `push_frame`: takes lines off the front of `rest`, the unread end of `block`, for as long as
+    /// each holds a frame seen before. Returns the number of lines taken. `frame_text` gets a line without its line
+    /// break, and gives the text of its frame.
     #[inline]
     pub fn push_known_callers(
         &mut self,
@@ -221,7 +223,7 @@ impl Entries {
         self.stacks.clear();
     }
 
-    /// For an entry whose value is a histogram or the like. Without a stack it is of no concern.
+    /// Drops an entry whose value is a histogram or the like. If the entry has a stack, `line` counts as stray.
     pub fn drop_unweighable(&mut self, number: u64, line: &[u8]) {
         if self.has_frames() {
             self.stray(number, line, "a stack's value is no count or sum");
@@ -229,7 +231,7 @@ impl Entries {
         self.drop_entry();
     }
 
-    /// For an entry, started at this line, whose value never came.
+    /// Drops an entry, started at `line`, whose value never came. That is an error without `--lenient`.
     pub fn drop_cut_off(&mut self, line: u64) -> Result<()> {
         self.drop_entry();
         self.fail_or_skip(line, stack_without_value())

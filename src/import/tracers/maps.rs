@@ -1,8 +1,8 @@
 //! Keeps a tracer's maps apart on their way to the sink.
 //!
-//! Only the maps that have stacks count, or all if none has. That is known at the end, so entries are held until
-//! their map has a stack. Named maps are held to the end, since each of several goes under its name: they may
-//! measure different things.
+//! A map without stacks is reported only if no map has any, which is known at the end of the input. So entries are
+//! held until their map has a stack. Named maps are held to the end in any case: they may measure different things,
+//! so if several are reported, each gets its name as a root frame.
 
 use super::entries::Entry;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ pub struct Maps {
 struct Map {
     has_stacks: bool,
     held: Stacks,
-    /// Its first value that cannot be a weight, which matters only if the map counts.
+    /// Its first value that cannot be a weight, which matters only if the map is reported.
     fault: Option<Error>,
 }
 
@@ -54,8 +54,8 @@ impl Maps {
                 map.report(None, sink)?;
             }
         }
-        let goes_through = map.has_stacks && !self.are_named;
-        let add = |weight: Weight| match goes_through {
+        let is_reported_at_once = map.has_stacks && !self.are_named;
+        let add = |weight: Weight| match is_reported_at_once {
             true => sink.sample(&Sample::new(stack, &[weight])),
             false => map.held.add(stack, 0, &[weight]).map(drop),
         };
@@ -65,12 +65,12 @@ impl Maps {
         map.fault.take_if(|_| map.has_stacks).map_or(Ok(()), Err)
     }
 
-    /// Reports what is still held of the maps that count.
+    /// Reports what is still held of the maps with stacks, or of all maps if none has a stack.
     pub fn finish(mut self, sink: &mut dyn SampleSink) -> Result<()> {
         let any_has_stacks = self.maps.iter().any(|map| map.has_stacks);
-        let counts = |map: &Map| map.has_stacks == any_has_stacks;
-        let shows_names = self.are_named && self.maps.iter().filter(|map| counts(map)).count() > 1;
-        for (map, name) in self.maps.iter_mut().zip(self.names.iter()).filter(|(map, _)| counts(map)) {
+        let is_reported = |map: &Map| map.has_stacks == any_has_stacks;
+        let shows_names = self.are_named && self.maps.iter().filter(|map| is_reported(map)).count() > 1;
+        for (map, name) in self.maps.iter_mut().zip(self.names.iter()).filter(|(map, _)| is_reported(map)) {
             let root = shows_names.then(|| sink.frame(Frame::named(name)));
             map.report(root, sink)?;
         }
