@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 /// The promise to put a nameless file in the place of `target`. Dropping it leaves the target untouched.
 pub struct AtomicFile {
     target: PathBuf,
-    /// Those of the file that is replaced, if there is one.
+    /// The permissions of the file that is replaced, if there is one.
     permissions: Option<Permissions>,
 }
 

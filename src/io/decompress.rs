@@ -53,8 +53,9 @@ fn zstd(_: Input) -> Result<Decoder> {
 #[cfg(feature = "xz")]
 fn xz(packed: Input) -> Result<Decoder> {
     use liblzma::stream::{CONCATENATED, Stream};
-    // `xz -9` needs 65 MiB to unpack; a header may ask for gigabytes.
-    let stream = Stream::new_stream_decoder(512 << 20, CONCATENATED).map_err(Error::new)?;
+    /// `xz -9` needs 65 MiB to unpack; a header may ask for gigabytes.
+    const MAX_MEMORY: u64 = 512 << 20;
+    let stream = Stream::new_stream_decoder(MAX_MEMORY, CONCATENATED).map_err(Error::new)?;
     Ok(Box::new(liblzma::bufread::XzDecoder::new_stream(packed, stream)))
 }
 

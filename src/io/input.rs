@@ -119,7 +119,8 @@ impl Input {
         let len = self.peek(wanted)?.len();
         let is_all = self.ended && len < wanted;
         let head = &self.buffer[self.start..self.start + len];
-        Ok((if is_all { head } else { &head[..memchr::memrchr(b'\n', head).map_or(0, |at| at + 1)] }, is_all))
+        let lines_len = if is_all { len } else { memchr::memrchr(b'\n', head).map_or(0, |at| at + 1) };
+        Ok((&head[..lines_len], is_all))
     }
 
     /// Reads once from the source, behind the bytes that are held, growing the buffer if they fill it.

@@ -30,7 +30,7 @@ pub struct Lines<R> {
     reader: R,
     /// The current line, where it did not lie whole in the reader's buffer.
     joined: Vec<u8>,
-    /// The length of the current line, where it still lies there.
+    /// The length of the current line, if it is lent from the reader's buffer and so not yet consumed.
     borrowed: usize,
     number: u64,
 }

@@ -82,7 +82,7 @@ impl Report {
         self.say(text::printable(message.to_string().as_bytes()));
     }
 
-    /// Like [`Report::note`], for what holds of many inputs and need be said of only the first.
+    /// Like [`Report::note`], but prints `message` only for the first file that it is given with.
     pub fn note_once(&self, file: &str, message: &'static str) {
         let Some(console) = &self.0 else { return };
         let mut said = console.said.lock().unwrap_or_else(PoisonError::into_inner);

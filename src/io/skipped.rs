@@ -7,10 +7,21 @@ use crate::sys::text;
 /// The lines of one file that were passed over: the first few in full, the rest as a count.
 #[derive(Default)]
 pub struct Skipped {
-    first: Vec<(u64, Error)>,
+    first: Vec<BadLine>,
     count: u64,
     /// A line that no leniency can pass over, since what follows it would be misread.
-    fatal: Option<(u64, Error)>,
+    fatal: Option<BadLine>,
+}
+
+struct BadLine {
+    line: u64,
+    why: Error,
+}
+
+impl BadLine {
+    fn into_error(self) -> Error {
+        self.why.at_line(self.line)
+    }
 }
 
 impl Skipped {
@@ -20,16 +31,16 @@ impl Skipped {
     pub fn push(&mut self, line: u64, why: impl FnOnce() -> Error) {
         self.count += 1;
         if self.first.len() < Self::SHOWN {
-            self.first.push((line, why()));
+            self.first.push(BadLine { line, why: why() });
         }
     }
 
     /// Notes a line that ends the run even without `--strict`.
     pub fn push_fatal(&mut self, line: u64, why: Error) {
-        self.fatal.get_or_insert((line, why));
+        self.fatal.get_or_insert(BadLine { line, why });
     }
 
-    /// Counts a line that is no part of the profile.
+    /// Counts a line that is no part of the profile. A line with a NUL byte also ends the run.
     pub fn push_stray(&mut self, number: u64, line: &[u8], cause: &str) {
         if line.contains(&0) {
             let why = Error::new("the text turns into UTF-16 or binary data here").excerpt(line);
@@ -47,23 +58,24 @@ impl Skipped {
     /// Takes over the tally of a block that follows `lines_before` other lines; if `strict`, fails on any.
     pub fn absorb(&mut self, block: &mut Self, lines_before: u64, strict: bool) -> Result<()> {
         self.count += std::mem::take(&mut block.count);
-        self.fatal = block.fatal.take().map(|(line, why)| (lines_before + line, why));
+        let renumbered = |bad: BadLine| BadLine { line: lines_before + bad.line, ..bad };
+        self.fatal = block.fatal.take().map(renumbered);
         let room = Self::SHOWN - self.first.len();
-        self.first.extend(block.first.drain(..).take(room).map(|(line, why)| (lines_before + line, why)));
+        self.first.extend(block.first.drain(..).take(room).map(renumbered));
         self.check(strict)
     }
 
     /// Fails on the earliest line that may not be passed over.
     fn check(&mut self, strict: bool) -> Result<()> {
         let first = (strict && !self.first.is_empty()).then(|| self.first.remove(0));
-        let earliest = self.fatal.take().into_iter().chain(first).min_by_key(|&(line, _)| line);
-        earliest.map_or(Ok(()), |(line, why)| Err(why.at_line(line)))
+        let earliest = self.fatal.take().into_iter().chain(first).min_by_key(|bad| bad.line);
+        earliest.map_or(Ok(()), |bad| Err(bad.into_error()))
     }
 
     /// Warns of the first few lines, and gives the count.
     pub fn show(self, file: &str, report: &Report) {
-        for (line, why) in self.first {
-            report.note(why.at_line(line).in_file(file).brief());
+        for bad in self.first {
+            report.note(bad.into_error().in_file(file).brief());
         }
         if self.count > 0 {
             report.note(format!("{file}: skipped {}", text::count(self.count, "line")));

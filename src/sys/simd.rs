@@ -72,7 +72,7 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
 }
 
-/// How many decimal digits these bytes end in, and their value, without a branch on their number.
+/// How many decimal digits these bytes end in, and the value of those digits. It has no branches.
 #[inline(always)]
 pub fn closing_digits(bytes: [u8; 8]) -> (usize, u64) {
     const LOW: u64 = u64::MAX / 255;

@@ -21,7 +21,7 @@ pub fn number(bytes: &mut &[u8]) -> Result<u64, Fault> {
     if let [low, high, ..] = **bytes
         && low & high < 0x80
     {
-        // Ids of one and two bytes come in no order that a branch could learn.
+        // Numbers of one byte and of two alternate unpredictably, so both are read without a branch.
         let more = low >> 7;
         *bytes = &bytes[1 + usize::from(more)..];
         return Ok(u64::from(low & 0x7f) | u64::from(high * more) << 7);

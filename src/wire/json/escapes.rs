@@ -73,7 +73,7 @@ pub fn restore_name(name: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// Replaces each `marker` that two hex digits of a non-ASCII byte follow with that byte.
+/// Replaces each `marker` followed by two hex digits, `80` to `ff`, with the byte that the digits spell.
 pub fn restore_marked_bytes<'a>(name: &'a [u8], marker: &[u8]) -> Cow<'a, [u8]> {
     if memchr(marker[0], name).is_none() {
         return name.into();

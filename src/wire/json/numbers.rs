@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::sys::text;
 
 impl Reader<'_> {
-    /// Reads a number with `parse`, which gives `None` for a word that is not `wanted`. The number may be in
-    /// quotes, where tools that use `f64` leave it whole.
+    /// Reads a number with `parse`, whose `None` becomes the error "expected `wanted`". The number may be in
+    /// quotes, which is how writers keep a large one from being rounded by tools that use `f64`.
     #[inline]
     pub fn number<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
         if self.peek()? != b'"' {
@@ -24,7 +24,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The nearest `f64`, for what its writer held as one.
+    /// The nearest `f64`. Use it only for a value that the writer also held as a float.
     #[inline]
     pub fn float(&mut self) -> Result<f64> {
         self.number("a number", |word| {

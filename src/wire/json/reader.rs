@@ -10,7 +10,7 @@ use super::escapes;
 use super::window::Window;
 use crate::error::{Error, Result};
 
-/// How deep a value may nest that no format has a use for.
+/// How deep a value may nest that [`Reader::skip`] passes over.
 const MAX_SKIPPED_DEPTH: usize = 1000;
 
 /// The caller keeps track of nesting: after [`Reader::object`] it calls [`Reader::key`] until that
@@ -18,7 +18,7 @@ const MAX_SKIPPED_DEPTH: usize = 1000;
 pub struct Reader<'a> {
     pub text: Window<'a>,
     /// Whether an object or array has just opened, so that no comma is due.
-    is_fresh: bool,
+    just_opened: bool,
     /// The last string, if it could not be lent from the text.
     unescaped: Vec<u8>,
 }
@@ -26,7 +26,7 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// `format` is what messages call the text, as in "bad perf JSON at column 3".
     pub fn new(source: &'a mut dyn Read, format: &'static str) -> Self {
-        Self { text: Window::new(source, format), is_fresh: false, unescaped: Vec::new() }
+        Self { text: Window::new(source, format), just_opened: false, unescaped: Vec::new() }
     }
 
     /// The next byte that is not a blank, unless the input ends first.
@@ -73,13 +73,13 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn object(&mut self) -> Result<()> {
-        self.is_fresh = true;
+        self.just_opened = true;
         self.expect(b'{', "an object")
     }
 
     #[inline]
     pub fn array(&mut self) -> Result<()> {
-        self.is_fresh = true;
+        self.just_opened = true;
         self.expect(b'[', "an array")
     }
 
@@ -87,10 +87,10 @@ impl<'a> Reader<'a> {
     #[inline]
     fn goes_on(&mut self, close: u8, wanted: &str) -> Result<bool> {
         let byte = self.peek()?;
-        let is_fresh = std::mem::take(&mut self.is_fresh);
-        if byte == close || byte == b',' && !is_fresh {
+        let just_opened = std::mem::take(&mut self.just_opened);
+        if byte == close || byte == b',' && !just_opened {
             self.text.skip(1);
-        } else if !is_fresh {
+        } else if !just_opened {
             return Err(self.unexpected(wanted));
         }
         Ok(byte != close)
@@ -178,7 +178,11 @@ impl<'a> Reader<'a> {
         let is_end = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'.' | b'-' | b'+');
         let mut len = 0;
         // Every format is an object, so a word cannot be the last thing in the text.
-        while self.text.rest()[len..].iter().position(is_end).map(|more| len += more).is_none() {
+        loop {
+            if let Some(more) = self.text.rest()[len..].iter().position(is_end) {
+                len += more;
+                break;
+            }
             len = self.text.rest().len();
             self.text.demand_more()?;
         }
@@ -247,7 +251,7 @@ impl<'a> Reader<'a> {
                 bracket @ (b'{' | b'[') => {
                     open.push(bracket);
                     self.text.skip(1);
-                    self.is_fresh = true;
+                    self.just_opened = true;
                 }
                 _ => self.skip()?,
             }

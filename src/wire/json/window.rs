@@ -30,11 +30,13 @@ pub struct Window<'a> {
     buffer: Vec<u8>,
     at: usize,
     end: usize,
-    /// The bytes and lines that have left the buffer, and the offset of the last line that began there.
+    /// How many bytes have left the buffer.
     dropped: u64,
-    lines_dropped: u64,
+    /// How many newlines the input has before `buffer[counted]`.
+    newlines: u64,
+    /// The offset in the input just past the last of those newlines.
     line_start: u64,
-    /// How much of the buffer the count of lines includes.
+    /// How much of the buffer has been searched for newlines.
     counted: usize,
     limit: Limit,
     /// The offset from which `limit` counts.
@@ -53,7 +55,7 @@ impl<'a> Window<'a> {
             at: 0,
             end: 0,
             dropped: 0,
-            lines_dropped: 0,
+            newlines: 0,
             line_start: 0,
             counted: 0,
             limit: Limit::None,
@@ -168,7 +170,7 @@ impl<'a> Window<'a> {
         let fresh = &self.buffer[self.counted..self.at];
         if let Some(last) = memrchr(b'\n', fresh) {
             self.line_start = self.dropped + (self.counted + last + 1) as u64;
-            self.lines_dropped += memchr_iter(b'\n', fresh).count() as u64;
+            self.newlines += memchr_iter(b'\n', fresh).count() as u64;
         }
         self.counted = self.at;
     }
@@ -176,7 +178,7 @@ impl<'a> Window<'a> {
     /// The number of the current line, from 1.
     pub fn line(&mut self) -> u64 {
         self.count_lines();
-        self.lines_dropped + 1
+        self.newlines + 1
     }
 
     /// An error at the current place.

@@ -35,7 +35,7 @@ fn push_escaped(out: &mut Vec<u8>, bytes: &[u8]) {
     }
 }
 
-/// Appends a JSON array, each of whose items `push_item` appends.
+/// Appends a JSON array. `push_item` appends each item.
 #[inline]
 pub fn push_array<T>(
     out: &mut Vec<u8>,
@@ -52,7 +52,7 @@ pub fn push_array<T>(
     out.push(b']');
 }
 
-/// Appends a JSON object, the value of each of whose members `push_value` appends.
+/// Appends a JSON object. `push_value` appends each member's value.
 pub fn push_object<'a, T>(
     out: &mut Vec<u8>,
     members: impl IntoIterator<Item = (&'a [u8], T)>,
@@ -73,11 +73,12 @@ pub fn write_array<T>(
     items: impl IntoIterator<Item = T>,
     mut push_item: impl FnMut(&mut Vec<u8>, T),
 ) -> std::io::Result<()> {
+    const WRITE_LEN: usize = 64 << 10;
     let mut text = vec![b'['];
     for (index, item) in items.into_iter().enumerate() {
         text.extend((index > 0).then_some(b','));
         push_item(&mut text, item);
-        if text.len() >= 64 << 10 {
+        if text.len() >= WRITE_LEN {
             out.write_all(&text)?;
             text.clear();
         }
