@@ -49,6 +49,8 @@ impl Stream<'_> {
         let mut goal = end + pace.block_size;
         buffer.make_room(goal, 0);
         buffer[start..end].copy_from_slice(&self.unfinished);
+        // How much of the text is known to hold no start of a record.
+        let mut searched = 0;
         loop {
             let got = self.input.read(&mut buffer[end..goal])?;
             end += got;
@@ -57,9 +59,12 @@ impl Stream<'_> {
                 return Ok(Block { range: start..end, is_last: true });
             }
             let may_cut = end == goal || pace.live && memchr(b'\n', &buffer[end - got..end]).is_some();
-            if may_cut && let Some(len) = last_record_start(&buffer[start..end], self.cut) {
-                buffer[start + len..end].clone_into(&mut self.unfinished);
-                return Ok(Block { range: start..start + len, is_last: false });
+            if may_cut {
+                if let Some(len) = last_record_start(&buffer[start..end], searched, self.cut) {
+                    buffer[start + len..end].clone_into(&mut self.unfinished);
+                    return Ok(Block { range: start..start + len, is_last: false });
+                }
+                searched = end - start;
             }
             if end - start >= MAX_LINE {
                 return Err(self.cut.too_long().at_line(1));
@@ -72,13 +77,14 @@ impl Stream<'_> {
     }
 }
 
-/// The start of the last record in `text`, if one starts after its beginning.
-fn last_record_start(text: &[u8], cut: Cut) -> Option<usize> {
+/// The start of the last record in `text`, if one starts after its beginning. Lines that end within the first
+/// `searched` bytes are not looked at again, which would take quadratic time on a long record.
+fn last_record_start(text: &[u8], searched: usize, cut: Cut) -> Option<usize> {
     let line_start_before = |end: usize| memrchr(b'\n', &text[..end]).map(|at| at + 1);
     let mut end = line_start_before(text.len())?;
     let Cut::Between(starts_record) = cut else { return Some(end) };
     let mut start = line_start_before(end - 1)?;
-    loop {
+    while end > searched {
         let previous_start = line_start_before(start - 1);
         let previous = &text[previous_start.unwrap_or(0)..start];
         if starts_record(previous.trim_ascii_end(), text[start..end].trim_ascii_end()) {
@@ -87,4 +93,5 @@ fn last_record_start(text: &[u8], cut: Cut) -> Option<usize> {
         end = start;
         start = previous_start?;
     }
+    None
 }
