@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::folded::{self, Record, Records, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, Skipped};
+use crate::io::{Cut, Input, OnHole, Skipped};
 use crate::library::loader::Loader;
 use crate::model::{Columns, Id, Merge, Origin, Weight};
 
@@ -181,7 +181,7 @@ where
             filter: (self.new_filter)(&columns),
             chosen: columns.chosen,
         };
-        workers::run(&mut input, Cut::AnyLine, new_worker, |chunk, from| {
+        workers::run(&mut input, Cut::AnyLine, OnHole::Keep, new_worker, |chunk, from| {
             seen += chunk.records;
             let flow = (self.consume)(&columns, chunk)?;
             self.stopped = flow.is_break();

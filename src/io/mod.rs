@@ -6,6 +6,7 @@ mod buffer;
 mod decompress;
 #[cfg(unix)]
 mod file_blocks;
+mod holes;
 mod input;
 mod lines;
 mod normalize;
@@ -21,6 +22,7 @@ mod terminal_codes;
 pub mod workers;
 
 pub use blocks::Cut;
+pub use holes::{OnHole, has_hole};
 pub use input::{HEAD, Input, MAX_WHOLE};
 pub use lines::{Lines, MAX_LINE, lines, too_long};
 pub use normalize::looks_encoded;

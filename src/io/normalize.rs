@@ -7,7 +7,7 @@ use std::io::{self, BufRead, Cursor, Read};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use memchr::{memchr, memchr2_iter};
+use memchr::{memchr, memchr2_iter, memchr3};
 
 use super::decompress::compression;
 use super::input::{HEAD, Input};
@@ -128,6 +128,12 @@ impl Read for Rewriter {
 fn returns_to_newlines(text: &[u8], _is_last: bool, rewritten: &mut Vec<u8>) -> usize {
     rewritten.extend(text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }));
     text.len()
+}
+
+/// True only if `text` has no zero byte and nothing for [`scrub`] to take out. It takes one quick pass.
+#[inline]
+pub(super) fn is_surely_clean(text: &[u8]) -> bool {
+    memchr3(ESCAPE, UTF8_BOM[0], 0, text).is_none()
 }
 
 /// A copy of whole lines without colour codes and without byte order marks at their starts, or `None`

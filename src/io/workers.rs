@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::blocks::{Block, Blocks, Cut};
 use super::buffer::Buffer;
+use super::holes::{OnHole, first_line_with_hole, has_hole, without_holes};
 use super::input::Input;
-use super::normalize::scrub;
+use super::normalize::{is_surely_clean, scrub};
 use super::ordered_pool::OrderedPool;
 pub use super::ordered_pool::Origin;
 use super::pace::Pace;
@@ -21,26 +22,44 @@ pub trait Parser {
     fn parse(&mut self, block: &[u8], batch: &mut Self::Batch) -> u64;
 }
 
+/// A parser's batch, and the first line of its block that has a hole.
+#[derive(Default)]
+struct CheckedBatch<B> {
+    batch: B,
+    hole: Option<u64>,
+}
+
 /// Runs parsers over `input`. `commit` gets each batch in input order, and must leave it empty for reuse.
-/// An error or a `Break` from it ends the run.
+/// An error or a `Break` from it ends the run. Only the first hole is warned of.
 pub fn run<P: Parser>(
     input: &mut Input,
     cut: Cut<'_>,
+    on_hole: OnHole,
     new_parser: impl Fn() -> P + Sync,
     mut commit: impl FnMut(&mut P::Batch, Origin) -> Result<ControlFlow<()>> + Send,
 ) -> Result<()> {
     let pace = input.pace();
+    let file = input.name().to_owned();
+    let report = input.report().clone();
+    let mut has_warned = false;
+    let mut commit = |checked: &mut CheckedBatch<P::Batch>, from: Origin| {
+        if let Some(line) = checked.hole.take().filter(|_| !has_warned) {
+            on_hole.tell(&file, from.lines_before + line, &report)?;
+            has_warned = true;
+        }
+        commit(&mut checked.batch, from)
+    };
     if let Some(text) = input.all_buffered().filter(|text| text.len() <= pace.block_size) {
-        let mut batch = P::Batch::default();
-        parse(&mut new_parser(), text, &mut batch);
+        let mut batch = CheckedBatch::default();
+        parse(&mut new_parser(), text, on_hole, &mut batch);
         return commit(&mut batch, Origin { parser: 0, lines_before: 0 }).map(drop);
     }
     // A second thread could sit in a read of a quiet pipe long after the first is done.
     let threads = || if pace.live { 1 } else { pace.threads() };
     let new_parser = || {
         let mut parser = new_parser();
-        move |buffer: &Buffer, range: Range<usize>, batch: &mut P::Batch| {
-            parse(&mut parser, &buffer[range], batch)
+        move |buffer: &Buffer, range: Range<usize>, batch: &mut CheckedBatch<P::Batch>| {
+            parse(&mut parser, &buffer[range], on_hole, batch)
         }
     };
     let pool = OrderedPool::new(commit);
@@ -51,8 +70,21 @@ pub fn run<P: Parser>(
     pool.run(&StreamBlocks::new(input, cut), &new_parser, threads)
 }
 
-fn parse<P: Parser>(parser: &mut P, block: &[u8], batch: &mut P::Batch) -> u64 {
-    parser.parse(scrub(block).as_deref().unwrap_or(block), batch)
+fn parse<P: Parser>(
+    parser: &mut P,
+    block: &[u8],
+    on_hole: OnHole,
+    checked: &mut CheckedBatch<P::Batch>,
+) -> u64 {
+    let mut mended = None;
+    if !is_surely_clean(block) {
+        checked.hole = if has_hole(block) { first_line_with_hole(block) } else { None };
+        mended = scrub(block);
+        if checked.hole.is_some() && on_hole == OnHole::Skip {
+            mended = Some(without_holes(mended.as_deref().unwrap_or(block)));
+        }
+    }
+    parser.parse(mended.as_deref().unwrap_or(block), &mut checked.batch)
 }
 
 /// Turns `items` into batches, `step` of them at a time, with a worker for each thread. `commit` gets each

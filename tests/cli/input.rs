@@ -161,3 +161,24 @@ fn a_long_line_works_up_to_the_limit() {
 fn a_carriage_return_within_a_line_is_part_of_the_name() {
     assert_eq!(run("sort", "a\rb 1\n").ok(), "a\rb 1\n");
 }
+
+#[test]
+fn a_hole_in_perfs_text_is_an_error_in_any_block() {
+    let sample = "app  4100   100.000000:          1 cycles: \n\t            1234 main+0x1 (/app)\n\n";
+    let damaged = sample.replace("main", &format!("ma{}in", "\0".repeat(64)));
+    for before in [1, 10_000] {
+        let text = sample.repeat(before) + &damaged + sample;
+        let place = format!(":{}:", 3 * before + 2);
+        run("collapse", &text).fails(&[&place, "zero bytes", "--lenient"]);
+        let folded = run("collapse --lenient", &text).warns(&[&place, "zero bytes"]);
+        assert_eq!(folded, format!("app;main {}\napp 1\n", before + 1));
+    }
+}
+
+#[test]
+fn a_hole_in_folded_text_is_kept_with_a_warning() {
+    let text = format!("main;read 1\nmain;pa{}ite 2\n", "\0".repeat(64));
+    for tool in ["collapse", "grep main"] {
+        assert_eq!(run(tool, &text).warns(&[":2:", "zero bytes"]), text);
+    }
+}

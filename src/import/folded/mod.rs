@@ -13,7 +13,7 @@ use super::support::batch::{StackBatch, Translator};
 use crate::error::Result;
 use crate::folded::{Records, Shape};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, HEAD, Input, Skipped, lines};
+use crate::io::{Cut, HEAD, Input, OnHole, Skipped, lines};
 use crate::model::{Facts, Frame, Origin, Sample, SampleSink, Weight};
 use crate::sys::text;
 
@@ -76,7 +76,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
     let mut facts = needs_facts.then(|| FactReader::new(sink, columns.count(), input.pace().live));
     let new_worker = || Worker { records: records.clone(), splitter: Splitter::default() };
-    workers::run(&mut input, Cut::AnyLine, new_worker, |batch, from| {
+    workers::run(&mut input, Cut::AnyLine, OnHole::Keep, new_worker, |batch, from| {
         translator.translate(from.parser, &mut batch.stacks, |name| match &mut facts {
             Some(facts) => facts.name(name),
             None => sink.frame(Frame { spelling: Some(name), ..Frame::default() }),

@@ -3,14 +3,9 @@
 use std::fmt::Display;
 use std::io::BufRead;
 
-use bstr::ByteSlice;
-
 use crate::error::{Error, Result};
 use crate::import::options::Options;
-use crate::io::{Input, Lines, Report, Skipped};
-
-/// What a crash leaves in place of text that never reached the disk. No profiler prints so many in a row.
-const ZEROS: [u8; 16] = [0; 16];
+use crate::io::{Input, Lines, OnHole, Report, Skipped, has_hole};
 
 /// The warnings about one input.
 pub struct Tolerance {
@@ -55,8 +50,8 @@ impl Tolerance {
     pub fn next_line<'a>(&mut self, lines: &'a mut Lines<impl BufRead>) -> Result<Option<(u64, &'a [u8])>> {
         let Some((number, line)) = lines.next_line()? else { return Ok(None) };
         self.last_line = number;
-        if line.len() >= ZEROS.len() && line.find_byte(0).is_some() && line.contains_str(ZEROS) {
-            self.damage_here(Error::new("the text is damaged: part of it is overwritten with zero bytes"))?;
+        if has_hole(line) {
+            OnHole::unless_lenient(self.lenient).tell(&self.file, number, &self.report)?;
             return Ok(Some((number, b"")));
         }
         Ok(Some((number, line)))

@@ -40,7 +40,6 @@ fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
     let mut number = 0;
     for line in lines(block) {
         number += 1;
-        let line = reader.entries.undamaged(number, line)?;
         native::check_blanks(number, line)?;
         reader.line(number, line)?;
     }

@@ -83,8 +83,7 @@ fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
         && !line.is_empty()
     {
         number += 1;
-        let line = reader.entries.undamaged(number, line.trim_ascii_end())?;
-        if reader.line(number, line)? == Kind::Frame {
+        if reader.line(number, line.trim_ascii_end())? == Kind::Frame {
             number += reader.entries.push_known_callers(block, &mut rest, usual_frame) as u64;
         }
     }

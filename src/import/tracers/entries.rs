@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::text::stack_without_value;
 use crate::error::{Error, Result};
 use crate::import::support::frame_list::FrameList;
@@ -45,8 +43,6 @@ pub struct Entries {
     parse_frame: ParseFrame,
     needs_kind: bool,
     lenient: bool,
-    /// Whether the current block has a zero byte, so that its lines must be searched for `ZEROS`.
-    block_has_zero: bool,
     /// The text of each frame, perhaps after `SCALAR` or `IN_KERNEL`. These prefixes hold a line break, so no text
     /// from the input can be mistaken for them.
     texts: Interner<u8, FrameId>,
@@ -65,8 +61,6 @@ pub struct Entries {
 const SCALAR: &[u8] = b"\ns";
 /// What opens the text of a frame that lies in the kernel's stack.
 const IN_KERNEL: &[u8] = b"\nk";
-/// What a crash leaves in place of text that never reached the disk.
-const ZEROS: [u8; 16] = [0; 16];
 
 impl Entries {
     pub fn new(parse_frame: ParseFrame, needs: Facts, lenient: bool) -> Self {
@@ -75,7 +69,6 @@ impl Entries {
             parse_frame,
             needs_kind: needs.has(Facts::KIND),
             lenient,
-            block_has_zero: false,
             texts: Interner::default(),
             is_kernel_root: Vec::new(),
             repeated: RepeatedLines::default(),
@@ -134,31 +127,8 @@ impl Entries {
         self.frames.len() - before
     }
 
-    pub fn start_block(&mut self, block: &[u8]) {
+    pub fn start_block(&mut self) {
         self.repeated.clear();
-        self.block_has_zero = block.find_byte(0).is_some();
-    }
-
-    /// Gives `line` back, unless zeros have replaced part of it. That is an error; under `--lenient` the line counts
-    /// as skipped, and comes back empty.
-    #[inline]
-    pub fn undamaged<'a>(&mut self, number: u64, line: &'a [u8]) -> Result<&'a [u8]> {
-        if !(self.block_has_zero && line.contains_str(ZEROS)) {
-            return Ok(line);
-        }
-        let error = Error::new("the text is damaged: part of it is overwritten with zero bytes");
-        self.fail_or_skip(number, error.hint("--lenient takes what is there"))?;
-        Ok(b"")
-    }
-
-    /// Fails with `error` at `line`, or under `--lenient` counts that line as skipped.
-    #[cold]
-    fn fail_or_skip(&mut self, line: u64, error: Error) -> Result<()> {
-        if !self.lenient {
-            return Err(error.at_line(line));
-        }
-        self.batch.skipped.push(line, || error);
-        Ok(())
     }
 
     fn frame_id(&mut self, text: &[u8]) -> FrameId {
@@ -234,7 +204,11 @@ impl Entries {
     /// Drops an entry, started at `line`, whose value never came. That is an error without `--lenient`.
     pub fn drop_cut_off(&mut self, line: u64) -> Result<()> {
         self.drop_entry();
-        self.fail_or_skip(line, stack_without_value())
+        if !self.lenient {
+            return Err(stack_without_value().at_line(line));
+        }
+        self.batch.skipped.push(line, stack_without_value);
+        Ok(())
     }
 
     pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) {

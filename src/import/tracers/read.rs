@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::import::options::Options;
 use crate::import::support::batch::Translator;
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, Skipped};
+use crate::io::{Cut, Input, OnHole, Skipped};
 use crate::model::{Columns, FrameId, Id, Origin, SampleSink};
 
 /// What differs between the tracers.
@@ -32,7 +32,7 @@ impl Parser for Worker {
 
     fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
         std::mem::swap(&mut self.entries.batch, batch);
-        self.entries.start_block(block);
+        self.entries.start_block();
         let parsed = (self.tracer.parse_block)(block, &mut self.entries);
         std::mem::swap(&mut self.entries.batch, batch);
         parsed.map_err(|error| batch.fault = Some(error)).unwrap_or_default()
@@ -52,7 +52,8 @@ pub fn read(
     let mut translator = Translator::<FrameId>::default();
     let mut skipped = Skipped::default();
     let new_worker = || Worker { tracer, entries: Entries::new(tracer.parse_frame, needs, options.lenient) };
-    workers::run(&mut input, Cut::Between(&tracer.starts_entry), new_worker, |batch, from| {
+    let on_hole = OnHole::unless_lenient(options.lenient);
+    workers::run(&mut input, Cut::Between(&tracer.starts_entry), on_hole, new_worker, |batch, from| {
         skipped.absorb(&mut batch.skipped, from.lines_before, options.strict)?;
         let ids = translator.extend(from.parser, batch.new_frames.iter().map(|frame| sink.frame(frame)));
         batch.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);

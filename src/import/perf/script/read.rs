@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::import::options::Options;
 use crate::import::support::batch::Translator;
 use crate::io::workers::{self, Origin};
-use crate::io::{Cut, Input, Skipped};
+use crate::io::{Cut, Input, OnHole, Skipped};
 use crate::model::{EventId, Frame, FrameId, Id, Sample, SampleSink, ThreadId, Weight};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
@@ -21,7 +21,8 @@ pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> R
     let mut skipped = Skipped::default();
     let starts_record = |previous: &[u8], line: &[u8]| dialect.starts_record(previous, line);
     let new_worker = || Worker::new(dialect, needs, options.lenient);
-    workers::run(&mut input, Cut::Between(&starts_record), new_worker, |batch, from| {
+    let on_hole = OnHole::unless_lenient(options.lenient);
+    workers::run(&mut input, Cut::Between(&starts_record), on_hole, new_worker, |batch, from| {
         skipped.absorb(&mut batch.skipped, from.lines_before, options.strict)?;
         if let Some(fault) = batch.fault.take() {
             return Err(fault.after_lines(from.lines_before));
