@@ -69,7 +69,6 @@ fn loader(parser: &str, flags: u64) -> Loader {
     let format = import::find_format(parser);
     assert!(format.is_some() || parser == "detect", "no parser `{parser}`");
     let options = Options {
-        is_forced: format.is_some(),
         lenient: bit(1),
         reader: PerfReader::Direct,
         // A recording names files to open; keep those to the test data.

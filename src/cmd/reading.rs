@@ -180,7 +180,6 @@ fn options(args: &Args) -> Result<Options> {
     }
     let tolerance = args.last_of(&[&LENIENT, &STRICT]);
     Ok(Options {
-        is_forced: args.has(&INPUT_FORMAT),
         columns,
         lenient: tolerance == Some(LENIENT.long),
         strict: tolerance == Some(STRICT.long),

@@ -65,8 +65,8 @@ pub fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
 
 /// Splits `read+0x1a` or `read+26` before the sign.
 pub fn split_offset(name: &[u8]) -> (&[u8], &[u8]) {
-    let is_hex = |digits: &[u8]| !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit);
-    let is_offset = |offset: &[u8]| text::is_digits(offset) || offset.strip_prefix(b"0x").is_some_and(is_hex);
+    let is_offset =
+        |offset: &[u8]| text::is_digits(offset) || offset.strip_prefix(b"0x").is_some_and(text::is_hex);
     name.split_at(
         memchr::memrchr(b'+', name).filter(|&at| at > 0 && is_offset(&name[at + 1..])).unwrap_or(name.len()),
     )

@@ -46,8 +46,9 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut stacks: Vec<NodeId> = Vec::new();
     let mut samples = NodeSamples::new(import.sink.merge());
     for Nested { parent, node: Node { cost_centre, ticks, bytes } } in nodes {
-        let unlisted =
-            || import.json.text.flaw(format!("the tree has cost centre {cost_centre}, which is not listed"));
+        let unlisted = || {
+            import.json.text.misfit(format!("the tree has cost centre {cost_centre}, which is not listed"))
+        };
         let frame = *frames.get(cost_centre).ok_or_else(unlisted)?;
         let stack = forest.push(parent.map_or(NodeId::EMPTY, |parent| stacks[parent]), frame);
         stacks.push(stack);

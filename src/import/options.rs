@@ -6,8 +6,6 @@ use std::path::PathBuf;
 #[derive(Clone, Default)]
 #[cfg_attr(not(feature = "perf-data"), expect(dead_code, reason = "only that reader asks for symbols"))]
 pub struct Options {
-    /// Whether the user named the format, so that it has not claimed the input.
-    pub is_forced: bool,
     /// Refuse formats other than perf's own.
     pub perf_only: bool,
     /// How many weights end a folded line.

@@ -68,7 +68,6 @@ impl Import {
     pub fn format(mut self, name: &str) -> Result<Self> {
         self.0.format =
             Some(import::find_format(name).ok_or_else(|| Error::new(format!("no format `{name}`")))?);
-        self.0.options.is_forced = true;
         Ok(self)
     }
 

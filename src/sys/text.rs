@@ -85,6 +85,11 @@ pub fn is_digits(bytes: &[u8]) -> bool {
     !bytes.is_empty() && bytes.iter().all(u8::is_ascii_digit)
 }
 
+/// Whether `bytes` is one or more hexadecimal digits.
+pub fn is_hex(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && bytes.iter().all(u8::is_ascii_hexdigit)
+}
+
 /// The value of a run of digits in the given radix, if it is one and fits.
 pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
     if digits.is_empty() {

@@ -4,10 +4,7 @@ use bstr::ByteSlice;
 
 use crate::analysis::diff::strip_hex;
 use crate::folded::{UNKNOWN, split_offset};
-
-fn is_hex(digits: &[u8]) -> bool {
-    !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit)
-}
+use crate::sys::text::is_hex;
 
 pub fn is_address(word: &[u8]) -> bool {
     word.strip_prefix(b"0x").is_some_and(is_hex)

@@ -117,7 +117,7 @@ impl Samples<'_> {
     ) -> Result<Vec<NodeId>> {
         let (sink, expansion) = import.sink_and_expansion();
         let target = Target { forest: &mut self.forest, addresses: &mut self.addresses, sink, expansion };
-        add_stack_table(&tables.stacks, frames, target).map_err(|cause| import.json.text.flaw(cause))
+        add_stack_table(&tables.stacks, frames, target).map_err(|cause| import.json.text.misfit(cause))
     }
 
     /// `nodes` has the node of each row of the thread's stack table.
@@ -130,23 +130,23 @@ impl Samples<'_> {
     ) -> Result<()> {
         let name = thread.name.as_deref();
         let id = import.sink.thread(model::Thread { name, pid: thread.pid, tid: thread.tid });
-        let flaw = |cause: &str| {
-            import
-                .json
-                .text
-                .flaw(format_args!("in the thread `{}`, {cause}", bstr::BStr::new(name.unwrap_or_default())))
+        let misfit = |cause: &str| {
+            import.json.text.misfit(format_args!(
+                "in the thread `{}`, {cause}",
+                bstr::BStr::new(name.unwrap_or_default())
+            ))
         };
         let [stacks, times, deltas, weights] =
             ["stack", "time", "timeDeltas", "weight"].map(|name| thread.samples.column(name));
         if [times, deltas, weights].iter().any(|column| !column.is_empty() && column.len() != stacks.len()) {
-            return Err(flaw("the columns of \"samples\" differ in length"));
+            return Err(misfit("the columns of \"samples\" differ in length"));
         }
         let weigh = self.measures.weigher(&profile.meta, thread);
         let mut sum_of_deltas = 0.0;
         for row in 0..stacks.len() {
             let node = match stacks.index(row) {
                 Some(stack) => *nodes.get(stack).ok_or_else(|| {
-                    flaw(&format!("sample {row} has the stack {stack}, which does not exist"))
+                    misfit(&format!("sample {row} has the stack {stack}, which does not exist"))
                 })?,
                 None => NodeId::EMPTY,
             };

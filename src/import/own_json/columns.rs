@@ -23,7 +23,7 @@ pub fn read(import: &mut JsonImport) -> Result<()> {
     let table = Table::new(json, names, arrays.nodes(json)?)?;
     let disagreement = |index| {
         table
-            .flaw(json, index, "has a \"self\" and a \"total\" that disagree")
+            .misfit(json, index, "has a \"self\" and a \"total\" that disagree")
             .hint("after changing one of the two, delete the other, as with jq's `del(.total)`")
     };
     let own = match (arrays.own, arrays.total) {
@@ -36,7 +36,7 @@ pub fn read(import: &mut JsonImport) -> Result<()> {
                 None => own,
             }
         }
-        (None, None) => return Err(json.text.flaw("it has neither \"self\" nor \"total\"")),
+        (None, None) => return Err(json.text.misfit("it has neither \"self\" nor \"total\"")),
     };
     table.report(import, [&own])
 }
@@ -66,7 +66,7 @@ impl Arrays {
             if let Some(len) = len.filter(|&len| len != nodes) {
                 return Err(json
                     .text
-                    .flaw(format_args!("\"frame\" has {nodes} entries, but \"{key}\" has {len}")));
+                    .misfit(format_args!("\"frame\" has {nodes} entries, but \"{key}\" has {len}")));
             }
         }
         Ok(arrays)
@@ -76,8 +76,9 @@ impl Arrays {
         let node = |at: usize| {
             let check = |what: &str, index: i64, len: usize| {
                 usize::try_from(index).ok().filter(|&index| index < len).ok_or_else(|| {
-                    json.text
-                        .flaw(format_args!("the node at index {at} has {what} {index}, which does not exist"))
+                    json.text.misfit(format_args!(
+                        "the node at index {at} has {what} {index}, which does not exist"
+                    ))
                 })
             };
             let name = self.frames[check("frame", self.frame[at], self.frames.len())?];

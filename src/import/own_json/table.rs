@@ -32,7 +32,7 @@ impl Table {
         };
         let mut forest = Forest::default();
         let stacks = forest.add_table(&Vec::from_iter(nodes.iter().map(row))).map_err(|Cycle(index)| {
-            json.text.flaw(format_args!("a cycle: the node at index {index} is its own ancestor"))
+            json.text.misfit(format_args!("a cycle: the node at index {index} is its own ancestor"))
         })?;
         Ok(Self { names, nodes, forest, stacks })
     }
@@ -53,7 +53,7 @@ impl Table {
         let own = self.own_weights(totals);
         match own.iter().position(|weight| weight.is_negative()) {
             Some(index) if !totals.iter().any(|total| total.is_negative()) => Err(self
-                .flaw(json, index, "weighs less than its children")
+                .misfit(json, index, "weighs less than its children")
                 .hint("a node's weight includes its children's")),
             _ => Ok(own),
         }
@@ -79,13 +79,13 @@ impl Table {
     }
 
     /// An error about a node, shown by the end of its path.
-    pub fn flaw(&self, json: &Reader, index: usize, cause: &str) -> Error {
+    pub fn misfit(&self, json: &Reader, index: usize, cause: &str) -> Error {
         const SHOWN_FRAMES: usize = 8;
         let path = std::iter::successors(Some(index), |&index| self.nodes[index].parent);
         let frames = path.filter(|&index| self.stacks[index] != NodeId::EMPTY).take(SHOWN_FRAMES);
         let mut names: Vec<&[u8]> = frames.map(|index| self.names.text(self.nodes[index].name)).collect();
         names.reverse();
-        let error = json.text.flaw(format_args!("the node at index {index} {cause}"));
+        let error = json.text.misfit(format_args!("the node at index {index} {cause}"));
         error.excerpt(&if names.is_empty() { ROOT.to_vec() } else { names.join(&b';') })
     }
 }

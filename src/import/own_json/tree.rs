@@ -32,7 +32,7 @@ pub fn read(import: &mut JsonImport) -> Result<()> {
         let delta = nodes[index]
             .node
             .delta
-            .ok_or_else(|| table.flaw(json, index, "has no \"delta\", though others have"))?;
+            .ok_or_else(|| table.misfit(json, index, "has no \"delta\", though others have"))?;
         Ok(values[index].minus(delta))
     };
     let before =

@@ -84,7 +84,7 @@ impl<'a> Samples<'a> {
         let has_times = profile.unit.nanoseconds().is_some() && !self.file.is_ours;
         for (at, (&stack, &weight)) in profile.samples.iter().zip(&profile.weights).enumerate() {
             if let Some(frame) = self.file.stacks.get(stack).iter().copied().max() {
-                self.frame(frame).map_err(|cause| track.flaw(&import.json, "samples", at, cause))?;
+                self.frame(frame).map_err(|cause| track.misfit(&import.json, "samples", at, cause))?;
             }
             if self.needs_order {
                 self.add(track, Stack::Listed(stack), has_times.then_some(now), weight)?;
@@ -100,13 +100,13 @@ impl<'a> Samples<'a> {
     /// The time between two events belongs to the frames that are open. Where none is, nothing ran.
     fn add_evented(&mut self, json: &Reader, track: &Track) -> Result<()> {
         let events = &track.profile.events;
-        let flaw = |at: usize, cause: &str| track.flaw(json, "events", at, cause);
+        let misfit = |at: usize, cause: &str| track.misfit(json, "events", at, cause);
         let mut thread = SelfTime::new(events[0].at);
         let mut first_early_close = None;
         for (at, event) in events.iter().enumerate() {
-            let frame = self.frame(event.frame).map_err(|cause| flaw(at, &cause))?;
+            let frame = self.frame(event.frame).map_err(|cause| misfit(at, &cause))?;
             if event.at < thread.now() {
-                return Err(flaw(at, "goes back in time"));
+                return Err(misfit(at, "goes back in time"));
             }
             if let Some(slice) = thread.advance(&self.forest, event.at) {
                 let length = slice.end.minus(slice.start);
@@ -121,11 +121,11 @@ impl<'a> Samples<'a> {
             if let Some(early) = first_early_close.take_if(|_| ends_instant)
                 && !thread.settle(&mut self.forest)
             {
-                return Err(flaw(early, "closes a frame that is not the innermost open one"));
+                return Err(misfit(early, "closes a frame that is not the innermost open one"));
             }
         }
         if thread.has_open_frames() {
-            return Err(flaw(events.len() - 1, "is the last, but leaves a frame open"));
+            return Err(misfit(events.len() - 1, "is the last, but leaves a frame open"));
         }
         Ok(())
     }
@@ -184,7 +184,7 @@ impl<'a> Samples<'a> {
 }
 
 impl Track<'_> {
-    fn flaw(&self, json: &Reader, list: &str, at: usize, cause: impl Display) -> Error {
-        json.text.flaw(format_args!("profiles[{}].{list}[{at}] {cause}", self.index))
+    fn misfit(&self, json: &Reader, list: &str, at: usize, cause: impl Display) -> Error {
+        json.text.misfit(format_args!("profiles[{}].{list}[{at}] {cause}", self.index))
     }
 }

@@ -44,7 +44,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         } else {
             Runs::new(&dump, import.sink).report(import.sink)
         };
-        outcome.map_err(|error| import.json.text.flaw(error))
+        outcome.map_err(|error| import.json.text.misfit(error))
     })?;
     for graph in &graphs {
         sink.begin(&Columns::samples(), Origin::Profiler)?;

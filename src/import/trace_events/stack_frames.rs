@@ -90,7 +90,7 @@ impl StackFrames {
         out: &mut NodeSamples<2>,
     ) -> Result<()> {
         let find = |id: Ident, whose: &str| {
-            let missing = || json.text.flaw(format_args!("{whose} is not among the \"stackFrames\""));
+            let missing = || json.text.misfit(format_args!("{whose} is not among the \"stackFrames\""));
             self.places.get(&id).copied().ok_or_else(missing)
         };
         let row = |entry: &Entry| {
@@ -100,7 +100,8 @@ impl StackFrames {
         };
         let rows = self.entries.iter().map(row).collect::<Result<Vec<_>>>()?;
         let nodes = forest.add_table(&rows).map_err(|Cycle(index)| {
-            json.text.flaw(format_args!("a cycle: entry {index} of the \"stackFrames\" is its own ancestor"))
+            json.text
+                .misfit(format_args!("a cycle: entry {index} of the \"stackFrames\" is its own ancestor"))
         })?;
         for sample in self.samples.take()? {
             let SampleKey { leaf, track } = sample.key;

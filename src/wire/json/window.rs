@@ -155,7 +155,7 @@ impl<'a> Window<'a> {
     pub fn hold<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<()> {
         self.charge(size_of::<T>())?;
         crate::sys::allocator::try_reserve(list, 1)
-            .map_err(|_| self.flaw("there is not enough memory to hold it whole"))?;
+            .map_err(|_| self.misfit("there is not enough memory to hold it whole"))?;
         list.push(item);
         Ok(())
     }
@@ -197,7 +197,7 @@ impl<'a> Window<'a> {
 
     /// An error in how the parts of a profile fit together, which has no one place in the text.
     #[cold]
-    pub fn flaw(&self, cause: impl Display) -> Error {
+    pub fn misfit(&self, cause: impl Display) -> Error {
         Error::new(format!("bad {}: {cause}", self.format))
     }
 }

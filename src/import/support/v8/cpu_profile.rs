@@ -139,7 +139,7 @@ impl CpuProfile {
                 }
                 None => {
                     let cause = format_args!("the sample at index {index} has the id {id}, which is no node");
-                    return Err(import.json.text.flaw(cause));
+                    return Err(import.json.text.misfit(cause));
                 }
             });
         }
@@ -165,7 +165,7 @@ impl CpuProfile {
         if self.deltas.len() != count {
             let cause =
                 format!("\"samples\" has {count} entries, but \"timeDeltas\" has {}", self.deltas.len());
-            return Err(json.text.flaw(cause));
+            return Err(json.text.misfit(cause));
         }
         let start = self.start.filter(|_| !self.is_older_form).unwrap_or(Weight::ZERO);
         Ok(Some(Clock { start, times: Times::Deltas(&self.deltas) }))

@@ -148,14 +148,14 @@ impl Tree {
         let mut places = IdTable::default();
         for (place, id) in self.nodes().enumerate().filter_map(|(place, node)| Some((place, node.id?))) {
             if !places.insert(id.cast_unsigned(), place) {
-                return Err(json.text.flaw(format_args!("two nodes have the id {id}")));
+                return Err(json.text.misfit(format_args!("two nodes have the id {id}")));
             }
         }
         let describe = |place: usize| format!("node {}", self.nodes[place].node.id.unwrap_or_default());
         let find = |place, relation, id: i64| match places.get(id.cast_unsigned()) {
             None if gaps == Gaps::Refuse => Err(json
                 .text
-                .flaw(format_args!("{} has the {relation} {id}, which is no node", describe(place)))),
+                .misfit(format_args!("{} has the {relation} {id}, which is no node", describe(place)))),
             found => Ok(found.copied()),
         };
         let mut rows: Vec<TableRow> = self
@@ -165,7 +165,7 @@ impl Tree {
             .collect();
         let mut link = |parent: usize, child: usize| match rows[child].parent.replace(parent) {
             Some(other) if other != parent => {
-                Err(json.text.flaw(format_args!("{} has two parents", describe(child))))
+                Err(json.text.misfit(format_args!("{} has two parents", describe(child))))
             }
             _ => Ok(()),
         };
@@ -182,7 +182,7 @@ impl Tree {
             row.frame.take_if(|_| node.is_named_root && row.parent.is_none());
         }
         let in_order = forest.add_table(&rows).map_err(|Cycle(place)| {
-            json.text.flaw(format_args!("a cycle: {} is its own ancestor", describe(place)))
+            json.text.misfit(format_args!("a cycle: {} is its own ancestor", describe(place)))
         })?;
         Ok(Stacks { in_order, places })
     }
