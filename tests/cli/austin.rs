@@ -119,6 +119,8 @@ fn damaged_mojo_is_refused_with_its_place() {
         assert_eq!(run("collapse --lenient", &cut).warns(&["cut off"]), "main 3\n");
     }
     run("collapse", whole().event(FRAME, &[2]).bytes).fails(&["at byte", "frame 2"]);
+    let doubled = whole().event(REPEAT, &[]).event(REPEAT, &[]).event(TIME, &[3]);
+    run("collapse", doubled.bytes).fails(&["at byte", "repeats the stack before it twice"]);
     run("collapse", whole().event(99, &[]).bytes).fails(&["kind 99"]);
     run("collapse", Mojo::new(5, "wall").bytes).fails(&["version 5"]);
 }

@@ -85,6 +85,8 @@ struct Reader<'a> {
     stack: Vec<FrameId>,
     /// The length of `stack` up to and including its innermost Python frame.
     python_depth: usize,
+    /// Whether the sample being read has had its `RepeatStack`.
+    has_repeat: bool,
     metrics: Metrics,
     /// Whether the events are those of a suspended coroutine, which are passed over.
     in_task: bool,
@@ -105,6 +107,7 @@ impl<'a> Reader<'a> {
             thread: None,
             stack: Vec::new(),
             python_depth: 0,
+            has_repeat: false,
             metrics: Metrics::default(),
             in_task: false,
         }
@@ -199,11 +202,16 @@ impl<'a> Reader<'a> {
         self.thread = Some(self.sink.thread(Thread { name: Some(&name), pid: pid.try_into().ok(), tid }));
         self.stack.clear();
         self.python_depth = 0;
+        self.has_repeat = false;
         self.metrics = Metrics::default();
         self.in_task = false;
     }
 
     fn repeat_stack(&mut self) -> Result<()> {
+        // Austin writes one at most. With two, every few bytes could double the stack.
+        if std::mem::replace(&mut self.has_repeat, true) {
+            return Err(Error::new("a sample repeats the stack before it twice"));
+        }
         let last = self.thread.and_then(|thread| self.last_stacks.get(&thread));
         let callers = last.map_or(&[][..], Vec::as_slice);
         self.limit
