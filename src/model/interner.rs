@@ -54,6 +54,12 @@ impl<T: NoUninit, I: Id> Interner<T, I> {
         &self.arena[self.bounds[id.index()]..self.bounds[id.index() + 1]]
     }
 
+    /// All slices end to end. A new one goes at the end, and none ever changes its place.
+    #[inline]
+    pub fn arena(&self) -> &[T] {
+        &self.arena
+    }
+
     /// Appends slice `id` to `out`.
     #[inline]
     pub fn append(&self, id: I, out: &mut Vec<T>) {

@@ -131,3 +131,16 @@ fn source_lines_join_their_frames_on_request() {
         assert_eq!(output, "app;_start;[libc.so];work:my work.c:12;spin:spin.h:7_[i] 1\n");
     }
 }
+
+#[test]
+fn frames_beyond_what_the_cache_can_describe_keep_their_names() {
+    let long = "x".repeat(70_000);
+    spells("", &format!("{long}+0x1f (/bin/app)"), &long);
+    // `perf inject --jit` makes a library of each method.
+    let sample = |index: usize| {
+        let suffix = if index < 1 << 16 { "so" } else { "ko" };
+        format!("app 10 1.000000: cycles: \n\t{:>16} f+0x1 (/jitted-{index}.{suffix})\n\n", "4a0")
+    };
+    let input: String = (0..(1 << 16) + 3).chain([0, 1 << 16]).map(sample).collect();
+    assert_eq!(run("collapse-perf --no-comm --kernel -j1", input).ok(), "f 65537\nf_[k] 4\n");
+}

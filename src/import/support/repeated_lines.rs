@@ -20,17 +20,28 @@ struct Line {
     frame: FrameId,
 }
 
+/// The line that followed the latest call with some hint.
+#[derive(Clone, Copy)]
+struct Hinted {
+    /// More bits of the hint's hash. They spare a comparison of text where two hints share a slot.
+    tag: u32,
+    /// Its index in `lines`.
+    line: u32,
+}
+
+const NO_LINE: Hinted = Hinted { tag: 0, line: u32::MAX };
+
 pub struct RepeatedLines {
     lines: Vec<Line>,
     /// Where each run of adjacent `lines` ends.
     run_ends: Vec<BytesLeft>,
-    /// By the hash of a hint, the index in `lines` of the line that followed the latest call with that hint.
-    hinted: Box<[u32; 1 << SLOT_BITS]>,
+    /// By the hash of a hint.
+    hinted: Box<[Hinted; 1 << SLOT_BITS]>,
 }
 
 impl Default for RepeatedLines {
     fn default() -> Self {
-        Self { lines: Vec::new(), run_ends: Vec::new(), hinted: Box::new([u32::MAX; _]) }
+        Self { lines: Vec::new(), run_ends: Vec::new(), hinted: Box::new([NO_LINE; _]) }
     }
 }
 
@@ -39,7 +50,7 @@ impl RepeatedLines {
     pub fn clear(&mut self) {
         self.lines.clear();
         self.run_ends.clear();
-        self.hinted.fill(u32::MAX);
+        self.hinted.fill(NO_LINE);
     }
 
     /// Appends to `frames` the frames of the first lines of `rest`, for as long as they repeat noted lines, and returns
@@ -49,8 +60,14 @@ impl RepeatedLines {
     /// number that tends to be the same before the same line.
     #[inline]
     pub fn copy(&mut self, hint: u64, block: &[u8], rest: &[u8], frames: &mut Vec<FrameId>) -> usize {
-        let slot = hint.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS);
-        let first = std::mem::replace(&mut self.hinted[slot as usize], self.lines.len() as u32) as usize;
+        let hash = hint.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = (hash >> (u64::BITS - SLOT_BITS)) as usize;
+        let latest = Hinted { tag: (hash >> u32::BITS) as u32, line: self.lines.len() as u32 };
+        let previous = std::mem::replace(&mut self.hinted[slot], latest);
+        if previous.tag != latest.tag {
+            return 0;
+        }
+        let first = previous.line as usize;
         let Some(&Line { start: origin, run, .. }) = self.lines.get(first) else { return 0 };
         // Comparing beyond the run would take quadratic time on equal samples.
         let run_end = self.run_ends[run as usize];

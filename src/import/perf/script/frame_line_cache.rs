@@ -12,7 +12,7 @@ const ADDRESS_WIDTH: usize = 16;
 /// Where the symbol starts in a frame line.
 pub const TEXT_START: usize = ADDRESS_WIDTH + 2;
 
-/// Address slots for each slot of `nearby`.
+/// How many times longer the table of guesses is than that of neighbours.
 const SLOTS_PER_NEIGHBOURHOOD: usize = 4;
 
 /// What a line stands for.
@@ -40,7 +40,7 @@ pub struct FrameLineCache {
     texts: Interner<u8, TemplateId>,
     templates: Vec<Template>,
     tails: Interner<u8, TailId>,
-    /// That of the last line that was parsed.
+    /// The tail of the last line that was parsed.
     last_tail: Option<TailId>,
     /// By a hash of the address.
     guesses: Vec<Guess>,
@@ -53,19 +53,41 @@ pub struct FrameLineCache {
     key: Vec<u8>,
 }
 
-#[derive(Clone, Copy)]
+/// Its fields are narrow so that a [`Guess`] takes 16 bytes. A line that they cannot describe is not cached.
+#[derive(Clone, Copy, Default)]
 struct Template {
+    /// Where its text starts in the arena of `texts`.
+    start: u32,
     /// Where the offset's digits start in the text; 0 without an offset.
-    split: u32,
-    /// Of no meaning without an offset.
-    tail: TailId,
-    meaning: Meaning,
+    split: u16,
+    /// The index of the tail, if there is an offset.
+    tail: u16,
+    /// The index of the frame, or [`NOT_PLAIN`].
+    frame: u32,
 }
 
-/// Holding the length lets the processor start on the next line while this one is compared.
+const NOT_PLAIN: u32 = u32::MAX;
+
+impl Template {
+    #[inline]
+    fn tail(self) -> TailId {
+        TailId::from_index(self.tail.into())
+    }
+
+    #[inline]
+    fn meaning(self) -> Meaning {
+        match self.frame {
+            NOT_PLAIN => Meaning::NotPlain,
+            index => Meaning::Frame(FrameId::from_index(index as usize)),
+        }
+    }
+}
+
+/// What is expected to follow an address. It holds a copy of the template, which spares two reads from memory.
+/// It holds the length too, so that the processor can start on the next line while this one is compared.
 #[derive(Clone, Copy, Default)]
 struct Guess {
-    template: TemplateId,
+    template: Template,
     /// More bits of the address's hash.
     tag: u16,
     /// Of the text after the address; 0 in an empty slot.
@@ -113,19 +135,19 @@ impl FrameLineCache {
         let guess = Some(self.guesses[slot]).filter(|guess| guess.tag == tag && guess.len > 0)?;
         let rest = &text[TEXT_START..];
         let line = rest.get(..guess.len.into())?;
-        let expected = self.texts.get(guess.template);
-        let Template { split, tail, meaning } = self.templates[guess.template.index()];
-        let fits = match split as usize {
-            0 => same(line, expected),
+        let template = guess.template;
+        let expected = &self.texts.arena()[template.start as usize..];
+        let fits = match usize::from(template.split) {
+            0 => same(line, &expected[..line.len()]),
             split => {
-                let tail = self.tails.get(tail);
+                let tail = self.tails.get(template.tail());
                 let digits = line.len() - split - tail.len();
                 hex_digits(rest[split..].first_chunk()?).trailing_ones() as usize == digits
                     && same(&line[..split], &expected[..split])
                     && same(&line[split + digits..], tail)
             }
         };
-        fits.then_some((TEXT_START + line.len(), meaning))
+        fits.then_some((TEXT_START + line.len(), template.meaning()))
     }
 
     /// The same for a line at a new address, in the function last seen near it.
@@ -134,9 +156,12 @@ impl FrameLineCache {
         let address = address(text)?;
         let id = *self.neighbour(address);
         let template = self.templates.get(id.index()).filter(|template| template.split > 0)?;
-        let split = template.split as usize;
+        let split = usize::from(template.split);
         let digits = hex_digits(text.get(TEXT_START + split..)?.first_chunk()?).trailing_ones() as usize;
-        let len = split + Some(digits).filter(|&digits| digits > 0)? + self.tails.get(template.tail).len();
+        if digits == 0 {
+            return None;
+        }
+        let len = split + digits + self.tails.get(template.tail()).len();
         self.expect(address, id, len);
         self.recognise(text)
     }
@@ -154,10 +179,11 @@ impl FrameLineCache {
         let id = self.texts.find(&self.key)?;
         self.expect(address, id, line.len() - TEXT_START);
         *self.neighbour(address) = id;
-        Some(self.templates[id.index()].meaning)
+        Some(self.templates[id.index()].meaning())
     }
 
-    /// The key of a template with an offset. Its last byte is no line break, as that of any other key is.
+    /// Makes the key of a template that has an offset. It cannot equal the key of a template without one, since
+    /// only those end in a line break.
     #[inline]
     fn set_key(&mut self, head: &[u8], tail: TailId) {
         self.key.clear();
@@ -166,7 +192,7 @@ impl FrameLineCache {
     }
 
     /// Learns a whole line, with its line end, and the symbol in it. `meaning` runs only for a new template.
-    /// Gives `None` for a line that is not laid out as perf's own are.
+    /// Gives `None` for a line that is not laid out as perf's own are, or that a [`Template`] cannot describe.
     #[inline]
     pub fn learn(
         &mut self,
@@ -179,22 +205,29 @@ impl FrameLineCache {
         let text = &line[TEXT_START..];
         let offset = text.strip_prefix(symbol)?.strip_prefix(b"+0x");
         let split = offset.map_or(0, |offset| text.len() - offset.len());
+        let start = self.texts.arena().len().try_into().ok()?;
+        let mut template = Template { start, split: split.try_into().ok()?, ..Template::default() };
         let id = match offset {
             None => self.texts.intern(text),
             Some(offset) => {
                 let digits = offset.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-                let tail = *self.last_tail.insert(self.tails.intern(&offset[digits..]));
+                let tail = self.tails.intern(&offset[digits..]);
+                template.tail = tail.index().try_into().ok()?;
+                self.last_tail = Some(tail);
                 self.set_key(&text[..split], tail);
                 self.texts.intern(&self.key)
             }
         };
         if id.index() == self.templates.len() {
-            let tail = self.last_tail.unwrap_or_default();
-            self.templates.push(Template { split: split as u32, tail, meaning: meaning() });
+            template.frame = match meaning() {
+                Meaning::Frame(frame) => frame.index() as u32,
+                Meaning::NotPlain => NOT_PLAIN,
+            };
+            self.templates.push(template);
         }
         self.expect(address, id, text.len());
         *self.neighbour(address) = id;
-        let meaning = self.templates[id.index()].meaning;
+        let meaning = self.templates[id.index()].meaning();
         if is_unknown && let Meaning::Frame(frame) = meaning {
             text.clone_into(&mut self.unknown_text);
             self.unknown_frame = Some(frame);
@@ -203,8 +236,9 @@ impl FrameLineCache {
     }
 
     #[inline]
-    fn expect(&mut self, address: u128, template: TemplateId, len: usize) {
+    fn expect(&mut self, address: u128, id: TemplateId, len: usize) {
         let (slot, tag) = self.place(address);
+        let template = self.templates[id.index()];
         self.guesses[slot] = Guess { template, tag, len: len.try_into().unwrap_or(0) };
     }
 

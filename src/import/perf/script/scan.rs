@@ -45,6 +45,7 @@ pub fn scan<'a>(
         in_record: false,
         interrupted: false,
         recent: [None; RECENT],
+        oldest_recent: 0,
         untimed: None,
     };
     while let Some(line) = scanner.next_line() {
@@ -87,12 +88,14 @@ struct Scanner<'a, 's, V> {
     interrupted: bool,
     /// Some headers and their lines. With a fixed period, a thread's next one differs only in the time.
     recent: [Option<(Header<'a>, &'a [u8])>; RECENT],
+    /// The place in `recent` that the next new header takes.
+    oldest_recent: usize,
     /// The last header without a time that its own fields gave away, and its line.
     untimed: Option<(Header<'a>, &'a [u8])>,
 }
 
 /// How many headers are remembered.
-const RECENT: usize = 2;
+const RECENT: usize = 4;
 
 /// The first line without its trailing blanks, and the text after it.
 #[inline]
@@ -156,7 +159,8 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     fn timed_header(&mut self, line: &'a [u8]) -> Option<Header<'a>> {
         self.recent.iter().flatten().find_map(|(header, earlier)| header.again(earlier, line)).or_else(|| {
             let header = Header::timed(line, self.dialect.tids)?;
-            self.recent = [Some((header, line)), self.recent[0]];
+            self.recent[self.oldest_recent] = Some((header, line));
+            self.oldest_recent = (self.oldest_recent + 1) % RECENT;
             Some(header)
         })
     }
