@@ -1,6 +1,6 @@
 //! What a recording says about itself, under the keys that `perf data convert --to-json` uses.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::file::{Recording, header};
 use crate::model::{Header, SampleSink};
@@ -46,20 +46,7 @@ pub fn describe(recording: &Recording, sink: &mut dyn SampleSink) {
 
 /// A time from 1970 to 9999 as `2024-02-29T13:05:00Z`.
 fn utc(time: SystemTime) -> Option<String> {
-    let seconds = time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs();
-    let months = (1970..10_000).flat_map(|year| {
-        let leap = u64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-        (1..).zip([31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]).map(move |month| (year, month))
-    });
-    let mut day = seconds / 86_400;
-    for (year, (month, days)) in months {
-        if day < days {
-            let hour = seconds / 3600 % 24;
-            let minute = seconds / 60 % 60;
-            let second = seconds % 60;
-            return Some(format!("{year}-{month:02}-{:02}T{hour:02}:{minute:02}:{second:02}Z", day + 1));
-        }
-        day -= days;
-    }
-    None
+    const YEAR_10000: Duration = Duration::from_secs(253_402_300_800);
+    let is_in_range = time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since < YEAR_10000);
+    is_in_range.then(|| humantime::format_rfc3339_seconds(time).to_string())
 }
