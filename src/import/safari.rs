@@ -3,7 +3,7 @@
 use super::format::{Format, Memory};
 use super::support::frame_cache::FrameCache;
 use super::support::json::{JsonImport, ReadDecimals, Sign};
-use super::support::time_order::{TimeOrder, nanoseconds};
+use super::support::time_order::{NANOSECONDS_PER_SECOND, TimeOrder, nanoseconds};
 use crate::error::Result;
 use crate::folded::ANONYMOUS;
 use crate::model::{
@@ -26,8 +26,6 @@ pub const FORMAT: Format = Format {
     },
     ..Format::TEXT
 };
-
-const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
 struct Recording {
     frames: FrameCache,

@@ -10,6 +10,7 @@ use super::options::Options;
 use super::support::call_graph::{self, CallGraph, Costs, Site};
 use super::support::expansion_limit::{ENTRY, ExpansionLimit};
 use super::support::json::{JsonImport, Sign, located_frame};
+use super::support::time_order::NANOSECONDS_PER_MICROSECOND;
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
 use crate::io::Input;
@@ -27,8 +28,6 @@ pub const FORMAT: Format = Format {
     read,
     ..Format::TEXT
 };
-
-const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
 
 const ESTIMATED: &str =
     "stackprof recorded only calls, so the paths are estimates; record with `raw: true` for whole stacks";

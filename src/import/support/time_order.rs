@@ -129,6 +129,9 @@ impl<K, const N: usize> Timed<K, N> {
     }
 }
 
+pub const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
+pub const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
+
 /// A point in time that is counted in units of `unit` nanoseconds. One out of range becomes the nearest in range.
 pub fn nanoseconds(time: Weight, unit: u64) -> Nanoseconds {
     let time = time.max(Weight::ZERO);

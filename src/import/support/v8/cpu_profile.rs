@@ -7,12 +7,10 @@ use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::import::support::forest::{Forest, NodeId, NodeOnThread, NodeSamples};
 use crate::import::support::json::{JsonImport, ReadDecimals};
-use crate::import::support::time_order::nanoseconds;
+use crate::import::support::time_order::{NANOSECONDS_PER_MICROSECOND, nanoseconds};
 use crate::model::{Columns, Frame, SampleSink, ThreadId, Weight};
 use crate::sys::text;
 use crate::wire::json::Reader;
-
-const NANOSECONDS_PER_MICROSECOND: u64 = 1000;
 
 /// All times are microseconds.
 #[derive(Default)]
