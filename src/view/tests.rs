@@ -184,6 +184,13 @@ fn a_function_shows_its_hot_lines() {
 }
 
 #[test]
+fn a_long_search_shows_its_end_while_it_is_typed() {
+    let mut viewer = Viewer::new(&["samples"], &[(b"main", &[1], "", None)], 40, 10);
+    let typed = "0123456789".repeat(5);
+    assert_eq!(viewer.press(&format!("/{typed}")).lines()[9], format!("{}_", &typed[11..]));
+}
+
+#[test]
 fn a_search_is_exact_and_reaches_frames_too_thin_to_draw() {
     let rows: &[Row] = &[
         (b"main;work", &[9990], "", None),

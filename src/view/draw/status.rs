@@ -91,7 +91,7 @@ pub fn draw_lines(lines: &[String], area: Rect, buffer: &mut Buffer) {
 pub fn draw_prompt(state: &State, area: Rect, buffer: &mut Buffer) {
     let hint = Style::new().add_modifier(Modifier::DIM);
     let (text, style) = match (&state.mode, &state.message, &state.search) {
-        (Mode::Typing(text), ..) => (end_that_fits(format!("/{text}_"), area.width), Style::new()),
+        (Mode::Typing(text), ..) => (end_that_fits(&format!("/{text}_"), area.width), Style::new()),
         (Mode::Choosing { anchor: None, .. }, ..) => ("Space starts the range  Esc cancels".to_owned(), hint),
         (Mode::Choosing { .. }, ..) => ("Enter ends the range  Esc cancels".to_owned(), hint),
         (Mode::Help { .. }, ..) => ("Esc closes  arrows scroll".to_owned(), hint),
@@ -109,9 +109,7 @@ pub fn draw_prompt(state: &State, area: Rect, buffer: &mut Buffer) {
 }
 
 /// What is being typed loses its start, so that the last key always shows.
-fn end_that_fits(mut text: String, width: u16) -> String {
-    while text.width() > width.into() {
-        text.remove(0);
-    }
-    text
+fn end_that_fits(text: &str, width: u16) -> String {
+    let ends = text.char_indices().rev().map(|(start, _)| &text[start..]);
+    ends.take_while(|end| end.width() <= width.into()).last().unwrap_or_default().to_owned()
 }
