@@ -79,7 +79,7 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
     }
     let link = Path::new(called_as).file_stem().filter(|name| name.as_encoded_bytes().starts_with(b"stack-"));
     if link.is_none() && arguments.first().is_some_and(|first| first == "help") {
-        arguments.remove(0);
+        arguments.retain(|word| word != "help");
         arguments.push("--help".into());
     }
     let tool = link.and_then(find).or_else(|| take_tool_name(&mut arguments)).unwrap_or(&STACKUTILS);

@@ -15,6 +15,7 @@ fn a_tool_is_named_with_or_without_its_prefix() {
 #[test]
 fn every_listed_tool_has_help_and_a_version() {
     let overview = tool("--help").run().ok();
+    assert_eq!(tool("help help").run().ok(), overview);
     assert!(tools().contains(&"stack-collapse-perf".to_owned()));
     for name in tools() {
         assert!(overview.contains(&name));
