@@ -114,12 +114,13 @@ impl Window<'_> {
     fn record_start(&mut self, span: Range<usize>) -> Result<Option<usize>> {
         let origin = span.start;
         let Some(mut previous) = self.after_newline(span.clone(), origin)? else { return Ok(None) };
-        let Cut::Between(starts_record) = self.cut else { return Ok(Some(previous)) };
+        if let Cut::AnyLine = self.cut {
+            return Ok(Some(previous));
+        }
         let Some(mut start) = self.after_newline(previous..usize::MAX, origin)? else { return Ok(None) };
         while previous <= span.end {
             let Some(end) = self.after_newline(start..usize::MAX, origin)? else { break };
-            let line = |range: Range<usize>| self.buffer[range].trim_ascii_end();
-            if starts_record(line(previous..start), line(start..end)) {
+            if self.cut.fits_between(&self.buffer[previous..start], &self.buffer[start..end]) {
                 return Ok(Some(start));
             }
             previous = start;

@@ -11,6 +11,10 @@ use crate::error::{Error, Result};
 /// No profiler prints so many in a row.
 const ZEROS: [u8; 16] = [0; 16];
 
+/// Stands for a line that has a hole. It holds only a form feed, so it is empty once its blanks are trimmed, yet a
+/// parser that cares can tell it from a line that was empty.
+pub const LOST_LINE: &[u8] = b"\x0c\n";
+
 /// What a reader does about a line that has a hole.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnHole {
@@ -50,7 +54,7 @@ pub(super) fn first_line_with_hole(text: &[u8]) -> Option<u64> {
     lines(text).position(has_hole).map(|index| index as u64 + 1)
 }
 
-/// A copy of `text` in which the lines that have holes are empty.
+/// A copy of `text` in which each line that has a hole is [`LOST_LINE`].
 pub(super) fn without_holes(text: &[u8]) -> Vec<u8> {
-    bstr::concat(text.lines_with_terminator().map(|line| if has_hole(line) { b"\n" } else { line }))
+    bstr::concat(text.lines_with_terminator().map(|line| if has_hole(line) { LOST_LINE } else { line }))
 }

@@ -22,7 +22,7 @@ mod terminal_codes;
 pub mod workers;
 
 pub use blocks::Cut;
-pub use holes::{OnHole, has_hole};
+pub use holes::{LOST_LINE, OnHole, has_hole};
 pub use input::{HEAD, Input, MAX_WHOLE};
 pub use lines::{Lines, MAX_LINE, lines, too_long};
 pub use normalize::looks_encoded;

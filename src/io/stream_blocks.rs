@@ -82,12 +82,14 @@ impl Stream<'_> {
 fn last_record_start(text: &[u8], searched: usize, cut: Cut) -> Option<usize> {
     let line_start_before = |end: usize| memrchr(b'\n', &text[..end]).map(|at| at + 1);
     let mut end = line_start_before(text.len())?;
-    let Cut::Between(starts_record) = cut else { return Some(end) };
+    if let Cut::AnyLine = cut {
+        return Some(end);
+    }
     let mut start = line_start_before(end - 1)?;
     while end > searched {
         let previous_start = line_start_before(start - 1);
         let previous = &text[previous_start.unwrap_or(0)..start];
-        if starts_record(previous.trim_ascii_end(), text[start..end].trim_ascii_end()) {
+        if cut.fits_between(previous, &text[start..end]) {
             return Some(start);
         }
         end = start;

@@ -176,6 +176,21 @@ fn a_hole_in_perfs_text_is_an_error_in_any_block() {
 }
 
 #[test]
+fn a_hole_ends_a_sample_even_after_a_warning() {
+    let header = "app  4100   100.000000:          1 cycles: \n";
+    let frame = "\t            1234 main+0x1 (/app)\n";
+    let hole = "\0".repeat(64);
+    let text = format!("{header}{frame}Warning:\n{hole}{header}{frame}\n{header}{frame}");
+    let folder = Scratch::new().with("perf.txt", &text);
+    for size in ["7", "65536"] {
+        for line in ["collapse --lenient", "collapse --lenient perf.txt"] {
+            let outcome = folder.tool(line).env("STACKUTILS_BLOCK_SIZE", size).feed(&text);
+            assert_eq!(outcome.warns(&[":4:", "zero bytes"]), "app;main 2\n");
+        }
+    }
+}
+
+#[test]
 fn a_hole_in_folded_text_is_kept_with_a_warning() {
     let text = format!("main;read 1\nmain;pa{}ite 2\n", "\0".repeat(64));
     for tool in ["collapse", "grep main"] {

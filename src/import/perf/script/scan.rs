@@ -7,7 +7,7 @@ use super::frame_line::{self, FrameLine};
 use super::header::Header;
 use super::trailer;
 use crate::error::{Error, Result};
-use crate::io::Skipped;
+use crate::io::{LOST_LINE, Skipped};
 
 pub trait Visitor<'a> {
     /// A frame of the current sample; the leaf comes first.
@@ -109,6 +109,10 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     fn next_line(&mut self) -> Option<&'a [u8]> {
         if self.rest.is_empty() {
             return None;
+        }
+        if self.interrupted && self.rest.starts_with(LOST_LINE) {
+            // The frames after a hole may be those of any later sample.
+            self.close();
         }
         let line;
         (line, self.rest) = split_line(self.rest);
