@@ -20,15 +20,6 @@ pub enum Cut<'a> {
 }
 
 impl Cut<'_> {
-    /// Whether a block may end between two adjacent lines.
-    pub(super) fn fits_between(self, previous: &[u8], line: &[u8]) -> bool {
-        let Self::Between(starts_record) = self else { return true };
-        // A parser gets a line with a hole as an empty one, so what is left of it says nothing.
-        starts_record(previous.trim_ascii_end(), line.trim_ascii_end())
-            && !has_hole(previous)
-            && !has_hole(line)
-    }
-
     /// The error for text that runs past the limit without a place to cut.
     pub(super) fn too_long(self) -> Error {
         too_long(match self {
@@ -36,6 +27,12 @@ impl Cut<'_> {
             Self::Between(_) => "line or sample",
         })
     }
+}
+
+/// Whether a block of records may end between two adjacent lines.
+pub(super) fn may_cut_between(starts_record: StartsRecord, previous: &[u8], line: &[u8]) -> bool {
+    // A parser gets a line with a hole as an empty one, so what is left of it says nothing.
+    starts_record(previous.trim_ascii_end(), line.trim_ascii_end()) && !has_hole(previous) && !has_hole(line)
 }
 
 /// One unit of work.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memchr::{memchr, memchr_iter};
 
-use super::blocks::{Block, Blocks, Cut};
+use super::blocks::{Block, Blocks, Cut, may_cut_between};
 use super::buffer::Buffer;
 use super::input::Input;
 use super::lines::MAX_LINE;
@@ -114,13 +114,11 @@ impl Window<'_> {
     fn record_start(&mut self, span: Range<usize>) -> Result<Option<usize>> {
         let origin = span.start;
         let Some(mut previous) = self.after_newline(span.clone(), origin)? else { return Ok(None) };
-        if let Cut::AnyLine = self.cut {
-            return Ok(Some(previous));
-        }
+        let Cut::Between(starts_record) = self.cut else { return Ok(Some(previous)) };
         let Some(mut start) = self.after_newline(previous..usize::MAX, origin)? else { return Ok(None) };
         while previous <= span.end {
             let Some(end) = self.after_newline(start..usize::MAX, origin)? else { break };
-            if self.cut.fits_between(&self.buffer[previous..start], &self.buffer[start..end]) {
+            if may_cut_between(starts_record, &self.buffer[previous..start], &self.buffer[start..end]) {
                 return Ok(Some(start));
             }
             previous = start;

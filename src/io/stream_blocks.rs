@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use memchr::{memchr, memrchr};
 
-use super::blocks::{Block, Blocks, Cut};
+use super::blocks::{Block, Blocks, Cut, may_cut_between};
 use super::buffer::{Buffer, PAGE};
 use super::input::Input;
 use super::lines::MAX_LINE;
@@ -82,14 +82,12 @@ impl Stream<'_> {
 fn last_record_start(text: &[u8], searched: usize, cut: Cut) -> Option<usize> {
     let line_start_before = |end: usize| memrchr(b'\n', &text[..end]).map(|at| at + 1);
     let mut end = line_start_before(text.len())?;
-    if let Cut::AnyLine = cut {
-        return Some(end);
-    }
+    let Cut::Between(starts_record) = cut else { return Some(end) };
     let mut start = line_start_before(end - 1)?;
     while end > searched {
         let previous_start = line_start_before(start - 1);
         let previous = &text[previous_start.unwrap_or(0)..start];
-        if cut.fits_between(previous, &text[start..end]) {
+        if may_cut_between(starts_record, previous, &text[start..end]) {
             return Some(start);
         }
         end = start;
