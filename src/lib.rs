@@ -52,6 +52,7 @@ mod folded;
 mod import;
 mod io;
 mod library;
+mod load;
 mod model;
 mod record;
 mod symbols;

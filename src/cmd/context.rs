@@ -12,7 +12,7 @@ use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Output, Pace, Report};
-use crate::library::loader::{Loader, Piped};
+use crate::load::{Loader, Piped};
 use crate::model::{Profile, Row};
 
 const MAX_JOBS: usize = 256;

@@ -10,7 +10,7 @@ use super::{Context, Status, Tool, formats, install};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
-use crate::library::loader::Piped;
+use crate::load::Piped;
 use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");

@@ -5,7 +5,7 @@ use crate::cli::{Flag, Group};
 use crate::collect::{Collector, Pick, Timeline};
 use crate::error::Result;
 use crate::folded;
-use crate::library::loader::Loader;
+use crate::load::Loader;
 use crate::model::Merge;
 
 const TIMELINE: Flag = Flag::switch(

@@ -10,7 +10,7 @@ use crate::export::sample_lines::SampleLines;
 use crate::folded::{self, Record, Writer};
 use crate::import::{self, Options, PerfReader};
 use crate::io::{HEAD, Input, Pace, Report, lines};
-use crate::library::loader::{Loader, Piped};
+use crate::load::{Loader, Piped};
 use crate::model::{Merge, Weight};
 
 /// Feeds `bytes` to one parser.

@@ -14,7 +14,7 @@ use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Input, Pace};
-use crate::library::loader::Loader;
+use crate::load::Loader;
 use crate::model::{Merge, Profile};
 
 const FILES_FROM: Flag = Flag::new(

@@ -13,7 +13,7 @@ use crate::collect::{Choice, Ids, Marks, Naming, Plan, Root, Selection, TimeRang
 use crate::error::{Error, Result};
 use crate::import::{self, FORMATS, Options, PerfReader};
 use crate::io::{Pace, Report};
-use crate::library::loader::{Loader, Piped};
+use crate::load::{Loader, Piped};
 use crate::model::{Facts, Nanoseconds};
 
 const MAX_COLUMNS: usize = 1 << 20;

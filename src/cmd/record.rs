@@ -128,7 +128,7 @@ fn run(context: &Context) -> Result<Status> {
 #[cfg(all(target_os = "linux", feature = "perf-data"))]
 fn record(context: &Context, plan: &PerfPlan, command_line: Vec<OsString>) -> Result<Status> {
     use crate::io::Input;
-    use crate::library::loader::Piped;
+    use crate::load::Piped;
 
     let pace = context.pace()?;
     let report = &context.report;

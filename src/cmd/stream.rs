@@ -9,7 +9,7 @@ use crate::folded::{self, Record, Records, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, OnHole, Skipped};
-use crate::library::loader::Loader;
+use crate::load::Loader;
 use crate::model::{Columns, Id, Merge, Origin, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.

@@ -11,7 +11,7 @@ use crate::collect::{Ids, Pick, Root};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
 use crate::io::Output;
-use crate::library::loader::{LoadedFile, Loader};
+use crate::load::{LoadedFile, Loader};
 use crate::model::{Columns, Facts, Measure, Weight};
 use crate::sys::text;
 

@@ -17,7 +17,7 @@ use crate::export::sample_lines::SampleLines;
 use crate::export::{json_columns, json_tree, speedscope};
 use crate::folded::Record;
 use crate::io::Output;
-use crate::library::loader::Loader;
+use crate::load::Loader;
 use crate::model::{Facts, Merge};
 
 const FORMAT: Flag = Flag::new(

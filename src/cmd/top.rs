@@ -12,7 +12,7 @@ use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
-use crate::library::loader::LoadedFile;
+use crate::load::LoadedFile;
 use crate::model::{Facts, Measure};
 
 const DEFAULT_LIMIT: usize = 100;

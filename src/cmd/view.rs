@@ -63,7 +63,7 @@ mod viewing {
     use crate::analysis::sources::Sources;
     use crate::cmd::pipeline;
     use crate::collect::{Pick, SlicedProfile};
-    use crate::library::loader::Loader;
+    use crate::load::Loader;
     use crate::model::{Columns, Facts};
     use crate::view::{self, Invocation, Subject, Theme};
 

@@ -1,10 +1,11 @@
 //! Telling formats apart by content.
 
+use super::foreign;
 use super::format::{Format, Kind};
 use super::options::Options;
+use super::own::folded;
 use super::registry::FORMATS;
 use super::support::json::tell_by_signs;
-use super::{folded, foreign};
 use crate::error::{Error, Result};
 use crate::folded::{Shape, is_meant_as_record, is_record, is_skipped};
 use crate::io::{HEAD, Input, lines};

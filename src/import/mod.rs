@@ -1,42 +1,27 @@
-//! Reading: telling an input's format, and one module for each, which reports its samples to a sink.
+//! Reading: telling an input's format, and a module for each, which reports its samples to a sink.
+//! The formats of one family share a folder.
 
-mod austin;
 mod callgrind;
-mod cpuprofile;
+pub mod debuggers;
 mod desktop;
 mod detect;
-pub mod eu_stack;
-mod firefox;
-mod folded;
 mod foreign;
 mod format;
-pub mod gdb;
-mod ghc;
-mod ghc_json;
-mod go_text;
-mod goroutines;
+mod go;
+mod haskell;
 mod heap;
-mod heapprofile;
-mod jcmd_json;
-mod jcmd_text;
-mod jfr;
-mod jstack;
+mod java;
+mod javascript;
 mod options;
-mod otlp;
-mod own_json;
+mod own;
 mod perf;
 mod phpspy;
 mod pprof;
-mod pprof_raw;
-mod pstats;
-mod py_spy;
+mod python;
 mod registry;
-mod safari;
-mod sample_lines;
 mod speedscope;
 mod stackprof;
 mod support;
-mod trace_events;
 mod tracers;
 
 pub use detect::{detect, is_folded, no_samples};

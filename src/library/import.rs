@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, panic, thread};
 
-use super::loader::{Loader, Piped};
 use super::profile::Profile;
 use super::sample::Sample;
 use super::visitor::Visitor;
@@ -16,6 +15,7 @@ use crate::collect::{Collector, Destination, Pick, Plan, Sum, TimeRange};
 use crate::error::{Error, Result};
 use crate::import::{self, Options, PerfReader};
 use crate::io::{Input, Pace, Report};
+use crate::load::{Loader, Piped};
 use crate::model::{Facts, Merge, Nanoseconds};
 
 /// How to read profiles: which samples to keep, and how to name their frames.

@@ -1,4 +1,4 @@
-//! The crate's public interface to whole profiles, and the loader that it shares with the tools.
+//! The crate's public interface to whole profiles.
 //!
 //! Each public type wraps one of the layers below, so that those stay free to change.
 
@@ -7,7 +7,6 @@ mod diff;
 mod flame_graph;
 mod frame;
 mod import;
-pub mod loader;
 mod profile;
 mod sample;
 mod top;

@@ -11,12 +11,13 @@ use crate::support::{project, tool};
 
 /// Each folder, and those that it may use. All but `sys` may also use `error`.
 const LAYERS: &[(&str, &str)] = &[
-    ("cmd", "cli library view export analysis record import collect symbols folded wire model io sys"),
+    ("cmd", "cli view export load analysis record import collect symbols folded wire model io sys"),
     ("cli", ""),
-    ("library", "export analysis import collect folded model io sys"),
+    ("library", "export load analysis import collect folded model io sys"),
     ("view", "analysis collect folded model io sys"),
     ("export", "analysis collect symbols folded wire model io sys"),
     ("analysis", "symbols folded model io sys"),
+    ("load", "record import collect folded model io sys"),
     ("record", "import collect symbols folded wire model io sys"),
     ("import", "symbols folded wire model io sys"),
     ("collect", "folded model io sys"),
@@ -181,7 +182,9 @@ fn only_the_registry_uses_a_format() {
         };
         module[0] == "import"
             && module.len() > 1
-            && !["folded", "support"].contains(&&*module[1])
+            && module[1] != "support"
+            // Folded text is what remains when no format claims an input.
+            && module != &["import", "own", "folded"]
             && modules.iter().any(declares)
     };
     let mut wrong = Vec::new();

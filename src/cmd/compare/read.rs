@@ -11,7 +11,7 @@ use crate::collect::Pick;
 use crate::error::{Error, Result};
 use crate::import::PerfReader;
 use crate::io::Report;
-use crate::library::loader::{LoadedFile, Loader};
+use crate::load::{LoadedFile, Loader};
 use crate::model::{Columns, Facts};
 
 pub const BEFORE: Flag =

@@ -2,11 +2,11 @@
 
 use std::io::{ErrorKind, Read};
 
+use super::address_map::{AddressMap, Leaf};
 use super::sites::ADDRESS_PROFILE;
 use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
-use crate::import::support::address_map::{AddressMap, Leaf};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};

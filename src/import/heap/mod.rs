@@ -1,5 +1,6 @@
 //! Heap profilers of native programs, and the CPU profiler that comes with one of them.
 
+mod address_map;
 mod dhat;
 mod gperftools_cpu;
 mod gperftools_heap;

@@ -1,9 +1,9 @@
 //! What the heap profiles of gperftools and jemalloc share: counts for stacks of addresses, then a memory map.
 
+use super::address_map::{AddressMap, Leaf};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::import::support::address_map::{AddressMap, Leaf};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::heap_sampling::unsample;
 use crate::import::support::tolerance::Tolerance;

@@ -1,29 +1,23 @@
 //! The scaffolding that importers share.
 
-pub mod address_map;
 pub mod batch;
 pub mod call_graph;
-pub mod cost_centre;
 pub mod dump;
 pub mod expansion_limit;
 pub mod forest;
 pub mod frame_cache;
 pub mod frame_list;
-pub mod go_labels;
 pub mod heap_sampling;
 pub mod id_table;
 pub mod indented_tree;
-pub mod java_dump;
 pub mod json;
 pub mod locations;
 pub mod names;
 pub mod native;
-pub mod protobuf;
 pub mod repeated_lines;
 pub mod self_time;
 pub mod text_cache;
 pub mod thread_cache;
 pub mod time_order;
 pub mod tolerance;
-pub mod v8;
 pub mod words;

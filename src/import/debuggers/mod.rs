@@ -1,0 +1,4 @@
+//! The backtraces that debuggers print.
+
+pub mod eu_stack;
+pub mod gdb;

@@ -1,0 +1,211 @@
+//! Go's dumps of goroutines: a panic, SIGQUIT, `runtime.Stack` and the goroutine profile with `debug=2`.
+//!
+//! After a header, each frame takes two lines: the call, and its place in the source.
+
+use bstr::ByteSlice;
+use memchr::memmem;
+
+use super::go_labels;
+use crate::error::Result;
+use crate::folded::TRUNCATED;
+use crate::import::format::Format;
+use crate::import::support::dump::{self, DUMP, Dialect, Dump};
+use crate::import::support::names::closing_group;
+use crate::import::support::native;
+use crate::import::support::words::{first_word, starts_with_any};
+use crate::io::lines;
+use crate::model::{Facts, Frame, Source};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "goroutines",
+    title: "a dump of goroutines",
+    about: "Go, on a panic or SIGQUIT",
+    recorded_by: "`curl 'HOST/debug/pprof/goroutine?debug=2' > FILE`",
+    measures: "1 for each goroutine in each dump",
+    provides: Facts::all_of(&[Facts::TID, Facts::STATE, Facts::LABELS, Facts::SOURCE]),
+    claims,
+    read: |input, options, sink| dump::read(Goroutines::default(), input, options, sink).map(drop),
+    ..DUMP
+};
+
+const OPENING: &[u8] = b"goroutine ";
+const STRAY: &str = "not a line of a dump of goroutines";
+
+fn claims(head: &[u8]) -> bool {
+    memmem::find_iter(head, OPENING).any(|at| {
+        let mut lines = lines(&head[at..]);
+        let starts_line =
+            head[..at].iter().rfind(|&&byte| !text::is_blank(byte)).is_none_or(|&byte| byte == b'\n');
+        starts_line
+            && lines.next().and_then(header).is_some()
+            && lines.take(4).any(|line| place(line).is_some())
+    })
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Block {
+    #[default]
+    None,
+    Goroutine,
+    /// Frames that are no part of a goroutine's stack: its creator's, its ancestors', or the runtime's own.
+    Other,
+}
+
+#[derive(Default)]
+struct Goroutines {
+    block: Block,
+    /// The number of the line that waits for its place, if one does.
+    pending: Option<u64>,
+    /// The text of that line.
+    call: Vec<u8>,
+}
+
+impl Goroutines {
+    /// Gives up on a line that no place follows.
+    fn drop_pending(&mut self, dump: &mut Dump) -> Result<()> {
+        match self.pending.take() {
+            None => Ok(()),
+            Some(number) if self.block == Block::Goroutine && self.may_be_call() => {
+                dump.broken_frame(number, &self.call)
+            }
+            Some(_) if is_message(&self.call) => Ok(()),
+            Some(number) => dump.stray(number, &self.call, STRAY),
+        }
+    }
+
+    /// Whether the pending line is a call or a place, or the start of one. Neither has a blank before its first `(`.
+    fn may_be_call(&self) -> bool {
+        const OPENING_BYTES: usize = 256;
+        !self.call.iter().take(OPENING_BYTES).take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
+            && !is_message(&self.call)
+    }
+
+    fn start_block(&mut self, block: Block, dump: &mut Dump) -> Result<()> {
+        self.end_stack(dump)?;
+        self.block = block;
+        Ok(())
+    }
+}
+
+impl Dialect for Goroutines {
+    const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
+    const HEADER: &'static [u8] = OPENING;
+
+    fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
+        let text = line.trim_ascii_start();
+        if !text.is_ascii()
+            && text.contains_str("\u{a0}")
+            && (self.block != Block::None || text.starts_with(b"goroutine"))
+        {
+            return Err(native::no_break_spaces(number, line));
+        }
+        if self.pending.is_some()
+            && self.block != Block::None
+            && let Some(source) = place(text)
+        {
+            self.pending = None;
+            if self.block == Block::Goroutine {
+                let function = &self.call[..closing_group(&self.call).unwrap_or(self.call.len())];
+                dump.push(Frame { source, inlined: self.call.ends_with(b"(...)"), ..Frame::named(function) });
+            }
+            return Ok(());
+        }
+        // A log's line may come between a call and its place.
+        if self.pending.is_some() && self.call.ends_with(b")") && is_log_line(text) && self.may_be_call() {
+            return dump.stray(number, text, STRAY);
+        }
+        self.drop_pending(dump)?;
+        if let Some(header) = header(text) {
+            self.start_block(Block::Goroutine, dump)?;
+            header.describe(dump);
+        } else if text.starts_with(b"created by ") {
+            self.start_block(Block::Other, dump)?;
+            self.pending = Some(number);
+            b"created by ".as_slice().clone_into(&mut self.call);
+        } else if text == b"runtime stack:" || text.starts_with(b"[originating from goroutine") {
+            self.start_block(Block::Other, dump)?;
+        } else if text.starts_with(b"...") && text.ends_with(b" elided...") {
+            if self.block == Block::Goroutine {
+                dump.push(Frame::named(TRUNCATED));
+            }
+        } else if text.is_empty() || text.ends_with(b"; stack unavailable") {
+            if !dump.stack.is_empty() {
+                self.start_block(Block::None, dump)?;
+            }
+        } else {
+            self.pending = Some(number);
+            text.clone_into(&mut self.call);
+        }
+        Ok(())
+    }
+
+    fn end_stack(&mut self, dump: &mut Dump) -> Result<()> {
+        self.drop_pending(dump)?;
+        // A goroutine counts even if Go cannot show its stack.
+        if self.block == Block::Goroutine && dump.stack.is_empty() {
+            dump.push(Frame::default());
+        }
+        dump.end_thread()
+    }
+}
+
+struct Header<'a> {
+    id: u64,
+    /// What follows the opening bracket.
+    details: &'a [u8],
+}
+
+/// Reads `goroutine 7 [chan receive, 2 minutes]:`. Addresses may stand before the bracket, and labels in or after it.
+fn header(text: &[u8]) -> Option<Header<'_>> {
+    let (id, rest) = first_word(text.strip_prefix(OPENING)?);
+    let details = rest.strip_suffix(b":")?.split_once_str("[")?.1;
+    Some(Header { id: text::number(id, 10)?, details })
+}
+
+impl Header<'_> {
+    fn describe(&self, dump: &mut Dump) {
+        dump.thread.tid = Some(self.id);
+        let (status, labels) = self.details.split_once_str("{").unwrap_or((self.details, b""));
+        let state = &status[..status.find_byteset(",]").unwrap_or(status.len())];
+        dump.set_state(&state.strip_suffix(b" labels:").unwrap_or(state).to_str_lossy());
+        dump.thread.labels = go_labels::declare(labels, dump.sink);
+    }
+}
+
+/// Reads `file:line +0x1d fp=0x7f sp=0x7f pc=0x48`, where all after the line may be missing. Code in another language
+/// may have only the last word, and so no source.
+#[expect(clippy::option_option, reason = "a place may lack a source")]
+fn place(mut text: &[u8]) -> Option<Option<Source<'_>>> {
+    if text.starts_with(b"pc=0x") {
+        return Some(None);
+    }
+    while let Some((before, word)) = native::split_last(text, b' ')
+        && matches!(word, [b'+', b'0', b'x', ..] | [b'f' | b's', b'p', b'=', ..] | [b'p', b'c', b'=', ..])
+    {
+        text = before;
+    }
+    let (file, line) = native::split_last(text, b':')?;
+    let line = text::number(line, 10)?;
+    // The time in a log's line has a digit before its last colon.
+    let is_file = file.last().is_some_and(|byte| !byte.is_ascii_digit());
+    is_file.then_some((line > 0).then_some(Source { file: file.trim_ascii_start(), line }))
+}
+
+/// Whether a line has blanks where no line of a goroutine's block has any.
+fn is_log_line(text: &[u8]) -> bool {
+    let belongs_to_dump =
+        text.ends_with(b")") || starts_with_any(text, &["goroutine ", "created by ", "..."]);
+    !belongs_to_dump && text.contains(&b' ')
+}
+
+/// Whether a line is one that the runtime or `go run` prints around a dump.
+fn is_message(text: &[u8]) -> bool {
+    #[rustfmt::skip]
+    const OPENINGS: &[&str] = &[
+        "panic: ", "fatal error: ", "runtime: ", "SIG", "PC=", "[signal ", "signal ", "exit status ", "created by ",
+        "-----", "FAIL", "--- FAIL", "stack: frame=",
+    ];
+    let (_register, value) = first_word(text);
+    starts_with_any(text, OPENINGS) || native::address(value).is_some()
+}

@@ -1,0 +1,5 @@
+//! GHC's profiles of cost centres.
+
+mod cost_centre;
+pub mod ghc;
+pub mod ghc_json;

@@ -1,0 +1,183 @@
+//! Stacks of bare addresses, and the memory map that follows them in the file and names them.
+
+use std::ops::Range;
+
+use ahash::AHashMap;
+
+use crate::error::Result;
+use crate::import::options::Options;
+use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::native;
+use crate::import::support::tolerance::Tolerance;
+use crate::io::{Input, Lines};
+use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, NameId, SampleSink, Source};
+use crate::symbols::{Detail, LibraryId, Position, Ranges, Search, Symbolizer};
+use crate::sys::text;
+
+#[derive(Clone, Copy)]
+struct Mapping {
+    path: NameId,
+    /// What to add to an address, wrapping, to get an offset in the file.
+    bias: u64,
+}
+
+/// A frame, and whether it belongs to the memory allocator.
+#[derive(Clone, Copy)]
+struct Named {
+    frame: FrameId,
+    is_allocator: bool,
+}
+
+/// What the first address of a stack is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leaf {
+    /// The instruction that was running.
+    Interrupted,
+    /// A return address, perhaps deep in the allocator, whose frames are left out.
+    Allocating,
+}
+
+/// Names each distinct address once.
+pub struct AddressMap {
+    symbolizer: Symbolizer,
+    needs: Facts,
+    mappings: Ranges<Mapping>,
+    paths: Interner<u8, NameId>,
+    /// The library of each of `paths`; `None` for a mapping that is no file, such as `[vdso]`.
+    libraries: Vec<Option<LibraryId>>,
+    /// For each address so far, its functions in `named`, outermost first.
+    known: AHashMap<u64, Range<usize>>,
+    named: Vec<Named>,
+    stack: Vec<FrameId>,
+}
+
+impl AddressMap {
+    /// Reads the map from the rest of `lines`.
+    pub fn read(mut lines: Lines<Input>, options: &Options, needs: Facts) -> Result<Self> {
+        let search = Search { symfs: options.symfs.clone(), kallsyms: None };
+        search.check()?;
+        let detail = Detail { inlined: options.inline.unwrap_or(true), lines: needs.has(Facts::SOURCE) };
+        let mut map = Self {
+            symbolizer: Symbolizer::new(search, detail),
+            needs,
+            mappings: Ranges::default(),
+            paths: Interner::default(),
+            libraries: Vec::new(),
+            known: AHashMap::new(),
+            named: Vec::new(),
+            stack: Vec::new(),
+        };
+        while let Some((_, line)) = lines.next_line()? {
+            map.add_line(line);
+        }
+        Ok(map)
+    }
+
+    /// Takes a line as in `/proc/PID/maps`: `start-end permissions offset device inode path`. Others are ignored.
+    fn add_line(&mut self, line: &[u8]) {
+        let Some((range, offset, path)) = parse_mapping(line) else { return };
+        let id = self.paths.intern(path);
+        if id.index() == self.libraries.len() {
+            self.libraries.push(path.starts_with(b"/").then(|| self.symbolizer.add_file(path, None)));
+        }
+        let mapping = Mapping { path: id, bias: offset.wrapping_sub(range.start) };
+        self.mappings.insert(range.start, range.end.saturating_sub(range.start), mapping);
+    }
+
+    /// The frames, root first, of addresses that are leaf first.
+    pub fn stack(
+        &mut self,
+        addresses: &[u64],
+        leaf: Leaf,
+        limit: &mut ExpansionLimit,
+        sink: &mut dyn SampleSink,
+    ) -> Result<&[FrameId]> {
+        self.stack.clear();
+        let drops_allocator = leaf == Leaf::Allocating && !self.needs.has(Facts::RAW);
+        'stack: for (depth, &address) in addresses.iter().enumerate().rev() {
+            let is_exact = depth == 0 && leaf == Leaf::Interrupted;
+            let functions = self.functions(address.saturating_sub((!is_exact).into()), limit, sink)?;
+            for function in &self.named[functions] {
+                if drops_allocator && function.is_allocator && !self.stack.is_empty() {
+                    break 'stack;
+                }
+                self.stack.push(function.frame);
+            }
+        }
+        if self.stack.is_empty() {
+            self.stack.push(sink.frame(Frame::default()));
+        }
+        Ok(&self.stack)
+    }
+
+    fn functions(
+        &mut self,
+        address: u64,
+        limit: &mut ExpansionLimit,
+        sink: &mut dyn SampleSink,
+    ) -> Result<Range<usize>> {
+        if let Some(known) = self.known.get(&address) {
+            return Ok(known.clone());
+        }
+        let start = self.named.len();
+        let mapping = self.mappings.get(address);
+        let offset = address.wrapping_add(mapping.map_or(0, |mapping| mapping.bias));
+        let functions = match mapping.and_then(|mapping| self.libraries[mapping.path.index()]) {
+            Some(library) => self.symbolizer.functions(library, Position::Offset(offset)),
+            None => vec![Default::default()],
+        };
+        for function in &functions {
+            let symbol = function.name.as_deref().unwrap_or_default();
+            let frame = Frame {
+                module: mapping.map_or(b"", |mapping| self.paths.get(mapping.path)),
+                address: Some(if self.needs.has(Facts::RAW) { address } else { offset }),
+                source: function
+                    .source
+                    .as_ref()
+                    .map(|source| Source { file: &source.file, line: source.line.into() }),
+                kind: FrameKind::Native,
+                inlined: function.inlined,
+                ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { native::function(symbol) })
+            };
+            self.named.push(Named { is_allocator: is_allocator(&frame), frame: limit.frame(sink, frame)? });
+        }
+        self.known.insert(address, start..self.named.len());
+        Ok(start..self.named.len())
+    }
+
+    /// Says which binaries gave no names.
+    pub fn finish(mut self, tolerance: &Tolerance) {
+        self.symbolizer.take_warnings().iter().for_each(|warning| tolerance.note(warning));
+    }
+}
+
+/// The addresses, file offset and path of executable memory that has a name.
+fn parse_mapping(line: &[u8]) -> Option<(Range<u64>, u64, &[u8])> {
+    let mut rest = line.trim_ascii();
+    let mut word = || {
+        let (word, after) = rest.split_at(rest.iter().position(|&byte| text::is_blank(byte))?);
+        rest = after.trim_ascii_start();
+        Some(word)
+    };
+    let [range, permissions, offset, _device, _inode] = [word()?, word()?, word()?, word()?, word()?];
+    let (start, end) = range.split_at(range.iter().position(|&byte| byte == b'-')?);
+    let range = text::number(start, 16)?..text::number(&end[1..], 16)?;
+    permissions.contains(&b'x').then_some((range, text::number(offset, 16)?, rest))
+}
+
+/// Whether a frame is an entry to the allocator, or lies in its library.
+fn is_allocator(frame: &Frame) -> bool {
+    #[rustfmt::skip]
+    const ENTRIES: &[&str] = &[
+        "malloc", "calloc", "realloc", "memalign", "posix_memalign", "aligned_alloc", "valloc", "pvalloc", "mallocx",
+        "rallocx", "xallocx", "malloc_default", "operator new", "operator new[]",
+    ];
+    let unprefixed = [&b"je_"[..], b"_rjem_je_", b"_rjem_", b"tc_"]
+        .iter()
+        .find_map(|prefix| frame.function.strip_prefix(*prefix));
+    let module = frame.module_name();
+    ENTRIES.iter().any(|entry| entry.as_bytes() == unprefixed.unwrap_or(frame.function))
+        || matches!(frame.function, b"tc_new" | b"tc_newarray")
+        || module.starts_with(b"libjemalloc")
+        || module.starts_with(b"libtcmalloc")
+}

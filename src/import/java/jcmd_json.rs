@@ -1,0 +1,75 @@
+//! The JSON of `jcmd PID Thread.dump_to_file -format=json`: containers of threads, each thread with its stack.
+
+use super::java_dump;
+use crate::error::Result;
+use crate::import::format::Format;
+use crate::import::options::Options;
+use crate::import::support::dump::{DUMP, Dump};
+use crate::import::support::json::{JsonImport, Sign};
+use crate::import::support::native;
+use crate::io::Input;
+use crate::model::{Frame, SampleSink};
+use crate::wire::json::{Limit, Reader};
+
+pub const FORMAT: Format = Format {
+    name: "jcmd-json",
+    title: "a Java thread dump",
+    about: "jcmd, from Java 21 on",
+    recorded_by: "`jcmd PID Thread.dump_to_file -format=json FILE`",
+    provides: java_dump::FACTS,
+    states: java_dump::STATES,
+    signs: &[Sign::key("threadDump"), Sign::array("threadContainers")],
+    read,
+    ..DUMP
+};
+
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    JsonImport::new(&mut input, "thread dump JSON", options, sink).each_streamed(|import| {
+        let mut dump = Dump::new(native::function, import.tolerance(), import.sink)?;
+        read_object(&mut import.json, &mut dump, Level::Top)
+    })
+}
+
+/// The objects that lead to the threads, outermost first.
+#[derive(Clone, Copy)]
+enum Level {
+    Top,
+    Dump,
+    Container,
+}
+
+/// Recurses once for each level.
+fn read_object(json: &mut Reader, dump: &mut Dump, level: Level) -> Result<()> {
+    json.object()?;
+    while let Some(key) = json.key()? {
+        match (level, key) {
+            (Level::Top, b"threadDump") => read_object(json, dump, Level::Dump)?,
+            (Level::Top | Level::Dump, b"processId") => dump.pid = json.optional(Reader::integer)?,
+            (Level::Top | Level::Dump, b"threadContainers") => {
+                json.items(|json| read_object(json, dump, Level::Container))?;
+            }
+            (Level::Container, b"threads") => json.items(|json| read_thread(json, dump))?,
+            _ => json.skip()?,
+        }
+    }
+    Ok(())
+}
+
+fn read_thread(json: &mut Reader, dump: &mut Dump) -> Result<()> {
+    json.text.limit(Limit::Record);
+    json.object()?;
+    while let Some(key) = json.key()? {
+        match key {
+            b"tid" => dump.thread.tid = json.optional(Reader::integer)?,
+            b"name" => json.string_or_null()?.clone_into(&mut dump.thread.name),
+            b"state" => dump.set_state(java_dump::state(json.string_or_null()?).unwrap_or_default()),
+            b"stack" => json.items(|json| {
+                let call = json.string()?;
+                dump.push(java_dump::frame(call).unwrap_or(Frame::named(call)));
+                Ok(())
+            })?,
+            _ => json.skip()?,
+        }
+    }
+    dump.end_thread()
+}

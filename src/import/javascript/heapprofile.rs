@@ -1,0 +1,42 @@
+//! V8's sampling heap profiles: a call tree with the live bytes that each node allocated.
+
+use super::v8::{Tree, read_members};
+use crate::error::Result;
+use crate::import::format::{Format, Memory};
+use crate::import::support::json::{JsonImport, Sign};
+use crate::model::{Columns, Facts, Origin};
+
+pub const FORMAT: Format = Format {
+    name: "heapprofile",
+    title: "a V8 heap profile",
+    about: "Chrome and Node",
+    recorded_by: "`node --heap-prof PROGRAM`",
+    measures: "inuse_space",
+    provides: Facts::SOURCE,
+    memory: Memory::Whole,
+    signs: &[
+        Sign::key("head.selfSize"),
+        Sign::key("head.children.selfSize"),
+        Sign::key("profile.head.selfSize"),
+        Sign::key("result.profile.head.selfSize"),
+        Sign::key("samples.nodeId"),
+    ],
+    read: |mut input, options, sink| {
+        JsonImport::new(&mut input, "heap profile JSON", options, sink).each_whole(read)
+    },
+    ..Format::TEXT
+};
+
+/// The file's `samples` are not read: they do not add up to the tree, and may name nodes that it lacks.
+fn read(import: &mut JsonImport) -> Result<()> {
+    let mut tree = Tree::default();
+    read_members(&mut import.json, |json, key| match key {
+        b"head" => tree.read_nested(json, import.sink),
+        _ => json.skip(),
+    })?;
+    if tree.nodes().len() == 0 {
+        return Err(import.json.text.fault("the profile has no \"head\""));
+    }
+    import.sink.begin(&Columns::named([("inuse_space", "bytes")]), Origin::Profiler)?;
+    tree.report(import, |node| node.self_size)
+}

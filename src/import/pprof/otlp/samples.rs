@@ -1,0 +1,230 @@
+//! Reading the profiles of a file. Each has one sample type, which is a column.
+
+use super::context::{self, Context};
+use super::dictionary::Dictionary;
+use super::schema::{self, PROFILE_SAMPLES, SAMPLE_STACK, SAMPLE_TIMES, Schema};
+use crate::error::Result;
+use crate::import::pprof::protobuf::{Field, Protobuf};
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::locations::Period;
+use crate::import::support::time_order::TimeOrder;
+use crate::io::Input;
+use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Origin, Sample, SampleSink, Weight};
+
+/// The numbers of the fields of `ProfilesData`.
+const RESOURCE_PROFILES: u32 = 1;
+const DICTIONARY: u32 = 2;
+
+/// The numbers of the fields of `ResourceProfiles`, and of the messages in it.
+const RESOURCE: u32 = 1;
+const RESOURCE_ATTRIBUTES: u32 = 1;
+const SCOPES: u32 = 2;
+const SCOPE_PROFILES: u32 = 2;
+
+/// The numbers of the fields of `Profile`.
+const SAMPLE_TYPE: u32 = 1;
+const PERIOD_TYPE: u32 = 5;
+const PERIOD: u32 = 6;
+
+/// A profile, and the place of its resource in the file's list.
+struct Profile<'a> {
+    message: Field<'a>,
+    resource: usize,
+}
+
+/// All about a sample but its time and its value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    column: u32,
+    stack: u32,
+    context: u32,
+}
+
+struct Reader<'a> {
+    schema: Schema,
+    dictionary: &'a Dictionary<'a>,
+    /// The attributes of each resource.
+    resources: Vec<Vec<Label<'a>>>,
+    stacks: Interner<FrameId>,
+    /// Each is the place of a resource, followed by the indices of a sample's attributes.
+    context_keys: Interner<u64>,
+    contexts: Vec<Context>,
+    samples: TimeOrder<Key, 1>,
+    sink: &'a mut dyn SampleSink,
+    expansion: ExpansionLimit,
+    /// The current sample's key for `context_keys`, its values and its times.
+    context_key: Vec<u64>,
+    values: Vec<u64>,
+    times: Vec<u64>,
+}
+
+/// `title` is what messages call the format.
+pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
+    let bytes = input.read_whole(title)?;
+    let mut expansion = ExpansionLimit::new(title);
+    expansion.earn(bytes.len());
+    let file = Protobuf { bytes: &bytes, title: "the OpenTelemetry profile" };
+    let mut resources = Vec::new();
+    let mut profiles = Vec::new();
+    let mut tables = None;
+    file.each_field(|field| match field.number {
+        RESOURCE_PROFILES => {
+            resources.push(*field);
+            expansion.spend(2 * ENTRY)?;
+            field.each_numbered(SCOPES, |scope| {
+                scope.each_numbered(SCOPE_PROFILES, |profile| {
+                    profiles.push(Profile { message: *profile, resource: resources.len() - 1 });
+                    expansion.spend(2 * ENTRY).and_then(|()| schema::check_age(profile))
+                })
+            })
+        }
+        DICTIONARY if tables.replace(*field).is_some() => Err(field
+            .corrupt("it has a second dictionary")
+            .hint("profiles cannot be joined with cat; name each file, and they add up")),
+        _ => Ok(()),
+    })?;
+    let tables = tables.ok_or_else(schema::too_old)?;
+    let dictionary = Dictionary::read(&tables, &mut expansion)?;
+    let (columns, profile_columns) = columns(&profiles, &dictionary, &mut expansion)?;
+    sink.begin(&columns, Origin::Profiler)?;
+    let attributes = resources.iter().map(|resource| resource_attributes(resource, &dictionary));
+    let mut reader = Reader {
+        schema: Schema::of(profiles.iter().map(|profile| profile.message), &dictionary)?,
+        dictionary: &dictionary,
+        resources: attributes.collect::<Result<_>>()?,
+        stacks: dictionary.stacks(&tables, sink, &mut expansion)?,
+        context_keys: Interner::default(),
+        contexts: Vec::new(),
+        samples: TimeOrder::new(sink.merge()),
+        sink,
+        expansion,
+        context_key: Vec::new(),
+        values: Vec::new(),
+        times: Vec::new(),
+    };
+    for (profile, column) in profiles.iter().zip(profile_columns) {
+        if reader.sink.keeps_column(column.index()) {
+            profile
+                .message
+                .each_numbered(PROFILE_SAMPLES, |sample| reader.add(sample, profile.resource, column))?;
+        }
+    }
+    reader.report(columns.count())
+}
+
+/// A column for each distinct sample type, and the column of each profile.
+fn columns(
+    profiles: &[Profile],
+    dictionary: &Dictionary,
+    expansion: &mut ExpansionLimit,
+) -> Result<(Columns, Vec<u32>)> {
+    let mut types = Vec::new();
+    let mut places = ahash::AHashMap::new();
+    let mut profile_columns = Vec::new();
+    let mut periods = Vec::new();
+    for Profile { message, .. } in profiles {
+        let value_type = |number| -> Result<_> {
+            let mut indices = [0; 2];
+            message.each_numbered(number, |field| field.integers().map(|integers| indices = integers))?;
+            Ok((dictionary.string(indices[0], message)?, dictionary.string(indices[1], message)?))
+        };
+        let (name, unit) = value_type(SAMPLE_TYPE)?;
+        expansion.spend(name.len() + unit.len())?;
+        let column = *places.entry((name, unit)).or_insert(types.len());
+        if column == types.len() {
+            // A column's name is copied several times over.
+            expansion.spend((ENTRY + name.len() + unit.len()).saturating_mul(16))?;
+            types.push((name, unit));
+            let (_, period_unit) = value_type(PERIOD_TYPE)?;
+            let weight = message.integer_at(PERIOD)?;
+            periods.extend((period_unit == unit).then_some(Period { name, unit, weight }));
+        }
+        profile_columns.push(u32::from_index(column));
+    }
+    let mut columns = Columns::named(types);
+    columns.chosen = 0;
+    periods.into_iter().take(Period::MAX_COLUMNS).for_each(|period| period.apply(&mut columns));
+    Ok((columns, profile_columns))
+}
+
+fn resource_attributes<'a>(message: &Field<'a>, dictionary: &Dictionary<'a>) -> Result<Vec<Label<'a>>> {
+    let mut attributes = Vec::new();
+    message.each_numbered(RESOURCE, |resource| {
+        resource.each_numbered(RESOURCE_ATTRIBUTES, |field| {
+            dictionary.resource_attribute(field).map(|label| attributes.extend(label))
+        })
+    })?;
+    Ok(attributes)
+}
+
+impl Reader<'_> {
+    fn add(&mut self, sample: &Field, resource: usize, column: u32) -> Result<()> {
+        let mut stack = 0;
+        self.values.clear();
+        self.times.clear();
+        self.context_key.clear();
+        self.context_key.push(resource as u64);
+        let needs_context = self.sink.needs().has(context::FACTS);
+        sample.each_field(|field| match field.number {
+            SAMPLE_STACK => field.integer().map(|index| stack = index),
+            SAMPLE_TIMES => field.fixed_integers().map(|times| self.times.extend(times)),
+            number if number == self.schema.values => field.append_integers(&mut self.values),
+            number if number == self.schema.attributes && needs_context => {
+                field.append_integers(&mut self.context_key)
+            }
+            _ => Ok(()),
+        })?;
+        let known_stack = u32::try_from(stack).ok().filter(|stack| stack.index() < self.stacks.len());
+        let stack = known_stack.ok_or_else(|| sample.dangling("stack", stack))?;
+        let key = Key { column, stack, context: self.context(sample, resource)? };
+        // Without values, each time stands for 1.
+        if self.values.is_empty() {
+            self.values.resize(self.times.len(), 1);
+        }
+        let mut weights = self.values.iter().map(|value| Weight::signed(value.cast_signed()));
+        if self.sink.merge() == Merge::All {
+            let sum = weights.try_fold(Weight::ZERO, Weight::try_add)?;
+            return self.samples.add(key, self.times.iter().min().copied(), [sum]);
+        }
+        let time = |at: usize| self.times.get(at).or(self.times.last()).copied();
+        weights.enumerate().try_for_each(|(at, weight)| self.samples.add(key, time(at), [weight]))
+    }
+
+    /// The place in `contexts` of the current sample's context, which is declared if it is new.
+    fn context(&mut self, sample: &Field, resource: usize) -> Result<u32> {
+        let place = self.context_keys.intern(&self.context_key);
+        if place.index() == self.contexts.len() {
+            let mut attributes = self.resources[resource].clone();
+            for &index in &self.context_key[1..] {
+                attributes.extend(*sample.look_up(&self.dictionary.attributes, index, "attribute")?);
+            }
+            let texts: usize =
+                attributes.iter().map(|label| 8 + label.key.len() + label.value.text().len()).sum();
+            self.expansion.spend(ENTRY + texts)?;
+            self.contexts.push(Context::declare(attributes.into_iter(), self.sink));
+        }
+        Ok(place)
+    }
+
+    fn report(&mut self, column_count: usize) -> Result<()> {
+        let mut weights = vec![Weight::ZERO; column_count];
+        // A sink that uses times writes or sums up samples as they come, and so holds no stack twice.
+        let holds_stacks = !self.sink.needs().has(Facts::TIME);
+        for timed in self.samples.take()? {
+            let stack = self.stacks.get(timed.key.stack);
+            self.expansion.spend(if holds_stacks { size_of_val(stack) } else { 0 })?;
+            let Context { thread, cpu, ref labels } = self.contexts[timed.key.context.index()];
+            let column = timed.key.column.index();
+            [weights[column]] = timed.weights;
+            self.sink.sample(&Sample {
+                time: timed.time,
+                thread,
+                cpu,
+                labels,
+                ..Sample::new(stack, &weights)
+            })?;
+            weights[column] = Weight::ZERO;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! Reading a profile: its tables first, then each sample straight from its bytes.
+
+use ahash::AHashMap;
+
+use super::document::Document;
+use super::locations::{Locations, Pruning};
+use crate::error::{Error, Result};
+use crate::import::pprof::protobuf::{Field, Protobuf};
+use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::io::Input;
+use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Origin, Sample, SampleSink, Weight};
+use crate::sys::text;
+use crate::wire::pprof as message;
+
+/// `title` is what messages call the format.
+pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
+    let bytes = input.read_whole(title)?;
+    let mut expansion = ExpansionLimit::new(title);
+    expansion.earn(bytes.len());
+    let file = Protobuf { bytes: &bytes, title: "the pprof profile" };
+    let document = Document::new(&file, &mut expansion)?;
+    let header = document.header(&mut expansion)?;
+    sink.begin(&header.columns, Origin::Profiler)?;
+    let pruning = Pruning::new(&header).unwrap_or_else(|| {
+        let warning = "the profile's pattern of frames to drop does not compile, so all are kept";
+        input.report().note(format!("{}: {warning}", input.name()));
+        Pruning::default()
+    });
+    let mut reader = SampleReader {
+        document: &document,
+        columns: &header.columns,
+        locations: Locations::read(&document, &pruning, sink, &mut expansion)?,
+        label_ids: sink.needs().has(Facts::LABELS).then(AHashMap::new),
+        expansion,
+        sink,
+        stack: Vec::new(),
+        weights: Vec::new(),
+        labels: Vec::new(),
+    };
+    document.each_sample(|sample| reader.report(sample))
+}
+
+struct SampleReader<'a> {
+    document: &'a Document<'a>,
+    columns: &'a Columns,
+    locations: Locations,
+    /// The labels so far, by the four integers of their messages. `None` if labels are not needed.
+    label_ids: Option<AHashMap<[u64; 4], LabelId>>,
+    expansion: ExpansionLimit,
+    sink: &'a mut dyn SampleSink,
+    stack: Vec<FrameId>,
+    weights: Vec<Weight>,
+    labels: Vec<LabelId>,
+}
+
+impl SampleReader<'_> {
+    /// Goes field by field, since a whole decoded `Sample` would take eight times its size.
+    fn report(&mut self, sample: &Field) -> Result<()> {
+        self.stack.clear();
+        self.weights.clear();
+        self.labels.clear();
+        sample.each_field(|field| match field.number {
+            message::Sample::LOCATIONS => {
+                field.each_integer(|id| self.locations.push(id, sample, &mut self.stack, &mut self.expansion))
+            }
+            message::Sample::VALUES => {
+                field.each_integer(|value| self.add_value(value.cast_signed(), sample))
+            }
+            message::Sample::LABELS => self.add_label(field.integers()?, sample),
+            _ => Ok(()),
+        })?;
+        if self.weights.len() < self.columns.count() {
+            return Err(self.miscounted(sample));
+        }
+        self.locations.prune(&mut self.stack);
+        self.stack.reverse();
+        self.sink.sample(&Sample { labels: &self.labels, ..Sample::new(&self.stack, &self.weights) })
+    }
+
+    fn add_value(&mut self, value: i64, sample: &Field) -> Result<()> {
+        if self.weights.len() == self.columns.count() {
+            return Err(self.miscounted(sample));
+        }
+        self.weights.push(Weight::signed(value));
+        Ok(())
+    }
+
+    #[cold]
+    fn miscounted(&self, sample: &Field) -> Error {
+        let wanted = text::count(self.columns.count() as u64, "value");
+        sample.corrupt(format!("a sample does not have {wanted}, one for each sample type"))
+    }
+
+    fn add_label(&mut self, integers: [u64; 4], sample: &Field) -> Result<()> {
+        let [key_index, text_index, number, unit_index] = integers;
+        let key = self.document.string(key_index, sample)?;
+        let text = self.document.string(text_index, sample)?;
+        let unit = self.document.string(unit_index, sample)?;
+        let Some(label_ids) = &mut self.label_ids else { return Ok(()) };
+        let known = label_ids.len();
+        let id = *label_ids.entry(integers).or_insert_with(|| {
+            let is_number = text_index == 0 && (number != 0 || unit_index != 0);
+            let number = LabelValue::Number { value: number.cast_signed(), unit };
+            self.sink.label(Label { key, value: if is_number { number } else { LabelValue::Text(text) } })
+        });
+        self.labels.push(id);
+        let declared = if label_ids.len() > known { 2 * ENTRY + text.len() + unit.len() } else { 0 };
+        // A sample's labels are sorted by their keys, which reads those each time.
+        self.expansion.spend(declared + key.len())
+    }
+}

@@ -1,0 +1,136 @@
+//! `py-spy dump`: a header for each thread, then `function (file:line)`, each perhaps over its variables.
+
+use bstr::ByteSlice;
+use memchr::memmem;
+
+use crate::error::Result;
+use crate::import::format::Format;
+use crate::import::support::dump::{self, DUMP, Dialect, Dump};
+use crate::import::support::names::closing_group;
+use crate::import::support::native;
+use crate::import::support::words::{first_word, leading_number, starts_with_any};
+use crate::io::lines;
+use crate::model::{Facts, Frame, Label, LabelValue, Source};
+use crate::sys::text;
+
+pub const FORMAT: Format = Format {
+    name: "py-spy-dump",
+    title: "a py-spy dump",
+    about: "py-spy",
+    recorded_by: "`py-spy dump --pid PID > FILE`",
+    provides: Facts::all_of(&[
+        Facts::THREAD,
+        Facts::PID,
+        Facts::TID,
+        Facts::STATE,
+        Facts::LABELS,
+        Facts::SOURCE,
+        Facts::MODULE,
+    ]),
+    states: &["active", "idle"],
+    claims,
+    read: |input, options, sink| dump::read(PySpy::default(), input, options, sink).map(drop),
+    ..DUMP
+};
+
+fn claims(head: &[u8]) -> bool {
+    memmem::find_iter(head, b"Thread ").any(|at| {
+        let starts_word = head[..at].last().is_none_or(u8::is_ascii_whitespace);
+        let mut lines = lines(&head[at..]).filter(|line| !line.is_empty());
+        starts_word && lines.next().and_then(header).is_some() && lines.next().and_then(frame).is_some()
+    })
+}
+
+#[derive(Default)]
+struct PySpy {
+    /// How far the header of the current thread is indented; `None` outside a thread.
+    header_indent: Option<usize>,
+    /// How far its frames are indented, once there is one. Variables are indented further.
+    frame_indent: Option<usize>,
+    /// Whether variables are being listed. Their values may hold line breaks.
+    in_variables: bool,
+}
+
+impl Dialect for PySpy {
+    const HEADER: &'static [u8] = b"Thread ";
+
+    fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
+        let text = line.trim_ascii_start();
+        if text.is_empty() {
+            return Ok(());
+        }
+        let indent = line.len() - text.len();
+        let is_in_thread = self.header_indent.is_some_and(|header| indent > header);
+        if is_in_thread && matches!(text, b"Arguments:" | b"Locals:") {
+            self.in_variables = true;
+        } else if is_in_thread && self.frame_indent.is_none_or(|frames| indent == frames) {
+            match frame(text) {
+                Some(frame) => {
+                    dump.push(frame);
+                    self.frame_indent = Some(indent);
+                    self.in_variables = false;
+                }
+                None => dump.broken_line(number, text),
+            }
+        } else if let Some(header) = header(text) {
+            self.end_stack(dump)?;
+            self.header_indent = Some(indent);
+            header.describe(dump);
+        } else if let Some(pid) = text.strip_prefix(b"Process ").and_then(leading_number) {
+            self.end_stack(dump)?;
+            dump.pid = Some(pid);
+        } else if text.starts_with(Self::HEADER) && !is_in_thread
+            || !self.in_variables && !starts_with_any(text, &["Python v", "Parent Process ", "Signal "])
+        {
+            dump.stray(number, text, "not a line of a py-spy dump")?;
+        }
+        Ok(())
+    }
+
+    fn end_stack(&mut self, dump: &mut Dump) -> Result<()> {
+        *self = Self::default();
+        dump.end_thread()
+    }
+}
+
+struct Header<'a> {
+    /// `None` where py-spy knows only Python's own id, which it prints in hexadecimal.
+    tid: Option<u64>,
+    state: &'static str,
+    holds_gil: bool,
+    name: &'a [u8],
+}
+
+/// Reads `Thread 12 (active+gil): "name"`, where the name may be missing.
+fn header(text: &[u8]) -> Option<Header<'_>> {
+    let (id, rest) = first_word(text.strip_prefix(b"Thread ")?);
+    let (status, rest) = rest.strip_prefix(b"(")?.split_once_str(")")?;
+    let state = FORMAT.states.iter().find(|state| status.starts_with(state.as_bytes()))?;
+    let name = if rest.is_empty() { rest } else { rest.strip_prefix(b": \"")?.strip_suffix(b"\"")? };
+    Some(Header { tid: text::number(id, 10), state, holds_gil: status.ends_with(b"+gil"), name })
+}
+
+impl Header<'_> {
+    fn describe(&self, dump: &mut Dump) {
+        self.name.clone_into(&mut dump.thread.name);
+        dump.thread.tid = self.tid;
+        dump.set_state(self.state);
+        if self.holds_gil && dump.needs.has(Facts::LABELS) {
+            dump.thread.labels.push(dump.sink.label(Label { key: b"gil", value: LabelValue::Text(b"held") }));
+        }
+    }
+}
+
+/// Reads `function (file:line)`. Under `--native` there is also `function (library)`, and an address for no function.
+fn frame(text: &[u8]) -> Option<Frame<'_>> {
+    let open = closing_group(text).or_else(|| Some(text.strip_suffix(b")")?.find(" (")? + 1))?;
+    let function = text[..open].strip_suffix(b" ")?;
+    let place = &text[open + 1..text.len() - 1];
+    let address = native::address(function);
+    let named = Frame { address, ..Frame::named(if address.is_some() { b"" } else { function }) };
+    Some(match native::source(place) {
+        Some(source) => Frame { source: Some(source), ..named },
+        None if place.ends_with(b".py") => Frame { source: Some(Source { file: place, line: 0 }), ..named },
+        None => Frame { module: place, ..named },
+    })
+}
