@@ -1,6 +1,6 @@
 //! How many samples lie behind a profile's weights. Periods taken for counts would make all noise significant.
 
-use crate::model::{Columns, Measure, Profile, Weight};
+use crate::model::{Counted, Profile, Weight};
 
 /// Weights whose median is above this do not look like counts.
 const LARGEST_MEDIAN: u64 = 1000;
@@ -27,11 +27,12 @@ pub struct Counter {
 impl Counter {
     /// For one file whose weights are in `column`; `None` if nothing in it looks like counts.
     pub fn of(profile: &Profile, column: usize) -> Option<Self> {
-        let named = profile.columns().position(Columns::SAMPLES);
         let measure = profile.columns().measure(column);
-        if named.is_none() && (is_memory(measure) || is_exact(measure)) {
-            return None;
-        }
+        let named = match measure.counted {
+            Counted::By(counter) => Some(counter),
+            Counted::Unknown if !measure.is_memory() => None,
+            Counted::Unknown | Counted::Exact => return None,
+        };
         let column = named.unwrap_or(column);
         let weights = profile.stacks.iter().map(|(_, weights)| weights[column]);
         let mut integers: Vec<u64> =
@@ -77,14 +78,14 @@ pub enum Sampling {
 impl Sampling {
     pub fn of(profile: &Profile, column: usize) -> Self {
         let measure = profile.columns().measure(column);
-        let has_count_column = profile.columns().position(Columns::SAMPLES).is_some();
+        let has_count_column = matches!(measure.counted, Counted::By(_));
         let sampled = profile.columns().bytes_of_objects(column).unwrap_or(column);
         let stated =
             profile.columns().measure(sampled).period.map(Weight::to_f64).filter(|&period| period > 0.0);
         match (stated, Counter::of(profile, column)) {
             (_, Some(counter)) if has_count_column || stated.is_none() => Self::Counted(counter),
             (Some(period), _) => Self::Periodic(Counter { column: sampled, period }),
-            _ if is_exact(measure) => Self::Exact,
+            _ if measure.counted == Counted::Exact => Self::Exact,
             _ => guess_period(profile, column)
                 .map_or(Self::Unknown, |period| Self::Guessed(Counter { column, period })),
         }
@@ -118,17 +119,6 @@ fn guess_period(profile: &Profile, column: usize) -> Option<f64> {
     }
     let period = *weights.select_nth_unstable_by(stacks / 10, f64::total_cmp).1;
     (weights.iter().sum::<f64>() >= GUESS_SAMPLES * period).then_some(period)
-}
-
-/// Bytes, and pprof's objects.
-pub fn is_memory(measure: Measure) -> bool {
-    measure.bytes().is_some() || measure.name.ends_with("_objects")
-}
-
-/// The events that valgrind counts, however small their numbers are.
-fn is_exact(measure: Measure) -> bool {
-    const VALGRIND: &str = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge";
-    VALGRIND.split(' ').any(|event| event == measure.name)
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

@@ -99,6 +99,6 @@ impl Groups {
 
     /// The source line of the first of a group's frames that has one.
     pub fn source(&self, group: GroupId) -> Option<Source<'_>> {
-        self.sources[group.index()].map(|Place { file, line }| Source { file: self.files.get(file), line })
+        self.sources[group.index()].map(|Place { file, line }| Source::new(self.files.get(file), line))
     }
 }

@@ -56,10 +56,10 @@ Of several events the first is kept, and standard error says which were left out
 
 fn run(context: &Context) -> Result<Status> {
     let mut loader = context.loader()?;
-    loader.plan.naming.lines |= context.args.has(&CONTEXT);
+    loader.naming.lines |= context.args.has(&CONTEXT);
     if context.dialect == Dialect::Perl {
         // To stackcollapse-perf.pl an empty --event-filter means no filter, and scripts pass one.
-        loader.plan.selection.event.take_if(|event| event.is_empty());
+        loader.selection.event.take_if(|event| event.is_empty());
     }
     loader.options.perf_only = true;
     folding::fold(context, &loader)

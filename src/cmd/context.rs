@@ -12,7 +12,7 @@ use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Output, Pace, Report};
-use crate::load::{Loader, Piped};
+use crate::load::Loader;
 use crate::model::{Profile, Row};
 
 const MAX_JOBS: usize = 256;
@@ -36,14 +36,6 @@ pub struct Context {
     pub args: Args,
     pub dialect: Dialect,
     pub report: Report,
-    /// The recording, when `stack-record` runs this tool to write it.
-    pub piped: Piped,
-    /// Runs the tool that the first argument names. Dispatch provides it, so no tool need know another.
-    #[cfg_attr(
-        not(all(target_os = "linux", feature = "perf-data")),
-        expect(dead_code, reason = "only for perf")
-    )]
-    pub run_tool: fn(Vec<OsString>, Piped, &Report) -> Result<Status>,
 }
 
 impl Context {
@@ -75,7 +67,7 @@ impl Context {
 
     /// A reader of profiles, set up by the flags that every tool takes.
     pub fn loader(&self) -> Result<Loader> {
-        Ok(Loader { piped: self.piped.clone(), ..reading::loader(&self.args, self.pace()?, &self.report)? })
+        reading::loader(&self.args, self.pace()?, &self.report)
     }
 
     pub fn pace(&self) -> Result<Pace> {

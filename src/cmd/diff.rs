@@ -11,7 +11,7 @@ use crate::analysis::compare::{self, Runs, Side};
 use crate::analysis::diff::{self, AFTER, BEFORE};
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Group, Spec};
-use crate::collect::Pick;
+use crate::collect::Wanted;
 use crate::error::{Error, Result};
 use crate::model::{Columns, Facts, Profile, Weight};
 
@@ -75,7 +75,7 @@ fn run(context: &Context) -> Result<Status> {
     let mut both = if args.has(&TIDY) {
         load_tidied(context, &files)?
     } else {
-        context.loader()?.load_diff(&files[..1], &files[1..])?.0
+        context.loader()?.load_diff(&files[..1], &files[1..], Facts::NONE)?.0
     };
     for part in args.all(&STRIP).map(stripping::part) {
         both = both.renamed(|frame, out| {
@@ -105,12 +105,11 @@ fn run(context: &Context) -> Result<Status> {
 }
 
 fn load_tidied(context: &Context, files: &[PathBuf]) -> Result<Profile> {
-    let mut loader = context.loader()?;
-    loader.plan.kept = Facts::FUNCTION;
-    loader.plan.kept_if_at_hand = Facts::SOURCE;
+    let loader = context.loader()?;
+    let wanted = Wanted { facts: Facts::FUNCTION, facts_if_stored: Facts::SOURCE, ..Wanted::ONE };
     let mut runs = Runs::new(Grouping::Function);
     let mut add_side = |side, file: &PathBuf| -> Result<Columns> {
-        let profile = loader.load_alone(file, Pick::One)?.profile;
+        let profile = loader.load_alone(loader.open(file)?, wanted)?.profile;
         runs.add(side, &profile, 0);
         Ok(profile.columns().clone())
     };

@@ -3,14 +3,13 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::flags::{HELP, VERSION};
+use super::flags::{HELP, OUTPUT, VERSION};
 use super::inherited::{self, Dialect, QUIET};
 use super::registry::{TOOLS, listing, specs};
 use super::{Context, Status, Tool, formats, install};
 use crate::cli::{Args, Flag, Group, Spec, Value, help, nearest};
 use crate::error::{Error, Result};
 use crate::io::{Output, Report};
-use crate::load::Piped;
 use crate::sys::allocator;
 
 const LIST: Flag = Flag::switch("list", "Print the name of each tool.");
@@ -74,7 +73,7 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
         let report = Report::new(incumbent.name);
         allocator::set_tool_name(incumbent.name.to_owned());
         arguments.splice(..0, incumbent.implied.iter().map(OsString::from));
-        let outcome = start(tool, incumbent.dialect, arguments, Piped::new(None), &report);
+        let outcome = start(tool, incumbent.dialect, arguments, &report);
         return (report, outcome);
     }
     let link = Path::new(called_as).file_stem().filter(|name| name.as_encoded_bytes().starts_with(b"stack-"));
@@ -87,7 +86,7 @@ pub fn dispatch(called_as: &OsStr, mut arguments: Vec<OsString>) -> (Report, Res
     allocator::set_tool_name(tool.spec.command());
     let outcome = match link {
         Some(link) if tool.spec.is_multicall() => Err(unknown_tool(link)),
-        _ => start(tool, Dialect::Own, arguments, Piped::new(None), &report),
+        _ => start(tool, Dialect::Own, arguments, &report),
     };
     (report, outcome)
 }
@@ -99,20 +98,8 @@ fn take_tool_name(arguments: &mut Vec<OsString>) -> Option<&'static Tool> {
     Some(tool)
 }
 
-/// The [`Context::run_tool`] of every tool.
-fn run_tool(mut command_line: Vec<OsString>, piped: Piped, report: &Report) -> Result<Status> {
-    let name = command_line.remove(0);
-    start(find(&name).ok_or_else(|| unknown_tool(&name))?, Dialect::Own, command_line, piped, report)
-}
-
 /// Parses the arguments, and then prints the help or the version, or runs the tool.
-fn start(
-    tool: &'static Tool,
-    dialect: Dialect,
-    arguments: Vec<OsString>,
-    piped: Piped,
-    report: &Report,
-) -> Result<Status> {
+fn start(tool: &'static Tool, dialect: Dialect, arguments: Vec<OsString>, report: &Report) -> Result<Status> {
     let is_multicall = tool.spec.is_multicall();
     let is_tool_name = |first: &&OsString| *first != "install" && !first.as_encoded_bytes().starts_with(b"-");
     if let Some(name) = arguments.first().filter(|first| is_multicall && is_tool_name(first)) {
@@ -126,11 +113,14 @@ fn start(
     } else if args.has(&VERSION) {
         let name = if is_multicall { String::new() } else { " (stackutils)".to_owned() };
         print(&format!("{}{name} {}\n", tool.spec.command(), env!("CARGO_PKG_VERSION")), report)
+    } else if args.all(&OUTPUT).count() > 1 {
+        Err(Error::new("-o is given twice, and a run writes one output")
+            .hint("write a profile once, and convert that"))
     } else {
         // In stack-grep, --quiet is about the output instead.
         let is_quiet = args.in_order().any(|(flag, _)| flag.long == QUIET.long && flag.is_inherited);
         let report = if is_quiet { Report::default() } else { report.clone() };
-        (tool.run)(&Context { spec: &tool.spec, args, dialect, report, piped, run_tool })
+        (tool.run)(&Context { spec: &tool.spec, args, dialect, report })
     }
 }
 

@@ -5,7 +5,6 @@ use std::ops::ControlFlow;
 
 use super::flags::{GENERAL, LINE_BUFFERED};
 use super::reading::{INPUT, NAMING, SELECTION};
-use super::stream::Filter;
 use super::stripping::{self, STRIP};
 use super::{Context, Status, Tool};
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Replacement};
@@ -13,6 +12,7 @@ use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
 use crate::folded::{self, Record, Writer};
+use crate::load::stream::Filter;
 use crate::model::Weight;
 
 const REPLACE: Flag = Flag::new(
@@ -104,7 +104,7 @@ fn run(context: &Context) -> Result<Status> {
         let loader = context.streaming_loader(output)?;
         let mut writer = Writer::new(output);
         loader.stream(
-            &files,
+            (&files).into(),
             |_| editor.clone(),
             |columns, chunk| {
                 writer.put_lines(columns, &chunk.text, loader.pace.live).map(ControlFlow::Continue)

@@ -18,7 +18,7 @@ pub const NTHREADS: Flag =
 pub const OUTPUT: Flag = Flag::new(
     "output",
     Value::File("FILE"),
-    "Write to FILE. It is replaced only when the run succeeds, so it may be an input.",
+    "Write to FILE. It is replaced only when the run succeeds, so it may be an input. A name that ends in .gz, .zst or .xz compresses.",
 )
 .short('o');
 pub const HELP: Flag =

@@ -2,8 +2,9 @@
 
 use super::{Context, Status};
 use crate::cli::{Flag, Group};
-use crate::collect::{Collector, Pick, Timeline};
+use crate::collect::{Timeline, Wanted};
 use crate::error::Result;
+use crate::export::FOLDED;
 use crate::folded;
 use crate::load::Loader;
 use crate::model::Merge;
@@ -27,9 +28,9 @@ pub const MEMORY: &str = "Grows with the number of distinct stacks and names, no
 
 pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
     let files = context.files()?;
-    let pick = if context.args.has(&HEADER) { Pick::FoldWithHeader } else { Pick::Fold };
+    let wanted = Wanted { header: context.args.has(&HEADER), ..FOLDED.wanted };
     if !context.args.has(&TIMELINE) {
-        let profile = loader.load(&files, pick)?;
+        let profile = loader.load(&files, wanted)?;
         let mut rows = Vec::from_iter(profile.rows());
         if context.args.has(&SORTED) {
             rows.sort_by_cached_key(|&row| {
@@ -42,7 +43,7 @@ pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
     }
     let output = context.output()?;
     output.refuse_as_input(&files)?;
-    let collector = Collector::new(&loader.plan, pick, Merge::Neighbours, Timeline::new(output));
-    let (last_rows, timeline) = loader.collect(&files, collector)?;
+    let collector = loader.collector(Wanted { merge: Merge::Neighbours, ..wanted }, Timeline::new(output));
+    let (last_rows, timeline) = loader.collect((&files).into(), collector)?;
     timeline.finish(&last_rows).map(|()| Status::Success)
 }

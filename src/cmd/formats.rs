@@ -1,7 +1,24 @@
-//! The registry of input formats, as help and the manual show it.
+//! The registries of input and output formats, as flags, help and the manual show them.
 
 use crate::cli::Listing;
+use crate::export::OUTPUTS;
 use crate::import::{FORMATS, Format, Memory};
+
+/// The array of the names in a registry, for a flag's choices.
+macro_rules! names_of {
+    ($registry:expr) => {
+        const {
+            let mut names = [""; $registry.len()];
+            let mut index = 0;
+            while index < names.len() {
+                names[index] = $registry[index].name;
+                index += 1;
+            }
+            names
+        }
+    };
+}
+pub(super) use names_of;
 
 fn by_name() -> Vec<&'static Format> {
     let mut formats = FORMATS.to_vec();
@@ -15,7 +32,16 @@ pub fn listing() -> Listing {
     Listing { title: "Formats", entries }
 }
 
-/// All that the formats say of themselves, as a Markdown table.
+/// The names of files that ask for each output format.
+pub fn file_name_listing() -> Listing {
+    let named = OUTPUTS.iter().filter(|format| !format.file_names.is_empty());
+    Listing {
+        title: "Outputs",
+        entries: named.map(|format| (format.file_names.join(" "), format.about)).collect(),
+    }
+}
+
+/// All that the input formats say of themselves, as a Markdown table.
 pub fn table() -> String {
     let mut table =
         "| Name | Made by | To record | Weights, default first | Also records | Held whole |\n".to_owned();

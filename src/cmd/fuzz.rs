@@ -4,14 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Cursor;
 
 use crate::analysis::edit::{Edit, Editor, FrameEdit, Strip};
-use crate::collect::{Choice, Collector, Destination, Ids, Marks, Naming, Pick, Plan, Sum};
+use crate::collect::{Ids, Marks, Naming, Selection};
 use crate::error::Result;
-use crate::export::sample_lines::SampleLines;
-use crate::folded::{self, Record, Writer};
+use crate::export::{OutputOptions, find_output};
+use crate::folded::{self, Record};
 use crate::import::{self, Options, PerfReader};
 use crate::io::{HEAD, Input, Pace, Report, lines};
-use crate::load::{Loader, Piped};
-use crate::model::{Merge, Weight};
+use crate::load::{Feed, Loader};
+use crate::model::Weight;
 
 /// Feeds `bytes` to one parser.
 pub fn fuzz(parser: &str, bytes: &[u8]) {
@@ -43,7 +43,7 @@ fn profile(parser: &str, bytes: &[u8]) {
     let mut reading = loader(parser, flags);
     let folded = fold(bytes, &reading).ok();
     if flags & EVERY_FACT != 0 {
-        _ = read(bytes, &reading, &mut SampleLines::new(std::io::sink(), &reading.plan.choice));
+        _ = convert(bytes, &reading, "samples");
     }
     if matches!(parser, "folded" | "perf-script" | "bpftrace" | "dtrace") {
         reading.pace.block_size = 1 + (flags >> 56) as usize;
@@ -83,27 +83,18 @@ fn loader(parser: &str, flags: u64) -> Loader {
         addresses: bit(6),
         ..Naming::default()
     };
-    let choice = Choice { all: flags & ALL_COLUMNS != 0, ..Choice::default() };
-    Loader {
-        format,
-        options,
-        plan: Plan { naming, choice, ..Plan::default() },
-        pace: Pace { jobs: Some(1), ..Pace::default() },
-        report: Report::default(),
-        piped: Piped::default(),
-    }
+    let selection = Selection { every_measure: flags & ALL_COLUMNS != 0, ..Selection::default() };
+    let pace = Pace { jobs: Some(1), ..Pace::default() };
+    Loader { format, options, selection, naming, pace, report: Report::default() }
 }
 
-fn read(bytes: &[u8], loader: &Loader, destination: &mut impl Destination) -> Result<()> {
+fn convert(bytes: &[u8], loader: &Loader, output: &str) -> Result<Vec<u8>> {
     let input = Input::new("input", Cursor::new(bytes.to_vec()), loader.pace, &loader.report);
-    loader.with_opened(input, |input, format| loader.import(input, format, destination))
+    let mut out = Vec::new();
+    let format = find_output(output).expect("the format is in the registry");
+    format.convert(loader, Feed::Opened(input), OutputOptions::default(), &mut out).map(|()| out)
 }
 
 fn fold(bytes: &[u8], loader: &Loader) -> Result<Vec<u8>> {
-    let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);
-    read(bytes, loader, &mut collector)?;
-    let (profile, Sum) = collector.finish();
-    let mut writer = Writer::new(Vec::new());
-    folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, loader.pace)?;
-    writer.finish()
+    convert(bytes, loader, "folded")
 }

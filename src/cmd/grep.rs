@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::flags::{COLOR, GENERAL, LINE_BUFFERED, STREAMS};
 use super::reading::{INPUT, NAMING, SELECTION};
-use super::stream::{Filter, Total};
 use super::{Context, Status, Tool};
 use crate::analysis::filter::{Matcher, Rules, frame_around};
 use crate::cli::{Args, Flag, Group, Spec, Value};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Writer};
 use crate::io::{Input, Pace};
+use crate::load::stream::{Filter, Total};
 use crate::sys::text;
 
 const REGEXP: Flag =
@@ -175,7 +175,7 @@ fn run(context: &Context) -> Result<Status> {
     let mut total = Total::default();
     let mut writer = Writer::new(&mut output);
     loader.stream(
-        &files,
+        (&files).into(),
         |_| grep.clone(),
         |columns, chunk| {
             lines += chunk.kept;

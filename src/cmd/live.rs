@@ -7,6 +7,7 @@ use super::context::Context;
 use super::flags::parse_duration;
 use crate::cli::{Args, Flag, Value};
 use crate::error::Result;
+use crate::load::Loader;
 use crate::record::Subject;
 
 pub const PROCESS: Flag =
@@ -25,6 +26,13 @@ pub fn subject(context: &Context) -> Result<Subject<'_>> {
         (None, Some((program, arguments))) => Ok(Subject::Command { program, arguments }),
         _ => Err(context.usage_error("give either -p PID or a command after --")),
     }
+}
+
+/// Like [`Context::loader`]. Here `--process` says whom to sample, and must not leave out their children.
+pub fn loader(context: &Context) -> Result<Loader> {
+    let mut loader = context.loader()?;
+    loader.selection.processes.clear();
+    Ok(loader)
 }
 
 pub fn duration(args: &Args, flag: &Flag) -> Result<Option<Duration>> {

@@ -10,7 +10,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::merge::SideBySide;
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::Pick;
+use crate::collect::{SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Input, Pace};
@@ -28,6 +28,8 @@ const SIDE_BY_SIDE: Flag = Flag::switch(
     "Make a column of each file instead of adding them up. It is named after the file without folder and \
      extension, or by the whole path where that would not be unique. A file of several columns keeps them all.",
 );
+
+const WANTED: Wanted = Wanted { named_alone: true, ..Wanted::CARRIED };
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -70,11 +72,7 @@ fn run(context: &Context) -> Result<Status> {
     let files = files(context)?;
     let loader = context.loader()?;
     let load = |files: &[PathBuf]| {
-        if context.args.has(&LABEL) {
-            labelled(&loader, files)
-        } else {
-            loader.load(files, Pick::CarryOrTake)
-        }
+        if context.args.has(&LABEL) { labelled(&loader, files) } else { loader.load(files, WANTED) }
     };
     if context.args.has(&SIDE_BY_SIDE) {
         let mut table = SideBySide::default();
@@ -117,9 +115,10 @@ fn name_of(file: &Path) -> &Path {
 /// The sum of the files, each under a root frame of its name.
 fn labelled(loader: &Loader, files: &[PathBuf]) -> Result<Profile> {
     let mut sum = Profile::new(Default::default(), Merge::All);
+    let mut summed = SummedColumns::default();
     for file in files {
         let name = name_of(file);
-        let profile = loader.load(std::slice::from_ref(file), Pick::CarryOrTake)?;
+        let profile = loader.load(std::slice::from_ref(file), WANTED)?;
         let columns = profile.columns();
         let in_file = |error: Error| error.in_file(&name.display().to_string());
         if profile.is_empty() {
@@ -127,10 +126,8 @@ fn labelled(loader: &Loader, files: &[PathBuf]) -> Result<Profile> {
         } else if sum.is_empty() {
             sum = Profile::new(columns.clone(), Merge::All);
         }
-        columns.check_against(sum.columns()).map_err(in_file)?;
-        if sum.columns().words().is_empty() {
-            sum.rename_columns(columns.clone());
-        }
+        sum.rename_columns(summed.add(columns).map_err(in_file)?.clone());
+        summed.take_warning().inspect(|warning| loader.report.note(format!("{}: {warning}", name.display())));
         let root = sum.catalog.add_name(&folded::fit_name(name.as_os_str().as_encoded_bytes()));
         sum.absorb(&profile, 0, Some(root)).map_err(in_file)?;
     }

@@ -77,19 +77,19 @@ fn run(context: &Context) -> Result<Status> {
 
 #[cfg(target_os = "linux")]
 fn pause(context: &Context, plan: &PausePlan) -> Result<Status> {
-    use crate::collect::{Collector, Pick, Sum};
-    use crate::folded::{self, Writer};
-    use crate::model::Merge;
+    use crate::export::{FOLDED, OutputOptions};
+    use crate::load::{Feed, LiveFeed};
 
-    let mut loader = context.loader()?;
-    loader.plan.naming.lines = true;
+    let mut loader = live::loader(context)?;
+    loader.naming.lines = true;
+    let mut failure = None;
+    let sample = &mut |sink: &mut dyn crate::model::SampleSink| {
+        failure = crate::record::pause::sample(plan, &loader.options, &context.report, sink)?;
+        Ok(())
+    };
+    let feed = Feed::Live(LiveFeed { name: "the pauses", format: &crate::record::pause::FORMAT, sample });
     // The output is opened first, so that no samples are taken only to be lost.
-    let mut writer = Writer::new(context.output()?);
-    let mut collector = Collector::new(&loader.plan, Pick::Fold, Merge::All, Sum);
-    let failure = crate::record::pause::sample(plan, &loader.options, &context.report, &mut collector)?;
-    let (profile, Sum) = collector.finish();
-    folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, context.pace()?)?;
-    writer.finish()?.finish()?;
+    FOLDED.write(&loader, feed, OutputOptions::default(), context.output()?)?;
     failure.map_or(Ok(Status::Success), Err)
 }
 

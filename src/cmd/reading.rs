@@ -7,14 +7,15 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::flags::{JOBS, parse_duration};
+use super::formats::names_of;
 use crate::analysis::pattern;
 use crate::cli::{Args, Flag, Group, Value};
-use crate::collect::{Choice, Ids, Marks, Naming, Plan, Root, Selection, TimeRange};
+use crate::collect::{Ids, Marks, Naming, Root, Selection, TimeRange};
 use crate::error::{Error, Result};
 use crate::import::{self, FORMATS, Options, PerfReader};
 use crate::io::{Pace, Report};
-use crate::load::{Loader, Piped};
-use crate::model::{Facts, Nanoseconds};
+use crate::load::Loader;
+use crate::model::Nanoseconds;
 
 const MAX_COLUMNS: usize = 1 << 20;
 
@@ -26,7 +27,7 @@ const CPU: Flag =
 pub const DURING: Flag = Flag::new(
     "during",
     Value::Text("FROM..TO"),
-    "Keep the samples from FROM up to but not at TO, counted from each file's first sample. Either end may be \
+    "Keep the samples from FROM up to but not at TO, counted from each recording's first sample of any measure. Either end may be \
      left out, and a bare number is seconds: `200ms..0.5s`, `3..`, `..1m`.",
 )
 .shared();
@@ -94,19 +95,9 @@ pub const NAMING: Group = Group {
     ],
 };
 
-const FORMAT_NAMES: [&str; FORMATS.len()] = {
-    let mut names = [""; FORMATS.len()];
-    let mut index = 0;
-    while index < names.len() {
-        names[index] = FORMATS[index].name;
-        index += 1;
-    }
-    names
-};
-
 const INPUT_FORMAT: Flag = Flag::new(
     "input-format",
-    Value::Choice("FORMAT", &FORMAT_NAMES),
+    Value::Choice("FORMAT", &names_of!(FORMATS)),
     "Read this format, whatever the input looks like.",
 )
 .shared();
@@ -127,7 +118,7 @@ pub const SAMPLE_INDEX: Flag = Flag::new(
 pub const WEIGHT: Flag = Flag::new(
     "weight",
     Value::Choice("KIND", &["period", "samples"]),
-    "Weigh each sample by its period (the default), or count samples.",
+    "Weigh each sample by its period (the default), or count the samples of the measure.",
 )
 .shared();
 const LENIENT: Flag = Flag::switch(
@@ -160,16 +151,14 @@ pub fn loader(args: &Args, pace: Pace, report: &Report) -> Result<Loader> {
     if args.has(&ALL_EVENTS) && args.has(&EVENT_FILTER) {
         return Err(Error::new("--all-events and --event-filter exclude each other"));
     }
-    let plan =
-        Plan { selection: selection(args)?, naming: naming(args), choice: choice(args), ..Plan::default() };
     let format = args.choice(&INPUT_FORMAT).and_then(import::find_format);
     Ok(Loader {
         format,
         options: options(args)?,
-        plan,
+        selection: selection(args)?,
+        naming: naming(args),
         pace,
         report: report.clone(),
-        piped: Piped::default(),
     })
 }
 
@@ -195,18 +184,6 @@ fn options(args: &Args) -> Result<Options> {
     })
 }
 
-fn choice(args: &Args) -> Choice {
-    let index = args.text(&SAMPLE_INDEX);
-    let all_events = args.has(&ALL_EVENTS);
-    let all = index.as_deref().map_or(all_events, |index| index == "all");
-    Choice {
-        index: index.filter(|_| !all),
-        all,
-        all_events,
-        samples: args.choice(&WEIGHT) == Some("samples"),
-    }
-}
-
 fn naming(args: &Args) -> Naming {
     let all = args.has(&ALL);
     Naming {
@@ -226,6 +203,9 @@ fn naming(args: &Args) -> Naming {
 }
 
 fn selection(args: &Args) -> Result<Selection> {
+    let measure = args.text(&SAMPLE_INDEX);
+    let every_event = args.has(&ALL_EVENTS);
+    let every_measure = measure.as_deref().map_or(every_event, |measure| measure == "all");
     Ok(Selection {
         thread: args.value(&THREAD).map(|text| pattern::compile(text.as_encoded_bytes())).transpose()?,
         processes: parsed_items(args, &PROCESS, "process ids, as in 4242,4243", |item| item.parse().ok())?,
@@ -234,7 +214,10 @@ fn selection(args: &Args) -> Result<Selection> {
         states: parsed_items(args, &STATE, "states, as in RUNNABLE,BLOCKED", state)?,
         labels: args.all(&LABEL_FILTER).map(label_filter).collect::<Result<_>>()?,
         event: args.text(&EVENT_FILTER),
-        required: Facts::NONE,
+        measure: measure.filter(|_| !every_measure),
+        weighs_by_count: args.choice(&WEIGHT) == Some("samples"),
+        every_measure,
+        every_event,
     })
 }
 

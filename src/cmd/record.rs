@@ -1,14 +1,15 @@
 //! `stack-record`.
 
-use std::ffi::OsString;
-
 use super::flags::{HELP, HOLDS_STACKS, JOBS, VERSION};
 use super::folding::HEADER;
 use super::live::{self, PROCESS};
 use super::reading::{ALL_EVENTS, DURING, NAMING, SAMPLE_INDEX, THREAD, WEIGHT};
-use super::{Context, Status, Tool, extensions};
+use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::error::Result;
+use crate::export::{FOLDED, OutputOptions, output_for};
+use crate::io::Input;
+use crate::load::Feed;
 use crate::record::PerfPlan;
 
 /// Not a round number, so that samples do not keep step with a program's timers.
@@ -53,16 +54,8 @@ pub const TOOL: Tool = Tool {
         ends_flags_at_operand: true,
         about: "
 Runs `perf record` on a process, its threads and the processes that it starts, and folds the samples as
-they arrive. No perf.data file is written. The name after -o picks the format:
-
-    .svg                        a flame graph
-    .html                       the explorer, in one file
-    .pb.gz .pprof               pprof
-    .speedscope.json            speedscope
-    .json                       the tree of stack-to-json
-    .jsonl                      each sample, with its time and thread
-    .callgrind callgrind.out*   callgrind
-    .folded .collapsed .txt     folded text, as does a name without extension
+they arrive. No perf.data file is written. The name after -o picks the format, as listed below; one without
+an extension gets folded text. A further .gz, .zst or .xz compresses.
 
 Without -o, folded text goes to standard output, and the COMMAND's own output to standard error.
 
@@ -112,39 +105,32 @@ fn run(context: &Context) -> Result<Status> {
         buffer_size: args.value(&MMAP_PAGES),
         stdout_is_taken: path.as_ref().is_none_or(|path| path.starts_with("/dev/stdout")),
     };
-    let writer = path.as_deref().map_or(Ok(extensions::FOLDED), extensions::writer_of)?;
-    let mut command_line = Vec::from_iter(writer.iter().map(OsString::from));
-    command_line.extend(args.respelled(|flag| flag.is_shared || flag.long == OUTPUT.long));
-    // Every other format names its unit anyway.
-    command_line.extend(args.respelled(|flag| flag.long == HEADER.long && writer == extensions::FOLDED));
-    command_line.push("-".into());
+    let format = path.as_deref().map_or(Ok(&FOLDED), output_for)?;
     // A wrong flag or an output that cannot be written is refused now, and not after the program has run.
-    context.loader()?;
-    let _writable = context.output()?;
-    record(context, &plan, command_line)
+    let loader = live::loader(context)?;
+    let output = context.output()?;
+    let options = OutputOptions { header: args.has(&HEADER), ..OutputOptions::default() };
+    record(context, &plan, |recording| format.write(&loader, Feed::Opened(recording), options, output))?;
+    Ok(Status::Success)
 }
 
-/// Feeds the recording to the tool of `command_line`.
+/// Hands the recording to `read` while it is made.
 #[cfg(all(target_os = "linux", feature = "perf-data"))]
-fn record(context: &Context, plan: &PerfPlan, command_line: Vec<OsString>) -> Result<Status> {
-    use crate::io::Input;
-    use crate::load::Piped;
-
+fn record(context: &Context, plan: &PerfPlan, read: impl FnOnce(Input) -> Result<()>) -> Result<()> {
     let pace = context.pace()?;
     let report = &context.report;
     crate::record::perf::record(plan, report, |recording| {
-        let input = Input::new("recording", recording, pace, report);
-        (context.run_tool)(command_line, Piped::new(Some(input)), report)
+        read(Input::new("recording", recording, pace, report))
     })
 }
 
 #[cfg(all(target_os = "linux", not(feature = "perf-data")))]
-fn record(_: &Context, _: &PerfPlan, _: Vec<OsString>) -> Result<Status> {
+fn record(_: &Context, _: &PerfPlan, _: impl FnOnce(Input) -> Result<()>) -> Result<()> {
     Err(crate::error::Error::missing_feature("recording", "perf-data"))
 }
 
 #[cfg(not(target_os = "linux"))]
-fn record(_: &Context, _: &PerfPlan, _: Vec<OsString>) -> Result<Status> {
+fn record(_: &Context, _: &PerfPlan, _: impl FnOnce(Input) -> Result<()>) -> Result<()> {
     Err(crate::error::Error::new("recording with perf needs Linux")
         .hint("`stackutils --formats` lists the other profilers whose files are read"))
 }

@@ -36,6 +36,9 @@ pub fn listing(spec: &Spec) -> Option<Listing> {
         let entries = specs().iter().map(|tool| (tool.command(), tool.summary)).collect();
         return Some(Listing { title: "Tools", entries });
     }
+    if spec.name == record::TOOL.spec.name {
+        return Some(formats::file_name_listing());
+    }
     (spec.name == collapse::TOOL.spec.name).then(formats::listing)
 }
 

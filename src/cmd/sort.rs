@@ -5,7 +5,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::analysis::order;
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::Pick;
+use crate::collect::Wanted;
 use crate::error::Result;
 use crate::model::tree::Order;
 
@@ -59,7 +59,7 @@ Every column of weights is carried through, and the chosen one decides the order
 
 fn run(context: &Context) -> Result<Status> {
     let args = &context.args;
-    let mut profile = context.loader()?.load(&context.files()?, Pick::Carry)?;
+    let mut profile = context.loader()?.load(&context.files()?, Wanted::CARRIED)?;
     profile.finish_adding();
     let by_name = args.choice(&TIES) == Some("name");
     let pace = context.pace()?;

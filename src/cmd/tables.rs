@@ -7,7 +7,7 @@ use super::{Context, Status};
 use crate::analysis::grouping::Grouping;
 use crate::analysis::top::{Amount, Tally};
 use crate::cli::{Flag, Value};
-use crate::collect::{Ids, Pick, Root};
+use crate::collect::{Ids, Root, SummedColumns, Wanted};
 use crate::error::Result;
 use crate::export::table::{Cell, Style};
 use crate::io::Output;
@@ -67,24 +67,18 @@ pub fn grouping(context: &Context) -> Option<Grouping> {
     })
 }
 
-/// A loader that keeps the facts which the grouping needs.
-pub fn loader_for(context: &Context, grouping: Grouping) -> Result<Loader> {
-    let mut loader = context.loader()?;
-    let plan = &mut loader.plan;
-    plan.kept = grouping.kept_facts();
+/// One column with its count of samples, and the facts that the grouping needs.
+pub fn wanted_for(loader: &Loader, grouping: Grouping) -> Wanted {
+    let wanted = Wanted { counts: true, facts: grouping.kept_facts(), ..Wanted::ONE };
     match grouping {
-        Grouping::Module => {
-            plan.selection.required = Facts::MODULE;
-            plan.naming.root = Root::Hidden;
-        }
+        Grouping::Module => Wanted { required: Facts::MODULE, root: Some(Root::Hidden), ..wanted },
         Grouping::Thread => {
             // Where threads have only ids, those are their names.
-            plan.selection.required = Facts::THREAD.when(plan.naming.ids == Ids::None);
-            plan.naming.root = Root::Alone;
+            let required = Facts::THREAD.when(loader.naming.ids == Ids::None);
+            Wanted { required, root: Some(Root::Alone), ..wanted }
         }
-        _ => {}
+        _ => wanted,
     }
-    Ok(loader)
 }
 
 /// A flag's percentage, with or without its sign, as a fraction of 1.
@@ -103,20 +97,20 @@ pub fn percentage(context: &Context, flag: &Flag, most: f64) -> Result<Option<f6
 pub fn each_counted(
     loader: &Loader,
     files: &[PathBuf],
+    wanted: Wanted,
     mut take: impl FnMut(&Path, &LoadedFile),
 ) -> Result<Columns> {
-    let mut agreed = Columns::default();
+    let mut summed = SummedColumns::default();
     for file in files {
-        let loaded = loader.load_alone(file, Pick::Counted)?;
-        let columns = loaded.profile.columns();
-        let chosen = columns.select(&[columns.chosen]);
-        chosen.check_against(&agreed).map_err(|error| error.in_file(&file.display().to_string()))?;
-        if agreed.words().is_empty() {
-            agreed = chosen;
+        let loaded = loader.load_alone(loader.open(file)?, wanted)?;
+        let name = file.display().to_string();
+        if !loaded.profile.is_empty() {
+            summed.add(&loaded.profile.columns().only_chosen()).map_err(|error| error.in_file(&name))?;
         }
+        summed.take_warning().inspect(|warning| loader.report.note(format!("{name}: {warning}")));
         take(file, &loaded);
     }
-    Ok(agreed)
+    Ok(summed.get().cloned().unwrap_or_default())
 }
 
 /// `20 samples`, or `1.63 s of cpu in 20 samples`; unless `counted`, just the weight.

@@ -6,8 +6,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::Spec;
 use crate::error::Result;
-use crate::export::callgrind;
-use crate::model::Facts;
+use crate::export::CALLGRIND;
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -44,6 +43,5 @@ which the file then states.",
 };
 
 fn run(context: &Context) -> Result<Status> {
-    let (profile, weights) = exporting::load(context, &callgrind::LIMIT, Facts::NONE)?;
-    context.write(|output| callgrind::write(&profile, &weights, output))
+    exporting::convert(context, &CALLGRIND)
 }

@@ -1,28 +1,16 @@
 //! `stack-to-json`.
 
-use std::io::Write;
-use std::ops::ControlFlow;
-use std::path::PathBuf;
-
 use super::flags::{GENERAL, LINE_BUFFERED};
+use super::formats::names_of;
 use super::reading::{INPUT, NAMING, SELECTION};
-use super::stream::Filter;
 use super::{Context, Status, Tool};
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::Pick;
-use crate::error::{Error, Result};
-use crate::export::json_lines::JsonLines;
-use crate::export::perf_json::PerfJson;
-use crate::export::sample_lines::SampleLines;
-use crate::export::{json_columns, json_tree, speedscope};
-use crate::folded::Record;
-use crate::io::Output;
-use crate::load::Loader;
-use crate::model::{Facts, Merge};
+use crate::error::Result;
+use crate::export::{JSON_OUTPUTS, OutputOptions, find_output};
 
 const FORMAT: Flag = Flag::new(
     "format",
-    Value::Choice("FORMAT", &["lines", "tree", "columns", "speedscope", "samples", "perf"]),
+    Value::Choice("FORMAT", &names_of!(JSON_OUTPUTS)),
     "The shape to write. The default is lines.",
 );
 
@@ -60,7 +48,8 @@ An opening object without `"frames"` has the measures.
     {"time":61591204,"pid":7,"tid":9,"thread":"app","cpu":1,"weight":1,"frames":[{"function":...}]}
 
 `perf` is the layout of `perf data convert --to-json`, streamed with a line for each sample. It is
-written from any input with times, and leaves out the fields that the input lacks.
+written from any input with times, and leaves out the fields that the input lacks. It has no weights or
+events, so it holds the samples of one measure, unless you ask for `--sample-index all`.
 
     {"linux-perf-json-version":1,"headers":{...},"samples":[
     {"timestamp":61591204,"pid":7,"tid":9,"cpu":1,"comm":"app","callchain":[{"ip":"0x4ee",...}]}]}"#,
@@ -92,53 +81,15 @@ written from any input with times, and leaves out the fields that the input lack
     run,
 };
 
-impl Filter for JsonLines {
-    #[inline]
-    fn apply(&mut self, record: Record, out: &mut Vec<u8>) -> Result<bool> {
-        self.push(record, out);
-        Ok(true)
-    }
-}
-
 fn run(context: &Context) -> Result<Status> {
+    let format = context.args.choice(&FORMAT).and_then(find_output).unwrap_or(JSON_OUTPUTS[0]);
     let files = context.files()?;
-    let load = |merge| context.loader()?.load_merging(&files, Pick::Carry, merge);
-    context.write(|output| match context.args.choice(&FORMAT) {
-        Some("tree") => json_tree::write(&load(Merge::All)?, output),
-        Some("columns") => json_columns::write(&load(Merge::All)?, output),
-        Some("speedscope") => speedscope::write(&load(Merge::Nothing)?, output),
-        Some("samples") => {
-            output.refuse_as_input(&files)?;
-            let loader = context.loader()?;
-            loader.feed(&files, &mut SampleLines::new(output, &loader.plan.choice))
-        }
-        Some("perf") => write_perf_layout(&context.loader()?, &files, output),
-        _ => {
-            output.refuse_as_input(&files)?;
-            let loader = context.streaming_loader(output)?;
-            loader.stream(&files, JsonLines::new, |_, chunk| {
-                output.put(&chunk.text)?;
-                if loader.pace.live {
-                    output.flush()?;
-                }
-                Ok(ControlFlow::Continue(()))
-            })
-        }
-    })
-}
-
-fn write_perf_layout(loader: &Loader, files: &[PathBuf], output: &mut Output) -> Result<()> {
-    output.refuse_as_input(files)?;
-    let mut json = PerfJson::new(output);
-    for file in files {
-        loader.with_input(file, |input, format| {
-            if !format.provides.has(Facts::TIME) {
-                let cause =
-                    format!("this is {}, with no times or pids, which perf's layout needs", format.title);
-                return Err(Error::new(cause).hint("--format samples takes any profile"));
-            }
-            loader.import(input, format, &mut json)
-        })?;
-    }
-    json.finish(&loader.report)
+    let output = context.output()?;
+    let loader = if format.name == JSON_OUTPUTS[0].name {
+        context.streaming_loader(&output)?
+    } else {
+        context.loader()?
+    };
+    format.write(&loader, (&files).into(), OutputOptions::default(), output)?;
+    Ok(Status::Success)
 }

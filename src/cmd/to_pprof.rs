@@ -1,11 +1,12 @@
 //! `stack-to-pprof`.
 
-use super::exporting::OPTIONS;
+use super::exporting::{self, OPTIONS};
 use super::flags::{GENERAL, HOLDS_STACKS};
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
 use crate::cli::Spec;
 use crate::error::Result;
+use crate::export::PPROF;
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -18,7 +19,7 @@ Writes a gzipped profile.proto, which `go tool pprof` opens. Every column become
 the one that --sample-index picks is the default. A single column without a name is `samples/count`;
 those of a diff are `before` and `after`.
 
-Source lines, modules, labels and the sampling period are kept.
+Source lines and columns, modules, labels, the sampling period and what is known of the run are kept.
 In folded text, a frame spelled `function:file:line` gets its file and line back, and root frames spelled
 `key=value` become labels again.
 
@@ -31,7 +32,7 @@ period and the units of labels. Neither way keeps:
 
     addresses and build ids, so pprof cannot disassemble or symbolize
     which calls were inlined, mangled names, and the lines where functions start
-    the time, duration and comments of the profile
+    the comments of the profile
     the order of the sample types, where the default was not the last
     separate samples with equal stacks and labels, which add up
     a `;` or a line break in a name, which become `:` and a space",
@@ -55,22 +56,6 @@ period and the units of labels. Neither way keeps:
     run,
 };
 
-#[cfg(feature = "pprof")]
 fn run(context: &Context) -> Result<Status> {
-    use super::exporting::{self, VERBATIM};
-    use crate::export::pprof::{self, Roots};
-    use crate::model::Facts;
-
-    context.write(|output| {
-        output.refuse_terminal("a pprof profile")?;
-        let (profile, weights) =
-            exporting::load(context, &pprof::LIMIT, Facts::SOURCE | Facts::MODULE | Facts::LABELS)?;
-        let roots = if context.args.has(&VERBATIM) { Roots::AreFrames } else { Roots::AreLabels };
-        pprof::write(&profile, &weights, roots, output)
-    })
-}
-
-#[cfg(not(feature = "pprof"))]
-fn run(_: &Context) -> Result<Status> {
-    Err(crate::error::Error::missing_feature("writing a pprof profile", "pprof"))
+    exporting::convert(context, &PPROF)
 }

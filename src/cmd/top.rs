@@ -72,12 +72,14 @@ fn run(context: &Context) -> Result<Status> {
         (_, Some(_)) => return Err(Error::new("--source shows lines, so it excludes any other --by")),
         (grouping, None) => grouping.unwrap_or(Grouping::Frame),
     };
-    let loader = tables::loader_for(context, grouping)?;
+    let loader = context.loader()?;
+    let wanted = tables::wanted_for(&loader, grouping);
     let mut groups = Groups::new(grouping);
     let mut tally = Tally::default();
-    let column = tables::each_counted(&loader, &context.files()?, |_, LoadedFile { profile, .. }| {
-        tally.add(profile, profile.columns().chosen, &groups.of(profile));
-    })?;
+    let column =
+        tables::each_counted(&loader, &context.files()?, wanted, |_, LoadedFile { profile, .. }| {
+            tally.add(profile, profile.columns().chosen, &groups.of(profile));
+        })?;
     let mut rows: Vec<GroupId> = tally.groups().collect();
     let is_located = |group: &GroupId| groups.source(*group).is_some();
     if grouping.kept_facts().has(Facts::SOURCE) && !rows.is_empty() && !rows.iter().any(is_located) {

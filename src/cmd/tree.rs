@@ -8,7 +8,7 @@ use crate::analysis::grouping::Grouping;
 use crate::analysis::outline::{self, Entry, Label, Relation, Role};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
-use crate::collect::Pick;
+use crate::collect::Wanted;
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
 use crate::model::{Facts, Profile};
@@ -79,7 +79,9 @@ fn run(context: &Context) -> Result<Status> {
 
 fn load(context: &Context) -> Result<Profile> {
     let grouping = tables::grouping(context).unwrap_or(Grouping::Frame);
-    let profile = tables::loader_for(context, grouping)?.load(&context.files()?, Pick::One)?;
+    let loader = context.loader()?;
+    let wanted = Wanted { counts: false, ..tables::wanted_for(&loader, grouping) };
+    let profile = loader.load(&context.files()?, wanted)?;
     if grouping.kept_facts() == Facts::NONE { Ok(profile) } else { grouping.regrouped(&profile) }
 }
 

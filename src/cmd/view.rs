@@ -62,7 +62,7 @@ mod viewing {
     use super::{BASE, Context, Result, SOURCE, Status};
     use crate::analysis::sources::Sources;
     use crate::cmd::pipeline;
-    use crate::collect::{Pick, SlicedProfile};
+    use crate::collect::{OtherColumns, SlicedProfile, Wanted};
     use crate::load::Loader;
     use crate::model::{Columns, Facts};
     use crate::view::{self, Invocation, Subject, Theme};
@@ -73,14 +73,14 @@ mod viewing {
     pub fn run(context: &Context) -> Result<Status> {
         let files = context.files()?;
         view::require_terminal()?;
-        let mut loader = context.loader()?;
-        let subject = load(context, &mut loader, &files)?;
+        let loader = context.loader()?;
+        let subject = load(context, &loader, &files)?;
         context.report.clear_progress();
         let theme = if Context::is_colour_refused() { Theme::Monochrome } else { Theme::Colours };
         let base = context.args.path(&BASE);
         let invocation = Invocation {
             commands: pipeline::reading(&context.args, base.as_deref(), &files, subject.diff_of.is_some()),
-            during: loader.plan.selection.during,
+            during: loader.selection.during,
         };
         match view::run(subject, &invocation, theme)? {
             Some(pipeline) => context.write(|output| output.put(pipeline)),
@@ -88,18 +88,19 @@ mod viewing {
         }
     }
 
-    fn load(context: &Context, loader: &mut Loader, files: &[PathBuf]) -> Result<Subject> {
+    fn load(context: &Context, loader: &Loader, files: &[PathBuf]) -> Result<Subject> {
         let sources = context.args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
-        loader.plan.kept = Facts::FUNCTION | Facts::SOURCE.when(sources.is_some());
+        let facts = Facts::FUNCTION | Facts::SOURCE.when(sources.is_some());
         let base = context.args.path(&BASE);
         context.check_stdin_once(files.iter().chain(&base))?;
         let subject = match base {
             Some(base) => {
-                let (diff, measured) = loader.load_diff(&[base], files)?;
+                let (diff, measured) = loader.load_diff(&[base], files, facts)?;
                 Subject { sliced: SlicedProfile::unsliced(diff), diff_of: Some(measured), sources }
             }
             None => {
-                let sliced = loader.load_sliced(files, Pick::Every, SLICES)?;
+                let wanted = Wanted { others: OtherColumns::All, facts, ..Wanted::ONE };
+                let sliced = loader.load_sliced(files, wanted, SLICES)?;
                 let diff_of = sliced.profile.columns().is_diff().then(Columns::default);
                 Subject { sliced, diff_of, sources }
             }

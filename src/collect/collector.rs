@@ -1,204 +1,165 @@
-//! The sink that names samples, keeps the wanted columns, and adds any number of inputs up in one profile.
+//! The destination that names samples, keeps the wanted columns, and adds any number of inputs up in one profile.
 
-use super::columns::{Choice, KeptColumns, Pick};
-use super::destination::Destination;
-use super::events::{Events, Rows};
+use super::destination::{Destination, EventDelivery};
 use super::namer::Namer;
 use super::naming::Naming;
 use super::outlet::{Moment, Outlet};
 use super::selection::Selection;
+use super::wanted::{KeptColumns, SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::io::Report;
 use crate::model::{
-    Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Merge, Nanoseconds, Origin, Profile, Sample,
-    SampleSink, Style, Thread, ThreadId, Weight,
+    Columns, Facts, Frame, FrameId, Label, LabelId, Merge, Nanoseconds, Profile, Run, Sample, Style, Thread,
+    ThreadId, Weight,
 };
 
-/// All that the user and the tool have said about how samples become a profile.
-#[derive(Clone, Default)]
-pub struct Plan {
-    pub selection: Selection,
-    pub naming: Naming,
-    pub choice: Choice,
-    /// The facts to keep of each frame. Frames that differ in them stay apart, even under one name.
-    pub kept: Facts,
-    /// More facts to keep when a single file is read and stores them itself. A perf recording does not: its
-    /// facts would have to be looked up in debug information.
-    pub kept_if_at_hand: Facts,
-}
-
-impl Plan {
-    /// The event that the user asked for, by `--event-filter` or by naming it as a column.
-    pub fn wanted_event(&self) -> Option<&str> {
-        self.selection.event.as_deref().or(self.choice.named_event())
-    }
-}
-
 pub struct Collector<O> {
+    selection: Selection,
+    wanted: Wanted,
     namer: Namer,
-    events: Events,
-    wanted_event: Option<String>,
-    /// The time of this input's first sample.
-    start: Option<Nanoseconds>,
-    stack: Vec<FrameId>,
-    table: Table<O>,
-}
-
-/// The profile being built, and which columns of the current input go into it.
-struct Table<O> {
     profile: Profile,
-    choice: Choice,
-    pick: Pick,
-    /// `None` before the first input has declared its columns.
-    columns: Option<KeptColumns>,
-    weights: Vec<Weight>,
     outlet: O,
+    summed: SummedColumns,
+    /// Which columns of the current input go into the profile. `None` before the first has declared its own.
+    kept: Option<KeptColumns>,
+    /// The run and the zero of time of the current recording.
+    run: Run,
+    zero: Nanoseconds,
+    /// The sum of the runs of the recordings that have ended.
+    earlier_runs: Option<Run>,
+    stack: Vec<FrameId>,
+    weights: Vec<Weight>,
 }
 
 impl<O: Outlet> Collector<O> {
-    pub fn new(plan: &Plan, pick: Pick, merge: Merge, outlet: O) -> Self {
-        Self::adding_to(Profile::new(Columns::default(), merge), plan, pick, outlet)
-    }
-
-    /// Starts with the frames and rows of `profile`, but none of its columns or weight.
-    pub fn adding_to(mut profile: Profile, plan: &Plan, pick: Pick, outlet: O) -> Self {
-        profile.set_columns(Columns::default(), &[None]);
-        let table =
-            Table { profile, choice: plan.choice.clone(), pick, columns: None, weights: Vec::new(), outlet };
+    pub fn new(selection: &Selection, naming: &Naming, wanted: Wanted, outlet: O) -> Self {
         Self {
-            namer: Namer::new(plan.naming.clone(), plan.kept),
-            events: table.new_events(plan.wanted_event()),
-            wanted_event: plan.wanted_event().map(str::to_owned),
-            start: None,
+            selection: selection.clone(),
+            wanted,
+            namer: Namer::new(wanted.naming(naming), wanted.facts),
+            profile: Profile::new(Columns::default(), wanted.merge),
+            outlet,
+            summed: SummedColumns::default(),
+            kept: None,
+            run: Run::default(),
+            zero: 0,
+            earlier_runs: None,
             stack: Vec::new(),
-            table,
+            weights: Vec::new(),
         }
     }
 
-    pub fn finish(self) -> (Profile, O) {
-        (self.table.profile, self.table.outlet)
+    /// Starts with the frames and rows of `profile`, but none of its columns or weight.
+    pub fn with_rows_of(self, mut profile: Profile) -> Self {
+        profile.set_columns(Columns::default(), &[None]);
+        Self { profile, ..self }
     }
 
-    #[inline]
-    fn moment(&mut self, sample: &Sample) -> Moment {
-        let elapsed = sample.time.map(|time| time.saturating_sub(*self.start.get_or_insert(time)));
-        Moment { elapsed, thread: sample.thread }
+    pub fn finish(mut self) -> (Profile, O) {
+        self.profile.run = self.earlier_runs.unwrap_or_default();
+        (self.profile, self.outlet)
+    }
+
+    /// Drops every column but the chosen one, from all that has been added.
+    fn keep_only_chosen(&mut self) {
+        let columns = self.profile.columns();
+        self.outlet.keep_only_column(columns);
+        self.profile.set_columns(columns.only_chosen(), &[Some(columns.chosen)]);
+        self.summed.keep_only_chosen();
     }
 }
 
-impl<O: Outlet> SampleSink for Collector<O> {
+impl<O: Outlet> Destination for Collector<O> {
     fn needs(&self) -> Facts {
-        self.namer.needs() | self.table.needs()
+        self.namer.needs() | O::NEEDS | Facts::ORDER.when(self.wanted.merge != Merge::All)
+    }
+
+    fn required(&self) -> Facts {
+        self.wanted.required
     }
 
     fn merge(&self) -> Merge {
-        if O::NEEDS.has(Facts::TIME) { Merge::Nothing } else { self.table.profile.stacks.merge() }
+        if O::NEEDS.has(Facts::TIME) { Merge::Nothing } else { self.wanted.merge }
+    }
+
+    fn event_delivery(&self) -> EventDelivery {
+        if O::WRITES_AS_IT_GOES { EventDelivery::AsColumnsPromptly } else { EventDelivery::AsColumns }
     }
 
     fn style(&mut self, style: Style) {
         self.namer.set_style(style);
     }
 
-    fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
-        self.table.declare(columns, origin)
+    fn begin(&mut self, columns: &Columns) -> Result<()> {
+        if columns.count() == 0 {
+            return Err(Error::new("the profile has no column of weights"));
+        }
+        let mut kept = self.wanted.columns_of(columns, &self.selection)?;
+        match self.summed.get() {
+            None => self.profile.set_columns(kept.columns.clone(), &vec![None; kept.columns.count()]),
+            Some(sum)
+                if kept.columns.words() == sum.words() || !self.wanted.can_drop_others(&self.selection) => {}
+            // Without names, only columns that a user has put together can be matched by their places.
+            Some(sum)
+                if kept.columns.check_against(sum).is_ok()
+                    && sum.stored_as.and(columns.stored_as).is_some() => {}
+            Some(_) => {
+                self.keep_only_chosen();
+                kept.keep_only_chosen();
+            }
+        }
+        self.profile.rename_columns(self.summed.add(&kept.columns)?.clone());
+        self.kept = Some(kept);
+        Ok(())
     }
 
     fn keeps_column(&self, column: usize) -> bool {
-        self.table.columns.as_ref().is_none_or(|kept| kept.has(column))
+        self.kept.as_ref().is_none_or(|kept| kept.has(column))
+    }
+
+    fn run(&mut self, run: Run) {
+        self.run = run;
+    }
+
+    fn zero(&mut self, time: Nanoseconds) {
+        self.zero = time;
     }
 
     fn frame(&mut self, frame: Frame) -> FrameId {
-        self.namer.frame(&mut self.table.profile.catalog, &frame)
+        self.namer.frame(&mut self.profile.catalog, &frame)
     }
 
     fn thread(&mut self, thread: Thread) -> ThreadId {
-        self.table.profile.catalog.add_thread(thread)
+        self.profile.catalog.add_thread(thread)
     }
 
-    fn label(&mut self, label: Label) -> LabelId {
-        self.namer.label(&mut self.table.profile.catalog, label)
-    }
-
-    fn event(&mut self, name: &[u8]) -> EventId {
-        self.events.declare(name)
+    fn label(&mut self, label: Label) -> Option<LabelId> {
+        self.namer.label(&mut self.profile.catalog, label)
     }
 
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>) {
-        self.table.profile.stacks.expect(stacks);
+        self.profile.stacks.expect(stacks);
     }
 
     #[inline]
     fn sample(&mut self, sample: &Sample) -> Result<()> {
-        let moment = self.moment(sample);
-        let stack = self.namer.stack(&mut self.table.profile.catalog, sample, &mut self.stack)?;
-        match sample.event {
-            Some(event) => self.events.add(event, stack, sample.weights, moment, &mut self.table),
-            None => self.table.add(stack, sample.weights, moment),
+        let kept = self.kept.as_ref().expect("an importer declares its columns first");
+        if !kept.apply(sample.weights, &mut self.weights) {
+            return Ok(());
         }
-    }
-}
-
-impl<O: Outlet> Destination for Collector<O> {
-    fn pass_over(&mut self, sample: &Sample) {
-        self.start = self.start.or(sample.time);
-        if let Some(event) = sample.event {
-            self.events.count(event, sample.weights);
-        }
+        let stack = self.namer.stack(&mut self.profile.catalog, sample, &mut self.stack)?;
+        let elapsed = sample.time.map(|time| time.saturating_sub(self.zero));
+        let moment = Moment { elapsed, thread: sample.thread, state: sample.state };
+        self.outlet.add(&mut self.profile, stack, &self.weights, moment)
     }
 
-    fn end_input(&mut self, file: &str, report: &Report) -> Result<()> {
-        self.start = None;
+    fn end_recording(&mut self, file: &str, report: &Report) -> Result<()> {
         for key in self.namer.take_missing_keys() {
             report.note(format!("{file}: no sample has the label `{key}`"));
         }
-        let events = std::mem::replace(&mut self.events, self.table.new_events(self.wanted_event.as_deref()));
-        events.finish(&mut self.table, file, report)
-    }
-}
-
-impl<O: Outlet> Table<O> {
-    fn needs(&self) -> Facts {
-        O::NEEDS | Facts::ORDER.when(self.profile.stacks.merge() != Merge::All)
-    }
-
-    fn new_events(&self, wanted: Option<&str>) -> Events {
-        Events::new(&self.choice, wanted, self.needs().has(Facts::ORDER))
-    }
-
-    fn declare(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
-        if columns.count() == 0 {
-            return Err(Error::new("the profile has no column of weights"));
-        }
-        let mut kept = self.choice.select(self.pick, columns, origin)?;
-        let width = kept.columns.count();
-        if self.columns.is_none() {
-            self.profile.set_columns(kept.columns.clone(), &vec![None; width]);
-        } else if self.pick == Pick::Counted && width != self.profile.columns().count() {
-            // Counts are of use only if every input has them.
-            let last = self.profile.columns().count() - 1;
-            self.profile.set_columns(self.profile.columns().select(&[last]), &[Some(last)]);
-            kept.narrow();
-        }
-        kept.columns.check_against(self.profile.columns())?;
-        if self.profile.columns().words().is_empty() {
-            self.profile.rename_columns(kept.columns.clone());
-        }
-        self.columns = Some(kept);
-        Ok(())
-    }
-}
-
-impl<O: Outlet> Rows for Table<O> {
-    fn begin(&mut self, columns: &Columns) -> Result<()> {
-        self.declare(columns, Origin::Profiler)
-    }
-
-    #[inline]
-    fn add(&mut self, stack: &[FrameId], weights: &[Weight], moment: Moment) -> Result<()> {
-        let columns = self.columns.as_ref().expect("an importer declares its columns first");
-        if columns.apply(weights, &mut self.weights) {
-            self.outlet.add(&mut self.profile, stack, &self.weights, moment)?;
-        }
+        self.summed.take_warning().inspect(|warning| report.note(format!("{file}: {warning}")));
+        let run = std::mem::take(&mut self.run);
+        self.earlier_runs = self.earlier_runs.take().into_iter().chain([run]).reduce(Run::plus);
         Ok(())
     }
 }

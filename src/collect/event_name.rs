@@ -1,23 +1,10 @@
-//! What the name of an event says: which names mean the same event, and its unit.
+//! What the name of an event says: which names mean the same event.
 
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use crate::model::{Columns, is_event_modifiers};
-
-/// The two columns of an event's samples: their count, and their periods.
-pub fn event_columns(event: &[u8], has_period: bool) -> Columns {
-    Columns::named([(Columns::SAMPLES.as_bytes(), "count"), name_and_unit(event, has_period)])
-}
-
-/// The periods of a clock are nanoseconds. Any other event is counted.
-pub fn name_and_unit(event: &[u8], in_periods: bool) -> (&[u8], &'static str) {
-    let is_clock =
-        ["cpu-clock", "task-clock", "offcpu-time"].iter().any(|clock| event.starts_with_str(clock));
-    let name = if event.is_empty() { b"period" } else { event };
-    (name, if is_clock && in_periods { "nanoseconds" } else { "count" })
-}
+use crate::model::is_event_modifiers;
 
 /// Whether an event is the wanted one, perhaps with modifiers or terms: `cycles:u`, `cycles/period=9/`,
 /// `cpu_core/cycles/`.

@@ -1,202 +1,264 @@
-//! Inputs whose events each have samples of their own: which event is folded, and in which columns.
+//! Inputs whose events each have samples of their own: which events become the input's columns.
+//!
+//! The best event is the one that the user named, or else the first one declared. Its samples go straight
+//! through. Until its first sample comes, the samples of other events are held, since one of those is folded
+//! instead if the best has none. To set all events side by side, every sample is held.
+//!
+//! perf's text need not list its events, so only its end tells that no other will come. A destination that writes
+//! as it goes cannot wait for that. It gets the events known after [`LOOK_AHEAD`] samples, and a later one that
+//! would have changed the columns is an error. The loader spares a file that risk by reading it twice.
 
 use ahash::AHashMap;
 use bstr::ByteSlice;
 
-use super::columns::Choice;
-use super::event_name::{event_columns, is_named, name_and_unit, names_kind_of_core, on_all_cores};
-use super::outlet::Moment;
+use super::destination::{Destination, EventDelivery};
+use super::event_name::{is_named, names_kind_of_core, on_all_cores};
+use super::selection::Selection;
 use crate::error::{Error, Result};
 use crate::io::Report;
-use crate::model::{Columns, EventId, FrameId, Id, Interner, Row, Weight, ids};
+use crate::model::{
+    Columns, EventId, FrameId, Id, Interner, LabelId, Merge, Nanoseconds, Row, Sample, ThreadId, Weight, ids,
+};
 use crate::sys::text;
 
-/// Where the samples of the kept events go.
-pub trait Rows {
-    fn begin(&mut self, columns: &Columns) -> Result<()>;
-    fn add(&mut self, stack: &[FrameId], weights: &[Weight], moment: Moment) -> Result<()>;
-}
+const LOOK_AHEAD: usize = 10_000;
 
-/// Routes the samples of one input to [`Rows`].
-///
-/// The best event is the one that the user named, or else the first one declared. Its samples go straight
-/// through. Until its first sample comes, the samples of other events are held, since one of those events is
-/// folded instead if the best has none.
-pub struct Events {
-    choice: Choice,
-    /// The event asked for by name.
-    wanted: Option<String>,
-    /// Whether held samples must stay apart and in order.
-    in_order: bool,
+/// The events of one recording.
+pub struct Events<'a> {
+    selection: &'a Selection,
     names: Interner<u8, EventId>,
-    tallies: Vec<Tally>,
-    kept: Option<EventId>,
-    held: Held,
+    events: Vec<Event>,
+    route: Route,
+    held: HeldSamples,
+    weights: Vec<Weight>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    /// Whether the event has any sample, even one whose count is 0.
-    is_sampled: bool,
-    /// The sum of the counts of its samples, selected or not.
-    samples: u64,
-    has_period: bool,
+struct Event {
+    columns: Columns,
+    /// Whether the user has named this event, or none.
+    is_candidate: bool,
+    /// The sum of the counts of its samples, selected or not. `None` before the first.
+    samples: Option<u64>,
+}
+
+enum Route {
+    Undecided,
+    Apart,
+    Only(EventId),
+    /// These events have a column each.
+    SideBySide(Vec<EventId>),
 }
 
 #[derive(Default)]
-struct Held {
+struct HeldSamples {
     stacks: Interner<FrameId, Row>,
-    samples: Vec<HeldSample>,
-    /// Where in `samples` the sum for a stack and an event is, if they add up.
-    places: AHashMap<(Row, EventId), usize>,
+    label_sets: Interner<LabelId>,
+    states: Interner<u8>,
+    /// The facts of each sample, and where its weights start.
+    samples: Vec<(HeldFacts, usize)>,
+    weights: Vec<Weight>,
+    /// Where the weights of equal samples add up, if they do.
+    sums: AHashMap<HeldFacts, usize>,
 }
 
-struct HeldSample {
-    stack: Row,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct HeldFacts {
     event: EventId,
-    count: Weight,
-    period: Weight,
-    moment: Moment,
+    stack: Row,
+    labels: u32,
+    state: Option<u32>,
+    thread: Option<ThreadId>,
+    cpu: Option<u32>,
+    time: Option<Nanoseconds>,
 }
 
-impl Events {
-    pub fn new(choice: &Choice, wanted: Option<&str>, in_order: bool) -> Self {
-        Self {
-            choice: choice.clone(),
-            wanted: wanted.map(str::to_owned),
-            in_order,
-            names: Interner::default(),
-            tallies: Vec::new(),
-            kept: None,
-            held: Held::default(),
-        }
+impl<'a> Events<'a> {
+    pub fn new(selection: &'a Selection, delivery: EventDelivery) -> Self {
+        let (names, events, held, weights) = Default::default();
+        let route = if delivery == EventDelivery::Apart { Route::Apart } else { Route::Undecided };
+        Self { selection, names, events, route, held, weights }
     }
 
     /// The parts of an event that different kinds of core counted are one, unless the user asks for one kind.
-    pub fn declare(&mut self, name: &[u8]) -> EventId {
-        let wants_one_kind = self.wanted.as_ref().is_some_and(|wanted| names_kind_of_core(wanted.as_bytes()));
-        let event = self.names.intern(&if wants_one_kind { name.into() } else { on_all_cores(name) });
-        self.tallies.resize(self.names.len(), Tally::default());
-        event
+    pub fn declare(&mut self, name: &[u8], mut columns: Columns, to: &mut impl Destination) -> EventId {
+        let wanted = self.selection.wanted_event();
+        let is_candidate = wanted.is_none_or(|wanted| is_named(name, wanted));
+        let is_apart = matches!(self.route, Route::Apart);
+        let keeps_kind = is_apart || wanted.is_some_and(|wanted| names_kind_of_core(wanted.as_bytes()));
+        let id = self.names.intern(&if keeps_kind { name.into() } else { on_all_cores(name) });
+        if self.selection.weighs_by_count
+            || is_apart && self.selection.measure.as_deref() == Some(Columns::SAMPLES)
+        {
+            columns.chosen = 0;
+        }
+        match self.events.get_mut(id.index()) {
+            None => self.events.push(Event { columns, is_candidate, samples: None }),
+            Some(event) if event.samples.is_none() => event.columns = columns,
+            Some(_) => return id,
+        }
+        if is_apart {
+            to.event(id, name, self.events[id.index()].columns.clone());
+        }
+        id
     }
 
-    /// Counts a sample, selected or not.
+    /// Counts a sample, selected or not. False if the user has named another event.
     #[inline]
-    pub fn count(&mut self, event: EventId, weights: &[Weight]) {
-        let tally = &mut self.tallies[event.index()];
-        if !tally.is_sampled {
-            tally.is_sampled = true;
-            tally.has_period = weights.len() > 1;
-        }
-        let count = if weights[0] == Weight::ONE { 1 } else { weights[0].to_u64().unwrap_or(1) };
-        tally.samples = tally.samples.saturating_add(count);
+    pub fn count(&mut self, event: EventId, sample: &Sample) -> bool {
+        let event = &mut self.events[event.index()];
+        let count =
+            if sample.weights[0] == Weight::ONE { 1 } else { sample.weights[0].to_u64().unwrap_or(1) };
+        event.samples = Some(event.samples.unwrap_or(0).saturating_add(count));
+        event.is_candidate
     }
 
-    /// Takes a selected sample, whose weights are its count and perhaps its period.
+    /// Passes a selected sample on, holds it, or leaves it out.
     #[inline]
-    pub fn add(
-        &mut self,
-        event: EventId,
-        stack: &[FrameId],
-        weights: &[Weight],
-        moment: Moment,
-        rows: &mut impl Rows,
-    ) -> Result<()> {
-        self.count(event, weights);
-        let count = weights[0];
-        let period = weights.get(1).copied().unwrap_or(count);
-        if self.kept.is_none() && !self.keeps_every() && self.is_best(event) {
-            self.keep(event, rows)?;
-        }
-        match self.kept {
-            Some(kept) if kept == event => rows.add(stack, &[count, period], moment),
-            Some(_) => Ok(()),
-            None => {
-                let stack = self.held.stacks.intern(stack);
-                self.held.add(HeldSample { stack, event, count, period, moment }, self.in_order)
+    pub fn add(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
+        match &self.route {
+            Route::Only(kept) if *kept == event && sample.weights.len() == self.width(event) => {
+                to.sample(sample)
             }
+            Route::Undecided => self.hold(event, sample, to),
+            _ => self.pass_on(event, sample, to),
         }
     }
 
-    fn keeps_every(&self) -> bool {
-        self.wanted.is_none() && (self.choice.all_events || self.choice.all)
+    fn width(&self, event: EventId) -> usize {
+        self.events[event.index()].columns.count()
+    }
+
+    fn hold(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
+        self.held.add(event, sample, self.width(event), to.merge())?;
+        let is_due =
+            self.held.samples.len() >= LOOK_AHEAD && to.event_delivery() == EventDelivery::AsColumnsPromptly;
+        let declared = || ids(self.events.len());
+        let route = match self.wants_every() {
+            true if is_due => self.route_among(declared()),
+            false if self.is_best(event) => Route::Only(event),
+            false if is_due && self.best_among(declared()) == Some(event) => Route::Only(event),
+            _ => return Ok(()),
+        };
+        self.settle(route, to)
+    }
+
+    fn wants_every(&self) -> bool {
+        self.selection.wanted_event().is_none()
+            && (self.selection.every_event || self.selection.every_measure)
     }
 
     /// Whether no other event could be preferred to this one.
     fn is_best(&self, event: EventId) -> bool {
-        self.wanted.as_ref().map_or(event.index() == 0, |wanted| wanted.as_bytes() == self.names.get(event))
+        self.selection
+            .wanted_event()
+            .map_or(event.index() == 0, |wanted| wanted.as_bytes() == self.names.get(event))
     }
 
-    fn keep(&mut self, event: EventId, rows: &mut impl Rows) -> Result<()> {
-        self.kept = Some(event);
-        let has_period = self.tallies[event.index()].has_period;
-        let name = self.wanted.as_ref().map_or(self.names.get(event), |wanted| wanted.as_bytes());
-        let columns = event_columns(name, has_period);
-        rows.begin(&if has_period || self.choice.index.is_some() { columns } else { columns.select(&[0]) })
+    fn best_among(&self, events: impl Iterator<Item = EventId>) -> Option<EventId> {
+        events
+            .filter(|event| self.events[event.index()].is_candidate)
+            .min_by_key(|&event| !self.is_best(event))
     }
 
-    /// Passes on what was held, and says which events were left out.
-    pub fn finish(mut self, rows: &mut impl Rows, file: &str, report: &Report) -> Result<()> {
-        let held = std::mem::take(&mut self.held);
-        let sampled: Vec<EventId> = ids(self.tallies.len())
-            .filter(|event: &EventId| self.tallies[event.index()].is_sampled)
-            .collect();
-        if self.keeps_every() && (sampled.len() > 1 || self.choice.all_events && !sampled.is_empty()) {
-            return self.add_side_by_side(held, &sampled, rows);
+    fn route_among(&self, events: impl Iterator<Item = EventId>) -> Route {
+        let events = Vec::from_iter(events);
+        if self.wants_every() && events.len() > usize::from(!self.selection.every_event) {
+            return Route::SideBySide(events);
         }
-        let wanted = self.wanted.clone();
-        let is_candidate =
-            |&event: &EventId| wanted.as_ref().is_none_or(|wanted| is_named(self.names.get(event), wanted));
-        let candidates: Vec<EventId> = sampled.iter().copied().filter(is_candidate).collect();
-        let best = candidates.iter().find(|&&event| self.is_best(event)).or(candidates.first());
-        let Some(&best) = best else {
-            return match wanted.filter(|_| !sampled.is_empty()) {
-                Some(wanted) => {
-                    Err(Error::new(format!("no event `{wanted}`: the input has {}", self.describe(&sampled))))
-                }
-                None => Ok(()),
-            };
-        };
-        if self.kept.is_none() {
-            self.keep(best, rows)?;
-            for sample in held.samples.iter().filter(|sample| sample.event == best) {
-                rows.add(held.stacks.get(sample.stack), &[sample.count, sample.period], sample.moment)?;
+        self.best_among(events.into_iter()).map_or(Route::Undecided, Route::Only)
+    }
+
+    /// Declares the columns, and passes on what was held.
+    fn settle(&mut self, route: Route, to: &mut impl Destination) -> Result<()> {
+        let columns = match &route {
+            Route::Undecided | Route::Apart => return Ok(()),
+            Route::Only(event) => self.columns_of(*event),
+            Route::SideBySide(events) => {
+                let unit = |event: &EventId| {
+                    let columns = &self.events[event.index()].columns;
+                    columns.measure(columns.chosen).unit
+                };
+                let name = |&event: &EventId| Some(self.names.get(event)).filter(|name| !name.is_empty());
+                let mut columns = Columns::named(
+                    events.iter().map(|event| (name(event).unwrap_or(b"period"), unit(event))),
+                );
+                columns.chosen = 0;
+                columns
             }
-        }
-        let others: Vec<EventId> = sampled.into_iter().filter(|&event| event != best).collect();
-        let was_asked_for = wanted.is_some() && self.is_best(best);
-        if !others.is_empty() && !was_asked_for {
-            report.note(format!(
-                "{file}: kept {} and left out {}; --sample-index takes an event's name, or `all`",
-                self.describe(&[best]),
-                self.describe(&others)
-            ));
+        };
+        to.begin(&columns)?;
+        self.route = route;
+        let held = std::mem::take(&mut self.held);
+        for &(facts, start) in &held.samples {
+            let weights = &held.weights[start..][..self.width(facts.event)];
+            self.pass_on(facts.event, &held.sample(facts, weights), to)?;
         }
         Ok(())
     }
 
-    /// Gives each sampled event a column, of which the first is chosen.
-    fn add_side_by_side(&self, mut held: Held, sampled: &[EventId], rows: &mut impl Rows) -> Result<()> {
-        let column = |event: &EventId| {
-            name_and_unit(
-                self.names.get(*event),
-                self.tallies[event.index()].has_period && !self.choice.samples,
-            )
-        };
-        let mut columns = Columns::named(sampled.iter().map(column));
-        columns.chosen = 0;
-        rows.begin(&columns)?;
-        if !self.in_order {
-            held.samples.sort_by_key(|sample| sample.stack);
+    /// An event's measure goes by the name that the user gave, so that recordings with other modifiers add up.
+    fn columns_of(&self, event: EventId) -> Columns {
+        let mut columns = self.events[event.index()].columns.clone();
+        if columns.count() > 1 || self.selection.measure_as_event().is_some() {
+            let name = self.selection.wanted_event().map_or(self.names.get(event), str::as_bytes);
+            columns.rename(columns.count() - 1, name);
         }
-        let mut weights = vec![Weight::ZERO; sampled.len()];
-        for samples in held.samples.chunk_by(|a, b| !self.in_order && a.stack == b.stack) {
-            weights.fill(Weight::ZERO);
-            for sample in samples {
-                let column = sampled.partition_point(|&event| event < sample.event);
-                weights[column] = if self.choice.samples { sample.count } else { sample.period };
+        columns
+    }
+
+    fn pass_on(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
+        let columns = &self.events[event.index()].columns;
+        let mut weights = filled(sample.weights, columns.count());
+        self.weights.clear();
+        match &self.route {
+            Route::Apart => self.weights.extend(weights),
+            Route::Only(kept) if *kept == event => self.weights.extend(weights),
+            Route::Only(_) if !self.wants_every() && !self.is_best(event) => return Ok(()),
+            Route::SideBySide(events) if events.contains(&event) => {
+                let weight = weights.nth(columns.chosen).unwrap_or_default();
+                self.weights
+                    .extend(events.iter().map(|&other| if other == event { weight } else { Weight::ZERO }));
             }
-            rows.add(held.stacks.get(samples[0].stack), &weights, samples[0].moment)?;
+            _ => return Err(self.came_late(event)),
+        }
+        to.sample(&Sample { weights: &self.weights, ..*sample })
+    }
+
+    #[cold]
+    fn came_late(&self, event: EventId) -> Error {
+        Error::new(format!(
+            "the first sample of {} comes after the output has begun",
+            self.names.get(event).as_bstr()
+        ))
+        .hint("give perf.data itself, or the text of `perf script --header`, which lists the events")
+    }
+
+    /// Passes on what is still held, and says which events were left out.
+    pub fn finish(mut self, to: &mut impl Destination, file: &str, report: &Report) -> Result<()> {
+        let sampled =
+            ids(self.events.len()).filter(|event: &EventId| self.events[event.index()].samples.is_some());
+        let sampled = Vec::from_iter(sampled);
+        let wanted = self.selection.wanted_event();
+        if let Some(wanted) = wanted.filter(|_| !sampled.is_empty())
+            && self.best_among(sampled.iter().copied()).is_none()
+        {
+            return Err(Error::new(format!(
+                "no event `{wanted}`: the input has {}",
+                self.describe(&sampled)
+            )));
+        }
+        if matches!(self.route, Route::Undecided) {
+            self.settle(self.route_among(sampled.iter().copied()), to)?;
+        }
+        let Route::Only(kept) = self.route else { return Ok(()) };
+        let others: Vec<EventId> = sampled.into_iter().filter(|&event| event != kept).collect();
+        let was_asked_for = wanted.is_some() && self.is_best(kept);
+        if !others.is_empty() && !was_asked_for {
+            report.note(format!(
+                "{file}: kept {} and left out {}; --sample-index takes an event's name, or `all`",
+                self.describe(&[kept]),
+                self.describe(&others)
+            ));
         }
         Ok(())
     }
@@ -204,24 +266,53 @@ impl Events {
     fn describe(&self, events: &[EventId]) -> String {
         text::list(events.iter().map(|&event| {
             let name = Some(self.names.get(event)).filter(|name| !name.is_empty());
-            let samples = text::count(self.tallies[event.index()].samples, "sample");
+            let samples = text::count(self.events[event.index()].samples.unwrap_or(0), "sample");
             format!("{} ({samples})", name.unwrap_or(b"an unnamed event").as_bstr())
         }))
     }
 }
 
-impl Held {
-    fn add(&mut self, sample: HeldSample, in_order: bool) -> Result<()> {
-        let end = self.samples.len();
-        let place =
-            if in_order { end } else { *self.places.entry((sample.stack, sample.event)).or_insert(end) };
-        match self.samples.get_mut(place) {
-            Some(sum) => {
-                sum.count += sample.count;
-                sum.period = sum.period.try_add(sample.period)?;
-            }
-            None => self.samples.push(sample),
+/// `width` weights. An event has the columns that it had at its first sample, though it may be declared again with
+/// or without periods. A sample without a period weighs its count.
+fn filled(weights: &[Weight], width: usize) -> impl Iterator<Item = Weight> {
+    weights.iter().copied().cycle().take(width)
+}
+
+impl HeldSamples {
+    fn add(&mut self, event: EventId, sample: &Sample, width: usize, merge: Merge) -> Result<()> {
+        let adds_up = merge == Merge::All;
+        let facts = HeldFacts {
+            event,
+            stack: self.stacks.intern(sample.stack),
+            labels: self.label_sets.intern(sample.labels),
+            state: sample.state.map(|state| self.states.intern(state.as_bytes())),
+            thread: sample.thread,
+            cpu: sample.cpu.filter(|_| !adds_up),
+            time: sample.time.filter(|_| !adds_up),
+        };
+        let end = self.weights.len();
+        let start = if adds_up { *self.sums.entry(facts).or_insert(end) } else { end };
+        if start == end {
+            self.samples.push((facts, start));
+            self.weights.resize(end + width, Weight::ZERO);
+        }
+        for (sum, weight) in self.weights[start..].iter_mut().zip(filled(sample.weights, width)) {
+            *sum = sum.try_add(weight)?;
         }
         Ok(())
+    }
+
+    fn sample<'s>(&'s self, facts: HeldFacts, weights: &'s [Weight]) -> Sample<'s> {
+        let HeldFacts { event, stack, labels, state, thread, cpu, time } = facts;
+        Sample {
+            stack: self.stacks.get(stack),
+            weights,
+            time,
+            thread,
+            cpu,
+            state: state.and_then(|state| str::from_utf8(self.states.get(state)).ok()),
+            labels: self.label_sets.get(labels),
+            event: Some(event),
+        }
     }
 }

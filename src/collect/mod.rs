@@ -1,10 +1,9 @@
 //! From reported samples to a profile: the one place that selects samples, names frames and adds them up.
 //!
 //! An importer reports to a [`Selector`], which passes what the user selected on to a [`Destination`]. That is
-//! an exporter of single samples, or a [`Collector`], which names them and hands them to an [`Outlet`].
+//! a [`SampleTap`] for a writer of single samples, or a [`Collector`], which names them and hands them to an [`Outlet`].
 
 mod collector;
-mod columns;
 mod destination;
 mod event_name;
 mod events;
@@ -16,12 +15,12 @@ mod outlet;
 mod selection;
 mod selector;
 mod slices;
+mod tap;
 mod timeline;
+mod wanted;
 
-pub use collector::{Collector, Plan};
-pub use columns::{Choice, Pick};
-pub use destination::Destination;
-pub use event_name::event_columns;
+pub use collector::Collector;
+pub use destination::{Destination, EventDelivery};
 pub use naming::{Ids, Marks, Naming, Root};
 #[cfg(feature = "view")]
 pub use narrowing::Narrowing;
@@ -29,4 +28,6 @@ pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};
 pub use selector::Selector;
 pub use slices::{Slice, SlicedProfile, Slicer};
+pub use tap::{SampleTap, SampleWriter, TappedRecording};
 pub use timeline::Timeline;
+pub use wanted::{OtherColumns, SummedColumns, Wanted};

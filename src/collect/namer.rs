@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::folded::{self, UNKNOWN};
 use crate::io::MAX_LINE;
 use crate::model::{
-    Catalog, Facts, Frame, FrameId, FrameKind, Id, Label, LabelId, Role, Sample, Style, ThreadId,
+    Catalog, Facts, Frame, FrameId, FrameKind, Id, Label, LabelId, Role, Sample, Source, Style, ThreadId,
 };
 
 pub struct Namer {
@@ -83,9 +83,11 @@ impl Namer {
     /// those are one.
     fn kept_facts<'a>(&self, frame: &Frame<'a>) -> Frame<'a> {
         let keeps_source = self.kept.has(Facts::SOURCE) || self.naming.lines || frame.spelling.is_some();
+        let kept_source =
+            |source| if self.kept.has(Facts::COLUMN) { source } else { Source { column: 0, ..source } };
         let keeps_kind = self.kept.has(Facts::KIND) || frame.marked;
         Frame {
-            source: frame.source.filter(|_| keeps_source),
+            source: frame.source.filter(|_| keeps_source).map(kept_source),
             module: if self.kept.has(Facts::MODULE) { frame.module } else { b"" },
             address: frame.address.filter(|_| self.kept.has(Facts::ADDRESS)),
             kind: if keeps_kind { frame.kind } else { FrameKind::Unknown },
@@ -108,20 +110,20 @@ impl Namer {
         }
     }
 
-    pub fn label(&mut self, catalog: &mut Catalog, label: Label) -> LabelId {
-        let id = catalog.add_label(label);
-        let Some(keys) = &self.naming.labels else { return id };
+    /// Keeps a label only if it is shown.
+    pub fn label(&mut self, catalog: &mut Catalog, label: Label) -> Option<LabelId> {
+        let keys = self.naming.labels.as_ref()?;
         let listed = keys.iter().position(|key| key.as_bytes() == label.key);
-        if let Some(rank) = listed {
-            self.found_keys[rank] = true;
+        let rank = listed.or(keys.is_empty().then_some(0))?;
+        if let Some(found) = self.found_keys.get_mut(rank) {
+            *found = true;
         }
-        if listed.is_some() || keys.is_empty() {
-            let name = [label.key, b"=", &label.value.text()].concat();
-            let frame = self.root(catalog, &folded::fit_name(&name), Role::Label(id));
-            self.label_roots.resize(self.label_roots.len().max(id.index() + 1), None);
-            self.label_roots[id.index()] = Some(LabelRoot { rank: listed.unwrap_or(0), frame });
-        }
-        id
+        let id = catalog.add_label(label);
+        let name = [label.key, b"=", &label.value.text()].concat();
+        let frame = self.root(catalog, &folded::fit_name(&name), Role::Label(id));
+        self.label_roots.resize(self.label_roots.len().max(id.index() + 1), None);
+        self.label_roots[id.index()] = Some(LabelRoot { rank, frame });
+        Some(id)
     }
 
     /// The listed keys that no label has had since the last call.

@@ -1,20 +1,25 @@
 //! What becomes of a sample once it is selected and named.
 
 use crate::error::Result;
-use crate::model::{Facts, FrameId, Nanoseconds, Profile, ThreadId, Weight};
+use crate::model::{Columns, Facts, FrameId, Nanoseconds, Profile, ThreadId, Weight};
 
 /// When and where a sample was taken.
 #[derive(Clone, Copy, Default)]
-pub struct Moment {
-    /// Since the first sample of its input, selected or not.
+pub struct Moment<'a> {
+    /// Since the zero of its recording.
     pub elapsed: Option<Nanoseconds>,
     pub thread: Option<ThreadId>,
+    #[expect(dead_code, reason = "no outlet needs states yet")]
+    pub state: Option<&'a str>,
 }
 
 /// Takes each sample from a `Collector`, and adds it to the profile or writes it out. An error ends the import.
 pub trait Outlet: Send {
     /// The facts that the outlet needs the importer to report.
     const NEEDS: Facts;
+
+    /// Whether it writes samples out before the input has ended.
+    const WRITES_AS_IT_GOES: bool = false;
 
     /// Takes a stack of the profile's frames, root frames included, with a weight for each of its columns.
     fn add(
@@ -24,6 +29,9 @@ pub trait Outlet: Send {
         weights: &[Weight],
         moment: Moment,
     ) -> Result<()>;
+
+    /// The profile is about to drop all of these columns but the chosen one, since another input lacks them.
+    fn keep_only_column(&mut self, _columns: &Columns) {}
 }
 
 /// Adds each sample to its row.

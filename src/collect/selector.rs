@@ -5,33 +5,39 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::destination::Destination;
-use super::event_name::is_named;
+use super::events::Events;
 use super::selection::Selection;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::io::Report;
 use crate::model::{
-    self, Columns, EventId, Facts, Frame, FrameId, Header, Id, Label, LabelId, Merge, Nanoseconds, Origin,
-    Sample, SampleSink, Style, Thread, ThreadId,
+    self, Columns, EventId, Facts, Frame, FrameId, Header, Id, Interner, Label, LabelId, Merge, Nanoseconds,
+    Run, Sample, SampleSink, Style, Thread, ThreadId,
 };
 use crate::sys::text;
+
+/// How many labels a message may list. An input may have one for each sample.
+const MAX_SEEN_LABELS: usize = 20;
 
 /// Passes on the samples that a selection keeps. It tests each thread, label and event once, as it is declared.
 pub struct Selector<'a, D> {
     selection: &'a Selection,
-    /// The event asked for, if the input turns out to have events.
-    event: Option<&'a str>,
     destination: &'a mut D,
     /// What messages call the input.
     file: &'a str,
     report: &'a Report,
-    /// The facts that the selection needs.
+    /// The facts that the selection tests or the destination requires.
     tested: Facts,
     /// By thread, whether it is selected.
     threads: Vec<bool>,
-    /// By event, whether it is selected.
-    events: Vec<bool>,
-    /// By label, the indices of the conditions in `Selection::labels` that it meets.
-    labels: Vec<Vec<usize>>,
+    events: Events<'a>,
+    /// Labels that meet the same conditions, and are the same to the destination, share an id.
+    label_keys: Interner<u32, LabelId>,
+    labels: Vec<TestedLabel>,
+    /// The current sample's labels, by the destination's ids.
+    sample_labels: Vec<LabelId>,
+    /// The zero of time that the importer has stated, and the one in force from the first sample with a time.
+    stated_zero: Option<Nanoseconds>,
+    zero: Option<Nanoseconds>,
     /// Counts of samples: passed on, refused by a condition, and of an event that was not asked for.
     kept: u64,
     left_out: u64,
@@ -39,11 +45,16 @@ pub struct Selector<'a, D> {
     seen: Seen,
 }
 
+struct TestedLabel {
+    /// The indices of the conditions in `Selection::labels` that it meets.
+    meets: Vec<u32>,
+    in_destination: Option<LabelId>,
+}
+
 /// What the input held, for the message about a selection that keeps nothing.
 #[derive(Default)]
 struct Seen {
     facts: Facts,
-    start: Option<Nanoseconds>,
     length: Nanoseconds,
     threads: BTreeSet<String>,
     processes: BTreeSet<i64>,
@@ -53,23 +64,20 @@ struct Seen {
 }
 
 impl<'a, D: Destination> Selector<'a, D> {
-    pub fn new(
-        selection: &'a Selection,
-        event: Option<&'a str>,
-        destination: &'a mut D,
-        file: &'a str,
-        report: &'a Report,
-    ) -> Self {
+    pub fn new(selection: &'a Selection, destination: &'a mut D, file: &'a str, report: &'a Report) -> Self {
         Self {
             selection,
-            event,
+            events: Events::new(selection, destination.event_delivery()),
+            tested: selection.needs(destination.required()),
             destination,
             file,
             report,
-            tested: selection.needs(),
             threads: Vec::new(),
-            events: Vec::new(),
+            label_keys: Interner::default(),
             labels: Vec::new(),
+            sample_labels: Vec::new(),
+            stated_zero: None,
+            zero: None,
             kept: 0,
             left_out: 0,
             of_other_events: 0,
@@ -83,25 +91,31 @@ impl<'a, D: Destination> Selector<'a, D> {
     }
 
     /// Ends the input, whose format `title` names.
-    pub fn finish(self, title: &str) -> Result<()> {
-        let Self { file, report, .. } = self;
-        self.selection.check(self.seen.facts, title)?;
-        self.destination.end_input(file, report)?;
+    pub fn finish(mut self, title: &str) -> Result<()> {
+        self.selection.check(self.destination.required(), self.seen.facts, title)?;
+        self.end_recording()?;
         if self.kept == 0 && self.left_out > 0 {
             let all = text::count(self.left_out, "sample");
-            report
-                .note(format!("{file}: the filters kept none of {all}; {}", self.seen.describe(self.tested)));
-        } else if let Some(event) = self.event.filter(|_| self.kept == 0 && self.of_other_events > 0) {
-            return Err(Error::new(format!("no sample of the event `{event}`")));
+            let seen = self.seen.describe(self.tested);
+            self.report.note(format!("{}: the filters kept none of {all}; {seen}", self.file));
         }
         Ok(())
     }
 
+    #[cold]
+    fn start_clock(&mut self, first: Nanoseconds) {
+        let zero = self.stated_zero.map_or(first, |stated| stated.min(first));
+        self.zero = Some(zero);
+        self.destination.zero(zero);
+    }
+
     fn keeps(&mut self, sample: &Sample) -> bool {
         let Selection { cpus, during, states, labels, .. } = self.selection;
-        let elapsed = self.seen.note(sample);
-        let has_label =
-            |condition| sample.labels.iter().any(|label| self.labels[label.index()].contains(&condition));
+        let elapsed = sample.time.zip(self.zero).map(|(time, zero)| time.saturating_sub(zero));
+        self.seen.note(sample, elapsed);
+        let has_label = |condition| {
+            sample.labels.iter().any(|label| self.labels[label.index()].meets.contains(&condition))
+        };
         let has_state =
             |wanted: &String| sample.state.is_some_and(|state| state.eq_ignore_ascii_case(wanted));
         let tests_thread = self.selection.thread.is_some() || !self.selection.processes.is_empty();
@@ -110,7 +124,7 @@ impl<'a, D: Destination> Selector<'a, D> {
                 || sample.cpu.is_some_and(|cpu| cpus.iter().any(|range| range.contains(&cpu))))
             && during.is_none_or(|range| elapsed.is_some_and(|elapsed| range.contains(elapsed)))
             && (states.is_empty() || states.iter().any(has_state))
-            && (0..labels.len()).all(has_label)
+            && (0..labels.len() as u32).all(has_label)
     }
 }
 
@@ -127,8 +141,8 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         self.destination.style(style);
     }
 
-    fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()> {
-        self.destination.begin(columns, origin)
+    fn begin(&mut self, columns: &Columns) -> Result<()> {
+        self.destination.begin(columns)
     }
 
     fn keeps_column(&self, column: usize) -> bool {
@@ -137,6 +151,14 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
 
     fn header(&mut self, key: &'static str, value: Header) {
         self.destination.header(key, value);
+    }
+
+    fn run(&mut self, run: Run) {
+        self.destination.run(run);
+    }
+
+    fn zero(&mut self, time: Nanoseconds) {
+        self.stated_zero = Some(time);
     }
 
     fn frame(&mut self, frame: Frame) -> FrameId {
@@ -155,7 +177,8 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
             self.seen.processes.extend(thread.pid);
         }
         let id = self.destination.thread(thread);
-        set(&mut self.threads, id, is_selected);
+        self.threads.resize(self.threads.len().max(id.index() + 1), false);
+        self.threads[id.index()] = is_selected;
         id
     }
 
@@ -163,25 +186,34 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         self.threads[thread.index()]
     }
 
-    fn label(&mut self, label: Label) -> LabelId {
-        let value = label.value.text();
-        let conditions = self.selection.labels.iter().enumerate();
-        let met =
-            conditions.filter(|(_, (key, pattern))| key.as_bytes() == label.key && pattern.is_match(&value));
+    fn label(&mut self, label: Label) -> Option<LabelId> {
         self.seen.facts |= Facts::LABELS;
-        if self.tested.has(Facts::LABELS) {
+        let in_destination = self.destination.label(label);
+        if self.selection.labels.is_empty() {
+            return in_destination;
+        }
+        let value = label.value.text();
+        if self.seen.labels.len() <= MAX_SEEN_LABELS {
             self.seen.labels.insert(format!("{}={}", label.key.as_bstr(), value.as_bstr()));
         }
-        let id = self.destination.label(label);
-        set(&mut self.labels, id, met.map(|(condition, _)| condition).collect());
-        id
+        let conditions = self.selection.labels.iter().zip(0..);
+        let met =
+            conditions.filter(|((key, pattern), _)| key.as_bytes() == label.key && pattern.is_match(&value));
+        let meets: Vec<u32> = met.map(|(_, condition)| condition).collect();
+        if meets.is_empty() && in_destination.is_none() {
+            return None;
+        }
+        let destination_key = in_destination.map_or(0, |id| id.index() as u32 + 1);
+        let id = self.label_keys.intern(&[&[destination_key], &meets[..]].concat());
+        if id.index() == self.labels.len() {
+            self.labels.push(TestedLabel { meets, in_destination });
+        }
+        Some(id)
     }
 
-    fn event(&mut self, name: &[u8]) -> EventId {
+    fn event(&mut self, name: &[u8], columns: Columns) -> EventId {
         self.seen.facts |= Facts::EVENT;
-        let id = self.destination.event(name);
-        set(&mut self.events, id, self.event.is_none_or(|wanted| is_named(name, wanted)));
-        id
+        self.events.declare(name, columns, self.destination)
     }
 
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>) {
@@ -189,37 +221,46 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
     }
 
     fn end_recording(&mut self) -> Result<()> {
-        self.seen.start = None;
-        self.destination.end_input(self.file, self.report)
+        self.stated_zero = None;
+        self.zero = None;
+        let no_events = Events::new(self.selection, self.destination.event_delivery());
+        std::mem::replace(&mut self.events, no_events).finish(self.destination, self.file, self.report)?;
+        self.destination.end_recording(self.file, self.report)
     }
 
     #[inline]
     fn sample(&mut self, sample: &Sample) -> Result<()> {
-        let is_selected = self.tested == Facts::NONE || self.keeps(sample);
-        if sample.event.is_some_and(|event| !self.events[event.index()]) {
-            self.of_other_events += 1;
-        } else if is_selected {
-            self.kept += 1;
-            return self.destination.sample(sample);
-        } else {
-            self.left_out += 1;
+        if let (None, Some(time)) = (self.zero, sample.time) {
+            self.start_clock(time);
         }
-        self.destination.pass_over(sample);
-        Ok(())
+        let is_selected = self.tested == Facts::NONE || self.keeps(sample);
+        if sample.event.is_some_and(|event| !self.events.count(event, sample)) {
+            self.of_other_events += 1;
+            return Ok(());
+        }
+        if !is_selected {
+            self.left_out += 1;
+            return Ok(());
+        }
+        self.kept += 1;
+        let relabelled;
+        let mut sample = sample;
+        if !self.labels.is_empty() {
+            self.sample_labels.clear();
+            self.sample_labels
+                .extend(sample.labels.iter().filter_map(|label| self.labels[label.index()].in_destination));
+            relabelled = Sample { labels: &self.sample_labels, ..*sample };
+            sample = &relabelled;
+        }
+        match sample.event {
+            Some(event) => self.events.add(event, sample, self.destination),
+            None => self.destination.sample(sample),
+        }
     }
-}
-
-/// Sets an id's entry, growing the table as needed.
-fn set<T: Clone + Default>(table: &mut Vec<T>, id: impl Id, value: T) {
-    if table.len() <= id.index() {
-        table.resize(id.index() + 1, T::default());
-    }
-    table[id.index()] = value;
 }
 
 impl Seen {
-    /// Takes note of a sample, and returns its time since the first.
-    fn note(&mut self, sample: &Sample) -> Option<Nanoseconds> {
+    fn note(&mut self, sample: &Sample, elapsed: Option<Nanoseconds>) {
         self.facts |= Facts::TIME.when(sample.time.is_some())
             | Facts::CPU.when(sample.cpu.is_some())
             | Facts::STATE.when(sample.state.is_some());
@@ -227,21 +268,20 @@ impl Seen {
         if let Some(state) = sample.state.filter(|&state| !self.states.contains(state)) {
             self.states.insert(state.to_owned());
         }
-        let time = sample.time?;
-        let elapsed = time.saturating_sub(*self.start.get_or_insert(time));
-        self.length = self.length.max(elapsed);
-        Some(elapsed)
+        self.length = self.length.max(elapsed.unwrap_or(0));
     }
 
     /// Lists the values that the input had for each of the `tested` facts.
     fn describe(&self, tested: Facts) -> String {
+        let some_labels = text::list(self.labels.iter().take(MAX_SEEN_LABELS));
+        let other_labels = if self.labels.len() > MAX_SEEN_LABELS { " and more" } else { "" };
         let parts = [
             (Facts::THREAD, format!("the threads are {}", text::list(&self.threads))),
             (Facts::PID, format!("the processes are {}", text::list(&self.processes))),
             (Facts::CPU, format!("the CPUs are {}", text::list(&self.cpus))),
             (Facts::TIME, format!("the recording lasts {}", model::duration(self.length))),
             (Facts::STATE, format!("the states are {}", text::list(&self.states))),
-            (Facts::LABELS, format!("the labels are {}", text::list(&self.labels))),
+            (Facts::LABELS, format!("the labels are {some_labels}{other_labels}")),
         ];
         let asked = parts.into_iter().filter(|(fact, _)| tested.has(*fact));
         asked.map(|(_, part)| part).collect::<Vec<_>>().join("; ")

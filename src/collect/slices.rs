@@ -4,7 +4,7 @@ use ahash::AHashMap;
 
 use super::outlet::{Moment, Outlet};
 use crate::error::Result;
-use crate::model::{Facts, FrameId, Nanoseconds, Profile, Row, ThreadId, Weight};
+use crate::model::{Columns, Facts, FrameId, Nanoseconds, Profile, Row, ThreadId, Weight};
 
 const FINEST_RESOLUTION: Nanoseconds = 1_000_000;
 
@@ -13,7 +13,7 @@ const FINEST_RESOLUTION: Nanoseconds = 1_000_000;
 pub struct Slice {
     pub row: Row,
     pub thread: Option<ThreadId>,
-    /// The interval starts this many times the resolution after the first sample of its input.
+    /// The interval starts this many times the resolution after the zero of its recording.
     pub interval: Option<u64>,
 }
 
@@ -118,5 +118,10 @@ impl Outlet for Slicer {
             self.coarsen(weights.len());
         }
         Ok(())
+    }
+
+    fn keep_only_column(&mut self, columns: &Columns) {
+        let rows = self.table.weights.chunks_exact(columns.count());
+        self.table.weights = rows.map(|weights| weights[columns.chosen]).collect();
     }
 }

@@ -33,6 +33,7 @@ impl Timeline {
 
 impl Outlet for Timeline {
     const NEEDS: Facts = Facts::ORDER;
+    const WRITES_AS_IT_GOES: bool = true;
 
     fn add(&mut self, profile: &mut Profile, stack: &[FrameId], weights: &[Weight], _: Moment) -> Result<()> {
         let last = profile.stacks.add(stack, 0, weights)?;

@@ -4,14 +4,26 @@ use std::io::Write;
 
 use ahash::AHashMap;
 
+use super::format::{OutputFormat, Takes};
+use super::frame_texts::FunctionLine;
 use super::integer_weights::{IntegerWeights, Limit};
-use super::source::FunctionLine;
+use crate::collect::{OtherColumns, Wanted};
 use crate::error::Result;
 use crate::folded;
-use crate::model::{FrameId, Id, Interner, NameId, Profile, Row, id_type};
+use crate::model::{Facts, FrameId, Id, Interner, NameId, Profile, Row, id_type};
 
-pub const LIMIT: Limit =
-    Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
+pub const FORMAT: OutputFormat = OutputFormat {
+    name: "callgrind",
+    about: "callgrind, for KCachegrind",
+    file_names: &["*.callgrind", "callgrind.out*"],
+    wanted: Wanted { others: OtherColumns::All, facts: Facts::FUNCTION, ..Wanted::ONE },
+    takes: Takes::Profile(|profile, options, out| {
+        write(&profile, &IntegerWeights::new(&profile, options, &LIMIT)?, out)
+    }),
+    ..OutputFormat::TEXT
+};
+
+const LIMIT: Limit = Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
 
 const BUFFER: usize = 64 << 10;
 
@@ -49,7 +61,7 @@ struct Graph {
     costs: Vec<i128>,
 }
 
-pub fn write(profile: &Profile, weights: &IntegerWeights, mut out: impl Write) -> Result<()> {
+fn write(profile: &Profile, weights: &IntegerWeights, mut out: impl Write) -> Result<()> {
     let graph = Graph::new(profile, weights);
     // Readers show the first event unless told otherwise.
     let chosen = weights.columns.chosen;

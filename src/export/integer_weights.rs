@@ -1,7 +1,9 @@
 //! Weights as the whole numbers that pprof and callgrind hold.
 
+use super::format::OutputOptions;
 use crate::error::{Error, Result};
 use crate::model::{Columns, Id, Profile, Row, Weight, negative_weights};
+use crate::sys::text;
 
 /// Each a thousandth of the one before.
 const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
@@ -21,19 +23,19 @@ pub struct IntegerWeights {
     pub columns: Columns,
     pub scale: Weight,
     pub totals: Vec<i128>,
-    /// How many weights a scale below 1 left with a fraction.
-    pub rounded: u64,
     /// Row after row, the weight in each column.
     values: Vec<i128>,
 }
 
 impl IntegerWeights {
-    /// Multiplies every weight by `scale`. Only a scale below 1, which asks for coarser weights, may round.
-    pub fn new(profile: &Profile, scale: Weight, limit: &Limit) -> Result<Self> {
+    /// Multiplies every weight by the scale. Only a scale below 1, which asks for coarser weights, may round.
+    pub fn new(profile: &Profile, options: &OutputOptions, limit: &Limit) -> Result<Self> {
+        let scale = options.scale.unwrap_or(Weight::ONE);
         let columns = profile.columns().or_made_up();
         let width = columns.count();
         let values = Vec::with_capacity(profile.stacks.len() * width);
-        let mut integers = Self { columns, scale, totals: vec![0; width], rounded: 0, values };
+        let mut integers = Self { columns, scale, totals: vec![0; width], values };
+        let mut rounded = 0;
         // Rounding the running sum, and not each weight, keeps the total right.
         let mut sums = vec![Weight::ZERO; width];
         for (_, weights) in profile.stacks.iter() {
@@ -48,10 +50,10 @@ impl IntegerWeights {
                     if scale >= Weight::ONE {
                         return Err(fractional(profile, weight, scale, limit));
                     }
-                    integers.rounded += 1;
+                    rounded += 1;
                 }
                 sums[column] += scaled;
-                let sum = if integers.rounded == 0 { sums[column] } else { sums[column].rounded() };
+                let sum = if rounded == 0 { sums[column] } else { sums[column].rounded() };
                 let total = sum.to_i128().unwrap_or_default();
                 let value = total - std::mem::replace(&mut integers.totals[column], total);
                 if total.abs().max(value.abs()) > limit.total.into() {
@@ -59,6 +61,11 @@ impl IntegerWeights {
                 }
                 integers.values.push(value);
             }
+        }
+        if rounded > 0 {
+            options
+                .report
+                .note(format!("rounded {} after scaling by {scale}", text::count(rounded, "weight")));
         }
         Ok(integers)
     }

@@ -2,10 +2,19 @@
 
 use std::io::Write;
 
+use super::format::{OutputFormat, Takes};
 use crate::error::Result;
 use crate::model::tree::{self, Order};
 use crate::model::{Id, Profile, Weight};
 use crate::wire::json;
+
+pub const FORMAT: OutputFormat = OutputFormat {
+    name: "columns",
+    about: "the call tree as arrays of JSON",
+
+    takes: Takes::Profile(|profile, _, mut out| write(&profile, &mut out)),
+    ..OutputFormat::TEXT
+};
 
 struct Node {
     frame: usize,
@@ -14,7 +23,7 @@ struct Node {
     total: Weight,
 }
 
-pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let total = profile.total(profile.columns().chosen);
     let mut nodes = vec![Node { frame: 0, parent: -1, own: Weight::ZERO, total }];
     // Names are numbered as the walk meets them, so that the result does not depend on input order.

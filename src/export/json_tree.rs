@@ -2,13 +2,22 @@
 
 use std::io::Write;
 
+use super::format::{OutputFormat, Takes};
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::error::Result;
 use crate::model::tree::{self, Order};
 use crate::model::{Profile, Weight};
 use crate::wire::json;
 
-pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+pub const FORMAT: OutputFormat = OutputFormat {
+    name: "tree",
+    about: "the call tree as JSON, for d3-flame-graph",
+    file_names: &["*.json"],
+    takes: Takes::Profile(|profile, _, mut out| write(&profile, &mut out)),
+    ..OutputFormat::TEXT
+};
+
+fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     profile.refuse_negative("the tree of d3-flame-graph")?;
     let columns = profile.columns();
     let has_delta = columns.is_diff() && columns.chosen == AFTER;

@@ -1,15 +1,21 @@
-//! Writing: one module for each output format other than folded text.
+//! Writing: the registry of output formats, and a module for each.
 
-pub mod callgrind;
+mod callgrind;
 pub mod flame;
-pub mod integer_weights;
-pub mod json_columns;
-pub mod json_lines;
-pub mod json_tree;
-pub mod perf_json;
+mod format;
+mod frame_texts;
+mod integer_weights;
+mod json_columns;
+mod json_lines;
+mod json_tree;
+mod perf_json;
 #[cfg(feature = "pprof")]
 pub mod pprof;
-pub mod sample_lines;
-mod source;
-pub mod speedscope;
+mod registry;
+mod sample_lines;
+mod speedscope;
 pub mod table;
+
+pub use callgrind::FORMAT as CALLGRIND;
+pub use format::{OutputFormat, OutputOptions};
+pub use registry::{FOLDED, JSON_OUTPUTS, OUTPUTS, PPROF, find_output, output_for};

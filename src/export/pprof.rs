@@ -3,41 +3,46 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
-use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
+use super::format::OutputOptions;
+use super::frame_texts::FunctionLine;
 use super::integer_weights::{IntegerWeights, Limit};
-use super::source::FunctionLine;
 use crate::error::Result;
+use crate::io::GZIP_LEVEL;
 use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
-pub const LIMIT: Limit =
-    Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
-
-/// Higher levels take much longer and save little on ids.
-const COMPRESSION: Compression = Compression::new(3);
+const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
 
 const BUFFER: usize = 128 << 10;
 
 /// The labels that pprof reads as sizes. Any other may be text that happens to be digits.
 const SIZE_LABELS: [&[u8]; 3] = [b"bytes", b"request", b"alignment"];
 
-/// Whether root frames that are spelled `key=value` are written as labels of their samples, or stay frames.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Roots {
-    AreLabels,
-    AreFrames,
+pub fn write(profile: &Profile, options: &OutputOptions, mut out: impl Write) -> Result<()> {
+    let weights = IntegerWeights::new(profile, options, &LIMIT)?;
+    if options.is_compressed {
+        return encode(profile, &weights, options, out);
+    }
+    let mut gzip = GzEncoder::new(&mut out, GZIP_LEVEL);
+    encode(profile, &weights, options, &mut gzip)?;
+    Ok(gzip.finish()?.flush()?)
 }
 
-pub fn write(profile: &Profile, weights: &IntegerWeights, roots: Roots, out: impl Write) -> Result<()> {
+fn encode(
+    profile: &Profile,
+    weights: &IntegerWeights,
+    options: &OutputOptions,
+    out: impl Write,
+) -> Result<()> {
     let mut encoder = Encoder {
         profile,
-        roots,
-        out: GzEncoder::new(out, COMPRESSION),
+        is_verbatim: options.verbatim,
+        out,
         pending: Vec::new(),
         strings: Interner::default(),
         location_ids: vec![0; profile.catalog.frame_count()],
@@ -52,8 +57,9 @@ pub fn write(profile: &Profile, weights: &IntegerWeights, roots: Roots, out: imp
 
 struct Encoder<'a, W: Write> {
     profile: &'a Profile,
-    roots: Roots,
-    out: GzEncoder<W>,
+    /// Whether root frames that are spelled `key=value` stay frames. Otherwise they are written as labels.
+    is_verbatim: bool,
+    out: W,
     /// Encoded fields that have not been given to `out` yet.
     pending: Vec<u8>,
     strings: Interner<u8>,
@@ -93,9 +99,12 @@ impl<W: Write> Encoder<'_, W> {
             }
         }
         self.put_period(weights)?;
-        if let Some(remark) = weights.remark() {
-            let remark = self.string(remark.as_bytes());
-            uint64::encode(field::COMMENT, &remark, &mut self.pending);
+        let run = &self.profile.run;
+        run.started.inspect(|time| uint64::encode(field::TIME, time, &mut self.pending));
+        run.wall.inspect(|time| uint64::encode(field::DURATION, time, &mut self.pending));
+        for comment in weights.remark().into_iter().chain(run.comments()) {
+            let comment = self.string(comment.as_bytes());
+            uint64::encode(field::COMMENT, &comment, &mut self.pending);
         }
         Ok(())
     }
@@ -157,8 +166,7 @@ impl<W: Write> Encoder<'_, W> {
             });
         }
         let is_bare_name = catalog.role(frame) == Role::Code && catalog.frame(frame).module.is_empty();
-        let (key, value) =
-            split_label(catalog.name(frame)).filter(|_| is_bare_name && self.roots == Roots::AreLabels)?;
+        let (key, value) = split_label(catalog.name(frame)).filter(|_| is_bare_name && !self.is_verbatim)?;
         let size = text::number(value, 10).filter(|_| SIZE_LABELS.contains(&key) && value[0] != b'0');
         let key = self.string(key);
         Some(match size.and_then(|size| i64::try_from(size).ok()) {
@@ -188,7 +196,11 @@ impl<W: Write> Encoder<'_, W> {
         for (frame, id) in std::mem::take(&mut self.located).into_iter().zip(1..) {
             let source = FunctionLine::of(catalog, frame);
             let key = [self.string(source.function), self.string(source.file)];
-            let line = Line { function: u64::from(functions.intern(&key)) + 1, line: source.line };
+            let line = Line {
+                function: u64::from(functions.intern(&key)) + 1,
+                line: source.line,
+                column: source.column.into(),
+            };
             let mapping = u64::from(modules.intern(&[self.string(catalog.frame(frame).module)])) + 1;
             self.put(field::LOCATION, &Location { id, mapping, address: 0, lines: vec![line] })?;
         }
@@ -213,8 +225,7 @@ impl<W: Write> Encoder<'_, W> {
             bytes::encode(field::STRING, &owned, &mut self.pending);
             self.write_if_full()?;
         }
-        self.out.write_all(&self.pending)?;
-        Ok(self.out.finish()?.flush()?)
+        Ok(self.out.write_all(&self.pending)?)
     }
 }
 

@@ -2,15 +2,26 @@
 
 use std::io::Write;
 
+use super::format::{OutputFormat, Takes};
+use crate::collect::Wanted;
 use crate::error::Result;
-use crate::model::{Id, Profile};
+use crate::model::{Id, Merge, Profile};
 use crate::wire::json;
+
+pub const FORMAT: OutputFormat = OutputFormat {
+    name: "speedscope",
+    about: "speedscope's JSON",
+    file_names: &["*.speedscope.json"],
+    wanted: Wanted { merge: Merge::Nothing, ..Wanted::CARRIED },
+    takes: Takes::Profile(|profile, _, mut out| write(&profile, &mut out)),
+    ..OutputFormat::TEXT
+};
 
 /// speedscope recognises its own files by this exact text.
 const SCHEMA: &str = "https://www.speedscope.app/file-format-schema.json";
 const UNITS: [&str; 5] = ["nanoseconds", "microseconds", "milliseconds", "seconds", "bytes"];
 
-pub fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
+fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     profile.refuse_negative("a speedscope file")?;
     let chosen = profile.columns().chosen;
     let (name, unit) = profile.columns().name_and_unit(chosen).unwrap_or(("profile", ""));

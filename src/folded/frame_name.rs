@@ -16,7 +16,7 @@ pub fn parse_frame(name: &[u8]) -> Frame<'_> {
     let located = Located::parse(name);
     Frame {
         function: located.map_or(function, |located| located.function),
-        source: located.map(|located| Source { file: located.file, line: located.line }),
+        source: located.map(|located| Source::new(located.file, located.line)),
         kind: KIND_MARKS
             .iter()
             .find(|(_, known)| *known == mark)

@@ -5,7 +5,7 @@ use super::line::{self, Record, is_skipped};
 use super::spaced;
 use crate::error::{Error, Result};
 use crate::io::{HEAD, Input, lines};
-use crate::model::{Columns, Weight};
+use crate::model::{Columns, OwnFormat, Weight};
 use crate::sys::text;
 
 pub(super) const ONE_COLUMN: &[u8] = b"# one column";
@@ -29,7 +29,8 @@ impl Shape {
         loop {
             let is_last_look = input.pace().live || wanted >= guess::MAX_TEXT;
             let (head, is_all) = input.peek_lines(wanted)?;
-            if let Some(columns) = Self::settle(head, is_all || is_last_look, given)? {
+            if let Some(mut columns) = Self::settle(head, is_all || is_last_look, given)? {
+                columns.stored_as = Some(OwnFormat::Folded);
                 let weights = vec![Weight::ONE; columns.count()];
                 return Ok(Self { columns, given, weights });
             }

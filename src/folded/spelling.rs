@@ -46,7 +46,7 @@ impl Spelling {
         };
         if let Some(Located { function, file, line }) = located {
             frame.function = function;
-            frame.source = Some(Source { file, line });
+            frame.source = Some(Source::new(file, line));
             frame.kind = tier.unwrap_or(frame.kind);
             frame.marked |= tier.is_some();
         }

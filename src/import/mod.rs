@@ -25,6 +25,6 @@ mod support;
 mod tracers;
 
 pub use detect::{detect, is_folded, no_samples};
-pub use format::{Format, Memory};
+pub use format::{Format, Kind, Memory};
 pub use options::{Options, PerfReader};
 pub use registry::{FORMATS, find_format};

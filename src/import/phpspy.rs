@@ -9,8 +9,8 @@ use super::support::tolerance::Tolerance;
 use crate::error::Result;
 use crate::io::{Input, Lines, lines};
 use crate::model::{
-    Columns, Facts, Frame, FrameId, FrameKind, Label, LabelId, LabelValue, Nanoseconds, Origin, Sample,
-    SampleSink, Source, Thread, ThreadId, Weight,
+    Columns, Facts, Frame, FrameId, FrameKind, Label, LabelId, LabelValue, Nanoseconds, Sample, SampleSink,
+    Source, Thread, ThreadId, Weight,
 };
 use crate::sys::text;
 
@@ -72,7 +72,7 @@ impl<'a> FrameLine<'a> {
         if self.file == INTERNAL {
             return Frame { kind: FrameKind::Native, ..named };
         }
-        let source = Some(Source { file: self.file, line: self.line });
+        let source = Some(Source::new(self.file, self.line));
         Frame { source, kind: FrameKind::Interpreted, ..named }
     }
 }
@@ -88,7 +88,7 @@ struct Trace {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    sink.begin(&Columns::samples(), Origin::Profiler)?;
+    sink.begin(&Columns::samples())?;
     let mut frames = TextCache::default();
     let mut trace = Trace::default();
     let mut tolerance = Tolerance::new(&input, options);
@@ -129,7 +129,7 @@ impl Trace {
                 self.thread = Some(sink.thread(Thread { pid, ..Thread::default() }));
             }
             b"uri" | b"path" if needs.has(Facts::LABELS) && value != b"-" => {
-                self.labels.push(sink.label(Label { key, value: LabelValue::Text(value) }));
+                self.labels.extend(sink.label(Label { key, value: LabelValue::Text(value) }));
             }
             _ => {}
         }

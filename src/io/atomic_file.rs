@@ -3,7 +3,7 @@
 //! The content is written to a file without a name, so a run that fails, is killed or runs out of memory
 //! leaves nothing behind.
 
-use std::fs::{self, File, OpenOptions, Permissions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
@@ -12,31 +12,33 @@ use tempfile::NamedTempFile;
 /// The promise to put a nameless file in the place of `target`. Dropping it leaves the target untouched.
 pub struct AtomicFile {
     target: PathBuf,
-    /// The permissions of the file that is replaced, if there is one.
-    permissions: Option<Permissions>,
+    /// The file that is replaced, if there is one. Its owner and permissions stay.
+    existing: Option<Metadata>,
 }
 
 impl AtomicFile {
     /// Gives the file to write for `path`. A device or pipe is opened itself, with nothing to commit.
     pub fn open(path: &Path) -> io::Result<(File, Option<Self>)> {
         let existing = fs::metadata(path).ok();
-        // A link into /proc or /dev/fd stands for an open descriptor, which a rename would miss.
-        let is_descriptor =
-            ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|prefix| path.starts_with(prefix));
-        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        let links = through_links(path);
+        if links.iter().any(|link| is_descriptor(link))
+            || existing.as_ref().is_some_and(|metadata| !metadata.is_file())
+        {
             return Ok((OpenOptions::new().append(true).open(path)?, None));
         }
         if existing.is_some() {
             // A rename would get past the file's own write protection.
             OpenOptions::new().write(true).open(path)?;
         }
-        let permissions = existing.map(|metadata| metadata.permissions());
-        let atomic = Self { target: through_links(path), permissions };
+        let atomic = Self { target: links.last().cloned().unwrap_or_default(), existing };
         Ok((tempfile::tempfile_in(atomic.folder())?, Some(atomic)))
     }
 
     /// Puts `written`, the file that [`AtomicFile::open`] gave, in the target's place.
     pub fn commit(self, written: &File) -> io::Result<()> {
+        if self.set_owner(written).is_err() {
+            return self.overwrite(written);
+        }
         let named = match self.link(written)? {
             Some(named) => named,
             None => self.copy(written)?,
@@ -67,6 +69,7 @@ impl AtomicFile {
 
     fn copy(&self, mut written: &File) -> io::Result<NamedTempFile> {
         let mut copy = self.name_beside_target(|name| File::create_new(name))?;
+        self.set_owner(copy.as_file())?;
         self.set_permissions(copy.as_file())?;
         written.rewind()?;
         io::copy(&mut written, copy.as_file_mut())?;
@@ -74,8 +77,35 @@ impl AtomicFile {
         Ok(copy)
     }
 
+    /// Only root may give a file away, so for other users the owner of another's file stays only if the file does.
+    fn overwrite(&self, mut written: &File) -> io::Result<()> {
+        let mut target = OpenOptions::new().write(true).open(&self.target)?;
+        written.rewind()?;
+        let length = io::copy(&mut written, &mut target)?;
+        target.set_len(length)?;
+        target.sync_data()
+    }
+
+    #[cfg(unix)]
+    fn set_owner(&self, file: &File) -> io::Result<()> {
+        use std::os::unix::fs::{MetadataExt, fchown};
+
+        let owner = |metadata: &Metadata| (metadata.uid(), metadata.gid());
+        match self.existing.as_ref().map(owner) {
+            Some((user, group)) if (user, group) != owner(&file.metadata()?) => {
+                fchown(file, Some(user), Some(group))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn set_owner(&self, _: &File) -> io::Result<()> {
+        Ok(())
+    }
+
     fn set_permissions(&self, file: &File) -> io::Result<()> {
-        self.permissions.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))
+        self.existing.as_ref().map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))
     }
 
     fn name_beside_target(&self, create: impl FnMut(&Path) -> io::Result<File>) -> io::Result<NamedTempFile> {
@@ -87,11 +117,19 @@ impl AtomicFile {
     }
 }
 
-/// Follows symbolic links, also to a file that does not exist yet.
-fn through_links(path: &Path) -> PathBuf {
+/// Whether a path stands for an open descriptor, which a rename would miss: `/dev/fd/1` or `/proc/7/fd/1`, but no
+/// file under `/proc/7/root`.
+fn is_descriptor(path: &Path) -> bool {
+    let is_in_process_tree = path.iter().any(|part| part == "root" || part == "cwd");
+    let is_system_path = path.starts_with("/proc") && !is_in_process_tree || path.starts_with("/dev");
+    is_system_path && path.parent().is_some_and(|folder| folder.ends_with("fd") || folder == "/dev")
+}
+
+/// The path, and each that its symbolic links lead to. The last may not exist yet.
+fn through_links(path: &Path) -> Vec<PathBuf> {
     const MAX_LINKS: usize = 40;
     let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).collect()
 }
 
 #[cfg(test)]

@@ -81,7 +81,6 @@ impl Input {
     }
 
     /// Where the bytes lie, if they are a named, regular, uncompressed file.
-    #[cfg_attr(not(feature = "perf-data"), expect(dead_code, reason = "only that reader seeks"))]
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }

@@ -3,6 +3,7 @@
 mod atomic_file;
 mod blocks;
 mod buffer;
+mod compress;
 mod decompress;
 #[cfg(unix)]
 mod file_blocks;
@@ -22,6 +23,9 @@ mod terminal_codes;
 pub mod workers;
 
 pub use blocks::Cut;
+#[cfg(feature = "pprof")]
+pub use compress::GZIP_LEVEL;
+pub use compress::unpacked_name;
 pub use holes::{LOST_LINE, OnHole, has_hole};
 pub use input::{HEAD, Input, MAX_WHOLE};
 pub use lines::{Lines, MAX_LINE, lines, too_long};

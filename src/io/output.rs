@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::atomic_file::AtomicFile;
+use super::compress::Encoder;
 use super::input::input_name;
 use super::report::Report;
 use super::source::standard_stream;
@@ -15,7 +16,9 @@ const BUFFER: usize = 64 << 10;
 
 /// Buffered output. Its errors name the destination; nothing is complete before [`Output::finish`].
 pub struct Output {
-    writer: BufWriter<File>,
+    writer: BufWriter<Encoder>,
+    /// The file under the encoder.
+    file: File,
     name: String,
     terminal: bool,
     given_width: Option<usize>,
@@ -26,7 +29,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Opens `path`, or standard output for `-` or none.
+    /// Opens `path`, or standard output for `-` or none. A name that ends in `.gz`, `.zst` or `.xz` compresses.
     pub fn open(path: Option<&Path>, report: &Report) -> Result<Self> {
         let path = path.filter(|path| path.as_os_str() != "-");
         let name = path.map_or("<stdout>".to_owned(), |path| path.display().to_string());
@@ -34,8 +37,10 @@ impl Output {
             path.map_or_else(|| standard_stream(io::stdout()).map(|file| (file, None)), AtomicFile::open);
         let (file, atomic_file) = opened.map_err(|error| Error::from(error).in_file(&name))?;
         let terminal = file.is_terminal();
+        let encoder = Encoder::for_name(path, file.try_clone()?).map_err(|error| error.in_file(&name))?;
         Ok(Self {
-            writer: BufWriter::with_capacity(BUFFER, file),
+            writer: BufWriter::with_capacity(BUFFER, encoder),
+            file,
             name,
             terminal,
             given_width: None,
@@ -49,6 +54,10 @@ impl Output {
         self.terminal
     }
 
+    pub fn is_compressed(&self) -> bool {
+        !matches!(self.writer.get_ref(), Encoder::Plain(_))
+    }
+
     /// Overrides the width of a line, if one is given. 0 means no limit.
     pub fn set_width(&mut self, width: Option<usize>) {
         self.given_width = width;
@@ -57,7 +66,7 @@ impl Output {
     /// How many characters fit on a line: the width that was set, else `COLUMNS`, else a terminal's own.
     pub fn width(&self) -> Option<usize> {
         let stated = || std::env::var("COLUMNS").ok()?.parse().ok().filter(|&width| width > 0);
-        let reported = || self.terminal.then(|| reported_width(self.writer.get_ref()).unwrap_or(80));
+        let reported = || self.terminal.then(|| reported_width(&self.file).unwrap_or(80));
         self.given_width.or_else(stated).or_else(reported).filter(|&width| width > 0)
     }
 
@@ -79,7 +88,7 @@ impl Output {
     /// For a tool that writes while it reads: fails if one of `inputs` (`-` is standard input) is the very
     /// file being written, as after `*.folded > all.folded`. With `-o` that cannot happen.
     pub fn refuse_as_input(&self, inputs: &[PathBuf]) -> Result<()> {
-        let Some(output_id) = regular_file_id(self.writer.get_ref().metadata()) else { return Ok(()) };
+        let Some(output_id) = regular_file_id(self.file.metadata()) else { return Ok(()) };
         for path in inputs {
             let is_stdin = path.as_os_str() == "-";
             let metadata = if is_stdin { standard_stream(io::stdin())?.metadata() } else { path.metadata() };
@@ -98,8 +107,8 @@ impl Output {
     /// Flushes, and puts the file in its place.
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
-        let replaced =
-            self.atomic_file.take().map_or(Ok(()), |atomic_file| atomic_file.commit(self.writer.get_ref()));
+        self.writer.get_mut().finish().map_err(|error| self.named(error))?;
+        let replaced = self.atomic_file.take().map_or(Ok(()), |atomic_file| atomic_file.commit(&self.file));
         Ok(replaced.map_err(|error| self.named(error))?)
     }
 

@@ -21,6 +21,8 @@ use crate::model::{self, Weight};
 /// let diff = Diff::new(&before, &after)?;
 /// let (frames, was, is) = diff.stacks().last().unwrap();
 /// assert_eq!((frames[0].function(), was, is), (Some(&b"b"[..]), 2.into(), 5.into()));
+/// let changes = diff.stacks().map(|(_, was, is)| is.minus(was).to_string());
+/// assert_eq!(Vec::from_iter(changes), ["-1", "3"]);
 ///
 /// let mut folded = Vec::new();
 /// diff.write_folded(&mut folded)?;
@@ -38,12 +40,13 @@ impl Diff {
     /// Fails if the two measure different things.
     pub fn new(before: &Profile, after: &Profile) -> Result<Self> {
         after.chosen_column().check_against(&before.chosen_column())?;
-        let mut both = Subject::diff(before.inner.clone(), after.inner.clone())?.profile;
+        let mut both = Subject::diff(before.listed().clone(), after.listed().clone())?.profile;
         both.merge_namesakes()?;
         Ok(Self { both, before: before.clone(), after: after.clone() })
     }
 
     /// Each stack, root first, with its weights before and after. Those of the first profile come first.
+    /// [`Weight::minus`] gives the change with its sign.
     pub fn stacks(&self) -> impl ExactSizeIterator<Item = (Vec<Frame<'_>>, Weight, Weight)> {
         self.both
             .stacks

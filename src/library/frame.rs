@@ -29,7 +29,7 @@ impl<'a> Frame<'a> {
     /// The frame with its source line, counted from 1.
     #[must_use]
     pub fn at(self, file: &'a (impl AsRef<[u8]> + ?Sized), line: u64) -> Self {
-        Self(model::Frame { source: Some(Source { file: file.as_ref(), line }), spelling: None, ..self.0 })
+        Self(model::Frame { source: Some(Source::new(file.as_ref(), line)), spelling: None, ..self.0 })
     }
 
     /// The frame with the path or name of its library, executable or package.

@@ -1,22 +1,30 @@
 //! The public way to read a profile of any format.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, panic, thread};
 
 use super::profile::Profile;
-use super::sample::Sample;
-use super::visitor::Visitor;
+use super::sample::{Sample, SampleVisitor};
 use super::warning::Warning;
-use crate::analysis::pattern;
-use crate::collect::{Collector, Destination, Pick, Plan, Sum, TimeRange};
+use crate::analysis::{compare, pattern};
+use crate::collect::{TimeRange, Wanted};
 use crate::error::{Error, Result};
+use crate::export::{OutputOptions, find_output};
 use crate::import::{self, Options, PerfReader};
-use crate::io::{Input, Pace, Report};
-use crate::load::{Loader, Piped};
-use crate::model::{Facts, Merge, Nanoseconds};
+use crate::io::{Input, Report};
+use crate::load::{Feed, Loader};
+use crate::model::{Facts, Nanoseconds};
+
+/// All that `stack-top`, `stack-compare` and `stack-flame` read, since a profile may go to any of them.
+const WANTED: Wanted = Wanted {
+    counts: true,
+    facts: Facts::all_of(&[Facts::KIND, Facts::MODULE]),
+    facts_if_stored: compare::FACTS_IF_STORED,
+    ..Wanted::ONE
+};
 
 /// How to read profiles: which samples to keep, and how to name their frames.
 ///
@@ -49,14 +57,8 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn new() -> Self {
-        Self(Loader {
-            format: None,
-            options: Options { reader: PerfReader::Direct, ..Options::default() },
-            plan: Plan { kept: Facts::KIND | Facts::MODULE, ..Plan::default() },
-            pace: Pace::default(),
-            report: Report::default(),
-            piped: Piped::default(),
-        })
+        let options = Options { reader: PerfReader::Direct, ..Options::default() };
+        Self(Loader { options, ..Loader::default() })
     }
 
     /// Reads this format, whatever an input looks like. Fails unless `stackutils --formats` lists the name.
@@ -79,7 +81,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn measure(mut self, name: &str) -> Self {
-        self.0.plan.choice.index = Some(name.to_owned());
+        self.0.selection.measure = Some(name.to_owned());
         self
     }
 
@@ -91,7 +93,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn thread(mut self, pattern: &str) -> Result<Self> {
-        self.0.plan.selection.thread = Some(pattern::compile(pattern.as_bytes())?);
+        self.0.selection.thread = Some(pattern::compile(pattern.as_bytes())?);
         Ok(self)
     }
 
@@ -103,7 +105,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn process(mut self, pid: u32) -> Self {
-        self.0.plan.selection.processes.push(pid.into());
+        self.0.selection.processes.push(pid.into());
         self
     }
 
@@ -115,11 +117,11 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn cpu(mut self, cpu: u32) -> Self {
-        self.0.plan.selection.cpus.push(cpu..=cpu);
+        self.0.selection.cpus.push(cpu..=cpu);
         self
     }
 
-    /// Keeps a range of time, counted from the input's first sample.
+    /// Keeps a range of time, counted from the recording's first sample of any measure.
     ///
     /// ```
     /// use std::time::Duration;
@@ -130,7 +132,7 @@ impl Import {
     /// ```
     pub fn during(mut self, range: Range<Duration>) -> Self {
         let start = range.start.as_nanos().try_into().unwrap_or(Nanoseconds::MAX);
-        self.0.plan.selection.during = Some(TimeRange { start, end: range.end.as_nanos().try_into().ok() });
+        self.0.selection.during = Some(TimeRange { start, end: range.end.as_nanos().try_into().ok() });
         self
     }
 
@@ -142,7 +144,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn state(mut self, state: &str) -> Self {
-        self.0.plan.selection.states.push(state.to_owned());
+        self.0.selection.states.push(state.to_owned());
         self
     }
 
@@ -155,7 +157,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn label(mut self, key: &str, pattern: &str) -> Result<Self> {
-        self.0.plan.selection.labels.push((key.to_owned(), pattern::compile(pattern.as_bytes())?));
+        self.0.selection.labels.push((key.to_owned(), pattern::compile(pattern.as_bytes())?));
         Ok(self)
     }
 
@@ -169,7 +171,7 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn lines(mut self, lines: bool) -> Self {
-        self.0.plan.naming.lines = lines;
+        self.0.naming.lines = lines;
         self
     }
 
@@ -195,7 +197,8 @@ impl Import {
         let loader = self.loader();
         // To the tools, a bare `-` is standard input.
         let path = if path.as_ref() == "-" { PathBuf::from("./-") } else { path.as_ref().to_owned() };
-        Ok(Profile::loaded(loader.load(&[path], Pick::Counted)?, Warning::all_in(&loader.report)))
+        let loaded = loader.load_alone(loader.open(&path)?, WANTED)?;
+        Ok(Profile::loaded(loaded.profile, &loader.naming, Warning::all_in(&loader.report)))
     }
 
     /// Like [`Import::open`], for any source of bytes. It may be borrowed.
@@ -206,12 +209,11 @@ impl Import {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn read(&self, source: impl Read) -> Result<Profile> {
-        let mut collector = Collector::new(&self.0.plan, Pick::Counted, Merge::All, Sum);
-        let warnings = self.feed(source, &mut collector)?;
-        Ok(Profile::loaded(collector.finish().0, warnings))
+        let (loaded, warnings) = self.with_input(source, |loader, input| loader.load_alone(input, WANTED))?;
+        Ok(Profile::loaded(loaded.profile, &self.0.naming, warnings))
     }
 
-    /// Shows `visit` each selected sample, in time order where the input has times, and on another thread. An
+    /// Shows `visit` each selected sample, in time order where the input has times, and maybe on another thread. An
     /// error from `visit` ends the reading, and is returned. Only the distinct frames are held.
     ///
     /// ```
@@ -228,22 +230,60 @@ impl Import {
         source: impl Read,
         visit: impl FnMut(Sample<'_>) -> Result<()> + Send,
     ) -> Result<Vec<Warning>> {
-        self.feed(source, &mut Visitor::new(visit, &self.0.plan.choice))
+        let tap = |loader: &Loader, input| loader.tap(Feed::Opened(input), &mut SampleVisitor(visit));
+        Ok(self.with_input(source, tap)?.1)
+    }
+
+    /// Writes the selected samples in another format, as the tools do by default: `folded`, `svg`, `html`, `pprof`,
+    /// `callgrind`, or a shape of `stack-to-json`. Unlike a [`Profile`], the page keeps threads, times and every
+    /// measure.
+    ///
+    /// ```
+    /// let mut json = Vec::new();
+    /// stackutils::Import::new().convert(&b"main 3\n"[..], "lines", &mut json)?;
+    /// assert_eq!(json, b"{\"stack\":[\"main\"],\"weight\":3}\n");
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn convert(
+        &self,
+        source: impl Read,
+        format: &str,
+        mut out: impl Write + Send,
+    ) -> Result<Vec<Warning>> {
+        let format = find_output(format).ok_or_else(|| Error::new(format!("no output format `{format}`")))?;
+        let convert = |loader: &Loader, input| {
+            format.convert(loader, Feed::Opened(input), OutputOptions::default(), &mut out)?;
+            Ok(out.flush()?)
+        };
+        Ok(self.with_input(source, convert)?.1)
     }
 
     fn loader(&self) -> Loader {
         Loader { report: Report::keeping(), ..self.0.clone() }
     }
 
-    /// An importer must own its input, so it reads from a pipe that this thread fills.
-    fn feed(&self, mut source: impl Read, destination: &mut impl Destination) -> Result<Vec<Warning>> {
+    /// An importer must own its input. So a source that knows its length, as a slice does, is copied. Any other may
+    /// be endless, and fills a pipe from this thread while another reads.
+    fn with_input<T: Send>(
+        &self,
+        mut source: impl Read,
+        read: impl FnOnce(&Loader, Input) -> Result<T> + Send,
+    ) -> Result<(T, Vec<Warning>)> {
+        const NAME: &str = "<input>";
         let loader = self.loader();
+        let with_warnings = |value| (value, Warning::all_in(&loader.report));
+        #[expect(clippy::unbuffered_bytes, reason = "no byte is read through it")]
+        let (least, most) = source.by_ref().bytes().size_hint();
+        if most == Some(least) {
+            let mut bytes = Vec::new();
+            source.read_to_end(&mut bytes)?;
+            return read(&loader, Input::new(NAME, Cursor::new(bytes), loader.pace, &loader.report))
+                .map(with_warnings);
+        }
         let (pipe, mut inlet) = io::pipe()?;
-        let input = Input::new("<input>", pipe, loader.pace, &loader.report);
+        let input = Input::new(NAME, pipe, loader.pace, &loader.report);
         let (copied, imported) = thread::scope(|scope| -> Result<_> {
-            let import =
-                || loader.with_opened(input, |input, format| loader.import(input, format, destination));
-            let importer = thread::Builder::new().spawn_scoped(scope, import)?;
+            let importer = thread::Builder::new().spawn_scoped(scope, || read(&loader, input))?;
             let copied = io::copy(&mut source, &mut inlet);
             drop(inlet);
             Ok((copied, importer.join().unwrap_or_else(|panic| panic::resume_unwind(panic))))
@@ -251,7 +291,7 @@ impl Import {
         match copied {
             // An importer that fails closes the pipe, so its own error explains a broken pipe.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe || imported.is_ok() => Err(error.into()),
-            _ => imported.map(|()| Warning::all_in(&loader.report)),
+            _ => imported.map(with_warnings),
         }
     }
 }

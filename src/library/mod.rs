@@ -10,7 +10,6 @@ mod import;
 mod profile;
 mod sample;
 mod top;
-mod visitor;
 mod warning;
 
 pub use comparison::{Cause, Change, Comparison};

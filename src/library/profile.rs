@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
+use std::sync::OnceLock;
 
 use super::frame::Frame;
 use super::top::{self, TopRow};
@@ -9,7 +10,7 @@ use super::warning::Warning;
 use crate::collect::Naming;
 use crate::error::Result;
 use crate::folded::{self, Writer};
-use crate::model::{self, Columns, FrameId, Merge, Style, Weight};
+use crate::model::{self, Columns, FrameId, Id, Interner, Merge, NameId, Style, Weight};
 
 /// Distinct stacks, each with the sum of its samples' weights in one measure. Read one with
 /// [`Import`](crate::Import), or build one from stacks of your own.
@@ -27,6 +28,11 @@ use crate::model::{self, Columns, FrameId, Merge, Style, Weight};
 pub struct Profile {
     /// Its chosen column is the measure. A column before that counts the samples.
     pub(super) inner: model::Profile,
+    /// How many of its frames were read with source lines that the user did not ask for. Comparisons and pages
+    /// need those lines, and [`Profile::stacks`] leaves them out.
+    frames_with_hidden_lines: usize,
+    /// What [`Profile::listed`] has made since the last change.
+    listed: OnceLock<model::Profile>,
     warnings: Vec<Warning>,
 }
 
@@ -34,11 +40,57 @@ impl Profile {
     /// An empty profile of a measure, such as `samples` in `count`, `cpu` in `nanoseconds` or `alloc_space` in
     /// `bytes`.
     pub fn new(measure: &str, unit: &str) -> Self {
-        Self::loaded(model::Profile::new(Columns::named([(measure, unit)]), Merge::All), Vec::new())
+        Self::loaded(
+            model::Profile::new(Columns::named([(measure, unit)]), Merge::All),
+            &Naming::default(),
+            Vec::new(),
+        )
     }
 
-    pub(super) fn loaded(inner: model::Profile, warnings: Vec<Warning>) -> Self {
-        Self { inner, warnings }
+    pub(super) fn loaded(inner: model::Profile, naming: &Naming, warnings: Vec<Warning>) -> Self {
+        let frames_with_hidden_lines = if naming.lines { 0 } else { inner.catalog.frame_count() };
+        Self { inner, frames_with_hidden_lines, listed: OnceLock::new(), warnings }
+    }
+
+    /// The chosen column, with each stack once as the user can tell them apart. A stack that has nothing but names
+    /// is the first one with those names.
+    pub(super) fn listed(&self) -> &model::Profile {
+        self.listed.get_or_init(|| {
+            let catalog = &self.inner.catalog;
+            let mut listed = model::Profile::new(self.inner.columns().only_chosen(), Merge::All);
+            let mut names = Interner::<u8, NameId>::default();
+            let mut list_frame = |id: FrameId| {
+                let mut frame = catalog.frame(id);
+                frame
+                    .source
+                    .take_if(|_| frame.spelling.is_none() && id.index() < self.frames_with_hidden_lines);
+                let name = catalog.name(id);
+                let is_bare = frame == model::Frame::named(name);
+                (
+                    listed.catalog.add_frame(name, catalog.function_name(id), &frame),
+                    names.intern(name),
+                    is_bare,
+                )
+            };
+            let frames = Vec::from_iter(catalog.frames().map(&mut list_frame));
+            let mut named_stacks = Interner::<NameId>::default();
+            let mut first_rows = Vec::new();
+            for row in self.inner.rows() {
+                let own = self.inner.stacks.frames(row).iter().map(|frame| frames[frame.index()]);
+                let namesake =
+                    named_stacks.intern(&Vec::from_iter(own.clone().map(|(_, name, _)| name))).index();
+                let stack = match first_rows.get(namesake) {
+                    Some(&first) if own.clone().all(|(.., is_bare)| is_bare) => {
+                        listed.stacks.frames(first).to_vec()
+                    }
+                    _ => own.map(|(frame, ..)| frame).collect(),
+                };
+                let listed_row = listed.stacks.row_of(&stack);
+                listed.stacks.weights_mut(listed_row)[0] += self.inner.weight(row);
+                first_rows.resize(named_stacks.len(), listed_row);
+            }
+            listed
+        })
     }
 
     /// Adds weight to a stack, given root first. A frame with a source line keeps it, but is named by its function
@@ -57,10 +109,11 @@ impl Profile {
         stack: impl IntoIterator<Item = impl Into<Frame<'a>>>,
         weight: Weight,
     ) -> Result<()> {
+        self.listed.take();
         let chosen = self.inner.columns().chosen;
         if chosen > 0 {
             // Nothing tells how many samples the new weight stands for.
-            self.inner.set_columns(self.chosen_column(), &[Some(chosen)]);
+            self.inner.set_columns(self.inner.columns().only_chosen(), &[Some(chosen)]);
         }
         let naming = Naming::default();
         let add_frame = |Frame(frame)| {
@@ -101,7 +154,7 @@ impl Profile {
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn stacks(&self) -> impl ExactSizeIterator<Item = (Vec<Frame<'_>>, Weight)> {
-        let profile = &self.inner;
+        let profile = self.listed();
         profile.rows().map(|row| (frames(profile, profile.stacks.frames(row)), profile.weight(row)))
     }
 
@@ -142,14 +195,13 @@ impl Profile {
     /// ```
     #[cfg(feature = "pprof")]
     pub fn write_pprof(&self, out: impl Write) -> Result<()> {
-        use crate::export::{integer_weights::IntegerWeights, pprof};
+        use crate::export::{OutputOptions, pprof};
 
-        let weights = IntegerWeights::new(&self.inner, Weight::ONE, &pprof::LIMIT)?;
-        pprof::write(&self.inner, &weights, pprof::Roots::AreFrames, out)
+        pprof::write(&self.inner, &OutputOptions { verbatim: true, ..OutputOptions::default() }, out)
     }
 
     pub(super) fn chosen_column(&self) -> Columns {
-        self.inner.columns().select(&[self.inner.columns().chosen])
+        self.inner.columns().only_chosen()
     }
 }
 
@@ -157,7 +209,7 @@ impl fmt::Debug for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profile")
             .field("measure", &self.measure())
-            .field("stacks", &self.inner.stacks.len())
+            .field("stacks", &self.stacks().len())
             .field("total", &self.total())
             .finish_non_exhaustive()
     }

@@ -5,7 +5,9 @@ use std::fmt;
 use std::time::Duration;
 
 use super::frame::Frame;
-use crate::model::{self, Catalog, Columns, Thread, Weight};
+use crate::collect::{SampleWriter, TappedRecording};
+use crate::error::Result;
+use crate::model::{self, Thread, Weight};
 
 /// One sample with all that its input tells of it, as [`Import::for_each_sample`](crate::Import::for_each_sample)
 /// shows it. A fact that the input lacks is `None`.
@@ -25,27 +27,34 @@ use crate::model::{self, Catalog, Columns, Thread, Weight};
 /// ```
 #[derive(Clone, Copy)]
 pub struct Sample<'a> {
-    pub(super) sample: &'a model::Sample<'a>,
-    pub(super) catalog: &'a Catalog,
-    pub(super) columns: &'a Columns,
-    pub(super) event: &'a [u8],
+    sample: &'a model::Sample<'a>,
+    recording: &'a TappedRecording,
+}
+
+/// Shows each sample to a function of the library's user.
+pub(super) struct SampleVisitor<F>(pub F);
+
+impl<F: FnMut(Sample<'_>) -> Result<()> + Send> SampleWriter for SampleVisitor<F> {
+    fn sample(&mut self, sample: &model::Sample, recording: &TappedRecording) -> Result<()> {
+        (self.0)(Sample { sample, recording })
+    }
 }
 
 impl<'a> Sample<'a> {
     /// Root first. The thread is no part of them.
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame<'a>> + ExactSizeIterator + use<'a> {
-        let catalog = self.catalog;
+        let catalog = &self.recording.catalog;
         self.sample.stack.iter().map(|&frame| Frame(catalog.frame(frame)))
     }
 
     /// In the measure that the import asked for, else in the input's default one.
     pub fn weight(&self) -> Weight {
-        self.sample.weights[self.columns.chosen]
+        self.sample.weights[self.recording.columns_of(self.sample).chosen]
     }
 
     /// In the measure of this name, if the input has one.
     pub fn weight_in(&self, measure: &str) -> Option<Weight> {
-        self.columns.position(measure).map(|column| self.sample.weights[column])
+        self.recording.columns_of(self.sample).position(measure).map(|column| self.sample.weights[column])
     }
 
     /// On the profiler's own clock, which may start anywhere.
@@ -80,12 +89,12 @@ impl<'a> Sample<'a> {
 
     /// What made the profiler take the sample, such as `cycles`. Samples of different events do not add up.
     pub fn event(&self) -> Option<&'a [u8]> {
-        Some(self.event).filter(|event| !event.is_empty())
+        Some(self.recording.event_name(self.sample)).filter(|event| !event.is_empty())
     }
 
     /// Each key with its value. A number comes as its digits.
     pub fn labels(&self) -> impl Iterator<Item = (&'a [u8], Cow<'a, [u8]>)> + use<'a> {
-        let catalog = self.catalog;
+        let catalog = &self.recording.catalog;
         self.sample
             .labels
             .iter()
@@ -94,7 +103,7 @@ impl<'a> Sample<'a> {
     }
 
     fn thread_facts(&self) -> Thread<'a> {
-        self.sample.thread.map(|thread| self.catalog.thread(thread)).unwrap_or_default()
+        self.recording.thread_of(self.sample)
     }
 }
 

@@ -1,92 +1,111 @@
-//! From file names to a profile: the one reading path of every tool.
+//! From inputs to a profile, or to a writer of single samples.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
-use crate::collect::{Collector, Destination, Outlet, Pick, Plan, Selector, SlicedProfile, Slicer, Sum};
+use crate::collect::{
+    Collector, Destination, EventDelivery, Naming, Outlet, SampleTap, SampleWriter, Selection, Selector,
+    SlicedProfile, Slicer, Sum, TappedRecording, Wanted,
+};
 use crate::error::{Error, Result};
-use crate::import::{self, Format, Options};
+use crate::import::{self, Format, Kind, Options};
 use crate::io::{Input, Pace, Report};
-use crate::model::{Columns, Merge, Profile, SampleSink, Weight};
+use crate::model::{Columns, Facts, Merge, Profile, Run, Sample, SampleSink, Weight};
 
-/// An input that another tool of this process feeds, in the place of standard input. It is read once.
-#[derive(Clone, Default)]
-pub struct Piped(Arc<Mutex<Option<Input>>>);
+/// Where samples come from.
+pub enum Feed<'a> {
+    /// They add up, and `-` is standard input.
+    Files(&'a [PathBuf]),
+    Opened(Input),
+    Live(LiveFeed<'a>),
+}
 
-impl Piped {
-    pub fn new(input: Option<Input>) -> Self {
-        Self(Arc::new(Mutex::new(input)))
-    }
+/// A sampler in this process, which reports to a sink as an importer does.
+pub struct LiveFeed<'a> {
+    /// What messages call it.
+    pub name: &'a str,
+    /// Tells its style and the facts that it provides. Its `read` is not used.
+    pub format: &'a Format,
+    pub sample: &'a mut dyn FnMut(&mut dyn SampleSink) -> Result<()>,
+}
 
-    fn take(&self) -> Option<Input> {
-        self.0.lock().ok()?.take()
+impl<'a, P: AsRef<[PathBuf]> + ?Sized> From<&'a P> for Feed<'a> {
+    fn from(paths: &'a P) -> Self {
+        Self::Files(paths.as_ref())
     }
 }
 
 /// One file, as [`Loader::load_alone`] read it.
 pub struct LoadedFile {
     pub profile: Profile,
-    /// Whether it is in one of perf's formats, so that [`Plan::kept_if_at_hand`] was not kept.
+    /// Whether it is in one of perf's formats, so that [`Wanted::facts_if_stored`] was not kept.
     pub is_from_perf: bool,
 }
 
-/// How to read input files: their format, the samples to keep, and the names to give frames.
-#[derive(Clone)]
+/// All that the user has said about reading. What the tool has to say comes with each call, as a [`Wanted`].
+#[derive(Clone, Default)]
 pub struct Loader {
     /// The format that the user named; otherwise each input's content tells.
     pub format: Option<&'static Format>,
     pub options: Options,
-    pub plan: Plan,
+    pub selection: Selection,
+    pub naming: Naming,
     pub pace: Pace,
     pub report: Report,
-    pub piped: Piped,
 }
 
 impl Loader {
-    /// Adds the files up, merging equal stacks.
-    pub fn load(&self, paths: &[PathBuf], pick: Pick) -> Result<Profile> {
-        self.load_merging(paths, pick, Merge::All)
+    /// Adds the inputs up.
+    pub fn load<'a>(&self, feed: impl Into<Feed<'a>>, wanted: Wanted) -> Result<Profile> {
+        Ok(self.collect(feed.into(), self.collector(wanted, Sum))?.0)
     }
 
-    /// Like [`Loader::load`] for one file. Unless the file is from perf, the facts of
-    /// [`Plan::kept_if_at_hand`] are kept too.
-    pub fn load_alone(&self, path: &Path, pick: Pick) -> Result<LoadedFile> {
+    pub fn open(&self, path: &Path) -> Result<Input> {
+        Input::open(path, self.pace, &self.report)
+    }
+
+    /// Like [`Loader::load`] for one input, with the facts of [`Wanted::facts_if_stored`] too.
+    pub fn load_alone(&self, input: Input, wanted: Wanted) -> Result<LoadedFile> {
         let mut loaded =
             LoadedFile { profile: Profile::new(Columns::default(), Merge::All), is_from_perf: false };
-        self.with_input(path, |input, format| {
-            let mut loader = self.clone();
-            loader.plan.kept |= self.plan.kept_if_at_hand.when(!format.from_perf);
-            let mut collector = Collector::new(&loader.plan, pick, Merge::All, Sum);
-            loader.import(input, format, &mut collector)?;
+        self.with_format(input, |input, format| {
+            let facts = wanted.facts | wanted.facts_if_stored.when(!format.from_perf);
+            let mut collector = self.collector(Wanted { facts, ..wanted }, Sum);
+            self.import(input, format, &mut collector)?;
             loaded = LoadedFile { profile: collector.finish().0, is_from_perf: format.from_perf };
             Ok(())
         })?;
         Ok(loaded)
     }
 
-    pub fn load_merging(&self, paths: &[PathBuf], pick: Pick, merge: Merge) -> Result<Profile> {
-        Ok(self.collect(paths, Collector::new(&self.plan, pick, merge, Sum))?.0)
-    }
-
-    /// Adds the files up, and keeps the weight of each thread and time. Times are kept coarsely enough to add
+    /// Adds the inputs up, and keeps the weight of each thread and time. Times are kept coarsely enough to add
     /// about `max_slices` entries at most.
-    pub fn load_sliced(&self, paths: &[PathBuf], pick: Pick, max_slices: usize) -> Result<SlicedProfile> {
-        let (profile, slicer) =
-            self.collect(paths, Collector::new(&self.plan, pick, Merge::All, Slicer::new(max_slices)))?;
+    pub fn load_sliced<'a>(
+        &self,
+        feed: impl Into<Feed<'a>>,
+        wanted: Wanted,
+        max_slices: usize,
+    ) -> Result<SlicedProfile> {
+        let (profile, slicer) = self.collect(feed.into(), self.collector(wanted, Slicer::new(max_slices)))?;
         Ok(slicer.finish(profile))
     }
 
     /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what `after` measures.
-    pub fn load_diff(&self, before: &[PathBuf], after: &[PathBuf]) -> Result<(Profile, Columns)> {
-        let before = self.load(before, Pick::One)?;
+    pub fn load_diff(
+        &self,
+        before: &[PathBuf],
+        after: &[PathBuf],
+        facts: Facts,
+    ) -> Result<(Profile, Columns)> {
+        let wanted = Wanted { facts, ..Wanted::ONE };
+        let before = self.load(before, wanted)?;
         let weights: Vec<Weight> = before.rows().map(|row| before.weight(row)).collect();
         let earlier = before.columns().clone();
         // Most stacks are on both sides, so one table serves for both.
-        let (mut diff, Sum) =
-            self.collect(after, Collector::adding_to(before, &self.plan, Pick::One, Sum))?;
+        let (mut diff, Sum) = self.collect(after.into(), self.collector(wanted, Sum).with_rows_of(before))?;
         let later = diff.columns().clone();
         self.note_if_unlike(&earlier, &later);
         diff.set_columns(Columns::unnamed(2), &[None, Some(0)]);
+        diff.run = Run::default();
         for (row, weight) in diff.rows().zip(weights) {
             diff.stacks.weights_mut(row)[0] = weight;
         }
@@ -95,37 +114,41 @@ impl Loader {
 
     /// Warns if the chosen columns of the two sides of a diff do not measure the same.
     pub fn note_if_unlike(&self, before: &Columns, after: &Columns) {
-        let [before, after] = [before, after].map(|side| side.select(&[side.chosen]));
+        let [before, after] = [before, after].map(Columns::only_chosen);
         if after.check_against(&before).is_err() {
             let [before, after] = [&before, &after].map(|side| side.words().concat());
             self.report.note(format!("the profiles measure different things: {before} and {after}"));
         }
     }
 
-    pub fn collect<O: Outlet>(&self, paths: &[PathBuf], mut collector: Collector<O>) -> Result<(Profile, O)> {
-        self.feed(paths, &mut collector)?;
+    pub fn collector<O: Outlet>(&self, wanted: Wanted, outlet: O) -> Collector<O> {
+        Collector::new(&self.selection, &self.naming, wanted, outlet)
+    }
+
+    pub fn collect<O: Outlet>(&self, feed: Feed, mut collector: Collector<O>) -> Result<(Profile, O)> {
+        self.feed(feed, &mut collector)?;
         Ok(collector.finish())
     }
 
-    /// Reads the selected samples of the files into `destination`, one file open at a time.
-    pub fn feed(&self, paths: &[PathBuf], destination: &mut impl Destination) -> Result<()> {
-        for path in paths {
-            self.with_input(path, |input, format| self.import(input, format, destination))?;
+    /// Hands each selected sample to `writer`, and completes its output.
+    pub fn tap(&self, feed: Feed, writer: &mut dyn SampleWriter) -> Result<()> {
+        self.feed(feed, &mut SampleTap::new(&self.selection, writer))?;
+        writer.finish(&self.report)
+    }
+
+    /// Reads the selected samples into `destination`, one file open at a time.
+    fn feed(&self, feed: Feed, destination: &mut impl Destination) -> Result<()> {
+        let mut read =
+            |input| self.with_format(input, |input, format| self.import(input, format, destination));
+        match feed {
+            Feed::Files(paths) => paths.iter().try_for_each(|path| read(self.open(path)?)),
+            Feed::Opened(input) => read(input),
+            Feed::Live(LiveFeed { name, format, sample }) => self.select(name, format, destination, sample),
         }
-        Ok(())
     }
 
-    /// Opens a file and, unless it is empty, hands it to `read` with its format. Errors get the file's name.
-    pub fn with_input(
-        &self,
-        path: &Path,
-        read: impl FnOnce(Input, &'static Format) -> Result<()>,
-    ) -> Result<()> {
-        let input = self.piped.take().map_or_else(|| Input::open(path, self.pace, &self.report), Ok)?;
-        self.with_opened(input, read)
-    }
-
-    pub fn with_opened(
+    /// Hands an input to `read` with its format, unless it is empty. Errors get its name.
+    pub(super) fn with_format(
         &self,
         input: Input,
         read: impl FnOnce(Input, &'static Format) -> Result<()>,
@@ -138,13 +161,12 @@ impl Loader {
         outcome.map_err(|error| error.in_file(&name))
     }
 
-    /// Refuses a selection that the format can never meet, before a long read.
-    pub fn check_selection(&self, format: &Format) -> Result<()> {
-        self.plan.selection.check(format.provides, format.title)?;
+    /// Refuses a format that can never meet the selection or lacks a `required` fact, before a long read.
+    pub(super) fn check_format(&self, format: &Format, required: Facts) -> Result<()> {
+        self.selection.check(required, format.provides, format.title)?;
         let is_known =
             |wanted: &&String| format.states.iter().any(|state| state.eq_ignore_ascii_case(wanted));
-        match self.plan.selection.states.iter().find(|wanted| !is_known(wanted) && !format.states.is_empty())
-        {
+        match self.selection.states.iter().find(|wanted| !is_known(wanted) && !format.states.is_empty()) {
             Some(state) => {
                 Err(Error::new(format!("--state takes {}, not `{state}`", format.states.join(", "))))
             }
@@ -152,17 +174,63 @@ impl Loader {
         }
     }
 
-    /// Reads the selected samples of one input into `destination`.
-    pub fn import(&self, input: Input, format: &Format, destination: &mut impl Destination) -> Result<()> {
-        self.check_selection(format)?;
+    pub(super) fn import(
+        &self,
+        input: Input,
+        format: &Format,
+        destination: &mut impl Destination,
+    ) -> Result<()> {
         let name = input.name().to_owned();
-        let mut selector =
-            Selector::new(&self.plan.selection, self.plan.wanted_event(), destination, &name, &self.report);
+        let sets_events_side_by_side =
+            self.selection.every_measure && destination.event_delivery() == EventDelivery::AsColumnsPromptly;
+        let may_hide_events = format.provides.has(Facts::EVENT) && format.kind != Kind::Binary;
+        let surveyed = input.path().filter(|_| sets_events_side_by_side && may_hide_events);
+        let events = surveyed.map(|path| self.events_of(path)).unwrap_or_default();
+        self.select(&name, format, destination, |sink| {
+            events.into_iter().for_each(|(name, columns)| _ = sink.event(&name, columns));
+            (format.read)(input, &self.options, sink)
+        })
+    }
+
+    /// Reads a file once only to learn its events, so that an output which streams can open with a column for each.
+    /// A fault is left for the real reading to report.
+    fn events_of(&self, path: &Path) -> Vec<(Vec<u8>, Columns)> {
+        let mut survey = EventSurvey::default();
+        let silent = Self { report: Report::default(), ..self.clone() };
+        let _ = silent.tap(Feed::Files(&[path.to_owned()]), &mut survey);
+        survey.0
+    }
+
+    /// Passes the selected samples of those that `report` gives on to `destination`.
+    fn select(
+        &self,
+        name: &str,
+        format: &Format,
+        destination: &mut impl Destination,
+        report: impl FnOnce(&mut dyn SampleSink) -> Result<()>,
+    ) -> Result<()> {
+        self.check_format(format, destination.required() | destination.required_of_format())?;
+        let mut selector = Selector::new(&self.selection, destination, name, &self.report);
         selector.style(format.style);
-        (format.read)(input, &self.options, &mut selector)?;
+        report(&mut selector)?;
         if !selector.has_samples() {
             return Err(import::no_samples(format));
         }
         selector.finish(format.title)
+    }
+}
+
+/// The events that have been declared by the last sample.
+#[derive(Default)]
+struct EventSurvey(Vec<(Vec<u8>, Columns)>);
+
+impl SampleWriter for EventSurvey {
+    fn needs(&self) -> Facts {
+        Facts::ORDER
+    }
+
+    fn sample(&mut self, _: &Sample, recording: &TappedRecording) -> Result<()> {
+        self.0.extend_from_slice(recording.events.get(self.0.len()..).unwrap_or_default());
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
-//! From files to profiles and samples: the one reading path under the tools and the library.
+//! From files or a live process to profiles and samples: the one reading path under the tools and the library.
 
 mod loader;
+pub mod stream;
 
-pub use loader::{LoadedFile, Loader, Piped};
+pub use loader::{Feed, LiveFeed, LoadedFile, Loader};

@@ -45,6 +45,7 @@ struct StoredFrame {
     function: NameId,
     file: Option<NameId>,
     line: u64,
+    column: u32,
     module: NameId,
     address: Option<u64>,
     kind: FrameKind,
@@ -107,7 +108,11 @@ impl Catalog {
         let Detail::Code(stored) = self.detail(frame) else { return Frame::named(self.name(frame)) };
         Frame {
             function: self.texts.get(stored.function),
-            source: stored.file.map(|file| Source { file: self.texts.get(file), line: stored.line }),
+            source: stored.file.map(|file| Source {
+                file: self.texts.get(file),
+                line: stored.line,
+                column: stored.column,
+            }),
             module: self.texts.get(stored.module),
             address: stored.address,
             kind: stored.kind,
@@ -148,6 +153,7 @@ impl Catalog {
             function: self.texts.intern(frame.function),
             file: frame.source.map(|source| self.texts.intern(source.file)),
             line: frame.source.map_or(0, |source| source.line),
+            column: frame.source.map_or(0, |source| source.column),
             module: self.texts.intern(frame.module),
             address: frame.address,
             kind: frame.kind,

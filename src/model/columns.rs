@@ -1,6 +1,8 @@
-//! The weight columns of a profile: how many, what they are called, and which one counts.
+//! The weight columns of a profile: what each measures, how it was sampled, and which one counts.
 
-use super::{Measure, Weight};
+use ahash::AHashMap;
+
+use super::{Counted, Measure, Weight};
 use crate::error::{Error, Result};
 use crate::sys::text;
 
@@ -9,12 +11,33 @@ pub struct Columns {
     /// A `name/unit` word for each column, or none at all.
     names: Vec<String>,
     count: usize,
-    /// The sampling period of each column that has a known one.
-    periods: Vec<(usize, Weight)>,
+    /// By column. It ends at the last column of which something is known.
+    sampling: Vec<ColumnSampling>,
     /// The column that tools sort, draw and rank by.
     pub chosen: usize,
     /// Whether folded output opens with the names.
     pub headed: bool,
+    /// The format of ours in which a user put these columns together. `None` for a profiler's measures, which are
+    /// alternatives to each other.
+    pub stored_as: Option<OwnFormat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OwnFormat {
+    Folded,
+    Json,
+}
+
+impl OwnFormat {
+    /// The words under which a file stores [`Columns::stored_as`].
+    pub const NAMES: [(Option<Self>, &str); 3] =
+        [(Some(Self::Folded), "folded"), (Some(Self::Json), "json"), (None, "profiler")];
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct ColumnSampling {
+    period: Option<Weight>,
+    counted: Counted,
 }
 
 impl Default for Columns {
@@ -31,12 +54,14 @@ impl Columns {
     pub const TICKS: &str = "ticks";
 
     pub fn unnamed(count: usize) -> Self {
-        Self { names: Vec::new(), count, periods: Vec::new(), chosen: count.saturating_sub(1), headed: false }
+        let chosen = count.saturating_sub(1);
+        Self { names: Vec::new(), count, sampling: Vec::new(), chosen, headed: false, stored_as: None }
     }
 
-    /// Columns with the given names and units, made into unique words. The last is chosen.
+    /// Columns with the given names and units, made into unique words. The last is chosen. Each is counted as
+    /// [`Columns::count_by_names`] says.
     pub fn named<N: AsRef<[u8]>, U: AsRef<[u8]>>(columns: impl IntoIterator<Item = (N, U)>) -> Self {
-        let mut taken = ahash::AHashMap::<String, usize>::new();
+        let mut taken = AHashMap::<String, usize>::new();
         let mut names = Vec::new();
         for (name, unit) in columns {
             let name = word(name.as_ref(), "weight");
@@ -49,12 +74,35 @@ impl Columns {
             taken.insert(unique.clone(), 1);
             names.push(unique);
         }
-        Self { headed: true, ..Self::unnamed(names.len()) }.with_names(names)
+        let unnamed = Self::unnamed(names.len());
+        let mut columns = Self { names, headed: true, ..unnamed };
+        columns.sampling = columns.count_by_names();
+        columns
     }
 
     /// The single column of a format that only counts samples.
     pub fn samples() -> Self {
         Self::named([(Self::SAMPLES, "count")])
+    }
+
+    /// The same columns, for a profiler that records every span or event and takes no samples.
+    pub fn exact(mut self) -> Self {
+        (0..self.count).for_each(|column| self.set_counted(column, Counted::Exact));
+        self
+    }
+
+    /// The measures of a perf event: the count of its samples, and their periods if the input has those.
+    pub fn of_event(event: &[u8], has_period: bool) -> Self {
+        if !has_period {
+            return Self::samples();
+        }
+        let is_clock =
+            [&b"cpu-clock"[..], b"task-clock", b"offcpu-time"].iter().any(|clock| event.starts_with(clock));
+        let name = if event.is_empty() { b"period" } else { event };
+        Self::named([
+            (Self::SAMPLES.as_bytes(), "count"),
+            (name, if is_clock { "nanoseconds" } else { "count" }),
+        ])
     }
 
     /// Columns from `name/unit` words; the unit may be missing.
@@ -66,8 +114,28 @@ impl Columns {
         }))
     }
 
-    fn with_names(self, names: Vec<String>) -> Self {
-        Self { names, ..self }
+    /// Most files have no other place than the names to tell which column counts the samples of which.
+    /// `alloc_samples` counts itself, `alloc` and `alloc_space`. Where `samples` is the only such column, it counts
+    /// every other but those of memory, which is never sampled by a clock. valgrind's events are exact.
+    fn count_by_names(&self) -> Vec<ColumnSampling> {
+        const VALGRIND: &str = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge";
+        let measures = (0..self.count).map(|column| self.measure(column));
+        let counters: AHashMap<&str, usize> = measures
+            .clone()
+            .zip(0..)
+            .filter_map(|(measure, at)| Some((counted_stem(measure)?, at)))
+            .collect();
+        let counted = |measure: Measure| {
+            let stem = measure.name.rsplit_once(['_', '-']).map(|(stem, _)| stem);
+            let own = [counted_stem(measure), Some(measure.name), stem].into_iter().flatten();
+            let shared = (counters.len() == 1 && !measure.is_memory()).then_some("");
+            match own.chain(shared).find_map(|stem| counters.get(stem)) {
+                Some(&column) => Counted::By(column),
+                None if VALGRIND.split(' ').any(|event| event == measure.name) => Counted::Exact,
+                None => Counted::Unknown,
+            }
+        };
+        measures.map(|measure| ColumnSampling { period: None, counted: counted(measure) }).collect()
     }
 
     pub fn count(&self) -> usize {
@@ -87,13 +155,28 @@ impl Columns {
     /// What a column measures, as far as the input tells.
     pub fn measure(&self, column: usize) -> Measure<'_> {
         let (name, unit) = self.name_and_unit(column).unwrap_or_default();
-        let period = self.periods.iter().find(|&&(sampled, _)| sampled == column).map(|&(_, period)| period);
-        Measure { name, unit, period }
+        let ColumnSampling { period, counted } = self.sampling.get(column).copied().unwrap_or_default();
+        Measure { name, unit, period, counted }
     }
 
     /// Says that a column is sampled, with this much weight between two samples on average.
     pub fn set_period(&mut self, column: usize, period: Weight) {
-        self.periods.push((column, period));
+        self.sampling_mut(column).period = Some(period);
+    }
+
+    /// Says how a column is counted, where its name does not tell.
+    pub fn set_counted(&mut self, column: usize, counted: Counted) {
+        self.sampling_mut(column).counted = counted;
+    }
+
+    fn sampling_mut(&mut self, column: usize) -> &mut ColumnSampling {
+        self.sampling.resize(self.sampling.len().max(column + 1), ColumnSampling::default());
+        &mut self.sampling[column]
+    }
+
+    /// Gives a named column another name. Its unit stays.
+    pub fn rename(&mut self, column: usize, name: &[u8]) {
+        self.names[column] = format!("{}/{}", word(name, "period"), self.measure(column).unit);
     }
 
     /// The same columns with names, made up where they have none.
@@ -105,6 +188,11 @@ impl Columns {
             count => Self::from_words((0..count).map(|column| format!("column{column}"))),
         };
         Self { chosen: self.chosen, ..named }
+    }
+
+    /// As many columns, of which nothing is known.
+    pub fn without_names(&self) -> Self {
+        Self { chosen: self.chosen, stored_as: self.stored_as, ..Self::unnamed(self.count) }
     }
 
     /// Whether these are the before and after of a diff: two without names, or named so.
@@ -140,18 +228,32 @@ impl Columns {
         })
     }
 
-    /// The given columns, in that order, with the last chosen.
+    /// The given columns, in that order, with the last chosen. One whose count is left behind has none.
     pub fn select(&self, columns: &[usize]) -> Self {
-        let names = columns.iter().filter_map(|&column| self.names.get(column).cloned()).collect();
-        let periods = columns
-            .iter()
-            .enumerate()
-            .filter_map(|(new, &old)| Some((new, self.measure(old).period?)))
-            .collect();
-        Self { headed: self.headed, periods, ..Self::unnamed(columns.len()) }.with_names(names)
+        let new_places: AHashMap<usize, usize> = columns.iter().copied().zip(0..).collect();
+        let moved = |&old: &usize| {
+            let Measure { period, counted, .. } = self.measure(old);
+            let counted = match counted {
+                Counted::By(old) => new_places.get(&old).map_or(Counted::Unknown, |&new| Counted::By(new)),
+                other => other,
+            };
+            ColumnSampling { period, counted }
+        };
+        Self {
+            names: columns.iter().filter_map(|&column| self.names.get(column).cloned()).collect(),
+            sampling: columns.iter().map(moved).collect(),
+            headed: self.headed,
+            stored_as: self.stored_as,
+            ..Self::unnamed(columns.len())
+        }
     }
 
-    /// Fails unless these columns can be added to `earlier`: as many, and with the same names if both have names.
+    /// The chosen column alone.
+    pub fn only_chosen(&self) -> Self {
+        self.select(&[self.chosen])
+    }
+
+    /// Fails unless these columns can be set beside `earlier`: as many, and with the same names if both have names.
     pub fn check_against(&self, earlier: &Self) -> Result<()> {
         let unnamed = self.names.is_empty() || earlier.names.is_empty();
         if self.count == earlier.count && (unnamed || self.names == earlier.names) {
@@ -169,6 +271,15 @@ impl Columns {
         let names =
             if self.names.is_empty() { String::new() } else { format!(" ({})", self.names.join(", ")) };
         text::count(self.count as u64, "column") + &names
+    }
+}
+
+/// For a column that counts samples, what they are of: `alloc` for `alloc_samples`, and nothing for `samples`.
+fn counted_stem(measure: Measure<'_>) -> Option<&str> {
+    match measure.name {
+        _ if measure.unit != "count" => None,
+        Columns::SAMPLES | Columns::TICKS => Some(""),
+        name => name.strip_suffix(Columns::SAMPLES)?.strip_suffix(['_', '-']),
     }
 }
 

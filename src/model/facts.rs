@@ -41,8 +41,10 @@ impl Facts {
     /// Frames as the profiler itself would list them: symbols neither tidied nor split, and addresses as they lay
     /// in the process's memory, where the input tells.
     pub const RAW: Self = Self(1 << 15);
+    /// The columns within source lines. A sink that needs them needs [`Facts::SOURCE`] too.
+    pub const COLUMN: Self = Self(1 << 16);
     /// Which frames of folded text are only the id of a thread or a process. They then count as a thread's root.
-    pub const ID_FRAMES: Self = Self(1 << 16);
+    pub const ID_FRAMES: Self = Self(1 << 17);
 
     /// What messages and the table of formats call the facts that a user can ask for.
     const NAMES: [(Self, &str); 10] = [

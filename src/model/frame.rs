@@ -23,12 +23,21 @@ pub struct Frame<'a> {
     pub spelling: Option<&'a [u8]>,
 }
 
-/// A line of a source file.
+/// A place in a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Source<'a> {
     pub file: &'a [u8],
     /// Counted from 1; 0 where only the file is known.
     pub line: u64,
+    /// Counted from 1; 0 where it is not known.
+    pub column: u32,
+}
+
+impl<'a> Source<'a> {
+    /// A line whose column is not known.
+    pub fn new(file: &'a [u8], line: u64) -> Self {
+        Self { file, line, column: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

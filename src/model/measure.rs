@@ -18,9 +18,27 @@ pub struct Measure<'a> {
     pub unit: &'a str,
     /// If the input says that it is sampled: the weight between two samples, on average.
     pub period: Option<Weight>,
+    pub counted: Counted,
+}
+
+/// How many samples lie behind the weights of a measure.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Counted {
+    /// This column has their number. A count of samples is counted by itself.
+    By(usize),
+    /// None: every span or event was recorded, so there is no sampling error.
+    Exact,
+    /// The input does not tell.
+    #[default]
+    Unknown,
 }
 
 impl Measure<'_> {
+    /// Bytes, and the objects on a heap.
+    pub fn is_memory(&self) -> bool {
+        self.bytes().is_some() || self.name.ends_with("_objects")
+    }
+
     /// How many nanoseconds a weight of 1 is, if this is a time.
     pub fn nanoseconds(&self) -> Option<f64> {
         match self.unit {

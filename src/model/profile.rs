@@ -1,18 +1,20 @@
 //! A whole profile: its frames, its stacks and its columns.
 
-use super::{Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Row, Stacks, Weight, ids};
+use super::{Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Row, Run, Stacks, Weight, ids};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
 pub struct Profile {
     pub catalog: Catalog,
     pub stacks: Stacks,
+    pub run: Run,
     columns: Columns,
 }
 
 impl Profile {
     pub fn new(columns: Columns, merge: Merge) -> Self {
-        Self { catalog: Catalog::default(), stacks: Stacks::new(columns.count(), merge), columns }
+        let stacks = Stacks::new(columns.count(), merge);
+        Self { catalog: Catalog::default(), stacks, run: Run::default(), columns }
     }
 
     pub fn columns(&self) -> &Columns {
@@ -101,7 +103,12 @@ impl Profile {
             rename(frame, &mut name);
             new_ids.push(catalog.add_name(&name));
         }
-        Ok(Self { catalog, stacks: self.with_frames(&new_ids)?, columns: self.columns.clone() })
+        Ok(Self {
+            catalog,
+            stacks: self.with_frames(&new_ids)?,
+            run: self.run.clone(),
+            columns: self.columns.clone(),
+        })
     }
 
     /// Makes the stacks use one frame for each name: the first that has it, with its facts. Rows change only if

@@ -11,8 +11,7 @@ pub type Nanoseconds = u64;
 pub struct Sample<'a> {
     /// Root first. The thread is no part of it.
     pub stack: &'a [FrameId],
-    /// One for each declared column. A sample of an event has instead its count and then, if the input
-    /// has periods, the sum of them.
+    /// One for each column that was declared for it: by its event, or else by `SampleSink::begin`.
     pub weights: &'a [Weight],
     /// On the profiler's own clock, which may start anywhere.
     pub time: Option<Nanoseconds>,

@@ -1,6 +1,9 @@
 //! What every importer reports to.
 
-use super::{Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Merge, Sample, Thread, ThreadId};
+use super::{
+    Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Merge, Nanoseconds, Run, Sample, Thread,
+    ThreadId,
+};
 use crate::error::Result;
 
 /// Takes the facts of a profile. An importer neither filters them nor spells them into names.
@@ -13,11 +16,9 @@ pub trait SampleSink: Send {
     /// The facts that will be used. An importer may leave the others out. It never changes during an input.
     fn needs(&self) -> Facts;
 
-    /// Which equal samples an importer may add up before it reports them. A sink that does not need
-    /// [`Facts::ORDER`] must return [`Merge::All`].
-    fn merge(&self) -> Merge {
-        if self.needs().has(Facts::ORDER) { Merge::Nothing } else { Merge::All }
-    }
+    /// Which equal samples an importer may add up before it reports them. It is [`Merge::All`] unless
+    /// [`Facts::ORDER`] is needed.
+    fn merge(&self) -> Merge;
 
     /// Sets how the coming frames and threads are named. The format's own style is set already, so only an
     /// importer whose files state their style calls this.
@@ -25,49 +26,46 @@ pub trait SampleSink: Send {
 
     /// Declares all the columns of the coming samples, with the input's default as the chosen one. It may be
     /// called again, and fails if the new columns cannot be added to the earlier ones.
-    fn begin(&mut self, columns: &Columns, origin: Origin) -> Result<()>;
+    fn begin(&mut self, columns: &Columns) -> Result<()>;
 
-    /// Whether a declared column is used. The weights given for the others are never read.
-    fn keeps_column(&self, _column: usize) -> bool {
-        true
-    }
+    /// Whether a declared column is used. The weights given for the others are never read. Their samples may be
+    /// left out too, unless times are needed: the first sample of any column is the zero of time.
+    fn keeps_column(&self, column: usize) -> bool;
 
     /// A fact about the recording as a whole, such as `hostname`. It comes before the first sample.
-    fn header(&mut self, _key: &'static str, _value: Header) {}
+    fn header(&mut self, key: &'static str, value: Header);
+
+    /// What is known of the program's run, in place of what was said of it before. It should come before the
+    /// first sample, where an output that streams can still open with it.
+    fn run(&mut self, run: Run);
+
+    /// States the zero of time, for a file that holds only a part of a recording. It comes before the first
+    /// sample, whose own time is the zero otherwise.
+    fn zero(&mut self, time: Nanoseconds);
 
     fn frame(&mut self, frame: Frame) -> FrameId;
 
     fn thread(&mut self, thread: Thread) -> ThreadId;
 
     /// Whether the samples of a declared thread are used. The weights given for the others are never read.
-    fn keeps_thread(&self, _thread: ThreadId) -> bool {
-        true
-    }
+    fn keeps_thread(&self, thread: ThreadId) -> bool;
 
-    fn label(&mut self, label: Label) -> LabelId;
+    /// `None` for a label that nobody has asked for. The sink holds nothing of it, and nor should the importer.
+    fn label(&mut self, label: Label) -> Option<LabelId>;
 
-    /// Unless the user names an event, the first one declared that has samples is folded. The name is empty
-    /// where the input gives none.
-    fn event(&mut self, name: &[u8]) -> EventId;
+    /// Declares measures that have samples of their own, with their count as the first column. Unless the user
+    /// names an event, the first one declared that has samples is folded. The name is empty where the input gives
+    /// none.
+    fn event(&mut self, name: &[u8], columns: Columns) -> EventId;
 
     /// Announces stacks that are about to come, so that their rows can be fetched into the cache together.
-    fn expect(&self, _stacks: &mut dyn Iterator<Item = &[FrameId]>) {}
+    fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>);
 
     /// An error ends the import. The importer adds the place in the input to it.
     fn sample(&mut self, sample: &Sample) -> Result<()>;
 
     /// Says that what follows is another recording, as if from another file. All ids must be declared anew.
-    fn end_recording(&mut self) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// What kind of file the columns come from, which decides whether a tool carries them all by default.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
-    Folded,
-    OwnJson,
-    Profiler,
+    fn end_recording(&mut self) -> Result<()>;
 }
 
 /// The value of a fact about a whole recording.
@@ -111,12 +109,6 @@ pub enum Unnamed {
     Unknown,
     /// Like `Unknown`, but preceded by the module and a backtick if the frame has a module.
     AfterModule,
-}
-
-impl Origin {
-    /// The words under which a file stores its origin.
-    pub const NAMES: [(Self, &str); 3] =
-        [(Self::Folded, "folded"), (Self::OwnJson, "json"), (Self::Profiler, "profiler")];
 }
 
 impl ThreadRoot {

@@ -74,9 +74,9 @@ impl Stacks {
         self.frames.iter().zip(self.weights.chunks_exact(self.width))
     }
 
-    /// Adds `weights` to the stack's row, starting at `first_column`, and returns that row.
+    /// The row to which a stack's weight goes. A new one has none yet.
     #[inline]
-    pub fn add(&mut self, stack: &[FrameId], first_column: usize, weights: &[Weight]) -> Result<Row> {
+    pub fn row_of(&mut self, stack: &[FrameId]) -> Row {
         let rows = self.len();
         let row = match (self.merge, rows.checked_sub(1).map(Row::from_index)) {
             (Merge::All, _) => self.frames.intern(stack),
@@ -86,6 +86,13 @@ impl Stacks {
         if row.index() == rows {
             self.weights.resize(self.weights.len() + self.width, Weight::ZERO);
         }
+        row
+    }
+
+    /// Adds `weights` to the stack's row, starting at `first_column`, and returns that row.
+    #[inline]
+    pub fn add(&mut self, stack: &[FrameId], first_column: usize, weights: &[Weight]) -> Result<Row> {
+        let row = self.row_of(stack);
         for (sum, &weight) in self.weights_mut(row)[first_column..].iter_mut().zip(weights) {
             *sum = sum.try_add(weight)?;
         }

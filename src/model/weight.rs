@@ -58,8 +58,9 @@ impl Weight {
         (fraction == 0).then(|| whole.cast_signed() * self.0.signum())
     }
 
+    /// Whether it is below zero.
     #[inline]
-    pub(crate) fn is_negative(self) -> bool {
+    pub fn is_negative(self) -> bool {
         self.0 < 0
     }
 
@@ -76,7 +77,8 @@ impl Weight {
 
     /// The difference, which may be negative. The operator `-` stops at zero.
     #[inline]
-    pub(crate) fn minus(self, other: Self) -> Self {
+    #[must_use]
+    pub fn minus(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
 
@@ -293,7 +295,7 @@ impl AddAssign for Weight {
 impl Sub for Weight {
     type Output = Self;
 
-    /// The difference, or zero if `other` is the larger.
+    /// The difference, or zero if `other` is the larger. [`Weight::minus`] keeps the sign.
     #[inline]
     fn sub(self, other: Self) -> Self {
         self.minus(other).max(Self::ZERO)

@@ -12,9 +12,9 @@ use super::state::State;
 use super::theme::Theme;
 use super::{draw, keys, mouse};
 use crate::analysis::sources::Sources;
-use crate::collect::{Collector, Pick, Plan, Slicer};
+use crate::collect::{Collector, Destination, Naming, OtherColumns, Selection, Slicer, Wanted};
 use crate::folded;
-use crate::model::{Columns, Facts, Frame, Merge, Origin, Sample, SampleSink, Style, Thread, Weight};
+use crate::model::{Columns, Facts, Frame, OwnFormat, Sample, Thread, Weight};
 
 /// A stack, its weights, its thread and its time in milliseconds.
 type Row<'a> = (&'a [u8], &'a [i64], &'a str, Option<u64>);
@@ -26,10 +26,12 @@ struct Viewer {
 }
 
 fn subject(columns: &[&str], rows: &[Row], kept: Facts) -> Subject {
-    let mut sink =
-        Collector::new(&Plan { kept, ..Plan::default() }, Pick::Every, Merge::All, Slicer::new(1000));
-    sink.style(Style::PLAIN);
-    sink.begin(&Columns::from_words(columns), Origin::Folded).unwrap();
+    let wanted = Wanted { others: OtherColumns::All, facts: kept, ..Wanted::ONE };
+    let mut sink = Collector::new(&Selection::default(), &Naming::default(), wanted, Slicer::new(1000));
+    let mut columns = Columns::from_words(columns);
+    columns.stored_as = Some(OwnFormat::Folded);
+    sink.begin(&columns).unwrap();
+    sink.zero(rows.iter().find_map(|row| row.3).unwrap_or(0) * 1_000_000);
     for &(stack, weights, thread, time) in rows {
         let frame = |name| Frame { spelling: None, ..folded::parse_frame(name) };
         let stack: Vec<_> = folded::frames(stack).map(|name| sink.frame(frame(name))).collect();

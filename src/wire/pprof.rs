@@ -15,6 +15,8 @@ pub mod field {
     pub const STRING: u32 = 6;
     pub const DROP_FRAMES: u32 = 7;
     pub const KEEP_FRAMES: u32 = 8;
+    pub const TIME: u32 = 9;
+    pub const DURATION: u32 = 10;
     pub const PERIOD_TYPE: u32 = 11;
     pub const PERIOD: u32 = 12;
     pub const COMMENT: u32 = 13;
@@ -90,6 +92,8 @@ pub struct Line {
     pub function: u64,
     #[prost(int64, tag = "2")]
     pub line: i64,
+    #[prost(int64, tag = "3")]
+    pub column: i64,
 }
 
 #[derive(Message)]

@@ -277,9 +277,9 @@ fn a_filter_that_the_format_cannot_apply_is_refused() {
 
 #[test]
 fn samples_as_json_keep_to_the_chosen_event() {
-    let json = run("to-json --format perf --sample-index cycles", two_events()).ok();
+    let json = run("to-json --format perf --sample-index cycles", two_events()).warns(&["kept cycles:u"]);
     assert_eq!((json.matches("\"comm\":\"a\"").count(), json.matches("leaf").count()), (2, 2));
-    run("to-json --format perf --sample-index nope", two_events()).fails(&["no sample of the event `nope`"]);
+    run("to-json --format perf --sample-index nope", two_events()).fails(&["no event `nope`"]);
 }
 
 #[test]

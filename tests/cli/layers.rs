@@ -15,7 +15,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("cli", ""),
     ("library", "export load analysis import collect folded model io sys"),
     ("view", "analysis collect folded model io sys"),
-    ("export", "analysis collect symbols folded wire model io sys"),
+    ("export", "analysis load collect symbols folded wire model io sys"),
     ("analysis", "symbols folded model io sys"),
     ("load", "record import collect folded model io sys"),
     ("record", "import collect symbols folded wire model io sys"),

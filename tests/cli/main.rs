@@ -28,6 +28,7 @@ mod jfr;
 mod json_input;
 mod layers;
 mod library;
+mod measures;
 mod merge;
 mod otlp;
 mod output;

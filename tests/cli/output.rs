@@ -150,3 +150,62 @@ fn running_out_of_memory_is_an_error_that_leaves_the_old_file() {
     assert_eq!(scratch.read("old"), "kept\n");
     assert_eq!(entries(&scratch), 2, "only the old file and the folder of links");
 }
+
+#[test]
+fn the_name_of_the_output_compresses_it() {
+    let scratch = Scratch::new();
+    let magics = [
+        ("gz", &b"\x1f\x8b"[..], true),
+        ("zst", b"\x28\xb5", cfg!(feature = "zstd")),
+        ("xz", b"\xfd7z", cfg!(feature = "xz")),
+    ];
+    for (extension, magic, _) in magics.into_iter().filter(|(.., is_built)| *is_built) {
+        for tool in ["sort", "grep a", "to-json", "to-json --format samples"] {
+            scratch.tool(&format!("{tool} -o out.{extension}")).feed("a;b 1\n").ok();
+            let packed = std::fs::read(scratch.path(&format!("out.{extension}"))).unwrap();
+            assert!(packed.starts_with(magic), "{tool} {extension}");
+            assert_eq!(scratch.tool("collapse").feed(packed).ok(), "a;b 1\n");
+        }
+    }
+}
+
+#[test]
+fn a_format_is_told_through_its_compression_and_packed_once() {
+    let scratch = Scratch::new();
+    let unpacked = |line: &str, name: &str| {
+        scratch.tool(line).arg(name).feed("a;b 1\n").ok();
+        let mut bytes = Vec::new();
+        let file = std::fs::File::open(scratch.path(name)).unwrap();
+        std::io::copy(&mut flate2::read::GzDecoder::new(file), &mut bytes).unwrap();
+        bytes
+    };
+    assert!(unpacked("flame -o", "page.html.gz").to_ascii_lowercase().starts_with(b"<!doctype html"));
+    if cfg!(feature = "pprof") {
+        assert_eq!(unpacked("to-pprof -o", "cpu.pb.gz"), unpacked("to-pprof -o", "cpu.pprof"));
+    }
+}
+
+#[test]
+fn a_second_output_is_refused() {
+    let scratch = Scratch::new();
+    scratch.tool("sort -o a --output b").feed("a 1\n").fails(&["-o is given twice"]);
+    assert!(!scratch.path("a").exists() && !scratch.path("b").exists());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_under_a_root_in_proc_is_replaced_and_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let scratch = Scratch::new().with("out", "old 1\n");
+    let owner = || scratch.path("out").metadata().map(|metadata| (metadata.uid(), metadata.gid())).unwrap();
+    // Only root can give the file away. For others it stays their own.
+    let _ = chown(scratch.path("out"), Some(65534), Some(65534));
+    let before = owner();
+    scratch
+        .tool("sort -o")
+        .arg(format!("/proc/self/root{}", scratch.path("out").display()))
+        .feed("a 1\n")
+        .ok();
+    assert_eq!((scratch.read("out"), owner()), ("a 1\n".to_owned(), before));
+}

@@ -9,7 +9,7 @@ fn the_command_line_is_checked_before_anything_runs() {
     tool("record --duration soon -- true").run().fails(&["--duration takes a time"]);
     tool("record --during 2..1 -- true").run().fails(&["--during 2..1 is empty"]);
     let scratch = Scratch::new();
-    scratch.tool("record -o run.png -- true").run().fails(&["run.png: the extension", ".svg, .html"]);
+    scratch.tool("record -o run.png -- true").run().fails(&["run.png: the extension", "*.svg, *.html"]);
     scratch.tool("record -o missing/run.svg -- true").run().fails(&["missing/run.svg: "]);
 }
 
@@ -97,7 +97,6 @@ mod linux {
         for (name, writer) in [
             ("run", "collapse"),
             ("run.SVG", "flame"),
-            ("run.html", "flame --format html"),
             #[cfg(feature = "pprof")]
             ("run.pb.gz", "to-pprof"),
             ("run.json", "to-json --format tree"),
@@ -111,6 +110,8 @@ mod linux {
                 "{name}"
             );
         }
+        record(&scratch, "-o run.html", "true").ok();
+        assert!(scratch.read("run.html").to_ascii_lowercase().starts_with("<!doctype html"));
     }
 
     #[test]

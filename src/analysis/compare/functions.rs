@@ -145,7 +145,7 @@ impl Functions {
         if let Some(&known) = self.by_key.get(&key) {
             let mut name = key.stable_name;
             if let Some((file, line)) = &key.place {
-                folded::push_source(&mut name, Source { file, line: *line });
+                folded::push_source(&mut name, Source::new(file, *line));
             }
             name.extend_from_slice(folded::mark(key.kind, false));
             self.functions[known.index()].name = name;

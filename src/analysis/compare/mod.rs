@@ -29,3 +29,8 @@ pub use settings::Settings;
 pub use sides::{Reach, Side};
 pub use steps::{compare, diff, locate_causes, profiles, side_by_side};
 pub use yardstick::Yardstick;
+
+use crate::model::Facts;
+
+/// The facts that tell functions apart and locate causes, where a file stores them.
+pub const FACTS_IF_STORED: Facts = Facts::all_of(&[Facts::SOURCE, Facts::ID_FRAMES]);

@@ -2,7 +2,7 @@
 
 use super::functions::{FunctionId, Functions};
 use super::sides::{BySide, Side};
-use crate::analysis::counts::{self, Sampling};
+use crate::analysis::counts::Sampling;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::grouping::Grouping;
 use crate::error::Result;
@@ -67,7 +67,7 @@ impl Runs {
         }
         self.runs[side].push(Run { entries, sampling });
         self.of_frame[side] = of_frame;
-        self.is_memory &= counts::is_memory(profile.columns().measure(column));
+        self.is_memory &= profile.columns().measure(column).is_memory();
         true
     }
 

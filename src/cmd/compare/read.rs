@@ -7,7 +7,7 @@ use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
-use crate::collect::Pick;
+use crate::collect::{OtherColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::import::PerfReader;
 use crate::io::Report;
@@ -31,15 +31,16 @@ pub struct Sides {
 pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
     let args = &context.args;
     let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
-    let mut loader = tables::loader_for(context, grouping)?;
-    loader.plan.kept_if_at_hand = (Facts::SOURCE | Facts::ID_FRAMES).when(grouping == Grouping::Function);
+    let loader = context.loader()?;
+    let facts_if_stored = compare::FACTS_IF_STORED.when(grouping == Grouping::Function);
+    let wanted = Wanted { facts_if_stored, ..tables::wanted_for(&loader, grouping) };
     let mut runs = Runs::new(grouping);
     let files_of = |flag| args.all(flag).map(PathBuf::from).collect::<Vec<_>>();
     let (before, after) = match (&files_of(&BEFORE)[..], &files_of(&AFTER)[..], &args.operands[..]) {
         (before @ [_, ..], after @ [_, ..], []) => (before.to_vec(), after.to_vec()),
         ([], [], [before, after]) => (vec![before.into()], vec![after.into()]),
         ([], [], [] | [_]) => {
-            add_diff(context, &loader, &mut runs)?;
+            add_diff(context, &loader, wanted, &mut runs)?;
             return Ok(Sides { runs, column: Columns::default(), last_perf_run: None });
         }
         _ => {
@@ -51,7 +52,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
     context.check_stdin_once(before.iter().chain(&after))?;
     let mut last_perf_run = None;
     let mut add_side = |side, files| {
-        tables::each_counted(&loader, files, |file, LoadedFile { profile, is_from_perf }| {
+        tables::each_counted(&loader, files, wanted, |file, LoadedFile { profile, is_from_perf }| {
             last_perf_run = (side == Side::After && *is_from_perf).then(|| file.to_owned());
             if !runs.add(side, profile, profile.columns().chosen) {
                 context.report.note(format!("{}: no weight, so it does not count as a run", file.display()));
@@ -81,24 +82,24 @@ pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Res
     }
     let mut loader = context.loader()?;
     let is_by_function = tables::grouping(context).is_none_or(|grouping| grouping == Grouping::Function);
-    let can_add_lines =
-        is_by_function && !loader.plan.naming.lines && loader.options.reader != PerfReader::Perf;
+    let can_add_lines = is_by_function && !loader.naming.lines && loader.options.reader != PerfReader::Perf;
     if !can_add_lines {
         return Ok(());
     }
-    loader.plan.kept = Facts::FUNCTION | Facts::SOURCE;
+    let wanted = Wanted { counts: true, facts: Facts::FUNCTION | Facts::SOURCE, ..Wanted::ONE };
     loader.options.reader = PerfReader::Direct;
     // The first reading has given its warnings.
     loader.report = Report::default();
     // Reading fails for a recording that only perf itself can decode. The verdicts stand without lines.
-    if let Ok(profile) = loader.load(&[run.to_owned()], Pick::Counted) {
+    if let Ok(profile) = loader.load(&[run.to_owned()], wanted) {
         compare::locate_causes(causes, &profile);
     }
     Ok(())
 }
 
-fn add_diff(context: &Context, loader: &Loader, runs: &mut Runs) -> Result<()> {
-    let profile = loader.load(&context.files()?, Pick::Carry)?;
+fn add_diff(context: &Context, loader: &Loader, wanted: Wanted, runs: &mut Runs) -> Result<()> {
+    let profile = loader
+        .load(&context.files()?, Wanted { others: OtherColumns::OfOwnFormats, counts: false, ..wanted })?;
     let columns = profile.columns();
     if !profile.is_empty() && !columns.is_diff() {
         let cause = format!("a single input must be a diff, but this has {}", columns.describe());

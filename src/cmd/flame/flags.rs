@@ -7,7 +7,8 @@ use crate::cli::{Args, Flag, Group, Value};
 use crate::cmd::flags::{BASE, OUTPUT};
 use crate::cmd::inherited::Dialect;
 use crate::error::Result;
-use crate::export::flame::{DiffColours, Format, MinWidth, Palette, Settings};
+use crate::export::flame::{self, DiffColours, Format, MinWidth, Palette, Settings};
+use crate::export::output_for;
 use crate::io::Pace;
 use crate::model::tree::Order;
 
@@ -93,7 +94,10 @@ pub fn settings(args: &Args, dialect: Dialect, pace: Pace) -> Result<Settings> {
     let format = match args.choice(&FORMAT) {
         Some("html") => Format::Html,
         Some(_) => Format::Svg,
-        None => args.path(&OUTPUT).and_then(|path| Format::of_path(&path)).unwrap_or(Format::Svg),
+        None => match args.path(&OUTPUT).map(|path| output_for(&path)) {
+            Some(Ok(named)) if named.name == flame::HTML.name => Format::Html,
+            _ => Format::Svg,
+        },
     };
     let default = Settings::new(format, pace);
     let max_depth = args.parsed::<NonZeroUsize>(&MAX_DEPTH, "a whole number from 1")?;

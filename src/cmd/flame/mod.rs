@@ -5,15 +5,16 @@ mod inherited;
 
 use self::flags::{DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
 use super::flags::{BASE, GENERAL, HOLDS_STACKS};
-use super::reading::{INPUT, NAMING, SAMPLE_INDEX, SELECTION};
+use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool, pipeline};
 use crate::cli::Spec;
-use crate::collect::Pick;
+use crate::collect::{OtherColumns, Wanted};
 use crate::error::{Error, Result};
-use crate::export::flame::{self, Format, Settings, Subject};
+use crate::export::OutputFormat;
+use crate::export::flame::{self, Format, Palette, Settings, Subject};
 use crate::io::Output;
 use crate::model::tree::Order;
-use crate::model::{Merge, Profile};
+use crate::model::{Facts, Merge, Profile};
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -78,37 +79,38 @@ fn run(context: &Context) -> Result<Status> {
     inherited::reshape(&mut subject, &settings, context)?;
     let palette_file = inherited::next_palette_file(&subject, &settings, context)?;
     let status = context.write(|output| {
-        output.refuse_terminal(if settings.format == Format::Html { "HTML" } else { "SVG" })?;
+        output_format(&settings).check_output(output)?;
         flame::write(subject, &settings, output)
     })?;
     palette_file.map_or(Ok(()), Output::finish).map(|()| status)
+}
+
+fn output_format(settings: &Settings) -> &'static OutputFormat {
+    if settings.format == Format::Html { &flame::HTML } else { &flame::SVG }
 }
 
 fn load(context: &Context, settings: &Settings) -> Result<Subject> {
     let files = context.files()?;
     let base = context.args.path(&BASE);
     context.check_stdin_once(files.iter().chain(&base))?;
-    let mut loader = context.loader()?;
-    loader.plan.kept |= settings.facts();
+    let loader = context.loader()?;
     let is_page = settings.format == Format::Html;
-    let pick = match context.args.value(&SAMPLE_INDEX) {
-        Some(index) if !is_page || index != "all" => Pick::One,
-        _ if is_page => Pick::Every,
-        _ => Pick::Carry,
-    };
+    let mut wanted = output_format(settings).wanted;
+    wanted.facts |= Facts::MODULE.when(matches!(settings.palette, Palette::Grouped(_)));
     let mut subject = if let Some(base) = &base {
-        let before = loader.load(std::slice::from_ref(base), Pick::Counted)?;
-        let after = loader.load(&files, Pick::Counted)?;
+        let wanted = Wanted { others: OtherColumns::None, counts: true, ..wanted };
+        let before = loader.load(std::slice::from_ref(base), wanted)?;
+        let after = loader.load(&files, wanted)?;
         loader.note_if_unlike(before.columns(), after.columns());
         Subject::diff(before, after)?
     } else if settings.order == Some(Order::Input) {
-        loader.load_merging(&files, pick, Merge::Neighbours)?.into()
+        loader.load(&files, Wanted { merge: Merge::Neighbours, ..wanted })?.into()
     } else if is_page {
-        loader.load_sliced(&files, pick, Subject::MAX_EXTRA_SLICES)?.into()
+        loader.load_sliced(&files, wanted, Subject::MAX_EXTRA_SLICES)?.into()
     } else {
-        loader.load(&files, pick)?.into()
+        loader.load(&files, wanted)?.into()
     };
-    subject.during = loader.plan.selection.during;
+    subject.during = loader.selection.during;
     subject.pipeline =
         pipeline::reading(&context.args, base.as_deref(), &files, subject.profile.columns().is_diff());
     Ok(subject)

@@ -22,9 +22,39 @@ pub use colour::{ColourMap, Palette, Rgb};
 pub use settings::{DiffColours, Format, MinWidth, Settings};
 pub use subject::Subject;
 
+use super::format::{OutputFormat, Takes};
+use crate::collect::{OtherColumns, Wanted};
 use crate::error::Result;
+use crate::model::Facts;
 
-/// Writes one file that needs no other. Read the profile with [`Settings::facts`] kept.
+pub const SVG: OutputFormat = OutputFormat {
+    name: "svg",
+    about: "a flame graph",
+    file_names: &["*.svg"],
+    is_for_programs: true,
+    wanted: Wanted { named_alone: true, facts: Facts::KIND, ..Wanted::CARRIED },
+    takes: Takes::Profile(|profile, options, mut out| {
+        write(profile.into(), &Settings::new(Format::Svg, options.pace), &mut out)
+    }),
+};
+
+pub const HTML: OutputFormat = OutputFormat {
+    name: "html",
+    about: "a page to explore",
+    file_names: &["*.html", "*.htm"],
+    is_for_programs: true,
+    wanted: Wanted {
+        others: OtherColumns::All,
+        named_alone: true,
+        facts: Facts::all_of(&[Facts::KIND, Facts::MODULE, Facts::SOURCE]),
+        ..Wanted::ONE
+    },
+    takes: Takes::Slices(Subject::MAX_EXTRA_SLICES, |sliced, options, mut out| {
+        write(sliced.into(), &Settings::new(Format::Html, options.pace), &mut out)
+    }),
+};
+
+/// Writes one file that needs no other.
 pub fn write(mut subject: Subject, settings: &Settings, out: &mut impl Write) -> Result<()> {
     subject.set_signs_apart(settings.reversed)?;
     let document = match settings.format {

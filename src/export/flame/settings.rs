@@ -1,12 +1,10 @@
 //! What the user may choose about a flame graph.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use super::annotations::Annotations;
 use super::colour::{Accents, Background, ColourMap, Palette};
 use crate::io::Pace;
-use crate::model::Facts;
 use crate::model::tree::Order;
 
 const MONOSPACE: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
@@ -15,17 +13,6 @@ const MONOSPACE: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', mono
 pub enum Format {
     Svg,
     Html,
-}
-
-impl Format {
-    /// The format that a file's name asks for, if any.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "svg" => Some(Self::Svg),
-            "html" | "htm" => Some(Self::Html),
-            _ => None,
-        }
-    }
 }
 
 /// Sizes are in pixels. What is `None` is chosen to suit the format and the profile.
@@ -125,13 +112,6 @@ impl Settings {
             glyph_factor: 0.61,
             pace,
         }
-    }
-
-    /// The facts of frames that the output can show.
-    pub fn facts(&self) -> Facts {
-        let is_page = self.format == Format::Html;
-        let shows_modules = is_page || matches!(self.palette, Palette::Grouped(_));
-        Facts::KIND | Facts::MODULE.when(shows_modules) | Facts::SOURCE.when(is_page)
     }
 
     /// The user's title, or else the kind of graph.

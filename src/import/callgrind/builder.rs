@@ -169,7 +169,7 @@ impl<'a> Builder<'a> {
     fn add_site(&mut self, key: SiteKey, caller: NodeKey) -> Result<()> {
         self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.graph.costs.len())?;
         let name = self.functions.chain(caller.function)[0];
-        let source = key.line.map(|(file, line)| Source { file: self.files.name(file), line });
+        let source = key.line.map(|(file, line)| Source::new(self.files.name(file), line));
         let module =
             if self.sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };
         let frame = if source.is_none() && module.is_empty() {

@@ -11,7 +11,7 @@ use crate::import::support::call_graph::CallGraph;
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
-use crate::model::{Columns, Facts, Origin, SampleSink};
+use crate::model::{Columns, Facts, SampleSink};
 use crate::sys::text::{self, words};
 
 struct Parser<'a> {
@@ -219,7 +219,7 @@ impl Parser<'_> {
         self.builder.expansion.spend(8 * ENTRY * words(names).count())?;
         let mut columns = Columns::named(words(names).map(|name| (name, "")));
         columns.chosen = 0;
-        self.builder.sink.begin(&columns, Origin::Profiler)?;
+        self.builder.sink.begin(&columns)?;
         for (name, kept) in words(names).zip(self.builder.begin(columns.count())) {
             self.columns.entry(name.to_vec()).or_insert(self.events.len());
             self.events.push(Event { name: name.to_vec(), kept, sum: 0 });

@@ -10,7 +10,7 @@ use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
-use crate::model::{Columns, Frame, Origin, SampleSink, Weight};
+use crate::model::{Columns, Frame, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "instruments",
@@ -112,7 +112,7 @@ impl Reader {
         let counts = layout.allocations.map(|_| ("alloc_objects", "count"));
         let mut columns = Columns::named([measure].into_iter().chain(counts));
         columns.chosen = 0;
-        sink.begin(&columns, Origin::Profiler)?;
+        sink.begin(&columns)?;
         Ok(Self {
             layout,
             notation: Notation { units, implied_unit: "ms", three_digits: ThreeDigits::Thousands },

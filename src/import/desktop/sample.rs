@@ -9,7 +9,7 @@ use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::first_word;
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Source, Thread, Weight};
+use crate::model::{Columns, Facts, Frame, SampleSink, Source, Thread, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -36,7 +36,7 @@ fn claims(head: &[u8]) -> bool {
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut columns = Columns::samples();
     columns.set_period(0, Weight::ONE);
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut tolerance = Tolerance::new(&input, options);
     let mut lines = Lines::new(input);
     let mut tree = IndentedTree::new(Figures::Inclusive);
@@ -111,9 +111,9 @@ fn frame(label: &[u8]) -> Frame<'_> {
         let ends_module = |&at: &usize| matches!(rest[at + 1..], [] | [b' ', b'+' | b' ', ..]);
         Some(&rest[..memchr::memchr_iter(b')', rest).find(ends_module)?])
     });
-    let source = place.rfind_byte(b':').and_then(|colon| {
-        Some(Source { file: &place[..colon], line: text::number(&place[colon + 1..], 10)? })
-    });
+    let source = place
+        .rfind_byte(b':')
+        .and_then(|colon| Some(Source::new(&place[..colon], text::number(&place[colon + 1..], 10)?)));
     Frame {
         function: if name == b"???" { b"" } else { name },
         module: module.filter(|module| *module != b"<unknown binary>").unwrap_or_default(),

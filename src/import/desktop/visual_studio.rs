@@ -10,7 +10,7 @@ use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::io::Input;
-use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Weight};
+use crate::model::{Columns, Facts, Frame, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "visual-studio",
@@ -53,7 +53,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     if measure == Columns::SAMPLES {
         columns.set_period(0, Weight::ONE);
     }
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut tree = IndentedTree::new(Figures::Own);
     let mut limit = ExpansionLimit::new(FORMAT.title);
     let mut outermost = usize::MAX;

@@ -7,7 +7,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::io::Input;
-use crate::model::{Columns, Facts, Frame, Origin, SampleSink, Source};
+use crate::model::{Columns, Facts, Frame, SampleSink, Source};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -55,7 +55,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     };
     let mut columns = Columns::named(measures.iter().map(|(_, measure)| (measure.name, measure.unit)));
     columns.chosen = 0;
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let module = table.column("Module");
     let file = table.column("Source File");
     let mut tree = IndentedTree::new(Figures::Own);
@@ -73,7 +73,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         let address = name.strip_prefix(b"func@0x").and_then(|digits| text::number(digits, 16));
         let frame = Frame {
             module: known(module).unwrap_or_default(),
-            source: known(file).map(|file| Source { file, line: 0 }),
+            source: known(file).map(|file| Source::new(file, 0)),
             address,
             ..Frame::named(name)
         };

@@ -9,7 +9,7 @@ pub fn declare(mut text: &[u8], sink: &mut dyn SampleSink) -> Vec<LabelId> {
         && let Some(key) = take_string(&mut text)
         && let Some(value) = take_string(&mut text)
     {
-        labels.push(sink.label(Label { key: &key, value: LabelValue::Text(&value) }));
+        labels.extend(sink.label(Label { key: &key, value: LabelValue::Text(&value) }));
     }
     labels
 }

@@ -189,7 +189,7 @@ fn place(mut text: &[u8]) -> Option<Option<Source<'_>>> {
     let line = text::number(line, 10)?;
     // The time in a log's line has a digit before its last colon.
     let is_file = file.last().is_some_and(|byte| !byte.is_ascii_digit());
-    is_file.then_some((line > 0).then_some(Source { file: file.trim_ascii_start(), line }))
+    is_file.then_some((line > 0).then_some(Source::new(file.trim_ascii_start(), line)))
 }
 
 /// Whether a line has blanks where no line of a goroutine's block has any.

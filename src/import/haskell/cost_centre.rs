@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 
 use crate::import::support::words::leading_number;
-use crate::model::{Columns, Frame, Source};
+use crate::model::{Columns, Counted, Frame, Source};
 
 /// The columns of a GHC profile. The default is the ticks, which GHC counts its samples in.
 pub fn columns() -> Columns {
     let mut columns = Columns::named([(Columns::TICKS, "count"), ("alloc", "bytes")]);
     columns.chosen = 0;
+    columns.set_counted(1, Counted::Exact);
     columns
 }
 
@@ -30,7 +31,7 @@ impl<'a> CostCentre<'a> {
         let line_after = |colon: usize| {
             let position = &self.source[colon + 1..];
             let line = leading_number(position.strip_prefix(b"(").unwrap_or(position))?;
-            Some(Source { file: &self.source[..colon], line })
+            Some(Source::new(&self.source[..colon], line))
         };
         let source = self.source.find_iter(":").find_map(line_after);
         Frame { source, module: self.module, ..Frame::named(name) }

@@ -11,7 +11,7 @@ use crate::import::support::native::{self, split_last};
 use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::{first_word, leading_number};
 use crate::io::{Input, Lines, lines};
-use crate::model::{Facts, Origin, SampleSink, Weight};
+use crate::model::{Facts, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -62,7 +62,7 @@ enum Precision {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    sink.begin(&cost_centre::columns(), Origin::Profiler)?;
+    sink.begin(&cost_centre::columns())?;
     let mut tolerance = Tolerance::new(&input, options);
     let mut report = Report::default();
     let mut tree = IndentedTree::new(Figures::Own);

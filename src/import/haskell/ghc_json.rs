@@ -6,7 +6,7 @@ use crate::import::format::{Format, Memory};
 use crate::import::support::forest::{Forest, NodeId, NodeSamples};
 use crate::import::support::id_table::IdTable;
 use crate::import::support::json::{JsonImport, Member, Nested, Sign, read_nested};
-use crate::model::{Facts, FrameId, Origin, SampleSink};
+use crate::model::{Facts, FrameId, SampleSink};
 use crate::wire::json::Reader;
 
 pub const FORMAT: Format = Format {
@@ -31,7 +31,7 @@ struct Node {
 }
 
 fn read(import: &mut JsonImport) -> Result<()> {
-    import.sink.begin(&cost_centre::columns(), Origin::Profiler)?;
+    import.sink.begin(&cost_centre::columns())?;
     let mut frames = IdTable::default();
     let mut nodes = Vec::new();
     import.json.object()?;

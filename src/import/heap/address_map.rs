@@ -131,10 +131,7 @@ impl AddressMap {
             let frame = Frame {
                 module: mapping.map_or(b"", |mapping| self.paths.get(mapping.path)),
                 address: Some(if self.needs.has(Facts::RAW) { address } else { offset }),
-                source: function
-                    .source
-                    .as_ref()
-                    .map(|source| Source { file: &source.file, line: source.line.into() }),
+                source: function.source.as_ref().map(|source| Source::new(&source.file, source.line.into())),
                 kind: FrameKind::Native,
                 inlined: function.inlined,
                 ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { native::function(symbol) })

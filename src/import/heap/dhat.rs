@@ -4,7 +4,7 @@ use super::valgrind::parse_frame;
 use crate::error::Result;
 use crate::import::format::{Format, Memory};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{Columns, Facts, Frame, FrameId, Origin, Sample, Weight};
+use crate::model::{Columns, Facts, Frame, FrameId, Sample, Weight};
 use crate::wire::json::Reader;
 
 pub const FORMAT: Format = Format {
@@ -58,9 +58,9 @@ fn read(import: &mut JsonImport) -> Result<()> {
     }
     let measures =
         measures.ok_or_else(|| json.text.fault("the \"mode\" is none of heap, copy and ad-hoc"))?;
-    let mut columns = Columns::named(measures.iter().copied());
+    let mut columns = Columns::named(measures.iter().copied()).exact();
     columns.chosen = 0;
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut stack = Vec::new();
     for point in points {
         stack.clear();

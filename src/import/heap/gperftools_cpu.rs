@@ -10,7 +10,7 @@ use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
-use crate::model::{Columns, Id, Interner, Origin, Row, Sample, SampleSink, Weight};
+use crate::model::{Columns, Id, Interner, Row, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "gperftools-cpu",
@@ -134,7 +134,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     columns.chosen = 0;
     columns.set_period(0, Weight::ONE);
     columns.set_period(1, period);
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut limit = ExpansionLimit::new(FORMAT.title);
     limit.earn(file.offset as usize);
     for (addresses, &count) in stacks.addresses.iter().zip(&stacks.counts) {

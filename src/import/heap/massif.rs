@@ -10,7 +10,7 @@ use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
-use crate::model::{Columns, Facts, Frame, Origin, SampleSink};
+use crate::model::{Columns, Facts, Frame, SampleSink};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -119,7 +119,7 @@ impl Snapshots {
 
 impl Snapshot {
     fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
-        sink.begin(&Columns::named([("inuse_space", "bytes")]), Origin::Profiler)?;
+        sink.begin(&Columns::named([("inuse_space", "bytes")]).exact())?;
         let needs = sink.needs();
         let mut frames = AHashMap::new();
         let mut tree = IndentedTree::inverted(Figures::Inclusive);

@@ -9,7 +9,7 @@ use crate::import::support::heap_sampling::unsample;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{
-    Columns, Facts, Interner, Origin, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
+    Columns, Facts, Interner, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
 };
 use crate::sys::text;
 
@@ -141,7 +141,7 @@ impl Sites {
         for column in [INUSE_SPACE, ALLOC_SPACE].into_iter().filter(|_| self.rate > 1) {
             columns.set_period(column, self.rate.into());
         }
-        sink.begin(&columns, Origin::Profiler)?;
+        sink.begin(&columns)?;
         let mut limit = ExpansionLimit::new(self.title);
         limit.earn(self.bytes_read);
         for Record { stack, thread, weights } in &self.records {

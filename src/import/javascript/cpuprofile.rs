@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::import::format::{Format, Memory};
 use crate::import::support::forest::{Forest, NodeSamples};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{Columns, Facts, Origin, Weight};
+use crate::model::{Columns, Facts, Weight};
 
 pub const FORMAT: Format = Format {
     name: "cpuprofile",
@@ -51,12 +51,12 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut samples = NodeSamples::new(import.sink.merge());
     let has_durations = profile.add_to(import, &mut forest, &mut samples, None, Gaps::Refuse)?;
     let columns = CpuProfile::columns(has_durations);
-    import.sink.begin(&columns, Origin::Profiler)?;
+    import.sink.begin(&columns)?;
     import.report_samples(&forest, samples, columns.count())
 }
 
 /// For the oldest form, which counts no samples.
 fn report_self_times(import: &mut JsonImport, tree: &Tree) -> Result<()> {
-    import.sink.begin(&Columns::named([("time", "milliseconds")]), Origin::Profiler)?;
+    import.sink.begin(&Columns::named([("time", "milliseconds")]))?;
     tree.report(import, |node| node.self_time)
 }

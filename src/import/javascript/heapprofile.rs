@@ -4,7 +4,7 @@ use super::v8::{Tree, read_members};
 use crate::error::Result;
 use crate::import::format::{Format, Memory};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{Columns, Facts, Origin};
+use crate::model::{Columns, Facts};
 
 pub const FORMAT: Format = Format {
     name: "heapprofile",
@@ -37,6 +37,6 @@ fn read(import: &mut JsonImport) -> Result<()> {
     if tree.nodes().len() == 0 {
         return Err(import.json.text.fault("the profile has no \"head\""));
     }
-    import.sink.begin(&Columns::named([("inuse_space", "bytes")]), Origin::Profiler)?;
+    import.sink.begin(&Columns::named([("inuse_space", "bytes")]))?;
     tree.report(import, |node| node.self_size)
 }

@@ -7,8 +7,8 @@ use crate::import::support::frame_cache::FrameCache;
 use crate::import::support::json::{JsonImport, ReadDecimals, Sign};
 use crate::import::support::time_order::{NANOSECONDS_PER_SECOND, TimeOrder, nanoseconds};
 use crate::model::{
-    Columns, Facts, Frame, FrameId, Interner, Nanoseconds, Origin, Row, Sample, SampleSink, Source, Thread,
-    ThreadId, Weight,
+    Columns, Facts, Frame, FrameId, Interner, Nanoseconds, Row, Sample, SampleSink, Source, Thread, ThreadId,
+    Weight,
 };
 use crate::wire::json::Reader;
 
@@ -122,17 +122,14 @@ impl Recording {
             }
         }
         let line = line.filter(|&line| line > 0 && !url.is_empty());
-        let source = line.map(|line| Source { file: &url, line: line.unsigned_abs() });
+        let source = line.map(|line| Source::new(&url, line.unsigned_abs()));
         Ok(self
             .frames
             .id(Frame { source, ..Frame::named(if name.is_empty() { ANONYMOUS } else { &name }) }, sink))
     }
 
     fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
-        sink.begin(
-            &Columns::named([(Columns::SAMPLES, "count"), ("time", "nanoseconds")]),
-            Origin::Profiler,
-        )?;
+        sink.begin(&Columns::named([(Columns::SAMPLES, "count"), ("time", "nanoseconds")]))?;
         let mut order = TimeOrder::new(sink.merge());
         for target in &self.targets {
             let thread = target

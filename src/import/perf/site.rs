@@ -77,7 +77,7 @@ impl<'a> Site<'a> {
     fn file_and_line(&self) -> Option<Source<'a>> {
         let (file, line) = self.source.rsplit_once_str(":")?;
         let line = text::number(line, 10)?;
-        (line > 0 && !matches!(file, b"" | b"??")).then_some(Source { file, line })
+        (line > 0 && !matches!(file, b"" | b"??")).then_some(Source::new(file, line))
     }
 
     /// Told by the library, and without one by the address.

@@ -116,7 +116,9 @@ impl Header<'_> {
         dump.thread.tid = self.tid;
         dump.set_state(self.state);
         if self.holds_gil && dump.needs.has(Facts::LABELS) {
-            dump.thread.labels.push(dump.sink.label(Label { key: b"gil", value: LabelValue::Text(b"held") }));
+            dump.thread
+                .labels
+                .extend(dump.sink.label(Label { key: b"gil", value: LabelValue::Text(b"held") }));
         }
     }
 }
@@ -130,7 +132,7 @@ fn frame(text: &[u8]) -> Option<Frame<'_>> {
     let named = Frame { address, ..Frame::named(if address.is_some() { b"" } else { function }) };
     Some(match native::source(place) {
         Some(source) => Frame { source: Some(source), ..named },
-        None if place.ends_with(b".py") => Frame { source: Some(Source { file: place, line: 0 }), ..named },
+        None if place.ends_with(b".py") => Frame { source: Some(Source::new(place, 0)), ..named },
         None => Frame { module: place, ..named },
     })
 }

@@ -36,7 +36,8 @@ impl Layout {
             [Unit::None] => Columns::unnamed(1),
             _ => Columns::named(counts.into_iter().chain(units.iter().map(column))),
         };
-        let mut layout = Self { columns, units };
+        let has_only_spans = profiles.iter().all(|profile| profile.samples.is_empty());
+        let mut layout = Self { columns: if has_only_spans { columns.exact() } else { columns }, units };
         layout.columns.chosen = layout.first_unit_column() + layout.place(active.unit);
         layout
     }

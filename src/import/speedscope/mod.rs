@@ -10,7 +10,7 @@ use self::samples::{Samples, Track};
 use super::format::{Format, Memory};
 use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
 use crate::error::Result;
-use crate::model::{Facts, FrameId, Origin, SampleSink, Thread};
+use crate::model::{Facts, FrameId, SampleSink, Thread};
 use crate::wire::json;
 
 pub const FORMAT: Format = Format {
@@ -47,7 +47,7 @@ fn read(import: &mut JsonImport) -> Result<()> {
     }
     let Some(layout) = choose_layout(import.sink, &file, &tracks) else { return Ok(()) };
     let columns = &layout.columns;
-    import.sink.begin(columns, Origin::Profiler)?;
+    import.sink.begin(columns)?;
     let keeps_only_default =
         (0..columns.count()).all(|column| import.sink.keeps_column(column) == (column == columns.chosen));
     if layout.mixes_units() && keeps_only_default {

@@ -14,7 +14,7 @@ use super::support::time_order::NANOSECONDS_PER_MICROSECOND;
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
 use crate::io::Input;
-use crate::model::{Columns, Facts, Frame, FrameId, Merge, Nanoseconds, Origin, Sample, SampleSink, Weight};
+use crate::model::{Columns, Facts, Frame, FrameId, Merge, Nanoseconds, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "stackprof",
@@ -46,7 +46,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         outcome.map_err(|error| import.json.text.misfit(error))
     })?;
     for graph in &graphs {
-        sink.begin(&Columns::samples(), Origin::Profiler)?;
+        sink.begin(&Columns::samples())?;
         call_graph::report_stacks(graph, &input, ESTIMATED, sink, &mut expansion)?;
     }
     Ok(())
@@ -104,7 +104,7 @@ impl<'a> Runs<'a> {
     }
 
     fn report(mut self, sink: &mut dyn SampleSink) -> Result<()> {
-        sink.begin(&self.columns(), Origin::Profiler)?;
+        sink.begin(&self.columns())?;
         let raw = &self.dump.raw;
         let times = if sink.merge() == Merge::Nothing { self.times() } else { Vec::new() };
         let mut times = &times[..];

@@ -8,8 +8,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::io::{Input, Lines, MAX_LINE, too_long};
 use crate::model::{
-    Columns, Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Style, Thread, ThreadRoot, Unnamed,
-    Weight,
+    Columns, Facts, Frame, FrameId, LabelId, Sample, SampleSink, Style, Thread, ThreadRoot, Unnamed, Weight,
 };
 
 /// What the formats of all dumps have in common.
@@ -101,7 +100,7 @@ impl<'a> Dump<'a> {
         tolerance: Tolerance,
         sink: &'a mut dyn SampleSink,
     ) -> Result<Self> {
-        sink.begin(&Columns::samples(), Origin::Profiler)?;
+        sink.begin(&Columns::samples())?;
         Ok(Self {
             needs: sink.needs(),
             frames: FrameCache::new(sink.needs(), function),

@@ -48,7 +48,7 @@ impl FrameList {
         self.frames.iter().map(move |stored| Frame {
             function: text(&stored.function),
             module: text(&stored.module),
-            source: stored.file.as_ref().map(|file| Source { file: text(file), line: stored.line }),
+            source: stored.file.as_ref().map(|file| Source::new(text(file), stored.line)),
             spelling: stored.spelling.as_ref().map(text),
             address: stored.address,
             kind: stored.kind,

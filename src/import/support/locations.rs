@@ -24,6 +24,7 @@ pub struct Line<'a> {
     pub function: &'a [u8],
     pub file: &'a [u8],
     pub line: u64,
+    pub column: u32,
 }
 
 impl<'a> Location<'a> {
@@ -32,10 +33,11 @@ impl<'a> Location<'a> {
         // Go gives a function with nothing in it to an address that it cannot name.
         let has_symbol =
             |line: &Line| !line.function.is_empty() || !line.file.is_empty() || self.address == 0;
-        let named = line.filter(has_symbol).map_or_else(Frame::default, |Line { function, file, line }| {
-            let source = (!file.is_empty()).then_some(Source { file, line });
-            names::frame_at(if function.is_empty() { ANONYMOUS } else { function }, source)
-        });
+        let named =
+            line.filter(has_symbol).map_or_else(Frame::default, |Line { function, file, line, column }| {
+                let source = (!file.is_empty()).then_some(Source { file, line, column });
+                names::frame_at(if function.is_empty() { ANONYMOUS } else { function }, source)
+            });
         let address = Some(self.address).filter(|&address| address != 0);
         Frame { module: self.module, address, inlined: inlined || named.inlined, ..named }
     }
@@ -112,7 +114,7 @@ pub struct Period<'a> {
 }
 
 impl Period<'_> {
-    /// [`Columns`] searches its periods one by one, so only this many columns get one.
+    /// Each period is looked for among all columns, so only this many are applied.
     pub const MAX_COLUMNS: usize = 64;
 
     /// Gives the period to the column of its name and unit. If there is none, it goes to all columns of its unit, as

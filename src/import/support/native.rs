@@ -17,7 +17,7 @@ pub fn split_last(text: &[u8], byte: u8) -> Option<(&[u8], &[u8])> {
 pub fn source(place: &[u8]) -> Option<Source<'_>> {
     let digits = place.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let (file, line) = place.split_at(place.len() - digits);
-    let source = Source { file: file.strip_suffix(b":")?, line: text::number(line, 10)? };
+    let source = Source::new(file.strip_suffix(b":")?, text::number(line, 10)?);
     (!source.file.is_empty() && source.line > 0).then_some(source)
 }
 
@@ -25,7 +25,7 @@ pub fn source(place: &[u8]) -> Option<Source<'_>> {
 pub fn source_and_column(place: &[u8]) -> Option<Source<'_>> {
     let split = |place| {
         let (file, digits) = split_last(place, b':')?;
-        Some(Source { file, line: text::number(digits, 10)? })
+        Some(Source::new(file, text::number(digits, 10)?))
     };
     let last = split(place)?;
     Some(split(last.file).unwrap_or(last))

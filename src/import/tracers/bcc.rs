@@ -13,8 +13,7 @@ use crate::import::support::text_cache::TextCache;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
 use crate::model::{
-    Columns, Facts, Frame, FrameId, Origin, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed,
-    Weight,
+    Columns, Facts, Frame, FrameId, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed, Weight,
 };
 use crate::sys::text;
 
@@ -56,7 +55,7 @@ impl Counts {
             Self::Unknown => Columns::unnamed(1),
             Self::Samples => Columns::samples(),
             Self::Microseconds => Columns::named([("off-cpu", "microseconds")]),
-            Self::Calls => Columns::named([("calls", "count")]),
+            Self::Calls => Columns::named([("calls", "count")]).exact(),
         }
     }
 }
@@ -154,7 +153,7 @@ impl Reader<'_> {
 
     fn end_stack(&mut self, weight: Weight) -> Result<()> {
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.sink.begin(&self.counts.columns(), Origin::Profiler)?;
+            self.sink.begin(&self.counts.columns())?;
         }
         self.stack.reverse();
         let thread = self.task.take().map(|(thread, _)| thread);

@@ -13,7 +13,7 @@ use crate::import::support::native;
 use crate::import::support::text_cache::TextCache;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, FrameId, Origin, Sample, SampleSink, Weight};
+use crate::model::{Columns, Facts, FrameId, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "bcc-memory",
@@ -105,8 +105,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         tolerance.note(format!("kept the last of memleak's {reports} reports"));
     }
     for run in entries.chunk_by_mut(|a, b| discriminant(&a.amounts) == discriminant(&b.amounts)) {
-        sink.begin(&run[0].amounts.columns(), Origin::Profiler)
-            .map_err(|error| error.at_line(run[0].line))?;
+        sink.begin(&run[0].amounts.columns()).map_err(|error| error.at_line(run[0].line))?;
         for Entry { line, amounts, stack } in run {
             stack.reverse();
             sink.sample(&Sample::new(stack, &amounts.weights())).map_err(|error| error.at_line(*line))?;

@@ -64,13 +64,13 @@ fn split_build_id(text: &[u8]) -> Option<(&[u8], u64)> {
 
 /// Splits `symbol+12@file:3`. A symbol's version and a path may hold an `@` too.
 fn split_source(call: &[u8]) -> Option<(&[u8], Source<'_>)> {
-    let Source { file: place, line } = native::source(call)?;
+    let Source { file: place, line, .. } = native::source(call)?;
     let follows_offset = |&at: &usize| {
         let digits = place[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
         digits > 0 && place[..at - digits].ends_with(b"+")
     };
     let at = memchr::memchr_iter(b'@', place).find(follows_offset).or_else(|| place.find_byte(b'@'))?;
-    Some((&place[..at], Source { file: &place[at + 1..], line }))
+    Some((&place[..at], Source::new(&place[at + 1..], line)))
 }
 
 /// Whether Linux's stacks start at this function.

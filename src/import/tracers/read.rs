@@ -9,7 +9,7 @@ use crate::import::options::Options;
 use crate::import::support::batch::Translator;
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, Input, OnHole, Skipped};
-use crate::model::{Columns, FrameId, Id, Origin, SampleSink};
+use crate::model::{Columns, FrameId, Id, SampleSink};
 
 /// What differs between the tracers.
 pub struct Tracer {
@@ -46,7 +46,7 @@ pub fn read(
     sink: &mut dyn SampleSink,
 ) -> Result<()> {
     // A value may be a count, a time or a size; the text does not say.
-    sink.begin(&Columns::unnamed(1), Origin::Profiler)?;
+    sink.begin(&Columns::unnamed(1))?;
     let needs = sink.needs();
     let mut maps = Maps::new(tracer.names_maps, sink.merge());
     let mut translator = Translator::<FrameId>::default();

@@ -6,3 +6,5 @@ mod sampler;
 mod schedule;
 
 pub use sampler::sample;
+
+pub use crate::import::debuggers::gdb::FORMAT;

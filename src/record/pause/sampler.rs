@@ -30,7 +30,6 @@ pub fn sample(
     report: &Report,
     sink: &mut dyn SampleSink,
 ) -> Result<Option<Error>> {
-    sink.style(gdb::FORMAT.style);
     let debugger = Debugger::find(plan.debugger)?;
     let interrupt = Interrupt::catch()?;
     let mut run = Run { plan, options, report, debugger, target: target(plan.subject)?, interrupt, taken: 0 };

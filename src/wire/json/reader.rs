@@ -133,6 +133,11 @@ impl<'a> Reader<'a> {
         if self.null()? { Ok(b"") } else { self.string() }
     }
 
+    /// A string that we wrote for a name, as the bytes of that name.
+    pub fn name(&mut self) -> Result<Vec<u8>> {
+        Ok(super::escapes::restore_name(self.string()?).into_owned())
+    }
+
     /// Brings the next string into memory. Gives its length with quotes, and whether it has no escape.
     #[inline]
     fn measure_string(&mut self, wanted: &str) -> Result<(usize, bool)> {

@@ -120,14 +120,6 @@ impl<'a> Members<'a> {
         }
     }
 
-    /// Adds members that were written before, if there are any.
-    #[inline]
-    pub fn copy(self, members: &[u8]) {
-        if !members.is_empty() {
-            self.separated().extend_from_slice(members);
-        }
-    }
-
     #[inline]
     fn separated(self) -> &'a mut Vec<u8> {
         if !matches!(self.0.last(), None | Some(b'{')) {

@@ -234,3 +234,15 @@ fn a_fresh_recording_agrees_with_jfr_print() {
         assert_eq!(found, expected, "{measure}");
     }
 }
+
+#[test]
+fn measures_share_one_zero_of_time_and_keep_their_own_counts() {
+    let allocation = "jdk.ObjectAllocationOutsideTLAB";
+    let file = sampled().event(allocation, &[0, 1, 900]).event(allocation, &[1, 1, 100]).bytes();
+    // The allocations come first, and the samples 1, 2 and 3 ms after them.
+    assert_eq!(total(&run("collapse --during ..1.5ms", &file).ok()), 1);
+    let lines = run("to-json --format samples --during ..1.5ms", &file).bytes();
+    assert_eq!(total(&run("collapse", lines).ok()), 1);
+    assert!(run("top --sample-index alloc_space", &file).ok().contains("of alloc_space in 2 samples"));
+    assert_eq!(total(&run("collapse", run("to-json --format perf", &file).bytes()).ok()), 3);
+}

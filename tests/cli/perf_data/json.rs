@@ -80,14 +80,14 @@ fn the_result_does_not_depend_on_blocks_or_threads() {
 }
 
 #[test]
-fn mixing_events_draws_a_warning() {
+fn other_events_are_left_out_with_a_warning() {
     let mut recording = Recording::new(&["cycles", "page-faults"]);
-    export(recording.sample(1, &[]).event(2).sample(1, &[]).pipe()).warns(&["several events"]);
+    export(recording.sample(1, &[]).event(2).sample(1, &[]).pipe()).warns(&["left out page-faults"]);
 }
 
 #[test]
 fn folded_input_is_refused_and_empty_input_is_not() {
-    assert_eq!(export("a;b 1\n").exits(2, &["no times or pids"]), "");
+    assert_eq!(export("a;b 1\n").exits(2, &["needs times"]), "");
     assert_eq!(parse(&export("").ok())["samples"], json!([]));
     export("app     9 99999999999999.000000: 5 cycles:\n\t1 f (/a)\n\n").fails(&["too large"]);
 }

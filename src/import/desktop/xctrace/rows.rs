@@ -161,7 +161,7 @@ impl<'a> Rows<'a> {
                     module: children.text(Tag::Binary, &self.texts).unwrap_or_default(),
                     address: element.number,
                     source: match children.get(Tag::Source) {
-                        Value::Source { file, line } => Some(Source { file: self.texts.get(file), line }),
+                        Value::Source { file, line } => Some(Source::new(self.texts.get(file), line)),
                         _ => None,
                     },
                     ..Frame::default()

@@ -5,8 +5,8 @@ use crate::error::{Error, Result};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::time_order::TimeOrder;
 use crate::model::{
-    Columns, Frame, FrameId, Interner, Merge, NameId, Nanoseconds, Origin, Sample, SampleSink, ThreadId,
-    Weight, id_type,
+    Columns, Frame, FrameId, Interner, Merge, NameId, Nanoseconds, Sample, SampleSink, ThreadId, Weight,
+    id_type,
 };
 
 id_type! {
@@ -61,7 +61,7 @@ impl Samples {
         if weighed_by == Tag::Nanoseconds {
             columns.set_period(1, first_weight.into());
         }
-        sink.begin(&columns, Origin::Profiler)?;
+        sink.begin(&columns)?;
         let mut stack = Vec::new();
         for sample in self.order.take()? {
             let Row { backtrace, thread, cpu, state } = sample.key;

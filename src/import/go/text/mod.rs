@@ -18,7 +18,7 @@ use crate::import::support::native;
 use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::first_word;
 use crate::io::{Input, Lines, lines};
-use crate::model::{Facts, Frame, FrameId, LabelId, Origin, Sample, SampleSink, Source};
+use crate::model::{Facts, Frame, FrameId, LabelId, Sample, SampleSink, Source};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -170,7 +170,7 @@ impl Reader<'_> {
         self.use_addresses();
         let Some(mut heading) = self.heading.take() else { return Ok(()) };
         heading.settle_scale(self.records.iter().map(|record| record.numbers));
-        self.sink.begin(&heading.columns(), Origin::Profiler)?;
+        self.sink.begin(&heading.columns())?;
         for Record { numbers, mut stack, labels } in self.records.drain(..) {
             stack.reverse();
             self.sink
@@ -190,6 +190,6 @@ fn frame(text: &[u8]) -> Option<Frame<'_>> {
     let plus = memchr::memchr_iter(b'+', rest).find(|&at| rest[at..].starts_with(b"+0x"))?;
     let (_offset, place) = first_word(&rest[plus..]);
     let (file, line) = native::split_last(place, b':')?;
-    let source = Source { file, line: text::number(line, 10)? };
+    let source = Source::new(file, text::number(line, 10)?);
     Some(Frame { address, source: Some(source), ..Frame::named(&rest[..plus]) })
 }

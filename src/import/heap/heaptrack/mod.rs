@@ -10,7 +10,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Nanoseconds, Origin, Sample, SampleSink};
+use crate::model::{Columns, Facts, Nanoseconds, Sample, SampleSink};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -62,9 +62,9 @@ struct Reader<'a> {
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut tolerance = Tolerance::new(&input, options);
-    let mut columns = Columns::named(COLUMNS);
+    let mut columns = Columns::named(COLUMNS).exact();
     columns.chosen = 0;
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut reader = Reader {
         is_in_order: sink.needs().has(Facts::ORDER),
         version: SIZED_STRINGS,

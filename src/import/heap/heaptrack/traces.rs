@@ -90,7 +90,7 @@ impl Traces {
             let frame = Frame {
                 module,
                 address: Some(address),
-                source: (!file.is_empty()).then_some(Source { file, line }),
+                source: (!file.is_empty()).then_some(Source::new(file, line)),
                 kind: FrameKind::Native,
                 inlined: place + 1 < functions.len(),
                 ..Frame::named(if self.keeps_symbols { symbol } else { native::function(symbol) })

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::measures::{COLUMNS, ColumnSet};
+use super::measures::{COLUMNS, Column, ColumnSet};
 use super::stacks::StackSpan;
 use crate::error::Result;
 use crate::import::support::time_order::Timed;
@@ -17,12 +17,14 @@ pub struct Key {
     pub class: Option<LabelId>,
     /// Where its weight counts.
     pub columns: ColumnSet,
+    /// Where the number of its events counts.
+    pub counter: Option<Column>,
 }
 
 #[derive(Default)]
 pub struct Batch {
-    /// Earliest first.
-    pub samples: VecDeque<Timed<Key, 1>>,
+    /// Earliest first, each with its weight and its number of events.
+    pub samples: VecDeque<Timed<Key, 2>>,
     pub frames: Vec<FrameId>,
     pub states: Interner<u8, NameId>,
 }
@@ -39,11 +41,12 @@ impl Batch {
     }
 
     fn report_first(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
-        let Some(Timed { key, time, weights: [weight], .. }) = self.samples.pop_front() else {
+        let Some(Timed { key, time, weights: [weight, events], .. }) = self.samples.pop_front() else {
             return Ok(());
         };
         let mut weights = [Weight::ZERO; COLUMNS.len()];
         key.columns.numbers().for_each(|column| weights[column] = weight);
+        key.counter.inspect(|&counter| weights[counter as usize] = events);
         sink.sample(&Sample {
             time,
             thread: key.thread,

@@ -4,14 +4,16 @@ use ahash::AHashMap;
 
 use super::batch::{Batch, Key};
 use super::chunk::Chunk;
-use super::measures::{Amount, ColumnSet, EventKind};
+use super::measures::{Amount, Column, ColumnSet, EventKind};
 use super::pools::Pools;
 use super::stacks::Stacks;
 use super::types::{Value, Wanted};
 use crate::error::Result;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::time_order::TimeOrder;
-use crate::model::{Facts, Interner, Label, LabelId, LabelValue, NameId, SampleSink, Thread, ThreadId};
+use crate::model::{
+    Facts, Interner, Label, LabelId, LabelValue, NameId, SampleSink, Thread, ThreadId, Weight,
+};
 
 /// A kind of event to read, and the columns in which it counts.
 pub struct Reading {
@@ -24,6 +26,7 @@ struct EventLayout {
     fields: Wanted<7>,
     amount: Amount,
     columns: ColumnSet,
+    counter: Option<Column>,
 }
 
 /// Declares what events refer to, once for each distinct reference.
@@ -70,7 +73,7 @@ impl<'a> EventReader<'a> {
     pub fn read(mut self, readings: &[Reading]) -> Result<Batch> {
         let types = self.pools.types;
         let with_fields = |reading: &Reading| {
-            let EventKind { type_name, amount, class_field, .. } = *reading.kind;
+            let EventKind { type_name, column, amount, class_field, .. } = *reading.kind;
             let names = [
                 "startTime",
                 "stackTrace",
@@ -80,7 +83,8 @@ impl<'a> EventReader<'a> {
                 class_field,
                 amount.field(),
             ];
-            Some(EventLayout { fields: types.want(type_name, names)?, amount, columns: reading.columns })
+            let fields = types.want(type_name, names)?;
+            Some(EventLayout { fields, amount, columns: reading.columns, counter: column.counter() })
         };
         let layouts: Vec<EventLayout> = readings.iter().filter_map(with_fields).collect();
         let clock = self.chunk.clock();
@@ -91,7 +95,7 @@ impl<'a> EventReader<'a> {
             let (id, mut cursor) = records.record()?;
             let of = types.of_event(id);
             let layout = layouts.iter().find(|layout| Some(layout.fields.of) == of);
-            let Some(EventLayout { fields, amount, columns }) = layout else { continue };
+            let Some(EventLayout { fields, amount, columns, counter }) = layout else { continue };
             let [ticks, trace, sampled_thread, event_thread, state, class, number] =
                 types.read_fields(fields, &mut cursor)?;
             let weight = match (amount, number.number()) {
@@ -111,9 +115,10 @@ impl<'a> EventReader<'a> {
                 state: if needs.has(Facts::STATE) { self.state(state)? } else { None },
                 class: if needs.has(Facts::LABELS) { self.class(class)? } else { None },
                 columns: *columns,
+                counter: *counter,
             };
             self.limit.use_stack(key.stack.end - key.stack.start)?;
-            order.add(key, ticks.number().map(|ticks| clock.time(ticks)), [weight.into()])?;
+            order.add(key, ticks.number().map(|ticks| clock.time(ticks)), [weight.into(), Weight::ONE])?;
         }
         Ok(Batch {
             samples: order.take()?.into(),
@@ -160,7 +165,8 @@ impl<'a> EventReader<'a> {
         let name = self.stacks.class_name(reference)?;
         self.limit.spend(name.len())?;
         let id = (!name.is_empty())
-            .then(|| self.sink.label(Label { key: b"class", value: LabelValue::Text(&name) }));
+            .then(|| self.sink.label(Label { key: b"class", value: LabelValue::Text(&name) }))
+            .flatten();
         self.classes.insert(reference, id);
         Ok(id)
     }

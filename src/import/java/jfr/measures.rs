@@ -2,7 +2,7 @@
 
 use crate::model::Columns;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Column {
     Samples,
     WallSamples,
@@ -10,16 +10,34 @@ pub enum Column {
     LockWait,
     ParkWait,
     NativeSamples,
+    AllocSamples,
+    LockSamples,
+    ParkSamples,
+}
+
+impl Column {
+    /// The column that counts the events of this one, if it does not count them itself.
+    pub fn counter(self) -> Option<Self> {
+        match self {
+            Self::AllocSpace => Some(Self::AllocSamples),
+            Self::LockWait => Some(Self::LockSamples),
+            Self::ParkWait => Some(Self::ParkSamples),
+            _ => None,
+        }
+    }
 }
 
 /// In the order of [`Column`], which is also that of preference as the default.
-pub const COLUMNS: [(&str, &str); 6] = [
+pub const COLUMNS: [(&str, &str); 9] = [
     (Columns::SAMPLES, "count"),
     ("wall_samples", "count"),
     ("alloc_space", "bytes"),
     ("lock_wait", "nanoseconds"),
     ("park_wait", "nanoseconds"),
     ("native_samples", "count"),
+    ("alloc_samples", "count"),
+    ("lock_samples", "count"),
+    ("park_samples", "count"),
 ];
 
 /// What one event weighs.

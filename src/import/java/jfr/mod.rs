@@ -25,7 +25,7 @@ use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::Input;
-use crate::model::{Columns, Facts, Origin, SampleSink, Weight};
+use crate::model::{Columns, Facts, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -33,7 +33,7 @@ pub const FORMAT: Format = Format {
     title: "a JFR recording",
     about: "Java Flight Recorder, async-profiler",
     recorded_by: "`java -XX:StartFlightRecording=settings=profile,filename=FILE ...`",
-    measures: "samples, wall_samples, alloc_space, lock_wait, park_wait, native_samples",
+    measures: "samples, wall_samples, alloc_space, lock_wait, park_wait, native_samples, alloc_samples, lock_samples, park_samples",
     provides: Facts::all_of(&[
         Facts::TIME,
         Facts::THREAD,
@@ -103,16 +103,19 @@ impl Recording {
         self.unknown_event = self.unknown_event.take().or(survey.unknown_event.take());
         if !self.has_begun {
             let Some(default) = survey.default_column() else { return Ok(()) };
-            sink.begin(&columns(default), Origin::Profiler)?;
+            sink.begin(&columns(default))?;
             self.has_begun = true;
         }
         self.columns = survey.kinds.iter().fold(self.columns, |set, kind| set.with(kind.column));
         let readings =
             survey.kinds.iter().map(|&kind| Reading { kind, columns: self.counted_in(kind.column) });
-        let readings: Vec<Reading> = readings
-            .filter(|reading| reading.columns.numbers().any(|column| sink.keeps_column(column)))
-            .collect();
-        self.has_kept_events |= !readings.is_empty();
+        let is_kept = |reading: &Reading| {
+            let counter = reading.kind.column.counter().map(|counter| counter as usize);
+            reading.columns.numbers().chain(counter).any(|column| sink.keeps_column(column))
+        };
+        let mut readings = Vec::from_iter(readings);
+        self.has_kept_events |= readings.iter().any(is_kept);
+        readings.retain(|reading| is_kept(reading) || sink.needs().has(Facts::TIME));
         let limit = ExpansionLimit::new(FORMAT.title);
         let batch = EventReader::new(chunk, &pools, self.pid, limit, sink).read(&readings)?;
         std::mem::replace(&mut self.waiting, batch).report(&mut self.waiting, sink)
@@ -130,8 +133,9 @@ impl Recording {
         if self.has_kept_events || self.columns == ColumnSet::default() {
             return Ok(());
         }
-        let kept = (0..COLUMNS.len()).filter(|&column| sink.keeps_column(column));
-        let kept = text::list(kept.map(|column| COLUMNS[column].0));
+        // A measure is kept with its count, which comes later.
+        let kept = (0..COLUMNS.len()).find(|&column| sink.keeps_column(column));
+        let kept = kept.map_or("", |column| COLUMNS[column].0);
         let present = text::list(self.columns.numbers().map(|column| COLUMNS[column].0));
         Err(Error::new(format!("this JFR recording has no events for {kept}, only for {present}"))
             .hint("name one of those with --sample-index"))

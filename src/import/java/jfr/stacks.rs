@@ -142,7 +142,7 @@ impl<'a> Stacks<'a> {
         let line = line.number().filter(|&line| i32::try_from(line).is_ok_and(|line| line > 0));
         Ok(sink.frame(Frame {
             function: &[&dotted[..], b".", &name].concat(),
-            source: line.map(|line| Source { file: &file, line }),
+            source: line.map(|line| Source::new(&file, line)),
             module: &dotted[..dotted.rfind_byte(b'.').unwrap_or(0)],
             ..frame
         }))

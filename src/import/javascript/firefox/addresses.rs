@@ -60,7 +60,7 @@ impl Addresses {
             }
             out.push(sink.frame(Frame {
                 function: function.name.as_deref().unwrap_or_default(),
-                source: function.source.as_ref().map(|at| Source { file: &at.file, line: at.line.into() }),
+                source: function.source.as_ref().map(|at| Source::new(&at.file, at.line.into())),
                 inlined: function.inlined,
                 ..frame
             }));

@@ -116,7 +116,7 @@ impl<'a> FrameTable<'a> {
         let flags = frames.column("flags").index(row).unwrap_or(0);
         let frame = Frame {
             function: if address_as_name.is_some() { b"" } else { name },
-            source: self.text(file).zip(line).map(|(file, line)| Source { file, line: line as u64 }),
+            source: self.text(file).zip(line).map(|(file, line)| Source::new(file, line as u64)),
             address: address.or(address_as_name),
             inlined: frames.column("inlineDepth").index(row) > Some(0) || flags & frame_flag::IS_INLINED != 0,
             ..Frame::default()

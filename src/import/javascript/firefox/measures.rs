@@ -2,7 +2,7 @@
 
 use super::file::{Meta, Thread};
 use crate::error::{Error, Result};
-use crate::model::{Columns, Origin, SampleSink, Weight};
+use crate::model::{Columns, Counted, SampleSink, Weight};
 
 pub const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 pub const MAX_COLUMNS: usize = 4;
@@ -61,6 +61,11 @@ impl Measures {
         let is_mixed = threads.iter().any(|(_, thread)| Measure::of(thread) != default);
         let mut columns = Columns::named(measures.iter().map(|measure| measure.name_and_unit()));
         columns.chosen = measures.binary_search(&default).ok()?;
+        if threads.iter().any(|(_, thread)| Measure::of(thread) == Measure::Time) {
+            // The time of a traced thread is that of its spans, which no count of samples covers.
+            let counted = if is_mixed { Counted::Unknown } else { Counted::Exact };
+            columns.set_counted(measures.binary_search(&Measure::Time).ok()?, counted);
+        }
         if let Some(interval) = first_meta.interval.filter(|_| default == Measure::Samples && !is_mixed) {
             columns.set_period(
                 measures.binary_search(&Measure::Time).ok()?,
@@ -72,7 +77,7 @@ impl Measures {
 
     /// Declares the columns, and from then on fills only those that the sink keeps.
     pub fn declare(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
-        sink.begin(&self.columns, Origin::Profiler)?;
+        sink.begin(&self.columns)?;
         self.filled.retain(|&(column, _)| sink.keeps_column(column));
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::import::javascript::v8::CpuProfile;
 use crate::import::support::forest::{Forest, NodeSamples};
 use crate::import::support::json::{JsonImport, located_frame};
-use crate::model::{Columns, FrameId, Id, Interner, NameId, Origin, SampleSink};
+use crate::model::{Columns, FrameId, Id, Interner, NameId, SampleSink};
 use crate::sys::text;
 
 pub struct Trace {
@@ -99,7 +99,7 @@ impl Trace {
                 self.stack_frames.add_to(&import.json, &threads, &mut forest, &mut samples)?;
             }
             let columns = CpuProfile::columns(has_durations);
-            import.sink.begin(&columns, Origin::Profiler)?;
+            import.sink.begin(&columns)?;
             return import.report_samples(&forest, samples, columns.count());
         }
         if self.span_frames.is_empty() {
@@ -118,7 +118,7 @@ impl Trace {
                 text::count(spans.never_begun, "span")
             ));
         }
-        import.sink.begin(&Columns::named([("time", "nanoseconds")]), Origin::Profiler)?;
+        import.sink.begin(&Columns::named([("time", "nanoseconds")]).exact())?;
         let mut samples = NodeSamples::new(import.sink.merge());
         add_self_times(spans, &threads, &mut forest, &mut samples)?;
         import.report_samples(&forest, samples, 1)

@@ -14,7 +14,7 @@ use crate::import::options::Options;
 use crate::import::support::batch::{StackBatch, Translator};
 use crate::io::workers::{self, Parser};
 use crate::io::{Cut, HEAD, Input, OnHole, Skipped, lines};
-use crate::model::{Facts, Frame, Origin, Sample, SampleSink, Weight};
+use crate::model::{Facts, Frame, Sample, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -70,7 +70,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     if let Some(period) = stated_period(input.peek_lines(HEAD)?.0).filter(|_| columns.count() == 1) {
         columns.set_period(0, period);
     }
-    sink.begin(&columns, Origin::Folded)?;
+    sink.begin(&columns)?;
     let mut translator = Translator::default();
     let mut skipped = Skipped::default();
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);

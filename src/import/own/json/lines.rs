@@ -4,7 +4,7 @@ use super::names::Names;
 use crate::error::Result;
 use crate::folded;
 use crate::import::support::json::{JsonImport, ReadDecimals};
-use crate::model::{Columns, FrameId, Interner, Origin, Sample, Weight};
+use crate::model::{Columns, FrameId, Interner, OwnFormat, Sample, Weight};
 
 pub fn read(import: &mut JsonImport) -> Result<()> {
     let mut lines = Lines::default();
@@ -87,12 +87,13 @@ impl Lines {
         let width = self.weights.len();
         if width != self.declared_width || !self.column_names.iter().eq(self.declared_column_names.iter()) {
             let is_named = self.column_names.len() > 0;
-            let columns = if is_named {
+            let mut columns = if is_named {
                 Columns::from_words(self.column_names.iter())
             } else {
                 Columns::unnamed(width)
             };
-            import.sink.begin(&columns, Origin::OwnJson)?;
+            columns.stored_as = Some(OwnFormat::Json);
+            import.sink.begin(&columns)?;
             self.declared_width = width;
             self.declared_column_names = self.column_names.clone();
         }

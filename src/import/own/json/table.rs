@@ -4,7 +4,7 @@ use super::names::Names;
 use crate::error::{Error, Result};
 use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
 use crate::import::support::json::JsonImport;
-use crate::model::{Columns, Merge, NameId, Origin, Weight};
+use crate::model::{Columns, Merge, NameId, OwnFormat, Weight};
 use crate::wire::json::Reader;
 
 /// The name of the node that stands for the whole. A root of another name is a subtree, and a frame.
@@ -74,7 +74,9 @@ impl Table {
                 samples.add(stack.into(), None, weights)?;
             }
         }
-        import.sink.begin(&Columns::unnamed(N), Origin::OwnJson)?;
+        let mut columns = Columns::unnamed(N);
+        columns.stored_as = Some(OwnFormat::Json);
+        import.sink.begin(&columns)?;
         import.report_samples(&self.forest, samples, N)
     }
 

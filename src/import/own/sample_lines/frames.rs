@@ -2,7 +2,6 @@
 
 use ahash::AHashMap;
 
-use super::names::read_name;
 use crate::error::Result;
 use crate::model::{Frame, FrameId, FrameKind, SampleSink, Source};
 use crate::sys::text;
@@ -52,24 +51,30 @@ fn declare(json: &mut Reader, sink: &mut dyn SampleSink) -> Result<FrameId> {
     let mut module = None;
     let mut spelling = None;
     let mut line = None;
+    let mut column = None;
     json.object()?;
     while let Some(key) = json.key()? {
         match key {
-            b"function" => function = json.optional(read_name)?,
-            b"file" => file = json.optional(read_name)?,
+            b"function" => function = json.optional(Reader::name)?,
+            b"file" => file = json.optional(Reader::name)?,
             b"line" => line = json.optional(Reader::integer)?,
-            b"module" => module = json.optional(read_name)?,
+            b"column" => column = json.optional(Reader::integer)?,
+            b"module" => module = json.optional(Reader::name)?,
             b"address" => frame.address = json.optional(read_address)?,
             b"kind" => frame.kind = FrameKind::from_name(json.string_or_null()?).unwrap_or_default(),
             b"inlined" => frame.inlined = json.optional(Reader::boolean)? == Some(true),
             b"marked" => frame.marked = json.optional(Reader::boolean)? == Some(true),
-            b"spelling" => spelling = json.optional(read_name)?,
+            b"spelling" => spelling = json.optional(Reader::name)?,
             _ => json.skip()?,
         }
     }
     Ok(sink.frame(Frame {
         function: function.as_deref().unwrap_or_default(),
-        source: file.as_deref().map(|file| Source { file, line: line.unwrap_or(0) }),
+        source: file.as_deref().map(|file| Source {
+            file,
+            line: line.unwrap_or(0),
+            column: column.unwrap_or(0),
+        }),
         module: module.as_deref().unwrap_or_default(),
         spelling: spelling.as_deref(),
         ..frame

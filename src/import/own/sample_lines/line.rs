@@ -3,7 +3,6 @@
 use ahash::AHashMap;
 
 use super::frames::Frames;
-use super::names::read_name;
 use super::opening::Opening;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
@@ -52,15 +51,15 @@ impl Line {
                 b"time" => line.time = Some(json.integer()?),
                 b"pid" => line.pid = Some(json.integer()?),
                 b"tid" => line.tid = Some(json.integer()?),
-                b"thread" => line.thread = Some(read_name(json)?),
+                b"thread" => line.thread = Some(json.name()?),
                 b"cpu" => line.cpu = Some(json.integer()?),
                 b"state" => line.state = Some(String::from_utf8_lossy(json.string()?).into_owned()),
-                b"event" => line.event = Some(read_name(json)?),
+                b"event" => line.event = Some(json.name()?),
                 b"weight" => line.weight = Some(json.weight()?),
                 b"weights" => line.weights = json.list(Reader::weight)?,
                 b"labels" => each_member(json, |json, key| line.read_label(json, key))?,
                 b"label_units" => each_member(json, |json, key| {
-                    read_name(json).map(|unit| _ = line.label_units.insert(key, unit))
+                    json.name().map(|unit| _ = line.label_units.insert(key, unit))
                 })?,
                 b"frames" => {
                     line.has_frames = true;
@@ -76,11 +75,8 @@ impl Line {
     fn read_label(&mut self, json: &mut Reader, key: Vec<u8>) -> Result<()> {
         let is_array = json.peek()? == b'[';
         let mut read_value = |json: &mut Reader| {
-            let value = if json.is_at_number()? {
-                Value::Number(json.integer()?)
-            } else {
-                Value::Text(read_name(json)?)
-            };
+            let value =
+                if json.is_at_number()? { Value::Number(json.integer()?) } else { Value::Text(json.name()?) };
             json.text.charge(key.len())?;
             json.text.hold(&mut self.labels, (key.clone(), value))
         };
@@ -97,7 +93,7 @@ impl Line {
             };
             sink.label(Label { key, value })
         };
-        self.labels.iter().map(declare).collect()
+        self.labels.iter().filter_map(declare).collect()
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod frames;
 mod line;
-mod names;
 mod opening;
 
 use self::frames::Frames;
@@ -15,7 +14,7 @@ use crate::import::support::json::{JsonImport, Sign};
 use crate::import::support::thread_cache::ThreadCache;
 use crate::io::Input;
 use crate::model::{
-    Columns, EventId, Facts, FrameId, Interner, Origin, Sample, SampleSink, Style, Thread, ThreadRoot, Weight,
+    Columns, EventId, Facts, FrameId, Interner, Sample, SampleSink, Style, Thread, ThreadRoot, Weight,
 };
 
 pub const FORMAT: Format = Format {
@@ -53,15 +52,14 @@ struct Recording {
     frames: Frames,
     threads: ThreadCache,
     event_names: Interner<u8>,
-    /// By name.
-    events: Vec<EventId>,
+    /// By name, and then by whether its samples have periods.
+    events: Vec<[Option<EventId>; 2]>,
     stack: Vec<FrameId>,
 }
 
 /// What the opening says of the weights.
 struct Stated {
     columns: Columns,
-    origin: Origin,
     has_events: bool,
 }
 
@@ -80,33 +78,38 @@ impl Recording {
         if line.has_frames {
             self.report(sink, line)
         } else if line.opening.has_version {
-            self.open(sink, &line.opening)
+            self.open(sink, line.opening)
+        } else if let Some(run) = line.opening.run {
+            sink.run(run);
+            Ok(())
         } else {
             Err(Error::new(format!("the JSON object has neither \"frames\" nor \"{VERSION_KEY}\"")))
         }
     }
 
-    fn open(&mut self, sink: &mut dyn SampleSink, opening: &Opening) -> Result<()> {
+    fn open(&mut self, sink: &mut dyn SampleSink, opening: Opening) -> Result<()> {
         let columns =
             opening.columns().ok_or_else(|| Error::new("\"default\" is not an index into \"measures\""))?;
         if self.stated.is_some() || self.declared.is_some() {
             sink.end_recording()?;
         }
-        let stated = Stated { columns, origin: opening.origin(), has_events: opening.events.is_some() };
+        let has_periods = columns.count() > 1;
+        let stated = Stated { columns, has_events: opening.events.is_some() };
         *self = Self { stated: Some(stated), ..Self::default() };
         sink.style(opening.style());
         for name in opening.events.iter().flatten() {
-            self.event(sink, name);
+            self.event(sink, name, has_periods);
         }
+        opening.zero.inspect(|&zero| sink.zero(zero));
+        sink.run(opening.run.unwrap_or_default());
         Ok(())
     }
 
-    fn event(&mut self, sink: &mut dyn SampleSink, name: &[u8]) -> EventId {
+    fn event(&mut self, sink: &mut dyn SampleSink, name: &[u8], has_period: bool) -> EventId {
         let index = self.event_names.intern(name) as usize;
-        if index == self.events.len() {
-            self.events.push(sink.event(name));
-        }
-        self.events[index]
+        self.events.resize(self.event_names.len(), [None; 2]);
+        let declare = || sink.event(name, Columns::of_event(name, has_period));
+        *self.events[index][usize::from(has_period)].get_or_insert_with(declare)
     }
 
     fn report(&mut self, sink: &mut dyn SampleSink, mut line: Line) -> Result<()> {
@@ -114,8 +117,8 @@ impl Recording {
         if self.declared != Some(kind) {
             self.declare(sink, kind, &line)?;
         }
-        let event =
-            (kind == Weights::OfEvent).then(|| self.event(sink, line.event.as_deref().unwrap_or_default()));
+        let event_name = line.event.as_deref().unwrap_or_default();
+        let event = (kind == Weights::OfEvent).then(|| self.event(sink, event_name, line.weights.len() > 1));
         let thread =
             self.threads.id(sink, Thread { name: line.thread.as_deref(), pid: line.pid, tid: line.tid });
         let labels = line.declare_labels(sink);
@@ -179,11 +182,9 @@ impl Recording {
         }
         match (kind, &self.stated) {
             (Weights::OfEvent, _) => Ok(()),
-            (_, None) => sink.begin(&Columns::unnamed(1), Origin::Profiler),
-            (Weights::Every, Some(stated)) => sink.begin(&stated.columns, stated.origin),
-            (Weights::Default, Some(Stated { columns, origin, .. })) => {
-                sink.begin(&columns.select(&[columns.chosen]), *origin)
-            }
+            (_, None) => sink.begin(&Columns::unnamed(1)),
+            (Weights::Every, Some(stated)) => sink.begin(&stated.columns),
+            (Weights::Default, Some(stated)) => sink.begin(&stated.columns.only_chosen()),
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use bstr::ByteSlice;
 
-use super::names::read_name;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
-use crate::model::{Columns, Origin, Style, ThreadRoot, Unnamed, Weight};
+use crate::model::{Columns, Counted, Nanoseconds, OwnFormat, Run, Style, ThreadRoot, Unnamed, Weight};
 use crate::wire::json::Reader;
 
 pub const VERSION_KEY: &str = "stackutils-samples-version";
@@ -15,11 +14,13 @@ pub struct Opening {
     pub has_version: bool,
     measures: Vec<Measure>,
     default: Option<usize>,
-    origin: Option<Origin>,
+    stored_as: Option<OwnFormat>,
     root: Option<ThreadRoot>,
     unnamed: Option<Unnamed>,
     /// The names of the events. `None` unless each sample belongs to one event, as in perf's recordings.
     pub events: Option<Vec<Vec<u8>>>,
+    pub zero: Option<Nanoseconds>,
+    pub run: Option<Run>,
 }
 
 #[derive(Default)]
@@ -27,6 +28,7 @@ struct Measure {
     name: Vec<u8>,
     unit: Vec<u8>,
     period: Option<Weight>,
+    is_exact: bool,
 }
 
 impl Opening {
@@ -35,10 +37,12 @@ impl Opening {
         match key {
             b"measures" => self.measures = json.list(Measure::read)?,
             b"default" => self.default = Some(json.integer()?),
-            b"origin" => self.origin = Some(read_word(json, &Origin::NAMES)?),
+            b"origin" => self.stored_as = read_word(json, &OwnFormat::NAMES)?,
             b"root" => self.root = Some(read_word(json, &ThreadRoot::NAMES)?),
             b"unnamed" => self.unnamed = Some(read_word(json, &Unnamed::NAMES)?),
-            b"events" => self.events = Some(json.list(read_name)?),
+            b"events" => self.events = Some(json.list(Reader::name)?),
+            b"zero" => self.zero = Some(json.integer()?),
+            b"run" => self.run = Some(read_run(json)?),
             _ if key == VERSION_KEY.as_bytes() => match json.integer::<i64>()? {
                 1 => self.has_version = true,
                 version => {
@@ -50,10 +54,6 @@ impl Opening {
             _ => json.skip()?,
         }
         Ok(())
-    }
-
-    pub fn origin(&self) -> Origin {
-        self.origin.unwrap_or(Origin::Profiler)
     }
 
     pub fn style(&self) -> Style {
@@ -72,7 +72,11 @@ impl Opening {
         };
         for (column, measure) in self.measures.iter().enumerate() {
             measure.period.inspect(|&period| columns.set_period(column, period));
+            if measure.is_exact {
+                columns.set_counted(column, Counted::Exact);
+            }
         }
+        columns.stored_as = self.stored_as;
         columns.chosen = self.default.unwrap_or(columns.chosen);
         (columns.chosen < columns.count()).then_some(columns)
     }
@@ -87,11 +91,27 @@ impl Measure {
                 b"name" => measure.name = json.string_or_null()?.to_vec(),
                 b"unit" => measure.unit = json.string_or_null()?.to_vec(),
                 b"period" => measure.period = json.optional(Reader::weight)?,
+                b"exact" => measure.is_exact = json.optional(Reader::boolean)? == Some(true),
                 _ => json.skip()?,
             }
         }
         Ok(measure)
     }
+}
+
+fn read_run(json: &mut Reader) -> Result<Run> {
+    let mut run = Run::default();
+    json.object()?;
+    while let Some(key) = json.key()? {
+        if key == Run::COMMAND_KEY.as_bytes() {
+            run.command = json.optional(|json| json.list(Reader::name))?.unwrap_or_default();
+        } else if let Some(number) = run.number_mut(key) {
+            *number = json.optional(Reader::integer)?;
+        } else {
+            json.skip()?;
+        }
+    }
+    Ok(run)
 }
 
 /// Reads a string that is one of `words`.

@@ -65,7 +65,8 @@ pub struct SampleFacts {
 #[derive(Default)]
 pub struct Batch {
     pub kernel: Kernel,
-    pub new_events: Vec<Vec<u8>>,
+    /// The name of each, and whether its samples have periods.
+    pub new_events: Vec<(Vec<u8>, bool)>,
     pub new_libraries: Vec<Library>,
     pub new_threads: Vec<ThreadFacts>,
     pub new_places: Vec<Place>,

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::perf::script;
 use crate::import::{Options, PerfReader};
 use crate::io::Input;
-use crate::model::SampleSink;
+use crate::model::{Columns, SampleSink};
 
 pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let recording = Recording::open(input)?;
@@ -27,7 +27,7 @@ pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     };
     // perf's text does not list the events, and their order decides which is folded.
     for event in &recording.header.events.all {
-        sink.event(&event.name);
+        sink.event(&event.name, Columns::of_event(&event.name, true));
     }
     let text = perf_script::start(recording, options, sink.needs(), &reason)?;
     (script::FORMAT.read)(text, options, sink)

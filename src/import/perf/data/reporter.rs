@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::import::perf::site::Site;
 use crate::model::{
-    EventId, Facts, Frame, FrameId, Id, Sample, SampleSink, Source, Thread, ThreadId, Weight,
+    Columns, EventId, Facts, Frame, FrameId, Id, Sample, SampleSink, Source, Thread, ThreadId, Weight,
 };
 use crate::symbols::{Function, LibraryKind, Position, Symbolizer};
 
@@ -46,7 +46,9 @@ impl<'a> Reporter<'a> {
         for library in batch.new_libraries.drain(..) {
             self.symbolizer.add(library);
         }
-        self.events.extend(batch.new_events.iter().map(|name| self.sink.event(name)));
+        for (name, has_period) in &batch.new_events {
+            self.events.push(self.sink.event(name, Columns::of_event(name, *has_period)));
+        }
         self.threads.extend(batch.new_threads.iter().map(|facts| self.sink.thread(thread(facts))));
         self.places.append(&mut batch.new_places);
         self.frames_of_place.resize(self.places.len(), 0..0);
@@ -113,7 +115,7 @@ impl<'a> Reporter<'a> {
                 inlined: function.inlined,
                 ..Site::default()
             };
-            let source = function.source.as_ref().map(|at| Source { file: &at.file, line: at.line.into() });
+            let source = function.source.as_ref().map(|at| Source::new(&at.file, at.line.into()));
             site.frames(self.needs, |frame| {
                 self.frames.push(self.sink.frame(Frame { source: source.or(frame.source), ..frame }))
             });

@@ -12,7 +12,9 @@ use crate::import::options::Options;
 use crate::import::support::json::{JsonImport, Sign};
 use crate::import::support::thread_cache::ThreadCache;
 use crate::io::Input;
-use crate::model::{EventId, Facts, FrameId, Header, Nanoseconds, Sample, SampleSink, Thread, Weight};
+use crate::model::{
+    Columns, EventId, Facts, FrameId, Header, Nanoseconds, Sample, SampleSink, Thread, Weight,
+};
 use crate::sys::text;
 use crate::wire::json::{Limit, Reader};
 
@@ -57,7 +59,7 @@ const HEADERS: [&str; 14] = [
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut samples = Samples {
         needs: sink.needs(),
-        event: sink.event(b""),
+        event: sink.event(b"", Columns::samples()),
         threads: ThreadCache::default(),
         sites: Sites::default(),
         comm: Vec::new(),

@@ -12,7 +12,8 @@ use crate::model::{EventId, FrameId, Nanoseconds, Thread, ThreadId};
 pub struct Batch {
     pub new_frames: FrameList,
     pub new_threads: Vec<OwnedThread>,
-    pub new_events: Vec<Vec<u8>>,
+    /// The name of each, and whether its samples have periods.
+    pub new_events: Vec<(Vec<u8>, bool)>,
     /// The frames of all records, each record's leaf first.
     pub frames: Vec<FrameId>,
     pub records: Vec<Record>,

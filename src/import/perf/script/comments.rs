@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::model::{Header, SampleSink};
+use crate::model::{Columns, Header, SampleSink};
 use crate::sys::text;
 
 type Parse = fn(&[u8]) -> Option<Header>;
@@ -37,7 +37,7 @@ pub fn report(comment: &[u8], declares_events: bool, sink: &mut dyn SampleSink) 
     let value = value.trim_ascii();
     if label == b"event" {
         if let Some(name) = listed_event(value).filter(|_| declares_events) {
-            sink.event(name);
+            sink.event(name, Columns::of_event(name, true));
         }
     } else if let Some((_, key, parse)) = HEADERS.iter().find(|(known, ..)| known.as_bytes() == label)
         && let Some(header) = parse(value)

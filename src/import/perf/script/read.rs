@@ -12,7 +12,7 @@ use crate::import::options::Options;
 use crate::import::support::batch::Translator;
 use crate::io::workers::{self, Origin};
 use crate::io::{Cut, Input, OnHole, Skipped};
-use crate::model::{EventId, Frame, FrameId, Id, Sample, SampleSink, ThreadId, Weight};
+use crate::model::{Columns, EventId, Frame, FrameId, Id, Sample, SampleSink, ThreadId, Weight};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let dialect = Dialect::of(&mut input)?;
@@ -45,7 +45,8 @@ pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> R
 struct Reporter {
     frames: Translator<FrameId>,
     threads: Translator<ThreadId>,
-    events: Translator<EventId>,
+    /// By worker, the sink's id of each of its events.
+    events: Vec<Vec<EventId>>,
     deferred: DeferredSamples,
     has_records: bool,
     /// The current record's frames, root first.
@@ -57,9 +58,12 @@ impl Reporter {
         let frames = self.frames.extend(from.parser, batch.new_frames.iter().map(|frame| sink.frame(frame)));
         let new_threads = batch.new_threads.iter().map(|thread| sink.thread(thread.as_thread()));
         let threads = self.threads.extend(from.parser, new_threads);
-        let events = self.events.extend(from.parser, batch.new_events.iter().map(|name| sink.event(name)));
-        let translated =
-            |fields: SampleFields| SampleFields { event: events[fields.event.index()], ..fields };
+        self.events.resize_with(self.events.len().max(from.parser + 1), Vec::new);
+        let events = &mut self.events[from.parser];
+        let mut new_events = batch.new_events.iter();
+        let declare = |(name, has_period): &(Vec<u8>, bool), sink: &mut dyn SampleSink| {
+            sink.event(name, Columns::of_event(name, *has_period))
+        };
         self.has_records |= !batch.records.is_empty();
         let mut later_frames = batch.frames.as_slice();
         for record in &batch.records {
@@ -69,6 +73,13 @@ impl Reporter {
             self.stack.extend(leaf_first.iter().rev().map(|frame| frames[frame.index()]));
             let line = from.lines_before + record.line;
             let thread = threads[record.thread.index()];
+            // An event is declared only at its first sample, so that the sink cannot tell where blocks end.
+            if let RecordKind::Sample(fields) | RecordKind::AwaitingChain(fields, _) = record.kind {
+                let lacking = (fields.event.index() + 1).saturating_sub(events.len());
+                events.extend(new_events.by_ref().take(lacking).map(|event| declare(event, sink)));
+            }
+            let translated =
+                |fields: SampleFields| SampleFields { event: events[fields.event.index()], ..fields };
             let held =
                 |fields| HeldSample { line, thread, fields: translated(fields), stack: self.stack.clone() };
             match record.kind {
@@ -82,6 +93,7 @@ impl Reporter {
             }
             report_due(&mut self.deferred, sink)?;
         }
+        events.extend(new_events.map(|event| declare(event, sink)));
         Ok(())
     }
 

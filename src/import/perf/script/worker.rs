@@ -151,9 +151,10 @@ impl<'a> BatchFiller<'a, '_> {
             return Ok(RecordKind::DeferredChain(cookie(value)));
         }
         let needs = self.worker.needs;
+        let period = period(header.period)?;
         let fields = SampleFields {
-            event: self.event(header.event),
-            period: period(header.period)?,
+            event: self.event(header.event, period.is_some()),
+            period,
             time: if needs.has(Facts::TIME) { time(header.time)? } else { None },
             cpu: header.cpu.filter(|_| needs.has(Facts::CPU)),
         };
@@ -184,14 +185,14 @@ impl<'a> BatchFiller<'a, '_> {
     }
 
     #[inline]
-    fn event(&mut self, name: &'a [u8]) -> EventId {
+    fn event(&mut self, name: &'a [u8], has_period: bool) -> EventId {
         if let Some((_, id)) = self.last_event.filter(|(last, _)| same(last, name)) {
             return id;
         }
         let known = self.worker.events.len();
         let id = self.worker.events.intern(name);
         if id.index() == known {
-            self.batch.new_events.push(name.to_vec());
+            self.batch.new_events.push((name.to_vec(), has_period));
         }
         self.last_event = Some((name, id));
         id

@@ -25,8 +25,7 @@ impl Context {
                 (b"cpu.logical_number", LabelValue::Number { value, .. }) => {
                     context.cpu = value.try_into().ok()
                 }
-                _ if sink.needs().has(Facts::LABELS) => context.labels.push(sink.label(attribute)),
-                _ => {}
+                _ => context.labels.extend(sink.label(attribute)),
             }
         }
         context.thread = (thread != Thread::default()).then(|| sink.thread(thread));

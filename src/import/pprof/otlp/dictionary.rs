@@ -103,7 +103,12 @@ impl<'a> Dictionary<'a> {
         let functions = table(message, FUNCTIONS, |function| {
             let [name, system_name, file] = function.integers()?.map(|index| self.string(index, function));
             let name = name?;
-            Ok(Line { function: if name.is_empty() { system_name? } else { name }, file: file?, line: 0 })
+            Ok(Line {
+                function: if name.is_empty() { system_name? } else { name },
+                file: file?,
+                line: 0,
+                column: 0,
+            })
         })?;
         let mut frames = LocationFrames::default();
         let locations = table(message, LOCATIONS, |location| {
@@ -118,9 +123,10 @@ impl<'a> Dictionary<'a> {
             let kind = self.frame_kind(location)?;
             let lines = table(location, LOCATION_LINES, |line| {
                 expansion.spend(ENTRY)?;
-                let [function, number] = line.integers()?;
+                let [function, number, column] = line.integers()?;
                 Ok(Line {
                     line: number.cast_signed().max(0).cast_unsigned(),
+                    column: column.try_into().unwrap_or(0),
                     ..*line.look_up(&functions, function, "function")?
                 })
             })?;

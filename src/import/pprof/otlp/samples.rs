@@ -9,7 +9,7 @@ use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::import::support::locations::Period;
 use crate::import::support::time_order::TimeOrder;
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Origin, Sample, SampleSink, Weight};
+use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Sample, SampleSink, Weight};
 
 /// The numbers of the fields of `ProfilesData`.
 const RESOURCE_PROFILES: u32 = 1;
@@ -86,7 +86,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     let tables = tables.ok_or_else(schema::too_old)?;
     let dictionary = Dictionary::read(&tables, &mut expansion)?;
     let (columns, profile_columns) = columns(&profiles, &dictionary, &mut expansion)?;
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let attributes = resources.iter().map(|resource| resource_attributes(resource, &dictionary));
     let mut reader = Reader {
         schema: Schema::of(profiles.iter().map(|profile| profile.message), &dictionary)?,
@@ -103,7 +103,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
         times: Vec::new(),
     };
     for (profile, column) in profiles.iter().zip(profile_columns) {
-        if reader.sink.keeps_column(column.index()) {
+        if reader.sink.keeps_column(column.index()) || reader.sink.needs().has(Facts::TIME) {
             profile
                 .message
                 .each_numbered(PROFILE_SAMPLES, |sample| reader.add(sample, profile.resource, column))?;

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::import::support::locations::Period;
-use crate::model::Columns;
+use crate::model::{Columns, Run};
 use crate::wire::pprof::field;
 
 /// A whole file. Its fields come in any order, so each kind is read in a pass of its own.
@@ -19,6 +19,7 @@ pub struct Document<'a> {
 
 pub struct Header<'a> {
     pub columns: Columns,
+    pub run: Run,
     pub drop_frames: &'a [u8],
     pub keep_frames: &'a [u8],
 }
@@ -69,6 +70,7 @@ impl<'a> Document<'a> {
     pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<Header<'a>> {
         let mut types = Vec::new();
         let mut period = Period::default();
+        let mut run = Run::default();
         let mut default_type: &[u8] = b"";
         let mut drop_frames: &[u8] = b"";
         let mut keep_frames: &[u8] = b"";
@@ -85,8 +87,13 @@ impl<'a> Document<'a> {
                 field::DEFAULT_SAMPLE_TYPE => default_type = self.string(field.integer()?, field)?,
                 field::DROP_FRAMES => drop_frames = self.string(field.integer()?, field)?,
                 field::KEEP_FRAMES => keep_frames = self.string(field.integer()?, field)?,
-                // Comments are not used, but a missing one shows that the file is cut off.
-                field::COMMENT => field.each_integer(|index| self.string(index, field).map(drop))?,
+                field::TIME => run.started = Some(field.integer()?).filter(|time| time.cast_signed() > 0),
+                field::DURATION => run.wall = Some(field.integer()?).filter(|time| time.cast_signed() > 0),
+                field::COMMENT => field.each_integer(|index| {
+                    let comment = self.string(index, field)?;
+                    run.read_comment(comment);
+                    expansion.spend(ENTRY + comment.len())
+                })?,
                 _ => {}
             }
             Ok(())
@@ -98,6 +105,6 @@ impl<'a> Document<'a> {
         let named = types.iter().position(|&(name, _)| !name.is_empty() && name == default_type);
         columns.chosen = named.unwrap_or(columns.chosen);
         period.apply(&mut columns);
-        Ok(Header { columns, drop_frames, keep_frames })
+        Ok(Header { columns, run, drop_frames, keep_frames })
     }
 }

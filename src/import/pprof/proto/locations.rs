@@ -111,8 +111,13 @@ impl<'a> Declarer<'a, '_> {
             };
             let function = self.functions.get(line.function);
             let function = function.ok_or_else(|| field.dangling("function", line.function))?;
-            let line =
-                Line { function: function.name, file: function.file, line: line.line.max(0).cast_unsigned() };
+            let column = line.column.try_into().unwrap_or(0);
+            let line = Line {
+                function: function.name,
+                file: function.file,
+                line: line.line.max(0).cast_unsigned(),
+                column,
+            };
             let frame = match function.frame {
                 Some(frame) => frame,
                 None => {

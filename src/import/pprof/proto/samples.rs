@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Origin, Sample, SampleSink, Weight};
+use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Sample, SampleSink, Weight};
 use crate::sys::text;
 use crate::wire::pprof as message;
 
@@ -20,7 +20,8 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     let file = Protobuf { bytes: &bytes, title: "the pprof profile" };
     let document = Document::new(&file, &mut expansion)?;
     let header = document.header(&mut expansion)?;
-    sink.begin(&header.columns, Origin::Profiler)?;
+    sink.begin(&header.columns)?;
+    sink.run(header.run.clone());
     let pruning = Pruning::new(&header).unwrap_or_else(|| {
         let warning = "the profile's pattern of frames to drop does not compile, so all are kept";
         input.report().note(format!("{}: {warning}", input.name()));
@@ -98,13 +99,19 @@ impl SampleReader<'_> {
         let unit = self.document.string(unit_index, sample)?;
         let Some(label_ids) = &mut self.label_ids else { return Ok(()) };
         let known = label_ids.len();
-        let id = *label_ids.entry(integers).or_insert_with(|| {
+        let id = label_ids.get(&integers).copied().or_else(|| {
             let is_number = text_index == 0 && (number != 0 || unit_index != 0);
             let number = LabelValue::Number { value: number.cast_signed(), unit };
-            self.sink.label(Label { key, value: if is_number { number } else { LabelValue::Text(text) } })
+            let value = if is_number { number } else { LabelValue::Text(text) };
+            self.sink.label(Label { key, value }).inspect(|&id| _ = label_ids.insert(integers, id))
         });
-        self.labels.push(id);
-        let declared = if label_ids.len() > known { 2 * ENTRY + text.len() + unit.len() } else { 0 };
+        self.labels.extend(id);
+        let declared = match id {
+            Some(_) if label_ids.len() == known => 0,
+            Some(_) => 2 * ENTRY + text.len() + unit.len(),
+            // The sink reads an unwanted label each time that it is declared.
+            None => text.len(),
+        };
         // A sample's labels are sorted by their keys, which reads those each time.
         self.expansion.spend(declared + key.len())
     }

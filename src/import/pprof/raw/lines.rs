@@ -92,7 +92,8 @@ pub fn function(text: &[u8]) -> Option<Line<'_>> {
     let mut blanks = memchr::memrchr_iter(b' ', named);
     let blank = blanks.clone().find(opens_path).or_else(|| blanks.next());
     let (function, file) = blank.map_or((&b""[..], named), |at| (&named[..at], &named[at + 1..]));
-    Some(Line { function, file, line: text::number(line, 10).unwrap_or(0) })
+    let column = with_column.and_then(|_| text::number(last, 10)?.try_into().ok()).unwrap_or(0);
+    Some(Line { function, file, line: text::number(line, 10).unwrap_or(0), column })
 }
 
 /// The id and the module in `1: 0x400000/0x500000/0x0 FILE BUILD_ID [FN][FL]`, where the last three may be empty.

@@ -12,7 +12,7 @@ use crate::import::support::id_table::IdTable;
 use crate::import::support::locations::{Frames, Location, LocationFrames, Period, STYLE};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{self, Input, Lines};
-use crate::model::{Columns, Facts, Origin, Sample, SampleSink};
+use crate::model::{Columns, Facts, Sample, SampleSink};
 
 pub const FORMAT: Format = Format {
     name: "pprof-raw",
@@ -54,7 +54,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     reader.check_for_zeros(&text)?;
     for sections in Sections::split(&text)? {
         let columns = columns(&sections);
-        reader.sink.begin(&columns, Origin::Profiler)?;
+        reader.sink.begin(&columns)?;
         let modules = reader.modules(sections.mappings)?;
         let locations = reader.locations(sections.locations, &modules)?;
         reader.samples(sections.samples, &columns, &locations)?;
@@ -141,7 +141,7 @@ impl Reader<'_> {
             labels.clear();
             while let Some((_, line)) = rows.next_if(|(_, line)| lines::is_labels(line)) {
                 if self.sink.needs().has(Facts::LABELS) {
-                    labels.extend(lines::labels(line).map(|label| self.sink.label(label)));
+                    labels.extend(lines::labels(line).filter_map(|label| self.sink.label(label)));
                 }
             }
             let sample = Sample { labels: &labels, ..Sample::new(&stack, &weights) };

@@ -1,9 +1,7 @@
 //! What Austin measures in each of its modes, and the facts that its text and binary formats share.
 
 use crate::error::Result;
-use crate::model::{
-    Columns, Facts, Frame, FrameId, FrameKind, Origin, Sample, SampleSink, Source, ThreadId, Weight,
-};
+use crate::model::{Columns, Facts, Frame, FrameId, FrameKind, Sample, SampleSink, Source, ThreadId, Weight};
 
 pub const PROVIDES: Facts =
     Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::STATE, Facts::SOURCE, Facts::KIND]);
@@ -84,7 +82,7 @@ impl Recording {
         sink: &mut dyn SampleSink,
     ) -> Result<()> {
         if !std::mem::replace(&mut self.has_begun, true) {
-            sink.begin(&self.columns(), Origin::Profiler)?;
+            sink.begin(&self.columns())?;
         }
         let Metrics { microseconds, is_idle, bytes } = metrics;
         let weights: &[Weight] = match self.mode {
@@ -109,7 +107,7 @@ pub fn frame<'a>(file: &'a [u8], function: &'a [u8], line: u64) -> Frame<'a> {
         b"" => Frame::named(function),
         b"kernel" => Frame { kind: FrameKind::Kernel, ..Frame::named(function) },
         _ => Frame {
-            source: Some(Source { file, line }),
+            source: Some(Source::new(file, line)),
             kind: if is_python(file) { FrameKind::Interpreted } else { FrameKind::Unknown },
             ..Frame::named(function)
         },

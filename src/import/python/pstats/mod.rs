@@ -11,7 +11,7 @@ use crate::import::options::Options;
 use crate::import::support::call_graph::{self, CallGraph, Costs, Node, Site};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::io::Input;
-use crate::model::{Columns, Facts, Frame, FrameId, Origin, SampleSink, Source};
+use crate::model::{Columns, Facts, Frame, FrameId, SampleSink, Source};
 
 pub const FORMAT: Format = Format {
     name: "pstats",
@@ -72,7 +72,7 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
     let functions = pairs(&marshal, profile)?;
     let is_sampled = functions.iter().any(|&[key, _]| is_sampling_mark(&marshal, key));
     let columns = columns(is_sampled);
-    sink.begin(&columns, Origin::Profiler)?;
+    sink.begin(&columns)?;
     let mut builder = Builder {
         marshal: &marshal,
         sink,
@@ -101,7 +101,11 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
 /// The time comes last, and is the default.
 fn columns(is_sampled: bool) -> Columns {
     const TIME: (&str, &str) = ("time", "nanoseconds");
-    if is_sampled { Columns::named([(Columns::SAMPLES, "count"), TIME]) } else { Columns::named([TIME]) }
+    if is_sampled {
+        Columns::named([(Columns::SAMPLES, "count"), TIME])
+    } else {
+        Columns::named([TIME]).exact()
+    }
 }
 
 /// Whether a key is the one that the sampler of Python 3.15 adds to the functions.
@@ -162,7 +166,7 @@ impl<'a> Builder<'a> {
         if let Some(&known) = self.nodes.get(&function) {
             return Ok(known);
         }
-        let source = (!matches!(file, b"~" | b"")).then_some(Source { file, line: function.line });
+        let source = (!matches!(file, b"~" | b"")).then_some(Source::new(file, function.line));
         let frame = self.expansion.frame(self.sink, Frame { source, ..Frame::named(name) })?;
         let node = self.graph.nodes.len();
         self.graph.nodes.push(self.graph.chains.intern(&[frame]));

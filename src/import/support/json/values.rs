@@ -44,10 +44,8 @@ pub fn verbatim_frame(sink: &mut dyn SampleSink, name: &[u8]) -> FrameId {
 pub fn located_frame(sink: &mut dyn SampleSink, function: &[u8], file: &[u8], line: Option<i64>) -> FrameId {
     let function = Some(function.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
     match line.filter(|&line| line > 0 && !file.is_empty()) {
-        Some(line) => sink.frame(Frame {
-            source: Some(Source { file, line: line.unsigned_abs() }),
-            ..Frame::named(function)
-        }),
+        Some(line) => sink
+            .frame(Frame { source: Some(Source::new(file, line.unsigned_abs())), ..Frame::named(function) }),
         None => verbatim_frame(sink, &folded::fit_name(function)),
     }
 }

@@ -117,7 +117,9 @@ impl Replayer {
         if self.delivered.events < events.len() {
             // On a pipe, an event's name comes in a later record than its attributes, but before any sample.
             let new_events = &events[self.delivered.events..];
-            self.batch.new_events.extend(new_events.iter().map(|event| event.name.clone()));
+            self.batch
+                .new_events
+                .extend(new_events.iter().map(|event| (event.name.clone(), !event.is_tracepoint())));
             self.delivered.events = events.len();
         }
 

@@ -1,16 +1,16 @@
 //! The reading path of line-by-line filters: folded text passes through without being held.
 
 use std::ops::{AddAssign, ControlFlow};
-use std::path::PathBuf;
+use std::path::Path;
 
-use crate::collect::{Collector, Pick, Sum};
+use super::loader::{Feed, Loader};
+use crate::collect::{Sum, SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Records, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, OnHole, Skipped};
-use crate::load::Loader;
-use crate::model::{Columns, Id, Merge, Origin, Weight};
+use crate::io::{Cut, Input, OnHole, Report, Skipped};
+use crate::model::{Columns, Facts, Id, Profile, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.
 pub trait Filter {
@@ -121,6 +121,9 @@ struct Stream<'a, N, C> {
     consume: C,
     /// The columns of the output, which the first input sets.
     columns: Option<Columns>,
+    summed: SummedColumns,
+    /// Whether some input is known to have weights of an unknown unit, so that no header may name one.
+    drops_names: bool,
     stopped: bool,
 }
 
@@ -129,27 +132,55 @@ impl Loader {
     /// order, until that breaks. Other formats than folded text are folded first, a file at a time.
     pub fn stream<F: Filter>(
         &self,
-        paths: &[PathBuf],
+        feed: Feed,
         new_filter: impl Fn(&Columns) -> F + Sync,
         consume: impl FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
-        let mut stream = Stream { loader: self, new_filter, consume, columns: None, stopped: false };
+        let mut stream = Stream {
+            loader: self,
+            new_filter,
+            consume,
+            columns: None,
+            summed: SummedColumns::default(),
+            drops_names: false,
+            stopped: false,
+        };
+        let Feed::Files(paths) = feed else {
+            return stream.filter_profile(&self.load(feed, Wanted::CARRIED)?);
+        };
+        stream.drops_names = paths.len() > 1 && paths.iter().any(|path| self.is_folded_without_names(path));
         for path in paths {
-            self.with_input(path, |input, format| {
+            self.with_format(self.open(path)?, |input, format| {
                 let can_stream = import::is_folded(format)
-                    && self.plan.naming.skip_after.is_empty()
-                    && !self.plan.naming.drops_inlined;
+                    && self.naming.skip_after.is_empty()
+                    && !self.naming.drops_inlined;
                 if can_stream {
-                    stream.filter_folded(input, format)
-                } else {
-                    stream.fold_and_filter(input, format)
+                    return stream.filter_folded(input, format);
                 }
+                let mut collector = self.collector(Wanted::CARRIED, Sum);
+                self.import(input, format, &mut collector)?;
+                stream.filter_profile(&collector.finish().0)
             })?;
             if stream.stopped {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Looks at the start of a file, if it can be read twice. A fault is left for the real reading to report.
+    fn is_folded_without_names(&self, path: &Path) -> bool {
+        let mut lacks_names = false;
+        let look = |mut input, format| {
+            lacks_names = import::is_folded(format)
+                && Shape::of(&mut input, self.options.columns)?.columns().words().is_empty();
+            Ok(())
+        };
+        if path.is_file() && path != "-" {
+            let _ = Input::open(path, self.pace, &Report::default())
+                .and_then(|input| self.with_format(input, look));
+        }
+        lacks_names
     }
 }
 
@@ -161,18 +192,25 @@ where
 {
     /// The columns of the output. Fails if an input's `columns` do not agree with those of the first input.
     fn agree_on_columns(&mut self, columns: &Columns) -> Result<Columns> {
-        let first = self.columns.get_or_insert_with(|| columns.clone());
-        columns.check_against(first)?;
+        self.summed.add(columns)?;
+        self.summed.take_warning().inspect(|warning| self.loader.report.note(warning));
+        let first = self
+            .columns
+            .get_or_insert_with(|| if self.drops_names { columns.without_names() } else { columns.clone() });
+        if first.headed && columns.words().is_empty() {
+            let cause =
+                format!("weights of an unknown unit cannot follow the header `{}`", first.words().join(" "));
+            return Err(Error::new(cause).hint("name this file first, or add the files up with stack-merge"));
+        }
         Ok(first.clone())
     }
 
     /// Filters folded text block by block, on several threads.
     fn filter_folded(&mut self, mut input: Input, format: &Format) -> Result<()> {
-        self.loader.check_selection(format)?;
+        self.loader.check_format(format, Facts::NONE)?;
         let options = &self.loader.options;
         let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
-        let columns =
-            self.loader.plan.choice.select(Pick::Carry, records.shape.columns(), Origin::Folded)?.columns;
+        let columns = Wanted::CARRIED.columns_of(records.shape.columns(), &self.loader.selection)?.columns;
         let columns = self.agree_on_columns(&columns)?;
         let mut skipped = Skipped::default();
         let mut seen = 0;
@@ -200,18 +238,15 @@ where
         if seen == 0 { Err(import::no_samples(format)) } else { Ok(()) }
     }
 
-    /// Loads the whole input, and filters its stacks as if they were folded lines.
-    fn fold_and_filter(&mut self, input: Input, format: &Format) -> Result<()> {
-        let mut collector = Collector::new(&self.loader.plan, Pick::Carry, Merge::All, Sum);
-        self.loader.import(input, format, &mut collector)?;
-        let (profile, Sum) = collector.finish();
+    /// Filters the stacks of a profile as if they were folded lines.
+    fn filter_profile(&mut self, profile: &Profile) -> Result<()> {
         let columns = self.agree_on_columns(profile.columns())?;
         let mut filter = (self.new_filter)(&columns);
         let mut chunk = Chunk::default();
         let mut stack = Vec::new();
         for row in profile.rows() {
             stack.clear();
-            folded::push_stack(&profile, row, &mut stack);
+            folded::push_stack(profile, row, &mut stack);
             chunk.take(
                 &mut filter,
                 Record { stack: &stack, weights: profile.stacks.weights(row) },
