@@ -54,26 +54,23 @@ impl Encoder {
             Self::Xz(encoder) => encoder.try_finish(),
         }
     }
-
-    fn writer(&mut self) -> &mut dyn Write {
-        match self {
-            Self::Plain(file) => file,
-            Self::Gzip(encoder) => encoder,
-            #[cfg(feature = "zstd")]
-            Self::Zstd(encoder) => encoder,
-            #[cfg(feature = "xz")]
-            Self::Xz(encoder) => encoder,
-        }
-    }
 }
 
 impl Write for Encoder {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer().write(bytes)
+        match self {
+            Self::Plain(file) => file.write(bytes),
+            Self::Gzip(encoder) => encoder.write(bytes),
+            #[cfg(feature = "zstd")]
+            Self::Zstd(encoder) => encoder.write(bytes),
+            #[cfg(feature = "xz")]
+            Self::Xz(encoder) => encoder.write(bytes),
+        }
     }
 
+    /// A file has no buffer, and a compressed stream is of use only once it is finished.
     fn flush(&mut self) -> io::Result<()> {
-        self.writer().flush()
+        Ok(())
     }
 }
 
