@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::grouping::{GroupId, Groups};
@@ -11,6 +10,7 @@ use super::sources::Sources;
 use crate::error::Result;
 use crate::io::{Input, Pace, Report, lines};
 use crate::model::ids;
+use crate::sys::hash::HashMap;
 
 /// The lines to show of one file.
 pub struct Listing<'a> {
@@ -41,10 +41,10 @@ pub fn list<'a>(
     report: &Report,
 ) -> Vec<Listing<'a>> {
     let place = |group: GroupId| groups.source(group).map(|source| (source.file, source.line));
-    let group_at: AHashMap<Place, GroupId> =
+    let group_at: HashMap<Place, GroupId> =
         ids(groups.names.len()).filter_map(|group| Some((place(group)?, group))).collect();
     let all_files = Vec::from_iter(group_at.keys().map(|&(file, _)| file).collect::<BTreeSet<_>>());
-    let mut paths: AHashMap<_, _> = all_files.iter().copied().zip(sources.locate(&all_files)).collect();
+    let mut paths: HashMap<_, _> = all_files.iter().copied().zip(sources.locate(&all_files)).collect();
     let mut hot_files = Vec::new();
     let mut hot_lines = BTreeMap::<_, BTreeSet<u64>>::new();
     for (file, line) in hot.iter().filter_map(|&group| place(group)) {

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use ahash::AHashMap;
-
 use super::signs;
 use crate::error::{Error, Result};
 use crate::model::tree::{self, Branch, Order};
 use crate::model::{FrameId, Id, Profile, Row, Weight};
+use crate::sys::hash::HashMap;
 
 #[derive(Clone, Copy)]
 pub enum Label {
@@ -129,7 +128,7 @@ struct RelationSum {
 /// often it recurs there.
 pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
     let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
-    let mut sums = AHashMap::<(FrameId, Role, FrameId), RelationSum>::new();
+    let mut sums = HashMap::<(FrameId, Role, FrameId), RelationSum>::default();
     for row in profile.rows() {
         let stack = profile.stacks.frames(row);
         for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame.index()]) {

@@ -8,7 +8,6 @@
 //! as it goes cannot wait for that. It gets the events known after [`LOOK_AHEAD`] samples, and a later one that
 //! would have changed the columns is an error. The loader spares a file that risk by reading it twice.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::destination::{Destination, EventDelivery};
@@ -19,6 +18,7 @@ use crate::io::Report;
 use crate::model::{
     Columns, EventId, FrameId, Id, Interner, LabelId, Merge, Nanoseconds, Row, Sample, ThreadId, Weight, ids,
 };
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 const LOOK_AHEAD: usize = 10_000;
@@ -58,7 +58,7 @@ struct HeldSamples {
     samples: Vec<(HeldFacts, usize)>,
     weights: Vec<Weight>,
     /// Where the weights of equal samples add up, if they do.
-    sums: AHashMap<HeldFacts, usize>,
+    sums: HashMap<HeldFacts, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

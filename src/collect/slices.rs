@@ -1,10 +1,9 @@
 //! A profile's weight by thread and by time, for viewers that narrow it after reading.
 
-use ahash::AHashMap;
-
 use super::outlet::{Moment, Outlet};
 use crate::error::Result;
 use crate::model::{Columns, Facts, FrameId, Nanoseconds, Profile, Row, ThreadId, Weight};
+use crate::sys::hash::HashMap;
 
 const FINEST_RESOLUTION: Nanoseconds = 1_000_000;
 
@@ -43,7 +42,7 @@ struct SliceTable {
     slices: Vec<Slice>,
     /// The weights of each slice in turn, one for each column.
     weights: Vec<Weight>,
-    places: AHashMap<Slice, usize>,
+    places: HashMap<Slice, usize>,
 }
 
 impl SliceTable {
@@ -79,7 +78,7 @@ impl Slicer {
 
     /// `profile` is the one that the samples were added to.
     pub fn finish(mut self, profile: Profile) -> SlicedProfile {
-        self.table.places = AHashMap::new();
+        self.table.places = HashMap::default();
         SlicedProfile { profile, resolution: self.resolution, table: self.table }
     }
 

@@ -2,8 +2,6 @@
 
 use std::io::Write;
 
-use ahash::AHashMap;
-
 use super::format::{OutputFormat, Takes};
 use super::frame_texts::FunctionLine;
 use super::integer_weights::{IntegerWeights, Limit};
@@ -11,6 +9,7 @@ use crate::collect::{OtherColumns, Wanted};
 use crate::error::Result;
 use crate::folded;
 use crate::model::{Facts, FrameId, Id, Interner, NameId, Profile, Row, id_type};
+use crate::sys::hash::{HashMap, HashSet};
 
 pub const FORMAT: OutputFormat = OutputFormat {
     name: "callgrind",
@@ -102,8 +101,8 @@ impl Graph {
         let lines = catalog.frames().map(|frame| FunctionLine::of(catalog, frame));
         let lines = lines.chain([FunctionLine::named(folded::NO_FRAME)]);
         let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
-        let mut site_ids = AHashMap::<(FrameId, Option<FunctionId>), usize>::new();
-        let mut pairs = AHashMap::new();
+        let mut site_ids = HashMap::<(FrameId, Option<FunctionId>), usize>::default();
+        let mut pairs = HashMap::default();
         // For each pair, the latest row that was counted.
         let mut last_rows: Vec<Option<Row>> = Vec::new();
         for row in profile.rows() {
@@ -154,7 +153,7 @@ impl Printer<'_> {
         header.extend(weights.remark().map(|remark| format!("desc: Scale: {remark}\n")));
         header += "positions: line\n";
         let mut events = "events:".to_owned();
-        let mut taken = ahash::AHashSet::new();
+        let mut taken = HashSet::default();
         for &column in self.order {
             let (name, unit) = weights.name_and_unit(column);
             let mut event = name.replace(|character: char| !character.is_ascii_alphanumeric(), "_");

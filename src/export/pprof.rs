@@ -13,6 +13,7 @@ use super::integer_weights::{IntegerWeights, Limit};
 use crate::error::Result;
 use crate::io::GZIP_LEVEL;
 use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
@@ -130,7 +131,7 @@ impl<W: Write> Encoder<'_, W> {
     fn put_samples(&mut self, weights: &IntegerWeights) -> Result<()> {
         let profile = self.profile;
         let mut sample = Sample::default();
-        let mut labels = ahash::AHashMap::new();
+        let mut labels = HashMap::default();
         for row in profile.rows() {
             sample.clear();
             let mut frames = profile.stacks.frames(row);

@@ -1,10 +1,9 @@
 //! Guessing whether text without a header has one weight column or two.
 
-use ahash::AHashSet;
-
 use super::line::{frames, is_skipped, last_word};
 use crate::io::lines;
 use crate::model::Weight;
+use crate::sys::hash::HashSet;
 
 /// How many lines, not counting blank ones and comments, the guess looks at.
 const MAX_LINES: usize = 1000;
@@ -89,7 +88,7 @@ fn closing_numbers(mut text: &[u8], most: usize) -> (usize, &[u8]) {
 }
 
 /// The words that precede a closing number in a frame that is not a leaf, as `line` in `f line 12;g 5`.
-fn words_before_numbers<'a>(lines: &[&'a [u8]]) -> AHashSet<&'a [u8]> {
+fn words_before_numbers<'a>(lines: &[&'a [u8]]) -> HashSet<&'a [u8]> {
     let inner = lines.iter().flat_map(|line| frames(&line[..memchr::memrchr(b';', line).unwrap_or(0)]));
     let numbered = inner.filter(|frame| frame.last().is_some_and(u8::is_ascii_digit));
     numbered

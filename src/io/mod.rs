@@ -20,6 +20,8 @@ mod skipped;
 mod source;
 mod stream_blocks;
 mod terminal_codes;
+#[cfg(feature = "readers")]
+mod utf16;
 pub mod workers;
 
 pub use blocks::Cut;

@@ -5,13 +5,13 @@
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr2_iter, memchr3};
 
 use super::decompress::compression;
 use super::input::{HEAD, Input};
 use super::terminal_codes::{self, ESCAPE};
+#[cfg(feature = "readers")]
+use super::utf16::decoded;
 use crate::error::{Error, Result};
 
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
@@ -19,10 +19,8 @@ const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 impl Input {
     /// The input without UTF-16, byte order marks, colour codes and bare carriage returns.
     pub fn normalized(mut self) -> Result<Self> {
-        if let Some(encoding) = utf16_encoding(self.peek(64)?)? {
-            let mut decoder = DecodeReaderBytesBuilder::new();
-            self =
-                self.through(|input| Ok(decoder.encoding(Some(encoding)).build(EvenLength::new(input))))?;
+        if let Some(is_big_endian) = utf16_is_big_endian(self.peek(64)?)? {
+            self = decoded(self, is_big_endian)?;
         }
         while self.peek(UTF8_BOM.len())? == UTF8_BOM {
             self.consume(UTF8_BOM.len());
@@ -54,42 +52,24 @@ pub fn looks_encoded(head: &[u8]) -> bool {
     compression(head).is_some() || matches!(head, [0xfe | 0xff | 0, ..] | [_, 0, ..])
 }
 
-/// Which UTF-16 this is, if any: by its byte order mark, or else by ASCII with a zero in every other byte.
-fn utf16_encoding(head: &[u8]) -> Result<Option<&'static Encoding>> {
+#[cfg(not(feature = "readers"))]
+fn decoded(_: Input, _: bool) -> Result<Input> {
+    Err(Error::missing_feature("UTF-16 text", "readers"))
+}
+
+/// `None` unless this is UTF-16: by its byte order mark, or else by ASCII with a zero in every other byte.
+fn utf16_is_big_endian(head: &[u8]) -> Result<Option<bool>> {
     let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     Ok(match *head {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
             return Err(Error::new("this is UTF-32 text; convert it with `iconv -f UTF-32 -t UTF-8`"));
         }
-        [0xff, 0xfe, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] => Some(UTF_16BE),
-        [a, 0, b, 0, c, 0, ..] if [a, b, c].iter().all(is_text) => Some(UTF_16LE),
-        [0, a, 0, b, 0, c, ..] if [a, b, c].iter().all(is_text) => Some(UTF_16BE),
+        [0xff, 0xfe, ..] => Some(false),
+        [0xfe, 0xff, ..] => Some(true),
+        [a, 0, b, 0, c, 0, ..] if [a, b, c].iter().all(is_text) => Some(false),
+        [0, a, 0, b, 0, c, ..] if [a, b, c].iter().all(is_text) => Some(true),
         _ => None,
     })
-}
-
-/// Fails at the end of UTF-16 text that was cut within a character, which the decoder would pass in silence.
-struct EvenLength {
-    input: Input,
-    len: usize,
-}
-
-impl EvenLength {
-    fn new(input: Input) -> Self {
-        Self { input, len: 0 }
-    }
-}
-
-impl Read for EvenLength {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let got = self.input.read(into)?;
-        self.len = self.len.wrapping_add(got);
-        if got == 0 && self.len % 2 == 1 {
-            return Err(Error::new("the UTF-16 text is cut off in the middle of a character").into());
-        }
-        Ok(got)
-    }
 }
 
 /// Appends the rewritten form of a prefix of `text` to `rewritten`, and returns the prefix's length.

@@ -1,11 +1,10 @@
 //! The distinct frames, threads and labels of a profile.
 
-use ahash::AHashMap;
-
 use super::{
     Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, NameId, Source, Thread, ThreadId,
     ids,
 };
+use crate::sys::hash::HashMap;
 
 /// Every frame has a name, under which it is shown. A frame that is added with its facts differs from all
 /// frames with other facts, so names are unique only in a profile that was read without any.
@@ -17,7 +16,7 @@ pub struct Catalog {
     /// By frame. It ends at the last frame that has facts.
     details: Vec<Detail>,
     /// The frames that have facts, by their name and those facts.
-    detailed: AHashMap<(NameId, Detail), FrameId>,
+    detailed: HashMap<(NameId, Detail), FrameId>,
     texts: Interner<u8, NameId>,
     threads: Distinct<StoredThread, ThreadId>,
     labels: Distinct<StoredLabel, LabelId>,
@@ -226,12 +225,12 @@ impl Catalog {
 #[derive(Clone)]
 struct Distinct<T, I> {
     entries: Vec<T>,
-    ids: AHashMap<T, I>,
+    ids: HashMap<T, I>,
 }
 
 impl<T, I> Default for Distinct<T, I> {
     fn default() -> Self {
-        Self { entries: Vec::new(), ids: AHashMap::new() }
+        Self { entries: Vec::new(), ids: HashMap::default() }
     }
 }
 

@@ -1,9 +1,8 @@
 //! The weight columns of a profile: what each measures, how it was sampled, and which one counts.
 
-use ahash::AHashMap;
-
 use super::{Counted, Measure, Weight};
 use crate::error::{Error, Result};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 #[derive(Clone, Debug)]
@@ -61,7 +60,7 @@ impl Columns {
     /// Columns with the given names and units, made into unique words. The last is chosen. Each is counted as
     /// [`Columns::count_by_names`] says.
     pub fn named<N: AsRef<[u8]>, U: AsRef<[u8]>>(columns: impl IntoIterator<Item = (N, U)>) -> Self {
-        let mut taken = AHashMap::<String, usize>::new();
+        let mut taken = HashMap::<String, usize>::default();
         let mut names = Vec::new();
         for (name, unit) in columns {
             let name = word(name.as_ref(), "weight");
@@ -120,7 +119,7 @@ impl Columns {
     fn count_by_names(&self) -> Vec<ColumnSampling> {
         const VALGRIND: &str = "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw Bc Bcm Bi Bim Ge";
         let measures = (0..self.count).map(|column| self.measure(column));
-        let counters: AHashMap<&str, usize> = measures
+        let counters: HashMap<&str, usize> = measures
             .clone()
             .zip(0..)
             .filter_map(|(measure, at)| Some((counted_stem(measure)?, at)))
@@ -230,7 +229,7 @@ impl Columns {
 
     /// The given columns, in that order, with the last chosen. One whose count is left behind has none.
     pub fn select(&self, columns: &[usize]) -> Self {
-        let new_places: AHashMap<usize, usize> = columns.iter().copied().zip(0..).collect();
+        let new_places: HashMap<usize, usize> = columns.iter().copied().zip(0..).collect();
         let moved = |&old: &usize| {
             let Measure { period, counted, .. } = self.measure(old);
             let counted = match counted {

@@ -22,10 +22,11 @@ impl Id for u32 {
 /// Declares a 32-bit [`Id`]: `id_type! { /** What it stands for. */ pub struct NodeId; }`.
 macro_rules! id_type {
     ($(#[$doc:meta])* $visibility:vis struct $name:ident;) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
-        #[repr(transparent)]
-        $visibility struct $name(u32);
+        $crate::sys::plain_u32! {
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            $visibility struct $name;
+        }
 
         impl $crate::model::Id for $name {
             #[inline]

@@ -6,6 +6,7 @@ use bytemuck::NoUninit;
 use hashbrown::HashTable;
 
 use super::Id;
+use crate::sys::hash::RandomState;
 
 /// Gives each distinct slice of `T` an id of type `I`.
 ///
@@ -16,7 +17,7 @@ pub struct Interner<T, I = u32> {
     /// Slice `id` is `arena[bounds[id]..bounds[id + 1]]`.
     bounds: Vec<usize>,
     table: HashTable<Slot<I>>,
-    seed: ahash::RandomState,
+    seed: RandomState,
 }
 
 /// Keeping the hash lets the table grow without reading the arena.
@@ -40,7 +41,7 @@ fn bytes<T: NoUninit>(slice: &[T]) -> &[u8] {
 
 impl<T, I> Default for Interner<T, I> {
     fn default() -> Self {
-        Self { arena: Vec::new(), bounds: vec![0], table: HashTable::new(), seed: ahash::RandomState::new() }
+        Self { arena: Vec::new(), bounds: vec![0], table: HashTable::new(), seed: RandomState::default() }
     }
 }
 

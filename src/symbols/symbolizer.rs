@@ -5,7 +5,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use ahash::{HashMap, HashSet};
 use bstr::ByteSlice;
 
 use super::binary::Binary;
@@ -14,6 +13,7 @@ use super::kallsyms::{Kallsyms, Part};
 use super::kernel::KernelNames;
 use super::library::{Kernel, Library, LibraryKind};
 use super::query::{Detail, Function, LibraryId, Position, Search};
+use crate::sys::hash::{HashMap, HashSet};
 
 /// Where a library's names come from.
 enum Names {

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use ahash::HashMap;
-
 use super::bytes::Bytes;
 use super::demangle::demangle;
+use crate::sys::hash::HashMap;
 
 const PAGE: u64 = 4096;
 

@@ -1,16 +1,11 @@
-//! The binary's allocator: the system's, with huge pages for large tables and an orderly end when
-//! memory runs out. A program that uses the library keeps its own allocator.
+//! The binary's allocator: the system's, with an orderly end when memory runs out. A program that uses the
+//! library keeps its own allocator.
 
-#[cfg(not(target_os = "linux"))]
-use std::alloc::System as Backing;
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::TryReserveError;
 use std::io::{self, Write};
 use std::sync::OnceLock;
-
-#[cfg(target_os = "linux")]
-use super::huge_pages::HugePages as Backing;
 
 /// The name that opens the message about memory. An allocator can be handed no context.
 static TOOL_NAME: OnceLock<String> = OnceLock::new();
@@ -45,27 +40,27 @@ pub fn try_reserve<T>(list: &mut Vec<T>, additional: usize) -> Result<(), TryRes
 /// Rust would abort. Only this module's `try_reserve` gets to see a refusal.
 pub struct Allocator;
 
-// SAFETY: each call goes to another allocator with the caller's own arguments, and either returns
+// SAFETY: each call goes to the system's allocator with the caller's own arguments, and either returns
 // its result or exits without unwinding.
 unsafe impl GlobalAlloc for Allocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { Backing.alloc(layout) }, layout.size())
+        checked(unsafe { System.alloc(layout) }, layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { Backing.alloc_zeroed(layout) }, layout.size())
+        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as above.
-        checked(unsafe { Backing.realloc(start, layout, size) }, size)
+        checked(unsafe { System.realloc(start, layout, size) }, size)
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        unsafe { Backing.dealloc(start, layout) }
+        unsafe { System.dealloc(start, layout) }
     }
 }
 

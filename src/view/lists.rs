@@ -1,7 +1,5 @@
 //! The pages that are lists: functions, one function's callers, callees and lines, and threads.
 
-use ahash::AHashMap;
-
 use super::scene::Scene;
 use crate::analysis::diff::{AFTER, BEFORE, share_change};
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
@@ -11,6 +9,7 @@ use crate::analysis::top::Tally;
 use crate::error::Result;
 use crate::io::Report;
 use crate::model::{Id, Weight};
+use crate::sys::hash::HashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum SortKey {
@@ -140,7 +139,7 @@ fn functions(scene: &Scene, key: SortKey) -> Vec<Entry> {
 fn relations(scene: &Scene, function: &[u8]) -> Result<Vec<Entry>> {
     let by_function = Grouping::Function.regrouped(scene.profile())?;
     let in_column = |column| outline::relations(&by_function, column, |name| name == function);
-    let other_weights: AHashMap<_, _> = (scene.other_side().into_iter().flat_map(in_column))
+    let other_weights: HashMap<_, _> = (scene.other_side().into_iter().flat_map(in_column))
         .map(|relation| ((relation.role, relation.other), relation.weight))
         .collect();
     let other_magnitude = scene.other_side().map(|side| by_function.magnitude(side));

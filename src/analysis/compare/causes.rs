@@ -3,8 +3,6 @@
 //! One slower leaf raises all its ancestors, and one new caller all its callees. So the rise that fits best is
 //! named, its stacks are set aside, and the other rises are tested again on the stacks that remain.
 
-use ahash::AHashMap;
-
 use super::functions::FunctionId;
 use super::judge::Judge;
 use super::moved_calls::{Call, Calls, MovedCalls};
@@ -13,6 +11,7 @@ use super::receipt::Receipt;
 use super::runs::Distinct;
 use super::sides::{ByReach, BySide, Reach};
 use crate::model::Id;
+use crate::sys::hash::HashMap;
 
 /// The most causes that are named. Each takes a pass over all stacks.
 const MOST_CAUSES: usize = 5;
@@ -181,7 +180,7 @@ impl<'a> Inquiry<'a> {
 
     /// The path on which a suspect rose most.
     fn path(&self, suspect: Suspect) -> Vec<FunctionId> {
-        let mut rises = AHashMap::<&[FunctionId], f64>::new();
+        let mut rises = HashMap::<&[FunctionId], f64>::default();
         for (_, (stack, amount)) in self.open_rows() {
             if let Some(path) = suspect.path_in(stack) {
                 *rises.entry(path).or_default() += amount.rise();

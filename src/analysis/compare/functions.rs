@@ -1,12 +1,11 @@
 //! Which frames of different runs and builds are one function.
 
-use ahash::AHashMap;
-
 use super::sides::Side;
 use crate::analysis::build_details;
 use crate::analysis::grouping::Grouping;
 use crate::folded;
 use crate::model::{Catalog, FrameId, FrameKind, Id, Interner, Role, Source, id_type, ids};
+use crate::sys::hash::HashMap;
 
 id_type! {
     /// A function, or whatever other group of frames the comparison is by.
@@ -52,7 +51,7 @@ pub struct SourceLine {
 pub struct Functions {
     grouping: Grouping,
     functions: Vec<Function>,
-    by_key: AHashMap<Key, FunctionId>,
+    by_key: HashMap<Key, FunctionId>,
     /// The names met so far and their functions, so that a name is tidied once however many runs have it.
     spellings: Interner<u8>,
     of_spelling: Vec<FunctionId>,
@@ -72,7 +71,7 @@ impl Functions {
         Self {
             grouping,
             functions: Vec::new(),
-            by_key: AHashMap::new(),
+            by_key: HashMap::default(),
             spellings: Interner::default(),
             of_spelling: Vec::new(),
         }

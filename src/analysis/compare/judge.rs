@@ -1,7 +1,5 @@
 //! Whether a change is real: beyond noise, allowing for the number of tests, and large enough to matter.
 
-use ahash::AHashSet;
-
 use super::comparison::{Detectable, Finding, Verdict};
 use super::functions::FunctionId;
 use super::noise::{Noise, Spread};
@@ -9,6 +7,7 @@ use super::pooled::{Cost, Pooled};
 use super::sides::{ByReach, BySide, Reach};
 use crate::analysis::statistics::{bisect, critical_value, two_sided_p};
 use crate::model::{Id, Weight};
+use crate::sys::hash::HashSet;
 
 /// A change must be this part of the cost before. Rebuilding a program shifts its code, and with it each
 /// function's cost by some percent, in every run alike.
@@ -101,7 +100,7 @@ fn has_enough_samples(pooled: &Pooled, cost: &Cost) -> bool {
 /// says nothing of which side has more. Callers with the very same stacks count once.
 fn count_tests(pooled: &Pooled, reach: Reach, min_change: f64) -> usize {
     let least = min_change * pooled.size().least();
-    let mut distinct = AHashSet::new();
+    let mut distinct = HashSet::default();
     for function in pooled.functions.ids() {
         let cost = &pooled.cost(function)[reach];
         if cost.amount.before.abs() + cost.amount.after.abs() > least && has_enough_samples(pooled, cost) {

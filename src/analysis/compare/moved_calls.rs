@@ -3,8 +3,6 @@
 //! The new caller's inclusive cost rises though the callee does no more work. So where a function's cost clearly
 //! fell under some callers and rose under others, the fall pays for the rise.
 
-use ahash::AHashMap;
-
 use super::functions::FunctionId;
 use super::moved_work::CLEAR_DEVIATIONS;
 use super::noise::{Noise, Spread};
@@ -13,6 +11,7 @@ use super::receipt::Receipt;
 use super::runs::Distinct;
 use super::sides::BySide;
 use crate::model::Id;
+use crate::sys::hash::HashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Call {
@@ -29,14 +28,14 @@ impl Call {
 
 /// The inclusive cost of each function under each caller. A recursive function counts at its outermost frame.
 pub struct Calls {
-    amounts: AHashMap<Call, BySide<f64>>,
+    amounts: HashMap<Call, BySide<f64>>,
     distinct: Distinct,
 }
 
 #[derive(Default)]
 pub struct MovedCalls {
     /// The part of each call's rise or fall that only moved.
-    parts: AHashMap<Call, f64>,
+    parts: HashMap<Call, f64>,
     /// By function: whether any of `parts` is a call to it.
     is_callee: Vec<bool>,
     /// By function: what the calls that it makes were paid, and by which other caller.
@@ -45,7 +44,7 @@ pub struct MovedCalls {
 
 impl Calls {
     pub fn new(pooled: &Pooled) -> Self {
-        Self { amounts: AHashMap::new(), distinct: Distinct::new(&pooled.functions) }
+        Self { amounts: HashMap::default(), distinct: Distinct::new(&pooled.functions) }
     }
 
     /// Adds a stack's amounts, times `sign`, to each of its calls.
@@ -64,7 +63,7 @@ impl Calls {
         let mut changed: Vec<(Call, f64)> = changed.map(|(&call, amount)| (call, amount.rise())).collect();
         changed.sort_unstable_by_key(|(call, _)| (call.callee, call.caller));
         let mut moved = MovedCalls {
-            parts: AHashMap::new(),
+            parts: HashMap::default(),
             is_callee: vec![false; pooled.functions.len()],
             receipts: vec![Receipt::default(); pooled.functions.len()],
         };

@@ -4,14 +4,13 @@
 //! the other callers keeps sites in place when a whole module is renamed. A site that lost cost can pay for the
 //! rise of a function close to it.
 
-use ahash::AHashMap;
-
 use super::functions::FunctionId;
 use super::noise::{Noise, Spread};
 use super::pooled::Pooled;
 use super::receipt::Receipt;
 use super::sides::BySide;
 use crate::model::Id;
+use crate::sys::hash::HashMap;
 
 /// A site with no more than this part left has vanished, and one that had no more than this part is fresh.
 const TRACE: f64 = 0.2;
@@ -70,7 +69,7 @@ struct Sites<'a> {
     noise: &'a Noise,
     sites: Vec<Site>,
     /// The index in `sites` of each anchor and leaf.
-    index: AHashMap<(Option<FunctionId>, FunctionId), usize>,
+    index: HashMap<(Option<FunctionId>, FunctionId), usize>,
     /// By function: whether it is ever seen to call another.
     has_callees: Vec<bool>,
     receipts: Vec<Receipt>,
@@ -82,7 +81,7 @@ impl MovedWork {
             pooled,
             noise,
             sites: Vec::new(),
-            index: AHashMap::new(),
+            index: HashMap::default(),
             has_callees: vec![false; pooled.functions.len()],
             receipts: vec![Receipt::default(); pooled.functions.len()],
         };
@@ -208,7 +207,7 @@ impl Sites<'_> {
             offered: Receipt,
             wanted: f64,
         }
-        let mut accounts = AHashMap::<Option<FunctionId>, Account>::new();
+        let mut accounts = HashMap::<Option<FunctionId>, Account>::default();
         let mut open_sites = Vec::new();
         for (index, site) in self.sites.iter().enumerate().filter(|(_, site)| self.is_one_sided(site.leaf)) {
             let open = site.amount.rise() * (1.0 - self.moved_part(site));

@@ -1,7 +1,5 @@
 //! A comparison from start to end.
 
-use ahash::AHashMap;
-
 use super::anonymous;
 use super::causes::{Culprit, Inquiry, Suspect};
 use super::comparison::{Cause, Change, Comparison, Detectable, Finding, Route, Summary};
@@ -20,6 +18,7 @@ use crate::analysis::statistics::critical_value;
 use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::model::{Id, Profile, Weight};
+use crate::sys::hash::HashMap;
 
 /// With so many runs on each side, the least change that counts by default is halved.
 const MANY_RUNS: usize = 3;
@@ -202,7 +201,7 @@ fn cause(judge: &Judge, culprit: &Culprit) -> Cause {
 
 /// The direct callers under which a function's self share rose, passing over its calls to itself.
 fn routes(pooled: &Pooled, function: FunctionId) -> Vec<Route> {
-    let mut by_caller = AHashMap::<Option<FunctionId>, BySide<Weight>>::new();
+    let mut by_caller = HashMap::<Option<FunctionId>, BySide<Weight>>::default();
     for ((stack, _), &weight) in pooled.rows().zip(&pooled.weights) {
         if stack.last() == Some(&function) {
             *by_caller.entry(stack.iter().copied().rfind(|&caller| caller != function)).or_default() +=

@@ -1,7 +1,5 @@
 //! The body of a file: where its next cost line applies, and the graph so far.
 
-use ahash::AHashMap;
-
 use super::functions::{Function, Functions, PlaceId, Places};
 use super::part::Creator;
 use crate::error::{Error, Result};
@@ -10,6 +8,7 @@ use crate::import::support::call_graph::{CallGraph, Costs, Node, Site};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::import::support::names::frame_at;
 use crate::model::{Facts, Frame, FrameId, Id, SampleSink, Source};
+use crate::sys::hash::HashMap;
 
 pub struct Builder<'a> {
     pub sink: &'a mut dyn SampleSink,
@@ -20,10 +19,10 @@ pub struct Builder<'a> {
     /// For each name of a function that is in use, its frame without a place.
     name_frames: Vec<FrameId>,
     at: Cursor,
-    nodes: AHashMap<NodeKey, Node>,
+    nodes: HashMap<NodeKey, Node>,
     /// For each node, its function.
     node_functions: Vec<Function>,
-    sites: AHashMap<SiteKey, usize>,
+    sites: HashMap<SiteKey, usize>,
     /// The latest site, which the next line most often has too.
     latest: Option<(SiteKey, usize)>,
     graph: CallGraph,
@@ -71,9 +70,9 @@ impl<'a> Builder<'a> {
             objects: Places::default(),
             name_frames: Vec::new(),
             at: Cursor::default(),
-            nodes: AHashMap::new(),
+            nodes: HashMap::default(),
             node_functions: Vec::new(),
-            sites: AHashMap::new(),
+            sites: HashMap::default(),
             latest: None,
             graph: CallGraph::default(),
             magnitudes: Vec::new(),
@@ -199,7 +198,7 @@ impl<'a> Builder<'a> {
     /// redirected to the first node of the same function that has sites.
     pub fn finish(mut self) -> CallGraph {
         let mut has_sites = vec![false; self.node_functions.len()];
-        let mut by_function = AHashMap::new();
+        let mut by_function = HashMap::default();
         for site in &self.graph.sites {
             if !std::mem::replace(&mut has_sites[site.node], true) {
                 by_function.entry(self.node_functions[site.node]).or_insert(site.node);

@@ -1,6 +1,5 @@
 //! Names: their compression, and the recursion depth and callers that valgrind appends to them.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::part::Creator;
@@ -8,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::folded;
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::model::{Id, Interner, NameId, id_type};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 /// What valgrind calls a function, file or object that it does not know.
@@ -42,14 +42,14 @@ fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
 /// The names of files, or of objects.
 pub struct Places {
     names: Interner<u8, PlaceId>,
-    by_id: AHashMap<u64, PlaceId>,
+    by_id: HashMap<u64, PlaceId>,
 }
 
 impl Default for Places {
     fn default() -> Self {
         let mut names = Interner::default();
         names.intern(UNKNOWN);
-        Self { names, by_id: AHashMap::new() }
+        Self { names, by_id: HashMap::default() }
     }
 }
 
@@ -82,9 +82,9 @@ pub struct Functions {
     /// What each distinct text means, which saves taking it apart again.
     texts: Interner<u8>,
     by_text: Vec<Function>,
-    by_id: AHashMap<u64, Function>,
+    by_id: HashMap<u64, Function>,
     /// The functions that stand in for ids that were called before they had a name.
-    stand_ins: AHashMap<u64, Function>,
+    stand_ins: HashMap<u64, Function>,
 }
 
 impl Functions {
@@ -141,7 +141,7 @@ impl Functions {
     }
 
     /// For each stand-in whose id got a name later, the function of that name.
-    pub fn named_later(&self) -> AHashMap<Function, Function> {
+    pub fn named_later(&self) -> HashMap<Function, Function> {
         self.stand_ins.iter().filter_map(|(id, &stand_in)| Some((stand_in, *self.by_id.get(id)?))).collect()
     }
 

@@ -1,6 +1,5 @@
 //! Reading the lines of a file.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::builder::Builder;
@@ -12,6 +11,7 @@ use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Facts, SampleSink};
+use crate::sys::hash::HashMap;
 use crate::sys::text::{self, words};
 
 struct Parser<'a> {
@@ -24,7 +24,7 @@ struct Parser<'a> {
     /// The events of the first part, which are the sink's columns.
     events: Vec<Event>,
     /// For each name, the index of the first of `events` that has it.
-    columns: AHashMap<Vec<u8>, usize>,
+    columns: HashMap<Vec<u8>, usize>,
     part: Part,
     /// The source line of the last cost line, which the next may be relative to.
     line: i128,
@@ -44,7 +44,7 @@ pub fn parse(
     let splits_lines = sink.needs().has(Facts::SOURCE) && !sink.needs().has(Facts::ADDRESS);
     let mut parser = Parser {
         splits_lines,
-        columns: AHashMap::new(),
+        columns: HashMap::default(),
         options,
         tolerance: Tolerance::new(input, options),
         builder: Builder::new(sink, expansion),

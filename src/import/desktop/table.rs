@@ -1,7 +1,6 @@
 //! Call trees that are exported as CSV: a header, perhaps after messages, then one row for each line.
 
 use bstr::ByteSlice;
-use csv_core::{ReadRecordResult, ReaderBuilder};
 
 use crate::error::{Error, Result};
 use crate::import::options::Options;
@@ -10,7 +9,6 @@ use crate::io::{Input, Lines, lines};
 use crate::sys::text;
 
 const DELIMITERS: &[u8] = b",;\t|";
-const MAX_CELLS: usize = 1 << 14;
 /// How far into a file its header is looked for.
 const HEADER_REACH: usize = 4 << 10;
 
@@ -28,6 +26,7 @@ fn delimiter_after(line: &[u8], titles: &[&str]) -> Option<u8> {
 
 /// The cells of one line.
 pub struct Cells {
+    #[cfg(feature = "readers")]
     parser: csv_core::Reader,
     delimiter: u8,
     text: Vec<u8>,
@@ -40,8 +39,15 @@ pub struct Cells {
 
 impl Cells {
     fn new(delimiter: u8) -> Self {
-        let parser = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { parser, delimiter, text: Vec::new(), ends: Vec::new(), count: 0, indent: 0 }
+        Self {
+            #[cfg(feature = "readers")]
+            parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+            delimiter,
+            text: Vec::new(),
+            ends: Vec::new(),
+            count: 0,
+            indent: 0,
+        }
     }
 
     /// The text of a cell without the blanks around it; empty if the row has no such cell.
@@ -58,7 +64,16 @@ impl Cells {
         (0..self.count).rposition(|column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
     }
 
+    #[cfg(not(feature = "readers"))]
+    fn split(&mut self, _: &[u8]) -> Result<()> {
+        Err(Error::missing_feature("a table", "readers"))
+    }
+
+    #[cfg(feature = "readers")]
     fn split(&mut self, line: &[u8]) -> Result<()> {
+        use csv_core::ReadRecordResult;
+
+        const MAX_CELLS: usize = 1 << 14;
         let blanks = |text: &[u8]| text.iter().take_while(|&&byte| byte == b' ').count();
         let outer_indent = blanks(line);
         let line = &line[outer_indent..];

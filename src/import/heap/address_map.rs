@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use ahash::AHashMap;
-
 use crate::error::Result;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
@@ -12,6 +10,7 @@ use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, NameId, SampleSink, Source};
 use crate::symbols::{Detail, LibraryId, Position, Ranges, Search, Symbolizer};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 #[derive(Clone, Copy)]
@@ -46,7 +45,7 @@ pub struct AddressMap {
     /// The library of each of `paths`; `None` for a mapping that is no file, such as `[vdso]`.
     libraries: Vec<Option<LibraryId>>,
     /// For each address so far, its functions in `named`, outermost first.
-    known: AHashMap<u64, Range<usize>>,
+    known: HashMap<u64, Range<usize>>,
     named: Vec<Named>,
     stack: Vec<FrameId>,
 }
@@ -63,7 +62,7 @@ impl AddressMap {
             mappings: Ranges::default(),
             paths: Interner::default(),
             libraries: Vec::new(),
-            known: AHashMap::new(),
+            known: HashMap::default(),
             named: Vec::new(),
             stack: Vec::new(),
         };

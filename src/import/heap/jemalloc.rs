@@ -1,6 +1,5 @@
 //! The heap profiles of jemalloc 4 and later. Earlier versions write gperftools' format.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::sites::{ADDRESS_PROFILE, Counts, HeapFile, Sites, parse_counts};
@@ -9,6 +8,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::io::{HEAD, Input, lines};
 use crate::model::{Facts, Row, SampleSink, Thread, ThreadId};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -33,7 +33,7 @@ struct Reader<'a> {
     needs_threads: bool,
     sites: Sites,
     /// By jemalloc's own number for each.
-    threads: AHashMap<u64, ThreadId>,
+    threads: HashMap<u64, ThreadId>,
     /// The stack whose counts are being read; `None` in the opening summary.
     stack: Option<Row>,
     counts: Option<Counts>,
@@ -47,7 +47,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         needs_threads: sink.needs().has(Facts::THREAD | Facts::TID),
         sink,
         sites: Sites::new(FORMAT.title, rate),
-        threads: AHashMap::new(),
+        threads: HashMap::default(),
         stack: None,
         counts: None,
         thread_counts: Vec::new(),

@@ -1,6 +1,5 @@
 //! The output of Valgrind's massif: snapshots of the heap, of which that at the peak is read.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::valgrind::parse_frame;
@@ -11,6 +10,7 @@ use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
 use crate::model::{Columns, Facts, Frame, SampleSink};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -121,7 +121,7 @@ impl Snapshot {
     fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
         sink.begin(&Columns::named([("inuse_space", "bytes")]).exact())?;
         let needs = sink.needs();
-        let mut frames = AHashMap::new();
+        let mut frames = HashMap::default();
         let mut tree = IndentedTree::inverted(Figures::Inclusive);
         for (number, node) in (self.first_line..).zip(lines(&self.tree).filter_map(Node::parse)) {
             let frame = match node.label {

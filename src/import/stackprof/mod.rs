@@ -2,8 +2,6 @@
 
 mod dump;
 
-use ahash::AHashMap;
-
 use self::dump::{Dump, Function};
 use super::format::{Format, Memory};
 use super::options::Options;
@@ -15,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, FrameId, Merge, Nanoseconds, Sample, SampleSink, Weight};
+use crate::sys::hash::HashMap;
 
 pub const FORMAT: Format = Format {
     name: "stackprof",
@@ -89,7 +88,7 @@ struct Runs<'a> {
     /// Like `raw`, or empty if the running lines are not known or not needed.
     lines: &'a [i64],
     /// By id and running line.
-    frames: AHashMap<(u64, Option<i64>), FrameId>,
+    frames: HashMap<(u64, Option<i64>), FrameId>,
 }
 
 impl<'a> Runs<'a> {
@@ -99,7 +98,7 @@ impl<'a> Runs<'a> {
             dump,
             interval: dump.interval.filter(|_| dump.is_clocked),
             lines: if uses_lines { &dump.raw_lines } else { &[] },
-            frames: AHashMap::new(),
+            frames: HashMap::default(),
         }
     }
 

@@ -1,11 +1,10 @@
 //! Stacks stored as nodes that name their parents: call trees and prefix tables.
 
-use ahash::AHashMap;
-
 use super::expansion_limit::ExpansionLimit;
 use super::time_order::TimeOrder;
 use crate::error::Result;
 use crate::model::{Facts, FrameId, Id, Merge, Nanoseconds, Sample, SampleSink, ThreadId, Weight, id_type};
+use crate::sys::hash::HashMap;
 
 id_type! {
     /// A stack in a [`Forest`].
@@ -21,7 +20,7 @@ impl NodeId {
 pub struct Forest {
     nodes: Vec<Node>,
     /// The nodes that [`Forest::child`] has made, by their parent and frame.
-    children: AHashMap<(NodeId, FrameId), NodeId>,
+    children: HashMap<(NodeId, FrameId), NodeId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -74,7 +73,7 @@ impl From<NodeId> for NodeOnThread {
 
 impl Default for Forest {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()], children: AHashMap::new() }
+        Self { nodes: vec![Node::default()], children: HashMap::default() }
     }
 }
 

@@ -1,17 +1,17 @@
 //! The entries of a file's table, by the ids that the file gives them.
 
-use ahash::AHashMap;
+use crate::sys::hash::HashMap;
 
 /// Most writers count from 1, which needs no hashing.
 pub struct IdTable<T> {
     /// The entries with the ids 1, 2, 3 and so on.
     counted: Vec<T>,
-    scattered: AHashMap<u64, T>,
+    scattered: HashMap<u64, T>,
 }
 
 impl<T> Default for IdTable<T> {
     fn default() -> Self {
-        Self { counted: Vec::new(), scattered: AHashMap::new() }
+        Self { counted: Vec::new(), scattered: HashMap::default() }
     }
 }
 

@@ -1,9 +1,8 @@
 //! From events that open and close frames to the time that each stack has to itself.
 
-use ahash::AHashMap;
-
 use super::forest::{Forest, NodeId};
 use crate::model::FrameId;
+use crate::sys::hash::HashMap;
 
 /// Follows the events of one thread, in time order. `T` is a point in time.
 pub struct SelfTime<T> {
@@ -13,7 +12,7 @@ pub struct SelfTime<T> {
     /// How many of them have been open since before `now`.
     settled_depth: usize,
     /// How often each frame has been closed at `now` while it was not the innermost.
-    early_closes: AHashMap<FrameId, usize>,
+    early_closes: HashMap<FrameId, usize>,
 }
 
 /// A stretch of time in which nothing opened or closed.
@@ -25,7 +24,7 @@ pub struct Slice<T> {
 
 impl<T: Copy + Ord> SelfTime<T> {
     pub fn new(start: T) -> Self {
-        Self { now: start, stack: NodeId::EMPTY, settled_depth: 0, early_closes: AHashMap::new() }
+        Self { now: start, stack: NodeId::EMPTY, settled_depth: 0, early_closes: HashMap::default() }
     }
 
     pub fn now(&self) -> T {

@@ -1,13 +1,12 @@
 //! Declares each thread once, for formats that spell a sample's thread out in every sample.
 
-use ahash::AHashMap;
-
 use crate::model::{Interner, NameId, SampleSink, Thread, ThreadId};
+use crate::sys::hash::HashMap;
 
 #[derive(Default)]
 pub struct ThreadCache {
     names: Interner<u8, NameId>,
-    ids: AHashMap<Key, ThreadId>,
+    ids: HashMap<Key, ThreadId>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -2,11 +2,10 @@
 
 use std::hash::Hash;
 
-use ahash::AHashMap;
-
 use crate::error::{Error, Result};
 use crate::io::MAX_WHOLE;
 use crate::model::{Merge, Nanoseconds, Weight};
+use crate::sys::hash::HashMap;
 
 /// Holds samples until [`TimeOrder::take`], and adds up those that the sink would.
 ///
@@ -17,7 +16,7 @@ pub struct TimeOrder<K, const N: usize> {
     merge: Merge,
     samples: Vec<Timed<K, N>>,
     /// Where in `samples` the sum for each key is, if all equal samples add up.
-    sums: AHashMap<K, usize>,
+    sums: HashMap<K, usize>,
     /// For each index given to [`TimeOrder::add_indexed`], the place in `samples` of the latest sum with that index.
     shortcuts: Vec<u32>,
     arrivals: u64,
@@ -36,7 +35,7 @@ pub struct Timed<K, const N: usize> {
 impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
     /// `merge` is that of the sink, `SampleSink::merge`.
     pub fn new(merge: Merge) -> Self {
-        Self { merge, samples: Vec::new(), sums: AHashMap::new(), shortcuts: Vec::new(), arrivals: 0 }
+        Self { merge, samples: Vec::new(), sums: HashMap::default(), shortcuts: Vec::new(), arrivals: 0 }
     }
 
     /// Fails if a sum overflows, or if the samples that are held pass the limit of a profile held whole.
@@ -98,7 +97,7 @@ impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
     /// Removes all that is held, earliest first. Samples of one time stay in the order in which they were added,
     /// and those without a time come first.
     pub fn take(&mut self) -> Result<Vec<Timed<K, N>>> {
-        self.sums = AHashMap::new();
+        self.sums = HashMap::default();
         let mut samples = std::mem::take(&mut self.samples);
         samples.sort_by_key(|sample| (sample.time, sample.arrival));
         let mut outcome = Ok(());

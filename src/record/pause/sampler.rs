@@ -77,9 +77,8 @@ struct Run<'a> {
 impl Run<'_> {
     fn take_all(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
         let start = Instant::now();
-        let random = ahash::RandomState::new();
         while self.taken < self.plan.samples {
-            let chance = random.hash_one(self.taken) as f64 / u64::MAX as f64;
+            let chance = crate::sys::hash::random_number() as f64 / u64::MAX as f64;
             self.wait(schedule::gap(self.plan, self.taken, start.elapsed(), chance))?;
             self.take_with_retries(sink)?;
             self.taken += 1;

@@ -29,12 +29,17 @@ mod tests {
 
     #[test]
     fn moments_spread_evenly_over_the_duration() {
-        let random = ahash::RandomState::with_seeds(1, 2, 3, 4);
+        let random = foldhash::quality::FixedState::with_seed(1);
         let mut per_second = [0; 12];
         for run in 0..1000 {
             let mut now = Duration::ZERO;
             for taken in 0..PLAN.samples {
-                now += gap(&PLAN, taken, now, random.hash_one((run, taken)) as f64 / u64::MAX as f64);
+                now += gap(
+                    &PLAN,
+                    taken,
+                    now,
+                    std::hash::BuildHasher::hash_one(&random, (run, taken)) as f64 / u64::MAX as f64,
+                );
                 per_second[now.as_secs() as usize] += 1;
             }
         }

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use addr2line::{Context, Location};
-use ahash::HashMap;
 use gimli::{Dwarf, DwoId, Reader as _, ReaderOffsetId};
 
 use super::names::UnitFiles;
@@ -16,6 +15,7 @@ use crate::symbols::bytes::Reader;
 use crate::symbols::demangle::{demangle, is_mangled};
 use crate::symbols::elf::Image;
 use crate::symbols::query::{Detail, Function, Search, SourceLine};
+use crate::sys::hash::HashMap;
 
 type LoadedContext = Result<Rc<Context<Reader>>, Damage>;
 

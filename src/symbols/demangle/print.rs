@@ -1,8 +1,7 @@
 //! Spells a parsed C++ name. A type has a left and a right part, as in `void (*` and `)(int)`.
 
-use ahash::HashMap;
-
 use super::tree::{Node, NodeId, Nodes, Signature};
+use crate::sys::hash::HashMap;
 
 /// Back-references let a short name unfold without end.
 const MAX_STEPS: usize = 100_000;

@@ -1,10 +1,10 @@
 //! The module or package that a frame belongs to, and the hues of the heaviest.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::hue::{AQUA, BLUE, GREEN, Hue, OLIVE, ORANGE, PINK, PURPLE, RED, STEEL, TAN, YELLOW};
 use crate::model::{Frame, Id, Profile, Role, Row};
+use crate::sys::hash::HashMap;
 
 /// For the groups in order of weight. Neighbours differ the most.
 const HUES: [Hue; 11] = [ORANGE, BLUE, GREEN, PURPLE, YELLOW, AQUA, RED, TAN, PINK, OLIVE, STEEL];
@@ -42,7 +42,7 @@ impl Grouping {
         }
         let catalog = &profile.catalog;
         let mut groups = Vec::new();
-        let mut place_of_name = AHashMap::new();
+        let mut place_of_name = HashMap::default();
         let mut place_of_frame = Vec::with_capacity(catalog.frame_count());
         for frame in catalog.frames() {
             let name = self.group_of(&catalog.frame(frame)).filter(|_| catalog.role(frame) == Role::Code);

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use ahash::AHashMap;
 use serde::Serialize;
 
 use super::names::NameTable;
@@ -10,6 +9,7 @@ use super::stacks::Number;
 use super::verdicts::Verdicts;
 use crate::export::flame::subject::{Slicing, Subject};
 use crate::model::{Id, Interner, Nanoseconds, Profile, Role, Row, Thread};
+use crate::sys::hash::HashMap;
 use crate::sys::text::printable;
 
 #[derive(Serialize)]
@@ -101,7 +101,7 @@ impl<'a> Slices<'a> {
         (0..).zip(rows).for_each(|(place, row)| place_of_row[row.index()] = place);
 
         let mut threads = Vec::new();
-        let mut place_of_thread = AHashMap::new();
+        let mut place_of_thread = HashMap::default();
         let thread_places = slices.iter().map(|slice| {
             *place_of_thread.entry(slice.thread).or_insert_with(|| {
                 let thread = slice.thread.map_or(Thread::default(), |thread| profile.catalog.thread(thread));

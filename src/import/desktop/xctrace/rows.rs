@@ -1,6 +1,5 @@
 //! From elements to rows. Any element may stand for an earlier one, so each is kept as a value under its id.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::element::{Element, Tag, unescape};
@@ -10,6 +9,7 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::native;
 use crate::io::{MAX_LINE, too_long};
 use crate::model::{Facts, Frame, FrameId, Interner, NameId, SampleSink, Source, Thread, ThreadId};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 /// An export nests its elements 9 deep.
@@ -46,7 +46,7 @@ pub struct Rows<'a> {
     children: Vec<(Tag, Value)>,
     /// The text since the last tag.
     text: Vec<u8>,
-    values: AHashMap<u64, Value>,
+    values: HashMap<u64, Value>,
     texts: Interner<u8, NameId>,
     backtraces: Interner<FrameId, BacktraceId>,
     frames: Vec<FrameId>,
@@ -63,7 +63,7 @@ impl<'a> Rows<'a> {
             open: Vec::new(),
             children: Vec::new(),
             text: Vec::new(),
-            values: AHashMap::new(),
+            values: HashMap::default(),
             texts: Interner::default(),
             backtraces: Interner::default(),
             frames: Vec::new(),

@@ -187,7 +187,7 @@ impl<'a> Cursor<'a> {
                 String::from_utf16_lossy(&units.collect::<Result<Vec<_>>>()?).into_bytes()
             }
             string_tag::LATIN1 => {
-                encoding_rs::mem::decode_latin1(self.counted_bytes()?).into_owned().into_bytes()
+                String::from_iter(self.counted_bytes()?.iter().copied().map(char::from)).into_bytes()
             }
             tag => return Err(self.damaged(format!("a string has the unknown encoding {tag}"))),
         };

@@ -1,7 +1,5 @@
 //! A chunk's events as samples.
 
-use ahash::AHashMap;
-
 use super::batch::{Batch, Key};
 use super::chunk::Chunk;
 use super::measures::{Amount, Column, ColumnSet, EventKind};
@@ -14,6 +12,7 @@ use crate::import::support::time_order::TimeOrder;
 use crate::model::{
     Facts, Interner, Label, LabelId, LabelValue, NameId, SampleSink, Thread, ThreadId, Weight,
 };
+use crate::sys::hash::HashMap;
 
 /// A kind of event to read, and the columns in which it counts.
 pub struct Reading {
@@ -38,10 +37,10 @@ pub struct EventReader<'a> {
     limit: ExpansionLimit,
     stacks: Stacks<'a>,
     thread_fields: Option<Wanted<4>>,
-    threads: AHashMap<Value, Option<ThreadId>>,
-    states: AHashMap<Value, Option<NameId>>,
+    threads: HashMap<Value, Option<ThreadId>>,
+    states: HashMap<Value, Option<NameId>>,
     state_names: Interner<u8, NameId>,
-    classes: AHashMap<Value, Option<LabelId>>,
+    classes: HashMap<Value, Option<LabelId>>,
 }
 
 impl<'a> EventReader<'a> {
@@ -63,10 +62,10 @@ impl<'a> EventReader<'a> {
             thread_fields: pools
                 .types
                 .want("java.lang.Thread", ["javaName", "osName", "osThreadId", "javaThreadId"]),
-            threads: AHashMap::new(),
-            states: AHashMap::new(),
+            threads: HashMap::default(),
+            states: HashMap::default(),
             state_names: Interner::default(),
-            classes: AHashMap::new(),
+            classes: HashMap::default(),
         }
     }
 

@@ -1,11 +1,10 @@
 //! A chunk's constant pools: the stacks, methods, threads and strings to which events refer by key.
 
-use ahash::AHashMap;
-
 use super::cursor::{CHECKPOINT_RECORD, Cursor, JavaString};
 use super::types::{TypeIndex, Types, Value, Wanted};
 use crate::error::Result;
 use crate::model::Id;
+use crate::sys::hash::HashMap;
 
 /// Knows where each entry lies, and decodes only those that are asked for.
 pub struct Pools<'a> {
@@ -13,7 +12,7 @@ pub struct Pools<'a> {
     chunk: Cursor<'a>,
     string_type: Option<TypeIndex>,
     /// By type, the offset of the entry with each key. Of equal keys the last counts.
-    offsets: Vec<AHashMap<u64, usize>>,
+    offsets: Vec<HashMap<u64, usize>>,
 }
 
 impl<'a> Pools<'a> {
@@ -23,7 +22,7 @@ impl<'a> Pools<'a> {
             types,
             chunk: records,
             string_type: types.named("java.lang.String"),
-            offsets: vec![AHashMap::new(); types.count()],
+            offsets: vec![HashMap::default(); types.count()],
         };
         while records.remaining() > 0 {
             if let (CHECKPOINT_RECORD, fields) = records.record()? {

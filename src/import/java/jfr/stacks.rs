@@ -1,6 +1,5 @@
 //! A chunk's stack traces as the sink's frames.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::names;
@@ -10,6 +9,7 @@ use crate::error::Result;
 use crate::folded::TRUNCATED;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::model::{Facts, Frame, FrameId, FrameKind, SampleSink, Source};
+use crate::sys::hash::HashMap;
 
 /// Decodes each stack and declares each frame once, when an event first uses it.
 pub struct Stacks<'a> {
@@ -20,10 +20,10 @@ pub struct Stacks<'a> {
     method_fields: Option<Wanted<3>>,
     class_fields: Option<Wanted<1>>,
     frames: Vec<FrameId>,
-    stacks: AHashMap<Value, StackSpan>,
+    stacks: HashMap<Value, StackSpan>,
     /// The frames that only their method tells apart, as all do unless lines or kinds are needed.
-    by_method: AHashMap<u64, FrameId>,
-    by_fields: AHashMap<[Value; 3], FrameId>,
+    by_method: HashMap<u64, FrameId>,
+    by_fields: HashMap<[Value; 3], FrameId>,
 }
 
 /// Where a stack lies in [`Stacks::into_frames`].
@@ -44,9 +44,9 @@ impl<'a> Stacks<'a> {
             method_fields: types.want("jdk.types.Method", ["type", "name", "descriptor"]),
             class_fields: types.want("java.lang.Class", ["name"]),
             frames: Vec::new(),
-            stacks: AHashMap::new(),
-            by_method: AHashMap::new(),
-            by_fields: AHashMap::new(),
+            stacks: HashMap::default(),
+            by_method: HashMap::default(),
+            by_fields: HashMap::default(),
         }
     }
 

@@ -1,11 +1,10 @@
 //! Reading values by their declared types. Ids and layouts differ between versions, so fields are found by name.
 
-use ahash::AHashMap;
-
 use super::cursor::{CHECKPOINT_RECORD, Cursor};
 use super::metadata::{Declaration, Metadata, StringIndex};
 use crate::error::Result;
 use crate::model::{Id, id_type, ids};
+use crate::sys::hash::HashMap;
 
 /// How deep values may lie in one another. Real types reach 3.
 const MAX_NESTING: usize = 16;
@@ -85,7 +84,7 @@ pub struct Wanted<const N: usize> {
 pub struct Types {
     metadata: Metadata,
     types: Vec<Type>,
-    by_id: AHashMap<u64, TypeIndex>,
+    by_id: HashMap<u64, TypeIndex>,
 }
 
 impl Types {

@@ -1,6 +1,5 @@
 //! Declares frames, and names those that are only an address from the binaries on this machine.
 
-use ahash::AHashMap;
 use bstr::ByteSlice;
 
 use super::file::Library;
@@ -10,12 +9,13 @@ use crate::folded;
 use crate::import::options::Options;
 use crate::model::{Facts, Frame, FrameId, SampleSink, Source};
 use crate::symbols::{Detail, LibraryId, Position, Search, Symbolizer};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 pub struct Addresses {
     symbolizer: Symbolizer,
     /// By path and build id. Each process of a Gecko profile lists the same libraries again.
-    libraries: AHashMap<(Vec<u8>, Vec<u8>), Known>,
+    libraries: HashMap<(Vec<u8>, Vec<u8>), Known>,
     warnings: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ impl Addresses {
         let detail = Detail { inlined: options.inline == Some(true), lines: needs.has(Facts::SOURCE) };
         Ok(Self {
             symbolizer: Symbolizer::new(search, detail),
-            libraries: AHashMap::new(),
+            libraries: HashMap::default(),
             warnings: Vec::new(),
         })
     }

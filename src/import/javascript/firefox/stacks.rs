@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use ahash::AHashMap;
-
 use super::addresses::Addresses;
 use super::frames::FrameTable;
 use super::table::Table;
@@ -11,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::forest::{Forest, NodeId};
 use crate::model::{FrameId, SampleSink};
+use crate::sys::hash::HashMap;
 
 /// What all stack tables of a file are added to.
 pub struct Target<'a> {
@@ -28,7 +27,7 @@ pub fn add_stack_table(stacks: &Table, frames: &FrameTable, target: Target) -> R
     if prefixes.len().max(offsets.len()) != frame_column.len() {
         return Err(Error::new("the columns of \"stackTable\" differ in length"));
     }
-    let mut builder = Builder { frames, target, ranges: AHashMap::new(), declared: Vec::new() };
+    let mut builder = Builder { frames, target, ranges: HashMap::default(), declared: Vec::new() };
     let mut extend = |parent, row: usize, back| {
         let frame = frame_column.index(row).ok_or_else(|| Error::new(format!("stack {row} has no frame")))?;
         builder.extend(parent, frame, back)
@@ -69,7 +68,7 @@ struct Builder<'a, 't> {
     frames: &'a FrameTable<'a>,
     target: Target<'t>,
     /// By row of the frame table and what is taken off its address, the place of its frames in `declared`.
-    ranges: AHashMap<(usize, u64), Range<usize>>,
+    ranges: HashMap<(usize, u64), Range<usize>>,
     declared: Vec<FrameId>,
 }
 

@@ -1,7 +1,5 @@
 //! V8's CPU profiles inside a trace: each whole in one event, or in chunks.
 
-use ahash::AHashMap;
-
 use super::event::{Event, Ident, Time};
 use super::threads::Track;
 use crate::error::Result;
@@ -9,12 +7,13 @@ use crate::import::javascript::v8::{CpuProfile, Gaps};
 use crate::import::support::forest::{Forest, NodeSamples};
 use crate::import::support::json::JsonImport;
 use crate::model::{Id, ThreadId, Weight};
+use crate::sys::hash::HashMap;
 
 #[derive(Default)]
 pub struct Profiles {
     profiles: Vec<Profile>,
     /// The place in `profiles` of each process's profile with each id.
-    places: AHashMap<(Ident, Vec<u8>), usize>,
+    places: HashMap<(Ident, Vec<u8>), usize>,
     has_samples: bool,
 }
 

@@ -16,8 +16,7 @@ const RUN_LENGTH: usize = 512 << 10;
 /// How many spans of a run are read back at a time.
 const BLOCK_LENGTH: usize = 1024;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
     pub start: Time,
     pub end: Time,
@@ -28,10 +27,23 @@ pub struct Span {
     pub frame: u32,
 }
 
+/// A span in the temporary file.
+type StoredSpan = [u64; 4];
+
 impl Span {
     /// Thread by thread, and each span before those that it encloses.
     pub fn rank(&self) -> (u32, Time, Reverse<Time>, u64) {
         (self.track, self.start, Reverse(self.end), self.depth)
+    }
+
+    fn stored(&self) -> StoredSpan {
+        let indexes = u64::from(self.track) << 32 | u64::from(self.frame);
+        [self.start.cast_unsigned(), self.end.cast_unsigned(), self.depth, indexes]
+    }
+
+    fn restored([start, end, depth, indexes]: StoredSpan) -> Self {
+        let (track, frame) = ((indexes >> 32) as u32, indexes as u32);
+        Self { start: start.cast_signed(), end: end.cast_signed(), depth, track, frame }
     }
 }
 
@@ -63,7 +75,10 @@ impl Sorter {
     fn write_run(&mut self) -> io::Result<()> {
         self.spans.sort_by_key(Span::rank);
         let file = self.file.take().map_or_else(tempfile::tempfile, Ok)?;
-        self.file.insert(file).write_all(bytemuck::cast_slice(&self.spans))?;
+        let file = self.file.insert(file);
+        for block in self.spans.chunks(BLOCK_LENGTH) {
+            file.write_all(bytemuck::cast_slice(&Vec::from_iter(block.iter().map(Span::stored))))?;
+        }
         let start = self.runs.last().map_or(0, |run| run.end);
         self.runs.push(start..start + self.spans.len() as u64);
         self.spans.clear();
@@ -87,7 +102,7 @@ impl Sorter {
         }
         while let Some(Reverse((_, index))) = heads.pop() {
             let run = &mut runs[index];
-            run.block.pop().map_or(Ok(()), &mut each)?;
+            run.block.pop().map(Span::restored).map_or(Ok(()), &mut each)?;
             heads.extend(run.peek(&mut file)?.map(|span| Reverse((span.rank(), index))));
         }
         Ok(())
@@ -97,22 +112,22 @@ impl Sorter {
 struct Run {
     unread: Range<u64>,
     /// What has been read and not yet used, the next span last.
-    block: Vec<Span>,
+    block: Vec<StoredSpan>,
 }
 
 impl Run {
     #[inline]
-    fn peek(&mut self, file: &mut File) -> Result<Option<&Span>> {
+    fn peek(&mut self, file: &mut File) -> Result<Option<Span>> {
         if self.block.is_empty() && !self.unread.is_empty() {
             let length = (self.unread.end - self.unread.start).min(BLOCK_LENGTH as u64);
-            self.block.resize(length as usize, Span::default());
-            file.seek(SeekFrom::Start(self.unread.start * size_of::<Span>() as u64))
+            self.block.resize(length as usize, StoredSpan::default());
+            file.seek(SeekFrom::Start(self.unread.start * size_of::<StoredSpan>() as u64))
                 .and_then(|_| file.read_exact(bytemuck::cast_slice_mut(&mut self.block)))
                 .map_err(temporary_file_error)?;
             self.block.reverse();
             self.unread.start += length;
         }
-        Ok(self.block.last())
+        Ok(self.block.last().copied().map(Span::restored))
     }
 }
 

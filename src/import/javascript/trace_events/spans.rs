@@ -1,12 +1,11 @@
 //! From complete events, and pairs that begin and end, to spans.
 
-use ahash::AHashMap;
-
 use super::event::Time;
 use super::sorter::{Sorter, Span};
 use super::threads::Track;
 use crate::error::Result;
 use crate::model::{FrameId, Id};
+use crate::sys::hash::HashMap;
 use crate::wire::json::Reader;
 
 /// An event that begins or ends a span.
@@ -139,7 +138,7 @@ impl Paired {
         // A beginning is taken out of `begins` when it ends, but its index may stay in `open` or `open_by_frame`.
         let mut begins: Vec<Option<Edge>> = Vec::new();
         let mut open = Vec::new();
-        let mut open_by_frame: AHashMap<Option<FrameId>, Vec<usize>> = AHashMap::new();
+        let mut open_by_frame: HashMap<Option<FrameId>, Vec<usize>> = HashMap::default();
         for &edge in edges {
             let of_frame = open_by_frame.entry(edge.frame).or_default();
             if edge.begins {

@@ -1,7 +1,5 @@
 //! Samples that refer to the trace's table of `stackFrames`, as those of Hermes do.
 
-use ahash::AHashMap;
-
 use super::event::{Event, Ident, Idents};
 use super::threads::Track;
 use crate::error::Result;
@@ -9,12 +7,13 @@ use crate::import::support::forest::{Cycle, Forest, NodeOnThread, NodeSamples, T
 use crate::import::support::json::{located_frame, split_script_location};
 use crate::import::support::time_order::TimeOrder;
 use crate::model::{Frame, FrameId, Id, Merge, SampleSink, ThreadId, Weight};
+use crate::sys::hash::HashMap;
 use crate::wire::json::Reader;
 
 pub struct StackFrames {
     entries: Vec<Entry>,
     /// The place in `entries` of each id.
-    places: AHashMap<Ident, usize>,
+    places: HashMap<Ident, usize>,
     samples: TimeOrder<SampleKey, 1>,
     has_samples: bool,
 }
@@ -37,7 +36,7 @@ impl StackFrames {
         let merge = if merge == Merge::All { Merge::All } else { Merge::Nothing };
         Self {
             entries: Vec::new(),
-            places: AHashMap::new(),
+            places: HashMap::default(),
             samples: TimeOrder::new(merge),
             has_samples: false,
         }

@@ -1,9 +1,8 @@
 //! The threads of a trace. Their names may come last, so they are declared only at its end.
 
-use ahash::AHashMap;
-
 use super::event::{Event, Ident, Idents};
 use crate::model::{Id, SampleSink, Thread, ThreadId, id_type};
+use crate::sys::hash::HashMap;
 
 id_type! {
     /// A thread, in the order first seen.
@@ -20,11 +19,11 @@ struct Ids {
 pub struct Threads {
     /// By track.
     ids: Vec<Ids>,
-    tracks: AHashMap<Ids, Track>,
+    tracks: HashMap<Ids, Track>,
     /// The track of the previous event, which the next is likely to share.
     last: Track,
-    thread_names: AHashMap<Ids, Vec<u8>>,
-    process_names: AHashMap<Ident, Vec<u8>>,
+    thread_names: HashMap<Ids, Vec<u8>>,
+    process_names: HashMap<Ident, Vec<u8>>,
 }
 
 impl Threads {

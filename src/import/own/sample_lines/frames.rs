@@ -1,9 +1,8 @@
 //! The objects in a sample's `frames`.
 
-use ahash::AHashMap;
-
 use crate::error::Result;
 use crate::model::{Frame, FrameId, FrameKind, SampleSink, Source};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::json::Reader;
 
@@ -15,7 +14,7 @@ const MAX_CACHED: usize = 16 << 20;
 pub struct Frames {
     /// The frame of each object by its exact text, so that a repeat is not parsed. An object with a `}` inside is
     /// not cached.
-    cache: AHashMap<Box<[u8]>, FrameId>,
+    cache: HashMap<Box<[u8]>, FrameId>,
     cached_bytes: usize,
 }
 

@@ -1,12 +1,11 @@
 //! One object as it is written, which is a sample or an opening.
 
-use ahash::AHashMap;
-
 use super::frames::Frames;
 use super::opening::Opening;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
 use crate::model::{FrameId, Label, LabelId, LabelValue, Nanoseconds, SampleSink, Weight};
+use crate::sys::hash::HashMap;
 use crate::wire::json::{self, Reader};
 
 /// A `null` counts as an absent key, since tools that make a table of the lines write one for each.
@@ -24,7 +23,7 @@ pub struct Line {
     pub weights: Vec<Weight>,
     pub has_frames: bool,
     labels: Vec<(Vec<u8>, Value)>,
-    label_units: AHashMap<Vec<u8>, Vec<u8>>,
+    label_units: HashMap<Vec<u8>, Vec<u8>>,
 }
 
 enum Value {

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ahash::AHashMap;
-
 use super::batch::{Cookie, SampleFields};
 use crate::model::{FrameId, ThreadId};
+use crate::sys::hash::HashMap;
 
 /// How many complete samples may queue behind one that waits. A thread can sleep in the kernel until the
 /// recording ends, so beyond this they overtake it.
@@ -24,7 +23,7 @@ pub struct HeldSample {
 /// The samples that wait for their user frames, and those behind them, which keep their order.
 #[derive(Default)]
 pub struct DeferredSamples {
-    waiting: AHashMap<Cookie, Vec<HeldSample>>,
+    waiting: HashMap<Cookie, Vec<HeldSample>>,
     waiting_lines: BTreeSet<u64>,
     /// By line.
     complete: BTreeMap<u64, HeldSample>,

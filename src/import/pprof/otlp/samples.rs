@@ -10,6 +10,7 @@ use crate::import::support::locations::Period;
 use crate::import::support::time_order::TimeOrder;
 use crate::io::Input;
 use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Sample, SampleSink, Weight};
+use crate::sys::hash::HashMap;
 
 /// The numbers of the fields of `ProfilesData`.
 const RESOURCE_PROFILES: u32 = 1;
@@ -119,7 +120,7 @@ fn columns(
     expansion: &mut ExpansionLimit,
 ) -> Result<(Columns, Vec<u32>)> {
     let mut types = Vec::new();
-    let mut places = ahash::AHashMap::new();
+    let mut places = HashMap::default();
     let mut profile_columns = Vec::new();
     let mut periods = Vec::new();
     for Profile { message, .. } in profiles {

@@ -1,6 +1,5 @@
 //! From mappings, functions and locations to frames.
 
-use ahash::AHashSet;
 use prost::Message;
 use regex::bytes::Regex;
 
@@ -12,6 +11,7 @@ use crate::import::support::id_table::IdTable;
 use crate::import::support::locations::{Frames, Line, Location, LocationFrames};
 use crate::import::support::names;
 use crate::model::{Facts, FrameId, SampleSink};
+use crate::sys::hash::HashSet;
 use crate::wire::pprof::{self as message, field};
 
 /// The longest message that is decoded. Only a location can be long, by thousands of inlined calls.
@@ -26,7 +26,7 @@ pub struct Locations {
     by_id: IdTable<Frames>,
     frames: LocationFrames,
     /// The frames that the profile asks to have dropped, with all they call.
-    dropped: AHashSet<FrameId>,
+    dropped: HashSet<FrameId>,
 }
 
 /// A profile's own patterns for frames of no interest, such as an allocator's insides.

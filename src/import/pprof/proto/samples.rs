@@ -1,7 +1,5 @@
 //! Reading a profile: its tables first, then each sample straight from its bytes.
 
-use ahash::AHashMap;
-
 use super::document::Document;
 use super::locations::{Locations, Pruning};
 use crate::error::{Error, Result};
@@ -9,6 +7,7 @@ use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::io::Input;
 use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Sample, SampleSink, Weight};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::pprof as message;
 
@@ -31,7 +30,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
         document: &document,
         columns: &header.columns,
         locations: Locations::read(&document, &pruning, sink, &mut expansion)?,
-        label_ids: sink.needs().has(Facts::LABELS).then(AHashMap::new),
+        label_ids: sink.needs().has(Facts::LABELS).then(HashMap::default),
         expansion,
         sink,
         stack: Vec::new(),
@@ -46,7 +45,7 @@ struct SampleReader<'a> {
     columns: &'a Columns,
     locations: Locations,
     /// The labels so far, by the four integers of their messages. `None` if labels are not needed.
-    label_ids: Option<AHashMap<[u64; 4], LabelId>>,
+    label_ids: Option<HashMap<[u64; 4], LabelId>>,
     expansion: ExpansionLimit,
     sink: &'a mut dyn SampleSink,
     stack: Vec<FrameId>,

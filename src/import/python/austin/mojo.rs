@@ -1,7 +1,5 @@
 //! MOJO, Austin's binary format: a stream of events that define strings and frames, and then refer to them.
 
-use ahash::AHashMap;
-
 use super::metrics::{self, Metrics, Mode, Recording};
 use super::mojo_events::{Event, Events, MAGIC};
 use crate::error::{Error, Result};
@@ -11,6 +9,7 @@ use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::tolerance::Tolerance;
 use crate::io::Input;
 use crate::model::{Frame, FrameId, Interner, NameId, SampleSink, Thread, ThreadId};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -72,12 +71,12 @@ struct Reader<'a> {
     limit: ExpansionLimit,
     recording: Recording,
     texts: Interner<u8, NameId>,
-    strings: AHashMap<Key, NameId>,
-    frames: AHashMap<Key, KnownFrame>,
+    strings: HashMap<Key, NameId>,
+    frames: HashMap<Key, KnownFrame>,
     /// Austin defines a frame anew whenever it has dropped out of its cache.
-    places: AHashMap<Place, KnownFrame>,
+    places: HashMap<Place, KnownFrame>,
     /// For each thread, the first `python_depth` frames of its last sample, which `RepeatStack` repeats.
-    last_stacks: AHashMap<ThreadId, Vec<FrameId>>,
+    last_stacks: HashMap<ThreadId, Vec<FrameId>>,
     pid: u64,
     /// The thread of the sample being read; `None` between samples.
     thread: Option<ThreadId>,
@@ -99,10 +98,10 @@ impl<'a> Reader<'a> {
             limit: ExpansionLimit::new(FORMAT.title),
             recording: Recording::new(Mode::Wall),
             texts: Interner::default(),
-            strings: AHashMap::new(),
-            frames: AHashMap::new(),
-            places: AHashMap::new(),
-            last_stacks: AHashMap::new(),
+            strings: HashMap::default(),
+            frames: HashMap::default(),
+            places: HashMap::default(),
+            last_stacks: HashMap::default(),
             pid: 0,
             thread: None,
             stack: Vec::new(),

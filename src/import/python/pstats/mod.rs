@@ -2,8 +2,6 @@
 
 mod marshal;
 
-use ahash::AHashMap;
-
 use self::marshal::{Marshal, Object, REFERABLE};
 use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind, Memory};
@@ -12,6 +10,7 @@ use crate::import::support::call_graph::{self, CallGraph, Costs, Node, Site};
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, FrameId, SampleSink, Source};
+use crate::sys::hash::HashMap;
 
 pub const FORMAT: Format = Format {
     name: "pstats",
@@ -48,7 +47,7 @@ struct Builder<'a> {
     marshal: &'a Marshal<'a>,
     sink: &'a mut dyn SampleSink,
     expansion: &'a mut ExpansionLimit,
-    nodes: AHashMap<Function<'a>, (Node, FrameId)>,
+    nodes: HashMap<Function<'a>, (Node, FrameId)>,
     graph: CallGraph,
     /// For each of the graph's sites.
     costs: Vec<Cost>,
@@ -77,7 +76,7 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
         marshal: &marshal,
         sink,
         expansion: &mut expansion,
-        nodes: AHashMap::new(),
+        nodes: HashMap::default(),
         graph: CallGraph { column_count: columns.count(), ..CallGraph::default() },
         costs: Vec::new(),
         magnitude: 0,

@@ -1,10 +1,9 @@
 //! The recorded events, whose attributes decide how each sample is laid out.
 
-use ahash::HashMap;
-
 use super::fields::{Fields, words};
 use super::record::{self, Record, Task, damaged};
 use crate::error::Result;
+use crate::sys::hash::HashMap;
 
 use self::field::{ADDR, BRANCH_STACK, CPU, ID, IDENTIFIER, IP, RAW, STACK_USER, STREAM_ID, TID, TIME};
 

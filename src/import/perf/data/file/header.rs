@@ -4,13 +4,12 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use ahash::HashMap;
-
 use super::event::{Event, EventList};
 use super::fields::{Fields, words};
 use super::record::{self, Mode, Prefix, Record, damaged};
 use crate::error::Result;
 use crate::symbols::unwind::Architecture;
+use crate::sys::hash::HashMap;
 
 /// The most that everything besides the records may come to.
 pub const MAX_HEADER: u64 = 256 << 20;

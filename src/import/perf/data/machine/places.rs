@@ -1,9 +1,8 @@
 //! Numbers for the distinct places in code, so that each is looked up and named once.
 
-use ahash::HashMap;
-
 use crate::import::perf::data::batch::{Place, PlaceId};
 use crate::model::Id;
+use crate::sys::hash::HashMap;
 
 /// The cache of recent addresses has `1 << CACHE_BITS` slots: few enough to stay in the processor's own
 /// cache, and enough for a program's hot addresses.

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use ahash::HashMap;
-
 use super::mmap::Mmap;
 use super::places::Places;
 use super::tasks::{AddressSpace, Mapping, Mappings, Tasks};
@@ -12,6 +10,7 @@ use crate::import::perf::data::batch::{Place, PlaceId, Role};
 use crate::import::perf::data::file::header::{self, Header};
 use crate::import::perf::data::file::record::{self, Mode, Record, Task};
 use crate::symbols::{Anchor, Kernel, Library, LibraryId, LibraryKind, Ranges};
+use crate::sys::hash::HashMap;
 
 const KERNEL_PATH: &[u8] = b"[kernel.kallsyms]";
 

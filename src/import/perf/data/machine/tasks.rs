@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use ahash::{HashMap, HashSet};
-
 use crate::error::{Error, Result};
 use crate::import::perf::data::batch::ThreadNumber;
 use crate::import::perf::data::file::record::Task;
 use crate::symbols::{LibraryId, Ranges};
+use crate::sys::hash::{HashMap, HashSet};
 
 /// A thread is still sampled for a moment after its exit record, so this many are remembered.
 const MAX_EXITED: usize = 4096;

@@ -5,9 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ahash::HashMap;
-
 use crate::import::perf::data::batch::{Batch, PlaceId, SampleFacts};
+use crate::sys::hash::HashMap;
 
 /// The most complete samples that wait behind an incomplete one, whose thread may sleep in the kernel for
 /// hours. Beyond this, the oldest go on out of turn.

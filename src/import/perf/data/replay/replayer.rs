@@ -1,7 +1,5 @@
 //! Takes a recording's records in time order, and fills batches with its samples.
 
-use ahash::HashMap;
-
 use super::deferred::Deferred;
 use super::stacks::StackBuilder;
 use super::unwinder::Unwinder;
@@ -14,6 +12,7 @@ use crate::import::perf::data::file::sample::{Counter, RawSample};
 use crate::import::perf::data::machine::Machine;
 use crate::model::{Facts, Id};
 use crate::symbols::Search;
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 /// perf gives times from here up to the off-CPU totals that it writes at the end, so that they sort last.

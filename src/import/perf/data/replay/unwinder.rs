@@ -1,6 +1,5 @@
 //! Finds a sample's user frames in its copy of the stack, looking up the rule for each place once.
 
-use ahash::HashMap;
 use bstr::ByteSlice;
 
 use crate::import::perf::data::batch::{PlaceId, Role};
@@ -10,6 +9,7 @@ use crate::import::perf::data::machine::{AddressSpace, Machine};
 use crate::model::{Id, id_type};
 use crate::symbols::unwind::{Architecture, Cursor, Registers, Rule, Step, UnwindTables};
 use crate::symbols::{LibraryId, Search};
+use crate::sys::hash::HashMap;
 
 id_type! {
     /// A distinct rule. Most places share theirs with many others.

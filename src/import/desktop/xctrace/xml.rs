@@ -1,0 +1,59 @@
+//! The elements of an export, in the order of the file.
+
+use std::io::Read;
+
+use quick_xml::events::Event;
+
+use super::element::{self, Element};
+use super::rows::Rows;
+use crate::error::{Error, Result};
+use crate::io::{Input, MAX_LINE, too_long};
+use crate::model::SampleSink;
+use crate::sys::text;
+
+/// `title` is what messages call the format.
+pub fn read(input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut xml = quick_xml::Reader::from_reader(input.take(0));
+    let mut rows = Rows::new(sink, title);
+    let mut buffer = Vec::new();
+    loop {
+        buffer.clear();
+        xml.get_mut().set_limit(MAX_LINE as u64);
+        let start = xml.buffer_position();
+        let event = xml.read_event_into(&mut buffer);
+        let outcome = match event {
+            _ if xml.get_ref().limit() == 0 => Err(too_long("tag")),
+            Ok(Event::Start(tag) | Event::Empty(tag)) if tag.contains('\0') => Err(zero_byte()),
+            Ok(Event::Text(text)) if text.contains('\0') => Err(zero_byte()),
+            Ok(Event::Start(tag)) => Element::read(&tag).and_then(|element| rows.open(&element)),
+            Ok(Event::Empty(tag)) => Element::read(&tag).and_then(|element| rows.empty(&element)),
+            Ok(Event::End(_)) => rows.close(),
+            Ok(Event::Text(text)) => rows.push_text(text.as_bytes()),
+            Ok(Event::GeneralRef(name)) => {
+                element::unescape(&format!("&{};", &*name)).and_then(|text| rows.push_text(&text))
+            }
+            Ok(Event::Eof) if rows.is_complete() => break,
+            Ok(Event::Eof) => Err(Error::new("it is cut off")),
+            Ok(_) => Ok(()),
+            Err(error) => Err(Error::new(error)),
+        };
+        outcome.map_err(|error| {
+            Error::new(format!("this xctrace export cannot be read at byte {start}: {}", error.brief()))
+        })?;
+        rows.earn((xml.buffer_position() - start) as usize);
+    }
+    if let unweighed @ 1.. = rows.finish()? {
+        let input = xml.get_ref().get_ref();
+        input.report().note(format!(
+            "{}: skipped {} without a weight",
+            input.name(),
+            text::count(unweighed, "row")
+        ));
+    }
+    Ok(())
+}
+
+/// XML allows no zero byte, so one stands in place of text that never reached the disk.
+fn zero_byte() -> Error {
+    Error::new("part of it is overwritten with zero bytes")
+}
