@@ -9,10 +9,10 @@ use crate::sys::text;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure, displayed as `file:line: cause`, then an excerpt and a hint where it has them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Details {
     cause: String,
     file: Option<String>,

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use crate::folded::ANONYMOUS;
+use crate::folded::{ANONYMOUS, BRACKETS, outside_brackets};
 use crate::sys::text;
 
 /// What GCC and LLVM call the copies and parts that they make of a function, as in `f.isra.0`.
@@ -127,21 +127,18 @@ fn return_type_length(name: &[u8]) -> usize {
     if !name.contains(&b' ') {
         return 0;
     }
-    let mut depth = 0usize;
+
     let mut start = 0;
     let mut end = name.len();
-    for (at, &byte) in name.iter().enumerate() {
+    for at in outside_brackets(name, BRACKETS) {
         let follows_name = at > start && name[at - 1] != b':';
-        let opens_parameters = byte == b'(' && follows_name;
-        if depth == 0 && (opens_parameters || !follows_name && name[at..].starts_with(b"operator")) {
+        let opens_parameters = name[at] == b'(' && follows_name;
+        if opens_parameters || !follows_name && name[at..].starts_with(b"operator") {
             end = at;
             break;
         }
-        match byte {
-            b'<' | b'(' | b'[' | b'{' => depth += 1,
-            b'>' | b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            b' ' if depth == 0 => start = at + 1,
-            _ => {}
+        if name[at] == b' ' {
+            start = at + 1;
         }
     }
     let function = &name[start..end];

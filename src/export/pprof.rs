@@ -11,6 +11,7 @@ use super::format::OutputOptions;
 use super::frame_texts::FunctionLine;
 use super::integer_weights::{IntegerWeights, Limit};
 use crate::error::Result;
+use crate::folded::is_word_byte;
 use crate::io::GZIP_LEVEL;
 use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::hash::HashMap;
@@ -238,7 +239,7 @@ fn may_be_program(name: &[u8]) -> bool {
 /// Splits `key=value`, but not a function such as `operator==`, Ruby's `name=` or `Set<T = int>`.
 fn split_label(name: &[u8]) -> Option<(&[u8], &[u8])> {
     let (key, value) = name.split_once_str("=")?;
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || *byte == b'_';
+    let is_word = |byte: &u8| is_word_byte(*byte);
     let is_key =
         key.last().is_some_and(is_word) && key.iter().all(|byte| is_word(byte) || b" -./".contains(byte));
     let is_operator =

@@ -1,16 +1,17 @@
 //! Folded text: the only code that knows its syntax.
 
+mod brackets;
 mod frame_name;
 mod guess;
 mod line;
 mod profile;
 mod reader;
-mod records;
 mod shape;
 pub mod spaced;
 mod spelling;
 mod writer;
 
+pub use brackets::{BRACKETS, ends_in_operator, is_word_byte, outside_brackets, split_closing_group};
 pub use frame_name::{
     Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_offset, with_source,
 };
@@ -20,7 +21,7 @@ pub use line::{
 };
 pub use profile::{push_stack, write_rows};
 pub use reader::Reader;
-pub use records::Records;
+
 pub use shape::Shape;
 pub use spelling::Spelling;
 pub use writer::Writer;

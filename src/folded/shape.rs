@@ -4,7 +4,7 @@ use super::guess::{self, Guess};
 use super::line::{self, Record, is_skipped};
 use super::spaced;
 use crate::error::{Error, Result};
-use crate::io::{HEAD, Input, lines};
+use crate::io::{HEAD, Input, Tolerance, lines};
 use crate::model::{Columns, OwnFormat, Weight};
 use crate::sys::text;
 
@@ -78,12 +78,35 @@ impl Shape {
     }
 
     /// Whether a line that [`Shape::parse`] refused is a header or comment that changes the columns.
-    pub fn changes_columns(line: &[u8]) -> bool {
+    fn changes_columns(line: &[u8]) -> bool {
         stated_columns(line).is_some() || parse_header(line).is_some_and(|header| header.count() > 1)
     }
 
     pub fn columns(&self) -> &Columns {
         &self.columns
+    }
+
+    /// Calls `each` with the line number, record and offset of each stack in a block. Returns the number of lines.
+    #[inline]
+    pub fn walk(
+        &mut self,
+        block: &[u8],
+        tolerance: &mut Tolerance,
+        mut each: impl FnMut(u64, Record, usize) -> Result<()>,
+    ) -> Result<u64> {
+        let mut number = 0;
+        for line in lines(block) {
+            number += 1;
+            let at = line.as_ptr().addr() - block.as_ptr().addr();
+            match self.parse(line) {
+                Ok(Some(record)) => each(number, record, at).map_err(|error| error.at_line(number))?,
+                Ok(None) => {}
+                // No leniency can pass over this, since what follows would be misread.
+                Err(error) if Self::changes_columns(line) => return Err(error.at_line(number)),
+                Err(error) => tolerance.malformed(error.at_line(number))?,
+            }
+        }
+        Ok(number)
     }
 
     /// Parses a line that has no trailing blanks. `None` is a line without a stack: blank, comment or header.

@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use crate::io::{Input, Tolerance};
+
 #[derive(Clone, Default)]
 #[cfg_attr(not(feature = "perf-data"), expect(dead_code, reason = "only that reader asks for symbols"))]
 pub struct Options {
@@ -29,4 +31,11 @@ pub enum PerfReader {
     Auto,
     Direct,
     Perf,
+}
+
+impl Options {
+    /// What these options make of the flaws in `input`.
+    pub fn tolerance(&self, input: &Input) -> Tolerance {
+        Tolerance::new(input, self.strict, self.lenient)
+    }
 }

@@ -5,7 +5,6 @@ use bstr::ByteSlice;
 use super::format::{Format, Kind};
 use super::options::Options;
 use super::support::text_cache::TextCache;
-use super::support::tolerance::Tolerance;
 use crate::error::Result;
 use crate::io::{Input, Lines, lines};
 use crate::model::{
@@ -91,7 +90,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     sink.begin(&Columns::samples())?;
     let mut frames = TextCache::default();
     let mut trace = Trace::default();
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         for part in parts(line) {

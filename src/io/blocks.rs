@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::holes::has_hole;
-use super::lines::too_long;
+use super::lines::{has_hole, too_long};
 use crate::error::{Error, Result};
 
 /// Whether a record starts at the second of two adjacent lines. Both come without trailing blanks.

@@ -2,6 +2,7 @@
 
 use std::io::BufRead;
 
+use bstr::ByteSlice;
 use memchr::memchr;
 
 use super::input::Input;
@@ -14,6 +15,27 @@ pub const MAX_LINE: usize = 64 << 20;
 /// The error for a line, or whatever `what` names, that is longer than [`MAX_LINE`].
 pub fn too_long(what: &str) -> Error {
     Error::new(format!("a {what} is longer than the limit of 64 MiB"))
+}
+
+/// Stands for a line that has a hole. It holds only a form feed, so it is empty once its blanks are trimmed, yet a
+/// parser that cares can tell it from a line that was empty.
+pub const LOST_LINE: &[u8] = b"\x0c\n";
+
+/// Whether `text` has a hole: a stretch of zero bytes, which a crash leaves in place of text that never reached the
+/// disk. A hole swallows line ends, so the text around it reads as one line, often a valid one.
+#[inline]
+pub(super) fn has_hole(text: &[u8]) -> bool {
+    /// No profiler prints so many in a row.
+    const ZEROS: [u8; 16] = [0; 16];
+    // The search for one byte is much quicker to start, and nearly always settles it.
+    text.len() >= ZEROS.len() && text.find_byte(0).is_some() && text.contains_str(ZEROS)
+}
+
+/// The first line without its line end and trailing blanks, and the text after it.
+#[inline]
+pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |at| at + 1));
+    (line.trim_ascii_end(), rest)
 }
 
 /// The lines of `text`, without their line ends and trailing blanks.

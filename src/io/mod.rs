@@ -7,7 +7,6 @@ mod compress;
 mod decompress;
 #[cfg(unix)]
 mod file_blocks;
-mod holes;
 mod input;
 mod lines;
 mod normalize;
@@ -16,10 +15,10 @@ mod output;
 mod pace;
 mod read_ahead;
 mod report;
-mod skipped;
 mod source;
 mod stream_blocks;
 mod terminal_codes;
+mod tolerance;
 #[cfg(feature = "readers")]
 mod utf16;
 pub mod workers;
@@ -28,13 +27,13 @@ pub use blocks::Cut;
 #[cfg(feature = "pprof")]
 pub use compress::GZIP_LEVEL;
 pub use compress::unpacked_name;
-pub use holes::{LOST_LINE, OnHole, has_hole};
+
 pub use input::{HEAD, Input, MAX_WHOLE};
-pub use lines::{Lines, MAX_LINE, lines, too_long};
+pub use lines::{LOST_LINE, Lines, MAX_LINE, lines, split_line, too_long};
 pub use normalize::looks_encoded;
 pub use output::Output;
 pub use pace::Pace;
 pub use report::Report;
-pub use skipped::Skipped;
 #[cfg(feature = "perf-data")]
 pub use source::shrank;
+pub use tolerance::Tolerance;

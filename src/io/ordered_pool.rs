@@ -58,7 +58,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Send> OrderedPool<B, C> {
-    /// `commit` gets each batch in order, on any of the threads, and must leave it empty for reuse. An error
+    /// `commit` gets each batch in order, on any of the threads, and the batch is then reused. An error
     /// or a `Break` from it ends the run.
     pub fn new(commit: C) -> Self {
         let queue = Queue {
@@ -77,7 +77,7 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
     /// and others start, only if there is a second block.
     ///
     /// The error is that of the earliest block. A panic on any thread stops the others, and is passed on.
-    pub fn run<P: FnMut(&Buffer, Range<usize>, &mut B) -> u64>(
+    pub fn run<P: FnMut(&[u8], Range<usize>, &mut B) -> u64>(
         &self,
         blocks: &dyn Blocks,
         new_parser: &(impl Fn() -> P + Sync),
@@ -104,7 +104,7 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
         &self,
         id: usize,
         blocks: &dyn Blocks,
-        mut parser: impl FnMut(&Buffer, Range<usize>, &mut B) -> u64,
+        mut parser: impl FnMut(&[u8], Range<usize>, &mut B) -> u64,
         all_threads: impl Fn() -> usize,
     ) {
         let _guard = StopOnPanic(self);

@@ -3,88 +3,111 @@
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bstr::ByteSlice;
+
 use super::blocks::{Block, Blocks, Cut};
 use super::buffer::Buffer;
-use super::holes::{OnHole, first_line_with_hole, has_hole, without_holes};
 use super::input::Input;
+use super::lines::{LOST_LINE, has_hole, lines};
 use super::normalize::{is_surely_clean, scrub};
 use super::ordered_pool::OrderedPool;
-pub use super::ordered_pool::Origin;
 use super::pace::Pace;
 use super::stream_blocks::StreamBlocks;
-use crate::error::Result;
+use super::tolerance::{Tolerance, hole};
+use crate::error::{Error, Result};
+
+pub use super::ordered_pool::Origin;
 
 /// One thread's state, kept from block to block.
 pub trait Parser {
     type Batch: Default + Send;
 
-    /// Fills `batch` from a block of whole records, and returns the number of lines in the block.
-    fn parse(&mut self, block: &[u8], batch: &mut Self::Batch) -> u64;
+    /// Whether a line with a hole is read as it is, after a warning. This is for folded text, where a name may hold
+    /// any byte. Otherwise a hole is damage, and the parser gets [`LOST_LINE`] in place of the line.
+    const KEEPS_HOLES: bool = false;
+
+    /// Refills `batch` from a block of whole records, and returns the number of lines in the block. Lines are
+    /// counted from the start of the block. After an error, what the batch holds is still committed.
+    fn parse(&mut self, block: &[u8], batch: &mut Self::Batch, tolerance: &mut Tolerance) -> Result<u64>;
 }
 
-/// A parser's batch, and the first line of its block that has a hole.
+/// A parser's batch, and the flaws of its block.
 #[derive(Default)]
-struct CheckedBatch<B> {
+struct ParsedBlock<B> {
     batch: B,
-    hole: Option<u64>,
+    tolerance: Tolerance,
+    first_hole: Option<u64>,
+    fault: Option<Error>,
 }
 
-/// Runs parsers over `input`. `commit` gets each batch in input order, and must leave it empty for reuse.
-/// An error or a `Break` from it ends the run. Only the first hole is warned of.
+/// Runs parsers over `input`. `commit` gets each batch in input order. An error or a `Break` from it ends the run.
+/// Only the first hole is warned of.
 pub fn run<P: Parser>(
     input: &mut Input,
     cut: Cut<'_>,
-    on_hole: OnHole,
+    mut tolerance: Tolerance,
     new_parser: impl Fn() -> P + Sync,
     mut commit: impl FnMut(&mut P::Batch, Origin) -> Result<ControlFlow<()>> + Send,
 ) -> Result<()> {
     let pace = input.pace();
-    let file = input.name().to_owned();
-    let report = input.report().clone();
+    let unused = tolerance.fresh();
     let mut has_warned = false;
-    let mut commit = |checked: &mut CheckedBatch<P::Batch>, from: Origin| {
-        if let Some(line) = checked.hole.take().filter(|_| !has_warned) {
-            on_hole.tell(&file, from.lines_before + line, &report)?;
+    let mut is_stopped = false;
+    let mut commit = |parsed: &mut ParsedBlock<P::Batch>, from: Origin| {
+        if let Some(line) = parsed.first_hole.take().filter(|_| !has_warned) {
+            let hole = hole().at_line(from.lines_before + line);
+            if P::KEEPS_HOLES {
+                tolerance.warn(hole)
+            } else {
+                tolerance.damage(hole)?
+            }
             has_warned = true;
         }
-        commit(&mut checked.batch, from)
+        let flow = commit(&mut parsed.batch, from)?;
+        is_stopped = flow.is_break();
+        tolerance.absorb(std::mem::take(&mut parsed.tolerance), from.lines_before);
+        let fault = parsed.fault.take().filter(|_| !is_stopped);
+        fault.map_or(Ok(flow), |fault| Err(fault.after_lines(from.lines_before)))
     };
-    if let Some(text) = input.all_buffered().filter(|text| text.len() <= pace.block_size) {
-        let mut batch = CheckedBatch::default();
-        parse(&mut new_parser(), text, on_hole, &mut batch);
-        return commit(&mut batch, Origin { parser: 0, lines_before: 0 }).map(drop);
-    }
     // A second thread could sit in a read of a quiet pipe long after the first is done.
     let threads = || if pace.live { 1 } else { pace.threads() };
     let new_parser = || {
         let mut parser = new_parser();
-        move |buffer: &Buffer, range: Range<usize>, batch: &mut CheckedBatch<P::Batch>| {
-            parse(&mut parser, &buffer[range], on_hole, batch)
+        let unused = &unused;
+        move |text: &[u8], range: Range<usize>, parsed: &mut ParsedBlock<P::Batch>| {
+            parsed.tolerance = unused.fresh();
+            parse(&mut parser, &text[range], parsed)
         }
     };
-    let pool = OrderedPool::new(commit);
-    #[cfg(unix)]
-    if let Some(blocks) = super::file_blocks::FileBlocks::new(input, cut) {
-        return pool.run(&blocks, &new_parser, threads);
+    match input {
+        _ if let Some(text) = input.all_buffered().filter(|text| text.len() <= pace.block_size) => {
+            let mut parsed = ParsedBlock::default();
+            new_parser()(text, 0..text.len(), &mut parsed);
+            commit(&mut parsed, Origin { parser: 0, lines_before: 0 }).map(drop)?;
+        }
+        #[cfg(unix)]
+        _ if let Some(blocks) = super::file_blocks::FileBlocks::new(input, cut) => {
+            OrderedPool::new(commit).run(&blocks, &new_parser, threads)?;
+        }
+        _ => OrderedPool::new(commit).run(&StreamBlocks::new(input, cut), &new_parser, threads)?,
     }
-    pool.run(&StreamBlocks::new(input, cut), &new_parser, threads)
+    if is_stopped { Ok(()) } else { tolerance.finish() }
 }
 
-fn parse<P: Parser>(
-    parser: &mut P,
-    block: &[u8],
-    on_hole: OnHole,
-    checked: &mut CheckedBatch<P::Batch>,
-) -> u64 {
+fn parse<P: Parser>(parser: &mut P, block: &[u8], parsed: &mut ParsedBlock<P::Batch>) -> u64 {
     let mut mended = None;
     if !is_surely_clean(block) {
-        checked.hole = if has_hole(block) { first_line_with_hole(block) } else { None };
         mended = scrub(block);
-        if checked.hole.is_some() && on_hole == OnHole::Skip {
-            mended = Some(without_holes(mended.as_deref().unwrap_or(block)));
+        if has_hole(block) {
+            parsed.first_hole = lines(block).position(has_hole).map(|index| index as u64 + 1);
+        }
+        if parsed.first_hole.is_some() && !P::KEEPS_HOLES {
+            let lines = mended.as_deref().unwrap_or(block).lines_with_terminator();
+            mended = Some(bstr::concat(lines.map(|line| if has_hole(line) { LOST_LINE } else { line })));
         }
     }
-    parser.parse(mended.as_deref().unwrap_or(block), &mut checked.batch)
+    let outcome = parser.parse(mended.as_deref().unwrap_or(block), &mut parsed.batch, &mut parsed.tolerance);
+    outcome.map_err(|fault| parsed.fault = Some(fault)).unwrap_or_default()
 }
 
 /// Turns `items` into batches, `step` of them at a time, with a worker for each thread. `commit` gets each
@@ -98,7 +121,7 @@ pub fn map<T: Sync, B: Default + Send, W: FnMut(&[T], &mut B)>(
 ) -> Result<()> {
     let new_worker = || {
         let mut work = new_worker();
-        move |_: &Buffer, range: Range<usize>, batch: &mut B| {
+        move |_: &[u8], range: Range<usize>, batch: &mut B| {
             work(&items[range], batch);
             0
         }

@@ -6,10 +6,10 @@ use std::path::Path;
 use super::loader::{Feed, Loader};
 use crate::collect::{Sum, SummedColumns, Wanted};
 use crate::error::{Error, Result};
-use crate::folded::{self, Record, Records, Shape};
+use crate::folded::{self, Record, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, OnHole, Report, Skipped};
+use crate::io::{Cut, Input, Report, Tolerance};
 use crate::model::{Columns, Facts, Id, Profile, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.
@@ -32,9 +32,6 @@ pub struct Chunk {
     pub kept: u64,
     pub weight: Total,
     pub kept_weight: Total,
-    /// The filter's error, with its line counted within the block.
-    fault: Option<(u64, Error)>,
-    skipped: Skipped,
 }
 
 /// A sum of weights in the chosen column.
@@ -84,7 +81,7 @@ impl Chunk {
 }
 
 struct Worker<F> {
-    records: Records,
+    shape: Shape,
     filter: F,
     chosen: usize,
 }
@@ -92,26 +89,22 @@ struct Worker<F> {
 impl<F: Filter> Parser for Worker<F> {
     type Batch = Chunk;
 
-    fn parse(&mut self, block: &[u8], chunk: &mut Chunk) -> u64 {
-        let mut skipped = Skipped::default();
+    const KEEPS_HOLES: bool = true;
+
+    fn parse(&mut self, block: &[u8], chunk: &mut Chunk, tolerance: &mut Tolerance) -> Result<u64> {
+        chunk.clear();
         // The offset in the block before which the filter keeps nothing.
         let mut candidate = 0;
-        let lines = self.records.walk(block, &mut skipped, |line, record, start| {
+        self.shape.walk(block, tolerance, |_, record, start| {
             if candidate <= start {
                 candidate = start + self.filter.skip(&block[start..]);
             }
             if candidate > start + record.stack.len() {
                 chunk.count(record, self.chosen);
-                return ControlFlow::Continue(());
+                return Ok(());
             }
-            let Err(error) = chunk.take(&mut self.filter, record, self.chosen) else {
-                return ControlFlow::Continue(());
-            };
-            chunk.fault = Some((line, error));
-            ControlFlow::Break(())
-        });
-        chunk.skipped = skipped;
-        lines
+            chunk.take(&mut self.filter, record, self.chosen)
+        })
     }
 }
 
@@ -209,32 +202,19 @@ where
     fn filter_folded(&mut self, mut input: Input, format: &Format) -> Result<()> {
         self.loader.check_format(format, Facts::NONE)?;
         let options = &self.loader.options;
-        let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
-        let columns = Wanted::CARRIED.columns_of(records.shape.columns(), &self.loader.selection)?.columns;
+        let shape = Shape::of(&mut input, options.columns)?;
+        let columns = Wanted::CARRIED.columns_of(shape.columns(), &self.loader.selection)?.columns;
         let columns = self.agree_on_columns(&columns)?;
-        let mut skipped = Skipped::default();
+        let tolerance = options.tolerance(&input);
         let mut seen = 0;
-        let new_worker = || Worker {
-            records: records.clone(),
-            filter: (self.new_filter)(&columns),
-            chosen: columns.chosen,
-        };
-        workers::run(&mut input, Cut::AnyLine, OnHole::Keep, new_worker, |chunk, from| {
+        let new_worker =
+            || Worker { shape: shape.clone(), filter: (self.new_filter)(&columns), chosen: columns.chosen };
+        workers::run(&mut input, Cut::AnyLine, tolerance, new_worker, |chunk, _| {
             seen += chunk.records;
             let flow = (self.consume)(&columns, chunk)?;
             self.stopped = flow.is_break();
-            if let Some((line, error)) = chunk.fault.take() {
-                return Err(error.at_line(from.lines_before + line));
-            }
-            if !self.stopped {
-                skipped.absorb(&mut chunk.skipped, from.lines_before, !options.lenient)?;
-            }
-            chunk.clear();
             Ok(flow)
         })?;
-        if !self.stopped {
-            skipped.show(input.name(), input.report());
-        }
         if seen == 0 { Err(import::no_samples(format)) } else { Ok(()) }
     }
 

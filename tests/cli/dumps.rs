@@ -175,7 +175,7 @@ fn a_stray_line_warns_and_splits_no_stack() {
         assert_eq!(run("collapse", &noisy).warns(&["disk is full", "skipped 1 line"]), fold("", text));
         run("collapse --strict", &noisy).fails(&["<stdin>:", "disk is full"]);
     }
-    run("collapse", "#0  f () at a.c:1\n#1  0x0055 in ma").fails(&[":2: the end of a frame is missing"]);
+    run("collapse", "#0  f () at a.c:1\n#1  0x0055 in ma").fails(&[":2: the text is cut off"]);
 }
 
 const JAVA_THREAD: &str = "\"a\" #1 prio=5\n\tat Shop.pay(Shop.java:3)\n";

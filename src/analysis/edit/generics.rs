@@ -1,5 +1,7 @@
 //! `--strip generics`: taking out type arguments.
 
+use crate::folded::{ends_in_operator, is_word_byte, outside_brackets};
+
 /// Takes out bracketed arguments that follow a name. The brackets in `<T as Trait>::f`, `<module>` and
 /// `operator<` are not arguments, and stay.
 pub fn strip(name: &[u8]) -> Vec<u8> {
@@ -11,9 +13,9 @@ pub fn strip(name: &[u8]) -> Vec<u8> {
         if !opens_arguments(&kept, rest) {
             kept.push(rest[0]);
             rest = &rest[1..];
-        } else if let Some(length) = bracketed_length(rest) {
+        } else if let Some(close) = outside_brackets(rest, &rest[..1]).nth(1) {
             kept.truncate(kept.strip_suffix(b"::").or(kept.strip_suffix(b" ")).unwrap_or(&kept).len());
-            rest = &rest[length..];
+            rest = &rest[close + 1..];
         } else {
             break;
         }
@@ -30,29 +32,8 @@ fn opens_arguments(before: &[u8], from: &[u8]) -> bool {
     }
     let marks = before.iter().rev().take(4).take_while(|byte| b"+-*/%^&|~!=<>,()[] ".contains(byte)).count();
     let (word, operator) = before.split_at(before.len() - marks);
-    match word.strip_suffix(b"operator").filter(|scope| !scope.last().copied().is_some_and(is_word_byte)) {
-        Some(_) => !operator.is_empty() && operator != b"<",
-        None if before.ends_with(b"::") => !from.starts_with(b"<impl "),
-        None => follows_name,
+    if ends_in_operator(word) {
+        return !operator.is_empty() && operator != b"<";
     }
-}
-
-/// The length of the bracket that opens `text`, with all in it; `None` if it never closes.
-fn bracketed_length(text: &[u8]) -> Option<usize> {
-    let open = text[0];
-    let close = if open == b'[' { b']' } else { b'>' };
-    let mut depth = 0usize;
-    let is_arrow = |at: usize| close == b'>' && text[at - 1] == b'-';
-    memchr::memchr2_iter(open, close, text).find_map(|at| {
-        if text[at] == open {
-            depth += 1;
-        } else if !is_arrow(at) {
-            depth -= 1;
-        }
-        (depth == 0).then_some(at + 1)
-    })
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+    if before.ends_with(b"::") { !from.starts_with(b"<impl ") } else { follows_name }
 }

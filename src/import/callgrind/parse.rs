@@ -8,8 +8,7 @@ use crate::error::{Error, Result};
 use crate::import::options::Options;
 use crate::import::support::call_graph::CallGraph;
 use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{Input, Lines};
+use crate::io::{Input, Lines, Tolerance};
 use crate::model::{Columns, Facts, SampleSink};
 use crate::sys::hash::HashMap;
 use crate::sys::text::{self, words};
@@ -46,7 +45,7 @@ pub fn parse(
         splits_lines,
         columns: HashMap::default(),
         options,
-        tolerance: Tolerance::new(input, options),
+        tolerance: options.tolerance(input),
         builder: Builder::new(sink, expansion),
         creator: Creator::default(),
         events: Vec::new(),

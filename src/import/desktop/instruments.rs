@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Frame, SampleSink, Weight};
 
@@ -61,7 +60,7 @@ struct Reader {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     let mut layout = None;
     let mut reader: Option<Reader> = None;

@@ -6,7 +6,6 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
-use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::first_word;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, Frame, SampleSink, Source, Thread, Weight};
@@ -37,7 +36,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut columns = Columns::samples();
     columns.set_period(0, Weight::ONE);
     sink.begin(&columns)?;
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     let mut tree = IndentedTree::new(Figures::Inclusive);
     let mut pid = None;

@@ -4,8 +4,7 @@ use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::import::options::Options;
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{Input, Lines, lines};
+use crate::io::{Input, Lines, Tolerance, lines};
 use crate::sys::text;
 
 const DELIMITERS: &[u8] = b",;\t|";
@@ -131,7 +130,7 @@ pub struct Table {
 impl Table {
     /// Reads up to the header, whose first cell is one of `first_titles`.
     pub fn open(input: Input, options: &Options, first_titles: &[&str]) -> Result<Self> {
-        let tolerance = Tolerance::new(&input, options);
+        let tolerance = options.tolerance(&input);
         let mut lines = Lines::new(input);
         while let Some((number, line)) = lines.next_line()? {
             let Some(delimiter) = delimiter_after(line, first_titles) else { continue };

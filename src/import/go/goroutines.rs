@@ -7,10 +7,9 @@ use memchr::memmem;
 
 use super::go_labels;
 use crate::error::Result;
-use crate::folded::TRUNCATED;
+use crate::folded::{TRUNCATED, split_closing_group};
 use crate::import::format::Format;
 use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::names::closing_group;
 use crate::import::support::native;
 use crate::import::support::words::{first_word, starts_with_any};
 use crate::io::lines;
@@ -106,7 +105,8 @@ impl Dialect for Goroutines {
         {
             self.pending = None;
             if self.block == Block::Goroutine {
-                let function = &self.call[..closing_group(&self.call).unwrap_or(self.call.len())];
+                let function =
+                    split_closing_group(&self.call).map_or(&self.call[..], |(function, _)| function);
                 dump.push(Frame { source, inlined: self.call.ends_with(b"(...)"), ..Frame::named(function) });
             }
             return Ok(());

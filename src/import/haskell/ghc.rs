@@ -8,9 +8,8 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
 use crate::import::support::native::{self, split_last};
-use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::{first_word, leading_number};
-use crate::io::{Input, Lines, lines};
+use crate::io::{Input, Lines, Tolerance, lines};
 use crate::model::{Facts, SampleSink, Weight};
 use crate::sys::text;
 
@@ -63,7 +62,7 @@ enum Precision {
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&cost_centre::columns())?;
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut report = Report::default();
     let mut tree = IndentedTree::new(Figures::Own);
     let mut name = Vec::new();

@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Id, Interner, Row, Sample, SampleSink, Weight};
 
@@ -118,7 +117,7 @@ impl Stacks {
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let tolerance = Tolerance::new(&input, options);
+    let tolerance = options.tolerance(&input);
     let shape = WordShape::of(input.peek(OPENING.len() * size_of::<u64>())?);
     let shape = shape.ok_or_else(|| Error::new("this does not open as a gperftools CPU profile does"))?;
     let mut file = Words { input, shape, offset: 0, bytes: Vec::new() };

@@ -7,7 +7,6 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
 use crate::model::{Columns, Facts, Frame, SampleSink};
 use crate::sys::hash::HashMap;
@@ -62,7 +61,7 @@ struct Snapshots {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     let mut snapshots = Snapshots::default();
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {

@@ -6,8 +6,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::heap_sampling::unsample;
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{Input, Lines};
+use crate::io::{Input, Lines, Tolerance};
 use crate::model::{
     Columns, Facts, Interner, Row, Sample, SampleSink, Style, ThreadId, ThreadRoot, Unnamed, Weight,
 };
@@ -166,7 +165,7 @@ pub struct HeapFile<'a> {
 
 impl<'a> HeapFile<'a> {
     pub fn new(input: Input, options: &'a Options) -> Self {
-        Self { tolerance: Tolerance::new(&input, options), lines: Lines::new(input), options, has_map: false }
+        Self { tolerance: options.tolerance(&input), lines: Lines::new(input), options, has_map: false }
     }
 
     /// Calls `each` with the lines before the memory map, and their numbers. Errors get the line.

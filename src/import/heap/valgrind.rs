@@ -1,6 +1,6 @@
 //! How Valgrind's tools describe a place in the code.
 
-use crate::import::support::names::closing_group;
+use crate::folded::split_closing_group;
 use crate::import::support::native;
 use crate::model::{Facts, Frame, FrameKind};
 use crate::sys::text;
@@ -12,12 +12,11 @@ pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
     });
     let Some((address, rest)) = address else { return Frame::named(label) };
     let mut frame = Frame { address: Some(address), kind: FrameKind::Native, ..Frame::named(rest) };
-    if let Some(open) = closing_group(rest).filter(|&open| open > 0 && rest[open - 1] == b' ') {
-        let place = &rest[open + 1..rest.len() - 1];
+    if let Some(([function @ .., b' '], place)) = split_closing_group(rest) {
         frame.module = place.strip_prefix(b"in ").unwrap_or_default();
         frame.source = if frame.module.is_empty() { native::source_and_column(place) } else { None };
         if !frame.module.is_empty() || frame.source.is_some() {
-            frame.function = &rest[..open - 1];
+            frame.function = function;
         }
     }
     frame.source = frame.source.filter(|source| source.file != b"???");

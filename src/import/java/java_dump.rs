@@ -1,6 +1,7 @@
 //! What the forms of Java's thread dumps share: the states of threads, and the text of a frame.
 
-use crate::import::support::names::{base_name, closing_group};
+use crate::folded::split_closing_group;
+use crate::import::support::names::base_name;
 use crate::import::support::native::{self, split_last};
 use crate::model::{Facts, Frame, FrameKind};
 
@@ -17,9 +18,8 @@ pub fn state(word: &[u8]) -> Option<&'static str> {
 
 /// Reads `Class.method(File.java:12)`. `loader/module@version/` may stand before the class or before the file.
 pub fn frame(call: &[u8]) -> Option<Frame<'_>> {
-    let open = closing_group(call)?;
-    let (origin, function) = split_origin(&call[..open]);
-    let place = &call[open + 1..call.len() - 1];
+    let (method, place) = split_closing_group(call)?;
+    let (origin, function) = split_origin(method);
     let (origin, place) = split_last(place, b'/').unwrap_or((origin, place));
     let module = base_name(origin);
     Some(Frame {

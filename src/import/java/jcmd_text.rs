@@ -56,7 +56,7 @@ impl Dialect for JcmdText {
         } else if self.in_thread && text.len() < line.len() {
             match java_dump::frame(without_at(text)) {
                 Some(frame) => dump.push(frame),
-                None => dump.broken_line(number, text),
+                None => dump.broken_frame(number, text)?,
             }
         // The time and the version of Java follow the process id.
         } else if self.in_thread || !text[0].is_ascii_digit() {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::folded::{self, UNKNOWN};
+use crate::folded::{self, UNKNOWN, outside_brackets};
 use crate::import::support::names::{base_name, without_arguments};
 use crate::model::{Facts, Frame, FrameKind, Source, Style, ThreadRoot, Unnamed};
 use crate::sys::text;
@@ -137,18 +137,9 @@ fn inline_arrow(symbol: &[u8]) -> Option<usize> {
             && !symbol[..at].ends_with(b"operator")
             && symbol.get(at + 2).is_some_and(u8::is_ascii_alphabetic)
     };
-    let mut depth = 0usize;
-    for (at, pair) in symbol.windows(2).enumerate() {
-        match pair {
-            b"->" if depth == 0 && joins_names(at) => return Some(at),
-            [b' ', _] if depth == 0 => return None,
-            [b'(' | b'<', _] => depth += 1,
-            [b')', _] => depth = depth.saturating_sub(1),
-            [b'>', _] if !symbol[..at].ends_with(b"-") => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    None
+    // A JVM signature has `[` without `]`, so only these two kinds of bracket count.
+    let mut before_blank = outside_brackets(symbol, b"(<").take_while(|&at| symbol[at] != b' ');
+    before_blank.find(|&at| symbol[at..].starts_with(b"->") && joins_names(at))
 }
 
 fn tidy(function: &[u8]) -> &[u8] {

@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use crate::error::Result;
+use crate::folded::split_closing_group;
 use crate::import::format::Format;
 use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::names::closing_group;
 use crate::import::support::native;
 use crate::import::support::words::{first_word, leading_number, starts_with_any};
 use crate::io::lines;
@@ -70,7 +70,7 @@ impl Dialect for PySpy {
                     self.frame_indent = Some(indent);
                     self.in_variables = false;
                 }
-                None => dump.broken_line(number, text),
+                None => dump.broken_frame(number, text)?,
             }
         } else if let Some(header) = header(text) {
             self.end_stack(dump)?;
@@ -125,9 +125,10 @@ impl Header<'_> {
 
 /// Reads `function (file:line)`. Under `--native` there is also `function (library)`, and an address for no function.
 fn frame(text: &[u8]) -> Option<Frame<'_>> {
-    let open = closing_group(text).or_else(|| Some(text.strip_suffix(b")")?.find(" (")? + 1))?;
-    let function = text[..open].strip_suffix(b" ")?;
-    let place = &text[open + 1..text.len() - 1];
+    let (function, place) = match split_closing_group(text) {
+        Some((function, place)) => (function.strip_suffix(b" ")?, place),
+        None => text.strip_suffix(b")")?.split_once_str(" (")?,
+    };
     let address = native::address(function);
     let named = Frame { address, ..Frame::named(if address.is_some() { b"" } else { function }) };
     Some(match native::source(place) {

@@ -1,54 +1,100 @@
 //! Stacks on their way from a worker thread to the sink.
 //!
-//! Each worker numbers names for itself and sends a name along only once, so the serial step that
-//! commits a batch does nothing per frame but look up an array.
+//! Each worker numbers frames for itself and describes one only in the first batch that uses it, so the serial
+//! step that commits a batch does nothing per frame but look up an array.
 
-use crate::model::{FrameId, Id, Interner};
+use crate::io::workers::Origin;
+use crate::model::{Frame, FrameId, Id, Interner, NameId, Source};
 
-#[derive(Default)]
-pub struct StackBatch<F = FrameId> {
-    /// The names that the worker had not sent before, in the order of their ids.
-    pub new_names: Interner<u8>,
+/// What a worker has found in one block of text. `R` is what its format knows of a stack besides the frames.
+pub struct StackBatch<R> {
     /// Every stack's frames, by the worker's ids.
-    pub frames: Vec<F>,
-    /// Where each stack ends in `frames`.
-    pub ends: Vec<usize>,
+    pub frames: Vec<FrameId>,
+    /// The texts that new frames and records refer to.
+    pub texts: Interner<u8, NameId>,
+    /// In the order of their ids. Each has its function, module, file and spelling in `texts`.
+    new_frames: Vec<(Frame<'static>, [NameId; 4])>,
+    records: Vec<BatchRecord<R>>,
 }
 
-impl<F> StackBatch<F> {
-    pub fn end_stack(&mut self) {
-        self.ends.push(self.frames.len());
-    }
+struct BatchRecord<R> {
+    /// Counted from the start of the block.
+    line: u64,
+    /// Where its stack ends in `frames`.
+    end: usize,
+    record: R,
+}
 
-    pub fn stacks(&self) -> impl Iterator<Item = &[F]> {
-        let mut start = 0;
-        self.ends.iter().map(move |&end| &self.frames[std::mem::replace(&mut start, end)..end])
+impl<R> Default for StackBatch<R> {
+    fn default() -> Self {
+        Self { frames: Vec::new(), texts: Interner::default(), new_frames: Vec::new(), records: Vec::new() }
     }
+}
 
+impl<R> StackBatch<R> {
+    /// Empties the lists, and keeps their memory for the next block.
     pub fn clear(&mut self) {
-        self.new_names.clear();
         self.frames.clear();
-        self.ends.clear();
+        self.texts.clear();
+        self.new_frames.clear();
+        self.records.clear();
+    }
+
+    /// Describes the frame that has the worker's next id.
+    pub fn describe(&mut self, frame: Frame) {
+        let file = frame.source.map_or(&[][..], |source| source.file);
+        let texts = [frame.function, frame.module, file, frame.spelling.unwrap_or_default()];
+        let source = frame.source.map(|source| Source { file: b"", ..source });
+        let bare =
+            Frame { function: b"", module: b"", source, spelling: frame.spelling.and(Some(b"")), ..frame };
+        self.new_frames.push((bare, texts.map(|text| self.texts.push(text))));
+    }
+
+    /// Adds a record, whose stack is the frames since the last.
+    #[inline]
+    pub fn end_stack(&mut self, line: u64, record: R) {
+        self.records.push(BatchRecord { line, end: self.frames.len(), record });
+    }
+
+    /// Adds a record that has no stack. It comes before the stack being read.
+    pub fn push_aside(&mut self, record: R) {
+        self.records.push(BatchRecord {
+            line: 0,
+            end: self.records.last().map_or(0, |last| last.end),
+            record,
+        });
+    }
+
+    pub fn new_frames(&self) -> impl Iterator<Item = Frame<'_>> {
+        self.new_frames.iter().map(|&(bare, texts)| {
+            let [function, module, file, spelling] = texts.map(|text| self.texts.get(text));
+            let source = bare.source.map(|source| Source { file, ..source });
+            Frame { function, module, source, spelling: bare.spelling.and(Some(spelling)), ..bare }
+        })
+    }
+
+    /// Rewrites the frames to `ids`, which has an entry for each of the worker's.
+    pub fn translate(&mut self, ids: &[FrameId]) {
+        self.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);
+    }
+
+    /// Each record with its line in the whole input, and its stack.
+    pub fn records(&self, from: Origin) -> impl Iterator<Item = (u64, &R, &[FrameId])> {
+        let mut start = 0;
+        self.records.iter().map(move |BatchRecord { line, end, record }| {
+            (from.lines_before + line, record, &self.frames[std::mem::replace(&mut start, *end)..*end])
+        })
     }
 }
 
-/// For each worker, the sink's id of each of its names.
+/// For each worker, the sink's id of each thing that the worker has numbered.
 #[derive(Default)]
-pub struct Translator<F = FrameId>(Vec<Vec<F>>);
+pub struct Translator<I>(Vec<Vec<I>>);
 
-impl<F: Id> Translator<F> {
-    /// Rewrites a batch's frames to the ids that `intern` gives.
-    pub fn translate(&mut self, worker: usize, batch: &mut StackBatch<F>, intern: impl FnMut(&[u8]) -> F) {
-        let ids = self.extend(worker, batch.new_names.iter().map(intern));
-        batch.frames.iter_mut().for_each(|frame| *frame = ids[frame.index()]);
-    }
-
-    /// Notes the sink's ids of what a worker has newly numbered. Returns all of them, by the worker's ids.
-    pub fn extend(&mut self, worker: usize, new_ids: impl Iterator<Item = F>) -> &[F] {
-        if self.0.len() <= worker {
-            self.0.resize(worker + 1, Vec::new());
-        }
-        self.0[worker].extend(new_ids);
-        &self.0[worker]
+impl<I> Translator<I> {
+    /// The ids of the worker that a batch is from. Add those of what the batch describes.
+    pub fn ids(&mut self, from: Origin) -> &mut Vec<I> {
+        self.0.resize_with(self.0.len().max(from.parser + 1), Vec::new);
+        &mut self.0[from.parser]
     }
 }

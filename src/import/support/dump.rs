@@ -2,11 +2,10 @@
 
 use super::frame_cache::FrameCache;
 use super::native;
-use super::tolerance::Tolerance;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::io::{Input, Lines, MAX_LINE, too_long};
+use crate::io::{Input, Lines, MAX_LINE, Tolerance, too_long};
 use crate::model::{
     Columns, Facts, Frame, FrameId, LabelId, Sample, SampleSink, Style, Thread, ThreadRoot, Unnamed, Weight,
 };
@@ -41,21 +40,17 @@ pub fn read<D: Dialect>(
     options: &Options,
     sink: &mut dyn SampleSink,
 ) -> Result<u64> {
-    let mut dump = Dump::new(D::FUNCTION, Tolerance::new(&input, options), sink)?;
+    let mut dump = Dump::new(D::FUNCTION, options.tolerance(&input), sink)?;
     dump.header = D::HEADER;
     let mut lines = Lines::new(input);
     while let Some((number, line)) = dump.tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
-        if !line.is_empty() {
-            dump.settle_broken()?;
-        }
         dialect.line(number, line, &mut dump).map_err(|error| error.at_line(number))?;
         if dump.stack_length > MAX_LINE {
             return Err(too_long("stack").at_line(number));
         }
     }
-    dump.has_ended = true;
-    dump.settle_broken()?;
+
     dialect.end_stack(&mut dump)?;
     dump.tolerance.finish()?;
     Ok(dump.stack_count)
@@ -71,14 +66,10 @@ pub struct Dump<'a> {
     pub thread: ThreadFacts,
     /// Leaf first.
     pub stack: Vec<FrameId>,
-    /// Whether the input is at its end.
-    has_ended: bool,
     frames: FrameCache,
     pub tolerance: Tolerance,
     /// [`Dialect::HEADER`].
     header: &'static [u8],
-    /// The number and the text of a frame that lacks its end, until it is known whether the input goes on.
-    broken: Option<(u64, Vec<u8>)>,
     /// The bytes of all the symbols in `stack`.
     stack_length: usize,
     stack_count: u64,
@@ -108,10 +99,10 @@ impl<'a> Dump<'a> {
             pid: None,
             thread: ThreadFacts::default(),
             stack: Vec::new(),
-            has_ended: false,
+
             tolerance,
             header: b"",
-            broken: None,
+
             stack_length: 0,
             stack_count: 0,
         })
@@ -158,7 +149,7 @@ impl<'a> Dump<'a> {
     }
 
     /// Passes over a line that is no part of the dump, or fails on it under `--strict`.
-    pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) -> Result<()> {
+    pub fn stray(&mut self, number: u64, line: &[u8], cause: &'static str) -> Result<()> {
         if matches!(line.strip_prefix(self.header), Some([b'0'..=b'9', ..])) {
             self.tolerance.unfinished(number, line, cause)
         } else {
@@ -166,23 +157,8 @@ impl<'a> Dump<'a> {
         }
     }
 
-    /// Calls [`Dump::broken_frame`] on the current line later, once it is known whether more text follows.
-    pub fn broken_line(&mut self, number: u64, line: &[u8]) {
-        self.broken = Some((number, line.to_vec()));
-    }
-
-    fn settle_broken(&mut self) -> Result<()> {
-        self.broken.take().map_or(Ok(()), |(number, line)| self.broken_frame(number, &line))
-    }
-
-    /// Handles a frame that lacks its end. In the middle of the input that is a stray line; at its end, the text
-    /// is cut off, which only `--lenient` allows.
+    /// Takes a frame that lacks its end.
     pub fn broken_frame(&mut self, number: u64, line: &[u8]) -> Result<()> {
-        const CAUSE: &str = "the end of a frame is missing";
-        if self.has_ended {
-            let error = Error::new(format!("{CAUSE}: the text is cut off")).excerpt(line);
-            return self.tolerance.damage(error.at_line(number));
-        }
-        self.stray(number, line, CAUSE)
+        self.tolerance.unfinished(number, line, "the end of a frame is missing")
     }
 }

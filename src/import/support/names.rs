@@ -1,9 +1,8 @@
 //! Spelling rules that several importers share.
 
 use bstr::ByteSlice;
-use memchr::memrchr2;
 
-use crate::folded;
+use crate::folded::{self, ends_in_operator, is_word_byte, split_closing_group};
 use crate::model::{Frame, Source};
 
 /// The frame for a name in a format that has its own fields for a source line. The name may still come from
@@ -25,41 +24,16 @@ pub fn base_name(path: &[u8]) -> &[u8] {
     &path[memchr::memrchr(b'/', path).map_or(0, |at| at + 1)..]
 }
 
-/// Where the parenthesis opens that the last byte of `text` closes.
-#[inline]
-pub fn closing_group(text: &[u8]) -> Option<usize> {
-    let mut rest = text.strip_suffix(b")")?;
-    let mut depth = 1usize;
-    while depth > 0 {
-        let at = memrchr2(b'(', b')', rest)?;
-        depth = if rest[at] == b'(' { depth - 1 } else { depth + 1 };
-        rest = &rest[..at];
-    }
-    Some(rest.len())
-}
-
 /// A symbol without the argument list that directly follows its name, nor the qualifiers or JVM
 /// return type after that. Other parentheses are part of the name: `operator()`, `Stubs (1)`.
 pub fn without_arguments(symbol: &[u8]) -> &[u8] {
     let Some(close) = memchr::memrchr(b')', symbol) else { return symbol };
     let (call, after) = symbol.split_at(close + 1);
-    let Some(open) = closing_group(call).filter(|_| is_qualifiers(after) || is_jvm_type(after)) else {
-        return symbol;
-    };
-    let name = &symbol[..open];
-    let is_call_operator = &call[open..] == b"()"
-        && name
-            .strip_suffix(b"operator")
-            .is_some_and(|scope| !scope.last().copied().is_some_and(is_word_byte));
-    match name.last() {
-        None | Some(b' ' | b'.' | b':') => symbol,
-        _ if is_call_operator => symbol,
-        _ => name,
+    match split_closing_group(call).filter(|_| is_qualifiers(after) || is_jvm_type(after)) {
+        None | Some(([] | [.., b' ' | b'.' | b':'], _)) => symbol,
+        Some((name, b"")) if ends_in_operator(name) => symbol,
+        Some((name, _)) => name,
     }
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 fn is_qualifiers(text: &[u8]) -> bool {

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::names::without_arguments;
 use crate::error::{Error, Result};
+use crate::folded::{BRACKETS, is_word_byte, outside_brackets};
 use crate::model::Source;
 use crate::sys::text;
 
@@ -60,7 +61,9 @@ pub fn no_break_spaces(number: u64, line: &[u8]) -> Error {
 /// A symbol without what only a symbol table adds: version, clone note, arguments and return type.
 pub fn function(symbol: &[u8]) -> &[u8] {
     let symbol = without_version(symbol);
-    let symbol = &symbol[..symbol.find(" [clone .").unwrap_or(symbol.len())];
+    // Few symbols have a bracket, and the search for one byte is much quicker to start.
+    let clone_note = symbol.find_byte(b'[').and_then(|_| symbol.find(" [clone ."));
+    let symbol = &symbol[..clone_note.unwrap_or(symbol.len())];
     let name = without_arguments(symbol);
     // Only a template's symbol holds its return type. DTrace's module stands before that type.
     let is_typed = name.len() < symbol.len() && name.ends_with(b">") && !name.contains(&b'`');
@@ -79,24 +82,14 @@ fn without_version(symbol: &[u8]) -> &[u8] {
 /// What follows the last blank outside brackets. An operator's own blanks and brackets do not count.
 fn without_return_type(name: &[u8]) -> &[u8] {
     let mut start = 0;
-    let mut depth = 0usize;
-    let mut previous = b' ';
-    for (at, &byte) in name.iter().enumerate() {
-        match byte {
-            b'o' if depth == 0 && b" :".contains(&previous) && is_operator(&name[at..]) => break,
-            b'<' | b'(' | b'{' | b'[' => depth += 1,
-            b'>' if previous == b'-' => {}
-            b'>' | b')' | b'}' | b']' => depth = depth.saturating_sub(1),
+    for at in outside_brackets(name, BRACKETS) {
+        let opens_word = matches!(name[..at], [] | [.., b' ' | b':']);
+        match name[at..].strip_prefix(b"operator") {
+            Some(&[next, ..]) if opens_word && !is_word_byte(next) => break,
             // `f() const::Local` is a scope.
-            b' ' if depth == 0 && !name[at..].starts_with(b" const::") => start = at + 1,
+            _ if name[at] == b' ' && !name[at..].starts_with(b" const::") => start = at + 1,
             _ => {}
         }
-        previous = byte;
     }
     &name[start..]
-}
-
-fn is_operator(name: &[u8]) -> bool {
-    let next = name.strip_prefix(b"operator").and_then(|rest| rest.first());
-    next.is_some_and(|&next| !next.is_ascii_alphanumeric() && next != b'_')
 }

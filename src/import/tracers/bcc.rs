@@ -10,8 +10,7 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::native;
 use crate::import::support::text_cache::TextCache;
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{Input, Lines, lines};
+use crate::io::{Input, Lines, Tolerance, lines};
 use crate::model::{
     Columns, Facts, Frame, FrameId, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed, Weight,
 };
@@ -85,7 +84,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         task: None,
         start: None,
     };
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;
@@ -167,6 +166,6 @@ impl Reader<'_> {
     fn refuse_open_stack(&mut self, tolerance: &Tolerance) -> Result<()> {
         self.stack.clear();
         self.task = None;
-        self.start.take().map_or(Ok(()), |line| tolerance.damage(stack_without_value().at_line(line)))
+        self.start.take().map_or(Ok(()), |line| tolerance.damage(stack_without_value(line)))
     }
 }

@@ -11,7 +11,6 @@ use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::native;
 use crate::import::support::text_cache::TextCache;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, FrameId, Sample, SampleSink, Weight};
 
@@ -81,7 +80,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut frames = TextCache::default();
     let mut entries: Vec<Entry> = Vec::new();
     let mut reports = 0;
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;

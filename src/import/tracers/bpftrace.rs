@@ -3,13 +3,12 @@
 use bstr::ByteSlice;
 
 use super::bpftrace_frame::{is_unindented_frame, parse_frame};
-use super::entries::Entries;
-use super::read::{Tracer, read};
-use super::text::is_about_interrupt;
+use super::entries::{Entries, Tracer};
+use super::text::{is_about_interrupt, stack_without_value};
 use crate::error::Result;
 use crate::import::format::Format;
 use crate::import::support::native;
-use crate::io::lines;
+use crate::io::{Tolerance, lines};
 use crate::model::{Facts, Style, Unnamed, Weight};
 
 pub const FORMAT: Format = Format {
@@ -21,7 +20,7 @@ pub const FORMAT: Format = Format {
     provides: Facts::all_of(&[Facts::SOURCE, Facts::MODULE, Facts::KIND, Facts::UNNAMED_ADDRESS]),
     style: Style { unnamed: Unnamed::Unknown, ..Style::PLAIN },
     claims,
-    read: |input, options, sink| read(&TRACER, input, options, sink),
+    read: |input, options, sink| TRACER.read(input, options, sink),
     ..Format::TEXT
 };
 
@@ -35,8 +34,9 @@ fn claims(head: &[u8]) -> bool {
     lines(head).any(opens_stack) || lines(head).any(is_banner) && lines(head).any(is_entry)
 }
 
-fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
-    let mut reader = Reader { entries, map_name: b"", open: None, in_value: false, open_records: 0 };
+fn parse_block(block: &[u8], entries: &mut Entries, tolerance: &mut Tolerance) -> Result<u64> {
+    let mut reader =
+        Reader { entries, tolerance, map_name: b"", open: None, in_value: false, open_records: 0 };
     let mut number = 0;
     for line in lines(block) {
         number += 1;
@@ -49,6 +49,7 @@ fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
 
 struct Reader<'a, 'e> {
     entries: &'e mut Entries,
+    tolerance: &'e mut Tolerance,
     map_name: &'a [u8],
     /// The line where the entry being read starts.
     open: Option<u64>,
@@ -66,31 +67,32 @@ impl<'a> Reader<'a, '_> {
             self.map_name = name;
             self.open = Some(number);
             self.open_records = 0;
-            self.keys(number, keys);
+            self.keys(number, keys)?;
         } else if text.is_empty() {
             self.in_value = false;
         } else if self.open.is_none() {
             if let Some((_, [b':', value @ ..])) = split_name(text) {
                 self.in_value = value.is_empty();
             } else if !(self.in_value || is_banner(text) || is_about_interrupt(text)) {
-                self.entries.stray(number, line, "not a line of a bpftrace map");
+                self.tolerance.stray(number, line, "not a line of a bpftrace map")?;
             }
         } else if matches!(text, [b',' | b']' | b')' | b'}', ..]) {
-            self.keys(number, text);
+            self.keys(number, text)?;
         } else if text.len() < line.len() || is_unindented_frame(line) {
             self.entries.push_frame(line);
         } else {
-            self.entries.stray(number, line, "not a frame of a bpftrace stack");
+            self.tolerance.stray(number, line, "not a frame of a bpftrace stack")?;
         }
         Ok(())
     }
 
     fn refuse_open_entry(&mut self) -> Result<()> {
-        self.open.take().map_or(Ok(()), |line| self.entries.drop_cut_off(line))
+        self.entries.drop_entry();
+        self.open.take().map_or(Ok(()), |line| self.tolerance.malformed(stack_without_value(line)))
     }
 
     /// Takes the keys before, between or after stacks, and the value if it follows them.
-    fn keys(&mut self, number: u64, text: &[u8]) {
+    fn keys(&mut self, number: u64, text: &[u8]) -> Result<()> {
         let (keys, value) = split_value(text).map_or((text, None), |(keys, value)| (keys, Some(value)));
         self.entries.end_stack();
         for key in keys.strip_suffix(b",").unwrap_or(keys).split_str(", ") {
@@ -100,13 +102,14 @@ impl<'a> Reader<'a, '_> {
                 self.entries.push_scalar(key);
             }
         }
-        let Some(value) = value else { return };
+        let Some(value) = value else { return Ok(()) };
         self.open = None;
         self.in_value = value.is_empty();
         match Weight::parse(value).or_else(|| Weight::parse(total_of_stats(value)?)) {
             Some(weight) => self.entries.end_entry(self.map_name, number, weight),
-            None => self.entries.drop_unweighable(number, text),
+            None => self.entries.drop_unweighable(number, text, self.tolerance)?,
         }
+        Ok(())
     }
 
     /// The `sh` of `{ .who = sh`, `.who = sh` or `.who = sh }`.

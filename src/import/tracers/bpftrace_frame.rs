@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::text::{is_kernel_address, may_be_bare_address, without_offset};
-use crate::import::support::names::closing_group;
+use crate::folded::{UNKNOWN, split_closing_group};
 use crate::import::support::native;
 use crate::model::{Frame, FrameKind, Source};
 use crate::sys::text;
@@ -35,10 +35,9 @@ pub fn parse_frame(line: &[u8], emit: &mut dyn FnMut(Frame)) {
         frame.inlined = true;
         call = inlined;
     }
-    if let Some(open) = frame.address.and(closing_group(call)).filter(|&open| call[..open].ends_with(b" ")) {
-        frame.module =
-            Some(&call[open + 1..call.len() - 1]).filter(|&name| name != b"[unknown]").unwrap_or(b"");
-        call = &call[..open - 1];
+    if let Some(([symbol @ .., b' '], module)) = frame.address.and(split_closing_group(call)) {
+        frame.module = if module == UNKNOWN { b"" } else { module };
+        call = symbol;
     }
     let (call, source) = split_source(call).map_or((call, None), |(call, source)| (call, Some(source)));
     match native::address(call) {

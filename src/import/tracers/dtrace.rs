@@ -6,14 +6,13 @@
 use bstr::ByteSlice;
 
 use super::dtrace_line::{FRAME_INDENT, Kind, columns, is_heading, is_integer, is_plainly_frame, kind};
-use super::entries::Entries;
-use super::read::{Tracer, read};
-use super::text::without_offset;
+use super::entries::{Entries, Tracer};
+use super::text::{stack_without_value, without_offset};
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::format::Format;
 use crate::import::support::native;
-use crate::io::lines;
+use crate::io::{Tolerance, lines, split_line};
 use crate::model::{Facts, Frame, FrameKind, Style, Unnamed, Weight};
 use crate::sys::simd;
 
@@ -26,7 +25,7 @@ pub const FORMAT: Format = Format {
     provides: Facts::all_of(&[Facts::MODULE, Facts::KIND, Facts::UNNAMED_ADDRESS]),
     style: Style { unnamed: Unnamed::AfterModule, ..Style::PLAIN },
     claims,
-    read: |input, options, sink| read(&TRACER, input, options, sink),
+    read: |input, options, sink| TRACER.read(input, options, sink),
     ..Format::TEXT
 };
 
@@ -75,15 +74,15 @@ fn ends_in_narrow_keys(line: &[u8]) -> bool {
     line.len() % STRING_WIDTH == integers * INT_WIDTH
 }
 
-fn parse_block(block: &[u8], entries: &mut Entries) -> Result<u64> {
-    let mut reader = Reader { entries, start: 0, held: None };
+fn parse_block(block: &[u8], entries: &mut Entries, tolerance: &mut Tolerance) -> Result<u64> {
+    let mut reader = Reader { entries, tolerance, start: 0, held: None };
     let mut number = 0;
     let mut rest = block;
-    while let Some(line) = rest.split_off(..memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1))
-        && !line.is_empty()
-    {
+    while !rest.is_empty() {
+        let line;
+        (line, rest) = split_line(rest);
         number += 1;
-        if reader.line(number, line.trim_ascii_end())? == Kind::Frame {
+        if reader.line(number, line)? == Kind::Frame {
             number += reader.entries.push_known_callers(block, &mut rest, usual_frame) as u64;
         }
     }
@@ -102,6 +101,7 @@ fn usual_frame(line: &[u8]) -> Option<&[u8]> {
 
 struct Reader<'a, 'e> {
     entries: &'e mut Entries,
+    tolerance: &'e mut Tolerance,
     /// The line of the entry's first frame.
     start: u64,
     /// A line of columns and its number. What follows it tells whether it ends in a value.
@@ -123,16 +123,18 @@ impl<'a> Reader<'a, '_> {
             }
             Kind::Columns => self.held = Some((number, line)),
             Kind::Probe => self.refuse_open_entry()?,
-            Kind::Distribution => self.entries.drop_unweighable(number, line.trim_ascii_start()),
+            Kind::Distribution => {
+                self.entries.drop_unweighable(number, line.trim_ascii_start(), self.tolerance)?
+            }
             Kind::Message => {}
-            Kind::Stray => self.entries.stray(number, line, "not a line of a DTrace aggregation"),
+            Kind::Stray => self.tolerance.stray(number, line, "not a line of a DTrace aggregation")?,
         }
         Ok(kind)
     }
 
     fn refuse_open_entry(&mut self) -> Result<()> {
         if self.entries.has_frames() {
-            return self.entries.drop_cut_off(self.start);
+            self.tolerance.malformed(stack_without_value(self.start))?;
         }
         self.entries.drop_entry();
         Ok(())

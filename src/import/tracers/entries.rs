@@ -1,48 +1,70 @@
-//! Turns the entries of a tracer's maps into stacks, on one worker. An entry is a key of several parts, and a value.
+//! Turns the entries of a tracer's maps into stacks, on all cores. An entry is a key of several parts, and a value.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use super::text::stack_without_value;
-use crate::error::{Error, Result};
-use crate::import::support::frame_list::FrameList;
+use super::maps::{MapEntry, Maps};
+use crate::error::Result;
+use crate::import::Options;
+use crate::import::support::batch::{StackBatch, Translator};
 use crate::import::support::repeated_lines::RepeatedLines;
-use crate::io::Skipped;
-use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, Weight};
+use crate::io::workers::{self, Parser};
+use crate::io::{Cut, Input, Tolerance};
+use crate::model::{Columns, Facts, Frame, FrameId, FrameKind, Id, Interner, SampleSink, Weight};
+
+/// What differs between the tracers.
+pub struct Tracer {
+    /// Whether its maps have names.
+    pub names_maps: bool,
+    /// Whether a block may end between these lines without changing how either side is read.
+    pub starts_entry: fn(previous: &[u8], line: &[u8]) -> bool,
+    /// Reads a block of whole entries, and returns the number of its lines.
+    pub parse_block: fn(&[u8], &mut Entries, &mut Tolerance) -> Result<u64>,
+    pub parse_frame: ParseFrame,
+}
 
 /// Reads the text of one frame, and calls `emit` exactly once. If a stack's outermost frame gets the kind `Kernel`,
 /// the whole stack is taken for the kernel's.
-pub type ParseFrame = fn(text: &[u8], emit: &mut dyn FnMut(Frame));
+type ParseFrame = fn(text: &[u8], emit: &mut dyn FnMut(Frame));
 
-/// The entries of one block. Frames have the worker's ids, and are described in the first batch that uses them.
-#[derive(Default)]
-pub struct Batch {
-    pub new_frames: FrameList,
-    /// The stacks of all entries, each root first.
-    pub frames: Vec<FrameId>,
-    pub entries: Vec<Entry>,
-    pub map_names: Interner<u8>,
-    pub skipped: Skipped,
-    /// What ends the import, with a line number that counts from the start of the block.
-    pub fault: Option<Error>,
+impl Tracer {
+    pub fn read(&'static self, mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+        // A value may be a count, a time or a size; the text does not say.
+        sink.begin(&Columns::unnamed(1))?;
+        let needs_kind = sink.needs().has(Facts::KIND);
+        let mut maps = Maps::new(self.names_maps, sink.merge());
+        let mut translator = Translator::default();
+        let tolerance = options.tolerance(&input);
+        let new_worker = || Entries::new(self, needs_kind);
+        workers::run(&mut input, Cut::Between(&self.starts_entry), tolerance, new_worker, |batch, from| {
+            let ids = translator.ids(from);
+            ids.extend(batch.new_frames().map(|frame| sink.frame(frame)));
+            batch.translate(ids);
+            for (line, entry, stack) in batch.records(from) {
+                maps.add(batch.texts.get(entry.map), line, entry, stack, sink)?;
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        maps.finish(sink)
+    }
 }
 
-pub struct Entry {
-    /// The id of its map's name in the batch's `map_names`.
-    pub map: u32,
-    /// The line of the value, counted from the start of the block.
-    pub line: u64,
-    pub frame_count: usize,
-    /// Whether any of its frames comes from a stack, and not from another part of the key.
-    pub has_stack: bool,
-    pub weight: Result<Weight>,
+impl Parser for Entries {
+    type Batch = StackBatch<MapEntry>;
+
+    fn parse(&mut self, block: &[u8], batch: &mut Self::Batch, tolerance: &mut Tolerance) -> Result<u64> {
+        self.batch.clear();
+        self.repeated.clear();
+        let parsed = (self.tracer.parse_block)(block, self, tolerance);
+        std::mem::swap(&mut self.batch, batch);
+        parsed
+    }
 }
 
-/// Collects the key of the entry being read, and adds complete entries to a batch.
+/// Collects the key of the entry being read, and adds complete entries to a batch, each root first.
 pub struct Entries {
-    pub batch: Batch,
-    parse_frame: ParseFrame,
+    tracer: &'static Tracer,
+    batch: StackBatch<MapEntry>,
     needs_kind: bool,
-    lenient: bool,
     /// The text of each frame, perhaps after `SCALAR` or `IN_KERNEL`. These prefixes hold a line break, so no text
     /// from the input can be mistaken for them.
     texts: Interner<u8, FrameId>,
@@ -63,12 +85,11 @@ const SCALAR: &[u8] = b"\ns";
 const IN_KERNEL: &[u8] = b"\nk";
 
 impl Entries {
-    pub fn new(parse_frame: ParseFrame, needs: Facts, lenient: bool) -> Self {
+    fn new(tracer: &'static Tracer, needs_kind: bool) -> Self {
         Self {
-            batch: Batch::default(),
-            parse_frame,
-            needs_kind: needs.has(Facts::KIND),
-            lenient,
+            tracer,
+            batch: StackBatch::default(),
+            needs_kind,
             texts: Interner::default(),
             is_kernel_root: Vec::new(),
             repeated: RepeatedLines::default(),
@@ -127,23 +148,21 @@ impl Entries {
         self.frames.len() - before
     }
 
-    pub fn start_block(&mut self) {
-        self.repeated.clear();
-    }
-
     fn frame_id(&mut self, text: &[u8]) -> FrameId {
         let id = self.texts.intern(text);
         if id.index() == self.is_kernel_root.len() {
             let mut describe = |frame: Frame| {
                 self.is_kernel_root.push(frame.kind == FrameKind::Kernel);
-                self.batch.new_frames.push(frame);
+                self.batch.describe(frame);
             };
             if let Some(scalar) = text.strip_prefix(SCALAR) {
                 describe(Frame::named(scalar));
             } else if let Some(text) = text.strip_prefix(IN_KERNEL) {
-                (self.parse_frame)(text, &mut |frame| describe(Frame { kind: FrameKind::Kernel, ..frame }));
+                (self.tracer.parse_frame)(text, &mut |frame| {
+                    describe(Frame { kind: FrameKind::Kernel, ..frame })
+                });
             } else {
-                (self.parse_frame)(text, &mut describe);
+                (self.tracer.parse_frame)(text, &mut describe);
             }
         }
         id
@@ -161,7 +180,7 @@ impl Entries {
     /// Otherwise the key reads leaf first, as each of its stacks does.
     pub fn end_entry(&mut self, map_name: &[u8], line: u64, weight: Result<Weight>) {
         self.end_stack();
-        let start = self.batch.frames.len();
+
         self.batch.frames.extend(&self.scalars);
         for in_kernel in [false, true] {
             for stack in (0..self.stacks.len()).rev() {
@@ -174,9 +193,8 @@ impl Entries {
                 }
             }
         }
-        let map = self.batch.map_names.intern(map_name);
-        let frame_count = self.batch.frames.len() - start;
-        self.batch.entries.push(Entry { map, line, frame_count, has_stack: self.has_frames(), weight });
+        let map = self.batch.texts.push(map_name);
+        self.batch.end_stack(line, MapEntry { map, has_stack: self.has_frames(), weight });
         self.drop_entry();
     }
 
@@ -194,24 +212,11 @@ impl Entries {
     }
 
     /// Drops an entry whose value is a histogram or the like. If the entry has a stack, `line` counts as stray.
-    pub fn drop_unweighable(&mut self, number: u64, line: &[u8]) {
+    pub fn drop_unweighable(&mut self, number: u64, line: &[u8], tolerance: &mut Tolerance) -> Result<()> {
         if self.has_frames() {
-            self.stray(number, line, "a stack's value is no count or sum");
+            tolerance.stray(number, line, "a stack's value is no count or sum")?;
         }
         self.drop_entry();
-    }
-
-    /// Drops an entry, started at `line`, whose value never came. That is an error without `--lenient`.
-    pub fn drop_cut_off(&mut self, line: u64) -> Result<()> {
-        self.drop_entry();
-        if !self.lenient {
-            return Err(stack_without_value().at_line(line));
-        }
-        self.batch.skipped.push(line, stack_without_value);
         Ok(())
-    }
-
-    pub fn stray(&mut self, number: u64, line: &[u8], cause: &str) {
-        self.batch.skipped.push_stray(number, line, cause);
     }
 }

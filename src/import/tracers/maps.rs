@@ -4,18 +4,22 @@
 //! held until their map has a stack. Named maps are held to the end in any case: they may measure different things,
 //! so if several are reported, each gets its name as a root frame.
 
-use super::entries::Entry;
 use crate::error::{Error, Result};
-use crate::model::{Frame, FrameId, Id, Interner, Merge, Sample, SampleSink, Stacks, Weight, id_type};
+use crate::model::{Frame, FrameId, Id, Interner, Merge, NameId, Sample, SampleSink, Stacks, Weight};
 
-id_type! {
-    pub struct MapId;
+/// What is known of an entry besides its frames.
+pub struct MapEntry {
+    /// Its map's name, among the texts of its batch.
+    pub map: NameId,
+    /// Whether any of its frames comes from a stack, and not from another part of the key.
+    pub has_stack: bool,
+    pub weight: Result<Weight>,
 }
 
 pub struct Maps {
     are_named: bool,
     merge: Merge,
-    names: Interner<u8, MapId>,
+    names: Interner<u8>,
     maps: Vec<Map>,
 }
 
@@ -31,23 +35,20 @@ impl Maps {
         Self { are_named, merge, names: Interner::default(), maps: Vec::new() }
     }
 
-    pub fn id(&mut self, name: &[u8]) -> MapId {
-        let id = self.names.intern(name);
-        let new_map = || Map { has_stacks: false, held: Stacks::new(1, self.merge), fault: None };
-        self.maps.resize_with(self.names.len(), new_map);
-        id
-    }
-
-    /// Takes an entry, whose line counts from the start of the input, and its stack of the sink's frames.
+    /// Takes an entry of the map `name`, and its stack of the sink's frames.
     #[inline]
     pub fn add(
         &mut self,
-        map: MapId,
-        entry: Entry,
+        name: &[u8],
+        line: u64,
+        entry: &MapEntry,
         stack: &[FrameId],
         sink: &mut dyn SampleSink,
     ) -> Result<()> {
-        let map = &mut self.maps[map.index()];
+        let index = self.names.intern(name).index();
+        let new_map = || Map { has_stacks: false, held: Stacks::new(1, self.merge), fault: None };
+        self.maps.resize_with(self.names.len(), new_map);
+        let map = &mut self.maps[index];
         if entry.has_stack && !map.has_stacks {
             map.has_stacks = true;
             if !self.are_named {
@@ -59,8 +60,8 @@ impl Maps {
             true => sink.sample(&Sample::new(stack, &[weight])),
             false => map.held.add(stack, 0, &[weight]).map(drop),
         };
-        if let Err(error) = entry.weight.and_then(add) {
-            map.fault.get_or_insert(error.at_line(entry.line));
+        if let Err(error) = entry.weight.clone().and_then(add) {
+            map.fault.get_or_insert(error.at_line(line));
         }
         map.fault.take_if(|_| map.has_stacks).map_or(Ok(()), Err)
     }

@@ -9,5 +9,4 @@ pub mod dtrace;
 mod dtrace_line;
 mod entries;
 mod maps;
-mod read;
 mod text;

@@ -25,8 +25,9 @@ pub fn is_about_interrupt(line: &[u8]) -> bool {
     line == b"^C" || line.contains_str("Ctrl-C") || line.contains_str("Ctrl+C")
 }
 
-/// The error for a stack whose value never came. The caller names the line where the stack starts.
-pub fn stack_without_value() -> Error {
+/// The error for a stack whose value never came.
+pub fn stack_without_value(first_line: u64) -> Error {
     Error::new("the stack that starts here has no value after it")
+        .at_line(first_line)
         .hint("if the file is cut off, --lenient takes what it holds")
 }

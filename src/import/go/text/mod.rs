@@ -15,7 +15,6 @@ use crate::import::options::Options;
 use crate::import::support::frame_cache::FrameCache;
 use crate::import::support::locations::{Location, STYLE};
 use crate::import::support::native;
-use crate::import::support::tolerance::Tolerance;
 use crate::import::support::words::first_word;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Facts, Frame, FrameId, LabelId, Sample, SampleSink, Source};
@@ -83,7 +82,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         has_frame_lines: false,
         is_in_addresses: false,
     };
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         native::check_blanks(number, line)?;

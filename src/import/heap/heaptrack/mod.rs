@@ -8,7 +8,6 @@ use self::usage::{COLUMNS, Usage, Weights};
 use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, Nanoseconds, Sample, SampleSink};
 use crate::sys::text;
@@ -61,7 +60,7 @@ struct Reader<'a> {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut columns = Columns::named(COLUMNS).exact();
     columns.chosen = 0;
     sink.begin(&columns)?;

@@ -23,7 +23,6 @@ use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::Input;
 use crate::model::{Columns, Facts, SampleSink, Weight};
 use crate::sys::text;
@@ -66,7 +65,7 @@ struct Recording {
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let tolerance = Tolerance::new(&input, options);
+    let tolerance = options.tolerance(&input);
     let mut recording = Recording::default();
     let mut chunk = Chunk::default();
     loop {
@@ -86,10 +85,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         }
     }
     // The JDK's own reader passes over such events too.
-    match recording.unknown_event.take() {
-        Some(fault) if options.strict => return Err(fault),
-        Some(fault) => tolerance.note_error(fault, "such events are skipped"),
-        None => {}
+    if let Some(fault) = recording.unknown_event.take() {
+        tolerance.stray_part(fault, "such events are skipped")?;
     }
     recording.finish(sink)
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::import::format::Format;
 use crate::import::support::dump::{self, DUMP, Dialect, Dump};
 use crate::import::support::words::{first_word, starts_with_any};
-use crate::io;
+use crate::io::{self, Tolerance};
 use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
@@ -92,16 +92,19 @@ impl Jstack {
         let Place::Name(first_line) = self.place else { return Ok(()) };
         self.place = Place::Outside;
         let name = std::mem::take(&mut dump.thread.name);
-        dump.tolerance.unfinished(first_line, name.trim_ascii_end(), "a thread's name has no closing quote")
+        let name = name.trim_ascii_end();
+        // More lines have followed a name that holds a line break, so the text was not cut off there.
+        let flaw = if name.contains(&b'\n') { Tolerance::stray } else { Tolerance::unfinished };
+        flaw(&mut dump.tolerance, first_line, name, "a thread's name has no closing quote")
     }
 
     /// Takes a line under a thread's header, if it is one.
-    fn take_detail(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> bool {
+    fn take_detail(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> Result<bool> {
         if let Some(frame) = frame(text) {
             dump.push(frame);
             self.place = Place::Thread;
         } else if self.place == Place::Thread && opens_frame(text) {
-            dump.broken_line(number, text);
+            dump.broken_frame(number, text)?;
             self.place = Place::Interrupted { past_gap: false };
         } else if let Some(rest) = text.strip_prefix(STATE) {
             dump.set_state(state(first_word(rest).0).unwrap_or_default());
@@ -119,9 +122,9 @@ impl Jstack {
                 "JavaThread state",
                 "...",
             ];
-            return starts_with_any(text, NOTES);
+            return Ok(starts_with_any(text, NOTES));
         }
-        true
+        Ok(true)
     }
 
     fn other_line(&mut self, number: u64, text: &[u8], dump: &mut Dump) -> Result<()> {
@@ -177,7 +180,7 @@ impl Dialect for Jstack {
                 true
             }
             Place::Thread | Place::Interrupted { .. } | Place::AfterThread => {
-                self.take_detail(number, text, dump)
+                self.take_detail(number, text, dump)?
             }
             Place::Deadlock => !ends_deadlocks(text),
             Place::Heap => text.len() < line.len(),

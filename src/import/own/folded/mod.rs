@@ -8,12 +8,12 @@ use std::ops::ControlFlow;
 use self::facts::FactReader;
 use self::splitter::{PreviousStack, Splitter};
 use crate::error::Result;
-use crate::folded::{Records, Shape};
+use crate::folded::Shape;
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::batch::{StackBatch, Translator};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, HEAD, Input, OnHole, Skipped, lines};
+use crate::io::{Cut, HEAD, Input, Tolerance, lines};
 use crate::model::{Facts, Frame, Sample, SampleSink, Weight};
 use crate::sys::text;
 
@@ -28,76 +28,75 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
-#[derive(Default)]
-struct Batch {
-    stacks: StackBatch,
-    weights: Vec<Weight>,
-    lines: Vec<u64>,
-    skipped: Skipped,
-}
-
-struct Worker {
-    records: Records,
+struct FoldedWorker {
+    shape: Shape,
     splitter: Splitter,
 }
 
-impl Parser for Worker {
-    type Batch = Batch;
+impl Parser for FoldedWorker {
+    /// The stacks, and their weights row after row.
+    type Batch = (StackBatch<()>, Vec<Weight>);
 
-    fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
+    const KEEPS_HOLES: bool = true;
+
+    fn parse(
+        &mut self,
+        block: &[u8],
+        (stacks, weights): &mut Self::Batch,
+        tolerance: &mut Tolerance,
+    ) -> Result<u64> {
+        stacks.clear();
+        weights.clear();
         let known = self.splitter.prepare(block);
         let mut last_text = &block[..0];
-        let mut last_start = batch.stacks.frames.len();
-        let line_count = self.records.walk(block, &mut batch.skipped, |line, record, at| {
-            let ids = &mut batch.stacks.frames;
-            let previous = PreviousStack { text: last_text, frames: last_start..ids.len() };
+        let mut last_start = 0;
+        let line_count = self.shape.walk(block, tolerance, |line, record, at| {
+            let previous = PreviousStack { text: last_text, frames: last_start..stacks.frames.len() };
             last_text = &block[at..][..record.stack.len()];
-            last_start = ids.len();
-            self.splitter.push_frames(record.stack, previous, ids);
-            batch.stacks.end_stack();
-            batch.weights.extend_from_slice(record.weights);
-            batch.lines.push(line);
-            ControlFlow::Continue(())
+            last_start = stacks.frames.len();
+            self.splitter.push_frames(record.stack, previous, &mut stacks.frames);
+            stacks.end_stack(line, ());
+            weights.extend_from_slice(record.weights);
+            Ok(())
         });
-        self.splitter.names_since(known).for_each(|name| _ = batch.stacks.new_names.push(name));
+        // A name is all there is to a frame here, so it needs no fuller description.
+        self.splitter.names_since(known).for_each(|name| _ = stacks.texts.push(name));
         line_count
     }
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let records = Records { shape: Shape::of(&mut input, options.columns)?, lenient: options.lenient };
-    let mut columns = records.shape.columns().clone();
+    let shape = Shape::of(&mut input, options.columns)?;
+    let mut columns = shape.columns().clone();
     if let Some(period) = stated_period(input.peek_lines(HEAD)?.0).filter(|_| columns.count() == 1) {
         columns.set_period(0, period);
     }
     sink.begin(&columns)?;
     let mut translator = Translator::default();
-    let mut skipped = Skipped::default();
+    let tolerance = options.tolerance(&input);
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
     let mut facts = needs_facts.then(|| FactReader::new(sink, columns.count(), input.pace().live));
-    let new_worker = || Worker { records: records.clone(), splitter: Splitter::default() };
-    workers::run(&mut input, Cut::AnyLine, OnHole::Keep, new_worker, |batch, from| {
-        translator.translate(from.parser, &mut batch.stacks, |name| match &mut facts {
+    let new_worker = || FoldedWorker { shape: shape.clone(), splitter: Splitter::default() };
+    workers::run(&mut input, Cut::AnyLine, tolerance, new_worker, |(stacks, weights), from| {
+        let ids = translator.ids(from);
+        ids.extend(stacks.texts.iter().map(|name| match &mut facts {
             Some(facts) => facts.name(name),
             None => sink.frame(Frame { spelling: Some(name), ..Frame::default() }),
-        });
+        }));
+        stacks.translate(ids);
         if facts.is_none() {
-            sink.expect(&mut batch.stacks.stacks());
+            sink.expect(&mut stacks.records(from).map(|(.., stack)| stack));
         }
-        let rows = batch.stacks.stacks().zip(batch.weights.chunks_exact(columns.count()));
-        for ((stack, weights), line) in rows.zip(batch.lines.drain(..)) {
+        for ((line, (), stack), weights) in stacks.records(from).zip(weights.chunks_exact(columns.count())) {
             let outcome = match &mut facts {
                 Some(facts) => facts.sample(stack, weights, sink),
                 None => sink.sample(&Sample::new(stack, weights)),
             };
-            outcome.map_err(|error| error.at_line(from.lines_before + line))?;
+            outcome.map_err(|error| error.at_line(line))?;
         }
-        batch.stacks.clear();
-        batch.weights.clear();
-        skipped.absorb(&mut batch.skipped, from.lines_before, !options.lenient)?;
         Ok(ControlFlow::Continue(()))
     })?;
-    skipped.show(input.name(), input.report());
+
     facts.map_or(Ok(()), |mut facts| facts.release(sink))
 }
 

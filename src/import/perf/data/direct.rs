@@ -9,6 +9,7 @@ use super::replay::replay;
 use super::reporter::Reporter;
 use crate::error::{Error, Result};
 use crate::import::Options;
+use crate::io::Tolerance;
 use crate::model::{Facts, SampleSink};
 use crate::symbols::{Detail, Search, Symbolizer};
 
@@ -18,7 +19,12 @@ const BATCHES_AHEAD: usize = 32;
 /// As much as a main thread has. `addr2line` recurses on how deep inlined functions nest.
 const NAMING_STACK_SIZE: usize = 8 << 20;
 
-pub fn read(recording: Recording, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+pub fn read(
+    recording: Recording,
+    options: &Options,
+    tolerance: Tolerance,
+    sink: &mut dyn SampleSink,
+) -> Result<()> {
     let needs = sink.needs();
     let job = Job {
         search: Search { symfs: options.symfs.clone(), kallsyms: options.kallsyms.clone() },
@@ -27,7 +33,7 @@ pub fn read(recording: Recording, options: &Options, sink: &mut dyn SampleSink) 
             lines: needs.has(Facts::SOURCE),
         },
         needs,
-        lenient: options.lenient,
+        tolerance,
         written: recording.modified,
     };
     job.search.check()?;
@@ -47,7 +53,7 @@ struct Job {
     search: Search,
     detail: Detail,
     needs: Facts,
-    lenient: bool,
+    tolerance: Tolerance,
     /// When the recording's file was last written.
     written: Option<SystemTime>,
 }
@@ -62,7 +68,7 @@ impl Job {
     fn on_this_thread(&self, recording: Recording, sink: &mut dyn SampleSink) -> Result<Vec<String>> {
         let mut reporter = self.reporter(sink);
         let replayed =
-            replay(recording, &self.search, self.needs, self.lenient, |batch| reporter.report(batch))?;
+            replay(recording, &self.search, self.needs, &self.tolerance, |batch| reporter.report(batch))?;
         Ok([reporter.into_warnings(), replayed].concat())
     }
 
@@ -88,7 +94,7 @@ impl Job {
                 .ok()?;
             // This error is never shown: a naming thread that has stopped has its own.
             let send = move |batch| sender.send(batch).map_err(|_| Error::new("naming has stopped"));
-            let replayed = replay(recording.take()?, &self.search, self.needs, self.lenient, send);
+            let replayed = replay(recording.take()?, &self.search, self.needs, &self.tolerance, send);
             let named = naming.join().unwrap_or_else(|panic| panic::resume_unwind(panic));
             Some(named.and_then(|named| Ok([named, replayed?].concat())))
         })

@@ -11,6 +11,7 @@ use crate::io::Input;
 use crate::model::{Columns, SampleSink};
 
 pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let tolerance = options.tolerance(&input);
     let recording = Recording::open(input)?;
     if let Some(why) = recording.header.cut.filter(|_| !options.lenient) {
         return Err(cut_short(why));
@@ -20,7 +21,9 @@ pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         .needs_perf()
         .map(|content| format!("the recording has {content}, which only `perf script` decodes"));
     let reason = match (options.reader, need) {
-        (PerfReader::Auto | PerfReader::Direct, None) => return direct::read(recording, options, sink),
+        (PerfReader::Auto | PerfReader::Direct, None) => {
+            return direct::read(recording, options, tolerance, sink);
+        }
         (PerfReader::Direct, Some(need)) => return Err(Error::new(need).hint("leave out `--reader direct`")),
         (_, Some(need)) => need,
         (PerfReader::Perf, None) => "`--reader perf` asks for `perf script`".to_owned(),

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::batch::{Cookie, SampleFields};
-use crate::model::{FrameId, ThreadId};
+use super::record::{Cookie, SampleFields};
+use crate::model::FrameId;
 use crate::sys::hash::HashMap;
 
 /// How many complete samples may queue behind one that waits. A thread can sleep in the kernel until the
@@ -14,7 +14,7 @@ const MAX_QUEUED: usize = 1 << 16;
 pub struct HeldSample {
     /// In the whole input.
     pub line: u64,
-    pub thread: ThreadId,
+
     pub fields: SampleFields,
     /// Root first.
     pub stack: Vec<FrameId>,
@@ -36,11 +36,9 @@ impl DeferredSamples {
         !self.waiting_lines.is_empty()
     }
 
-    pub fn push_complete(&mut self, sample: HeldSample) {
-        self.complete.insert(sample.line, sample);
-    }
-
-    pub fn push_waiting(&mut self, cookie: Cookie, sample: HeldSample) {
+    /// Takes a sample, which waits for its user frames if it has a cookie.
+    pub fn push(&mut self, sample: HeldSample, cookie: Option<Cookie>) {
+        let Some(cookie) = cookie else { return drop(self.complete.insert(sample.line, sample)) };
         self.waiting_lines.insert(sample.line);
         self.waiting.entry(cookie).or_default().push(sample);
     }
@@ -50,7 +48,7 @@ impl DeferredSamples {
         for mut sample in self.waiting.remove(&cookie).unwrap_or_default() {
             self.waiting_lines.remove(&sample.line);
             sample.stack.splice(..0, callers.iter().copied());
-            self.push_complete(sample);
+            self.push(sample, None);
         }
     }
 

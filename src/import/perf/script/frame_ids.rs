@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use super::batch::Batch;
 use super::frame_line::{FrameLine, may_open_with_source};
 use super::frame_line_cache::{FrameLineCache, Meaning, TEXT_START};
-use super::scan::split_line;
+use super::record::Batch;
 use crate::import::perf::site::Site;
 use crate::import::support::repeated_lines::RepeatedLines;
+use crate::io::split_line;
 use crate::model::{Facts, FrameId, FrameKind, Id, Interner};
 
 pub struct FrameIds {
@@ -107,7 +107,7 @@ impl FrameIds {
             if !is_plain(&site, self.needs) {
                 return Meaning::NotPlain;
             }
-            site.frames(self.needs, |frame| batch.new_frames.push(frame));
+            site.frames(self.needs, |frame| batch.describe(frame));
             self.frame_count += 1;
             Meaning::Frame(FrameId::from_index(self.frame_count - 1))
         })?;
@@ -120,7 +120,7 @@ impl FrameIds {
         if key == self.frames_of_key.len() {
             let first = self.frame_count;
             site.frames(self.needs, |frame| {
-                batch.new_frames.push(frame);
+                batch.describe(frame);
                 self.frame_count += 1;
             });
             self.frames_of_key.push(first..self.frame_count);

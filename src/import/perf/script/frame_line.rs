@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
+use crate::folded::split_closing_group;
 use crate::import::perf::site::Site;
-use crate::import::support::names::closing_group;
 use crate::sys::text;
 
 const INLINED: &[u8] = b"inlined";
@@ -54,11 +54,12 @@ impl<'a> FrameLine<'a> {
 #[inline]
 fn split_library(rest: &[u8], expected: bool) -> (&[u8], Option<&[u8]>) {
     // A path may hold an unbalanced parenthesis.
-    let by_path = || rest.rfind(" (/").filter(|_| rest.ends_with(b")")).map(|at| at + 1);
-    let stands_apart = |&open: &usize| open == 0 || rest[open - 1] == b' ';
-    let Some(open) = closing_group(rest).filter(stands_apart).or_else(by_path) else { return (rest, None) };
-    let symbol = rest[..open].trim_ascii_end();
-    let library = &rest[open + 1..rest.len() - 1];
+    let by_path = || {
+        rest.strip_suffix(b")").and_then(|text| text.rfind(" (/").map(|at| (&text[..at], &text[at + 2..])))
+    };
+    let group = split_closing_group(rest).filter(|(before, _)| matches!(before, [] | [.., b' ']));
+    let Some((symbol, library)) = group.or_else(by_path) else { return (rest, None) };
+    let symbol = symbol.trim_ascii_end();
     let is_library = expected
         || matches!(library, [b'/' | b'[', ..] | INLINED)
         || without_offset(symbol).len() < symbol.len();
@@ -73,9 +74,8 @@ fn without_offset(symbol: &[u8]) -> &[u8] {
 }
 
 fn without_discriminator(source: &[u8]) -> &[u8] {
-    closing_group(source)
-        .filter(|&open| source[open..].starts_with(b"(discriminator"))
-        .map_or(source, |open| source[..open].trim_ascii_end())
+    let group = split_closing_group(source).filter(|(_, note)| note.starts_with(b"discriminator"));
+    group.map_or(source, |(place, _)| place.trim_ascii_end())
 }
 
 /// False if the first byte of `text` shows that it does not open with a source line.

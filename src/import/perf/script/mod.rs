@@ -1,9 +1,8 @@
 //! The text that `perf script` prints, with any choice of fields.
 //!
 //! `dialect` judges the fields from the head of the input. Each `worker` then goes through blocks of text with
-//! `scan`, and fills a `batch`, which `read` reports to the sink in input order.
+//! `scan`, and fills a batch of `record`s, which `read` reports to the sink in input order.
 
-mod batch;
 mod comments;
 mod deferred;
 mod dialect;
@@ -12,6 +11,7 @@ mod frame_line;
 mod frame_line_cache;
 mod header;
 mod read;
+mod record;
 mod scan;
 mod trailer;
 mod worker;

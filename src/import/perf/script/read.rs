@@ -2,98 +2,81 @@
 
 use std::ops::ControlFlow;
 
-use super::batch::{Batch, RecordKind, SampleFields};
 use super::comments;
 use super::deferred::{DeferredSamples, HeldSample};
 use super::dialect::Dialect;
-use super::worker::Worker;
+use super::record::{Batch, SampleFields, ScriptRecord};
+use super::worker::ScriptWorker;
 use crate::error::Result;
 use crate::import::options::Options;
 use crate::import::support::batch::Translator;
 use crate::io::workers::{self, Origin};
-use crate::io::{Cut, Input, OnHole, Skipped};
-use crate::model::{Columns, EventId, Frame, FrameId, Id, Sample, SampleSink, ThreadId, Weight};
+use crate::io::{Cut, Input};
+use crate::model::{Columns, EventId, Frame, FrameId, Id, Sample, SampleSink, Thread, ThreadId, Weight};
 
 pub fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let dialect = Dialect::of(&mut input)?;
     let needs = sink.needs();
-    let mut reporter = Reporter::default();
-    let mut skipped = Skipped::default();
+    let mut reporter = ScriptReporter {
+        declares_listed_events: dialect.follows_listed_events(),
+        ..ScriptReporter::default()
+    };
     let starts_record = |previous: &[u8], line: &[u8]| dialect.starts_record(previous, line);
-    let new_worker = || Worker::new(dialect, needs, options.lenient);
-    let on_hole = OnHole::unless_lenient(options.lenient);
-    workers::run(&mut input, Cut::Between(&starts_record), on_hole, new_worker, |batch, from| {
-        skipped.absorb(&mut batch.skipped, from.lines_before, options.strict)?;
-        if let Some(fault) = batch.fault.take() {
-            return Err(fault.after_lines(from.lines_before));
-        }
-        if !reporter.has_records {
-            batch
-                .comments
-                .iter()
-                .for_each(|comment| comments::report(comment, dialect.follows_listed_events(), sink));
-        }
-        reporter.report(batch, from, sink)?;
-        batch.clear();
-        Ok(ControlFlow::Continue(()))
+    let tolerance = options.tolerance(&input);
+    let new_worker = || ScriptWorker::new(dialect, needs);
+    workers::run(&mut input, Cut::Between(&starts_record), tolerance, new_worker, |batch, from| {
+        reporter.report(batch, from, sink).map(ControlFlow::Continue)
     })?;
-    skipped.show(input.name(), input.report());
     reporter.finish(sink)
 }
 
 #[derive(Default)]
-struct Reporter {
+struct ScriptReporter {
+    declares_listed_events: bool,
     frames: Translator<FrameId>,
     threads: Translator<ThreadId>,
-    /// By worker, the sink's id of each of its events.
-    events: Vec<Vec<EventId>>,
+    events: Translator<EventId>,
     deferred: DeferredSamples,
-    has_records: bool,
+    has_samples: bool,
     /// The current record's frames, root first.
     stack: Vec<FrameId>,
 }
 
-impl Reporter {
+impl ScriptReporter {
     fn report(&mut self, batch: &Batch, from: Origin, sink: &mut dyn SampleSink) -> Result<()> {
-        let frames = self.frames.extend(from.parser, batch.new_frames.iter().map(|frame| sink.frame(frame)));
-        let new_threads = batch.new_threads.iter().map(|thread| sink.thread(thread.as_thread()));
-        let threads = self.threads.extend(from.parser, new_threads);
-        self.events.resize_with(self.events.len().max(from.parser + 1), Vec::new);
-        let events = &mut self.events[from.parser];
-        let mut new_events = batch.new_events.iter();
-        let declare = |(name, has_period): &(Vec<u8>, bool), sink: &mut dyn SampleSink| {
-            sink.event(name, Columns::of_event(name, *has_period))
-        };
-        self.has_records |= !batch.records.is_empty();
-        let mut later_frames = batch.frames.as_slice();
-        for record in &batch.records {
-            let leaf_first;
-            (leaf_first, later_frames) = later_frames.split_at(record.frame_count);
+        let frames = self.frames.ids(from);
+        let threads = self.threads.ids(from);
+        let events = self.events.ids(from);
+        let text = |text| batch.texts.get(text);
+        frames.extend(batch.new_frames().map(|frame| sink.frame(frame)));
+        for (line, record, leaf_first) in batch.records(from) {
             self.stack.clear();
             self.stack.extend(leaf_first.iter().rev().map(|frame| frames[frame.index()]));
-            let line = from.lines_before + record.line;
-            let thread = threads[record.thread.index()];
-            // An event is declared only at its first sample, so that the sink cannot tell where blocks end.
-            if let RecordKind::Sample(fields) | RecordKind::AwaitingChain(fields, _) = record.kind {
-                let lacking = (fields.event.index() + 1).saturating_sub(events.len());
-                events.extend(new_events.by_ref().take(lacking).map(|event| declare(event, sink)));
-            }
-            let translated =
-                |fields: SampleFields| SampleFields { event: events[fields.event.index()], ..fields };
-            let held =
-                |fields| HeldSample { line, thread, fields: translated(fields), stack: self.stack.clone() };
-            match record.kind {
-                RecordKind::Sample(fields) if !self.deferred.is_waiting() => {
-                    report_sample(&self.stack, thread, translated(fields), line, sink)?;
-                    continue;
+            match *record {
+                ScriptRecord::Sample(mut fields, cookie) => {
+                    self.has_samples = true;
+                    fields.event = events[fields.event.index()];
+                    fields.thread = threads[fields.thread.index()];
+                    if cookie.is_none() && !self.deferred.is_waiting() {
+                        report_sample(&self.stack, fields, line, sink)?;
+                        continue;
+                    }
+                    self.deferred.push(HeldSample { line, fields, stack: self.stack.clone() }, cookie);
                 }
-                RecordKind::Sample(fields) => self.deferred.push_complete(held(fields)),
-                RecordKind::AwaitingChain(fields, cookie) => self.deferred.push_waiting(cookie, held(fields)),
-                RecordKind::DeferredChain(cookie) => self.deferred.resolve(cookie, &self.stack),
+                ScriptRecord::DeferredChain(cookie) => self.deferred.resolve(cookie, &self.stack),
+                ScriptRecord::NewThread { name, pid, tid } => {
+                    threads.push(sink.thread(Thread { name: name.map(text), pid, tid }))
+                }
+                ScriptRecord::NewEvent { name, has_period } => {
+                    events.push(sink.event(text(name), Columns::of_event(text(name), has_period)))
+                }
+                ScriptRecord::Comment(_) if self.has_samples => {}
+                ScriptRecord::Comment(comment) => {
+                    comments::report(text(comment), self.declares_listed_events, sink)
+                }
             }
             report_due(&mut self.deferred, sink)?;
         }
-        events.extend(new_events.map(|event| declare(event, sink)));
         Ok(())
     }
 
@@ -108,7 +91,7 @@ impl Reporter {
 
 fn report_due(deferred: &mut DeferredSamples, sink: &mut dyn SampleSink) -> Result<()> {
     while let Some(held) = deferred.pop() {
-        report_sample(&held.stack, held.thread, held.fields, held.line, sink)?;
+        report_sample(&held.stack, held.fields, held.line, sink)?;
     }
     Ok(())
 }
@@ -116,7 +99,6 @@ fn report_due(deferred: &mut DeferredSamples, sink: &mut dyn SampleSink) -> Resu
 #[inline]
 fn report_sample(
     stack: &[FrameId],
-    thread: ThreadId,
     fields: SampleFields,
     line: u64,
     sink: &mut dyn SampleSink,
@@ -125,7 +107,7 @@ fn report_sample(
     let weights = if fields.period.is_some() { &count_and_period[..] } else { &count_and_period[..1] };
     let sample = Sample {
         time: fields.time,
-        thread: Some(thread),
+        thread: Some(fields.thread),
         cpu: fields.cpu,
         event: Some(fields.event),
         ..Sample::new(stack, weights)

@@ -1,67 +1,49 @@
-//! Walks a block of perf's text, and tells a visitor of each frame and sample.
+//! Walks a block of perf's text, and tells the batch's filler of each frame and sample.
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 
 use super::dialect::{Dialect, Headers, clear_frame, is_comment};
 use super::frame_line::{self, FrameLine};
 use super::header::Header;
+use super::record::Batch;
 use super::trailer;
+use super::worker::{BatchFiller, ScriptWorker};
 use crate::error::{Error, Result};
-use crate::io::{LOST_LINE, Skipped};
+use crate::io::workers::Parser;
+use crate::io::{LOST_LINE, Tolerance, split_line};
 
-pub trait Visitor<'a> {
-    /// A frame of the current sample; the leaf comes first.
-    fn frame(&mut self, frame: FrameLine<'a>);
+impl Parser for ScriptWorker {
+    type Batch = Batch;
 
-    /// Offers the text ahead in a sample. A visitor with a quicker way may take frame lines from it
-    /// that open with a tab and have no source line, and return how many.
-    fn take_frames(&mut self, text: &mut &'a [u8]) -> u64;
-
-    /// The end of the sample, or the deferred call chain, that this header, on this line of the block, opened.
-    fn record(&mut self, header: &Header<'a>, line: u64);
-
-    /// A comment, such as `--header` prints.
-    fn comment(&mut self, line: &[u8]);
-}
-
-/// Scans a block of whole samples, and returns the number of lines in it. Text that is cut off is an
-/// error, unless `lenient`.
-pub fn scan<'a>(
-    block: &'a [u8],
-    dialect: &Dialect,
-    lenient: bool,
-    visitor: &mut impl Visitor<'a>,
-    skipped: &mut Skipped,
-) -> Result<u64> {
-    let (block, cut) = dialect.split_cut(block);
-    let mut scanner = Scanner {
-        rest: block,
-        number: 0,
-        dialect,
-        visitor,
-        skipped,
-        open: None,
-        blanks: 0,
-        in_record: false,
-        interrupted: false,
-        recent: [None; RECENT],
-        oldest_recent: 0,
-        untimed: None,
-    };
-    while let Some(line) = scanner.next_line() {
-        scanner.read(line);
-        scanner.offer_frames();
+    fn parse(&mut self, block: &[u8], batch: &mut Batch, tolerance: &mut Tolerance) -> Result<u64> {
+        let dialect = self.dialect;
+        let (block, cut) = dialect.split_cut(block);
+        let mut scanner = Scanner {
+            rest: block,
+            number: 0,
+            dialect: &dialect,
+            filler: self.start_block(block, batch),
+            tolerance,
+            open: None,
+            blanks: 0,
+            in_record: false,
+            interrupted: false,
+            recent: [None; RECENT],
+            oldest_recent: 0,
+            untimed: None,
+        };
+        while !scanner.rest.is_empty() {
+            scanner.read_line()?;
+            scanner.offer_frames();
+        }
+        scanner.close()?;
+        scanner.count_empty_samples()?;
+        let Some(line) = cut else { return Ok(scanner.number) };
+        let number = scanner.number + 1;
+        let why = Error::new("the text is cut off in the middle of this line").excerpt(line);
+        tolerance.malformed(why.at_line(number).hint("--lenient takes the samples before it"))?;
+        Ok(number)
     }
-    scanner.close();
-    scanner.count_empty_samples();
-    let Some(line) = cut else { return Ok(scanner.number) };
-    let number = scanner.number + 1;
-    let why = Error::new("the text is cut off in the middle of this line").excerpt(line);
-    if !lenient {
-        return Err(why.at_line(number).hint("--lenient takes the samples before it"));
-    }
-    skipped.push(number, || why);
-    Ok(number)
 }
 
 struct Sample<'a> {
@@ -72,13 +54,13 @@ struct Sample<'a> {
     has_frames: bool,
 }
 
-struct Scanner<'a, 's, V> {
+struct Scanner<'a, 's> {
     rest: &'a [u8],
     /// Of the last line read, counted from the start of the block.
     number: u64,
     dialect: &'s Dialect,
-    visitor: &'s mut V,
-    skipped: &'s mut Skipped,
+    filler: BatchFiller<'a, 's>,
+    tolerance: &'s mut Tolerance,
     open: Option<Sample<'a>>,
     /// Empty lines since the last frame.
     blanks: u64,
@@ -97,38 +79,29 @@ struct Scanner<'a, 's, V> {
 /// How many headers are remembered.
 const RECENT: usize = 4;
 
-/// The first line without its trailing blanks, and the text after it.
-#[inline]
-pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
-    let (line, rest) = text.split_at(memchr(b'\n', text).map_or(text.len(), |at| at + 1));
-    (line.trim_ascii_end(), rest)
-}
-
-impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
+impl<'a> Scanner<'a, '_> {
     #[inline]
-    fn next_line(&mut self) -> Option<&'a [u8]> {
-        if self.rest.is_empty() {
-            return None;
-        }
-        if self.interrupted && self.rest.starts_with(LOST_LINE) {
-            // The frames after a hole may be those of any later sample.
-            self.close();
-        }
+    fn next_line(&mut self) -> &'a [u8] {
         let line;
         (line, self.rest) = split_line(self.rest);
         self.number += 1;
-        Some(line)
+        line
     }
 
     #[inline]
-    fn read(&mut self, line: &'a [u8]) {
+    fn read_line(&mut self) -> Result<()> {
+        if self.interrupted && self.rest.starts_with(LOST_LINE) {
+            // The frames after a hole may be those of any later sample.
+            self.close()?;
+        }
+        let line = self.next_line();
         match line {
             // perf's warnings hold empty lines, and may land in the middle of a sample.
-            [] if self.interrupted && self.open.is_some() && self.dialect.headers_stand_out() => {}
+            [] if self.interrupted && self.open.is_some() && self.dialect.headers_stand_out() => Ok(()),
             [] => {
-                self.close();
                 self.blanks += 1;
                 self.in_record = false;
+                self.close()
             }
             [b'\t', ..] => match FrameLine::parse(line) {
                 Some(frame)
@@ -137,13 +110,10 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
                         && Header::timed(line, true).is_some_and(|header| !header.event.is_empty()) =>
                 {
                     let why = Error::new("a frame runs into the next sample's header").excerpt(line);
-                    self.skipped.push_fatal(
-                        self.number,
-                        why.hint("files were joined where one had no final newline"),
-                    );
+                    Err(why.at_line(self.number).hint("files were joined where one had no final newline"))
                 }
                 Some(frame) => self.frame(frame, line),
-                None if self.in_record || trailer::is_whole_line(line) => {}
+                None if self.in_record || trailer::is_whole_line(line) => Ok(()),
                 None => self.chatter(line),
             },
             _ if self.open.is_none()
@@ -172,7 +142,7 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     #[inline]
     fn offer_frames(&mut self) {
         if let (Some(sample), [b'\t', ..]) = (&mut self.open, self.rest) {
-            let taken = self.visitor.take_frames(&mut self.rest);
+            let taken = self.filler.take_frames(&mut self.rest);
             sample.has_frames |= taken > 0;
             self.interrupted &= taken == 0;
             self.number += taken;
@@ -180,16 +150,17 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     }
 
     /// Reads a line that neither a tab nor a time gives away.
-    fn read_unmarked(&mut self, line: &'a [u8]) {
+    fn read_unmarked(&mut self, line: &'a [u8]) -> Result<()> {
         let is_untimed = matches!(self.dialect.headers, Headers::Untimed { .. });
         // A thread's name may open like a comment.
         if is_comment(line) && !(is_untimed && self.open.is_none() && self.rest.starts_with(b"\t")) {
-            return self.visitor.comment(line);
+            self.filler.comment(line);
+            return Ok(());
         }
         if self.interrupted && frame_line::source(line).is_some() {
             // A stray line has parted it from its frame.
             self.interrupted = false;
-            return;
+            return Ok(());
         }
         if line.contains(&0) {
             return self.chatter(line);
@@ -220,20 +191,21 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
             },
         };
         if in_chain && let Some(frame) = clear_frame(line) {
-            self.frame(frame, line);
+            self.frame(frame, line)?;
         } else if is_header {
-            self.start(header);
+            self.start(header)?;
         } else if let Some(frame) = FrameLine::parse(line)
             .filter(|frame| in_chain && (!frame.rest.is_empty() || !self.follows_tab(line)))
         {
-            self.frame(frame, line);
+            self.frame(frame, line)?;
         } else if self.open.is_some() && trailer::is_whole_line(line) {
             // Registers, branches and instruction bytes take the place of the empty line.
-            self.close();
+            self.close()?;
         } else if line[0] != b'|' && !(line[0] == b' ' && self.in_record) {
             // Lines that open with a bar are the source code of `-F +srccode`.
-            self.chatter(line);
+            self.chatter(line)?;
         }
+        Ok(())
     }
 
     /// Whether the line could be a lone physical address after a chain, which is padded but has no tab.
@@ -242,23 +214,24 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     }
 
     #[inline]
-    fn start(&mut self, header: Header<'a>) {
-        self.close();
+    fn start(&mut self, header: Header<'a>) -> Result<()> {
+        self.close()?;
         self.in_record = header.is_record();
         self.interrupted = false;
         if !self.in_record {
             let line = self.number;
             self.open = Some(Sample { header, line, source: self.take_source(), has_frames: false });
         }
+        Ok(())
     }
 
     #[inline]
-    fn frame(&mut self, mut frame: FrameLine<'a>, line: &[u8]) {
+    fn frame(&mut self, mut frame: FrameLine<'a>, line: &[u8]) -> Result<()> {
         if self.open.is_none() {
             if self.dialect.headers != Headers::Empty {
-                return self.skipped.push_stray(self.number, line, "a frame outside any sample");
+                return self.tolerance.stray(self.number, line, "a frame outside any sample");
             }
-            self.count_empty_samples();
+            self.count_empty_samples()?;
         }
         let line = self.number;
         self.open
@@ -267,7 +240,8 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
         frame.source = self.take_source();
         self.blanks = 0;
         self.interrupted = false;
-        self.visitor.frame(frame);
+        self.filler.frame(frame);
+        Ok(())
     }
 
     /// Takes the next line if it is a source line.
@@ -282,28 +256,29 @@ impl<'a, V: Visitor<'a>> Scanner<'a, '_, V> {
     }
 
     #[inline]
-    fn close(&mut self) {
-        let Some(sample) = self.open.take() else { return };
+    fn close(&mut self) -> Result<()> {
+        let Some(sample) = self.open.take() else { return Ok(()) };
         if !sample.has_frames
             && let Some(frame) =
                 sample.header.frame().filter(|frame| !self.dialect.chains || frame.has_library())
         {
-            self.visitor.frame(FrameLine { source: sample.source, ..frame });
+            self.filler.frame(FrameLine { source: sample.source, ..frame });
         }
-        self.visitor.record(&sample.header, sample.line);
+        self.filler.record(&sample.header, sample.line)
     }
 
     /// Without headers, a sample with no frames is just two empty lines more than usual.
-    fn count_empty_samples(&mut self) {
+    fn count_empty_samples(&mut self) -> Result<()> {
         if self.dialect.headers == Headers::Empty && !self.interrupted {
             for _ in 0..self.blanks.saturating_sub(1) / 2 {
-                self.visitor.record(&Header::default(), self.number);
+                self.filler.record(&Header::default(), self.number)?;
             }
         }
+        Ok(())
     }
 
-    fn chatter(&mut self, line: &[u8]) {
+    fn chatter(&mut self, line: &[u8]) -> Result<()> {
         self.interrupted = true;
-        self.skipped.push_stray(self.number, line, "neither a sample's header nor a frame");
+        self.tolerance.stray(self.number, line, "neither a sample's header nor a frame")
     }
 }

@@ -1,15 +1,12 @@
 //! One thread's part: from a block of text to a batch.
 
-use super::batch::{Batch, Cookie, OwnedThread, Record, RecordKind, SampleFields};
 use super::dialect::Dialect;
 use super::frame_ids::FrameIds;
 use super::frame_line::FrameLine;
 use super::header::Header;
-use super::scan::{Visitor, scan};
+use super::record::{Batch, Cookie, SampleFields, ScriptRecord};
 use crate::error::{Error, Result};
 use crate::import::perf::site::Site;
-use crate::io::Skipped;
-use crate::io::workers::Parser;
 use crate::model::{EventId, Facts, Id, Interner, Nanoseconds, Thread, ThreadId, Weight};
 use crate::sys::simd::same;
 use crate::sys::text;
@@ -17,10 +14,9 @@ use crate::sys::text;
 /// `perf record --off-cpu` gives its closing totals made-up times from here on, to sort them last.
 const OFF_CPU_TIMES: Nanoseconds = (u64::MAX << 32) / 1000 * 1000;
 
-pub struct Worker {
-    dialect: Dialect,
+pub struct ScriptWorker {
+    pub dialect: Dialect,
     needs: Facts,
-    lenient: bool,
     frames: FrameIds,
     /// By their ids, if those are needed, and their name.
     threads: Interner<u8, ThreadId>,
@@ -28,53 +24,25 @@ pub struct Worker {
     events: Interner<u8, EventId>,
 }
 
-impl Worker {
-    pub fn new(dialect: Dialect, needs: Facts, lenient: bool) -> Self {
-        Self {
-            dialect,
-            needs,
-            lenient,
-            frames: FrameIds::new(needs, dialect.libraries),
-            threads: Interner::default(),
-            thread_key: Vec::new(),
-            events: Interner::default(),
-        }
+impl ScriptWorker {
+    pub fn new(dialect: Dialect, needs: Facts) -> Self {
+        let frames = FrameIds::new(needs, dialect.libraries);
+        let (threads, thread_key, events) = Default::default();
+        Self { dialect, needs, frames, threads, thread_key, events }
+    }
+
+    /// Prepares to refill `batch` from `text`, a block of whole samples.
+    pub fn start_block<'a, 'w>(&'w mut self, text: &'a [u8], batch: &'w mut Batch) -> BatchFiller<'a, 'w> {
+        batch.clear();
+        self.frames.start_block(text);
+        BatchFiller { worker: self, text, batch, inlined: Vec::new(), cookie: None, last_event: None }
     }
 }
 
-impl Parser for Worker {
-    type Batch = Batch;
-
-    fn parse(&mut self, block: &[u8], batch: &mut Batch) -> u64 {
-        let dialect = self.dialect;
-        let lenient = self.lenient;
-        let mut skipped = Skipped::default();
-        self.frames.start_block(block);
-        let mut filler = BatchFiller {
-            worker: self,
-            text: dialect.split_cut(block).0,
-            batch,
-            record_start: 0,
-            inlined: Vec::new(),
-            cookie: None,
-            last_event: None,
-        };
-        let scanned = scan(block, &dialect, lenient, &mut filler, &mut skipped);
-        batch.skipped = skipped;
-        scanned.unwrap_or_else(|error| {
-            batch.fault.get_or_insert(error);
-            0
-        })
-    }
-}
-
-struct BatchFiller<'a, 'w> {
-    worker: &'w mut Worker,
-    /// The part of the block that is scanned.
+pub struct BatchFiller<'a, 'w> {
+    worker: &'w mut ScriptWorker,
     text: &'a [u8],
     batch: &'w mut Batch,
-    /// Where the current record starts in the batch's frames.
-    record_start: usize,
     /// Inlined frames, which perf prints without a library, until the frame that they were inlined into.
     inlined: Vec<Site<'a>>,
     /// The current sample's, if its user frames come later.
@@ -83,8 +51,9 @@ struct BatchFiller<'a, 'w> {
     last_event: Option<(&'a [u8], EventId)>,
 }
 
-impl<'a> Visitor<'a> for BatchFiller<'a, '_> {
-    fn frame(&mut self, line: FrameLine<'a>) {
+impl<'a> BatchFiller<'a, '_> {
+    /// Takes a frame of the current sample; the leaf comes first.
+    pub fn frame(&mut self, line: FrameLine<'a>) {
         let site = line.site(self.worker.dialect.libraries);
         if site.is_cookie() {
             self.cookie = site.address;
@@ -96,8 +65,9 @@ impl<'a> Visitor<'a> for BatchFiller<'a, '_> {
         }
     }
 
+    /// A quicker way for the frame lines that open `rest`, if they have a tab and no source line. Returns their number.
     #[inline]
-    fn take_frames(&mut self, rest: &mut &'a [u8]) -> u64 {
+    pub fn take_frames(&mut self, rest: &mut &'a [u8]) -> u64 {
         if self.inlined.is_empty() {
             self.worker.frames.push_plain_lines(self.text, rest, self.batch)
         } else {
@@ -105,34 +75,23 @@ impl<'a> Visitor<'a> for BatchFiller<'a, '_> {
         }
     }
 
+    /// Ends the sample, or the deferred call chain, that this header, on this line of the block, opened.
     #[inline]
-    fn record(&mut self, header: &Header<'a>, line: u64) {
+    pub fn record(&mut self, header: &Header<'a>, line: u64) -> Result<()> {
         if !self.inlined.is_empty() {
             self.push_inlined(&Site::default());
         }
-        match self.record_kind(header) {
-            Ok(kind) => {
-                let start = std::mem::replace(&mut self.record_start, self.batch.frames.len());
-                let thread = self.thread(header.thread);
-                self.batch.records.push(Record {
-                    line,
-                    frame_count: self.record_start - start,
-                    thread,
-                    kind,
-                });
-            }
-            Err(error) => _ = self.batch.fault.get_or_insert(error.at_line(line)),
-        }
+        let record = self.record_of(header).map_err(|error| error.at_line(line))?;
+        self.batch.end_stack(line, record);
+        Ok(())
     }
 
-    fn comment(&mut self, line: &[u8]) {
-        if self.batch.records.is_empty() {
-            self.batch.comments.push(line.to_vec());
-        }
+    /// Takes a comment, such as `--header` prints.
+    pub fn comment(&mut self, line: &[u8]) {
+        let comment = self.batch.texts.push(line);
+        self.batch.push_aside(ScriptRecord::Comment(comment));
     }
-}
 
-impl<'a> BatchFiller<'a, '_> {
     /// Adds the inlined frames that wait. Those at the address of `host` lie in its library.
     fn push_inlined(&mut self, host: &Site<'a>) {
         for mut site in self.inlined.drain(..) {
@@ -144,27 +103,27 @@ impl<'a> BatchFiller<'a, '_> {
     }
 
     #[inline]
-    fn record_kind(&mut self, header: &Header<'a>) -> Result<RecordKind> {
+    fn record_of(&mut self, header: &Header<'a>) -> Result<ScriptRecord> {
         let cookie = |value| Cookie { tid: header.thread.tid, value };
         let awaited = self.cookie.take();
         if let Some(value) = header.deferred_cookie() {
-            return Ok(RecordKind::DeferredChain(cookie(value)));
+            return Ok(ScriptRecord::DeferredChain(cookie(value)));
         }
         let needs = self.worker.needs;
         let period = period(header.period)?;
         let fields = SampleFields {
             event: self.event(header.event, period.is_some()),
+            thread: self.thread(header.thread),
             period,
             time: if needs.has(Facts::TIME) { time(header.time)? } else { None },
             cpu: header.cpu.filter(|_| needs.has(Facts::CPU)),
         };
-        Ok(awaited
-            .map_or(RecordKind::Sample(fields), |value| RecordKind::AwaitingChain(fields, cookie(value))))
+        Ok(ScriptRecord::Sample(fields, awaited.map(cookie)))
     }
 
     #[inline]
     fn thread(&mut self, mut thread: Thread<'a>) -> ThreadId {
-        let Worker { needs, threads, thread_key, .. } = &mut *self.worker;
+        let ScriptWorker { needs, threads, thread_key, .. } = &mut *self.worker;
         let known = threads.len();
         let name = thread.name.unwrap_or_default();
         let id = if needs.has(Facts::PID | Facts::TID) {
@@ -179,7 +138,8 @@ impl<'a> BatchFiller<'a, '_> {
             threads.intern(name)
         };
         if id.index() == known {
-            self.batch.new_threads.push(OwnedThread::new(thread));
+            let name = thread.name.map(|name| self.batch.texts.push(name));
+            self.batch.push_aside(ScriptRecord::NewThread { name, pid: thread.pid, tid: thread.tid });
         }
         id
     }
@@ -192,7 +152,8 @@ impl<'a> BatchFiller<'a, '_> {
         let known = self.worker.events.len();
         let id = self.worker.events.intern(name);
         if id.index() == known {
-            self.batch.new_events.push((name.to_vec(), has_period));
+            let name = self.batch.texts.push(name);
+            self.batch.push_aside(ScriptRecord::NewEvent { name, has_period });
         }
         self.last_event = Some((name, id));
         id

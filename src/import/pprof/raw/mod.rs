@@ -10,8 +10,7 @@ use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::id_table::IdTable;
 use crate::import::support::locations::{Frames, Location, LocationFrames, Period, STYLE};
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{self, Input, Lines};
+use crate::io::{self, Input, Lines, Tolerance};
 use crate::model::{Columns, Facts, Sample, SampleSink};
 
 pub const FORMAT: Format = Format {
@@ -45,12 +44,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let text = input.read_whole(FORMAT.title)?;
     let mut expansion = ExpansionLimit::new(FORMAT.title);
     expansion.earn(text.len());
-    let mut reader = Reader {
-        sink,
-        expansion,
-        tolerance: Tolerance::new(&input, options),
-        frames: LocationFrames::default(),
-    };
+    let mut reader =
+        Reader { sink, expansion, tolerance: options.tolerance(&input), frames: LocationFrames::default() };
     reader.check_for_zeros(&text)?;
     for sections in Sections::split(&text)? {
         let columns = columns(&sections);

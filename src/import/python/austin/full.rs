@@ -7,7 +7,6 @@ use crate::error::{Error, Result};
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::import::support::text_cache::TextCache;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::{Input, Lines, lines};
 use crate::model::{Frame, SampleSink, Thread, Weight};
 use crate::sys::text;
@@ -78,7 +77,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut frames = TextCache::default();
     let mut threads = TextCache::default();
     let mut stack = Vec::new();
-    let mut tolerance = Tolerance::new(&input, options);
+    let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if let Some(sample) = SampleLine::parse(line) {
@@ -90,9 +89,9 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             sample.metrics.and_then(report).map_err(|error| error.at_line(number))?;
         } else if let Some(interval) = line.strip_prefix(b"# interval: ") {
             recording.note_metadata(b"interval", interval);
-        } else if matches!(line, [b'P', b'0'..=b'9', ..]) && !options.lenient {
+        } else if matches!(line, [b'P', b'0'..=b'9', ..]) {
             let error = Error::new("this sample does not end in `time,idle,memory`").excerpt(line);
-            return Err(error.at_line(number).hint("--lenient skips such lines"));
+            tolerance.malformed(error.at_line(number).hint("--lenient skips such lines"))?;
         } else if !matches!(line, [] | [b'#', ..]) {
             tolerance.stray(number, line, "not a sample with Austin's full metrics")?;
         }

@@ -6,7 +6,6 @@ use crate::error::{Error, Result};
 use crate::import::format::{Format, Kind};
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::tolerance::Tolerance;
 use crate::io::Input;
 use crate::model::{Frame, FrameId, Interner, NameId, SampleSink, Thread, ThreadId};
 use crate::sys::hash::HashMap;
@@ -43,7 +42,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         return outcome.map_err(|error| Error::new(format!("{place}: {}", error.brief())));
     }
     let error = Error::new(format!("the recording is cut off {place}"));
-    Tolerance::new(&input, options).damage(error.hint("--lenient takes the samples before that"))
+    options.tolerance(&input).damage(error.hint("--lenient takes the samples before that"))
 }
 
 /// The key of a string or a frame, which holds only within its process.

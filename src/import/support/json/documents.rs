@@ -8,8 +8,7 @@ use crate::folded::is_record;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
 use crate::import::support::forest::{Forest, NodeSamples};
-use crate::import::support::tolerance::Tolerance;
-use crate::io::{HEAD, Input};
+use crate::io::{HEAD, Input, Tolerance};
 use crate::model::SampleSink;
 use crate::wire::json::{Limit, Reader};
 
@@ -36,7 +35,7 @@ impl<'a> JsonImport<'a> {
         sink: &'a mut dyn SampleSink,
     ) -> Self {
         Self {
-            tolerance: Tolerance::new(input, options),
+            tolerance: options.tolerance(input),
             json: Reader::new(input, format),
             options,
             sink,
@@ -94,12 +93,8 @@ impl<'a> JsonImport<'a> {
     /// Calls `read` at each object of a format that streams. With `--lenient`, the text may be cut off.
     pub fn each_streamed(&mut self, read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         match self.each(Limit::Record, read) {
-            Err(error) if self.json.text.is_cut_off() && self.options.lenient => {
-                self.tolerance.note_error(error, "kept the samples before that");
-                Ok(())
-            }
             Err(error) if self.json.text.is_cut_off() => {
-                Err(error.hint("--lenient keeps the samples before that"))
+                self.tolerance.damage(error.hint("--lenient keeps the samples before that"))
             }
             outcome => outcome,
         }

@@ -10,6 +10,7 @@ use crate::import::perf::data::file::header::Header;
 use crate::import::perf::data::file::record::{self, Mode, Record, Task};
 use crate::import::perf::data::file::sample::{Counter, RawSample};
 use crate::import::perf::data::machine::Machine;
+use crate::io::Tolerance;
 use crate::model::{Facts, Id};
 use crate::symbols::Search;
 use crate::sys::hash::HashMap;
@@ -23,12 +24,12 @@ pub fn cut_short(why: &str) -> Error {
 }
 
 /// Hands every sample of `recording` to `deliver`, with the facts in `needs` at least, and returns the
-/// warnings. If `lenient`, a recording that is cut short is no error.
+/// warnings. A recording that is cut short is damage.
 pub fn replay(
     recording: Recording,
     search: &Search,
     needs: Facts,
-    lenient: bool,
+    tolerance: &Tolerance,
     mut deliver: impl FnMut(Batch) -> Result<()>,
 ) -> Result<Vec<String>> {
     let is_live = recording.pace.live;
@@ -40,13 +41,10 @@ pub fn replay(
     })?;
     replayer.stop_waiting();
     deliver(replayer.take_batch())?;
-    let mut warnings = replayer.builder.warnings(replayer.sample_count);
-    match cut {
-        Some(why) if !lenient => return Err(cut_short(&why)),
-        Some(why) => {
-            warnings.push(format!("cut short ({why}); read {}", text::count(replayer.sample_count, "sample")))
-        }
-        None => {}
+    let warnings = replayer.builder.warnings(replayer.sample_count);
+    if let Some(why) = cut {
+        tolerance
+            .damage(cut_short(&format!("{why}; read {}", text::count(replayer.sample_count, "sample"))))?;
     }
     if replayer.sample_count == 0 {
         return Err(Error::new("this is a perf.data file, but it holds no samples")
