@@ -51,6 +51,8 @@ impl Tally {
         self.costs.resize(needed, Cost::default());
         self.last_stack.resize(needed, 0);
         let counter = Counter::of(profile, column);
+        let stated = stated_totals(profile, column, groups);
+        let earlier = Vec::from_iter(stated.iter().map(|(group, _)| self.costs[group.index()]));
         self.lacks_counts |= counter.is_none();
         for (frames, weights) in profile.stacks.iter() {
             let samples = counter.map_or(0.0, |counter| counter.samples(weights));
@@ -67,6 +69,12 @@ impl Tally {
             if let Some(&leaf) = frames.last() {
                 self.costs[groups[leaf.index()].index()].own.add(amount);
             }
+        }
+        let whole = if stated.is_empty() { Weight::ZERO } else { profile.total(column) };
+        for ((group, total), earlier) in stated.into_iter().zip(earlier) {
+            let cost = &mut self.costs[group.index()];
+            let own = cost.own.weight - earlier.own.weight;
+            cost.total.weight = earlier.total.weight + total.min(whole).max(own);
         }
     }
 
@@ -108,4 +116,16 @@ impl Tally {
         }
         groups.sort_unstable_by_key(key);
     }
+}
+
+/// The totals that the input states, for the groups that are one function each.
+fn stated_totals(profile: &Profile, column: usize, groups: &[GroupId]) -> Vec<(GroupId, Weight)> {
+    let stated = profile.stated_totals.iter().filter(|_| column == profile.columns().chosen);
+    let mut stated = Vec::from_iter(stated.map(|&(frame, total)| (groups[frame.index()], total)));
+    stated.sort_unstable();
+    stated
+        .chunk_by(|a, b| a.0 == b.0)
+        .filter(|same_group| same_group.len() == 1)
+        .map(|alone| alone[0])
+        .collect()
 }

@@ -137,6 +137,14 @@ impl<O: Outlet> Destination for Collector<O> {
         self.namer.label(&mut self.profile.catalog, label)
     }
 
+    fn stated_total(&mut self, function: FrameId, column: usize, total: Weight) {
+        if self.kept.as_ref().is_some_and(|kept| kept.chosen_in_input() == column)
+            && self.namer.keeps_whole_stacks()
+        {
+            self.profile.stated_totals.push((function, total));
+        }
+    }
+
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>) {
         self.profile.stacks.expect(stacks);
     }
@@ -158,6 +166,10 @@ impl<O: Outlet> Destination for Collector<O> {
             report.note(format!("{file}: no sample has the label `{key}`"));
         }
         self.summed.take_warning().inspect(|warning| report.note(format!("{file}: {warning}")));
+        // A function's total in one recording is not its total in the sum.
+        if self.earlier_runs.is_some() {
+            self.profile.stated_totals.clear();
+        }
         let run = std::mem::take(&mut self.run);
         self.earlier_runs = self.earlier_runs.take().into_iter().chain([run]).reduce(Run::plus);
         Ok(())

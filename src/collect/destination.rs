@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::io::Report;
 use crate::model::{
     Columns, EventId, Facts, Frame, FrameId, Header, Label, LabelId, Merge, Nanoseconds, Run, Sample, Style,
-    Thread, ThreadId,
+    Thread, ThreadId, Weight,
 };
 
 /// What becomes of an input whose events each have samples of their own.
@@ -60,6 +60,8 @@ pub trait Destination: Send {
     fn thread(&mut self, thread: Thread) -> ThreadId;
 
     fn label(&mut self, label: Label) -> Option<LabelId>;
+
+    fn stated_total(&mut self, _function: FrameId, _column: usize, _total: Weight) {}
 
     fn expect(&self, _stacks: &mut dyn Iterator<Item = &[FrameId]>) {}
 

@@ -54,6 +54,10 @@ impl Namer {
         self.naming.needs() | self.kept | Facts::FUNCTION.when(self.kept != Facts::NONE)
     }
 
+    pub fn keeps_whole_stacks(&self) -> bool {
+        self.naming.skip_after.is_empty() && self.naming.root != Root::Alone
+    }
+
     pub fn set_style(&mut self, style: Style) {
         self.style = style;
         self.thread_roots.clear();

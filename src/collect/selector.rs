@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::io::Report;
 use crate::model::{
     self, Columns, EventId, Facts, Frame, FrameId, Header, Id, Interner, Label, LabelId, Merge, Nanoseconds,
-    Run, Sample, SampleSink, Style, Thread, ThreadId,
+    Run, Sample, SampleSink, Style, Thread, ThreadId, Weight,
 };
 use crate::sys::text;
 
@@ -214,6 +214,10 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
     fn event(&mut self, name: &[u8], columns: Columns) -> EventId {
         self.seen.facts |= Facts::EVENT;
         self.events.declare(name, columns, self.destination)
+    }
+
+    fn stated_total(&mut self, function: FrameId, column: usize, total: Weight) {
+        self.destination.stated_total(function, column, total);
     }
 
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>) {

@@ -131,8 +131,12 @@ impl KeptColumns {
         self.from.len() == self.input_width || self.from.contains(&column)
     }
 
+    pub(super) fn chosen_in_input(&self) -> usize {
+        self.from[self.columns.chosen]
+    }
+
     pub(super) fn keep_only_chosen(&mut self) {
-        self.from = vec![self.from[self.columns.chosen]];
+        self.from = vec![self.chosen_in_input()];
         self.columns = self.columns.only_chosen();
     }
 }

@@ -110,6 +110,7 @@ impl Profile {
         weight: Weight,
     ) -> Result<()> {
         self.listed.take();
+        self.inner.stated_totals.clear();
         let chosen = self.inner.columns().chosen;
         if chosen > 0 {
             // Nothing tells how many samples the new weight stands for.

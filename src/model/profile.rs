@@ -8,13 +8,16 @@ pub struct Profile {
     pub catalog: Catalog,
     pub stacks: Stacks,
     pub run: Run,
+    /// The totals of some functions in the chosen column, where the input states them and the stacks only estimate
+    /// them. Functions of one name may share a frame.
+    pub stated_totals: Vec<(FrameId, Weight)>,
     columns: Columns,
 }
 
 impl Profile {
     pub fn new(columns: Columns, merge: Merge) -> Self {
         let stacks = Stacks::new(columns.count(), merge);
-        Self { catalog: Catalog::default(), stacks, run: Run::default(), columns }
+        Self { catalog: Catalog::default(), stacks, run: Run::default(), stated_totals: Vec::new(), columns }
     }
 
     pub fn columns(&self) -> &Columns {
@@ -28,6 +31,9 @@ impl Profile {
 
     /// Changes the columns: new column `n` is the old column `from[n]`, or zeros where that is `None`.
     pub fn set_columns(&mut self, columns: Columns, from: &[Option<usize>]) {
+        if from.get(columns.chosen) != Some(&Some(self.columns.chosen)) {
+            self.stated_totals.clear();
+        }
         if !from.iter().copied().eq((0..self.columns.count()).map(Some)) {
             self.stacks.rearrange(from);
         }
@@ -107,6 +113,7 @@ impl Profile {
             catalog,
             stacks: self.with_frames(&new_ids)?,
             run: self.run.clone(),
+            stated_totals: Vec::new(),
             columns: self.columns.clone(),
         })
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Columns, EventId, Facts, Frame, FrameId, Label, LabelId, Merge, Nanoseconds, Run, Sample, Thread,
-    ThreadId,
+    ThreadId, Weight,
 };
 use crate::error::Result;
 
@@ -57,6 +57,9 @@ pub trait SampleSink: Send {
     /// names an event, the first one declared that has samples is folded. The name is empty where the input gives
     /// none.
     fn event(&mut self, name: &[u8], columns: Columns) -> EventId;
+
+    /// The weight of all stacks that hold a function, where the file states it and the stacks only estimate it.
+    fn stated_total(&mut self, function: FrameId, column: usize, total: Weight);
 
     /// Announces stacks that are about to come, so that their rows can be fetched into the cache together.
     fn expect(&self, stacks: &mut dyn Iterator<Item = &[FrameId]>);

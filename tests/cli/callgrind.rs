@@ -132,7 +132,8 @@ fn a_function_may_be_both_a_root_and_called() {
 #[test]
 fn inflated_costs_around_a_cycle_do_no_harm() {
     let text = graph(&[1, 10, 20, 5], &[(0, 1, 35), (1, 2, 900), (2, 1, 800), (2, 2, 700), (2, 3, 5)]);
-    assert_eq!(estimated("", &text), "f0 1\nf0;f1 10\nf0;f1;f2 20\nf0;f1;f2;f3 5\n");
+    let want = ["f0 1", "f0;f1;f2;f1 10", "f0;f1;f2;f1;f2 20", "f0;f1;f2;f1;f2;f3 5"];
+    assert_eq!(sorted(&estimated("", &text)), want);
 }
 
 #[test]
@@ -371,4 +372,20 @@ fn agrees_with_callgrind_annotate_both_ways() {
     let record = "valgrind --tool=cachegrind --cachegrind-out-file=cache ./calls; awk '/^summary:/ { print $2 }' cache";
     let summary = scratch.shell(record).run().warns(&[]);
     assert_eq!(total(&scratch.tool("collapse cache").run().ok()).to_string(), summary.trim());
+}
+
+#[test]
+fn paths_go_round_a_dispatcher_as_often_as_the_costs_say() {
+    // f0 calls the dispatcher f1, which runs f2, which has it run f3, which has it run f4.
+    let text =
+        graph(&[1, 0, 10, 20, 40], &[(0, 1, 70), (1, 2, 70), (2, 1, 60), (1, 3, 60), (3, 1, 40), (1, 4, 40)]);
+    let want = ["f0 1", "f0;f1;f2 10", "f0;f1;f2;f1;f3 20", "f0;f1;f2;f1;f3;f1;f4 40"];
+    assert_eq!(sorted(&estimated("", &text)), want);
+}
+
+#[test]
+fn a_large_cycle_keeps_every_self_cost() {
+    let count = 3000;
+    let calls = (0..count).flat_map(|at| [(at, (at + 1) % count, 5000), (at, (at * 7 + 3) % count, 900)]);
+    assert_eq!(total(&estimated("", &graph(&vec![3; count], &Vec::from_iter(calls)))), 3 * count as u128);
 }

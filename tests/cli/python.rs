@@ -1,5 +1,7 @@
 //! Python: pstats and `py-spy dump`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::support::{run, total};
 
 /// Python's `marshal` for a tuple.
@@ -145,4 +147,47 @@ fn py_spy_threads_count_once_without_their_variables() {
 #[test]
 fn a_py_spy_dump_that_ends_inside_a_frame_is_cut_off() {
     run("collapse", &DUMP[..DUMP.len() - 5]).fails(&[":13:", "cut off"]);
+}
+
+/// The profile that cProfile makes of these stacks, each with its seconds.
+fn profile_of(stacks: &[(Vec<String>, f64)]) -> Vec<u8> {
+    let held = |wanted: &[&String]| -> f64 {
+        let holds =
+            |stack: &[String]| stack.windows(wanted.len()).any(|run| run.iter().eq(wanted.iter().copied()));
+        stacks.iter().filter(|(stack, _)| holds(stack)).map(|(_, seconds)| seconds).sum()
+    };
+    let names: BTreeSet<&String> = stacks.iter().flat_map(|(stack, _)| stack).collect();
+    let entry = |&name: &&String| {
+        let own =
+            stacks.iter().filter(|(stack, _)| stack.last() == Some(name)).map(|(_, seconds)| seconds).sum();
+        let callers = names.iter().filter(|caller| held(&[caller, name]) > 0.0);
+        let callers =
+            callers.map(|caller| [function("a.py", 1, caller), figures(0.0, held(&[caller, name]), None)]);
+        [function("a.py", 1, name), figures(own, held(&[name]), Some(&Vec::from_iter(callers)))]
+    };
+    dictionary(&Vec::from_iter(names.iter().map(entry)))
+}
+
+#[test]
+fn totals_are_the_files_through_nested_imports() {
+    // Module n imports the modules 2n and 2n + 1, and `exec` runs each of them and the program itself.
+    let mut stacks = Vec::new();
+    for module in 1..32u32 {
+        let nesting = (0..=module.ilog2()).rev().map(|up| format!("import exec m{}", module >> up));
+        let stack = Vec::from_iter(Vec::from_iter(nesting).join(" ").split(' ').skip(1).map(String::from));
+        stacks.push(([&stack[..], &["import".to_owned(), "find".to_owned()]].concat(), 0.125));
+        stacks.push((stack, f64::from(module % 5 + 1)));
+    }
+    let totals = |input: &[u8]| {
+        let table = run("top -n 0 --format tsv", input).warns(&[]);
+        let rows = table.lines().skip(1).map(|row| Vec::from_iter(row.split('\t')));
+        BTreeMap::from_iter(rows.map(|row| (row[0].to_owned(), row[2].parse::<f64>().unwrap())))
+    };
+    let truth = stacks.iter().map(|(stack, seconds)| format!("{} {}\n", stack.join(";"), seconds * 1e9));
+    let truth = totals(String::from_iter(truth).as_bytes());
+    let profile = profile_of(&stacks);
+    assert_eq!(totals(&profile), truth);
+    for (name, drawn) in totals(run("collapse", &profile).warns(&["estimated"]).as_bytes()) {
+        assert!((drawn - truth[&name]).abs() < 0.02 * truth["exec"], "{name}: {drawn} for {}", truth[&name]);
+    }
 }

@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
         // The first event is the default, and the default column is written last, so its stacks come last too.
         for column in (1..column_count).chain([0]).filter(|&column| self.sink.keeps_column(column)) {
             places[column] = Some(self.graph.costs.len());
-            self.graph.costs.push(Costs { column, by_site: Vec::new() });
+            self.graph.costs.push(Costs { column, by_site: Vec::new(), totals: Vec::new() });
             self.magnitudes.push(0);
         }
         self.graph.column_count = column_count;
@@ -160,6 +160,7 @@ impl<'a> Builder<'a> {
             self.expansion.spend(size_of_val(names))?;
             let chain: Vec<FrameId> = names.iter().map(|name| self.name_frames[name.index()]).collect();
             self.graph.nodes.push(self.graph.chains.intern(&chain));
+            self.graph.recursions.extend(key.function.is_recursion().then_some(node));
             self.node_functions.push(key.function);
         }
         Ok(node)

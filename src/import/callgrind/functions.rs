@@ -30,6 +30,12 @@ pub struct Function {
     depth: u64,
 }
 
+impl Function {
+    pub fn is_recursion(self) -> bool {
+        self.depth > 1
+    }
+}
+
 /// Splits `(7) name` into its id and its name; either may be missing.
 fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
     let split = || {

@@ -33,8 +33,9 @@ pub struct Function {
     pub file: Vec<u8>,
     /// Where it starts.
     pub line: Option<i64>,
-    /// The samples that ended in it.
+    /// The samples that ended in it, and those that held it.
     pub samples: u64,
+    pub total_samples: Option<u64>,
     pub calls: Vec<Call>,
 }
 
@@ -75,6 +76,7 @@ impl Dump {
                 b"file" => function.file = json.string_or_null()?.to_vec(),
                 b"line" => function.line = json.optional(Reader::integer)?,
                 b"samples" => function.samples = json.integer()?,
+                b"total_samples" => function.total_samples = json.optional(Reader::integer)?,
                 b"edges" => each_by_id(json, |json, callee| {
                     json.integer().map(|samples| function.calls.push(Call { callee, samples }))
                 })?,

@@ -76,7 +76,8 @@ fn call_graph(dump: &Dump, sink: &mut dyn SampleSink) -> Result<CallGraph> {
             by_site.push(call.samples.into());
         }
     }
-    graph.costs.push(Costs { column: 0, by_site });
+    let totals: Option<Vec<u64>> = dump.functions.iter().map(|function| function.total_samples).collect();
+    graph.costs.push(Costs { column: 0, by_site, totals: totals.unwrap_or_default() });
     Ok(graph)
 }
 

@@ -51,11 +51,13 @@ struct Builder<'a> {
     graph: CallGraph,
     /// For each of the graph's sites.
     costs: Vec<Cost>,
+    /// For each of its nodes, with all that it called.
+    totals: Vec<Cost>,
     /// An upper bound on the sum of the functions' own samples or nanoseconds, kept to detect overflow.
     magnitude: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Cost {
     /// Samples in a sampled profile. Any other profile has a count of calls here, which is not reported.
     samples: u64,
@@ -79,6 +81,7 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
         nodes: HashMap::default(),
         graph: CallGraph { column_count: columns.count(), ..CallGraph::default() },
         costs: Vec::new(),
+        totals: Vec::new(),
         magnitude: 0,
     };
     for (number, &[function, figures]) in (1..).zip(functions) {
@@ -88,11 +91,13 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
                 .map_err(|error| error.hint(format!("see function {number}")))?;
         }
     }
-    let Builder { mut graph, costs, .. } = builder;
+    let Builder { mut graph, costs, totals, .. } = builder;
     for column in (0..columns.count()).filter(|&column| sink.keeps_column(column)) {
         let is_time = column + 1 == columns.count();
-        let amount = |cost: &Cost| if is_time { cost.nanoseconds.into() } else { cost.samples.into() };
-        graph.costs.push(Costs { column, by_site: costs.iter().map(amount).collect() });
+        let amount =
+            |cost: &Cost| -> i128 { if is_time { cost.nanoseconds.into() } else { cost.samples.into() } };
+        let totals = totals.iter().map(|total| u64::try_from(amount(total)).unwrap_or(0)).collect();
+        graph.costs.push(Costs { column, by_site: costs.iter().map(amount).collect(), totals });
     }
     call_graph::report_stacks(&graph, &input, ESTIMATED, sink, &mut expansion)
 }
@@ -128,6 +133,7 @@ impl<'a> Builder<'a> {
         };
         let (node, frame) = self.node(function)?;
         let own = Cost { samples: own_samples as u64, nanoseconds: nanoseconds(own_time)? };
+        self.totals[node] = Cost { samples: calls as u64, nanoseconds: nanoseconds(whole_time)? };
         let magnitude = own.nanoseconds.unsigned_abs().max(own.samples);
         self.magnitude = self.magnitude.checked_add(magnitude).ok_or_else(out_of_range)?;
         self.add_site(Site { node, frame, callee: None }, own)?;
@@ -169,6 +175,7 @@ impl<'a> Builder<'a> {
         let frame = self.expansion.frame(self.sink, Frame { source, ..Frame::named(name) })?;
         let node = self.graph.nodes.len();
         self.graph.nodes.push(self.graph.chains.intern(&[frame]));
+        self.totals.push(Cost::default());
         self.nodes.insert(function, (node, frame));
         Ok((node, frame))
     }

@@ -1,18 +1,19 @@
-//! How much of the functions' own costs each call carries.
+//! How much of the functions' own costs each call carries, in a graph without cycles.
 //!
-//! The costs of calls cannot be used as they stand: around a cycle they count the same work many times,
-//! and some writers' do not add up. So own costs are handed up from the leaves, and the calls' costs
-//! only set the proportions. Where the calls' costs do add up, each call ends with exactly its recorded cost.
+//! The costs of calls cannot be used as they stand, since some writers' do not add up. So own costs are handed up
+//! from the leaves, and the calls' costs only set the proportions. Where the calls' costs do add up, each call ends
+//! with exactly its recorded cost.
 
-use super::graph::{Node, View};
-use super::order::Order;
+use super::cycles::each_component;
+use super::graph::Node;
+use super::view::View;
 
 /// A surplus under one part in this many is a writer's imprecision, not time spent as a root.
-const NOISE: u128 = 100;
+pub const NOISE: u128 = 100;
 
 /// What flows into each node, by calls and as a root, is exactly what flows out by its sites.
 pub struct Flow {
-    /// Callers first. The calls that lead backwards carry nothing.
+    /// Callers first.
     pub order: Vec<Node>,
     /// What each site carries: its own cost, or its part of those below the call.
     pub by_site: Vec<u64>,
@@ -22,54 +23,30 @@ pub struct Flow {
 
 impl Flow {
     pub fn new(view: &View) -> Self {
-        let order = Order::new(view);
-        let sites = &view.graph.sites;
-        let own =
-            sites.iter().zip(&view.costs).map(|(site, &cost)| if site.callee.is_none() { cost } else { 0 });
-        let mut flow =
-            Self { order: Vec::new(), by_site: own.collect(), as_root: vec![0; order.nodes.len()] };
-        for &node in order.nodes.iter().rev() {
-            flow.hand_up(view, &order, node);
-        }
-        Self { order: order.nodes, ..flow }
+        let mut order = Vec::new();
+        each_component(view, |nodes| order.extend(nodes));
+        let own = view.sites.iter().map(|site| if site.callee.is_none() { site.cost } else { 0 });
+        let mut flow = Self { order: Vec::new(), by_site: own.collect(), as_root: vec![0; view.node_count] };
+        order.iter().rev().for_each(|&node| flow.hand_up(view, node));
+        Self { order, ..flow }
     }
 
     /// Divides what a node spends, which is known by now, among the calls to it and its time as a root.
-    fn hand_up(&mut self, view: &View, order: &Order, node: Node) {
+    fn hand_up(&mut self, view: &View, node: Node) {
         // The importer has checked that all own costs together fit.
-        let amount: u64 = view.own_sites.of(node).iter().map(|&site| self.by_site[site]).sum();
-        let caller = |call: usize| view.graph.sites[call].node;
+        let mut amount: u64 = view.own_sites.of(node).iter().map(|&site| self.by_site[site]).sum();
         let calls = view.calls_to.of(node);
-        let forward = calls.iter().filter(|&&call| order.position[caller(call)] < order.position[node]);
-        let (within, entries): (Vec<_>, Vec<_>) =
-            forward.partition(|&&call| order.cycle[caller(call)] == order.cycle[node]);
-        let entering = view.cost_of(&entries);
-        let by_entries = if !within.is_empty() {
-            // Only the costs of the calls into a cycle are sound.
-            u64::try_from(entering).map_or(amount, |entering| entering.min(amount))
-        } else if entries.is_empty() {
-            0
-        } else {
-            let surplus =
-                if entries.len() == calls.len() && !view.has_both_signs { view.surplus(node) } else { 0 };
-            let surplus = u64::try_from(surplus).ok().filter(|_| surplus > entering / NOISE).unwrap_or(0);
-            amount - part_of(amount, surplus, entering + u128::from(surplus))
-        };
-        self.divide(view, by_entries, &entries);
-        if within.is_empty() {
-            self.as_root[node] = amount - by_entries;
-        } else {
-            self.divide(view, amount - by_entries, &within);
-        }
-    }
-
-    /// Divides all of `amount` among `calls`, in proportion to their costs.
-    fn divide(&mut self, view: &View, mut amount: u64, calls: &[usize]) {
         let mut cost_left = view.cost_of(calls);
+        let surplus = if view.has_both_signs { 0 } else { view.surplus(node) };
+        let surplus = u64::try_from(surplus).ok().filter(|_| surplus > cost_left / NOISE).unwrap_or(0);
+        self.as_root[node] =
+            if calls.is_empty() { amount } else { part_of(amount, surplus, cost_left + u128::from(surplus)) };
+        amount -= self.as_root[node];
         for &call in calls {
-            self.by_site[call] = part_of(amount, view.costs[call], cost_left);
+            let cost = view.sites[call].cost;
+            self.by_site[call] = part_of(amount, cost, cost_left);
             amount -= self.by_site[call];
-            cost_left -= u128::from(view.costs[call]);
+            cost_left -= u128::from(cost);
         }
     }
 }

@@ -4,8 +4,10 @@
 //! about as many as the sites, plus a few times [`RESOLUTION`].
 
 use super::flow::Flow;
-use super::graph::{CallGraph, Costs, Sign, View};
+use super::graph::CallGraph;
 use super::share::{Share, Weighted, share};
+use super::unroll::unrolled;
+use super::view::{Sign, View};
 use crate::error::Result;
 use crate::folded::TRUNCATED;
 use crate::import::support::expansion_limit::ExpansionLimit;
@@ -49,7 +51,7 @@ struct Spreader<'a> {
 }
 
 /// Reports the stacks of each measure, worked out from that measure's costs alone. The warning `estimated` is shown
-/// unless [`CallGraph::has_exact_paths`].
+/// and the functions' totals are stated, unless [`CallGraph::has_exact_paths`].
 pub fn report_stacks(
     graph: &CallGraph,
     input: &Input,
@@ -68,8 +70,9 @@ pub fn report_stacks(
         weights: vec![Weight::ZERO; graph.column_count],
         merged: (graph.costs.len() > 1).then(|| Stacks::new(graph.column_count, Merge::All)),
     };
-    spreader.spread_all()?;
-    if !graph.has_exact_paths() {
+    let is_estimated = !graph.has_exact_paths();
+    spreader.spread_all(is_estimated)?;
+    if is_estimated {
         input.report().note_once(input.name(), estimated);
     }
     if spreader.truncated.is_some() {
@@ -79,15 +82,29 @@ pub fn report_stacks(
 }
 
 impl Spreader<'_> {
-    fn spread_all(&mut self) -> Result<()> {
+    fn spread_all(&mut self, is_estimated: bool) -> Result<()> {
         let graph = self.graph;
+        let functions = graph.functions();
         let mut has_weight = false;
-        for Costs { column, by_site } in &graph.costs {
-            let view = View::new(graph, by_site, Sign::Positive);
-            has_weight |= self.spread(&view, *column, Sign::Positive)? > 0;
-            if view.has_both_signs {
+        for costs in &graph.costs {
+            let gains = View::new(graph, costs, Sign::Positive);
+            let mut totals = if costs.totals.is_empty() { gains.totals() } else { costs.totals.clone() };
+            let gains = unrolled(gains, &functions, &mut totals);
+            has_weight |= self.spread(&gains, costs.column, Sign::Positive)? > 0;
+            if gains.has_both_signs {
+                let losses = View::new(graph, costs, Sign::Negative);
+                let mut totals = losses.totals();
                 has_weight |=
-                    self.spread(&View::new(graph, by_site, Sign::Negative), *column, Sign::Negative)? > 0;
+                    self.spread(&unrolled(losses, &functions, &mut totals), costs.column, Sign::Negative)?
+                        > 0;
+            } else if is_estimated {
+                for node in (0..totals.len()).filter(|&node| functions[node] == node) {
+                    self.sink.stated_total(
+                        graph.chains.get(graph.nodes[node])[0],
+                        costs.column,
+                        totals[node].into(),
+                    );
+                }
             }
         }
         // An event that never happened is an answer, not a file without samples.
@@ -106,7 +123,7 @@ impl Spreader<'_> {
         let listed: usize = graph.sites.iter().map(|site| graph.callers(site.node).len()).sum();
         self.frames_left = FRAMES + FRAMES_PER_SITE * graph.sites.len() + listed.min(FRAMES * 8);
         self.steps.clear();
-        let mut arrivals: Vec<Vec<Weighted<Path>>> = vec![Vec::new(); graph.nodes.len()];
+        let mut arrivals: Vec<Vec<Weighted<Path>>> = vec![Vec::new(); view.node_count];
         for &node in &flow.order {
             let mut paths = std::mem::take(&mut arrivals[node]);
             if flow.as_root[node] > 0 {
@@ -125,15 +142,17 @@ impl Spreader<'_> {
                 .map(|&site| Weighted { item: site, weight: flow.by_site[site] });
             let sites = sites.filter(|site| site.weight > 0).collect();
             for Share { site, path, weight } in share(paths, sites, (total / RESOLUTION).max(1)) {
-                let site = graph.sites[site];
-                match site.callee {
-                    Some(callee) => {
-                        arrivals[callee].push(Weighted { item: self.step(path, site.frame), weight })
+                let site = view.sites[site];
+                match (site.callee, site.frame) {
+                    (Some(callee), frame) => {
+                        let item = frame.map_or(path, |frame| self.step(path, frame));
+                        arrivals[callee].push(Weighted { item, weight });
                     }
-                    None if sign == Sign::Negative => {
-                        self.add(path, site.frame, column, Weight::from(weight).negated())?
+                    (None, Some(leaf)) if sign == Sign::Negative => {
+                        self.add(path, leaf, column, Weight::from(weight).negated())?
                     }
-                    None => self.add(path, site.frame, column, weight.into())?,
+                    (None, Some(leaf)) => self.add(path, leaf, column, weight.into())?,
+                    (None, None) => unreachable!("a site without a frame has a callee"),
                 }
             }
         }
