@@ -29,7 +29,7 @@ pub struct Line {
 }
 
 /// A line of a file, as the profile names them.
-type Place<'a> = (&'a [u8], u64);
+type FileAndLine<'a> = (&'a [u8], u64);
 
 /// Lists the files of the `hot` groups, with `margin` lines on either side of each. The groups are by line.
 /// The files that are found come first, and then the hottest.
@@ -41,7 +41,7 @@ pub fn list<'a>(
     report: &Report,
 ) -> Vec<Listing<'a>> {
     let place = |group: GroupId| groups.source(group).map(|source| (source.file, source.line));
-    let group_at: HashMap<Place, GroupId> =
+    let group_at: HashMap<FileAndLine, GroupId> =
         ids(groups.names.len()).filter_map(|group| Some((place(group)?, group))).collect();
     let all_files = Vec::from_iter(group_at.keys().map(|&(file, _)| file).collect::<BTreeSet<_>>());
     let mut paths: HashMap<_, _> = all_files.iter().copied().zip(sources.locate(&all_files)).collect();

@@ -11,11 +11,11 @@ use crate::model::{Columns, Interner, Profile, Row, Weight, ids};
 pub struct SideBySide {
     /// The text of each row's stack.
     stacks: Interner<u8, Row>,
-    cells: Vec<Cell>,
+    cells: Vec<WeightCell>,
     names_and_units: Vec<(String, String)>,
 }
 
-struct Cell {
+struct WeightCell {
     row: Row,
     column: usize,
     weight: Weight,
@@ -37,7 +37,7 @@ impl SideBySide {
             let place = self.stacks.intern(&stack);
             let weights = profile.stacks.weights(row);
             let cells = (first..).zip(weights).filter(|&(_, &weight)| weight != Weight::ZERO);
-            self.cells.extend(cells.map(|(column, &weight)| Cell { row: place, column, weight }));
+            self.cells.extend(cells.map(|(column, &weight)| WeightCell { row: place, column, weight }));
         }
     }
 
@@ -49,7 +49,7 @@ impl SideBySide {
         let mut cells = self.cells.into_iter().peekable();
         for (row, stack) in ids::<Row>(self.stacks.len()).zip(self.stacks.iter()) {
             weights.fill(Weight::ZERO);
-            while let Some(Cell { column, weight, .. }) = cells.next_if(|cell| cell.row == row) {
+            while let Some(WeightCell { column, weight, .. }) = cells.next_if(|cell| cell.row == row) {
                 weights[column] = weights[column].try_add(weight)?;
             }
             writer.put(&weights, |out| out.extend_from_slice(stack))?;

@@ -9,7 +9,7 @@ use crate::model::{FrameId, Id, Profile, Row, Weight};
 use crate::sys::hash::HashMap;
 
 #[derive(Clone, Copy)]
-pub enum Label {
+pub enum OutlineLabel {
     Frame(FrameId),
     /// The weight of the empty stack.
     NoFrame,
@@ -17,8 +17,8 @@ pub enum Label {
     Rest(u64),
 }
 
-pub struct Entry {
-    pub label: Label,
+pub struct OutlineEntry {
+    pub label: OutlineLabel,
     pub depth: usize,
     pub total: Weight,
     pub own: Weight,
@@ -37,7 +37,7 @@ pub fn outline(
     min_share: f64,
     max_depth: usize,
     inverted: bool,
-) -> Result<(Profile, Vec<Entry>)> {
+) -> Result<(Profile, Vec<OutlineEntry>)> {
     if inverted {
         profile.stacks = profile.restacked(|stack| stack.reverse())?;
     }
@@ -45,7 +45,7 @@ pub fn outline(
     let first_level = usize::from(freed.is_some());
     let mut is_freed = false;
     let column = profile.columns().chosen;
-    let mut entries = Vec::<Entry>::new();
+    let mut entries = Vec::<OutlineEntry>::new();
     let whole = profile.total(column);
     tree::walk(&profile, Order::HeavyByName, |branch| {
         let Branch { depth, total, .. } = *branch;
@@ -54,8 +54,8 @@ pub fn outline(
         }
         let label = match branch.frame {
             None if depth > 0 => return Ok(false),
-            _ if !reaches(total, whole, min_share) => Label::Rest(1),
-            frame => frame.map_or(Label::NoFrame, Label::Frame),
+            _ if !reaches(total, whole, min_share) => OutlineLabel::Rest(1),
+            frame => frame.map_or(OutlineLabel::NoFrame, OutlineLabel::Frame),
         };
         let own = match depth {
             _ if !inverted => branch.own_in(column),
@@ -70,16 +70,16 @@ pub fn outline(
         // Small siblings come last, so they follow each other.
         match (label, entries.last_mut()) {
             (
-                Label::Rest(_),
-                Some(Entry { label: Label::Rest(count), depth: at, total: sum, own: own_sum }),
+                OutlineLabel::Rest(_),
+                Some(OutlineEntry { label: OutlineLabel::Rest(count), depth: at, total: sum, own: own_sum }),
             ) if *at == depth => {
                 *count += 1;
                 *sum += total;
                 *own_sum += own;
             }
-            _ => entries.push(Entry { label, depth, total, own }),
+            _ => entries.push(OutlineEntry { label, depth, total, own }),
         }
-        Ok(matches!(label, Label::Frame(_)) && depth + 1 - first_level < max_depth)
+        Ok(matches!(label, OutlineLabel::Frame(_)) && depth + 1 - first_level < max_depth)
     })?;
     Ok((profile, entries))
 }
@@ -117,18 +117,12 @@ pub struct Relation {
     pub weight: Weight,
 }
 
-#[derive(Default)]
-struct RelationSum {
-    weight: Weight,
-    /// The row that was added last, which must not be added again.
-    last_row: Option<Row>,
-}
-
 /// The relations of the wanted frames in one column, the heaviest frame first. Each counts a stack once, however
 /// often it recurs there.
 pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
     let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
-    let mut sums = HashMap::<(FrameId, Role, FrameId), RelationSum>::default();
+    // Each sum has the row that was added last, which must not be added again.
+    let mut sums = HashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::default();
     for row in profile.rows() {
         let stack = profile.stacks.frames(row);
         for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame.index()]) {
@@ -142,19 +136,18 @@ pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> 
                 .into_iter()
                 .chain([(Role::Total, subject), below])
             {
-                let sum = sums.entry((subject, role, other)).or_default();
-                if sum.last_row.replace(row) != Some(row) {
-                    sum.weight += profile.stacks.weights(row)[column];
+                let (sum, last_row) = sums.entry((subject, role, other)).or_default();
+                if last_row.replace(row) != Some(row) {
+                    *sum += profile.stacks.weights(row)[column];
                 }
             }
         }
     }
-    let relation =
-        |(&(subject, role, other), &RelationSum { weight, .. })| Relation { subject, role, other, weight };
+    let relation = |(&(subject, role, other), &(weight, _))| Relation { subject, role, other, weight };
     let mut relations: Vec<Relation> = sums.iter().map(relation).collect();
     let name = |frame| profile.catalog.name(frame);
     relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
-        let total = sums[&(subject, Role::Total, subject)].weight;
+        let total = sums[&(subject, Role::Total, subject)].0;
         (Reverse(total.magnitude()), name(subject), role, Reverse(weight.magnitude()), name(other))
     });
     relations

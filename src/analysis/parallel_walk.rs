@@ -12,7 +12,7 @@ const TASKS_PER_THREAD: usize = 8;
 
 /// A part of the walk: what was found in the nodes near the root, and then whole subtrees that are left
 /// to some thread.
-struct Task<T> {
+struct WalkTask<T> {
     found: Vec<T>,
     subtrees: Vec<Pending>,
 }
@@ -29,7 +29,7 @@ pub fn gather<T: Clone + Send + Sync>(
     let rows = profile.stacks.len();
     let least = pace.block_size / BYTES_PER_ROW;
     let task_rows = if rows <= least { rows } else { least.max(rows / (TASKS_PER_THREAD * pace.threads())) };
-    let new_task = || Task { found: Vec::new(), subtrees: Vec::new() };
+    let new_task = || WalkTask { found: Vec::new(), subtrees: Vec::new() };
     let mut trunk = Walker::at_root(profile, order);
     let mut tasks = Vec::new();
     let mut task = new_task();
@@ -52,7 +52,7 @@ pub fn gather<T: Clone + Send + Sync>(
     let visit = &visit;
     let new_worker = || {
         let mut walker = Walker::new(profile, order);
-        move |tasks: &[Task<T>], found: &mut Vec<T>| {
+        move |tasks: &[WalkTask<T>], found: &mut Vec<T>| {
             for task in tasks {
                 found.extend_from_slice(&task.found);
                 walker.take_over(trunk, &task.subtrees);

@@ -42,14 +42,14 @@ pub struct Sources {
 }
 
 /// A file whose path ends like a recorded one.
-struct Candidate<'a> {
+struct Namesake<'a> {
     path: PathBuf,
     /// How many closing parts the two paths have in common.
     shared_parts: usize,
-    fit: Fit<'a>,
+    fit: PathFit<'a>,
 }
 
-enum Fit<'a> {
+enum PathFit<'a> {
     /// The recorded path is absolute, and is the file's own.
     InPlace,
     /// The recorded path is relative, and the file's ends in all of it.
@@ -67,14 +67,14 @@ impl Sources {
 
     /// Where each of a profile's files lies. Give all of them: together they tell where the folder was.
     pub fn locate(&self, recorded: &[&[u8]]) -> Vec<Option<PathBuf>> {
-        let candidates: Vec<Option<Candidate>> = recorded.iter().map(|path| self.candidate(path)).collect();
-        let was_built_here = candidates.iter().flatten().any(|found| matches!(found.fit, Fit::InPlace));
+        let candidates: Vec<Option<Namesake>> = recorded.iter().map(|path| self.candidate(path)).collect();
+        let was_built_here = candidates.iter().flatten().any(|found| matches!(found.fit, PathFit::InPlace));
         let mut most_shared = BTreeMap::<&Path, usize>::new();
         let mut files_by_move = BTreeMap::<&Path, BTreeMap<&[&OsStr], BTreeSet<&Path>>>::new();
         for found in candidates.iter().flatten() {
             let most = most_shared.entry(&found.path).or_default();
             *most = found.shared_parts.max(*most);
-            if let Fit::Moved { from, to } = &found.fit {
+            if let PathFit::Moved { from, to } = &found.fit {
                 files_by_move.entry(to).or_default().entry(from).or_default().insert(&found.path);
             }
         }
@@ -83,9 +83,9 @@ impl Sources {
             .iter()
             .map(|(&to, origins)| (to, origins.values().map(BTreeSet::len).max()))
             .collect();
-        let is_right = |found: &&Candidate| match &found.fit {
-            Fit::InPlace | Fit::Whole => true,
-            Fit::Moved { from, to } => {
+        let is_right = |found: &&Namesake| match &found.fit {
+            PathFit::InPlace | PathFit::Whole => true,
+            PathFit::Moved { from, to } => {
                 !was_built_here
                     && found.shared_parts == most_shared[found.path.as_path()]
                     && Some(files_by_move[to.as_path()][&from[..]].len()) == most_explained[to.as_path()]
@@ -99,27 +99,27 @@ impl Sources {
         path.strip_prefix(&self.root).unwrap_or(path)
     }
 
-    fn candidate<'a>(&self, recorded: &'a [u8]) -> Option<Candidate<'a>> {
+    fn candidate<'a>(&self, recorded: &'a [u8]) -> Option<Namesake<'a>> {
         let parts = parts(recorded)?;
         let is_absolute = matches!(recorded, [b'/' | b'\\', ..] | [_, b':', ..]);
         if is_absolute && let Some(path) = self.file_inside(recorded.to_path().ok()?) {
-            return Some(Candidate { path, shared_parts: parts.len(), fit: Fit::InPlace });
+            return Some(Namesake { path, shared_parts: parts.len(), fit: PathFit::InPlace });
         }
         let named = self.closest(&parts)?;
         let shared_parts = shared_parts(&named, &parts);
         let fit = if shared_parts == parts.len() && !is_absolute {
-            Fit::Whole
+            PathFit::Whole
         } else if shared_parts < library_path_len(&parts) {
             return None;
         } else {
             let from = parts[..parts.len() - shared_parts].to_vec();
-            Fit::Moved { from, to: named.ancestors().nth(shared_parts)?.to_owned() }
+            PathFit::Moved { from, to: named.ancestors().nth(shared_parts)?.to_owned() }
         };
         // A name alone says too little of a file in a subfolder, when the recorded folder has another name.
         if shared_parts == 1 && parts.len() > 1 && named.parent() != Some(&self.root) {
             return None;
         }
-        Some(Candidate { path: self.file_inside(&named)?, shared_parts, fit })
+        Some(Namesake { path: self.file_inside(&named)?, shared_parts, fit })
     }
 
     /// The real path of a regular file, provided that it is in the folder.

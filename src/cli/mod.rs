@@ -5,8 +5,7 @@ pub mod complete;
 pub mod help;
 pub mod man;
 mod spec;
-mod suggest;
 
 pub use args::Args;
+pub use args::nearest;
 pub use spec::{Flag, Group, Listing, Spec, Value};
-pub use suggest::nearest;

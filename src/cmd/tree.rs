@@ -5,7 +5,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::tables::{self, BY, WIDTH};
 use super::{Context, Status, Tool};
 use crate::analysis::grouping::Grouping;
-use crate::analysis::outline::{self, Entry, Label, Relation, Role};
+use crate::analysis::outline::{self, OutlineEntry, OutlineLabel, Relation, Role};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::collect::Wanted;
@@ -97,10 +97,10 @@ fn tree(context: &Context, min_share: f64) -> Result<Status> {
     let profile = load(context)?;
     let (profile, entries) = outline::outline(profile, min_share, max_depth, context.args.has(&INVERT))?;
     let whole = profile.magnitude(profile.columns().chosen);
-    let name = |entry: &Entry| match entry.label {
-        Label::Frame(frame) => profile.catalog.name(frame).into(),
-        Label::NoFrame => b"(no frame)".into(),
-        Label::Rest(count) => format!("({count} more)").into_bytes().into(),
+    let name = |entry: &OutlineEntry| match entry.label {
+        OutlineLabel::Frame(frame) => profile.catalog.name(frame).into(),
+        OutlineLabel::NoFrame => b"(no frame)".into(),
+        OutlineLabel::Rest(count) => format!("({count} more)").into_bytes().into(),
     };
     let title = weight_title(&profile);
     tables::write(context, |output| {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::format::{OutputFormat, Takes};
 use super::frame_texts::FunctionLine;
-use super::integer_weights::{IntegerWeights, Limit};
+use super::integer_weights::{IntegerWeights, WeightLimit};
 use crate::collect::{OtherColumns, Wanted};
 use crate::error::Result;
 use crate::folded;
@@ -22,7 +22,8 @@ pub const FORMAT: OutputFormat = OutputFormat {
     ..OutputFormat::TEXT
 };
 
-const LIMIT: Limit = Limit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
+const LIMIT: WeightLimit =
+    WeightLimit { format: "callgrind", total: u64::MAX, spelled: "2^64 - 1", is_signed: false };
 
 const BUFFER: usize = 64 << 10;
 
@@ -36,37 +37,37 @@ id_type! {
 
 /// A line of a function.
 #[derive(Clone, Copy)]
-struct Place {
+struct FunctionPlace {
     function: FunctionId,
     line: i64,
 }
 
 /// A cost line: a place's own cost, or that of its calls to one function.
-struct Site {
-    place: Place,
+struct CostLine {
+    place: FunctionPlace,
     callee: Option<FunctionId>,
     /// The number of this pair of caller and callee, which the sites on all lines of the caller share.
     pair: usize,
 }
 
 #[derive(Default)]
-struct Graph {
+struct CostGraph {
     names: Interner<u8, NameId>,
     files: Interner<u8, NameId>,
     /// Each is `[name, file]`.
     functions: Interner<NameId, FunctionId>,
-    sites: Vec<Site>,
+    sites: Vec<CostLine>,
     /// Site after site, the cost in each column.
     costs: Vec<i128>,
 }
 
 fn write(profile: &Profile, weights: &IntegerWeights, mut out: impl Write) -> Result<()> {
-    let graph = Graph::new(profile, weights);
+    let graph = CostGraph::new(profile, weights);
     // Readers show the first event unless told otherwise.
     let chosen = weights.columns.chosen;
     let width = weights.columns.count();
     let order: Vec<usize> = [chosen].into_iter().chain((0..width).filter(|&at| at != chosen)).collect();
-    let mut printer = Printer {
+    let mut printer = CallgrindPrinter {
         graph: &graph,
         order: &order,
         text: Vec::new(),
@@ -92,7 +93,7 @@ fn write(profile: &Profile, weights: &IntegerWeights, mut out: impl Write) -> Re
     Ok(out.write_all(&printer.text)?)
 }
 
-impl Graph {
+impl CostGraph {
     fn new(profile: &Profile, weights: &IntegerWeights) -> Self {
         let mut graph = Self::default();
         let catalog = &profile.catalog;
@@ -100,7 +101,7 @@ impl Graph {
         let nameless = FrameId::from_index(catalog.frame_count());
         let lines = catalog.frames().map(|frame| FunctionLine::of(catalog, frame));
         let lines = lines.chain([FunctionLine::named(folded::NO_FRAME)]);
-        let places: Vec<Place> = lines.map(|line| graph.place(&line)).collect();
+        let places: Vec<FunctionPlace> = lines.map(|line| graph.place(&line)).collect();
         let mut site_ids = HashMap::<(FrameId, Option<FunctionId>), usize>::default();
         let mut pairs = HashMap::default();
         // For each pair, the latest row that was counted.
@@ -116,7 +117,7 @@ impl Graph {
                     let pair = *pairs.entry((place.function, callee)).or_insert(next_pair);
                     last_rows.resize(pairs.len(), None);
                     graph.costs.resize(graph.costs.len() + values.len(), 0);
-                    graph.sites.push(Site { place, callee, pair });
+                    graph.sites.push(CostLine { place, callee, pair });
                     graph.sites.len() - 1
                 });
                 // A recursive call counts once in a stack, so no cost exceeds the total.
@@ -129,16 +130,16 @@ impl Graph {
         graph
     }
 
-    fn place(&mut self, source: &FunctionLine) -> Place {
+    fn place(&mut self, source: &FunctionLine) -> FunctionPlace {
         let name = self.names.intern(&folded::fit_name(source.function));
         let file =
             self.files.intern(&folded::fit_name(if source.file.is_empty() { NO_FILE } else { source.file }));
-        Place { function: self.functions.intern(&[name, file]), line: source.line }
+        FunctionPlace { function: self.functions.intern(&[name, file]), line: source.line }
     }
 }
 
-struct Printer<'a> {
-    graph: &'a Graph,
+struct CallgrindPrinter<'a> {
+    graph: &'a CostGraph,
     /// The columns, in the order written.
     order: &'a [usize],
     text: Vec<u8>,
@@ -147,7 +148,7 @@ struct Printer<'a> {
     named_functions: Vec<bool>,
 }
 
-impl Printer<'_> {
+impl CallgrindPrinter<'_> {
     fn push_header(&mut self, weights: &IntegerWeights) {
         let mut header = format!("# callgrind format\nversion: 1\ncreator: {}\n", env!("CARGO_PKG_NAME"));
         header.extend(weights.remark().map(|remark| format!("desc: Scale: {remark}\n")));
@@ -174,7 +175,7 @@ impl Printer<'_> {
         push_name(&mut self.text, name_key, name, &graph.names, &mut self.named_functions);
     }
 
-    fn push_site(&mut self, site: &Site, costs: &[i128]) {
+    fn push_site(&mut self, site: &CostLine, costs: &[i128]) {
         if let Some(callee) = site.callee {
             self.push_function("cfi", "cfn", callee);
             // The count is unknown. With `calls=0`, callgrind_annotate would add the cost to the caller's own.

@@ -9,7 +9,7 @@ use crate::sys::text;
 const TIME_UNITS: [&str; 4] = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
 
 /// What a format can hold.
-pub struct Limit {
+pub struct WeightLimit {
     pub format: &'static str,
     /// The largest total of a column, since its readers add in a type of fixed width.
     pub total: u64,
@@ -29,7 +29,7 @@ pub struct IntegerWeights {
 
 impl IntegerWeights {
     /// Multiplies every weight by the scale. Only a scale below 1, which asks for coarser weights, may round.
-    pub fn new(profile: &Profile, options: &OutputOptions, limit: &Limit) -> Result<Self> {
+    pub fn new(profile: &Profile, options: &OutputOptions, limit: &WeightLimit) -> Result<Self> {
         let scale = options.scale.unwrap_or(Weight::ONE);
         let columns = profile.columns().or_made_up();
         let width = columns.count();
@@ -92,7 +92,7 @@ impl IntegerWeights {
     }
 }
 
-fn fractional(profile: &Profile, weight: Weight, scale: Weight, limit: &Limit) -> Error {
+fn fractional(profile: &Profile, weight: Weight, scale: Weight, limit: &WeightLimit) -> Error {
     let places = profile.stacks.iter().flat_map(|(_, weights)| weights).map(|weight| weight.places()).max();
     let scaled = if scale == Weight::ONE { String::new() } else { format!(" times {scale}") };
     Error::new(format!(
@@ -102,9 +102,9 @@ fn fractional(profile: &Profile, weight: Weight, scale: Weight, limit: &Limit) -
     .hint(format!("--scale {} makes every weight whole", 10u64.pow(places.unwrap_or(0))))
 }
 
-fn too_large(profile: &Profile, limit: &Limit) -> Error {
+fn too_large(profile: &Profile, limit: &WeightLimit) -> Error {
     let total = (0..profile.columns().count()).map(|column| profile.total(column)).max().unwrap_or_default();
-    let Limit { format, spelled, .. } = limit;
+    let WeightLimit { format, spelled, .. } = limit;
     Error::new(format!("the weights are too large: {format} holds a total of at most {spelled}"))
         .hint(format!("they add up to {total} before any scaling; give a smaller --scale, such as 0.001"))
 }

@@ -16,7 +16,7 @@ pub const FORMAT: OutputFormat = OutputFormat {
     ..OutputFormat::TEXT
 };
 
-struct Node {
+struct ColumnsNode {
     frame: usize,
     parent: i64,
     own: Weight,
@@ -25,7 +25,7 @@ struct Node {
 
 fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
     let total = profile.total(profile.columns().chosen);
-    let mut nodes = vec![Node { frame: 0, parent: -1, own: Weight::ZERO, total }];
+    let mut nodes = vec![ColumnsNode { frame: 0, parent: -1, own: Weight::ZERO, total }];
     // Names are numbered as the walk meets them, so that the result does not depend on input order.
     let mut names = vec![&b"root"[..]];
     let mut place_of_name = vec![None; profile.catalog.frame_count()];
@@ -42,7 +42,7 @@ fn write(profile: &Profile, out: &mut impl Write) -> Result<()> {
             names.len() - 1
         });
         path.push(nodes.len());
-        nodes.push(Node { frame, parent: parent as i64, own: Weight::ZERO, total: branch.total });
+        nodes.push(ColumnsNode { frame, parent: parent as i64, own: Weight::ZERO, total: branch.total });
         Ok(true)
     })?;
     out.write_all(b"{\"frames\":")?;

@@ -9,7 +9,7 @@ use prost::encoding::{bytes, message, uint64};
 
 use super::format::OutputOptions;
 use super::frame_texts::FunctionLine;
-use super::integer_weights::{IntegerWeights, Limit};
+use super::integer_weights::{IntegerWeights, WeightLimit};
 use crate::error::Result;
 use crate::folded::is_word_byte;
 use crate::io::GZIP_LEVEL;
@@ -18,7 +18,8 @@ use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
 
-const LIMIT: Limit = Limit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
+const LIMIT: WeightLimit =
+    WeightLimit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
 
 const BUFFER: usize = 128 << 10;
 
@@ -27,23 +28,19 @@ const SIZE_LABELS: [&[u8]; 3] = [b"bytes", b"request", b"alignment"];
 
 pub fn write(profile: &Profile, options: &OutputOptions, mut out: impl Write) -> Result<()> {
     let weights = IntegerWeights::new(profile, options, &LIMIT)?;
+    let encode = |out: &mut dyn Write| encode(profile, &weights, options.verbatim, out);
     if options.is_compressed {
-        return encode(profile, &weights, options, out);
+        return encode(&mut out);
     }
     let mut gzip = GzEncoder::new(&mut out, GZIP_LEVEL);
-    encode(profile, &weights, options, &mut gzip)?;
+    encode(&mut gzip)?;
     Ok(gzip.finish()?.flush()?)
 }
 
-fn encode(
-    profile: &Profile,
-    weights: &IntegerWeights,
-    options: &OutputOptions,
-    out: impl Write,
-) -> Result<()> {
-    let mut encoder = Encoder {
+fn encode(profile: &Profile, weights: &IntegerWeights, is_verbatim: bool, out: &mut dyn Write) -> Result<()> {
+    let mut encoder = PprofEncoder {
         profile,
-        is_verbatim: options.verbatim,
+        is_verbatim,
         out,
         pending: Vec::new(),
         strings: Interner::default(),
@@ -57,11 +54,11 @@ fn encode(
     encoder.finish()
 }
 
-struct Encoder<'a, W: Write> {
+struct PprofEncoder<'a> {
     profile: &'a Profile,
     /// Whether root frames that are spelled `key=value` stay frames. Otherwise they are written as labels.
     is_verbatim: bool,
-    out: W,
+    out: &'a mut dyn Write,
     /// Encoded fields that have not been given to `out` yet.
     pending: Vec<u8>,
     strings: Interner<u8>,
@@ -71,7 +68,7 @@ struct Encoder<'a, W: Write> {
     located: Vec<FrameId>,
 }
 
-impl<W: Write> Encoder<'_, W> {
+impl PprofEncoder<'_> {
     fn string(&mut self, text: &[u8]) -> u64 {
         self.strings.intern(text).into()
     }

@@ -96,7 +96,7 @@ impl<'a> Located<'a> {
 }
 
 /// Splits `text:12` into the text and the number.
-pub(super) fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
+pub fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
     let (before, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit())? + 1);
     Some((before.strip_suffix(b":")?, text::number(digits, 10)?))
 }

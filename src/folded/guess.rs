@@ -23,7 +23,9 @@ pub enum Guess {
 pub fn guess(text: &[u8], is_all: bool) -> Option<Guess> {
     let mut lines_seen = 0;
     let mut weighted_lines = Vec::new();
-    let mut one_weight = LineTally::default();
+    // The numbers of the lines that end in one weight.
+    let mut one_weight = Vec::new();
+    let is_over_a_tenth = |part: &[u64], lines: usize| 10 * part.len() > lines;
     // Lines that end in exactly two numbers, each with the word before them. If that word precedes a number in
     // inner frames too, as in `f line 12`, the first number belongs to the name.
     let mut doubtful = Vec::new();
@@ -31,47 +33,28 @@ pub fn guess(text: &[u8], is_all: bool) -> Option<Guess> {
         lines_seen += 1;
         match closing_numbers(line, 3) {
             (0, _) => continue,
-            (1, _) => one_weight.add(number),
+            (1, _) => one_weight.push(number),
             (2, word) => doubtful.push((number, word)),
             _ => {}
         }
         weighted_lines.push(line);
-        if one_weight.is_over_a_tenth_of(MAX_LINES) {
+        if is_over_a_tenth(&one_weight, MAX_LINES) {
             return Some(Guess::One);
         }
     }
     if !is_all && lines_seen < MAX_LINES {
         return None;
     }
-    if !one_weight.is_over_a_tenth_of(weighted_lines.len()) {
+    if !is_over_a_tenth(&one_weight, weighted_lines.len()) {
         let numbered = words_before_numbers(&weighted_lines);
-        for (number, _) in doubtful.into_iter().filter(|(_, word)| numbered.contains(word)) {
-            one_weight.add(number);
-        }
+        one_weight
+            .extend(doubtful.iter().filter(|(_, word)| numbered.contains(word)).map(|(number, _)| number));
     }
-    Some(match one_weight.first {
+    Some(match one_weight.iter().copied().min() {
         None if !weighted_lines.is_empty() => Guess::Two,
-        Some(line) if !one_weight.is_over_a_tenth_of(weighted_lines.len()) => Guess::Unclear(line),
+        Some(line) if !is_over_a_tenth(&one_weight, weighted_lines.len()) => Guess::Unclear(line),
         _ => Guess::One,
     })
-}
-
-/// How many lines are of some kind, and the lowest of their numbers.
-#[derive(Default)]
-struct LineTally {
-    count: usize,
-    first: Option<u64>,
-}
-
-impl LineTally {
-    fn add(&mut self, number: u64) {
-        self.count += 1;
-        self.first = Some(self.first.map_or(number, |first| first.min(number)));
-    }
-
-    fn is_over_a_tenth_of(&self, lines: usize) -> bool {
-        10 * self.count > lines
-    }
 }
 
 /// How many numbers end `text`, up to `most`, and the word of the last frame that precedes them.

@@ -13,7 +13,8 @@ mod writer;
 
 pub use brackets::{BRACKETS, ends_in_operator, is_word_byte, outside_brackets, split_closing_group};
 pub use frame_name::{
-    Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_offset, with_source,
+    Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_number, split_offset,
+    with_source,
 };
 pub use line::{
     ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_meant_as_record, is_record, is_skipped,

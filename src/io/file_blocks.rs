@@ -33,20 +33,14 @@ impl<'a> FileBlocks<'a> {
     /// `None` unless the rest of `input` lies in a regular file.
     pub fn new(input: &'a Input, cut: Cut<'a>) -> Option<Self> {
         let (file, base) = input.as_file()?;
-        Some(Self {
-            report: input.report(),
-            span_len: input.pace().block_size,
-            file,
-            base,
-            cut,
-            next_number: AtomicU64::new(0),
-        })
+        let span_len = input.pace().block_size;
+        Some(Self { report: input.report(), span_len, file, base, cut, next_number: AtomicU64::new(0) })
     }
 
     fn read(&self, number: u64, buffer: &mut Buffer) -> Result<Block> {
         let span_len = self.span_len;
         let offset = self.base + number * span_len as u64;
-        let mut window = Window { file: self.file, offset, buffer, len: 0, ended: false, cut: self.cut };
+        let mut window = FileWindow { file: self.file, offset, buffer, len: 0, ended: false, cut: self.cut };
         window.extend(span_len + OVERREAD)?;
         let span_end = window.len.min(span_len);
         self.report.bytes_read(span_end);
@@ -69,7 +63,7 @@ impl Blocks for FileBlocks<'_> {
 }
 
 /// The file from `offset` on, read as far as it is needed.
-struct Window<'a> {
+struct FileWindow<'a> {
     file: &'a RegularFile,
     offset: u64,
     buffer: &'a mut Buffer,
@@ -79,7 +73,7 @@ struct Window<'a> {
     cut: Cut<'a>,
 }
 
-impl Window<'_> {
+impl FileWindow<'_> {
     /// Reads until the window is `goal` bytes long, or the file ends.
     fn extend(&mut self, goal: usize) -> Result<()> {
         self.buffer.make_room(goal, self.len);

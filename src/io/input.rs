@@ -5,9 +5,8 @@ use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use super::buffer::Buffer;
-use super::pace::Pace;
 use super::report::Report;
-use super::source::{Source, standard_stream};
+use super::source::{ByteSource, standard_stream};
 use crate::error::{Error, Result};
 
 /// How much of an input is looked at to tell its format and encoding.
@@ -20,7 +19,7 @@ pub const MAX_WHOLE: usize = 1 << 30;
 pub struct Input {
     name: String,
     path: Option<PathBuf>,
-    source: Source,
+    source: ByteSource,
     /// Read from the source but not yet consumed: `buffer[start..end]`.
     buffer: Buffer,
     start: usize,
@@ -38,18 +37,18 @@ impl Input {
         let is_stdin = path.as_os_str() == "-";
         let name = input_name(path);
         let file = if is_stdin { standard_stream(io::stdin()) } else { File::open(path) };
-        let source = file.and_then(Source::of).map_err(|error| Error::from(error).in_file(&name))?;
-        let path = (!is_stdin && matches!(source, Source::File(..))).then(|| path.to_owned());
+        let source = file.and_then(ByteSource::of).map_err(|error| Error::from(error).in_file(&name))?;
+        let path = (!is_stdin && matches!(source, ByteSource::File(..))).then(|| path.to_owned());
         Ok(Self { path, counts_as_progress: true, ..Self::over(source, name, pace, report.clone()) })
     }
 
     /// Reads from anything else, such as another program's output.
     pub fn new(name: &str, reader: impl Read + Send + 'static, pace: Pace, report: &Report) -> Self {
-        Self::over(Source::Stream(Box::new(reader)), name.to_owned(), pace, report.clone())
+        Self::over(ByteSource::Stream(Box::new(reader)), name.to_owned(), pace, report.clone())
     }
 
-    fn over(source: Source, name: String, pace: Pace, report: Report) -> Self {
-        let live = pace.live && matches!(source, Source::Stream(_));
+    fn over(source: ByteSource, name: String, pace: Pace, report: Report) -> Self {
+        let live = pace.live && matches!(source, ByteSource::Stream(_));
         Self {
             name,
             path: None,
@@ -129,8 +128,8 @@ impl Input {
         self.start = 0;
         if self.end == self.buffer.len() {
             let first_size = match &self.source {
-                Source::File(file) => (file.stated_len() + 1).min(HEAD as u64) as usize,
-                Source::Stream(_) => HEAD,
+                ByteSource::File(file) => (file.stated_len + 1).min(HEAD as u64) as usize,
+                ByteSource::Stream(_) => HEAD,
             };
             self.buffer.make_room(first_size.max(2 * self.end), self.end);
         }
@@ -155,9 +154,9 @@ impl Input {
     /// The file underneath and the offset of the next byte, if threads can read it side by side.
     #[cfg(unix)]
     pub(super) fn as_file(&self) -> Option<(&super::source::RegularFile, u64)> {
-        let Source::File(file) = &self.source else { return None };
-        let offset = file.position() - (self.end - self.start) as u64;
-        (offset < file.stated_len()).then_some((file, offset))
+        let ByteSource::File(file) = &self.source else { return None };
+        let offset = file.position - (self.end - self.start) as u64;
+        (offset < file.stated_len).then_some((file, offset))
     }
 
     /// All that is left, for a format that cannot stream; `format` names it in the refusal.
@@ -212,4 +211,33 @@ impl BufRead for Input {
 /// What messages call the input at `path`.
 pub(super) fn input_name(path: &Path) -> String {
     if path.as_os_str() == "-" { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// The most threads that are used unless the user asks for more.
+const MAX_DEFAULT_THREADS: usize = 16;
+
+/// How input is cut up and shared among threads. None of it changes a result.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// Threads to use; `None` for one per core.
+    pub jobs: Option<usize>,
+    /// Roughly how many bytes a thread parses at a time.
+    pub block_size: usize,
+    /// Work on what a pipe has delivered rather than wait for a full block.
+    pub live: bool,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        // A block should still be in the core's own cache when it is parsed.
+        Self { jobs: None, block_size: 256 << 10, live: false }
+    }
+}
+
+impl Pace {
+    /// How many threads to use. Counting cores reads several files, so ask only once the input proves large.
+    pub fn threads(self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.jobs.unwrap_or_else(|| cores().min(MAX_DEFAULT_THREADS))
+    }
 }

@@ -3,8 +3,7 @@
 mod atomic_file;
 mod blocks;
 mod buffer;
-mod compress;
-mod decompress;
+mod compression;
 #[cfg(unix)]
 mod file_blocks;
 mod input;
@@ -12,12 +11,10 @@ mod lines;
 mod normalize;
 mod ordered_pool;
 mod output;
-mod pace;
 mod read_ahead;
 mod report;
 mod source;
 mod stream_blocks;
-mod terminal_codes;
 mod tolerance;
 #[cfg(feature = "readers")]
 mod utf16;
@@ -25,14 +22,14 @@ pub mod workers;
 
 pub use blocks::Cut;
 #[cfg(feature = "pprof")]
-pub use compress::GZIP_LEVEL;
-pub use compress::unpacked_name;
+pub use compression::GZIP_LEVEL;
+pub use compression::unpacked_name;
 
+pub use input::Pace;
 pub use input::{HEAD, Input, MAX_WHOLE};
 pub use lines::{LOST_LINE, Lines, MAX_LINE, lines, split_line, too_long};
 pub use normalize::looks_encoded;
 pub use output::Output;
-pub use pace::Pace;
 pub use report::Report;
 #[cfg(feature = "perf-data")]
 pub use source::shrank;

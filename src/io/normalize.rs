@@ -5,14 +5,14 @@
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use memchr::{memchr, memchr2_iter, memchr3};
+use memchr::{memchr, memchr_iter, memchr2_iter, memchr3};
 
-use super::decompress::compression;
+use super::compression::compression_in;
 use super::input::{HEAD, Input};
-use super::terminal_codes::{self, ESCAPE};
+use crate::error::{Error, Result};
+
 #[cfg(feature = "readers")]
 use super::utf16::decoded;
-use crate::error::{Error, Result};
 
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -25,8 +25,8 @@ impl Input {
         while self.peek(UTF8_BOM.len())? == UTF8_BOM {
             self.consume(UTF8_BOM.len());
         }
-        if terminal_codes::occur_in(self.peek(HEAD)?) {
-            self = self.rewritten(terminal_codes::strip)?;
+        if has_terminal_codes(self.peek(HEAD)?) {
+            self = self.rewritten(strip_terminal_codes)?;
         }
         let head = self.peek(HEAD)?;
         if memchr(b'\n', head).is_none() && memchr(b'\r', head.trim_ascii_end()).is_some() {
@@ -49,7 +49,7 @@ impl Input {
 
 /// Whether text that opens like this could be taken for compressed data or UTF-16.
 pub fn looks_encoded(head: &[u8]) -> bool {
-    compression(head).is_some() || matches!(head, [0xfe | 0xff | 0, ..] | [_, 0, ..])
+    compression_in(head).is_some() || matches!(head, [0xfe | 0xff | 0, ..] | [_, 0, ..])
 }
 
 #[cfg(not(feature = "readers"))]
@@ -124,7 +124,69 @@ pub(super) fn scrub(text: &[u8]) -> Option<Vec<u8>> {
     memchr2_iter(ESCAPE, UTF8_BOM[0], text).find(|&at| text[at] == ESCAPE || is_mark(at))?;
     let mut plain = Vec::with_capacity(text.len());
     for line in text.split_inclusive(|&byte| byte == b'\n') {
-        terminal_codes::strip(line.strip_prefix(UTF8_BOM).unwrap_or(line), true, &mut plain);
+        strip_terminal_codes(line.strip_prefix(UTF8_BOM).unwrap_or(line), true, &mut plain);
     }
     Some(plain)
+}
+
+/// Opens the codes that text picks up on its way through a terminal.
+const ESCAPE: u8 = 0x1b;
+
+/// What text that opens with [`ESCAPE`] turns out to be.
+enum TerminalCode {
+    /// A code of this many bytes.
+    Whole(usize),
+    /// The text ends before it is clear.
+    Unfinished,
+    /// Not one that we take out.
+    Other,
+}
+
+/// Recognises what a shell and its tools send to a terminal: colours and modes (`ESC [ … m`), the
+/// character set that `tput sgr0` restores, what `clear` prints, and a prompt's `user@host` title.
+/// Any other code stays, as part of a name.
+fn code_at_start(text: &[u8]) -> TerminalCode {
+    const LONGEST: usize = 512;
+    const BELL: u8 = 7;
+    const FIXED: [&[u8]; 3] = [b"\x1b[H\x1b[2J", b"\x1b[3J", b"\x1b(B"];
+    match FIXED.iter().find(|code| text.starts_with(code) || code.starts_with(text)) {
+        Some(code) if code.len() <= text.len() => return TerminalCode::Whole(code.len()),
+        Some(_) => return TerminalCode::Unfinished,
+        None => {}
+    }
+    for (at, &byte) in text.iter().enumerate().take(LONGEST).skip(1) {
+        match (text[1], byte) {
+            (b'[' | b']', _) if at == 1 => {}
+            (b'[', b'0'..=b'9' | b';' | b':' | b'?') | (b']', b' '..) => {}
+            (b'[', b'm' | b'K' | b'h' | b'l') => return TerminalCode::Whole(at + 1),
+            (b']', BELL) if text[..at].contains(&b'@') => return TerminalCode::Whole(at + 1),
+            _ => return TerminalCode::Other,
+        }
+    }
+    if text.len() < LONGEST { TerminalCode::Unfinished } else { TerminalCode::Other }
+}
+
+/// Whether [`strip_terminal_codes`] would take anything out.
+fn has_terminal_codes(text: &[u8]) -> bool {
+    memchr_iter(ESCAPE, text).any(|at| matches!(code_at_start(&text[at..]), TerminalCode::Whole(_)))
+}
+
+/// Appends `text` to `plain` without its codes, and returns how many bytes of `text` that used. Unless
+/// `is_last`, it stops before a code that more text might complete.
+fn strip_terminal_codes(text: &[u8], is_last: bool, plain: &mut Vec<u8>) -> usize {
+    let mut done = 0;
+    let mut end = text.len();
+    for at in memchr_iter(ESCAPE, text) {
+        match code_at_start(&text[at..]) {
+            _ if at < done || at > end => {}
+            TerminalCode::Whole(len) => {
+                plain.extend_from_slice(&text[done..at]);
+                done = at + len;
+            }
+            TerminalCode::Unfinished if !is_last => end = at,
+            TerminalCode::Unfinished | TerminalCode::Other => {}
+        }
+    }
+    plain.extend_from_slice(&text[done..end]);
+    end
 }

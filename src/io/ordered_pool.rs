@@ -32,6 +32,7 @@ struct Parsed<B> {
     is_last: bool,
 }
 
+#[derive(Default)]
 struct Queue<B> {
     /// By block number.
     ready: BTreeMap<u64, Result<Parsed<B>>>,
@@ -61,15 +62,7 @@ impl<B: Default + Send, C: FnMut(&mut B, Origin) -> Result<ControlFlow<()>> + Se
     /// `commit` gets each batch in order, on any of the threads, and the batch is then reused. An error
     /// or a `Break` from it ends the run.
     pub fn new(commit: C) -> Self {
-        let queue = Queue {
-            ready: BTreeMap::new(),
-            spare: Vec::new(),
-            next_to_commit: 0,
-            lines_committed: 0,
-            waiting_threads: 0,
-            outcome: None,
-        };
-        Self { queue: Mutex::new(queue), queue_changed: Condvar::new(), commit: Mutex::new(commit) }
+        Self { queue: Mutex::default(), queue_changed: Condvar::new(), commit: Mutex::new(commit) }
     }
 
     /// Works through `blocks`, with one parser for each thread. A parser fills a batch from a range of a

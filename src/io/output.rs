@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::atomic_file::AtomicFile;
-use super::compress::Encoder;
+use super::compression::Compressor;
 use super::input::input_name;
 use super::report::Report;
 use super::source::standard_stream;
@@ -16,7 +16,7 @@ const BUFFER: usize = 64 << 10;
 
 /// Buffered output. Its errors name the destination; nothing is complete before [`Output::finish`].
 pub struct Output {
-    writer: BufWriter<Encoder>,
+    writer: BufWriter<Compressor>,
     /// The file under the encoder.
     file: File,
     name: String,
@@ -37,7 +37,7 @@ impl Output {
             path.map_or_else(|| standard_stream(io::stdout()).map(|file| (file, None)), AtomicFile::open);
         let (file, atomic_file) = opened.map_err(|error| Error::from(error).in_file(&name))?;
         let terminal = file.is_terminal();
-        let encoder = Encoder::for_name(path, file.try_clone()?).map_err(|error| error.in_file(&name))?;
+        let encoder = Compressor::for_name(path, file.try_clone()?).map_err(|error| error.in_file(&name))?;
         Ok(Self {
             writer: BufWriter::with_capacity(BUFFER, encoder),
             file,
@@ -55,7 +55,7 @@ impl Output {
     }
 
     pub fn is_compressed(&self) -> bool {
-        !matches!(self.writer.get_ref(), Encoder::Plain(_))
+        !matches!(self.writer.get_ref(), Compressor::Plain(_))
     }
 
     /// Overrides the width of a line, if one is given. 0 means no limit.

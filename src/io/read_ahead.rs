@@ -4,28 +4,28 @@ use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::thread;
 
-use super::pace::Pace;
+use super::input::Pace;
 
 const CHUNK: usize = 256 << 10;
 const CHUNKS_AHEAD: usize = 4;
 
 /// Gives the same bytes and errors as `R`. A small or live input is read in place, without a thread.
 pub struct ReadAhead<R> {
-    place: Place<R>,
+    place: ReaderPlace<R>,
     /// How much more to read before a thread is worth starting; `None` if none is to be started.
     bytes_until_thread: Option<usize>,
     pace: Pace,
 }
 
 /// Where the reader runs.
-enum Place<R> {
+enum ReaderPlace<R> {
     Here(R),
     OnThread(Chunks),
 }
 
 impl<R: Read + Send + 'static> ReadAhead<R> {
     pub fn new(reader: R, pace: Pace) -> Self {
-        Self { place: Place::Here(reader), bytes_until_thread: (!pace.live).then_some(CHUNK), pace }
+        Self { place: ReaderPlace::Here(reader), bytes_until_thread: (!pace.live).then_some(CHUNK), pace }
     }
 
     /// Hands the reader over only once the thread exists: where none can start, reading goes on here.
@@ -37,7 +37,9 @@ impl<R: Read + Send + 'static> ReadAhead<R> {
             move || receive_reader.recv().map(|reader| fill_chunks(reader, &receive_emptied, &send_filled));
         if thread::Builder::new().spawn(work).is_ok() {
             let chunks = Chunks { filled, emptied, current: Cursor::default(), ended: false };
-            if let Place::Here(reader) = std::mem::replace(&mut self.place, Place::OnThread(chunks)) {
+            if let ReaderPlace::Here(reader) =
+                std::mem::replace(&mut self.place, ReaderPlace::OnThread(chunks))
+            {
                 // If the thread is gone, the next read says so.
                 let _ = send_reader.send(reader);
             }
@@ -51,12 +53,12 @@ impl<R: Read + Send + 'static> Read for ReadAhead<R> {
             self.start_thread();
         }
         match &mut self.place {
-            Place::Here(reader) => {
+            ReaderPlace::Here(reader) => {
                 let got = reader.read(into)?;
                 self.bytes_until_thread = self.bytes_until_thread.map(|left| left.saturating_sub(got));
                 Ok(got)
             }
-            Place::OnThread(chunks) => chunks.read(into),
+            ReaderPlace::OnThread(chunks) => chunks.read(into),
         }
     }
 }

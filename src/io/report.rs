@@ -14,33 +14,25 @@ const ERASE_LINE: &str = "\r\x1b[K";
 
 /// What a tool says on standard error. Clones share one progress line; the default says nothing.
 #[derive(Clone, Default)]
-pub struct Report(Option<Arc<Console>>);
+pub struct Report(Option<Arc<Mutex<Console>>>);
 
 struct Console {
     tool: String,
     is_terminal: bool,
-    progress: Mutex<Progress>,
-    /// The messages that [`Report::note_once`] has printed.
-    said: Mutex<Vec<&'static str>>,
-    /// The messages so far, if they are kept instead of printed.
-    kept: Option<Mutex<Vec<String>>>,
-}
-
-struct Progress {
-    /// When the line may next be drawn.
+    /// When the progress line may next be drawn.
     due: Instant,
-    shown: bool,
+    shows_progress: bool,
     bytes_read: u64,
+    /// The messages that [`Report::note_once`] has printed.
+    said: Vec<&'static str>,
+    /// The messages so far, if they are kept instead of printed.
+    kept: Option<Vec<String>>,
 }
 
 impl Console {
-    fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Replaces the progress line, if one shows, with `text`.
-    fn print(progress: &mut Progress, text: &str) {
-        let erase = if std::mem::take(&mut progress.shown) { ERASE_LINE } else { "" };
+    fn print(&mut self, text: &str) {
+        let erase = if std::mem::take(&mut self.shows_progress) { ERASE_LINE } else { "" };
         // With standard error gone there is nowhere left to complain.
         let _ = io::stderr().write_all(format!("{erase}{text}").as_bytes());
     }
@@ -54,27 +46,22 @@ impl Report {
 
     /// A report that prints nothing, and keeps its notes for [`Report::take_notes`].
     pub fn keeping() -> Self {
-        Self::with("", false, Some(Mutex::default()))
+        Self::with("", false, Some(Vec::new()))
     }
 
-    fn with(tool: &str, is_terminal: bool, kept: Option<Mutex<Vec<String>>>) -> Self {
-        let progress =
-            Mutex::new(Progress { due: Instant::now() + QUIET_START, shown: false, bytes_read: 0 });
-        Self(Some(Arc::new(Console {
-            tool: tool.to_owned(),
-            is_terminal,
-            progress,
-            said: Mutex::default(),
-            kept,
-        })))
+    fn with(tool: &str, is_terminal: bool, kept: Option<Vec<String>>) -> Self {
+        let (tool, due) = (tool.to_owned(), Instant::now() + QUIET_START);
+        let console =
+            Console { tool, is_terminal, due, shows_progress: false, bytes_read: 0, said: Vec::new(), kept };
+        Self(Some(Arc::new(Mutex::new(console))))
+    }
+
+    fn console(&self) -> Option<MutexGuard<'_, Console>> {
+        Some(self.0.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn take_notes(&self) -> Vec<String> {
-        self.kept().map(|mut kept| std::mem::take(&mut *kept)).unwrap_or_default()
-    }
-
-    fn kept(&self) -> Option<MutexGuard<'_, Vec<String>>> {
-        Some(self.0.as_ref()?.kept.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+        self.console().and_then(|mut console| console.kept.as_mut().map(std::mem::take)).unwrap_or_default()
     }
 
     /// Prints one line that does not stop the run. Control bytes in it are escaped.
@@ -84,12 +71,12 @@ impl Report {
 
     /// Like [`Report::note`], but prints `message` only for the first file that it is given with.
     pub fn note_once(&self, file: &str, message: &'static str) {
-        let Some(console) = &self.0 else { return };
-        let mut said = console.said.lock().unwrap_or_else(PoisonError::into_inner);
-        if !said.contains(&message) {
-            said.push(message);
-            self.note(format!("{file}: {message}"));
-        }
+        let Some(mut console) = self.console().filter(|console| !console.said.contains(&message)) else {
+            return;
+        };
+        console.said.push(message);
+        drop(console);
+        self.note(format!("{file}: {message}"));
     }
 
     /// Prints the error that ends the run.
@@ -98,10 +85,11 @@ impl Report {
     }
 
     fn say(&self, message: impl Display) {
-        if let Some(mut kept) = self.kept() {
-            kept.push(message.to_string());
-        } else if let Some(console) = &self.0 {
-            Console::print(&mut console.progress(), &format!("{}: {message}\n", console.tool));
+        let Some(mut console) = self.console() else { return };
+        let line = format!("{}: {message}\n", console.tool);
+        match &mut console.kept {
+            Some(kept) => kept.push(message.to_string()),
+            None => console.print(&line),
         }
     }
 
@@ -117,24 +105,23 @@ impl Report {
     }
 
     fn redraw(&self, bytes: u64, message: impl FnOnce(u64) -> String) {
-        let Some(console) = self.0.as_ref().filter(|console| console.is_terminal) else { return };
-        let mut progress = console.progress();
-        progress.bytes_read += bytes;
+        let Some(mut console) = self.console().filter(|console| console.is_terminal) else { return };
+
+        console.bytes_read += bytes;
         let now = Instant::now();
-        if now >= progress.due {
-            let line = format!("{}: {}", console.tool, message(progress.bytes_read));
-            Console::print(&mut progress, &line);
-            progress.due = now + REDRAW_INTERVAL;
-            progress.shown = true;
+        if now >= console.due {
+            let line = format!("{}: {}", console.tool, message(console.bytes_read));
+            console.print(&line);
+            console.due = now + REDRAW_INTERVAL;
+            console.shows_progress = true;
         }
     }
 
     /// Takes the progress line off the screen, and keeps it off for a while.
     pub fn clear_progress(&self) {
-        if let Some(console) = self.0.as_ref().filter(|console| console.is_terminal) {
-            let mut progress = console.progress();
-            Console::print(&mut progress, "");
-            progress.due = Instant::now() + QUIET_START;
+        if let Some(mut console) = self.console().filter(|console| console.is_terminal) {
+            console.print("");
+            console.due = Instant::now() + QUIET_START;
         }
     }
 }

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 
 use crate::error::Error;
 
-pub enum Source {
+pub enum ByteSource {
     File(RegularFile),
     Stream(Box<dyn Read + Send>),
 }
 
-impl Source {
+impl ByteSource {
     /// Tells what kind of file this is. A directory is refused.
     pub fn of(mut file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
@@ -20,12 +20,8 @@ impl Source {
         }
         if metadata.is_file() {
             let position = file.stream_position()?;
-            return Ok(Self::File(RegularFile {
-                file,
-                stated_len: metadata.len(),
-                modified: metadata.modified().ok(),
-                position,
-            }));
+            let (stated_len, modified) = (metadata.len(), metadata.modified().ok());
+            return Ok(Self::File(RegularFile { file, stated_len, modified, position }));
         }
         // With the default of 64 KiB, a pipe's writer and reader spend much of their time waking each other.
         #[cfg(target_os = "linux")]
@@ -34,7 +30,7 @@ impl Source {
     }
 }
 
-impl Read for Source {
+impl Read for ByteSource {
     /// Unlike other readers, this one tries again when a signal interrupts it.
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         loop {
@@ -52,24 +48,15 @@ impl Read for Source {
 /// A regular file, whose reads fail if it ends sooner than it did when it was opened.
 pub struct RegularFile {
     file: File,
-    /// Its length and its time of change when it was opened.
-    stated_len: u64,
+    /// Its length when it was opened. Files under /proc claim to be empty, whatever they hold.
+    pub stated_len: u64,
+    /// Its time of change then.
     modified: Option<SystemTime>,
     /// The offset of the next byte that [`Read::read`] gives.
-    position: u64,
+    pub position: u64,
 }
 
 impl RegularFile {
-    #[cfg(unix)]
-    pub fn position(&self) -> u64 {
-        self.position
-    }
-
-    /// The length when it was opened. Files under /proc claim to be empty, whatever they hold.
-    pub fn stated_len(&self) -> u64 {
-        self.stated_len
-    }
-
     /// Reads at `offset` without moving the position, so threads may share the file.
     #[cfg(unix)]
     pub fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {

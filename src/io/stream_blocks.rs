@@ -11,24 +11,16 @@ use super::input::Input;
 use super::lines::MAX_LINE;
 use crate::error::Result;
 
-pub struct StreamBlocks<'a>(Mutex<Stream<'a>>);
-
-impl<'a> StreamBlocks<'a> {
-    pub fn new(input: &'a mut Input, cut: Cut<'a>) -> Self {
-        Self(Mutex::new(Stream { input, cut, unfinished: Vec::new(), next_number: 0, ended: false }))
-    }
-}
-
-impl Blocks for StreamBlocks<'_> {
+impl Blocks for Mutex<StreamBlocks<'_>> {
     fn next(&self, buffer: &mut Buffer) -> (u64, Result<Block>) {
-        let mut stream = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stream = self.lock().unwrap_or_else(PoisonError::into_inner);
         let number = stream.next_number;
         stream.next_number += 1;
         (number, stream.read(buffer).inspect_err(|_| stream.ended = true))
     }
 }
 
-struct Stream<'a> {
+pub struct StreamBlocks<'a> {
     input: &'a mut Input,
     cut: Cut<'a>,
     /// The start of a record that the previous block could not finish.
@@ -37,7 +29,11 @@ struct Stream<'a> {
     ended: bool,
 }
 
-impl Stream<'_> {
+impl<'a> StreamBlocks<'a> {
+    pub fn new(input: &'a mut Input, cut: Cut<'a>) -> Mutex<Self> {
+        Mutex::new(Self { input, cut, unfinished: Vec::new(), next_number: 0, ended: false })
+    }
+
     fn read(&mut self, buffer: &mut Buffer) -> Result<Block> {
         if self.ended {
             return Ok(Block { range: 0..0, is_last: true });

@@ -123,7 +123,12 @@ impl Tolerance {
 
     /// Like [`Tolerance::damage`], at the latest line.
     pub fn damage_here(&self, error: Error) -> Result<()> {
-        self.damage(error.at_line(self.line.max(1)))
+        self.damage(error.at_line(self.line()))
+    }
+
+    /// The number of the latest line.
+    pub fn line(&self) -> u64 {
+        self.line.max(1)
     }
 
     /// Warns, naming the file.

@@ -7,11 +7,10 @@ use bstr::ByteSlice;
 
 use super::blocks::{Block, Blocks, Cut};
 use super::buffer::Buffer;
-use super::input::Input;
+use super::input::{Input, Pace};
 use super::lines::{LOST_LINE, has_hole, lines};
 use super::normalize::{is_surely_clean, scrub};
 use super::ordered_pool::OrderedPool;
-use super::pace::Pace;
 use super::stream_blocks::StreamBlocks;
 use super::tolerance::{Tolerance, hole};
 use crate::error::{Error, Result};

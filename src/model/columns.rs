@@ -84,6 +84,11 @@ impl Columns {
         Self::named([(Self::SAMPLES, "count")])
     }
 
+    /// The same columns, with the first as the default.
+    pub fn first_chosen(self) -> Self {
+        Self { chosen: 0, ..self }
+    }
+
     /// The same columns, for a profiler that records every span or event and takes no samples.
     pub fn exact(mut self) -> Self {
         (0..self.count).for_each(|column| self.set_counted(column, Counted::Exact));

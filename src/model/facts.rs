@@ -46,6 +46,9 @@ impl Facts {
     /// Which frames of folded text are only the id of a thread or a process. They then count as a thread's root.
     pub const ID_FRAMES: Self = Self(1 << 17);
 
+    /// All that is known of a thread.
+    pub const THREAD_AND_IDS: Self = Self::all_of(&[Self::THREAD, Self::PID, Self::TID]);
+
     /// What messages and the table of formats call the facts that a user can ask for.
     const NAMES: [(Self, &str); 10] = [
         (Self::TIME, "times"),

@@ -88,6 +88,8 @@ pub struct Style {
 impl Style {
     /// No root frame for the thread, and `[libc.so.6]` for code without a symbol.
     pub const PLAIN: Self = Self { root: ThreadRoot::None, unnamed: Unnamed::Module };
+    /// The same with `[libc.so.6 0x7f12]`, as pprof and its kin have it.
+    pub const WITH_ADDRESSES: Self = Self { unnamed: Unnamed::ModuleAndAddress, ..Self::PLAIN };
 }
 
 /// How a sample's thread shows as the root frame.

@@ -100,6 +100,11 @@ pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
     })
 }
 
+/// The value of decimal digits, if it fits the type.
+pub fn decimal<T: TryFrom<u64>>(digits: &[u8]) -> Option<T> {
+    number(digits, 10)?.try_into().ok()
+}
+
 /// The value of `seconds.fraction`, if it is that and fits. Places beyond the ninth are dropped.
 #[inline]
 pub fn nanoseconds(time: &[u8]) -> Option<u64> {

@@ -2,12 +2,12 @@
 
 use regex::bytes::Regex;
 
-use super::demangle;
-use super::replace::Replacement;
-use super::strip::Strip;
-use crate::error::Result;
+use super::strip::{Strip, demangle_frame};
+use crate::analysis::pattern;
+use crate::error::{Error, Result};
 use crate::folded::{self, ANONYMOUS, Record};
 use crate::model::{Id, Interner, NameId, Weight};
+use crate::sys::text;
 
 #[derive(Clone)]
 pub enum Edit {
@@ -36,7 +36,7 @@ impl FrameEdit {
             Self::Drop(pattern) => return (!pattern.is_match(name)).then(|| name.to_vec()),
             Self::Keep(pattern) => return pattern.is_match(name).then(|| name.to_vec()),
             Self::Replace(replacement) => replacement.apply(name),
-            Self::Demangle => demangle::frame(name),
+            Self::Demangle => demangle_frame(name),
             Self::Strip(strip) => strip.apply(name),
         };
         if edited == name {
@@ -54,10 +54,10 @@ const MAX_REMEMBERED: usize = 16 << 20;
 const BYTES_PER_NAME: usize = 32;
 
 /// Applies edits in order. Frames are ids while it works, and each edit sees each distinct name once.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Editor {
-    steps: Vec<Step>,
-    names: Names,
+    steps: Vec<EditStep>,
+    names: Interner<u8, NameId>,
     stack: Vec<NameId>,
     weights: Vec<Weight>,
     /// By name, the depth at which folding recursion last put it.
@@ -65,7 +65,7 @@ pub struct Editor {
 }
 
 #[derive(Clone)]
-struct Step {
+struct EditStep {
     edit: Edit,
     /// By name, what an edit of frames has made of it.
     results: Vec<Edited>,
@@ -78,32 +78,10 @@ enum Edited {
     To(NameId),
 }
 
-#[derive(Clone, Default)]
-struct Names {
-    table: Interner<u8, NameId>,
-    /// The length of all the names together.
-    bytes: usize,
-}
-
-impl Names {
-    #[inline]
-    fn id(&mut self, name: &[u8]) -> NameId {
-        let known = self.table.len();
-        let id = self.table.intern(name);
-        self.bytes += (self.table.len() - known) * name.len();
-        id
-    }
-}
-
 impl Editor {
     pub fn new(edits: Vec<Edit>) -> Self {
-        Self {
-            steps: edits.into_iter().map(|edit| Step { edit, results: Vec::new() }).collect(),
-            names: Names::default(),
-            stack: Vec::new(),
-            weights: Vec::new(),
-            last_depths: Vec::new(),
-        }
+        let steps = edits.into_iter().map(|edit| EditStep { edit, results: Vec::new() }).collect();
+        Self { steps, ..Self::default() }
     }
 
     /// Appends the edited record as a line.
@@ -111,15 +89,15 @@ impl Editor {
         self.forget_if_full();
         let Self { steps, names, stack, weights, last_depths } = self;
         stack.clear();
-        stack.extend(record.frames().map(|name| names.id(name)));
+        stack.extend(record.frames().map(|name| names.intern(name)));
         record.weights().clone_into(weights);
-        for Step { edit, results } in steps {
+        for EditStep { edit, results } in steps {
             match edit {
                 Edit::Frame(edit) => edit_frames(edit, results, names, stack),
-                Edit::AddRoot(name) => stack.insert(0, names.id(name)),
+                Edit::AddRoot(name) => stack.insert(0, names.intern(name)),
                 Edit::MaxDepth(depth) => stack.truncate(*depth),
                 Edit::Invert => stack.reverse(),
-                Edit::FoldRecursion => fold_recursion(last_depths, &names.table, stack),
+                Edit::FoldRecursion => fold_recursion(last_depths, names, stack),
                 Edit::Scale(factor) => {
                     for weight in weights.iter_mut() {
                         *weight = weight.times(*factor)?;
@@ -130,7 +108,7 @@ impl Editor {
         let start = out.len();
         for (depth, &frame) in stack.iter().enumerate() {
             out.extend((depth > 0).then_some(b';'));
-            out.extend_from_slice(names.table.get(frame));
+            out.extend_from_slice(names.get(frame));
         }
         folded::push_weights(out, start, weights);
         Ok(())
@@ -138,22 +116,26 @@ impl Editor {
 
     fn forget_if_full(&mut self) {
         let per_name = BYTES_PER_NAME + self.steps.len() * size_of::<Edited>();
-        if self.names.bytes + self.names.table.len() * per_name > MAX_REMEMBERED {
-            self.names.table.clear();
-            self.names.bytes = 0;
+        if self.names.arena().len() + self.names.len() * per_name > MAX_REMEMBERED {
+            self.names.clear();
+
             self.steps.iter_mut().for_each(|step| step.results.clear());
         }
     }
 }
 
-fn edit_frames(edit: &FrameEdit, results: &mut Vec<Edited>, names: &mut Names, stack: &mut Vec<NameId>) {
-    results.resize(names.table.len(), Edited::NotYet);
+fn edit_frames(
+    edit: &FrameEdit,
+    results: &mut Vec<Edited>,
+    names: &mut Interner<u8, NameId>,
+    stack: &mut Vec<NameId>,
+) {
+    results.resize(names.len(), Edited::NotYet);
     stack.retain_mut(|frame| {
         let result = &mut results[frame.index()];
         if matches!(result, Edited::NotYet) {
-            *result = edit
-                .apply(names.table.get(*frame))
-                .map_or(Edited::Dropped, |name| Edited::To(names.id(&name)));
+            *result =
+                edit.apply(names.get(*frame)).map_or(Edited::Dropped, |name| Edited::To(names.intern(&name)));
         }
         let Edited::To(edited) = *result else { return false };
         *frame = edited;
@@ -184,4 +166,59 @@ fn fold_recursion(last_depths: &mut Vec<usize>, names: &Interner<u8, NameId>, st
 /// Two frames such as `[unknown]`, `[libc.so.6]` or `(anonymous)` need not be one function.
 fn is_placeholder(name: &[u8]) -> bool {
     matches!(folded::split_mark(name).0, [b'[', .., b']'] | ANONYMOUS)
+}
+
+/// `--replace PATTERN TEXT`.
+#[derive(Clone)]
+pub struct Replacement {
+    pattern: Regex,
+    /// The replacement text, with every reference to a group written as `${group}`.
+    template: Vec<u8>,
+}
+
+impl Replacement {
+    /// Fails if the pattern is bad, or if `text` refers to a group that the pattern lacks.
+    ///
+    /// References get braces: without them, the regex crate reads `$1_x` as a group `1_x`, and puts in nothing.
+    pub fn new(pattern: &[u8], mut text: &[u8]) -> Result<Self> {
+        let pattern = pattern::compile(pattern)?;
+        let mut template = Vec::new();
+        while let Some(at) = memchr::memchr(b'$', text) {
+            template.extend_from_slice(&text[..at]);
+            let (group, rest) = split_group(&text[at + 1..]);
+            if group.is_empty() {
+                template.extend_from_slice(b"$$");
+            } else if has_group(&pattern, group) {
+                template.extend([b"${", group, b"}"].concat());
+            } else {
+                let cause = format!("the pattern of --replace has no group `{}`", text::printable(group));
+                return Err(Error::new(cause).hint("brackets make a group; $$ is a dollar sign"));
+            }
+            text = rest;
+        }
+        template.extend_from_slice(text);
+        Ok(Self { pattern, template })
+    }
+
+    fn apply(&self, name: &[u8]) -> Vec<u8> {
+        self.pattern.replace_all(name, self.template.as_slice()).into_owned()
+    }
+}
+
+/// Splits what follows a `$` into the group that it names, if any, and the rest.
+fn split_group(text: &[u8]) -> (&[u8], &[u8]) {
+    let run = |is_part: fn(&u8) -> bool| text.split_at(text.iter().take_while(|byte| is_part(byte)).count());
+    match (text, memchr::memchr(b'}', text)) {
+        ([b'$', rest @ ..], _) => (b"", rest),
+        ([b'{', ..], Some(end @ 2..)) => (&text[1..end], &text[end + 1..]),
+        ([b'0'..=b'9', ..], _) => run(u8::is_ascii_digit),
+        _ => run(|&byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+    }
+}
+
+fn has_group(pattern: &Regex, group: &[u8]) -> bool {
+    match text::number(group, 10) {
+        Some(number) => number < pattern.captures_len() as u64,
+        None => pattern.capture_names().flatten().any(|name| name.as_bytes() == group),
+    }
 }

@@ -1,27 +1,25 @@
 //! The body of a file: where its next cost line applies, and the graph so far.
 
-use super::functions::{Function, Functions, PlaceId, Places};
-use super::part::Creator;
+use super::functions::{CalledFunction, FunctionNames, PlaceId, PlaceNames};
 use crate::error::{Error, Result};
 use crate::folded::NO_FRAME;
 use crate::import::support::call_graph::{CallGraph, Costs, Node, Site};
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::names::frame_at;
+use crate::import::support::{ENTRY, ExpansionLimit, frame_at};
 use crate::model::{Facts, Frame, FrameId, Id, SampleSink, Source};
 use crate::sys::hash::HashMap;
 
-pub struct Builder<'a> {
-    pub sink: &'a mut dyn SampleSink,
-    pub expansion: &'a mut ExpansionLimit,
-    functions: Functions,
-    files: Places,
-    objects: Places,
+#[derive(Default)]
+pub struct GraphBuilder {
+    pub expansion: ExpansionLimit,
+    pub functions: FunctionNames,
+    files: PlaceNames,
+    objects: PlaceNames,
     /// For each name of a function that is in use, its frame without a place.
     name_frames: Vec<FrameId>,
-    at: Cursor,
+    at: BodyPosition,
     nodes: HashMap<NodeKey, Node>,
     /// For each node, its function.
-    node_functions: Vec<Function>,
+    node_functions: Vec<CalledFunction>,
     sites: HashMap<SiteKey, usize>,
     /// The latest site, which the next line most often has too.
     latest: Option<(SiteKey, usize)>,
@@ -32,7 +30,7 @@ pub struct Builder<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct NodeKey {
-    function: Function,
+    function: CalledFunction,
     object: PlaceId,
     file: PlaceId,
 }
@@ -46,7 +44,7 @@ struct SiteKey {
 }
 
 #[derive(Default)]
-struct Cursor {
+struct BodyPosition {
     object: PlaceId,
     function_file: PlaceId,
     /// Differs from the function's in inlined code.
@@ -57,34 +55,16 @@ struct Cursor {
     /// These two hold for one call only.
     called_object: Option<PlaceId>,
     called_file: Option<PlaceId>,
-    called_function: Option<Function>,
+    called_function: Option<CalledFunction>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(sink: &'a mut dyn SampleSink, expansion: &'a mut ExpansionLimit) -> Self {
-        Self {
-            sink,
-            expansion,
-            functions: Functions::default(),
-            files: Places::default(),
-            objects: Places::default(),
-            name_frames: Vec::new(),
-            at: Cursor::default(),
-            nodes: HashMap::default(),
-            node_functions: Vec::new(),
-            sites: HashMap::default(),
-            latest: None,
-            graph: CallGraph::default(),
-            magnitudes: Vec::new(),
-        }
-    }
-
+impl GraphBuilder {
     /// Makes room for the costs of the columns that the sink keeps. Gives, for each column, its index in the graph's
     /// `costs`, or `None` if the column is not kept.
-    pub fn begin(&mut self, column_count: usize) -> Vec<Option<usize>> {
+    pub fn begin(&mut self, column_count: usize, sink: &dyn SampleSink) -> Vec<Option<usize>> {
         let mut places = vec![None; column_count];
         // The first event is the default, and the default column is written last, so its stacks come last too.
-        for column in (1..column_count).chain([0]).filter(|&column| self.sink.keeps_column(column)) {
+        for column in (1..column_count).chain([0]).filter(|&column| sink.keeps_column(column)) {
             places[column] = Some(self.graph.costs.len());
             self.graph.costs.push(Costs { column, by_site: Vec::new(), totals: Vec::new() });
             self.magnitudes.push(0);
@@ -94,7 +74,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Takes in a line `key=name`. False if the key is none of the format's.
-    pub fn take_name(&mut self, key: &[u8], name: &[u8], creator: Creator) -> Result<bool> {
+    pub fn take_name(&mut self, key: &[u8], name: &[u8]) -> Result<bool> {
         let Self { at, expansion, functions, files, objects, .. } = self;
         match key {
             b"ob" => at.object = objects.read(name, expansion)?,
@@ -106,32 +86,32 @@ impl<'a> Builder<'a> {
             b"fi" | b"fe" => at.file = files.read(name, expansion)?,
             b"cfi" | b"cfl" => at.called_file = Some(files.read(name, expansion)?),
             b"fn" => {
-                let function = functions.read(name, creator, expansion)?;
+                let function = functions.read(name, expansion)?;
                 at.function = Some(NodeKey { function, object: at.object, file: at.function_file });
                 at.node = None;
                 at.file = at.function_file;
             }
-            b"cfn" => at.called_function = Some(functions.read_callee(name, creator, expansion)?),
+            b"cfn" => at.called_function = Some(functions.read_callee(name, expansion)?),
             // Jumps cost nothing, but may define ids.
             b"jfi" => drop(files.read(name, expansion)?),
-            b"jfn" => drop(functions.read(name, creator, expansion)?),
+            b"jfn" => drop(functions.read(name, expansion)?),
             _ => return Ok(false),
         }
         Ok(true)
     }
 
     /// The index of the site that the next cost line charges. `line` is `None` unless source lines are told apart.
-    pub fn site(&mut self, is_call: bool, line: Option<u64>) -> Result<usize> {
+    pub fn site(&mut self, is_call: bool, line: Option<u64>, sink: &mut dyn SampleSink) -> Result<usize> {
         let lacks = |key| Error::new(format!("the callgrind profile has a cost before any `{key}=` line"));
         let caller = self.at.function.ok_or_else(|| lacks("fn"))?;
-        let node = self.at.node.map_or_else(|| self.node(caller), Ok)?;
+        let node = self.at.node.map_or_else(|| self.node(caller, sink), Ok)?;
         self.at.node = Some(node);
         let mut callee = None;
         if is_call {
             let function = self.at.called_function.ok_or_else(|| lacks("cfn"))?;
             let object = self.at.called_object.take().unwrap_or(self.at.object);
             let file = self.at.called_file.take().unwrap_or(self.at.file);
-            callee = Some(self.node(NodeKey { function, object, file })?);
+            callee = Some(self.node(NodeKey { function, object, file }, sink)?);
         }
         let line = line.filter(|_| self.at.file != PlaceId::default()).map(|line| (self.at.file, line));
         let key = SiteKey { node, callee, line };
@@ -141,17 +121,17 @@ impl<'a> Builder<'a> {
         };
         self.latest = Some((key, site));
         if site == self.graph.sites.len() {
-            self.add_site(key, caller)?;
+            self.add_site(key, caller, sink)?;
         }
         Ok(site)
     }
 
-    fn node(&mut self, key: NodeKey) -> Result<Node> {
+    fn node(&mut self, key: NodeKey, sink: &mut dyn SampleSink) -> Result<Node> {
         let node = *self.nodes.entry(key).or_insert(self.node_functions.len());
         if node == self.node_functions.len() {
             for index in self.name_frames.len()..self.functions.names.len() {
                 let name = self.functions.names.get(Id::from_index(index));
-                let frame = self.expansion.frame(self.sink, frame_at(name, None))?;
+                let frame = self.expansion.frame(sink, frame_at(name, None))?;
                 self.graph.no_frame = self.graph.no_frame.or((name == NO_FRAME).then_some(frame));
                 self.name_frames.push(frame);
             }
@@ -166,17 +146,16 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn add_site(&mut self, key: SiteKey, caller: NodeKey) -> Result<()> {
+    fn add_site(&mut self, key: SiteKey, caller: NodeKey, sink: &mut dyn SampleSink) -> Result<()> {
         self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.graph.costs.len())?;
         let name = self.functions.chain(caller.function)[0];
         let source = key.line.map(|(file, line)| Source::new(self.files.name(file), line));
-        let module =
-            if self.sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };
+        let module = if sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };
         let frame = if source.is_none() && module.is_empty() {
             self.name_frames[name.index()]
         } else {
             self.expansion
-                .frame(self.sink, Frame { module, ..frame_at(self.functions.names.get(name), source) })?
+                .frame(sink, Frame { module, ..frame_at(self.functions.names.get(name), source) })?
         };
         self.graph.sites.push(Site { node: key.node, frame, callee: key.callee });
         self.graph.costs.iter_mut().for_each(|costs| costs.by_site.push(0));
@@ -197,7 +176,7 @@ impl<'a> Builder<'a> {
 
     /// Some writers leave out a callee's file or object, so that a call leads to a node without sites. Such a call is
     /// redirected to the first node of the same function that has sites.
-    pub fn finish(mut self) -> CallGraph {
+    pub fn finish(mut self) -> (CallGraph, ExpansionLimit) {
         let mut has_sites = vec![false; self.node_functions.len()];
         let mut by_function = HashMap::default();
         for site in &self.graph.sites {
@@ -212,6 +191,6 @@ impl<'a> Builder<'a> {
             *callee =
                 by_function.get(named_later.get(function).unwrap_or(function)).copied().unwrap_or(*callee);
         }
-        self.graph
+        (self.graph, self.expansion)
     }
 }

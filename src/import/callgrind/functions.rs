@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::part::Creator;
 use crate::error::{Error, Result};
 use crate::folded;
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::{ENTRY, ExpansionLimit};
 use crate::model::{Id, Interner, NameId, id_type};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
@@ -25,12 +25,12 @@ id_type! {
 
 /// A function at one depth of recursion, or under one list of callers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Function {
+pub struct CalledFunction {
     names: NameListId,
     depth: u64,
 }
 
-impl Function {
+impl CalledFunction {
     pub fn is_recursion(self) -> bool {
         self.depth > 1
     }
@@ -46,12 +46,12 @@ fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
 }
 
 /// The names of files, or of objects.
-pub struct Places {
+pub struct PlaceNames {
     names: Interner<u8, PlaceId>,
     by_id: HashMap<u64, PlaceId>,
 }
 
-impl Default for Places {
+impl Default for PlaceNames {
     fn default() -> Self {
         let mut names = Interner::default();
         names.intern(UNKNOWN);
@@ -59,7 +59,7 @@ impl Default for Places {
     }
 }
 
-impl Places {
+impl PlaceNames {
     /// Empty for the unknown one.
     pub fn name(&self, place: PlaceId) -> &[u8] {
         if place == PlaceId::default() { b"" } else { self.names.get(place) }
@@ -82,41 +82,37 @@ impl Places {
 }
 
 #[derive(Default)]
-pub struct Functions {
+pub struct FunctionNames {
+    pub creator: Creator,
     pub names: Interner<u8, NameId>,
     name_lists: Interner<NameId, NameListId>,
     /// What each distinct text means, which saves taking it apart again.
     texts: Interner<u8>,
-    by_text: Vec<Function>,
-    by_id: HashMap<u64, Function>,
+    by_text: Vec<CalledFunction>,
+    by_id: HashMap<u64, CalledFunction>,
     /// The functions that stand in for ids that were called before they had a name.
-    stand_ins: HashMap<u64, Function>,
+    stand_ins: HashMap<u64, CalledFunction>,
 }
 
-impl Functions {
+impl FunctionNames {
     /// A function's name, then those of the callers that the file lists for it.
-    pub fn chain(&self, function: Function) -> &[NameId] {
+    pub fn chain(&self, function: CalledFunction) -> &[NameId] {
         self.name_lists.get(function.names)
     }
 
     /// Reads what follows `fn=`.
-    pub fn read(
-        &mut self,
-        text: &[u8],
-        creator: Creator,
-        expansion: &mut ExpansionLimit,
-    ) -> Result<Function> {
+    pub fn read(&mut self, text: &[u8], expansion: &mut ExpansionLimit) -> Result<CalledFunction> {
         let (id, name) = split_id(text);
         let function = match id {
             Some(id) if name.is_empty() => return self.by_id(id),
             // A name that is itself made of ids depends on the ids defined so far, so it is not cached.
-            _ if creator.may_be_valgrind() && split_id(name).0.is_some() => {
-                self.define(name, creator, expansion)?
+            _ if self.creator.may_be_valgrind() && split_id(name).0.is_some() => {
+                self.define(name, expansion)?
             }
             _ => {
                 let seen = self.texts.intern(name).index();
                 if seen == self.by_text.len() {
-                    let function = self.define(name, creator, expansion)?;
+                    let function = self.define(name, expansion)?;
                     self.by_text.push(function);
                 }
                 self.by_text[seen]
@@ -129,29 +125,24 @@ impl Functions {
     }
 
     /// Reads what follows `cfn=`. yappi calls ids that it never names, and so have no costs of their own.
-    pub fn read_callee(
-        &mut self,
-        text: &[u8],
-        creator: Creator,
-        expansion: &mut ExpansionLimit,
-    ) -> Result<Function> {
+    pub fn read_callee(&mut self, text: &[u8], expansion: &mut ExpansionLimit) -> Result<CalledFunction> {
         match split_id(text) {
             (Some(id), []) if !self.by_id.contains_key(&id) => {
                 expansion.spend(ENTRY)?;
                 let names = [self.names.intern(folded::UNKNOWN)];
-                let stand_in = || Function { names: self.name_lists.push(&names), depth: 0 };
+                let stand_in = || CalledFunction { names: self.name_lists.push(&names), depth: 0 };
                 Ok(*self.stand_ins.entry(id).or_insert_with(stand_in))
             }
-            _ => self.read(text, creator, expansion),
+            _ => self.read(text, expansion),
         }
     }
 
     /// For each stand-in whose id got a name later, the function of that name.
-    pub fn named_later(&self) -> HashMap<Function, Function> {
+    pub fn named_later(&self) -> HashMap<CalledFunction, CalledFunction> {
         self.stand_ins.iter().filter_map(|(id, &stand_in)| Some((stand_in, *self.by_id.get(id)?))).collect()
     }
 
-    fn by_id(&self, id: u64) -> Result<Function> {
+    fn by_id(&self, id: u64) -> Result<CalledFunction> {
         let undefined =
             || Error::new(format!("the callgrind profile uses function ({id}) before it names it"));
         self.by_id.get(&id).copied().ok_or_else(undefined)
@@ -159,12 +150,12 @@ impl Functions {
 
     /// Takes `f'2'caller'caller` apart. Under `--compress-mangled`, each part is an id. Only in a name by valgrind
     /// does an apostrophe have a meaning.
-    fn define(&mut self, name: &[u8], creator: Creator, expansion: &mut ExpansionLimit) -> Result<Function> {
+    fn define(&mut self, name: &[u8], expansion: &mut ExpansionLimit) -> Result<CalledFunction> {
         expansion.spend(ENTRY + name.len())?;
-        let by_valgrind = creator.may_be_valgrind();
+        let by_valgrind = self.creator.may_be_valgrind();
         let mut names = Vec::new();
         let mut depth = 0;
-        let mut rest = Some(if creator == Creator::Unstated { without_path_number(name) } else { name });
+        let mut rest = Some(if self.creator == Creator::Unstated { without_path_number(name) } else { name });
         while let Some(text) = rest {
             let end =
                 text.find_iter("'").find(|&at| by_valgrind && is_separator(&text[..at], &text[at + 1..]));
@@ -180,7 +171,7 @@ impl Functions {
         }
         // The callers show recursion already, except that valgrind lists a run of direct calls as one.
         let depth = if names.len() > 1 { 0 } else { depth };
-        Ok(Function { names: self.name_lists.intern(&names), depth })
+        Ok(CalledFunction { names: self.name_lists.intern(&names), depth })
     }
 }
 

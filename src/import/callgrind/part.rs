@@ -31,7 +31,7 @@ impl Creator {
 #[derive(Default)]
 pub struct Part {
     /// The part's events in the order of its cost lines; none before its `events:` line.
-    pub events: Vec<Event>,
+    pub events: Vec<CostEvent>,
     pub positions: Positions,
     pub has_body: bool,
     /// Whether the part has `cmd:` or `desc:`, which cachegrind writes.
@@ -44,7 +44,7 @@ pub struct Part {
 }
 
 #[derive(Clone)]
-pub struct Event {
+pub struct CostEvent {
     pub name: Vec<u8>,
     /// Its index in the graph's `costs`; `None` if the sink does not keep its column.
     pub kept: Option<usize>,
@@ -106,7 +106,8 @@ impl Part {
         differs: fn(i128, i128) -> bool,
     ) -> Option<String> {
         let mut pairs = self.events.iter().zip(stated.iter().copied().chain(std::iter::repeat(0)));
-        let (Event { name, sum, .. }, stated) = pairs.find(|(event, stated)| differs(event.sum, *stated))?;
+        let (CostEvent { name, sum, .. }, stated) =
+            pairs.find(|(event, stated)| differs(event.sum, *stated))?;
         Some(format!("its costs for {} add up to {sum}, but `{key}:` says {stated}", text::excerpt(name)))
     }
 }

@@ -4,11 +4,11 @@
 use bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::native;
-use crate::import::support::words::{first_word, numbered};
+use crate::import::support::{
+    DUMP, Dump, DumpDialect, first_word, numbered, parse_address, parse_source_and_column, read_dumps,
+    split_last,
+};
+use crate::import::{Format, Options};
 use crate::io::{Input, lines};
 use crate::model::{Facts, Frame, SampleSink, Source};
 use crate::sys::text;
@@ -31,8 +31,9 @@ pub fn read(
     thread_name: &dyn Fn(u64) -> Vec<u8>,
     sink: &mut dyn SampleSink,
 ) -> Result<u64> {
-    let dialect = EuStack { thread_name, pending: Pending::default(), last_number: None, in_modules: false };
-    dump::read(dialect, input, options, sink)
+    let dialect =
+        EuStack { thread_name, pending: PendingFrame::default(), last_number: None, in_modules: false };
+    read_dumps(dialect, input, options, sink)
 }
 
 fn claims(head: &[u8]) -> bool {
@@ -43,7 +44,7 @@ fn claims(head: &[u8]) -> bool {
 
 struct EuStack<'a> {
     thread_name: &'a dyn Fn(u64) -> Vec<u8>,
-    pending: Pending,
+    pending: PendingFrame,
     last_number: Option<u64>,
     /// Whether this is the list of modules that `-l` prints.
     in_modules: bool,
@@ -51,7 +52,7 @@ struct EuStack<'a> {
 
 /// The last frame, which waits for its source line.
 #[derive(Default)]
-struct Pending {
+struct PendingFrame {
     /// `None` if no frame waits.
     address: Option<u64>,
     symbol: Vec<u8>,
@@ -60,14 +61,14 @@ struct Pending {
 
 impl EuStack<'_> {
     fn end_frame(&mut self, source: Option<Source>, dump: &mut Dump) {
-        let Pending { address, symbol, module } = &mut self.pending;
+        let PendingFrame { address, symbol, module } = &mut self.pending;
         if address.is_some() {
             dump.push(Frame { source, module, address: address.take(), ..Frame::named(symbol) });
         }
     }
 }
 
-impl Dialect for EuStack<'_> {
+impl DumpDialect for EuStack<'_> {
     const HEADER: &'static [u8] = b"TID ";
 
     fn line(&mut self, line_number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
@@ -84,15 +85,14 @@ impl Dialect for EuStack<'_> {
             frame.module.clone_into(&mut self.pending.module);
         } else if let Some(tid) = thread_id(text) {
             self.end_stack(dump)?;
-            dump.thread.name = (self.thread_name)(tid);
-            dump.thread.tid = Some(tid);
+            dump.start_thread(&(self.thread_name)(tid), Some(tid), "");
         } else if let Some(pid) = process_id(text) {
             self.end_stack(dump)?;
             dump.pid = Some(pid);
             self.in_modules = text.ends_with(b"memory map");
         } else if is_indented && self.pending.address.is_some() {
             if !(text.starts_with(b"[") && text.contains_str("]@0x")) {
-                self.end_frame(native::source_and_column(text).filter(|source| source.line > 0), dump);
+                self.end_frame(parse_source_and_column(text).filter(|source| source.line > 0), dump);
             }
         } else {
             let is_module = self.in_modules && (is_indented || text.starts_with(b"0x"));
@@ -130,14 +130,14 @@ fn frame(line: &[u8]) -> Option<(u64, Frame<'_>)> {
         _ => rest.strip_prefix(b"- 1 ").unwrap_or(rest).trim_ascii_start(),
     };
     let (symbol, module) = split_module(rest);
-    let address = Some(native::address(address)?);
+    let address = Some(parse_address(address)?);
     Some((number, Frame { module, address, ..Frame::named(without_unwinder(symbol)) }))
 }
 
 /// Drops the closing note on how a frame was unwound, which `-c` prints.
 fn without_unwinder(text: &[u8]) -> &[u8] {
     const UNWINDERS: [&[u8]; 7] = [b"initial", b"eh_frame", b"dwarf", b"sframe", b"ebl", b"none", b"unknown"];
-    match text.strip_suffix(b"]").and_then(|text| native::split_last(text, b'[')) {
+    match text.strip_suffix(b"]").and_then(|text| split_last(text, b'[')) {
         Some((before @ ([] | [.., b' ']), note)) if UNWINDERS.contains(&note) => before.trim_ascii_end(),
         _ => text,
     }

@@ -5,9 +5,8 @@ use bstr::ByteSlice;
 use super::quantity::{NANOSECONDS, Notation, Quantity, ThreeDigits, Units, split_number, unit_symbol};
 use super::table::{find_header, is_message};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::{Figures, IndentedTree, TreeRow};
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Frame, SampleSink, Weight};
 
@@ -37,14 +36,14 @@ fn is_header(line: &[u8]) -> bool {
 
 /// Which cells of a row hold what. The first is the weight with callees.
 #[derive(Clone, Copy)]
-struct Layout {
+struct CellLayout {
     name: usize,
     own: Option<usize>,
     allocations: Option<usize>,
 }
 
-struct Reader {
-    layout: Layout,
+struct InstrumentsReader {
+    layout: CellLayout,
     notation: Notation,
     tree: IndentedTree,
     /// The depth of the rows that are roots.
@@ -63,16 +62,15 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     let mut layout = None;
-    let mut reader: Option<Reader> = None;
+    let mut reader: Option<InstrumentsReader> = None;
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if is_header(line) {
-            layout = layout.or(Some(Layout::of(line)));
+            layout = layout.or(Some(CellLayout::of(line)));
         } else if let Some(layout) = layout.filter(|_| !line.is_empty() && !is_message(line)) {
             let outcome = match &mut reader {
                 Some(reader) => reader.add(line, sink),
-                None => {
-                    Reader::begin(layout, line, sink).and_then(|first| reader.insert(first).add(line, sink))
-                }
+                None => InstrumentsReader::begin(layout, line, sink)
+                    .and_then(|first| reader.insert(first).add(line, sink)),
             };
             outcome.map_err(|error| error.at_line(number).excerpt(line))?;
         }
@@ -82,7 +80,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     reader.tree.finish(sink)
 }
 
-impl Layout {
+impl CellLayout {
     fn of(header: &[u8]) -> Self {
         let column = |titles: &[&str]| {
             header.split_str("\t").position(|cell| titles.iter().any(|title| cell.starts_with_str(title)))
@@ -95,9 +93,9 @@ impl Layout {
     }
 }
 
-impl Reader {
+impl InstrumentsReader {
     /// Declares the columns. Only the first row's unit tells time from cycles.
-    fn begin(layout: Layout, row: &[u8], sink: &mut dyn SampleSink) -> Result<Self> {
+    fn begin(layout: CellLayout, row: &[u8], sink: &mut dyn SampleSink) -> Result<Self> {
         let symbol =
             split_number(row.trim_ascii_start(), ThreeDigits::Thousands).map(|(_, rest)| unit_symbol(rest));
         let is_in = |units: Units| units.iter().any(|(known, _)| Some(known.as_bytes()) == symbol);
@@ -109,17 +107,12 @@ impl Reader {
             (NANOSECONDS, ("time", "nanoseconds"))
         };
         let counts = layout.allocations.map(|_| ("alloc_objects", "count"));
-        let mut columns = Columns::named([measure].into_iter().chain(counts));
-        columns.chosen = 0;
-        sink.begin(&columns)?;
+        sink.begin(&Columns::named([measure].into_iter().chain(counts)).first_chosen())?;
+        let figures = if layout.own.is_some() { Figures::Own } else { Figures::RoundedInclusive };
         Ok(Self {
             layout,
             notation: Notation { units, implied_unit: "ms", three_digits: ThreeDigits::Thousands },
-            tree: IndentedTree::new(if layout.own.is_some() {
-                Figures::Own
-            } else {
-                Figures::RoundedInclusive
-            }),
+            tree: IndentedTree::new(figures),
             outermost: usize::MAX,
             stated: Weight::ZERO,
             found: Weight::ZERO,
@@ -167,6 +160,6 @@ impl Reader {
             None => &[value],
         };
         let frame = Some(sink.frame(Frame::named(name)));
-        self.tree.add(Row { depth, frame, weights }, sink)
+        self.tree.add(TreeRow { depth, frame, weights }, sink)
     }
 }

@@ -1,15 +1,9 @@
 //! What the profilers of macOS and Windows export.
 
-mod instruments;
+pub mod instruments;
 mod quantity;
-mod sample;
+pub mod sample;
 mod table;
-mod visual_studio;
-mod vtune;
-mod xctrace;
-
-pub use instruments::FORMAT as INSTRUMENTS;
-pub use sample::FORMAT as SAMPLE;
-pub use visual_studio::FORMAT as VISUAL_STUDIO;
-pub use vtune::FORMAT as VTUNE;
-pub use xctrace::FORMAT as XCTRACE;
+pub mod visual_studio;
+pub mod vtune;
+pub mod xctrace;

@@ -3,10 +3,9 @@
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
-use crate::import::support::words::first_word;
+use crate::folded::split_number;
+use crate::import::support::{Figures, IndentedTree, TreeRow, first_word};
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, lines};
 use crate::model::{Columns, Facts, Frame, SampleSink, Source, Thread, Weight};
 use crate::sys::text;
@@ -16,7 +15,7 @@ pub const FORMAT: Format = Format {
     title: "a report of macOS's sample",
     about: "macOS's `sample`, Activity Monitor",
     recorded_by: "`sample PID 10 -file FILE`",
-    provides: Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::SOURCE, Facts::MODULE]),
+    provides: Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::SOURCE, Facts::MODULE]),
     claims,
     read,
     ..Format::TEXT
@@ -65,7 +64,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
 /// Reads `name (pid 12) every 1 millisecond`.
 fn process_id(title: &[u8]) -> Option<i64> {
     let digits = title.rsplit_once_str("(pid ")?.1.split_once_str(")")?.0;
-    text::number(digits, 10)?.try_into().ok()
+    text::decimal(digits)
 }
 
 fn add_row(line: &[u8], pid: Option<i64>, tree: &mut IndentedTree, sink: &mut dyn SampleSink) -> Result<()> {
@@ -81,14 +80,14 @@ fn add_row(line: &[u8], pid: Option<i64>, tree: &mut IndentedTree, sink: &mut dy
         }
         None => Some(sink.frame(frame(label))),
     };
-    tree.add(Row { depth: indent / LEVEL_WIDTH, frame, weights: &[count.into()] }, sink)
+    tree.add(TreeRow { depth: indent / LEVEL_WIDTH, frame, weights: &[count.into()] }, sink)
 }
 
 /// Reads `Thread_12`, `Thread_12: name`, `Thread_12   DispatchQueue_1: name  (serial)` or `Thread_<multiple> ...`.
 fn thread(label: &[u8], pid: Option<i64>) -> Option<Thread<'_>> {
     let (id, _) = first_word(label.strip_prefix(b"Thread_")?);
     let id = id.strip_suffix(b":").unwrap_or(id);
-    let tid = text::number(id, 10).and_then(|tid| tid.try_into().ok());
+    let tid = text::decimal(id);
     if tid.is_none() && id != b"<multiple>" || label.contains_str("  (in ") {
         return None;
     }
@@ -110,16 +109,11 @@ fn frame(label: &[u8]) -> Frame<'_> {
         let ends_module = |&at: &usize| matches!(rest[at + 1..], [] | [b' ', b'+' | b' ', ..]);
         Some(&rest[..memchr::memchr_iter(b')', rest).find(ends_module)?])
     });
-    let source = place
-        .rfind_byte(b':')
-        .and_then(|colon| Some(Source::new(&place[..colon], text::number(&place[colon + 1..], 10)?)));
+    let source = split_number(place).map(|(file, line)| Source::new(file, line));
     Frame {
         function: if name == b"???" { b"" } else { name },
         module: module.filter(|module| *module != b"<unknown binary>").unwrap_or_default(),
-        address: addresses
-            .split(|&byte| byte == b',' || byte == b']')
-            .next()
-            .and_then(|digits| text::number(digits, 16)),
+        address: text::number(&addresses[..addresses.find_byteset(",]").unwrap_or(addresses.len())], 16),
         source,
         ..Frame::default()
     }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
-use crate::import::options::Options;
+use crate::import::Options;
 use crate::io::{Input, Lines, Tolerance, lines};
 use crate::sys::text;
 
@@ -118,7 +118,7 @@ impl Cells {
     }
 }
 
-pub struct Table {
+pub struct CsvTable {
     lines: Lines<Input>,
     pub tolerance: Tolerance,
     header: Vec<u8>,
@@ -127,7 +127,7 @@ pub struct Table {
     cells: Cells,
 }
 
-impl Table {
+impl CsvTable {
     /// Reads up to the header, whose first cell is one of `first_titles`.
     pub fn open(input: Input, options: &Options, first_titles: &[&str]) -> Result<Self> {
         let tolerance = options.tolerance(&input);

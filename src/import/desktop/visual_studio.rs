@@ -3,12 +3,10 @@
 use bstr::ByteSlice;
 
 use super::quantity::Notation;
-use super::table::{Cells, Table, find_header};
+use super::table::{Cells, CsvTable, find_header};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::{ExpansionLimit, Figures, IndentedTree, TreeRow};
+use crate::import::{Format, Options};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, SampleSink, Weight};
 
@@ -42,7 +40,7 @@ fn claims(head: &[u8]) -> bool {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut table = Table::open(input, options, FIRST_TITLES)?;
+    let mut table = CsvTable::open(input, options, FIRST_TITLES)?;
     let name = table.column("Function Name").ok_or_else(|| table.lacks("function names"))?;
     let measure = MEASURES.iter().find_map(|&(title, measure)| Some((table.column(title)?, measure)));
     let (weight, measure) = measure.ok_or_else(|| table.lacks("exclusive samples or of calls"))?;
@@ -72,7 +70,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         }
         let frame =
             Frame { module: module.map_or(b"", |column| cells.get(column)), ..Frame::named(function) };
-        tree.add(Row { depth, frame: Some(sink.frame(frame)), weights: &weights }, sink)
+        tree.add(TreeRow { depth, frame: Some(sink.frame(frame)), weights: &weights }, sink)
     })?;
     if found < stated {
         let cause = format!("the rows hold {found} of the tree's {stated} samples, so some are missing");
@@ -86,11 +84,8 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
 fn depth_and_name(cells: &Cells, level: Option<usize>, name: usize) -> Result<(usize, &[u8])> {
     let name = cells.get(name);
     if let Some(level) = level {
-        let depth = Notation::COUNT
-            .read(cells.get(level))?
-            .value
-            .to_u64()
-            .and_then(|depth| usize::try_from(depth).ok());
+        let depth = Notation::COUNT.read(cells.get(level))?.value.to_u64();
+        let depth = depth.and_then(|depth| usize::try_from(depth).ok());
         return Ok((depth.ok_or_else(|| Error::new("this row's level is no number"))?, name));
     }
     let depth = name.iter().take_while(|&&byte| byte == b'|').count();

@@ -1,11 +1,10 @@
 //! Intel VTune's top-down report as CSV.
 
 use super::quantity::{NANOSECONDS, Notation, ThreeDigits};
-use super::table::{Table, find_header};
+use super::table::{CsvTable, find_header};
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::{Figures, IndentedTree, TreeRow};
+use crate::import::{Format, Options};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, SampleSink, Source};
 use crate::sys::text;
@@ -26,44 +25,32 @@ const FIRST_TITLES: &[&str] = &["Function Stack", "Source Function Stack"];
 const SECONDS: Notation =
     Notation { units: NANOSECONDS, implied_unit: "s", three_digits: ThreeDigits::Fraction };
 
-/// A column of weights that a report may have.
-struct Measure {
-    title: &'static str,
-    name: &'static str,
-    unit: &'static str,
-    notation: Notation,
-}
-
-const MEASURES: [Measure; 4] = [
-    Measure { title: "CPU Time:Self", name: "time", unit: "nanoseconds", notation: SECONDS },
-    Measure { title: "Wait Time:Self", name: "wait_time", unit: "nanoseconds", notation: SECONDS },
-    Measure { title: "Clockticks:Self", name: "cycles", unit: "count", notation: Notation::COUNT },
-    Measure {
-        title: "Instructions Retired:Self",
-        name: "instructions",
-        unit: "count",
-        notation: Notation::COUNT,
-    },
+/// The title, name and unit of each column of weights that a report may have, and how its cells are read.
+const MEASURES: [(&str, (&str, &str), Notation); 4] = [
+    ("CPU Time:Self", ("time", "nanoseconds"), SECONDS),
+    ("Wait Time:Self", ("wait_time", "nanoseconds"), SECONDS),
+    ("Clockticks:Self", ("cycles", "count"), Notation::COUNT),
+    ("Instructions Retired:Self", ("instructions", "count"), Notation::COUNT),
 ];
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut table = Table::open(input, options, FIRST_TITLES)?;
-    let measures: Vec<_> =
-        MEASURES.iter().filter_map(|measure| Some((table.column(measure.title)?, measure))).collect();
-    let Some(last) = measures.iter().map(|&(column, _)| column).max() else {
+    let mut table = CsvTable::open(input, options, FIRST_TITLES)?;
+    let measures: Vec<_> = MEASURES
+        .iter()
+        .filter_map(|&(title, measure, notation)| Some((table.column(title)?, measure, notation)))
+        .collect();
+    let Some(last) = measures.iter().map(|&(column, ..)| column).max() else {
         return Err(table.lacks("self time").hint("add `-column \"CPU Time:Self\"` to the report's command"));
     };
-    let mut columns = Columns::named(measures.iter().map(|(_, measure)| (measure.name, measure.unit)));
-    columns.chosen = 0;
-    sink.begin(&columns)?;
+    sink.begin(&Columns::named(measures.iter().map(|&(_, measure, _)| measure)).first_chosen())?;
     let module = table.column("Module");
     let file = table.column("Source File");
     let mut tree = IndentedTree::new(Figures::Own);
     let mut weights = Vec::new();
     table.for_each_row(last + 1, |cells| {
         weights.clear();
-        for (column, measure) in &measures {
-            weights.push(measure.notation.read(cells.get(*column))?.value);
+        for (column, _, notation) in &measures {
+            weights.push(notation.read(cells.get(*column))?.value);
         }
         let known = |column: Option<usize>| {
             column.map(|column| cells.get(column)).filter(|cell| !matches!(*cell, b"" | b"[Unknown]"))
@@ -78,6 +65,6 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             ..Frame::named(name)
         };
         let frame = (!is_total).then(|| sink.frame(frame));
-        tree.add(Row { depth: cells.indent, frame, weights: &weights }, sink)
+        tree.add(TreeRow { depth: cells.indent, frame, weights: &weights }, sink)
     })
 }

@@ -7,11 +7,12 @@ use memchr::memmem;
 
 use super::go_labels;
 use crate::error::Result;
-use crate::folded::{TRUNCATED, split_closing_group};
-use crate::import::format::Format;
-use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::native;
-use crate::import::support::words::{first_word, starts_with_any};
+use crate::folded::{TRUNCATED, split_closing_group, split_number};
+use crate::import::Format;
+use crate::import::support::{
+    DUMP, Dump, DumpDialect, first_word, no_break_spaces, parse_address, read_dumps, split_last,
+    starts_with_any,
+};
 use crate::io::lines;
 use crate::model::{Facts, Frame, Source};
 use crate::sys::text;
@@ -24,7 +25,7 @@ pub const FORMAT: Format = Format {
     measures: "1 for each goroutine in each dump",
     provides: Facts::all_of(&[Facts::TID, Facts::STATE, Facts::LABELS, Facts::SOURCE]),
     claims,
-    read: |input, options, sink| dump::read(Goroutines::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(Goroutines::default(), input, options, sink).map(drop),
     ..DUMP
 };
 
@@ -43,7 +44,7 @@ fn claims(head: &[u8]) -> bool {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Block {
+enum DumpBlock {
     #[default]
     None,
     Goroutine,
@@ -53,7 +54,7 @@ enum Block {
 
 #[derive(Default)]
 struct Goroutines {
-    block: Block,
+    block: DumpBlock,
     /// The number of the line that waits for its place, if one does.
     pending: Option<u64>,
     /// The text of that line.
@@ -65,7 +66,7 @@ impl Goroutines {
     fn drop_pending(&mut self, dump: &mut Dump) -> Result<()> {
         match self.pending.take() {
             None => Ok(()),
-            Some(number) if self.block == Block::Goroutine && self.may_be_call() => {
+            Some(number) if self.block == DumpBlock::Goroutine && self.may_be_call() => {
                 dump.broken_frame(number, &self.call)
             }
             Some(_) if is_message(&self.call) => Ok(()),
@@ -80,14 +81,14 @@ impl Goroutines {
             && !is_message(&self.call)
     }
 
-    fn start_block(&mut self, block: Block, dump: &mut Dump) -> Result<()> {
+    fn start_block(&mut self, block: DumpBlock, dump: &mut Dump) -> Result<()> {
         self.end_stack(dump)?;
         self.block = block;
         Ok(())
     }
 }
 
-impl Dialect for Goroutines {
+impl DumpDialect for Goroutines {
     const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
     const HEADER: &'static [u8] = OPENING;
 
@@ -95,16 +96,16 @@ impl Dialect for Goroutines {
         let text = line.trim_ascii_start();
         if !text.is_ascii()
             && text.contains_str("\u{a0}")
-            && (self.block != Block::None || text.starts_with(b"goroutine"))
+            && (self.block != DumpBlock::None || text.starts_with(b"goroutine"))
         {
-            return Err(native::no_break_spaces(number, line));
+            return Err(no_break_spaces(number, line));
         }
         if self.pending.is_some()
-            && self.block != Block::None
+            && self.block != DumpBlock::None
             && let Some(source) = place(text)
         {
             self.pending = None;
-            if self.block == Block::Goroutine {
+            if self.block == DumpBlock::Goroutine {
                 let function =
                     split_closing_group(&self.call).map_or(&self.call[..], |(function, _)| function);
                 dump.push(Frame { source, inlined: self.call.ends_with(b"(...)"), ..Frame::named(function) });
@@ -116,22 +117,23 @@ impl Dialect for Goroutines {
             return dump.stray(number, text, STRAY);
         }
         self.drop_pending(dump)?;
-        if let Some(header) = header(text) {
-            self.start_block(Block::Goroutine, dump)?;
-            header.describe(dump);
+        if let Some((id, status, labels)) = header(text) {
+            self.start_block(DumpBlock::Goroutine, dump)?;
+            dump.start_thread(b"", Some(id), &status.to_str_lossy());
+            dump.thread.labels = go_labels::declare(labels, dump.sink);
         } else if text.starts_with(b"created by ") {
-            self.start_block(Block::Other, dump)?;
+            self.start_block(DumpBlock::Other, dump)?;
             self.pending = Some(number);
             b"created by ".as_slice().clone_into(&mut self.call);
         } else if text == b"runtime stack:" || text.starts_with(b"[originating from goroutine") {
-            self.start_block(Block::Other, dump)?;
+            self.start_block(DumpBlock::Other, dump)?;
         } else if text.starts_with(b"...") && text.ends_with(b" elided...") {
-            if self.block == Block::Goroutine {
+            if self.block == DumpBlock::Goroutine {
                 dump.push(Frame::named(TRUNCATED));
             }
         } else if text.is_empty() || text.ends_with(b"; stack unavailable") {
             if !dump.stack.is_empty() {
-                self.start_block(Block::None, dump)?;
+                self.start_block(DumpBlock::None, dump)?;
             }
         } else {
             self.pending = Some(number);
@@ -143,34 +145,21 @@ impl Dialect for Goroutines {
     fn end_stack(&mut self, dump: &mut Dump) -> Result<()> {
         self.drop_pending(dump)?;
         // A goroutine counts even if Go cannot show its stack.
-        if self.block == Block::Goroutine && dump.stack.is_empty() {
+        if self.block == DumpBlock::Goroutine && dump.stack.is_empty() {
             dump.push(Frame::default());
         }
         dump.end_thread()
     }
 }
 
-struct Header<'a> {
-    id: u64,
-    /// What follows the opening bracket.
-    details: &'a [u8],
-}
-
-/// Reads `goroutine 7 [chan receive, 2 minutes]:`. Addresses may stand before the bracket, and labels in or after it.
-fn header(text: &[u8]) -> Option<Header<'_>> {
+/// The id, state and labels in `goroutine 7 [chan receive, 2 minutes]:`. Addresses may stand before the bracket, and
+/// labels in or after it.
+fn header(text: &[u8]) -> Option<(u64, &[u8], &[u8])> {
     let (id, rest) = first_word(text.strip_prefix(OPENING)?);
     let details = rest.strip_suffix(b":")?.split_once_str("[")?.1;
-    Some(Header { id: text::number(id, 10)?, details })
-}
-
-impl Header<'_> {
-    fn describe(&self, dump: &mut Dump) {
-        dump.thread.tid = Some(self.id);
-        let (status, labels) = self.details.split_once_str("{").unwrap_or((self.details, b""));
-        let state = &status[..status.find_byteset(",]").unwrap_or(status.len())];
-        dump.set_state(&state.strip_suffix(b" labels:").unwrap_or(state).to_str_lossy());
-        dump.thread.labels = go_labels::declare(labels, dump.sink);
-    }
+    let (status, labels) = details.split_once_str("{").unwrap_or((details, b""));
+    let state = &status[..status.find_byteset(",]").unwrap_or(status.len())];
+    Some((text::number(id, 10)?, state.strip_suffix(b" labels:").unwrap_or(state), labels))
 }
 
 /// Reads `file:line +0x1d fp=0x7f sp=0x7f pc=0x48`, where all after the line may be missing. Code in another language
@@ -180,13 +169,12 @@ fn place(mut text: &[u8]) -> Option<Option<Source<'_>>> {
     if text.starts_with(b"pc=0x") {
         return Some(None);
     }
-    while let Some((before, word)) = native::split_last(text, b' ')
+    while let Some((before, word)) = split_last(text, b' ')
         && matches!(word, [b'+', b'0', b'x', ..] | [b'f' | b's', b'p', b'=', ..] | [b'p', b'c', b'=', ..])
     {
         text = before;
     }
-    let (file, line) = native::split_last(text, b':')?;
-    let line = text::number(line, 10)?;
+    let (file, line) = split_number(text)?;
     // The time in a log's line has a digit before its last colon.
     let is_file = file.last().is_some_and(|byte| !byte.is_ascii_digit());
     is_file.then_some((line > 0).then_some(Source::new(file.trim_ascii_start(), line)))
@@ -207,5 +195,5 @@ fn is_message(text: &[u8]) -> bool {
         "-----", "FAIL", "--- FAIL", "stack: frame=",
     ];
     let (_register, value) = first_word(text);
-    starts_with_any(text, OPENINGS) || native::address(value).is_some()
+    starts_with_any(text, OPENINGS) || parse_address(value).is_some()
 }

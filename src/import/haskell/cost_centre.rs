@@ -2,13 +2,12 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::words::leading_number;
+use crate::import::support::leading_number;
 use crate::model::{Columns, Counted, Frame, Source};
 
 /// The columns of a GHC profile. The default is the ticks, which GHC counts its samples in.
 pub fn columns() -> Columns {
-    let mut columns = Columns::named([(Columns::TICKS, "count"), ("alloc", "bytes")]);
-    columns.chosen = 0;
+    let mut columns = Columns::named([(Columns::TICKS, "count"), ("alloc", "bytes")]).first_chosen();
     columns.set_counted(1, Counted::Exact);
     columns
 }

@@ -4,11 +4,10 @@ use bstr::ByteSlice;
 
 use super::cost_centre::{self, CostCentre};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
-use crate::import::support::native::{self, split_last};
-use crate::import::support::words::{first_word, leading_number};
+use crate::import::support::{
+    Figures, IndentedTree, TreeRow, check_blanks, first_word, leading_number, split_last,
+};
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, Tolerance, lines};
 use crate::model::{Facts, SampleSink, Weight};
 use crate::sys::text;
@@ -43,7 +42,7 @@ const ALL_TENTHS: u128 = 1000;
 
 /// One report, as far as it has been read.
 #[derive(Default)]
-struct Report {
+struct GhcReport {
     /// What the summary states.
     totals: [Option<u64>; 2],
     /// `None` before the heading of the tree.
@@ -63,12 +62,12 @@ enum Precision {
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&cost_centre::columns())?;
     let mut tolerance = options.tolerance(&input);
-    let mut report = Report::default();
+    let mut report = GhcReport::default();
     let mut tree = IndentedTree::new(Figures::Own);
     let mut name = Vec::new();
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
-        native::check_blanks(number, line)?;
+        check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         let Some(precision) = report.precision else {
             report.take_summary(text);
@@ -77,7 +76,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         if let Some((centre, printed)) = row(text, precision) {
             let weights = report.add(printed).map(Weight::from);
             let frame = Some(sink.frame(centre.frame(&mut name)));
-            let row = Row { depth: line.len() - text.len(), frame, weights: &weights };
+            let row = TreeRow { depth: line.len() - text.len(), frame, weights: &weights };
             tree.add(row, sink).map_err(|error| error.excerpt(line).at_line(number))?;
         } else if text.contains_str(TITLE) {
             tree.finish(sink)?;
@@ -91,7 +90,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     report.end(&tolerance)
 }
 
-impl Report {
+impl GhcReport {
     /// Takes a line above the tree.
     fn take_summary(&mut self, text: &[u8]) {
         let amount = || Some(text.split_once_str("=")?.1.trim_ascii_start());

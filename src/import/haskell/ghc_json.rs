@@ -2,12 +2,11 @@
 
 use super::cost_centre::{self, CostCentre};
 use crate::error::Result;
-use crate::import::format::{Format, Memory};
-use crate::import::support::forest::{Forest, NodeId, NodeSamples};
-use crate::import::support::id_table::IdTable;
 use crate::import::support::json::{JsonImport, Member, Nested, Sign, read_nested};
+use crate::import::support::{ForestSamples, IdTable, NodeId};
+use crate::import::{Format, Memory};
 use crate::model::{Facts, FrameId, SampleSink};
-use crate::wire::json::Reader;
+use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
     name: "ghc-json",
@@ -24,43 +23,38 @@ pub const FORMAT: Format = Format {
 
 /// A node of the tree, with its own costs.
 #[derive(Default)]
-struct Node {
+struct CostNode {
     cost_centre: u64,
     ticks: u64,
     bytes: u64,
 }
 
 fn read(import: &mut JsonImport) -> Result<()> {
-    import.sink.begin(&cost_centre::columns())?;
     let mut frames = IdTable::default();
     let mut nodes = Vec::new();
-    import.json.object()?;
-    while let Some(key) = import.json.key()? {
-        match key {
-            b"cost_centres" => import.json.items(|json| read_cost_centre(json, &mut frames, import.sink))?,
-            b"profile" => read_nested(&mut import.json, &mut nodes, read_member)?,
-            _ => import.json.skip()?,
-        }
-    }
-    let mut forest = Forest::default();
+    read_object!(import.json, {
+        b"cost_centres" => import.json.items(|json| read_cost_centre(json, &mut frames, import.sink))?,
+        b"profile" => read_nested(&mut import.json, &mut nodes, read_member)?,
+    });
+
     let mut stacks: Vec<NodeId> = Vec::new();
-    let mut samples = NodeSamples::new(import.sink.merge());
-    for Nested { parent, node: Node { cost_centre, ticks, bytes } } in nodes {
+    let mut samples = ForestSamples::new(import.sink.merge());
+    for Nested { parent, node: CostNode { cost_centre, ticks, bytes } } in nodes {
         let unlisted = || {
             import.json.text.misfit(format!("the tree has cost centre {cost_centre}, which is not listed"))
         };
         let frame = *frames.get(cost_centre).ok_or_else(unlisted)?;
-        let stack = forest.push(parent.map_or(NodeId::EMPTY, |parent| stacks[parent]), frame);
+        let stack = samples.forest.push(parent.map_or(NodeId::EMPTY, |parent| stacks[parent]), frame);
         stacks.push(stack);
         if ticks > 0 || bytes > 0 {
-            samples.add(stack.into(), None, [ticks.into(), bytes.into()])?;
+            samples.add(stack, None, None, [ticks.into(), bytes.into()])?;
         }
     }
-    import.report_samples(&forest, samples, 2)
+    samples.report(&cost_centre::columns(), import)
 }
 
 fn read_cost_centre(
-    json: &mut Reader,
+    json: &mut JsonReader,
     frames: &mut IdTable<FrameId>,
     sink: &mut dyn SampleSink,
 ) -> Result<()> {
@@ -68,26 +62,18 @@ fn read_cost_centre(
     let mut label = Vec::new();
     let mut module = Vec::new();
     let mut source = Vec::new();
-    json.object()?;
-    while let Some(key) = json.key()? {
-        match key {
-            b"id" => id = json.integer()?,
-            b"label" => json.string()?.clone_into(&mut label),
-            b"module" => json.string()?.clone_into(&mut module),
-            b"src_loc" => json.string_or_null()?.clone_into(&mut source),
-            _ => json.skip()?,
-        }
-    }
-    let frame =
-        sink.frame(CostCentre { label: &label, module: &module, source: &source }.frame(&mut Vec::new()));
-    if frames.insert(id, frame) {
-        Ok(())
-    } else {
-        Err(json.text.fault(format!("cost centre {id} is listed twice")))
-    }
+    read_object!(json, {
+        b"id" => id = json.integer()?,
+        b"label" => json.string()?.clone_into(&mut label),
+        b"module" => json.string()?.clone_into(&mut module),
+        b"src_loc" => json.string_or_null()?.clone_into(&mut source),
+    });
+    let centre = CostCentre { label: &label, module: &module, source: &source };
+    let is_new = frames.insert(id, sink.frame(centre.frame(&mut Vec::new())));
+    is_new.then_some(()).ok_or_else(|| json.text.fault(format!("cost centre {id} is listed twice")))
 }
 
-fn read_member(json: &mut Reader, node: &mut Node) -> Result<Member> {
+fn read_member(json: &mut JsonReader, node: &mut CostNode) -> Result<Member> {
     match json.key()? {
         None => return Ok(Member::End),
         Some(b"children") => return json.array().map(|()| Member::Children),

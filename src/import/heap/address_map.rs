@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use crate::error::Result;
-use crate::import::options::Options;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::native;
+use crate::import::Options;
+use crate::import::support::{ExpansionLimit, bare_function, first_word};
 use crate::io::{Input, Lines, Tolerance};
 use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, NameId, SampleSink, Source};
 use crate::symbols::{Detail, LibraryId, Position, Ranges, Search, Symbolizer};
@@ -13,7 +14,7 @@ use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 #[derive(Clone, Copy)]
-struct Mapping {
+struct MappedFile {
     path: NameId,
     /// What to add to an address, wrapping, to get an offset in the file.
     bias: u64,
@@ -38,8 +39,9 @@ pub enum Leaf {
 /// Names each distinct address once.
 pub struct AddressMap {
     symbolizer: Symbolizer,
+    limit: ExpansionLimit,
     needs: Facts,
-    mappings: Ranges<Mapping>,
+    mappings: Ranges<MappedFile>,
     paths: Interner<u8, NameId>,
     /// The library of each of `paths`; `None` for a mapping that is no file, such as `[vdso]`.
     libraries: Vec<Option<LibraryId>>,
@@ -51,13 +53,19 @@ pub struct AddressMap {
 
 impl AddressMap {
     /// Reads the map from the rest of `lines`.
-    pub fn read(mut lines: Lines<Input>, options: &Options, needs: Facts) -> Result<Self> {
+    pub fn read(
+        mut lines: Lines<Input>,
+        options: &Options,
+        needs: Facts,
+        limit: ExpansionLimit,
+    ) -> Result<Self> {
         let search = Search { symfs: options.symfs.clone(), kallsyms: None };
         search.check()?;
         let detail = Detail { inlined: options.inline.unwrap_or(true), lines: needs.has(Facts::SOURCE) };
         let mut map = Self {
             symbolizer: Symbolizer::new(search, detail),
             needs,
+            limit,
             mappings: Ranges::default(),
             paths: Interner::default(),
             libraries: Vec::new(),
@@ -75,26 +83,20 @@ impl AddressMap {
     fn add_line(&mut self, line: &[u8]) {
         let Some((range, offset, path)) = parse_mapping(line) else { return };
         let id = self.paths.intern(path);
-        if id.index() == self.libraries.len() {
-            self.libraries.push(path.starts_with(b"/").then(|| self.symbolizer.add_file(path, None)));
-        }
-        let mapping = Mapping { path: id, bias: offset.wrapping_sub(range.start) };
+        let library = || path.starts_with(b"/").then(|| self.symbolizer.add_file(path, None));
+        self.libraries.resize_with(self.paths.len(), library);
+        let mapping = MappedFile { path: id, bias: offset.wrapping_sub(range.start) };
         self.mappings.insert(range.start, range.end.saturating_sub(range.start), mapping);
     }
 
     /// The frames, root first, of addresses that are leaf first.
-    pub fn stack(
-        &mut self,
-        addresses: &[u64],
-        leaf: Leaf,
-        limit: &mut ExpansionLimit,
-        sink: &mut dyn SampleSink,
-    ) -> Result<&[FrameId]> {
+    pub fn stack(&mut self, addresses: &[u64], leaf: Leaf, sink: &mut dyn SampleSink) -> Result<&[FrameId]> {
+        self.limit.use_stack(addresses.len())?;
         self.stack.clear();
         let drops_allocator = leaf == Leaf::Allocating && !self.needs.has(Facts::RAW);
         'stack: for (depth, &address) in addresses.iter().enumerate().rev() {
             let is_exact = depth == 0 && leaf == Leaf::Interrupted;
-            let functions = self.functions(address.saturating_sub((!is_exact).into()), limit, sink)?;
+            let functions = self.functions(address.saturating_sub((!is_exact).into()), sink)?;
             for function in &self.named[functions] {
                 if drops_allocator && function.is_allocator && !self.stack.is_empty() {
                     break 'stack;
@@ -108,12 +110,7 @@ impl AddressMap {
         Ok(&self.stack)
     }
 
-    fn functions(
-        &mut self,
-        address: u64,
-        limit: &mut ExpansionLimit,
-        sink: &mut dyn SampleSink,
-    ) -> Result<Range<usize>> {
+    fn functions(&mut self, address: u64, sink: &mut dyn SampleSink) -> Result<Range<usize>> {
         if let Some(known) = self.known.get(&address) {
             return Ok(known.clone());
         }
@@ -132,9 +129,10 @@ impl AddressMap {
                 source: function.source.as_ref().map(|source| Source::new(&source.file, source.line.into())),
                 kind: FrameKind::Native,
                 inlined: function.inlined,
-                ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { native::function(symbol) })
+                ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { bare_function(symbol) })
             };
-            self.named.push(Named { is_allocator: is_allocator(&frame), frame: limit.frame(sink, frame)? });
+            self.named
+                .push(Named { is_allocator: is_allocator(&frame), frame: self.limit.frame(sink, frame)? });
         }
         self.known.insert(address, start..self.named.len());
         Ok(start..self.named.len())
@@ -150,13 +148,13 @@ impl AddressMap {
 fn parse_mapping(line: &[u8]) -> Option<(Range<u64>, u64, &[u8])> {
     let mut rest = line.trim_ascii();
     let mut word = || {
-        let (word, after) = rest.split_at(rest.iter().position(|&byte| text::is_blank(byte))?);
-        rest = after.trim_ascii_start();
-        Some(word)
+        let word;
+        (word, rest) = first_word(rest);
+        (!rest.is_empty()).then_some(word)
     };
     let [range, permissions, offset, _device, _inode] = [word()?, word()?, word()?, word()?, word()?];
-    let (start, end) = range.split_at(range.iter().position(|&byte| byte == b'-')?);
-    let range = text::number(start, 16)?..text::number(&end[1..], 16)?;
+    let (start, end) = range.split_once_str("-")?;
+    let range = text::number(start, 16)?..text::number(end, 16)?;
     permissions.contains(&b'x').then_some((range, text::number(offset, 16)?, rest))
 }
 

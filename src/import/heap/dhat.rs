@@ -2,10 +2,10 @@
 
 use super::valgrind::parse_frame;
 use crate::error::Result;
-use crate::import::format::{Format, Memory};
 use crate::import::support::json::{JsonImport, Sign};
+use crate::import::{Format, Memory};
 use crate::model::{Columns, Facts, Frame, FrameId, Sample, Weight};
-use crate::wire::json::Reader;
+use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
     name: "dhat",
@@ -47,20 +47,14 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut measures = None;
     let mut points = Vec::new();
     let mut table: Vec<FrameId> = Vec::new();
-    json.object()?;
-    while let Some(key) = json.key()? {
-        match key {
-            b"mode" => measures = columns_of(json.string()?),
-            b"pps" => points = json.list(read_point)?,
-            b"ftbl" => table = json.list(|json| Ok(sink.frame(parse_frame(json.string()?, needs))))?,
-            _ => json.skip()?,
-        }
-    }
+    read_object!(json, {
+        b"mode" => measures = columns_of(json.string()?),
+        b"pps" => points = json.list(read_point)?,
+        b"ftbl" => table = json.list(|json| Ok(sink.frame(parse_frame(json.string()?, needs))))?,
+    });
     let measures =
         measures.ok_or_else(|| json.text.fault("the \"mode\" is none of heap, copy and ad-hoc"))?;
-    let mut columns = Columns::named(measures.iter().copied()).exact();
-    columns.chosen = 0;
-    sink.begin(&columns)?;
+    sink.begin(&Columns::named(measures.iter().copied()).exact().first_chosen())?;
     let mut stack = Vec::new();
     for point in points {
         stack.clear();
@@ -85,7 +79,7 @@ fn columns_of(mode: &[u8]) -> Option<&'static [(&'static str, &'static str)]> {
     }
 }
 
-fn read_point(json: &mut Reader) -> Result<ProgramPoint> {
+fn read_point(json: &mut JsonReader) -> Result<ProgramPoint> {
     let mut point = ProgramPoint::default();
     let mut has_total = false;
     json.object()?;
@@ -95,7 +89,7 @@ fn read_point(json: &mut Reader) -> Result<ProgramPoint> {
                 point.figures[column] = json.integer()?;
                 has_total |= column == 0;
             }
-            None if key == b"fs" => point.frames = json.list(Reader::integer)?,
+            None if key == b"fs" => point.frames = json.list(JsonReader::integer)?,
             None => json.skip()?,
         }
     }

@@ -5,9 +5,8 @@ use std::io::{ErrorKind, Read};
 use super::address_map::{AddressMap, Leaf};
 use super::sites::ADDRESS_PROFILE;
 use crate::error::{Error, Result};
-use crate::import::format::{Format, Kind};
-use crate::import::options::Options;
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::ExpansionLimit;
+use crate::import::{Format, Kind, Options};
 use crate::io::{Input, Lines};
 use crate::model::{Columns, Id, Interner, Row, Sample, SampleSink, Weight};
 
@@ -74,16 +73,16 @@ impl Words {
     }
 }
 
-/// The samples of each distinct stack, which wait for the map.
+/// The samples of each distinct stack of addresses, which wait for the map.
 #[derive(Default)]
-struct Stacks {
+struct AddressStacks {
     addresses: Interner<u64, Row>,
     counts: Vec<Weight>,
     /// Microseconds between samples.
     period: u64,
 }
 
-impl Stacks {
+impl AddressStacks {
     /// Reads up to the closing record. False if the file ends first.
     fn read(&mut self, file: &mut Words) -> Result<bool> {
         let mut words = Vec::new();
@@ -121,23 +120,21 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let shape = WordShape::of(input.peek(OPENING.len() * size_of::<u64>())?);
     let shape = shape.ok_or_else(|| Error::new("this does not open as a gperftools CPU profile does"))?;
     let mut file = Words { input, shape, offset: 0, bytes: Vec::new() };
-    let mut stacks = Stacks::default();
+    let mut stacks = AddressStacks::default();
     if !stacks.read(&mut file)? {
         let error = Error::new(format!("this gperftools profile is cut off after byte {}", file.offset));
         let hint = "it is completed only when the program exits normally; --lenient reads it, without names";
         tolerance.damage(error.hint(hint))?;
     }
-    let mut map = AddressMap::read(Lines::new(file.input), options, sink.needs())?;
+    let limit = ExpansionLimit::for_size(FORMAT.title, file.offset as usize);
+    let mut map = AddressMap::read(Lines::new(file.input), options, sink.needs(), limit)?;
     let period = Weight::from(stacks.period.saturating_mul(1000));
-    let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("cpu", "nanoseconds")]);
-    columns.chosen = 0;
+    let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("cpu", "nanoseconds")]).first_chosen();
     columns.set_period(0, Weight::ONE);
     columns.set_period(1, period);
     sink.begin(&columns)?;
-    let mut limit = ExpansionLimit::new(FORMAT.title);
-    limit.earn(file.offset as usize);
     for (addresses, &count) in stacks.addresses.iter().zip(&stacks.counts) {
-        let stack = map.stack(addresses, Leaf::Interrupted, &mut limit, sink)?;
+        let stack = map.stack(addresses, Leaf::Interrupted, sink)?;
         sink.sample(&Sample::new(stack, &[count.within_limit()?, count.times(period)?]))?;
     }
     map.finish(&tolerance);

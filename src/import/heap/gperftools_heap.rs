@@ -1,10 +1,9 @@
 //! The heap profiles of gperftools: those of `HEAPPROFILE`, and tcmalloc's own samples and growth stacks.
 
-use super::sites::{ADDRESS_PROFILE, Counts, HeapFile, Sites, parse_counts};
+use super::sites::{ADDRESS_PROFILE, AllocationSites, Counts, parse_counts};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::io::{Input, lines};
+use crate::import::{Format, Options};
+use crate::io::{Input, Lines, lines};
 use crate::model::SampleSink;
 use crate::sys::text;
 
@@ -34,27 +33,28 @@ fn parse_header(line: &[u8]) -> Option<(Counts, u64)> {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut file = HeapFile::new(input, options);
-    let mut sites = None;
-    file.each_line(|_, line, _| {
-        let understood = match &mut sites {
+    let mut tolerance = options.tolerance(&input);
+    let mut lines = Lines::new(input);
+    let mut sites = AllocationSites::default();
+    let mut has_header = false;
+    while let Some((number, line)) = tolerance.next_line(&mut lines)?.filter(|(_, line)| !sites.ends_at(line))
+    {
+        let understood = match line {
             _ if is_comment(line) => Some(()),
-            None => parse_header(line)
-                .map(|(totals, rate)| sites.insert(Sites::new(FORMAT.title, rate)).state_totals(totals)),
-            Some(sites) => add_record(line, sites),
+            _ if std::mem::replace(&mut has_header, true) => add_record(line, &mut sites),
+            _ => parse_header(line).map(|header| (sites.stated, sites.rate) = header),
         };
-        understood.ok_or_else(|| Error::new("this is no line of a heap profile"))
-    })?;
-    let Some(sites) = sites else { return Ok(()) };
-    if file.has_map && sites.falls_short() {
-        let cause = "the stacks hold less than the header's total, since gperftools drops those that overflow its buffer";
-        file.tolerance.note(cause);
+        understood
+            .ok_or_else(|| Error::new("this is no line of a heap profile").at_line(number).excerpt(line))?;
     }
-    sites.finish(file, sink)
+    if sites.has_map && sites.falls_short() {
+        tolerance.note("the stacks hold less than the header's total, since gperftools drops those that overflow its buffer");
+    }
+    sites.finish(lines, tolerance, FORMAT.title, options, sink)
 }
 
 /// Reads `1: 2 [3: 4] @ 0x1f 0x2e`.
-fn add_record(line: &[u8], sites: &mut Sites) -> Option<()> {
+fn add_record(line: &[u8], sites: &mut AllocationSites) -> Option<()> {
     let (counts, addresses) = parse_counts(line)?;
     let stack = sites.parse_stack(addresses)?;
     sites.add(stack, counts, &[]);

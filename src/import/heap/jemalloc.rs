@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::sites::{ADDRESS_PROFILE, Counts, HeapFile, Sites, parse_counts};
+use super::sites::{ADDRESS_PROFILE, AllocationSites, Counts, parse_counts};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::io::{HEAD, Input, lines};
+use crate::import::{Format, Options};
+use crate::io::{HEAD, Input, Lines, lines};
 use crate::model::{Facts, Row, SampleSink, Thread, ThreadId};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
@@ -28,10 +27,9 @@ fn parse_rate(line: &[u8]) -> Option<u64> {
     text::number(line.strip_prefix(OPENING)?, 10)
 }
 
-struct Reader<'a> {
-    sink: &'a mut dyn SampleSink,
-    needs_threads: bool,
-    sites: Sites,
+#[derive(Default)]
+struct JemallocReader {
+    sites: AllocationSites,
     /// By jemalloc's own number for each.
     threads: HashMap<u64, ThreadId>,
     /// The stack whose counts are being read; `None` in the opening summary.
@@ -43,29 +41,28 @@ struct Reader<'a> {
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let rate = lines(input.peek(HEAD)?).next().and_then(parse_rate);
     let rate = rate.ok_or_else(|| Error::new("a jemalloc profile opens with `heap_v2/RATE`").at_line(1))?;
-    let mut reader = Reader {
-        needs_threads: sink.needs().has(Facts::THREAD | Facts::TID),
-        sink,
-        sites: Sites::new(FORMAT.title, rate),
-        threads: HashMap::default(),
-        stack: None,
-        counts: None,
-        thread_counts: Vec::new(),
-    };
-    let mut file = HeapFile::new(input, options);
-    file.each_line(|number, line, tolerance| match line.trim_ascii_start() {
-        text if text.is_empty() || number == 1 => Ok(()),
-        text @ [b'@', ..] => reader.start_stack(text),
-        [b't', text @ ..] => {
-            reader.add_counts(text).ok_or_else(|| Error::new("these counts are damaged or cut off"))
-        }
-        _ => tolerance.stray(number, line, "this is no line of a jemalloc profile"),
-    })?;
+    let mut reader = JemallocReader::default();
+    reader.sites.rate = rate;
+    let mut tolerance = options.tolerance(&input);
+    let mut lines = Lines::new(input);
+    while let Some((number, line)) =
+        tolerance.next_line(&mut lines)?.filter(|(_, line)| !reader.sites.ends_at(line))
+    {
+        let outcome = match line.trim_ascii_start() {
+            text if text.is_empty() || number == 1 => Ok(()),
+            text @ [b'@', ..] => reader.start_stack(text),
+            [b't', text @ ..] => {
+                reader.add_counts(text, sink).ok_or_else(|| Error::new("these counts are damaged or cut off"))
+            }
+            _ => tolerance.stray(number, line, "this is no line of a jemalloc profile"),
+        };
+        outcome.map_err(|error| error.at_line(number).excerpt(line))?;
+    }
     reader.end_stack();
-    reader.sites.finish(file, reader.sink)
+    reader.sites.finish(lines, tolerance, FORMAT.title, options, sink)
 }
 
-impl Reader<'_> {
+impl JemallocReader {
     fn start_stack(&mut self, text: &[u8]) -> Result<()> {
         if self.stack.is_some() && self.counts.is_none() {
             return Err(Error::new("the stack before this one has no counts"));
@@ -80,27 +77,24 @@ impl Reader<'_> {
     fn end_stack(&mut self) {
         match (self.stack, self.counts.take()) {
             (Some(stack), Some(counts)) => self.sites.add(stack, counts, &self.thread_counts),
-            (None, Some(totals)) => self.sites.state_totals(totals),
+            (None, Some(totals)) => self.sites.stated = totals,
             (_, None) => {}
         }
         self.thread_counts.clear();
     }
 
     /// Reads what follows the `t` of `t*: 1: 2 [3: 4]`, for all threads, or of `t7: 1: 2 [3: 4] name`, for one.
-    fn add_counts(&mut self, text: &[u8]) -> Option<()> {
+    fn add_counts(&mut self, text: &[u8], sink: &mut dyn SampleSink) -> Option<()> {
         let (thread, rest) = text.split_at(text.find_byte(b':')?);
         let (counts, name) = parse_counts(&rest[1..])?;
         if thread == b"*" {
             return self.counts.replace(counts).is_none().then_some(());
         }
         let number = text::number(thread, 10)?;
-        if self.needs_threads {
-            let thread = Thread {
-                name: (!name.is_empty()).then_some(name),
-                pid: None,
-                tid: Some(number.cast_signed()),
-            };
-            let id = *self.threads.entry(number).or_insert_with(|| self.sink.thread(thread));
+        if sink.needs().has(Facts::THREAD | Facts::TID) {
+            let name = (!name.is_empty()).then_some(name);
+            let declare = || sink.thread(Thread { name, pid: None, tid: Some(number.cast_signed()) });
+            let id = *self.threads.entry(number).or_insert_with(declare);
             self.thread_counts.push((id, counts));
         }
         Some(())

@@ -4,9 +4,8 @@ use bstr::ByteSlice;
 
 use super::valgrind::parse_frame;
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::indented_tree::{Figures, IndentedTree, Row};
+use crate::import::support::{Figures, IndentedTree, TreeRow};
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
 use crate::model::{Columns, Facts, Frame, SampleSink};
 use crate::sys::hash::HashMap;
@@ -43,7 +42,7 @@ struct Snapshot {
 }
 
 /// A line of a tree: `n2: 4096 label`, indented by its depth.
-struct Node<'a> {
+struct HeapNode<'a> {
     depth: usize,
     children: u64,
     bytes: u64,
@@ -93,7 +92,7 @@ impl Snapshots {
             self.current.is_peak = kind == b"peak";
             self.current.first_line = number + 1;
             self.current.tree.clear();
-        } else if Node::parse(line).is_some() {
+        } else if HeapNode::parse(line).is_some() {
             return Err(Error::new("this node is one more than its tree has announced"));
         }
         Ok(())
@@ -101,7 +100,7 @@ impl Snapshots {
 
     fn add_node(&mut self, line: &[u8]) -> Result<()> {
         let node =
-            Node::parse(line).ok_or_else(|| Error::new("a node of the heap's tree is missing here"))?;
+            HeapNode::parse(line).ok_or_else(|| Error::new("a node of the heap's tree is missing here"))?;
         if self.current.tree.len() + line.len() > MAX_WHOLE {
             return Err(Error::new("a snapshot is held whole, and this is over the limit of 1 GiB"));
         }
@@ -122,7 +121,7 @@ impl Snapshot {
         let needs = sink.needs();
         let mut frames = HashMap::default();
         let mut tree = IndentedTree::inverted(Figures::Inclusive);
-        for (number, node) in (self.first_line..).zip(lines(&self.tree).filter_map(Node::parse)) {
+        for (number, node) in (self.first_line..).zip(lines(&self.tree).filter_map(HeapNode::parse)) {
             let frame = match node.label {
                 // The top node stands for the allocation functions.
                 _ if node.depth == 0 => None,
@@ -131,14 +130,14 @@ impl Snapshot {
                 }
                 label => Some(*frames.entry(label).or_insert_with(|| sink.frame(parse_frame(label, needs)))),
             };
-            let row = Row { depth: node.depth, frame, weights: &[node.bytes.into()] };
+            let row = TreeRow { depth: node.depth, frame, weights: &[node.bytes.into()] };
             tree.add(row, sink).map_err(|error| error.at_line(number))?;
         }
         tree.finish(sink)
     }
 }
 
-impl<'a> Node<'a> {
+impl<'a> HeapNode<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let text = line.trim_ascii_start();
         let mut words = text.strip_prefix(b"n")?.splitn(3, |&byte| byte == b' ');

@@ -1,7 +1,7 @@
 //! How Valgrind's tools describe a place in the code.
 
 use crate::folded::split_closing_group;
-use crate::import::support::native;
+use crate::import::support::{bare_function, parse_source_and_column};
 use crate::model::{Facts, Frame, FrameKind};
 use crate::sys::text;
 
@@ -14,7 +14,7 @@ pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
     let mut frame = Frame { address: Some(address), kind: FrameKind::Native, ..Frame::named(rest) };
     if let Some(([function @ .., b' '], place)) = split_closing_group(rest) {
         frame.module = place.strip_prefix(b"in ").unwrap_or_default();
-        frame.source = if frame.module.is_empty() { native::source_and_column(place) } else { None };
+        frame.source = if frame.module.is_empty() { parse_source_and_column(place) } else { None };
         if !frame.module.is_empty() || frame.source.is_some() {
             frame.function = function;
         }
@@ -23,7 +23,7 @@ pub fn parse_frame(label: &[u8], needs: Facts) -> Frame<'_> {
     frame.function = match frame.function {
         b"???" => b"",
         symbol if needs.has(Facts::RAW) => symbol,
-        symbol => native::function(symbol),
+        symbol => bare_function(symbol),
     };
     frame
 }

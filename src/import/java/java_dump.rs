@@ -1,13 +1,11 @@
 //! What the forms of Java's thread dumps share: the states of threads, and the text of a frame.
 
 use crate::folded::split_closing_group;
-use crate::import::support::names::base_name;
-use crate::import::support::native::{self, split_last};
+use crate::import::support::{base_name, parse_source, split_last};
 use crate::model::{Facts, Frame, FrameKind};
 
 /// All that a dump may record.
-pub const FACTS: Facts =
-    Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::STATE, Facts::SOURCE, Facts::MODULE]);
+pub const FACTS: Facts = Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::STATE, Facts::SOURCE, Facts::MODULE]);
 
 pub const STATES: &[&str] = &["NEW", "RUNNABLE", "BLOCKED", "WAITING", "TIMED_WAITING", "TERMINATED"];
 
@@ -24,7 +22,7 @@ pub fn frame(call: &[u8]) -> Option<Frame<'_>> {
     let module = base_name(origin);
     Some(Frame {
         function,
-        source: native::source(place),
+        source: parse_source(place),
         module: split_last(module, b'@').map_or(module, |(name, _version)| name),
         kind: if place == b"Native Method" { FrameKind::Native } else { FrameKind::Unknown },
         ..Frame::default()

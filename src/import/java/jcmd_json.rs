@@ -2,14 +2,12 @@
 
 use super::java_dump;
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::dump::{DUMP, Dump};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::import::support::native;
+use crate::import::support::{DUMP, Dump, bare_function};
+use crate::import::{Format, Options};
 use crate::io::Input;
 use crate::model::{Frame, SampleSink};
-use crate::wire::json::{Limit, Reader};
+use crate::wire::json::{JsonReader, Limit, read_object};
 
 pub const FORMAT: Format = Format {
     name: "jcmd-json",
@@ -25,7 +23,7 @@ pub const FORMAT: Format = Format {
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     JsonImport::new(&mut input, "thread dump JSON", options, sink).each_streamed(|import| {
-        let mut dump = Dump::new(native::function, import.tolerance(), import.sink)?;
+        let mut dump = Dump::new(bare_function, import.tolerance.fresh(), import.sink)?;
         read_object(&mut import.json, &mut dump, Level::Top)
     })
 }
@@ -39,12 +37,12 @@ enum Level {
 }
 
 /// Recurses once for each level.
-fn read_object(json: &mut Reader, dump: &mut Dump, level: Level) -> Result<()> {
+fn read_object(json: &mut JsonReader, dump: &mut Dump, level: Level) -> Result<()> {
     json.object()?;
     while let Some(key) = json.key()? {
         match (level, key) {
             (Level::Top, b"threadDump") => read_object(json, dump, Level::Dump)?,
-            (Level::Top | Level::Dump, b"processId") => dump.pid = json.optional(Reader::integer)?,
+            (Level::Top | Level::Dump, b"processId") => dump.pid = json.optional(JsonReader::integer)?,
             (Level::Top | Level::Dump, b"threadContainers") => {
                 json.items(|json| read_object(json, dump, Level::Container))?;
             }
@@ -55,21 +53,17 @@ fn read_object(json: &mut Reader, dump: &mut Dump, level: Level) -> Result<()> {
     Ok(())
 }
 
-fn read_thread(json: &mut Reader, dump: &mut Dump) -> Result<()> {
+fn read_thread(json: &mut JsonReader, dump: &mut Dump) -> Result<()> {
     json.text.limit(Limit::Record);
-    json.object()?;
-    while let Some(key) = json.key()? {
-        match key {
-            b"tid" => dump.thread.tid = json.optional(Reader::integer)?,
-            b"name" => json.string_or_null()?.clone_into(&mut dump.thread.name),
-            b"state" => dump.set_state(java_dump::state(json.string_or_null()?).unwrap_or_default()),
-            b"stack" => json.items(|json| {
-                let call = json.string()?;
-                dump.push(java_dump::frame(call).unwrap_or(Frame::named(call)));
-                Ok(())
-            })?,
-            _ => json.skip()?,
-        }
-    }
+    read_object!(json, {
+        b"tid" => dump.thread.tid = json.optional(JsonReader::integer)?,
+        b"name" => json.string_or_null()?.clone_into(&mut dump.thread.name),
+        b"state" => dump.set_state(java_dump::state(json.string_or_null()?).unwrap_or_default()),
+        b"stack" => json.items(|json| {
+            let call = json.string()?;
+            dump.push(java_dump::frame(call).unwrap_or(Frame::named(call)));
+            Ok(())
+        })?,
+    });
     dump.end_thread()
 }

@@ -4,9 +4,8 @@ use bstr::ByteSlice;
 
 use super::java_dump;
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::words::numbered;
+use crate::import::Format;
+use crate::import::support::{DUMP, Dump, DumpDialect, numbered, read_dumps};
 use crate::io::lines;
 use crate::sys::text;
 
@@ -18,7 +17,7 @@ pub const FORMAT: Format = Format {
     provides: java_dump::FACTS,
     states: java_dump::STATES,
     claims,
-    read: |input, options, sink| dump::read(JcmdText::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(JcmdText::default(), input, options, sink).map(drop),
     ..DUMP
 };
 
@@ -35,7 +34,7 @@ struct JcmdText {
     in_thread: bool,
 }
 
-impl Dialect for JcmdText {
+impl DumpDialect for JcmdText {
     const HEADER: &'static [u8] = b"#";
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
@@ -44,12 +43,10 @@ impl Dialect for JcmdText {
         if text.is_empty() || text.starts_with(b"- ") {
             return Ok(());
         }
-        if let Some(Header { id, name, attributes }) = header(text) {
+        if let Some((id, name, state)) = header(text) {
             self.end_stack(dump)?;
             self.in_thread = true;
-            name.clone_into(&mut dump.thread.name);
-            dump.thread.tid = Some(id);
-            dump.set_state(attributes.split_str(" ").find_map(java_dump::state).unwrap_or_default());
+            dump.start_thread(name, Some(id), state);
         } else if let Some(pid) = text::number(text, 10) {
             self.end_stack(dump)?;
             dump.pid = Some(pid);
@@ -71,17 +68,11 @@ impl Dialect for JcmdText {
     }
 }
 
-struct Header<'a> {
-    id: u64,
-    name: &'a [u8],
-    attributes: &'a [u8],
-}
-
-/// Reads `#30 "name" virtual WAITING TIME`, where all after the name may be missing.
-fn header(text: &[u8]) -> Option<Header<'_>> {
+/// The id, name and state in `#30 "name" virtual WAITING TIME`, where all after the name may be missing.
+fn header(text: &[u8]) -> Option<(u64, &[u8], &str)> {
     let (id, rest) = numbered(text)?;
     let (name, attributes) = rest.strip_prefix(b"\"")?.rsplit_once_str("\"")?;
-    Some(Header { id, name, attributes })
+    Some((id, name, attributes.split_str(" ").find_map(java_dump::state).unwrap_or_default()))
 }
 
 /// From Java 25 on, a frame opens with this word.

@@ -1,11 +1,11 @@
 //! V8's CPU profiles, as Chrome and Node save them.
 
-use super::v8::{CpuProfile, Gaps, Tree};
+use super::v8::{CpuProfile, Gaps};
 use crate::error::Result;
-use crate::import::format::{Format, Memory};
-use crate::import::support::forest::{Forest, NodeSamples};
+use crate::import::support::ForestSamples;
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{Columns, Facts, Weight};
+use crate::import::{Format, Memory};
+use crate::model::{Facts, Weight};
 
 pub const FORMAT: Format = Format {
     name: "cpuprofile",
@@ -45,18 +45,10 @@ fn read(import: &mut JsonImport) -> Result<()> {
         return Err(import.json.text.fault("the profile has no \"nodes\""));
     }
     if !profile.has_samples() && profile.tree.nodes().any(|node| node.self_time != Weight::ZERO) {
-        return report_self_times(import, &profile.tree);
+        // The oldest form counts no samples.
+        return profile.tree.report(import, ("time", "milliseconds"), |node| node.self_time);
     }
-    let mut forest = Forest::default();
-    let mut samples = NodeSamples::new(import.sink.merge());
-    let has_durations = profile.add_to(import, &mut forest, &mut samples, None, Gaps::Refuse)?;
-    let columns = CpuProfile::columns(has_durations);
-    import.sink.begin(&columns)?;
-    import.report_samples(&forest, samples, columns.count())
-}
-
-/// For the oldest form, which counts no samples.
-fn report_self_times(import: &mut JsonImport, tree: &Tree) -> Result<()> {
-    import.sink.begin(&Columns::named([("time", "milliseconds")]))?;
-    tree.report(import, |node| node.self_time)
+    let mut samples = ForestSamples::new(import.sink.merge());
+    let has_durations = profile.add_to(import, &mut samples, None, Gaps::Refuse)?;
+    samples.report(&CpuProfile::columns(has_durations), import)
 }

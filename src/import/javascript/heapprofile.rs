@@ -1,10 +1,10 @@
 //! V8's sampling heap profiles: a call tree with the live bytes that each node allocated.
 
-use super::v8::{Tree, read_members};
+use super::v8::{NodeLayout, V8Tree, read_members};
 use crate::error::Result;
-use crate::import::format::{Format, Memory};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{Columns, Facts};
+use crate::import::{Format, Memory};
+use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
     name: "heapprofile",
@@ -29,14 +29,13 @@ pub const FORMAT: Format = Format {
 
 /// The file's `samples` are not read: they do not add up to the tree, and may name nodes that it lacks.
 fn read(import: &mut JsonImport) -> Result<()> {
-    let mut tree = Tree::default();
+    let mut tree = V8Tree::default();
     read_members(&mut import.json, |json, key| match key {
-        b"head" => tree.read_nested(json, import.sink),
+        b"head" => tree.read(json, import.sink, NodeLayout::Nested),
         _ => json.skip(),
     })?;
     if tree.nodes().len() == 0 {
         return Err(import.json.text.fault("the profile has no \"head\""));
     }
-    import.sink.begin(&Columns::named([("inuse_space", "bytes")]))?;
-    tree.report(import, |node| node.self_size)
+    tree.report(import, ("inuse_space", "bytes"), |node| node.self_size)
 }

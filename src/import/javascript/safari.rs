@@ -2,15 +2,11 @@
 
 use crate::error::Result;
 use crate::folded::ANONYMOUS;
-use crate::import::format::{Format, Memory};
-use crate::import::support::frame_cache::FrameCache;
 use crate::import::support::json::{JsonImport, ReadDecimals, Sign};
-use crate::import::support::time_order::{NANOSECONDS_PER_SECOND, TimeOrder, nanoseconds};
-use crate::model::{
-    Columns, Facts, Frame, FrameId, Interner, Nanoseconds, Row, Sample, SampleSink, Source, Thread, ThreadId,
-    Weight,
-};
-use crate::wire::json::Reader;
+use crate::import::support::{ForestSamples, FrameCache, NANOSECONDS_PER_SECOND, NodeId, nanoseconds};
+use crate::import::{Format, Memory};
+use crate::model::{Columns, Facts, Frame, FrameId, Nanoseconds, SampleSink, Source, Thread, Weight};
+use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
     name: "safari",
@@ -27,100 +23,78 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
-struct Recording {
+struct SafariRecording {
     frames: FrameCache,
-    stacks: Interner<FrameId, Row>,
-    targets: Vec<Target>,
+    samples: ForestSamples<2>,
+    targets: Vec<SampledTarget>,
 }
 
 /// The samples of the page, or of one worker.
 #[derive(Default)]
-struct Target {
+struct SampledTarget {
     name: Option<Vec<u8>>,
-    traces: Vec<Trace>,
+    traces: Vec<SafariSample>,
     /// In seconds, for each trace.
     durations: Vec<Weight>,
 }
 
-/// All about a sample but its time and weights.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
-    stack: Row,
-    thread: Option<ThreadId>,
-}
-
-struct Trace {
-    stack: Row,
+struct SafariSample {
+    stack: NodeId,
     time: Option<Nanoseconds>,
 }
 
 fn read(import: &mut JsonImport) -> Result<()> {
     let frames = FrameCache::new(import.sink.needs(), |name| name);
-    let mut recording = Recording { frames, stacks: Interner::default(), targets: Vec::new() };
+    let samples = ForestSamples::new(import.sink.merge());
+    let mut recording = SafariRecording { frames, samples, targets: Vec::new() };
     import.json.member("recording", |json| recording.read(json, import.sink))?;
-    recording.report(import.sink)
+    recording.report(import)
 }
 
-impl Recording {
+impl SafariRecording {
     /// Older recordings hold the page's samples themselves, and newer ones a list of targets.
-    fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        let mut page = Target::default();
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"sampleStackTraces" => page.traces = json.list(|json| self.read_trace(json, sink))?,
-                b"sampleDurations" => page.durations = json.list(Reader::count)?,
-                b"samples" => self.targets = json.list(|json| self.read_target(json, sink))?,
-                _ => json.skip()?,
-            }
-        }
+    fn read(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
+        let mut page = SampledTarget::default();
+        read_object!(json, {
+            b"sampleStackTraces" => page.traces = json.list(|json| self.read_trace(json, sink))?,
+            b"sampleDurations" => page.durations = json.list(JsonReader::count)?,
+            b"samples" => self.targets = json.list(|json| self.read_target(json, sink))?,
+        });
         self.targets.push(page.checked(json)?);
         Ok(())
     }
 
-    fn read_target(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<Target> {
-        let mut target = Target::default();
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"stackTraces" => target.traces = json.list(|json| self.read_trace(json, sink))?,
-                b"durations" => target.durations = json.list(Reader::count)?,
-                b"target" => target.name = json.member("name", |json| Ok(json.string_or_null()?.to_vec()))?,
-                _ => json.skip()?,
-            }
-        }
+    fn read_target(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<SampledTarget> {
+        let mut target = SampledTarget::default();
+        read_object!(json, {
+            b"stackTraces" => target.traces = json.list(|json| self.read_trace(json, sink))?,
+            b"durations" => target.durations = json.list(JsonReader::count)?,
+            b"target" => target.name = json.member("name", JsonReader::owned_string)?,
+        });
         target.checked(json)
     }
 
-    fn read_trace(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<Trace> {
+    fn read_trace(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<SafariSample> {
         let mut time = None;
         let mut stack = None;
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"timestamp" => time = Some(nanoseconds(json.weight()?, NANOSECONDS_PER_SECOND)),
-                b"stackFrames" => stack = Some(json.list(|json| self.read_frame(json, sink))?),
-                _ => json.skip()?,
-            }
-        }
-        let mut stack = stack.ok_or_else(|| json.text.fault("the sample has no \"stackFrames\""))?;
-        stack.reverse();
-        Ok(Trace { stack: self.stacks.intern(&stack), time })
+        read_object!(json, {
+            b"timestamp" => time = Some(nanoseconds(json.weight()?, NANOSECONDS_PER_SECOND)),
+            b"stackFrames" => stack = Some(json.list(|json| self.read_frame(json, sink))?),
+        });
+        let frames = stack.ok_or_else(|| json.text.fault("the sample has no \"stackFrames\""))?;
+        let stack = frames.iter().rfold(NodeId::EMPTY, |node, &frame| self.samples.forest.child(node, frame));
+        Ok(SafariSample { stack, time })
     }
 
-    fn read_frame(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<FrameId> {
+    fn read_frame(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<FrameId> {
         let mut name = Vec::new();
         let mut url = Vec::new();
         let mut line = None;
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"name" => name = json.string_or_null()?.to_vec(),
-                b"url" => url = json.string_or_null()?.to_vec(),
-                b"line" => line = json.optional(Reader::integer::<i64>)?,
-                _ => json.skip()?,
-            }
-        }
+        read_object!(json, {
+            b"name" => name = json.owned_string()?,
+            b"url" => url = json.owned_string()?,
+            b"line" => line = json.optional(JsonReader::integer::<i64>)?,
+        });
         let line = line.filter(|&line| line > 0 && !url.is_empty());
         let source = line.map(|line| Source::new(&url, line.unsigned_abs()));
         Ok(self
@@ -128,32 +102,21 @@ impl Recording {
             .id(Frame { source, ..Frame::named(if name.is_empty() { ANONYMOUS } else { &name }) }, sink))
     }
 
-    fn report(&self, sink: &mut dyn SampleSink) -> Result<()> {
-        sink.begin(&Columns::named([(Columns::SAMPLES, "count"), ("time", "nanoseconds")]))?;
-        let mut order = TimeOrder::new(sink.merge());
-        for target in &self.targets {
-            let thread = target
-                .name
-                .as_deref()
-                .map(|name| sink.thread(Thread { name: Some(name), ..Thread::default() }));
-            for (trace, &duration) in target.traces.iter().zip(&target.durations) {
+    fn report(mut self, import: &mut JsonImport) -> Result<()> {
+        for SampledTarget { name, traces, durations } in &self.targets {
+            let named = Thread { name: name.as_deref(), ..Thread::default() };
+            let thread = name.is_some().then(|| import.sink.thread(named));
+            for (trace, &duration) in traces.iter().zip(durations) {
                 let weights = [Weight::ONE, nanoseconds(duration, NANOSECONDS_PER_SECOND).into()];
-                order.add(Key { stack: trace.stack, thread }, trace.time, weights)?;
+                self.samples.add(trace.stack, thread, trace.time, weights)?;
             }
         }
-        order.take()?.iter().try_for_each(|sample| {
-            let Key { stack, thread } = sample.key;
-            sink.sample(&Sample {
-                time: sample.time,
-                thread,
-                ..Sample::new(self.stacks.get(stack), &sample.weights)
-            })
-        })
+        self.samples.report(&Columns::named([(Columns::SAMPLES, "count"), ("time", "nanoseconds")]), import)
     }
 }
 
-impl Target {
-    fn checked(self, json: &mut Reader) -> Result<Self> {
+impl SampledTarget {
+    fn checked(self, json: &mut JsonReader) -> Result<Self> {
         match self.traces.len() {
             traces if traces == self.durations.len() => Ok(self),
             traces => Err(json.text.fault(format_args!(

@@ -2,13 +2,17 @@
 
 use bstr::ByteSlice;
 
-use crate::folded::{self, UNKNOWN, outside_brackets};
-use crate::import::support::names::{base_name, without_arguments};
-use crate::model::{Facts, Frame, FrameKind, Source, Style, ThreadRoot, Unnamed};
+use crate::folded::{UNKNOWN, outside_brackets};
+use crate::import::support::{base_name, parse_source, with_place_in_name, without_arguments};
+use crate::model::{Facts, Frame, FrameId, FrameKind, Id, Interner, Source, Style, ThreadRoot, Unnamed};
 use crate::sys::text;
 
 /// The thread is the root frame, as `pool_2`, and code without a symbol is `[libc.so.6]`.
 pub const STYLE: Style = Style { root: ThreadRoot::Underscored, unnamed: Unnamed::Module };
+
+/// What all of perf's formats record.
+pub const FACTS: Facts =
+    Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::CPU, Facts::EVENT, Facts::MODULE]);
 
 /// One entry of a call chain, in perf's own words.
 #[derive(Clone, Copy, Default)]
@@ -49,7 +53,24 @@ impl<'a> Site<'a> {
             chain = &chain[arrow + "->".len()..];
         }
         frame.function = tidy(chain);
-        emit(if needs.has(Facts::FUNCTION | Facts::SOURCE) { with_place_in_name(frame) } else { frame });
+        let may_hold_place = matches!(frame.kind, FrameKind::Jit | FrameKind::Unknown)
+            && frame.source.is_none()
+            && !frame.marked;
+        emit(if may_hold_place && needs.has(Facts::FUNCTION | Facts::SOURCE) {
+            with_place_in_name(frame)
+        } else {
+            frame
+        });
+    }
+
+    /// Whether sites of this symbol may differ in anything that is needed.
+    pub fn needs_more_than_symbol(&self, needs: Facts) -> bool {
+        self.is_unknown()
+            || needs.has(Facts::FUNCTION | Facts::SOURCE | Facts::MODULE | Facts::KIND | Facts::ADDRESS)
+    }
+
+    pub fn needs_address(&self, needs: Facts) -> bool {
+        needs.has(Facts::ADDRESS | Facts::UNNAMED_ADDRESS.when(self.is_unknown()))
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -75,9 +96,7 @@ impl<'a> Site<'a> {
     }
 
     fn file_and_line(&self) -> Option<Source<'a>> {
-        let (file, line) = self.source.rsplit_once_str(":")?;
-        let line = text::number(line, 10)?;
-        (line > 0 && !matches!(file, b"" | b"??")).then_some(Source::new(file, line))
+        parse_source(self.source).filter(|source| source.file != b"??")
     }
 
     /// Told by the library, and without one by the address.
@@ -93,17 +112,46 @@ impl<'a> Site<'a> {
     }
 }
 
-/// Reads the file and line that a runtime has put into a symbol, as in V8's `JS:*f /app/x.js:3:13`.
-fn with_place_in_name(frame: Frame) -> Frame {
-    let may_have_place = matches!(frame.kind, FrameKind::Jit | FrameKind::Unknown);
-    if !may_have_place || frame.source.is_some() || frame.marked {
-        return frame;
-    }
-    match folded::parse_frame(frame.function) {
-        Frame { function, source: source @ Some(_), spelling, .. } => {
-            Frame { function, source, spelling, ..frame }
+/// The frames of each distinct site, which are declared once.
+#[derive(Default)]
+pub struct SiteCache {
+    /// Sites that differ in nothing that is needed have one key.
+    keys: Interner<u8>,
+    /// The frames of each key, leaf first.
+    frames: Interner<FrameId>,
+    key: Vec<u8>,
+}
+
+impl SiteCache {
+    /// The frames of a site, leaf first. If it is new, `declare` lists them, caller first.
+    #[inline]
+    pub fn frames(
+        &mut self,
+        site: &Site,
+        needs: Facts,
+        declare: impl FnOnce(&mut Vec<FrameId>),
+    ) -> &[FrameId] {
+        site.symbol.clone_into(&mut self.key);
+        let has_more = site.needs_more_than_symbol(needs);
+        if has_more {
+            for part in [site.library, if needs.has(Facts::SOURCE) { site.source } else { b"" }] {
+                self.key.extend_from_slice(part);
+                self.key.extend_from_slice(&part.len().to_le_bytes());
+            }
+            let address = site.address.filter(|_| site.needs_address(needs));
+            self.key.extend_from_slice(&address.unwrap_or(0).to_le_bytes());
+            let is_in_kernel = site.library.is_empty() && site.kind() == FrameKind::Kernel;
+            self.key.push(u8::from(site.inlined) << 1 | u8::from(is_in_kernel));
         }
-        _ => frame,
+        self.key.push(has_more.into());
+        let id = self.keys.intern(&self.key);
+        if id.index() == self.frames.len() {
+            let mut declared = Vec::new();
+            declare(&mut declared);
+            declared.reverse();
+            self.frames.push(&declared);
+        }
+        self.frames.get(id)
     }
 }
 

@@ -115,6 +115,13 @@ impl<'a> Field<'a> {
         self.each_field(|field| if field.number == number { visit(field) } else { Ok(()) })
     }
 
+    /// What `read` makes of each field with this number.
+    pub fn collect<T>(&self, number: u32, mut read: impl FnMut(&Field<'a>) -> Result<T>) -> Result<Vec<T>> {
+        let mut entries = Vec::new();
+        self.each_numbered(number, |field| read(field).map(|entry| entries.push(entry)))?;
+        Ok(entries)
+    }
+
     /// The integer in one field of the message that this field holds; 0 if it is absent.
     pub fn integer_at(&self, number: u32) -> Result<u64> {
         let mut integer = 0;

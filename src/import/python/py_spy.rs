@@ -5,12 +5,13 @@ use memchr::memmem;
 
 use crate::error::Result;
 use crate::folded::split_closing_group;
-use crate::import::format::Format;
-use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::native;
-use crate::import::support::words::{first_word, leading_number, starts_with_any};
+use crate::import::Format;
+use crate::import::support::{
+    DUMP, Dump, DumpDialect, first_word, leading_number, parse_address, parse_source, read_dumps,
+    starts_with_any,
+};
 use crate::io::lines;
-use crate::model::{Facts, Frame, Label, LabelValue, Source};
+use crate::model::{Facts, Frame, Source};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -19,9 +20,7 @@ pub const FORMAT: Format = Format {
     about: "py-spy",
     recorded_by: "`py-spy dump --pid PID > FILE`",
     provides: Facts::all_of(&[
-        Facts::THREAD,
-        Facts::PID,
-        Facts::TID,
+        Facts::THREAD_AND_IDS,
         Facts::STATE,
         Facts::LABELS,
         Facts::SOURCE,
@@ -29,7 +28,7 @@ pub const FORMAT: Format = Format {
     ]),
     states: &["active", "idle"],
     claims,
-    read: |input, options, sink| dump::read(PySpy::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(PySpy::default(), input, options, sink).map(drop),
     ..DUMP
 };
 
@@ -51,9 +50,7 @@ struct PySpy {
     in_variables: bool,
 }
 
-impl Dialect for PySpy {
-    const HEADER: &'static [u8] = b"Thread ";
-
+impl DumpDialect for PySpy {
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
         if text.is_empty() {
@@ -75,7 +72,10 @@ impl Dialect for PySpy {
         } else if let Some(header) = header(text) {
             self.end_stack(dump)?;
             self.header_indent = Some(indent);
-            header.describe(dump);
+            dump.start_thread(header.name, header.tid, header.state);
+            if header.holds_gil {
+                dump.label(b"gil", b"held");
+            }
         } else if let Some(pid) = text.strip_prefix(b"Process ").and_then(leading_number) {
             self.end_stack(dump)?;
             dump.pid = Some(pid);
@@ -93,7 +93,7 @@ impl Dialect for PySpy {
     }
 }
 
-struct Header<'a> {
+struct PySpyHeader<'a> {
     /// `None` where py-spy knows only Python's own id, which it prints in hexadecimal.
     tid: Option<u64>,
     state: &'static str,
@@ -102,25 +102,12 @@ struct Header<'a> {
 }
 
 /// Reads `Thread 12 (active+gil): "name"`, where the name may be missing.
-fn header(text: &[u8]) -> Option<Header<'_>> {
+fn header(text: &[u8]) -> Option<PySpyHeader<'_>> {
     let (id, rest) = first_word(text.strip_prefix(b"Thread ")?);
     let (status, rest) = rest.strip_prefix(b"(")?.split_once_str(")")?;
     let state = FORMAT.states.iter().find(|state| status.starts_with(state.as_bytes()))?;
     let name = if rest.is_empty() { rest } else { rest.strip_prefix(b": \"")?.strip_suffix(b"\"")? };
-    Some(Header { tid: text::number(id, 10), state, holds_gil: status.ends_with(b"+gil"), name })
-}
-
-impl Header<'_> {
-    fn describe(&self, dump: &mut Dump) {
-        self.name.clone_into(&mut dump.thread.name);
-        dump.thread.tid = self.tid;
-        dump.set_state(self.state);
-        if self.holds_gil && dump.needs.has(Facts::LABELS) {
-            dump.thread
-                .labels
-                .extend(dump.sink.label(Label { key: b"gil", value: LabelValue::Text(b"held") }));
-        }
-    }
+    Some(PySpyHeader { tid: text::number(id, 10), state, holds_gil: status.ends_with(b"+gil"), name })
 }
 
 /// Reads `function (file:line)`. Under `--native` there is also `function (library)`, and an address for no function.
@@ -129,9 +116,9 @@ fn frame(text: &[u8]) -> Option<Frame<'_>> {
         Some((function, place)) => (function.strip_suffix(b" ")?, place),
         None => text.strip_suffix(b")")?.split_once_str(" (")?,
     };
-    let address = native::address(function);
+    let address = parse_address(function);
     let named = Frame { address, ..Frame::named(if address.is_some() { b"" } else { function }) };
-    Some(match native::source(place) {
+    Some(match parse_source(place) {
         Some(source) => Frame { source: Some(source), ..named },
         None if place.ends_with(b".py") => Frame { source: Some(Source::new(place, 0)), ..named },
         None => Frame { module: place, ..named },

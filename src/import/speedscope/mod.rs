@@ -1,14 +1,12 @@
 //! speedscope's own format, sampled and evented. A file's profiles, usually one for each thread, add up.
 
 mod file;
-mod layout;
 mod samples;
 
-use self::file::{File, Profile};
-use self::layout::Layout;
-use self::samples::{Samples, Track};
-use super::format::{Format, Memory};
+use self::file::{SpeedscopeFile, SpeedscopeProfile};
+use self::samples::{ColumnLayout, SpeedscopeSamples, Track};
 use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
+use super::{Format, Memory};
 use crate::error::Result;
 use crate::model::{Facts, FrameId, SampleSink, Thread};
 use crate::wire::json;
@@ -36,7 +34,7 @@ pub const FORMAT: Format = Format {
 };
 
 fn read(import: &mut JsonImport) -> Result<()> {
-    let file = File::read(&mut import.json)?;
+    let file = SpeedscopeFile::read(&mut import.json)?;
     let frames = file.frames.iter().map(|frame| declare_frame(import.sink, &file, frame)).collect();
     let mut tracks = Vec::new();
     for (index, profile) in file.profiles.iter().enumerate() {
@@ -51,20 +49,20 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let keeps_only_default =
         (0..columns.count()).all(|column| import.sink.keeps_column(column) == (column == columns.chosen));
     if layout.mixes_units() && keeps_only_default {
-        import.note(format_args!(
+        import.tolerance.note(format_args!(
             "the profiles make {}, and the default is {}; --sample-index takes another, or `all`",
             columns.describe(),
             columns.words()[columns.chosen]
         ));
     }
-    let mut samples = Samples::new(import, &file, &layout, frames);
+    let mut samples = SpeedscopeSamples::new(import, &file, &layout, frames);
     for track in &tracks {
         samples.add_profile(import, track)?;
     }
     samples.flush(import)
 }
 
-fn declare_frame(sink: &mut dyn SampleSink, file: &File, frame: &file::Frame) -> FrameId {
+fn declare_frame(sink: &mut dyn SampleSink, file: &SpeedscopeFile, frame: &file::SharedFrame) -> FrameId {
     let name = file.texts.get(frame.name);
     match frame.file.map_or(&[][..], |path| file.texts.get(path)) {
         [] if file.is_ours => verbatim_frame(sink, &json::restore_name(name)),
@@ -73,13 +71,13 @@ fn declare_frame(sink: &mut dyn SampleSink, file: &File, frame: &file::Frame) ->
 }
 
 /// The columns follow the profiles whose threads are selected, so that picking one by name gives its own unit.
-fn choose_layout(sink: &dyn SampleSink, file: &File, tracks: &[Track]) -> Option<Layout> {
+fn choose_layout(sink: &dyn SampleSink, file: &SpeedscopeFile, tracks: &[Track]) -> Option<ColumnLayout> {
     let is_kept = |track: &&Track| sink.keeps_thread(track.thread);
     let mut kept: Vec<&Track> = tracks.iter().filter(is_kept).collect();
     if kept.is_empty() {
         kept.extend(tracks);
     }
     let active = kept.iter().find(|track| Some(track.index as i64) == file.active).or(kept.first())?;
-    let profiles: Vec<&Profile> = kept.iter().map(|track| track.profile).collect();
-    Some(Layout::new(file, &profiles, active.profile))
+    let profiles: Vec<&SpeedscopeProfile> = kept.iter().map(|track| track.profile).collect();
+    Some(ColumnLayout::new(file, &profiles, active.profile))
 }

@@ -2,15 +2,12 @@
 
 use std::fmt::Display;
 
-use super::file::{File, Profile};
-use super::layout::{Layout, MAX_COLUMNS};
+use super::file::{SpeedscopeFile, SpeedscopeProfile, TIME_UNITS, ValueUnit};
 use crate::error::{Error, Result};
-use crate::import::support::forest::{Forest, NodeId};
 use crate::import::support::json::JsonImport;
-use crate::import::support::self_time::SelfTime;
-use crate::import::support::time_order::{TimeOrder, Timed, nanoseconds};
-use crate::model::{Facts, FrameId, Nanoseconds, Row, Sample, SampleSink, ThreadId, Weight};
-use crate::wire::json::Reader;
+use crate::import::support::{Forest, NodeId, SelfTime, TimeOrder, Timed, nanoseconds};
+use crate::model::{Columns, Facts, FrameId, Nanoseconds, Row, Sample, SampleSink, ThreadId, Weight};
+use crate::wire::json::JsonReader;
 
 /// Events whose unit is not a time still have an order, and may have fractions. They are ordered as milliseconds.
 const UNTIMED_STEP: u64 = 1_000_000;
@@ -18,14 +15,14 @@ const UNTIMED_STEP: u64 = 1_000_000;
 /// A profile, with its place in the file and its thread.
 pub struct Track<'a> {
     pub index: usize,
-    pub profile: &'a Profile,
+    pub profile: &'a SpeedscopeProfile,
     pub thread: ThreadId,
 }
 
 /// Gathers the samples of all of a file's profiles.
-pub struct Samples<'a> {
-    file: &'a File,
-    layout: &'a Layout,
+pub struct SpeedscopeSamples<'a> {
+    file: &'a SpeedscopeFile,
+    layout: &'a ColumnLayout,
     /// By index in the file.
     frames: Vec<FrameId>,
     /// Whether the sink needs samples in time order. If not, profiles follow each other as in the file.
@@ -33,28 +30,34 @@ pub struct Samples<'a> {
     /// The earliest time, if that is negative, and else zero.
     origin: Weight,
     forest: Forest,
-    order: TimeOrder<Key, MAX_COLUMNS>,
+    order: TimeOrder<SampleKey, MAX_COLUMNS>,
     stack: Vec<FrameId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
-    stack: Stack,
+struct SampleKey {
+    stack: StackSource,
     thread: ThreadId,
     has_time: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Stack {
+enum StackSource {
     /// Of a sampled profile.
     Listed(Row),
     /// Of an evented one.
     Open(NodeId),
 }
 
-impl<'a> Samples<'a> {
-    pub fn new(import: &JsonImport, file: &'a File, layout: &'a Layout, frames: Vec<FrameId>) -> Self {
-        let start = |profile: &Profile| profile.events.first().map(|event| event.at).or(profile.start);
+impl<'a> SpeedscopeSamples<'a> {
+    pub fn new(
+        import: &JsonImport,
+        file: &'a SpeedscopeFile,
+        layout: &'a ColumnLayout,
+        frames: Vec<FrameId>,
+    ) -> Self {
+        let start =
+            |profile: &SpeedscopeProfile| profile.events.first().map(|event| event.at).or(profile.start);
         Self {
             file,
             layout,
@@ -67,7 +70,7 @@ impl<'a> Samples<'a> {
         }
     }
 
-    /// Call [`Samples::flush`] after the last profile.
+    /// Call [`SpeedscopeSamples::flush`] after the last profile.
     pub fn add_profile(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
         if track.profile.events.is_empty() {
             return self.add_sampled(import, track);
@@ -87,18 +90,18 @@ impl<'a> Samples<'a> {
                 self.frame(frame).map_err(|cause| track.misfit(&import.json, "samples", at, cause))?;
             }
             if self.needs_order {
-                self.add(track, Stack::Listed(stack), has_times.then_some(now), weight)?;
+                self.add(track, StackSource::Listed(stack), has_times.then_some(now), weight)?;
                 now += weight.max(Weight::ZERO);
             } else {
                 let weights = self.layout.weights(profile.unit, weight)?;
-                self.report(import.sink, Stack::Listed(stack), track.thread, None, &weights)?;
+                self.report(import.sink, StackSource::Listed(stack), track.thread, None, &weights)?;
             }
         }
         Ok(())
     }
 
     /// The time between two events belongs to the frames that are open. Where none is, nothing ran.
-    fn add_evented(&mut self, json: &Reader, track: &Track) -> Result<()> {
+    fn add_evented(&mut self, json: &JsonReader, track: &Track) -> Result<()> {
         let events = &track.profile.events;
         let misfit = |at: usize, cause: &str| track.misfit(json, "events", at, cause);
         let mut thread = SelfTime::new(events[0].at);
@@ -110,7 +113,7 @@ impl<'a> Samples<'a> {
             }
             if let Some(slice) = thread.advance(&self.forest, event.at) {
                 let length = slice.end.minus(slice.start);
-                self.add(track, Stack::Open(slice.stack), Some(slice.start), length)?;
+                self.add(track, StackSource::Open(slice.stack), Some(slice.start), length)?;
             }
             if event.opens {
                 thread.open(&mut self.forest, frame);
@@ -139,11 +142,17 @@ impl<'a> Samples<'a> {
     }
 
     #[inline]
-    fn add(&mut self, track: &Track, stack: Stack, start: Option<Weight>, weight: Weight) -> Result<()> {
+    fn add(
+        &mut self,
+        track: &Track,
+        stack: StackSource,
+        start: Option<Weight>,
+        weight: Weight,
+    ) -> Result<()> {
         let unit = track.profile.unit;
         let elapsed = start.filter(|_| self.needs_order).map(|start| start.minus(self.origin));
         let time = elapsed.map(|elapsed| nanoseconds(elapsed, unit.nanoseconds().unwrap_or(UNTIMED_STEP)));
-        let key = Key { stack, thread: track.thread, has_time: unit.nanoseconds().is_some() };
+        let key = SampleKey { stack, thread: track.thread, has_time: unit.nanoseconds().is_some() };
         self.order.add(key, time, self.layout.weights(unit, weight)?)
     }
 
@@ -151,10 +160,11 @@ impl<'a> Samples<'a> {
     pub fn flush(&mut self, import: &mut JsonImport) -> Result<()> {
         let samples = self.order.take()?;
         let nodes = samples.iter().filter_map(|sample| match sample.key.stack {
-            Stack::Open(node) => Some(node),
-            Stack::Listed(_) => None,
+            StackSource::Open(node) => Some(node),
+            StackSource::Listed(_) => None,
         });
-        import.spend(self.forest.spelled_size(nodes, import.sink))?;
+        let (sink, expansion) = import.sink_and_expansion();
+        expansion.spend(self.forest.spelled_size(nodes, sink))?;
         for Timed { key, time, weights, .. } in &samples {
             self.report(import.sink, key.stack, key.thread, time.filter(|_| key.has_time), weights)?;
         }
@@ -166,14 +176,14 @@ impl<'a> Samples<'a> {
     fn report(
         &mut self,
         sink: &mut dyn SampleSink,
-        stack: Stack,
+        stack: StackSource,
         thread: ThreadId,
         time: Option<Nanoseconds>,
         weights: &[Weight],
     ) -> Result<()> {
         match stack {
-            Stack::Open(node) => self.forest.spell(node, &mut self.stack),
-            Stack::Listed(row) => {
+            StackSource::Open(node) => self.forest.spell(node, &mut self.stack),
+            StackSource::Listed(row) => {
                 self.stack.clear();
                 self.stack.extend(self.file.stacks.get(row).iter().map(|&index| self.frames[index as usize]));
             }
@@ -184,7 +194,74 @@ impl<'a> Samples<'a> {
 }
 
 impl Track<'_> {
-    fn misfit(&self, json: &Reader, list: &str, at: usize, cause: impl Display) -> Error {
+    fn misfit(&self, json: &JsonReader, list: &str, at: usize, cause: impl Display) -> Error {
         json.text.misfit(format_args!("profiles[{}].{list}[{at}] {cause}", self.index))
+    }
+}
+
+/// A count of samples and a time, or one column for each kind of unit.
+pub const MAX_COLUMNS: usize = 3;
+
+/// The columns that a file's profiles fill. Times are brought to the finest unit among them. Time, bytes and plain
+/// counts each get a column.
+pub struct ColumnLayout {
+    pub columns: Columns,
+    /// The unit of each column, after the count of samples if there is one.
+    units: Vec<ValueUnit>,
+}
+
+impl ColumnLayout {
+    /// The columns for `profiles`, with that of `active` as the default.
+    pub fn new(file: &SpeedscopeFile, profiles: &[&SpeedscopeProfile], active: &SpeedscopeProfile) -> Self {
+        let mut units: Vec<ValueUnit> = profiles.iter().map(|profile| profile.unit).collect();
+        units.sort();
+        units.dedup_by_key(|unit| std::mem::discriminant(unit));
+        // Only other tools' sampled profiles of time have one entry for each sample, and so get a column of counts.
+        let is_counted = !file.is_ours
+            && matches!(units[..], [ValueUnit::Time(_)])
+            && profiles.iter().all(|profile| profile.events.is_empty());
+        let own_name = Some(&active.name[..]).filter(|name| file.is_ours && *name != b"profile");
+        let column = |unit: &ValueUnit| match *unit {
+            ValueUnit::Time(rank) => (own_name.unwrap_or(b"time"), TIME_UNITS[rank]),
+            ValueUnit::Bytes => (own_name.unwrap_or(b"space"), "bytes"),
+            ValueUnit::None => (own_name.unwrap_or(b"weight"), "count"),
+        };
+        let counts = is_counted.then_some((Columns::SAMPLES.as_bytes(), "count"));
+        let columns = match units[..] {
+            [ValueUnit::None] => Columns::unnamed(1),
+            _ => Columns::named(counts.into_iter().chain(units.iter().map(column))),
+        };
+        let has_only_spans = profiles.iter().all(|profile| profile.samples.is_empty());
+        let mut layout = Self { columns: if has_only_spans { columns.exact() } else { columns }, units };
+        layout.columns.chosen = layout.first_unit_column() + layout.place(active.unit);
+        layout
+    }
+
+    /// Whether there are profiles whose weights cannot be added up.
+    pub fn mixes_units(&self) -> bool {
+        self.units.len() > 1
+    }
+
+    /// The weights of a sample that has `weight` in `unit`.
+    #[inline]
+    pub fn weights(&self, unit: ValueUnit, weight: Weight) -> Result<[Weight; MAX_COLUMNS]> {
+        let mut weights = [Weight::ZERO; MAX_COLUMNS];
+        weights[..self.first_unit_column()].fill(Weight::ONE);
+        let place = self.place(unit);
+        weights[self.first_unit_column() + place] =
+            match unit.nanoseconds().zip(self.units[place].nanoseconds()) {
+                Some((size, finest)) if size > finest => weight.times((size / finest).into())?,
+                _ => weight,
+            };
+        Ok(weights)
+    }
+
+    fn first_unit_column(&self) -> usize {
+        self.columns.count() - self.units.len()
+    }
+
+    /// The place in `units` of the unit of the same kind as `unit`: a time, bytes or a count.
+    fn place(&self, unit: ValueUnit) -> usize {
+        self.units.iter().rposition(|&finest| finest <= unit).unwrap_or(0)
     }
 }

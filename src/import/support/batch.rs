@@ -12,8 +12,8 @@ pub struct StackBatch<R> {
     pub frames: Vec<FrameId>,
     /// The texts that new frames and records refer to.
     pub texts: Interner<u8, NameId>,
-    /// In the order of their ids. Each has its function, module, file and spelling in `texts`.
-    new_frames: Vec<(Frame<'static>, [NameId; 4])>,
+    /// In the order of their ids. Each has its function, module, file and spelling in `texts`, from this id on.
+    new_frames: Vec<(Frame<'static>, NameId)>,
     records: Vec<BatchRecord<R>>,
 }
 
@@ -43,11 +43,14 @@ impl<R> StackBatch<R> {
     /// Describes the frame that has the worker's next id.
     pub fn describe(&mut self, frame: Frame) {
         let file = frame.source.map_or(&[][..], |source| source.file);
-        let texts = [frame.function, frame.module, file, frame.spelling.unwrap_or_default()];
+        let first_text = self.texts.push(frame.function);
+        for text in [frame.module, file, frame.spelling.unwrap_or_default()] {
+            self.texts.push(text);
+        }
         let source = frame.source.map(|source| Source { file: b"", ..source });
         let bare =
             Frame { function: b"", module: b"", source, spelling: frame.spelling.and(Some(b"")), ..frame };
-        self.new_frames.push((bare, texts.map(|text| self.texts.push(text))));
+        self.new_frames.push((bare, first_text));
     }
 
     /// Adds a record, whose stack is the frames since the last.
@@ -66,10 +69,16 @@ impl<R> StackBatch<R> {
     }
 
     pub fn new_frames(&self) -> impl Iterator<Item = Frame<'_>> {
-        self.new_frames.iter().map(|&(bare, texts)| {
-            let [function, module, file, spelling] = texts.map(|text| self.texts.get(text));
-            let source = bare.source.map(|source| Source { file, ..source });
-            Frame { function, module, source, spelling: bare.spelling.and(Some(spelling)), ..bare }
+        self.new_frames.iter().map(|&(bare, first_text)| {
+            let text = |place| self.texts.get(NameId::from_index(first_text.index() + place));
+            let source = bare.source.map(|source| Source { file: text(2), ..source });
+            Frame {
+                function: text(0),
+                module: text(1),
+                source,
+                spelling: bare.spelling.map(|_| text(3)),
+                ..bare
+            }
         })
     }
 

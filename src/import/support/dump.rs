@@ -1,13 +1,15 @@
 //! Reading stack dumps: text that lists threads, each with its frames, leaf first. Each stack counts 1.
 
-use super::frame_cache::FrameCache;
-use super::native;
+use super::caches::FrameCache;
+use super::frame_text::bare_function;
+use super::words::check_blanks;
 use crate::error::Result;
 use crate::import::format::Format;
 use crate::import::options::Options;
 use crate::io::{Input, Lines, MAX_LINE, Tolerance, too_long};
 use crate::model::{
-    Columns, Facts, Frame, FrameId, LabelId, Sample, SampleSink, Style, Thread, ThreadRoot, Unnamed, Weight,
+    Columns, Facts, Frame, FrameId, Label, LabelId, LabelValue, Nanoseconds, Sample, SampleSink, Style,
+    Thread, ThreadRoot, Unnamed, Weight,
 };
 
 /// What the formats of all dumps have in common.
@@ -18,13 +20,13 @@ pub const DUMP: Format = Format {
 };
 
 /// One program's way of printing stacks.
-pub trait Dialect {
+pub trait DumpDialect {
     /// Makes the name of a function from a symbol as it is printed.
-    const FUNCTION: fn(&[u8]) -> &[u8] = native::function;
+    const FUNCTION: fn(&[u8]) -> &[u8] = bare_function;
 
     /// What stands before the number in a thread's header. Text is cut off if its last line opens like a header and
     /// is not understood.
-    const HEADER: &'static [u8];
+    const HEADER: &'static [u8] = b"Thread ";
 
     /// Takes the next line, which has no line end or trailing blanks.
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()>;
@@ -34,7 +36,7 @@ pub trait Dialect {
 }
 
 /// Reports the stacks of all the dumps in the input, and gives their number.
-pub fn read<D: Dialect>(
+pub fn read_dumps<D: DumpDialect>(
     mut dialect: D,
     input: Input,
     options: &Options,
@@ -44,7 +46,7 @@ pub fn read<D: Dialect>(
     dump.header = D::HEADER;
     let mut lines = Lines::new(input);
     while let Some((number, line)) = dump.tolerance.next_line(&mut lines)? {
-        native::check_blanks(number, line)?;
+        check_blanks(number, line)?;
         dialect.line(number, line, &mut dump).map_err(|error| error.at_line(number))?;
         if dump.stack_length > MAX_LINE {
             return Err(too_long("stack").at_line(number));
@@ -63,12 +65,12 @@ pub struct Dump<'a> {
     pub needs: Facts,
     /// The process of the current and all later threads, until a dialect sets another.
     pub pid: Option<u64>,
-    pub thread: ThreadFacts,
+    pub thread: DumpedThread,
     /// Leaf first.
     pub stack: Vec<FrameId>,
     frames: FrameCache,
     pub tolerance: Tolerance,
-    /// [`Dialect::HEADER`].
+    /// [`DumpDialect::HEADER`].
     header: &'static [u8],
     /// The bytes of all the symbols in `stack`.
     stack_length: usize,
@@ -77,11 +79,12 @@ pub struct Dump<'a> {
 
 /// What a dump says about one thread. What it does not say is empty.
 #[derive(Default)]
-pub struct ThreadFacts {
+pub struct DumpedThread {
     pub name: Vec<u8>,
     pub tid: Option<u64>,
     pub state: String,
     pub labels: Vec<LabelId>,
+    pub time: Option<Nanoseconds>,
 }
 
 impl<'a> Dump<'a> {
@@ -97,7 +100,7 @@ impl<'a> Dump<'a> {
             frames: FrameCache::new(sink.needs(), function),
             sink,
             pid: None,
-            thread: ThreadFacts::default(),
+            thread: DumpedThread::default(),
             stack: Vec::new(),
 
             tolerance,
@@ -115,6 +118,20 @@ impl<'a> Dump<'a> {
         self.stack.push(self.frames.id(frame, self.sink));
     }
 
+    /// Takes what a thread's header says. What it does not say is empty.
+    pub fn start_thread(&mut self, name: &[u8], tid: Option<u64>, state: &str) {
+        name.clone_into(&mut self.thread.name);
+        self.thread.tid = tid;
+        self.set_state(state);
+    }
+
+    /// Adds a label to the thread, if the sink needs labels.
+    pub fn label(&mut self, key: &[u8], text: &[u8]) {
+        if self.needs.has(Facts::LABELS) {
+            self.thread.labels.extend(self.sink.label(Label { key, value: LabelValue::Text(text) }));
+        }
+    }
+
     pub fn set_state(&mut self, state: &str) {
         state.clone_into(&mut self.thread.state);
     }
@@ -128,13 +145,14 @@ impl<'a> Dump<'a> {
         self.stack_length = 0;
         self.thread.name.clear();
         self.thread.tid = None;
+        self.thread.time = None;
         self.thread.state.clear();
         self.thread.labels.clear();
         Ok(())
     }
 
     fn report(&mut self) -> Result<()> {
-        let ThreadFacts { name, tid, state, labels } = &self.thread;
+        let DumpedThread { name, tid, state, labels, time } = &self.thread;
         let id = |id: Option<u64>, fact| i64::try_from(id.filter(|_| self.needs.has(fact))?).ok();
         let thread = Thread {
             name: Some(&name[..]).filter(|name| !name.trim_ascii().is_empty()),
@@ -145,7 +163,13 @@ impl<'a> Dump<'a> {
         let state = Some(state.as_str()).filter(|state| !state.is_empty());
         self.stack.reverse();
         self.stack_count += 1;
-        self.sink.sample(&Sample { thread, state, labels, ..Sample::new(&self.stack, &[Weight::ONE]) })
+        self.sink.sample(&Sample {
+            time: *time,
+            thread,
+            state,
+            labels,
+            ..Sample::new(&self.stack, &[Weight::ONE])
+        })
     }
 
     /// Passes over a line that is no part of the dump, or fails on it under `--strict`.

@@ -9,10 +9,14 @@ const BASE: usize = 128 << 20;
 const PER_BYTE: usize = 32;
 const CEILING: usize = 1 << 30;
 
+/// No deeper than this are the stacks that profilers really record.
+pub const USUAL_DEPTH: usize = 2048;
+
 /// What an entry of an importer's table is charged, with room for the table to grow.
 pub const ENTRY: usize = 64;
 
 /// A budget of bytes. Reading the file adds to it, and what the importer makes of the file is taken from it.
+#[derive(Default)]
 pub struct ExpansionLimit {
     /// What messages call the input.
     title: &'static str,
@@ -23,6 +27,13 @@ pub struct ExpansionLimit {
 impl ExpansionLimit {
     pub fn new(title: &'static str) -> Self {
         Self { title, granted: BASE, spent: 0 }
+    }
+
+    /// The limit for a file of which `bytes` have been read.
+    pub fn for_size(title: &'static str, bytes: usize) -> Self {
+        let mut limit = Self::new(title);
+        limit.earn(bytes);
+        limit
     }
 
     /// Counts bytes of the file.
@@ -38,18 +49,21 @@ impl ExpansionLimit {
         if self.spent > self.granted { Err(self.exceeded()) } else { Ok(()) }
     }
 
-    /// Counts one more use of a stack that the file defines once. Depths that profilers really record are free.
+    /// Counts one more use of a stack that the file defines once. A usual depth is free.
     #[inline]
     pub fn use_stack(&mut self, depth: usize) -> Result<()> {
-        const USUAL_DEPTH: usize = 2048;
         self.spend(depth.saturating_sub(USUAL_DEPTH))
     }
 
-    /// Declares a frame to the sink, and counts its texts, which the sink may copy.
-    pub fn frame(&mut self, sink: &mut dyn SampleSink, frame: Frame) -> Result<FrameId> {
+    /// Counts the texts of a frame, which a sink may copy.
+    pub fn spend_texts(&mut self, frame: &Frame) -> Result<()> {
         let file = frame.source.map_or(0, |source| source.file.len());
-        self.spend(frame.spelling.map_or(frame.function.len() + file, <[u8]>::len) + frame.module.len())?;
-        Ok(sink.frame(frame))
+        self.spend(frame.spelling.map_or(frame.function.len() + file, <[u8]>::len) + frame.module.len())
+    }
+
+    /// Declares a frame to the sink, and counts its texts.
+    pub fn frame(&mut self, sink: &mut dyn SampleSink, frame: Frame) -> Result<FrameId> {
+        self.spend_texts(&frame).map(|()| sink.frame(frame))
     }
 
     #[cold]

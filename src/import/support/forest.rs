@@ -1,9 +1,11 @@
 //! Stacks stored as nodes that name their parents: call trees and prefix tables.
 
-use super::expansion_limit::ExpansionLimit;
-use super::time_order::TimeOrder;
+use super::json::JsonImport;
+use super::time_order::{TimeOrder, Timed};
 use crate::error::Result;
-use crate::model::{Facts, FrameId, Id, Merge, Nanoseconds, Sample, SampleSink, ThreadId, Weight, id_type};
+use crate::model::{
+    Columns, Facts, FrameId, Id, Merge, Nanoseconds, Sample, SampleSink, ThreadId, Weight, id_type,
+};
 use crate::sys::hash::HashMap;
 
 id_type! {
@@ -18,13 +20,13 @@ impl NodeId {
 
 /// A parent is always added before its children, so there is no cycle.
 pub struct Forest {
-    nodes: Vec<Node>,
+    nodes: Vec<ForestNode>,
     /// The nodes that [`Forest::child`] has made, by their parent and frame.
     children: HashMap<(NodeId, FrameId), NodeId>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Node {
+struct ForestNode {
     parent: NodeId,
     frame: FrameId,
     depth: u32,
@@ -42,45 +44,16 @@ pub struct TableRow {
 /// The index of a row that is its own ancestor.
 pub struct Cycle(pub usize);
 
-/// A stack of a forest, on a thread.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct NodeOnThread {
-    pub node: NodeId,
-    pub thread: Option<ThreadId>,
-}
-
-/// Samples of a forest's stacks, each with `N` weights.
-pub type NodeSamples<const N: usize> = TimeOrder<NodeOnThread, N>;
-
-impl<const N: usize> NodeSamples<N> {
-    /// The fastest way to add a sample.
-    #[inline]
-    pub fn add_node(
-        &mut self,
-        key: NodeOnThread,
-        time: Option<Nanoseconds>,
-        weights: [Weight; N],
-    ) -> Result<()> {
-        self.add_indexed(key.node.index(), key, time, weights)
-    }
-}
-
-impl From<NodeId> for NodeOnThread {
-    fn from(node: NodeId) -> Self {
-        Self { node, thread: None }
-    }
-}
-
 impl Default for Forest {
     fn default() -> Self {
-        Self { nodes: vec![Node::default()], children: HashMap::default() }
+        Self { nodes: vec![ForestNode::default()], children: HashMap::default() }
     }
 }
 
 impl Forest {
     /// A new node for the stack of `parent` with one more frame.
     pub fn push(&mut self, parent: NodeId, frame: FrameId) -> NodeId {
-        self.nodes.push(Node { parent, frame, depth: self.nodes[parent.index()].depth + 1 });
+        self.nodes.push(ForestNode { parent, frame, depth: self.nodes[parent.index()].depth + 1 });
         NodeId::from_index(self.nodes.len() - 1)
     }
 
@@ -147,27 +120,41 @@ impl Forest {
         let held = nodes.filter(|node| !std::mem::replace(&mut is_seen[node.index()], true) || holds_repeats);
         held.fold(0usize, |sum, node| sum.saturating_add(self.depth(node) * size_of::<FrameId>()))
     }
+}
 
-    /// Reports the samples in time order, each with its first `width` weights.
-    pub fn report<const N: usize>(
-        &self,
-        mut samples: NodeSamples<N>,
-        width: usize,
-        sink: &mut dyn SampleSink,
-        expansion: &mut ExpansionLimit,
+/// Samples with `N` weights each, whose stacks are in a forest. They are held to be put in time order.
+pub struct ForestSamples<const N: usize> {
+    pub forest: Forest,
+    order: TimeOrder<(NodeId, Option<ThreadId>), N>,
+}
+
+impl<const N: usize> ForestSamples<N> {
+    pub fn new(merge: Merge) -> Self {
+        Self { forest: Forest::default(), order: TimeOrder::new(merge) }
+    }
+
+    #[inline]
+    pub fn add(
+        &mut self,
+        node: NodeId,
+        thread: Option<ThreadId>,
+        time: Option<Nanoseconds>,
+        weights: [Weight; N],
     ) -> Result<()> {
-        let samples = samples.take()?;
-        expansion.spend(self.spelled_size(samples.iter().map(|sample| sample.key.node), sink))?;
+        self.order.add_indexed(node.index(), (node, thread), time, weights)
+    }
+
+    /// Declares `columns`, and reports the samples with as many of their weights.
+    pub fn report(mut self, columns: &Columns, import: &mut JsonImport) -> Result<()> {
+        let (sink, expansion) = import.sink_and_expansion();
+        sink.begin(columns)?;
+        let samples = self.order.take()?;
+        expansion.spend(self.forest.spelled_size(samples.iter().map(|sample| sample.key.0), sink))?;
         let mut stack = Vec::new();
-        for run in samples.chunk_by(|a, b| a.key.node == b.key.node) {
-            self.spell(run[0].key.node, &mut stack);
-            for sample in run {
-                let weights = &sample.weights[..width];
-                sink.sample(&Sample {
-                    time: sample.time,
-                    thread: sample.key.thread,
-                    ..Sample::new(&stack, weights)
-                })?;
+        for run in samples.chunk_by(|a, b| a.key.0 == b.key.0) {
+            self.forest.spell(run[0].key.0, &mut stack);
+            for &Timed { key: (_, thread), time, ref weights, .. } in run {
+                sink.sample(&Sample { time, thread, ..Sample::new(&stack, &weights[..columns.count()]) })?;
             }
         }
         Ok(())

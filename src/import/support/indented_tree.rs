@@ -17,7 +17,7 @@ pub enum Figures {
 }
 
 /// One line of the tree.
-pub struct Row<'a> {
+pub struct TreeRow<'a> {
     /// Its level. The first row may have any.
     pub depth: usize,
     /// `None` for a row that is no function, such as a thread or a total.
@@ -67,7 +67,7 @@ impl IndentedTree {
         Ok(())
     }
 
-    pub fn add(&mut self, row: Row, sink: &mut dyn SampleSink) -> Result<()> {
+    pub fn add(&mut self, row: TreeRow, sink: &mut dyn SampleSink) -> Result<()> {
         self.close_from(row.depth, sink)?;
         if let Some(parent) = self.open.last() {
             if row.depth - parent.depth > 1 {

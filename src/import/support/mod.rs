@@ -1,21 +1,37 @@
-//! The scaffolding that importers share.
+//! What the importers of several families share.
 
-pub mod batch;
+mod batch;
+mod caches;
 pub mod call_graph;
-pub mod dump;
-pub mod expansion_limit;
-pub mod forest;
-pub mod frame_cache;
-pub mod heap_sampling;
-pub mod id_table;
-pub mod indented_tree;
+mod dump;
+mod expansion_limit;
+mod forest;
+mod frame_text;
+mod id_table;
+mod indented_tree;
 pub mod json;
-pub mod locations;
-pub mod names;
-pub mod native;
-pub mod repeated_lines;
-pub mod self_time;
-pub mod text_cache;
-pub mod thread_cache;
-pub mod time_order;
-pub mod words;
+mod repeated_lines;
+mod sampling;
+mod self_time;
+mod time_order;
+mod words;
+
+pub use batch::{StackBatch, Translator};
+pub use caches::{FrameCache, Memo, ThreadCache, cached};
+pub use dump::{DUMP, Dump, DumpDialect, read_dumps};
+pub use expansion_limit::{ENTRY, ExpansionLimit, USUAL_DEPTH};
+pub use forest::{Cycle, Forest, ForestSamples, NodeId, TableRow};
+pub use frame_text::{
+    bare_function, base_name, frame_at, parse_source, parse_source_and_column, with_place_in_name,
+    without_arguments,
+};
+pub use id_table::IdTable;
+pub use indented_tree::{Figures, IndentedTree, TreeRow};
+pub use repeated_lines::RepeatedLines;
+pub use sampling::{Period, unsample};
+pub use self_time::SelfTime;
+pub use time_order::{NANOSECONDS_PER_MICROSECOND, NANOSECONDS_PER_SECOND, TimeOrder, Timed, nanoseconds};
+pub use words::{
+    check_blanks, first_word, leading_number, no_break_spaces, numbered, parse_address, split_last,
+    starts_with_any,
+};

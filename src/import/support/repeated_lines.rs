@@ -13,7 +13,7 @@ type BytesLeft = u32;
 
 /// A line that stands for one frame.
 #[derive(Clone, Copy)]
-struct Line {
+struct NotedLine {
     start: BytesLeft,
     /// Its index in `run_ends`.
     run: u32,
@@ -32,7 +32,7 @@ struct Hinted {
 const NO_LINE: Hinted = Hinted { tag: 0, line: u32::MAX };
 
 pub struct RepeatedLines {
-    lines: Vec<Line>,
+    lines: Vec<NotedLine>,
     /// Where each run of adjacent `lines` ends.
     run_ends: Vec<BytesLeft>,
     /// By the hash of a hint.
@@ -68,7 +68,7 @@ impl RepeatedLines {
             return 0;
         }
         let first = previous.line as usize;
-        let Some(&Line { start: origin, run, .. }) = self.lines.get(first) else { return 0 };
+        let Some(&NotedLine { start: origin, run, .. }) = self.lines.get(first) else { return 0 };
         // Comparing beyond the run would take quadratic time on equal samples.
         let run_end = self.run_ends[run as usize];
         let earlier = &block[block.len() - origin as usize..block.len() - run_end.saturating_sub(1) as usize];
@@ -102,7 +102,7 @@ impl RepeatedLines {
     #[inline]
     pub fn note(&mut self, rest: &[u8], len: usize, frame: FrameId) {
         let run = self.extend_run(rest, len);
-        self.lines.push(Line { start: rest.len() as BytesLeft, run, frame });
+        self.lines.push(NotedLine { start: rest.len() as BytesLeft, run, frame });
     }
 
     /// Adds the first `len` bytes of `rest` to the run that they follow, or to a new one. Returns its index.

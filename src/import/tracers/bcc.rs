@@ -3,13 +3,11 @@
 
 use bstr::ByteSlice;
 
-use super::bcc_frame::{Task, parse_bracketed_task, parse_frame, parse_task};
+use super::bcc_frame::{BccTask, parse_bracketed_task, parse_frame, parse_task};
 use super::text::{is_about_interrupt, stack_without_value};
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::native;
-use crate::import::support::text_cache::TextCache;
+use crate::import::support::{Memo, check_blanks};
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, Tolerance, lines};
 use crate::model::{
     Columns, Facts, Frame, FrameId, Sample, SampleSink, Style, Thread, ThreadId, ThreadRoot, Unnamed, Weight,
@@ -22,7 +20,7 @@ pub const FORMAT: Format = Format {
     about: "bcc's profile, offcputime, offwaketime, wakeuptime and stackcount, without -f",
     recorded_by: "`profile 10 >FILE`",
     measures: "samples, time off the CPU or calls, as the tool's first line says",
-    provides: Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID]),
+    provides: Facts::THREAD_AND_IDS,
     style: Style { root: ThreadRoot::Name, unnamed: Unnamed::Unknown },
     claims,
     read,
@@ -30,15 +28,16 @@ pub const FORMAT: Format = Format {
 };
 
 /// What a tool's first line says about its counts.
-#[derive(Clone, Copy, PartialEq)]
-enum Counts {
+#[derive(Clone, Copy, Default, PartialEq)]
+enum BccCounts {
+    #[default]
     Unknown,
     Samples,
     Microseconds,
     Calls,
 }
 
-impl Counts {
+impl BccCounts {
     fn of_banner(line: &[u8]) -> Option<Self> {
         if line.starts_with(b"Sampling at ") && (line.contains_str(" Hertz of ") || line.contains_str(" by "))
         {
@@ -70,28 +69,20 @@ fn claims(head: &[u8]) -> bool {
     let ends_stack = |(above, count): (&[u8], &[u8])| {
         is_count(count) && (parse_task(above.trim_ascii_start()).is_some() || ends_stackcount(above, count))
     };
-    let has_banner = lines(head).take(20).any(|line| Counts::of_banner(line).is_some());
+    let has_banner = lines(head).take(20).any(|line| BccCounts::of_banner(line).is_some());
     has_banner && !head.contains(&b';') || lines(head).zip(lines(head).skip(1)).any(ends_stack)
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut reader = Reader {
-        sink,
-        counts: Counts::Unknown,
-        has_begun: false,
-        frames: TextCache::default(),
-        stack: Vec::new(),
-        task: None,
-        start: None,
-    };
+    let mut reader = BccReader::default();
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
-        native::check_blanks(number, line)?;
+        check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         if text.len() < line.len() {
-            reader.indented_line(number, text).map_err(|error| error.at_line(number))?;
-        } else if let Some(counts) = Counts::of_banner(line) {
+            reader.indented_line(number, text, sink).map_err(|error| error.at_line(number))?;
+        } else if let Some(counts) = BccCounts::of_banner(line) {
             reader.refuse_open_stack(&tolerance)?;
             reader.counts = counts;
             reader.has_begun = false;
@@ -110,12 +101,12 @@ fn is_expected_chatter(line: &[u8]) -> bool {
         || is_about_interrupt(line)
 }
 
-struct Reader<'a> {
-    sink: &'a mut dyn SampleSink,
-    counts: Counts,
+#[derive(Default)]
+struct BccReader {
+    counts: BccCounts,
     /// Whether the sink has the columns of `counts`.
     has_begun: bool,
-    frames: TextCache<FrameId>,
+    frames: Memo<FrameId>,
     /// Leaf first.
     stack: Vec<FrameId>,
     /// The task on the previous line, and its name. Only a task right above the count owns the stack. Any other
@@ -125,38 +116,38 @@ struct Reader<'a> {
     start: Option<u64>,
 }
 
-impl Reader<'_> {
-    fn indented_line(&mut self, number: u64, text: &[u8]) -> Result<()> {
+impl BccReader {
+    fn indented_line(&mut self, number: u64, text: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
         if let Some(weight) = Weight::parse(text) {
-            return self.end_stack(weight?);
+            return self.end_stack(weight?, sink);
         }
         self.start.get_or_insert(number);
         if let Some((_, name)) = self.task.take() {
-            self.stack.push(self.sink.frame(Frame::named(&name)));
+            self.stack.push(sink.frame(Frame::named(&name)));
         }
         match parse_task(text).or_else(|| parse_bracketed_task(text)) {
-            Some(task) => self.task = Some((self.thread(task), task.name.to_vec())),
-            None => self.stack.push(self.frames.get(text, || self.sink.frame(parse_frame(text)))),
+            Some(task) => self.task = Some((sink.thread(self.thread(task)), task.name.to_vec())),
+            None => self.stack.push(self.frames.get(text, || sink.frame(parse_frame(text)))),
         }
         Ok(())
     }
 
     /// The tools that measure time print the id of a thread, and the others that of its process.
-    fn thread(&mut self, task: Task) -> ThreadId {
+    fn thread<'a>(&self, task: BccTask<'a>) -> Thread<'a> {
         let named = Thread { name: Some(task.name), ..Thread::default() };
-        self.sink.thread(match self.counts {
-            Counts::Microseconds => Thread { tid: task.id, ..named },
+        match self.counts {
+            BccCounts::Microseconds => Thread { tid: task.id, ..named },
             _ => Thread { pid: task.id, ..named },
-        })
+        }
     }
 
-    fn end_stack(&mut self, weight: Weight) -> Result<()> {
+    fn end_stack(&mut self, weight: Weight, sink: &mut dyn SampleSink) -> Result<()> {
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.sink.begin(&self.counts.columns())?;
+            sink.begin(&self.counts.columns())?;
         }
         self.stack.reverse();
         let thread = self.task.take().map(|(thread, _)| thread);
-        self.sink.sample(&Sample { thread, ..Sample::new(&self.stack, &[weight]) })?;
+        sink.sample(&Sample { thread, ..Sample::new(&self.stack, &[weight]) })?;
         self.stack.clear();
         self.start = None;
         Ok(())

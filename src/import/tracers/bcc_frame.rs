@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::text::{is_kernel_address, may_be_bare_address, without_offset};
 use crate::folded::{self, UNKNOWN};
-use crate::import::support::native;
+use crate::import::support::{first_word, parse_source};
 use crate::model::{Frame, FrameKind};
 use crate::sys::text;
 
@@ -32,7 +32,7 @@ pub fn parse_frame(text: &[u8]) -> Frame<'_> {
     }
     if let Some((symbol, place)) = call.rsplit_once_str(" ")
         && without_offset(symbol).len() < symbol.len()
-        && let Some(source) = native::source(place)
+        && let Some(source) = parse_source(place)
     {
         frame.source = Some(source);
         call = symbol;
@@ -48,10 +48,7 @@ pub fn parse_frame(text: &[u8]) -> Frame<'_> {
 
 /// Splits off an opening `7f12ab`, `0x7f12`, `#3 0x7f12` or `3 [<7f12>]`.
 fn split_address(text: &[u8]) -> Option<(u64, &[u8])> {
-    fn split_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
-        let (word, rest) = text.split_at(text.find_byteset(b" \t")?);
-        Some((word, rest.trim_ascii_start()))
-    }
+    let split_word = |text| Some(first_word(text)).filter(|(_, rest)| !rest.is_empty());
     let (mut word, mut rest) = split_word(text)?;
     let position = word.strip_prefix(b"#").unwrap_or(word);
     if position.len() <= 3 && text::is_digits(position) {
@@ -69,28 +66,28 @@ fn without_python_quotes(name: &[u8]) -> &[u8] {
 
 /// The line that names a stack's command.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct BccTask<'a> {
     pub name: &'a [u8],
     /// A pid or a tid, depending on the tool.
     pub id: Option<i64>,
 }
 
 /// Reads `-     NAME (ID)`, or `waker:     NAME ID` and the same with `target:`, where the id is optional.
-pub fn parse_task(text: &[u8]) -> Option<Task<'_>> {
+pub fn parse_task(text: &[u8]) -> Option<BccTask<'_>> {
     if let Some(task) = text.strip_prefix(b"-  ") {
         return task_with_id(task, " (", ")");
     }
     let task = text.strip_prefix(b"waker:  ").or_else(|| text.strip_prefix(b"target:  "))?;
-    task_with_id(task, " ", "").or(Some(Task { name: without_python_quotes(task.trim_ascii()), id: None }))
+    task_with_id(task, " ", "").or(Some(BccTask { name: without_python_quotes(task.trim_ascii()), id: None }))
 }
 
 /// Reads stackcount's `NAME [PID]`.
-pub fn parse_bracketed_task(text: &[u8]) -> Option<Task<'_>> {
+pub fn parse_bracketed_task(text: &[u8]) -> Option<BccTask<'_>> {
     task_with_id(text, " [", "]")
 }
 
-fn task_with_id<'a>(text: &'a [u8], open: &str, close: &str) -> Option<Task<'a>> {
+fn task_with_id<'a>(text: &'a [u8], open: &str, close: &str) -> Option<BccTask<'a>> {
     let (name, id) = text.strip_suffix(close.as_bytes())?.rsplit_once_str(open)?;
-    let id = text::number(id, 10)?.try_into().ok()?;
-    Some(Task { name: without_python_quotes(name.trim_ascii()), id: Some(id) })
+    let id = text::decimal(id)?;
+    Some(BccTask { name: without_python_quotes(name.trim_ascii()), id: Some(id) })
 }

@@ -3,10 +3,11 @@
 use bstr::ByteSlice;
 
 use crate::error::Error;
+use crate::folded::split_offset;
 
 /// `leaf+12` and `leaf+0xc` are `leaf`.
 pub fn without_offset(symbol: &[u8]) -> &[u8] {
-    crate::folded::split_offset(symbol).0
+    split_offset(symbol).0
 }
 
 /// Whether a word without `0x` may be an address. A name or a return type can be made of hexadecimal letters too, so

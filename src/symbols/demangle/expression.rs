@@ -1,10 +1,9 @@
 //! Reads the literals and expressions that template arguments and `decltype` put in a C++ name.
 
-use super::operators::{Operator, operator};
-use super::parser::{Parser, ScopeStyle};
-use super::tree::{Node, NodeId};
+use super::parser::{CppParser, ScopeStyle, operator};
+use super::tree::{CppNode, NodeId};
 
-/// Each cast's code, and its pattern for [`Parser::fill`].
+/// Each cast's code, and its pattern for [`CppParser::fill`].
 const CASTS: [(&str, &str); 4] = [
     ("sc", "static_cast<@>(@)"),
     ("dc", "dynamic_cast<@>(@)"),
@@ -16,7 +15,7 @@ const CASTS: [(&str, &str); 4] = [
 const INTEGERS: [(&str, &str); 6] =
     [("i", ""), ("j", "u"), ("l", "l"), ("m", "ul"), ("x", "ll"), ("y", "ull")];
 
-impl Parser<'_> {
+impl CppParser<'_> {
     pub fn expression(&mut self) -> Option<NodeId> {
         self.nested(Self::any_expression)
     }
@@ -33,14 +32,14 @@ impl Parser<'_> {
             _ if self.eat("L") => return self.literal().filter(|_| self.eat("E")),
             _ if self.eat("sr") => return self.scope().and_then(|scope| self.unresolved(Some(scope))),
             _ if self.eat("sp") => {
-                return self.expression().map(|pattern| self.add(Node::Expansion(pattern)));
+                return self.expression().map(|pattern| self.add(CppNode::Expansion(pattern)));
             }
-            _ if self.eat("sZ") => return self.expression().map(|pack| self.add(Node::PackLength(pack))),
-            _ if self.eat("fpT") => return Some(self.add(Node::Name("this".into()))),
+            _ if self.eat("sZ") => return self.expression().map(|pack| self.add(CppNode::PackLength(pack))),
+            _ if self.eat("fpT") => return Some(self.add(CppNode::Name("this".into()))),
             _ if self.eat("fp") => {
                 return self
                     .index(10)
-                    .map(|index| self.add(Node::Name(format!("{{parm#{}}}", index + 1).into())));
+                    .map(|index| self.add(CppNode::Name(format!("{{parm#{}}}", index + 1).into())));
             }
             _ if self.eat("gs") => ("::@", vec![self.expression()?]),
             _ if self.eat("st") => ("sizeof (@)", vec![self.parse_type()?]),
@@ -59,21 +58,21 @@ impl Parser<'_> {
         Some(self.fill(pattern, &parts))
     }
 
-    /// An operator with its operands, as a pattern and parts for [`Parser::fill`].
+    /// An operator with its operands, as a pattern and parts for [`CppParser::fill`].
     fn operation(&mut self) -> Option<(&'static str, Vec<NodeId>)> {
-        let Operator { spelling, operands } = operator(self.rest)?;
+        let (spelling, operands) = operator(self.rest)?;
         self.rest = &self.rest[2..];
         let is_postfix = matches!(spelling, "++" | "--") && !self.eat("_");
         let sign = self.text(spelling);
         let mut first = self.expression()?;
         // The address of a plain member function is spelled without its parameters.
-        if let (Node::Function(name, signature), "&", 1) = (&self.nodes[first], spelling, operands)
-            && matches!(self.nodes[*name], Node::Scoped { .. })
+        if let (CppNode::Function(name, signature), "&", 1) = (&self.nodes[first], spelling, operands)
+            && matches!(self.nodes[*name], CppNode::Scoped { .. })
             && signature.qualifiers.is_empty()
         {
             first = *name;
         }
-        let first = self.add(Node::Operand(first));
+        let first = self.add(CppNode::Operand(first));
         Some(match operands {
             1 if is_postfix => ("@@", vec![first, sign]),
             1 => ("@@", vec![sign, first]),
@@ -83,11 +82,11 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Option<NodeId> {
-        self.expression().map(|inner| self.add(Node::Operand(inner)))
+        self.expression().map(|inner| self.add(CppNode::Operand(inner)))
     }
 
     fn expressions(&mut self) -> Option<NodeId> {
-        self.until_end(Self::expression).map(|all| self.add(Node::List(all)))
+        self.until_end(Self::expression).map(|all| self.add(CppNode::List(all)))
     }
 
     /// The scope of a dependent name: a path, or in the older mangling a type that starts alike.
@@ -102,7 +101,7 @@ impl Parser<'_> {
     fn unresolved(&mut self, scope: Option<NodeId>) -> Option<NodeId> {
         self.eat("on");
         let name = self.unqualified()?;
-        let name = scope.map_or(name, |scope| self.add(Node::Scoped { scope, name }));
+        let name = scope.map_or(name, |scope| self.add(CppNode::Scoped { scope, name }));
         self.with_arguments(name)
     }
 

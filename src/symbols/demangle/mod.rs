@@ -4,8 +4,7 @@
 //! moves the parameters of a function that holds a lambda into the middle of its name.
 
 mod expression;
-mod names;
-mod operators;
+mod mangled_names;
 mod parser;
 mod print;
 mod tree;
@@ -44,6 +43,7 @@ fn rust(name: &str) -> Option<String> {
 }
 
 fn cpp(name: &str) -> Option<String> {
-    let (nodes, root) = names::symbol(name.strip_prefix("_Z").filter(|_| name.len() <= MAX_MANGLED)?)?;
+    let (nodes, root) =
+        mangled_names::symbol(name.strip_prefix("_Z").filter(|_| name.len() <= MAX_MANGLED)?)?;
     print::spell(&nodes, root)
 }

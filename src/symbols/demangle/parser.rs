@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::tree::{Node, NodeId, Nodes};
+use super::tree::{CppNode, NodeId};
 
 const MAX_DEPTH: usize = 128;
 
@@ -17,10 +17,10 @@ pub enum ScopeStyle {
 }
 
 #[derive(Default)]
-pub struct Parser<'a> {
+pub struct CppParser<'a> {
     /// What is still to be read.
     pub rest: &'a str,
-    pub nodes: Nodes<'a>,
+    pub nodes: Vec<CppNode<'a>>,
     /// What `S_`, `S0_` and so on refer to.
     pub substitutions: Vec<NodeId>,
     /// Within the type of `operator T`, template arguments belong to the operator.
@@ -30,14 +30,10 @@ pub struct Parser<'a> {
     pub last_name: &'a str,
     /// Whether the last name read was of a function that has no return type.
     pub last_returns_nothing: bool,
-    depth: usize,
+    pub depth: usize,
 }
 
-impl<'a> Parser<'a> {
-    pub fn new(rest: &'a str, scope_style: ScopeStyle) -> Self {
-        Self { rest, scope_style, ..Self::default() }
-    }
-
+impl<'a> CppParser<'a> {
     /// Skips `prefix` if it comes next, and says whether it did.
     pub fn eat(&mut self, prefix: &str) -> bool {
         self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
@@ -68,12 +64,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub fn add(&mut self, node: Node<'a>) -> NodeId {
-        self.nodes.add(node)
+    pub fn add(&mut self, node: CppNode<'a>) -> NodeId {
+        self.nodes.push(node);
+        self.nodes.len() - 1
     }
 
     pub fn text(&mut self, text: impl Into<Cow<'a, str>>) -> NodeId {
-        self.add(Node::Text(text.into()))
+        self.add(CppNode::Text(text.into()))
     }
 
     /// A node that reads as `pattern`, with one of `parts` in place of each `@`.
@@ -83,7 +80,7 @@ impl<'a> Parser<'a> {
             pieces.push(self.text(piece));
             pieces.extend(parts.get(index));
         }
-        self.add(Node::Joined(pieces))
+        self.add(CppNode::Joined(pieces))
     }
 
     /// Runs `read` one level deeper. Every cycle in the grammar passes through here, which bounds the recursion.
@@ -102,4 +99,25 @@ impl<'a> Parser<'a> {
         }
         Some(items)
     }
+}
+
+/// Code, spelling, and number of operands; 0 where the expression has a form of its own.
+#[rustfmt::skip]
+const OPERATORS: [(&str, &str, u8); 53] = [
+    ("nw", "new", 0), ("na", "new[]", 0), ("dl", "delete ", 1), ("da", "delete[] ", 1), ("aw", "co_await ", 1),
+    ("sz", "sizeof ", 1), ("az", "alignof ", 1), ("cl", "()", 0), ("ix", "[]", 0), ("qu", "?", 0),
+    ("ps", "+", 1), ("ng", "-", 1), ("ad", "&", 1), ("de", "*", 1), ("co", "~", 1), ("nt", "!", 1),
+    ("pp", "++", 1), ("mm", "--", 1), ("pl", "+", 2), ("mi", "-", 2), ("ml", "*", 2), ("dv", "/", 2),
+    ("rm", "%", 2), ("an", "&", 2), ("or", "|", 2), ("eo", "^", 2), ("ls", "<<", 2), ("rs", ">>", 2),
+    ("aS", "=", 2), ("pL", "+=", 2), ("mI", "-=", 2), ("mL", "*=", 2), ("dV", "/=", 2), ("rM", "%=", 2),
+    ("aN", "&=", 2), ("oR", "|=", 2), ("eO", "^=", 2), ("lS", "<<=", 2), ("rS", ">>=", 2),
+    ("eq", "==", 2), ("ne", "!=", 2), ("lt", "<", 2), ("gt", ">", 2), ("le", "<=", 2), ("ge", ">=", 2),
+    ("ss", "<=>", 2), ("aa", "&&", 2), ("oo", "||", 2), ("cm", ",", 2),
+    ("pm", "->*", 2), ("pt", "->", 2), ("dt", ".", 2), ("ds", ".*", 2),
+];
+
+/// The spelling and the number of operands of the operator whose code `mangled` starts with.
+pub fn operator(mangled: &str) -> Option<(&'static str, u8)> {
+    let &(_, spelling, operands) = OPERATORS.iter().find(|(code, ..)| mangled.starts_with(code))?;
+    Some((spelling, operands))
 }

@@ -1,6 +1,6 @@
 //! Spells a parsed C++ name. A type has a left and a right part, as in `void (*` and `)(int)`.
 
-use super::tree::{Node, NodeId, Nodes, Signature};
+use super::tree::{CppNode, NodeId, Signature, arguments_of};
 use crate::sys::hash::HashMap;
 
 /// Back-references let a short name unfold without end.
@@ -8,7 +8,7 @@ const MAX_STEPS: usize = 100_000;
 const MAX_LEN: usize = 64 << 10;
 const MAX_DEPTH: usize = 256;
 
-/// The template whose arguments are in force, as an index into `Printer::scopes`.
+/// The template whose arguments are in force, as an index into `CppPrinter::scopes`.
 type Scope = Option<usize>;
 
 struct TemplateScope {
@@ -17,8 +17,9 @@ struct TemplateScope {
     outer: Scope,
 }
 
-struct Printer<'a> {
-    nodes: &'a Nodes<'a>,
+#[derive(Default)]
+struct CppPrinter<'a> {
+    nodes: &'a [CppNode<'a>],
     out: String,
     scopes: Vec<TemplateScope>,
     /// For a reference to a parameter, the scope it first had. It keeps that wherever it is reused.
@@ -34,23 +35,13 @@ struct Printer<'a> {
 }
 
 /// `None` if the name refers to what it does not have, or unfolds past the limits.
-pub fn spell(nodes: &Nodes, root: NodeId) -> Option<String> {
-    let mut printer = Printer {
-        nodes,
-        out: String::new(),
-        scopes: Vec::new(),
-        first_scopes: HashMap::default(),
-        pack_index: 0,
-        in_lambda: false,
-        no_gap_at: 0,
-        steps: 0,
-        depth: 0,
-    };
+pub fn spell(nodes: &[CppNode], root: NodeId) -> Option<String> {
+    let mut printer = CppPrinter { nodes, ..CppPrinter::default() };
     printer.whole(root, None)?;
     Some(printer.out)
 }
 
-impl<'a> Printer<'a> {
+impl<'a> CppPrinter<'a> {
     /// Appends `text`. It always gives `Some`, so that it can be the last expression of a printing step.
     fn put(&mut self, text: &str) -> Option<()> {
         self.out.push_str(text);
@@ -84,7 +75,7 @@ impl<'a> Printer<'a> {
 
     /// The scope inside the function called `name`.
     fn enter(&mut self, name: NodeId, scope: Scope) -> Scope {
-        let Some(arguments) = self.nodes.arguments_of(name) else { return scope };
+        let Some(arguments) = arguments_of(self.nodes, name) else { return scope };
         self.scopes.push(TemplateScope { arguments, outer: scope });
         Some(self.scopes.len() - 1)
     }
@@ -92,15 +83,15 @@ impl<'a> Printer<'a> {
     /// A template's argument by position, and the scope to print it in.
     fn argument(&self, index: usize, scope: Scope) -> Option<(NodeId, Scope)> {
         let TemplateScope { arguments, outer } = self.scopes[scope?];
-        let Node::List(arguments) = &self.nodes[arguments] else { return None };
+        let CppNode::List(arguments) = &self.nodes[arguments] else { return None };
         Some((*arguments.get(index)?, outer))
     }
 
     /// Follows template parameters to what they stand for.
     fn resolve(&self, mut id: NodeId, mut scope: Scope) -> Option<(NodeId, Scope)> {
-        while let (Node::Parameter(index), false) = (&self.nodes[id], self.in_lambda) {
+        while let (CppNode::Parameter(index), false) = (&self.nodes[id], self.in_lambda) {
             (id, scope) = self.argument(*index, scope)?;
-            if let Node::Pack(pack) = &self.nodes[id] {
+            if let CppNode::Pack(pack) = &self.nodes[id] {
                 id = *pack.get(self.pack_index)?;
             }
         }
@@ -109,13 +100,15 @@ impl<'a> Printer<'a> {
 
     /// What a pointer or reference is to, and its mark. A reference to a reference is one reference.
     fn target(&mut self, inner: NodeId, mark: &'a str, mut scope: Scope) -> Option<(NodeId, Scope, &'a str)> {
-        if mark != "*" && !self.in_lambda && matches!(self.nodes[inner], Node::Parameter(_)) {
+        if mark != "*" && !self.in_lambda && matches!(self.nodes[inner], CppNode::Parameter(_)) {
             scope = *self.first_scopes.entry(inner).or_insert(scope);
         }
         let (inner, scope) = self.resolve(inner, scope)?;
         Some(match self.nodes[inner] {
             // `&` sorts before `&&`, and wins over it.
-            Node::Pointer(innermost, own) if mark != "*" && own != "*" => (innermost, scope, mark.min(own)),
+            CppNode::Pointer(innermost, own) if mark != "*" && own != "*" => {
+                (innermost, scope, mark.min(own))
+            }
             _ => (inner, scope, mark),
         })
     }
@@ -124,9 +117,9 @@ impl<'a> Printer<'a> {
     fn opening(&mut self, id: NodeId, scope: Scope) -> Option<&'static str> {
         let (id, scope) = self.resolve(id, scope)?;
         match self.nodes[id] {
-            Node::FunctionType(_) => Some("("),
-            Node::Array { .. } => Some(" ("),
-            Node::Qualified(inner, _) => self.nested(|this| this.opening(inner, scope)),
+            CppNode::FunctionType(_) => Some("("),
+            CppNode::Array { .. } => Some(" ("),
+            CppNode::Qualified(inner, _) => self.nested(|this| this.opening(inner, scope)),
             _ => Some(""),
         }
     }
@@ -137,54 +130,54 @@ impl<'a> Printer<'a> {
         self.nested(|this| this.left_of(&this.nodes[id], scope))
     }
 
-    fn left_of(&mut self, node: &'a Node, scope: Scope) -> Option<()> {
+    fn left_of(&mut self, node: &'a CppNode, scope: Scope) -> Option<()> {
         match *node {
-            Node::Text(ref text) | Node::Name(ref text) => self.put(text),
-            Node::Joined(ref pieces) => pieces.iter().try_for_each(|&piece| self.whole(piece, scope)),
-            Node::List(ref items) | Node::Pack(ref items) => self.list(items, scope),
-            Node::Expansion(pattern) => self.expand(pattern, scope),
-            Node::PackLength(pack) => {
+            CppNode::Text(ref text) | CppNode::Name(ref text) => self.put(text),
+            CppNode::Joined(ref pieces) => pieces.iter().try_for_each(|&piece| self.whole(piece, scope)),
+            CppNode::List(ref items) | CppNode::Pack(ref items) => self.list(items, scope),
+            CppNode::Expansion(pattern) => self.expand(pattern, scope),
+            CppNode::PackLength(pack) => {
                 self.pack_length(pack, scope).and_then(|len| self.put(&len.to_string()))
             }
-            Node::Parameter(index) => self.put(&format!("auto:{}", index + 1)),
-            Node::Scoped { scope: outer, name } => {
+            CppNode::Parameter(index) => self.put(&format!("auto:{}", index + 1)),
+            CppNode::Scoped { scope: outer, name } => {
                 self.whole(outer, scope)?;
                 self.enclosed("::", name, scope, "")
             }
-            Node::Template { name, arguments } => self.template(name, arguments, scope),
-            Node::Conversion(target) => self.enclosed("operator ", target, scope, ""),
-            Node::Lambda { parameters, number } => {
+            CppNode::Template { name, arguments } => self.template(name, arguments, scope),
+            CppNode::Conversion(target) => self.enclosed("operator ", target, scope, ""),
+            CppNode::Lambda { parameters, number } => {
                 let outer = std::mem::replace(&mut self.in_lambda, true);
                 self.enclosed("{lambda(", parameters, scope, ")")?;
                 self.in_lambda = outer;
                 self.put(&format!("#{number}}}"))
             }
-            Node::Function(name, ref signature) => {
+            CppNode::Function(name, ref signature) => {
                 let inner = self.enter(name, scope);
                 self.before_name(signature, inner)?;
                 self.whole(name, scope)?;
                 self.after_name(signature, inner)
             }
-            Node::FunctionType(ref signature) => self.before_name(signature, scope),
-            Node::Qualified(inner, word) => {
+            CppNode::FunctionType(ref signature) => self.before_name(signature, scope),
+            CppNode::Qualified(inner, word) => {
                 self.left(inner, scope)?;
                 if self.out.ends_with(word) { Some(()) } else { self.put(word) }
             }
-            Node::Pointer(inner, mark) => {
+            CppNode::Pointer(inner, mark) => {
                 let (inner, scope, mark) = self.target(inner, mark, scope)?;
                 self.left(inner, scope)?;
                 let opening = self.opening(inner, scope)?;
                 self.put(opening);
                 self.put(mark)
             }
-            Node::MemberPointer { member: inner, class } => {
+            CppNode::MemberPointer { member: inner, class } => {
                 self.left(inner, scope)?;
                 let opening = self.opening(inner, scope)?;
                 self.enclosed(if opening.is_empty() { " " } else { opening }, class, scope, "::*")
             }
-            Node::Array { element, .. } => self.left(element, scope),
-            Node::Operand(inner) => match self.nodes[inner] {
-                Node::Name(_) | Node::Scoped { .. } => self.whole(inner, scope),
+            CppNode::Array { element, .. } => self.left(element, scope),
+            CppNode::Operand(inner) => match self.nodes[inner] {
+                CppNode::Name(_) | CppNode::Scoped { .. } => self.whole(inner, scope),
                 _ => self.enclosed("(", inner, scope, ")"),
             },
         }
@@ -194,14 +187,14 @@ impl<'a> Printer<'a> {
     fn right(&mut self, id: NodeId, scope: Scope) -> Option<()> {
         let (id, scope) = self.resolve(id, scope)?;
         self.nested(|this| match this.nodes[id] {
-            Node::FunctionType(ref signature) => this.after_name(signature, scope),
-            Node::Qualified(inner, _) => this.right(inner, scope),
-            Node::Pointer(inner, mark) => {
+            CppNode::FunctionType(ref signature) => this.after_name(signature, scope),
+            CppNode::Qualified(inner, _) => this.right(inner, scope),
+            CppNode::Pointer(inner, mark) => {
                 let (inner, scope, _) = this.target(inner, mark, scope)?;
                 this.close(inner, scope)
             }
-            Node::MemberPointer { member, .. } => this.close(member, scope),
-            Node::Array { element, length } => {
+            CppNode::MemberPointer { member, .. } => this.close(member, scope),
+            CppNode::Array { element, length } => {
                 this.enclosed(if this.out.ends_with(']') { "[" } else { " [" }, length, scope, "]")?;
                 this.right(element, scope)
             }
@@ -232,8 +225,8 @@ impl<'a> Printer<'a> {
     }
 
     fn template(&mut self, name: NodeId, arguments: NodeId, scope: Scope) -> Option<()> {
-        let last = if let Node::Scoped { name: last, .. } = self.nodes[name] { last } else { name };
-        if matches!(self.nodes[last], Node::Conversion(_)) {
+        let last = if let CppNode::Scoped { name: last, .. } = self.nodes[name] { last } else { name };
+        if matches!(self.nodes[last], CppNode::Conversion(_)) {
             self.scopes.push(TemplateScope { arguments, outer: scope });
             self.whole(name, Some(self.scopes.len() - 1))?;
         } else {
@@ -279,17 +272,17 @@ impl<'a> Printer<'a> {
     /// The length of the first pack that a pattern mentions.
     fn pack_length(&mut self, id: NodeId, scope: Scope) -> Option<usize> {
         let parts = match self.nodes[id] {
-            Node::Parameter(index) if !self.in_lambda => {
-                let Node::Pack(pack) = &self.nodes[self.argument(index, scope)?.0] else { return None };
+            CppNode::Parameter(index) if !self.in_lambda => {
+                let CppNode::Pack(pack) = &self.nodes[self.argument(index, scope)?.0] else { return None };
                 return Some(pack.len());
             }
-            Node::Joined(ref parts) | Node::List(ref parts) | Node::Pack(ref parts) => &parts[..],
-            Node::Scoped { scope, name } => &[scope, name],
-            Node::Template { name, arguments } => &[name, arguments],
-            Node::MemberPointer { member, class } => &[member, class],
-            Node::Array { element, length } => &[element, length],
-            Node::Qualified(inner, _) | Node::Pointer(inner, _) | Node::Operand(inner) => &[inner],
-            Node::FunctionType(Signature { returns: Some(returns), parameters, .. }) => {
+            CppNode::Joined(ref parts) | CppNode::List(ref parts) | CppNode::Pack(ref parts) => &parts[..],
+            CppNode::Scoped { scope, name } => &[scope, name],
+            CppNode::Template { name, arguments } => &[name, arguments],
+            CppNode::MemberPointer { member, class } => &[member, class],
+            CppNode::Array { element, length } => &[element, length],
+            CppNode::Qualified(inner, _) | CppNode::Pointer(inner, _) | CppNode::Operand(inner) => &[inner],
+            CppNode::FunctionType(Signature { returns: Some(returns), parameters, .. }) => {
                 &[returns, parameters]
             }
             _ => return None,

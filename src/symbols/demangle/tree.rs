@@ -1,46 +1,20 @@
 //! A C++ name taken apart. Nodes refer to earlier nodes, which back-references share.
 
 use std::borrow::Cow;
-use std::ops::{Index, IndexMut};
 
-/// A node's place in its [`Nodes`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct NodeId(usize);
+/// A node's index in the list of all the nodes of its name.
+pub type NodeId = usize;
 
-#[derive(Default)]
-pub struct Nodes<'a>(Vec<Node<'a>>);
-
-impl<'a> Nodes<'a> {
-    pub fn add(&mut self, node: Node<'a>) -> NodeId {
-        self.0.push(node);
-        NodeId(self.0.len() - 1)
-    }
-
-    /// The arguments of the template that a name ends in.
-    pub fn arguments_of(&self, name: NodeId) -> Option<NodeId> {
-        match self[name] {
-            Node::Template { arguments, .. } => Some(arguments),
-            Node::Scoped { name, .. } => self.arguments_of(name),
-            _ => None,
-        }
+/// The arguments of the template that a name ends in.
+pub fn arguments_of(nodes: &[CppNode], name: NodeId) -> Option<NodeId> {
+    match nodes[name] {
+        CppNode::Template { arguments, .. } => Some(arguments),
+        CppNode::Scoped { name, .. } => arguments_of(nodes, name),
+        _ => None,
     }
 }
 
-impl<'a> Index<NodeId> for Nodes<'a> {
-    type Output = Node<'a>;
-
-    fn index(&self, id: NodeId) -> &Node<'a> {
-        &self.0[id.0]
-    }
-}
-
-impl IndexMut<NodeId> for Nodes<'_> {
-    fn index_mut(&mut self, id: NodeId) -> &mut Self::Output {
-        &mut self.0[id.0]
-    }
-}
-
-pub enum Node<'a> {
+pub enum CppNode<'a> {
     /// Printed as it is.
     Text(Cow<'a, str>),
     /// An identifier, which as an operand needs no parentheses.

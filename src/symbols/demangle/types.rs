@@ -1,7 +1,7 @@
 //! Reads the types in a mangled C++ name.
 
-use super::parser::Parser;
-use super::tree::{Node, NodeId, Signature};
+use super::parser::CppParser;
+use super::tree::{CppNode, NodeId, Signature};
 
 /// Each type's code and spelling.
 #[rustfmt::skip]
@@ -16,7 +16,7 @@ const BUILT_IN: [(&str, &str); 31] = [
     ("Da", "auto"), ("Dc", "decltype(auto)"), ("Dn", "decltype(nullptr)"),
 ];
 
-impl Parser<'_> {
+impl CppParser<'_> {
     pub fn parse_type(&mut self) -> Option<NodeId> {
         if let Some(&(_, name)) = BUILT_IN.iter().find(|(code, _)| self.eat(code)) {
             return Some(self.text(name));
@@ -44,25 +44,27 @@ impl Parser<'_> {
             let parameters = self.parameters()?;
             let qualifiers = [no_throw, &qualifiers.concat(), self.reference_qualifier()].concat();
             self.expect("E")?;
-            return Some(self.add(Node::FunctionType(Signature { returns, parameters, qualifiers })));
+            return Some(self.add(CppNode::FunctionType(Signature { returns, parameters, qualifiers })));
         }
         if !qualifiers.is_empty() {
             let plain = self.parse_type()?;
-            return Some(qualifiers.iter().fold(plain, |inner, word| self.add(Node::Qualified(inner, word))));
+            return Some(
+                qualifiers.iter().fold(plain, |inner, word| self.add(CppNode::Qualified(inner, word))),
+            );
         }
         let node = match self.rest.as_bytes() {
-            _ if self.eat("P") => Node::Pointer(self.parse_type()?, "*"),
-            _ if self.eat("R") => Node::Pointer(self.parse_type()?, "&"),
-            _ if self.eat("O") => Node::Pointer(self.parse_type()?, "&&"),
-            _ if self.eat("C") => Node::Qualified(self.parse_type()?, " _Complex"),
-            _ if self.eat("Dp") => Node::Expansion(self.parse_type()?),
+            _ if self.eat("P") => CppNode::Pointer(self.parse_type()?, "*"),
+            _ if self.eat("R") => CppNode::Pointer(self.parse_type()?, "&"),
+            _ if self.eat("O") => CppNode::Pointer(self.parse_type()?, "&&"),
+            _ if self.eat("C") => CppNode::Qualified(self.parse_type()?, " _Complex"),
+            _ if self.eat("Dp") => CppNode::Expansion(self.parse_type()?),
             _ if self.eat("M") => {
                 let class = self.parse_type()?;
-                Node::MemberPointer { member: self.parse_type()?, class }
+                CppNode::MemberPointer { member: self.parse_type()?, class }
             }
             _ if self.eat("A") => {
                 let length = self.length()?;
-                Node::Array { element: self.parse_type()?, length }
+                CppNode::Array { element: self.parse_type()?, length }
             }
             _ if self.eat("Dv") => {
                 let length = self.length()?;
@@ -73,7 +75,7 @@ impl Parser<'_> {
                 let expression = self.expression().filter(|_| self.eat("E"))?;
                 return Some(self.fill("decltype (@)", &[expression]));
             }
-            _ if self.eat("u") => Node::Text(self.identifier()?.into()),
+            _ if self.eat("u") => CppNode::Text(self.identifier()?.into()),
             [b'T', ..] => {
                 let parameter = self.template_parameter()?;
                 if self.in_conversion || !self.rest.starts_with('I') {
@@ -82,7 +84,7 @@ impl Parser<'_> {
                 self.substitutions.push(parameter);
                 return self.with_arguments(parameter);
             }
-            [b'0'..=b'9' | b'N' | b'Z' | b'S', ..] => return Some(self.name()?.node),
+            [b'0'..=b'9' | b'N' | b'Z' | b'S', ..] => return Some(self.name()?.0),
             _ => return None,
         };
         Some(self.add(node))
@@ -121,6 +123,6 @@ impl Parser<'_> {
         {
             types.push(self.parse_type()?);
         }
-        Some(self.add(Node::List(types)))
+        Some(self.add(CppNode::List(types)))
     }
 }

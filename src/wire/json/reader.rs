@@ -7,26 +7,48 @@
 use std::io::Read;
 
 use super::escapes;
-use super::window::Window;
+use super::window::JsonWindow;
 use crate::error::{Error, Result};
+use crate::sys::text;
 
-/// How deep a value may nest that [`Reader::skip`] passes over.
+/// How deep a value may nest that [`JsonReader::skip`] passes over.
 const MAX_SKIPPED_DEPTH: usize = 1000;
 
-/// The caller keeps track of nesting: after [`Reader::object`] it calls [`Reader::key`] until that
-/// gives `None`, and after [`Reader::array`], [`Reader::item`] until that gives false.
-pub struct Reader<'a> {
-    pub text: Window<'a>,
+/// Reads an object as a `match` on each of its keys. The values of other keys are passed over.
+macro_rules! read_object {
+    ($json:expr, { $($key:pat $(if $guard:expr)? => $read:expr,)+ }) => {{
+        $json.object()?;
+        while let Some(key) = $json.key()? {
+            match key {
+                $($key $(if $guard)? => $read,)+
+                _ => $json.skip()?,
+            }
+        }
+    }};
+}
+pub(crate) use read_object;
+
+/// The caller keeps track of nesting: after [`JsonReader::object`] it calls [`JsonReader::key`] until that
+/// gives `None`, and after [`JsonReader::array`], [`JsonReader::item`] until that gives false.
+pub struct JsonReader<'a> {
+    pub text: JsonWindow<'a>,
     /// Whether an object or array has just opened, so that no comma is due.
     just_opened: bool,
     /// The last string, if it could not be lent from the text.
     unescaped: Vec<u8>,
+    /// Room for the key in [`JsonReader::members`].
+    spare_key: Vec<u8>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> JsonReader<'a> {
     /// `format` is what messages call the text, as in "bad perf JSON at column 3".
     pub fn new(source: &'a mut dyn Read, format: &'static str) -> Self {
-        Self { text: Window::new(source, format), just_opened: false, unescaped: Vec::new() }
+        Self {
+            text: JsonWindow::new(source, format),
+            just_opened: false,
+            unescaped: Vec::new(),
+            spare_key: Vec::new(),
+        }
     }
 
     /// The next byte that is not a blank, unless the input ends first.
@@ -58,7 +80,7 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    pub(super) fn unexpected(&mut self, wanted: &str) -> Error {
+    fn unexpected(&mut self, wanted: &str) -> Error {
         self.text.fault(format_args!("expected {wanted}"))
     }
 
@@ -133,6 +155,11 @@ impl<'a> Reader<'a> {
         if self.null()? { Ok(b"") } else { self.string() }
     }
 
+    /// A copy of [`JsonReader::string_or_null`].
+    pub fn owned_string(&mut self) -> Result<Vec<u8>> {
+        Ok(self.string_or_null()?.to_vec())
+    }
+
     /// A string that we wrote for a name, as the bytes of that name.
     pub fn name(&mut self) -> Result<Vec<u8>> {
         Ok(super::escapes::restore_name(self.string()?).into_owned())
@@ -174,11 +201,7 @@ impl<'a> Reader<'a> {
 
     /// Reads a number, `true`, `false` or `null` with `parse`. If that fails, the word is not consumed.
     #[inline]
-    pub(super) fn word<T>(
-        &mut self,
-        wanted: &str,
-        parse: impl FnOnce(&[u8]) -> Option<Result<T>>,
-    ) -> Result<T> {
+    fn word<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
         self.peek()?;
         let is_end = |byte: &u8| !byte.is_ascii_alphanumeric() && !matches!(byte, b'.' | b'-' | b'+');
         let mut len = 0;
@@ -220,11 +243,23 @@ impl<'a> Reader<'a> {
         mut read: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         let mut value = None;
-        self.object()?;
-        while let Some(is_wanted) = self.key()?.map(|found| found == key.as_bytes()) {
-            if is_wanted { value = Some(read(self)?) } else { self.skip()? }
-        }
+        read_object!(self, {
+            found if found == key.as_bytes() => value = Some(read(self)?),
+        });
         Ok(value)
+    }
+
+    /// Calls `read` at every value of an object, with a copy of its key.
+    #[inline]
+    pub fn members(&mut self, mut read: impl FnMut(&mut Self, &[u8]) -> Result<()>) -> Result<()> {
+        let mut key = std::mem::take(&mut self.spare_key);
+        self.object()?;
+        while let Some(text) = self.key()? {
+            text.clone_into(&mut key);
+            read(self, &key)?;
+        }
+        self.spare_key = key;
+        Ok(())
     }
 
     /// An array, held whole. `null` is an empty one.
@@ -270,6 +305,85 @@ impl<'a> Reader<'a> {
             }
         }
     }
+
+    /// Reads a number with `parse`, whose `None` becomes the error "expected `wanted`". The number may be in
+    /// quotes, which is how writers keep a large one from being rounded by tools that use `f64`.
+    #[inline]
+    pub fn number<T>(&mut self, wanted: &str, parse: impl FnOnce(&[u8]) -> Option<Result<T>>) -> Result<T> {
+        if self.peek()? != b'"' {
+            return self.word(wanted, parse);
+        }
+        let parsed = parse(self.string()?).ok_or_else(|| self.unexpected(wanted))?;
+        parsed.map_err(|error| self.text.fault(error))
+    }
+
+    /// A whole number that fits in `T`. It may be written as `5.0` or `1.7e18`.
+    #[inline]
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
+        self.number("a whole number", |word| {
+            T::try_from(few_digits(word).map(i128::from).or_else(|| parse_integer(word))?).ok().map(Ok)
+        })
+    }
+
+    /// The nearest `f64`. Use it only for a value that the writer also held as a float.
+    #[inline]
+    pub fn float(&mut self) -> Result<f64> {
+        self.number("a number", |word| {
+            few_digits(word)
+                .map(|whole| whole as f64)
+                .or_else(|| short_decimal(word))
+                .or_else(|| parse_float(word))
+                .map(Ok)
+        })
+    }
+
+    pub fn boolean(&mut self) -> Result<bool> {
+        self.word("`true` or `false`", |word| {
+            matches!(word, b"true" | b"false").then_some(Ok(word == b"true"))
+        })
+    }
+
+    /// `None` for `null`, and else what `read` gives.
+    #[inline]
+    pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        if self.null()? { Ok(None) } else { read(self).map(Some) }
+    }
+
+    /// Whether a number without quotes is next.
+    #[inline]
+    pub fn is_at_number(&mut self) -> Result<bool> {
+        Ok(matches!(self.peek()?, b'0'..=b'9' | b'-'))
+    }
+}
+
+/// The usual form of a number: digits, too few to overflow.
+#[inline]
+fn few_digits(word: &[u8]) -> Option<i64> {
+    let append =
+        |value: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'));
+    if matches!(word.len(), 1..=18) { word.iter().try_fold(0, append) } else { None }
+}
+
+/// The usual form of a fraction: a point among at most 15 digits. Those digits and their scale are both exact as
+/// `f64`, so the quotient is correctly rounded.
+#[inline]
+fn short_decimal(word: &[u8]) -> Option<f64> {
+    let point = word.iter().position(|&byte| byte == b'.').filter(|_| word.len() <= 16)?;
+    let fraction = &word[point + 1..];
+    let scale = 10i64.pow(fraction.len() as u32);
+    Some((few_digits(&word[..point])? * scale + few_digits(fraction)?) as f64 / scale as f64)
+}
+
+fn parse_integer(word: &[u8]) -> Option<i128> {
+    let exact = match word.strip_prefix(b"-") {
+        Some(digits) => text::number(digits, 10).map(|size| -i128::from(size)),
+        None => text::number(word, 10).map(i128::from),
+    };
+    exact.or_else(|| parse_float(word).filter(|value| value.fract() == 0.0).map(|value| value as i128))
+}
+
+fn parse_float(word: &[u8]) -> Option<f64> {
+    str::from_utf8(word).ok()?.parse().ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Whether a word without quotes passes as a value. Python writes `NaN` and `Infinity`, though JSON has neither.

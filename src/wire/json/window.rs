@@ -22,7 +22,7 @@ pub enum Limit {
     Whole,
 }
 
-pub struct Window<'a> {
+pub struct JsonWindow<'a> {
     source: &'a mut dyn Read,
     /// What messages call the format.
     format: &'static str,
@@ -41,12 +41,12 @@ pub struct Window<'a> {
     limit: Limit,
     /// The offset from which `limit` counts.
     limit_start: u64,
-    /// The bytes that [`Window::charge`] has counted since then.
+    /// The bytes that [`JsonWindow::charge`] has counted since then.
     held: u64,
     is_cut_off: bool,
 }
 
-impl<'a> Window<'a> {
+impl<'a> JsonWindow<'a> {
     pub fn new(source: &'a mut dyn Read, format: &'static str) -> Self {
         Self {
             source,
@@ -71,7 +71,7 @@ impl<'a> Window<'a> {
         &self.buffer[self.at..self.end]
     }
 
-    /// Consumes bytes of [`Window::rest`], and returns them.
+    /// Consumes bytes of [`JsonWindow::rest`], and returns them.
     #[inline]
     pub fn take(&mut self, len: usize) -> &[u8] {
         self.at += len;
@@ -83,7 +83,7 @@ impl<'a> Window<'a> {
         self.at += len;
     }
 
-    /// Makes [`Window::rest`] longer; false at the end of the input.
+    /// Makes [`JsonWindow::rest`] longer; false at the end of the input.
     #[cold]
     pub fn extend(&mut self) -> Result<bool> {
         /// Small inputs touch little memory, and large ones need few reads.
@@ -106,7 +106,7 @@ impl<'a> Window<'a> {
         Ok(got > 0)
     }
 
-    /// Makes [`Window::rest`] longer, where the text must go on.
+    /// Makes [`JsonWindow::rest`] longer, where the text must go on.
     pub fn demand_more(&mut self) -> Result<()> {
         if self.extend()? {
             return Ok(());

@@ -2,13 +2,12 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::native;
-use crate::import::support::words::{first_word, leading_number, starts_with_any};
+use crate::import::support::{first_word, leading_number, parse_address, parse_source, starts_with_any};
 use crate::model::{Facts, Frame};
 use crate::sys::text;
 
 /// A frame after its number: `[0xADDRESS in ]name (arguments)[ at file:line| from library]`.
-pub struct FrameLine<'a> {
+pub struct GdbFrame<'a> {
     address: Option<u64>,
     /// Empty where gdb knows none.
     symbol: &'a [u8],
@@ -16,11 +15,11 @@ pub struct FrameLine<'a> {
     tail: Option<&'a [u8]>,
 }
 
-impl<'a> FrameLine<'a> {
+impl<'a> GdbFrame<'a> {
     pub fn parse(text: &'a [u8]) -> Self {
         let (address, call) = match first_word(text) {
             (word @ [b'0', b'x', ..], rest) => {
-                (native::address(word), rest.strip_prefix(b"in ").unwrap_or(rest))
+                (parse_address(word), rest.strip_prefix(b"in ").unwrap_or(rest))
             }
             _ => (None, text),
         };
@@ -43,7 +42,7 @@ impl<'a> FrameLine<'a> {
     pub fn frame(&self, needs: Facts) -> Frame<'a> {
         let after =
             |marker: &str, fact| Some(self.tail.filter(|_| needs.has(fact))?.rsplit_once_str(marker)?.1);
-        let source = after(") at ", Facts::SOURCE).and_then(native::source);
+        let source = after(") at ", Facts::SOURCE).and_then(parse_source);
         // What ends in a parenthesis was a string among the arguments.
         let library = after(") from ", Facts::MODULE)
             .filter(|path| !path.ends_with(b")") && !path.contains_str(") at "));
@@ -156,7 +155,7 @@ pub fn shows_frame(text: &[u8]) -> bool {
     let (word, rest) = first_word(text);
     let is_stop = word == b"Thread" && rest.contains_str(" hit ")
         || starts_with_any(text, &["0x", "Breakpoint ", "Temporary breakpoint ", "Catchpoint ", "Run till"]);
-    is_thread_row(text) || is_stop || FrameLine::parse(text).is_whole()
+    is_thread_row(text) || is_stop || GdbFrame::parse(text).is_whole()
 }
 
 /// Whether a line, without its indent, is one of gdb's ordinary messages.

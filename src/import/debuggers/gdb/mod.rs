@@ -2,13 +2,11 @@
 
 mod lines;
 
-use self::lines::FrameLine;
+use self::lines::GdbFrame;
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::dump::{self, DUMP, Dialect, Dump};
-use crate::import::support::words::numbered;
+use crate::import::support::{DUMP, Dump, DumpDialect, numbered, read_dumps};
+use crate::import::{Format, Options};
 use crate::io::{self, Input, MAX_LINE};
 use crate::model::{Facts, SampleSink};
 
@@ -17,7 +15,7 @@ pub const FORMAT: Format = Format {
     title: "gdb backtraces",
     about: "gdb, pstack and gstack",
     recorded_by: "`gdb -batch -p PID -ex 'thread apply all bt' > FILE`",
-    provides: Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::SOURCE, Facts::MODULE]),
+    provides: Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::SOURCE, Facts::MODULE]),
     claims,
     read: |input, options, sink| read(input, options, sink).map(drop),
     ..DUMP
@@ -25,7 +23,7 @@ pub const FORMAT: Format = Format {
 
 /// Reports the backtraces, and gives their number.
 pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<u64> {
-    dump::read(Gdb::default(), input, options, sink)
+    read_dumps(Gdb::default(), input, options, sink)
 }
 
 /// `bt full` indents variables this far. The rest of a wrapped frame is indented less.
@@ -35,7 +33,7 @@ fn claims(head: &[u8]) -> bool {
     let is_frame = |line| {
         let Some((_, call)) = numbered(line) else { return false };
         // A sanitizer numbers its frames too, but gives them no arguments.
-        FrameLine::parse(call).is_whole() && !is_record(line)
+        GdbFrame::parse(call).is_whole() && !is_record(line)
     };
     let mut texts = io::lines(head).map(|line| lines::without_prompts(line.trim_ascii_start()).0);
     texts.any(|line| is_frame(line) || lines::thread_header(line).is_some())
@@ -43,8 +41,11 @@ fn claims(head: &[u8]) -> bool {
 
 #[derive(Default)]
 struct Gdb {
-    /// The last frame, which may go on in the next line.
-    pending: Option<Pending>,
+    /// Whether the last frame may go on in the next line.
+    is_in_frame: bool,
+    /// The line of that frame, if it has a number. The one that gdb prints when it stops has none, and is no part of a
+    /// backtrace.
+    pending: Option<u64>,
     /// The text of the pending frame, with its wrapped lines joined.
     text: Vec<u8>,
     last_number: Option<u64>,
@@ -56,24 +57,20 @@ struct Gdb {
     is_announced: bool,
 }
 
-struct Pending {
-    line: u64,
-    /// The frame that gdb prints when it stops has no number, and is no part of a backtrace.
-    is_numbered: bool,
-}
-
 impl Gdb {
-    fn start_frame(&mut self, pending: Pending, text: &[u8], indent: usize) {
-        self.pending = Some(pending);
+    fn start_frame(&mut self, pending: Option<u64>, text: &[u8], indent: usize) {
+        self.is_in_frame = true;
+        self.pending = pending;
         self.indent = indent;
         text.clone_into(&mut self.text);
     }
 
     fn end_frame(&mut self, dump: &mut Dump) -> Result<()> {
-        let Some(pending) = self.pending.take().filter(|pending| pending.is_numbered) else { return Ok(()) };
-        let line = FrameLine::parse(&self.text);
+        self.is_in_frame = false;
+        let Some(number) = self.pending.take() else { return Ok(()) };
+        let line = GdbFrame::parse(&self.text);
         dump.push(line.frame(dump.needs));
-        if line.is_whole() { Ok(()) } else { dump.broken_frame(pending.line, &self.text) }
+        if line.is_whole() { Ok(()) } else { dump.broken_frame(number, &self.text) }
     }
 
     /// Takes a line that belongs to the frame above it: its wrapped rest, or a variable. False for any other line.
@@ -82,7 +79,7 @@ impl Gdb {
         if indent >= VARIABLE_INDENT || indent > 0 && line[self.indent] == b'\t' {
             return self.last_number.is_some();
         }
-        let continues = indent > 0 && self.pending.is_some() && lines::continues(&self.text, text);
+        let continues = indent > 0 && self.is_in_frame && lines::continues(&self.text, text);
         if continues && self.text.len() < MAX_LINE {
             if !self.text.ends_with(b"(") {
                 self.text.push(b' ');
@@ -97,8 +94,7 @@ impl Gdb {
         if let Some(header) = lines::thread_header(text) {
             self.end_stack(dump)?;
             self.has_header = true;
-            header.name.clone_into(&mut dump.thread.name);
-            dump.thread.tid = header.tid;
+            dump.start_thread(header.name, header.tid, "");
             dump.pid = header.pid.or(dump.pid);
         } else if let Some(pid) = lines::attached_process(text) {
             self.end_stack(dump)?;
@@ -114,7 +110,7 @@ impl Gdb {
         } else if lines::shows_frame(text) {
             // This is the frame that was announced, so a numbered one after it is a backtrace.
             self.is_announced &= !dump.stack.is_empty();
-            self.start_frame(Pending { line: line_number, is_numbered: false }, text, indent);
+            self.start_frame(None, text, indent);
         } else if !lines::is_message(text) {
             dump.stray(line_number, text, "not a line of a gdb backtrace")?;
         }
@@ -122,9 +118,7 @@ impl Gdb {
     }
 }
 
-impl Dialect for Gdb {
-    const HEADER: &'static [u8] = b"Thread ";
-
+impl DumpDialect for Gdb {
     fn line(&mut self, line_number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let (line, prompted) = lines::without_prompts(line);
         let text = line.trim_ascii_start();
@@ -140,7 +134,7 @@ impl Dialect for Gdb {
             }
             self.is_announced |= self.last_number.is_none() && number > 0 && !self.has_header;
             self.last_number = Some(number);
-            self.start_frame(Pending { line: line_number, is_numbered: true }, call, indent);
+            self.start_frame(Some(line_number), call, indent);
             return Ok(());
         }
         let is_command = prompted && lines::thread_header(text).is_none();

@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use quick_xml::events::BytesStart;
 
 use crate::error::{Error, Result};
-use crate::import::support::native;
+use crate::import::support::parse_address;
 use crate::sys::text;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tag {
-    Row,
+    RowKey,
     Time,
     Thread,
     Tid,
@@ -58,7 +58,7 @@ impl<'a> Element<'a> {
             match attribute.key.as_ref() {
                 "id" => element.id = Some(id()?),
                 "ref" => element.reference = Some(id()?),
-                "addr" => element.number = native::address(value.as_bytes()),
+                "addr" => element.number = parse_address(value.as_bytes()),
                 "line" => element.number = text::number(value.as_bytes(), 10),
                 "path" => element.name = value,
                 "name" if element.name.is_empty() => element.name = value,
@@ -73,7 +73,7 @@ impl<'a> Element<'a> {
 impl Tag {
     fn named(name: &str) -> Self {
         match name {
-            "row" => Self::Row,
+            "row" => Self::RowKey,
             "sample-time" => Self::Time,
             "thread" => Self::Thread,
             "tid" => Self::Tid,

@@ -5,13 +5,11 @@ mod element;
 #[cfg(feature = "readers")]
 mod rows;
 #[cfg(feature = "readers")]
-mod samples;
-#[cfg(feature = "readers")]
 mod xml;
 
 use bstr::ByteSlice;
 
-use crate::import::format::Format;
+use crate::import::Format;
 use crate::model::Facts;
 
 pub const FORMAT: Format = Format {
@@ -22,9 +20,7 @@ pub const FORMAT: Format = Format {
     measures: "samples; time or cycles",
     provides: Facts::all_of(&[
         Facts::TIME,
-        Facts::THREAD,
-        Facts::PID,
-        Facts::TID,
+        Facts::THREAD_AND_IDS,
         Facts::CPU,
         Facts::STATE,
         Facts::SOURCE,

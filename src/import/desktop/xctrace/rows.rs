@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 
 use super::element::{Element, Tag, unescape};
-use super::samples::{BacktraceId, Row, Samples};
 use crate::error::{Error, Result};
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::native;
+use crate::import::support::{ExpansionLimit, TimeOrder, parse_address};
 use crate::io::{MAX_LINE, too_long};
-use crate::model::{Facts, Frame, FrameId, Interner, NameId, SampleSink, Source, Thread, ThreadId};
+use crate::model::{
+    Columns, Facts, Frame, FrameId, Interner, NameId, Sample, SampleSink, Source, Thread, ThreadId, Weight,
+    id_type,
+};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
 
@@ -16,7 +17,7 @@ use crate::sys::text;
 const MAX_NESTING: usize = 64;
 
 #[derive(Clone, Copy)]
-enum Value {
+enum ElementValue {
     Nothing,
     Number(u64),
     Text(NameId),
@@ -26,6 +27,20 @@ enum Value {
     Frames(BacktraceId),
 }
 
+id_type! {
+    /// A distinct list of frames, leaf first.
+    struct BacktraceId;
+}
+
+/// All about a row but its time and weight.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct RowKey {
+    backtrace: Option<BacktraceId>,
+    thread: Option<ThreadId>,
+    cpu: Option<u32>,
+    state: Option<NameId>,
+}
+
 /// An element whose closing tag has not come yet.
 #[derive(Default)]
 struct OpenElement {
@@ -33,31 +48,36 @@ struct OpenElement {
     id: Option<u64>,
     name: Vec<u8>,
     number: Option<u64>,
-    /// Where its children start in `Rows::children`.
+    /// Where its children start in `XctraceRows::children`.
     first_child: usize,
 }
 
-pub struct Rows<'a> {
+pub struct XctraceRows<'a> {
     sink: &'a mut dyn SampleSink,
     needs_time: bool,
-    limit: ExpansionLimit,
+    pub limit: ExpansionLimit,
     open: Vec<OpenElement>,
     /// The ended children of the open elements.
-    children: Vec<(Tag, Value)>,
+    children: Vec<(Tag, ElementValue)>,
     /// The text since the last tag.
     text: Vec<u8>,
-    values: HashMap<u64, Value>,
+    values: HashMap<u64, ElementValue>,
     texts: Interner<u8, NameId>,
     backtraces: Interner<FrameId, BacktraceId>,
     frames: Vec<FrameId>,
-    samples: Samples,
+    samples: TimeOrder<RowKey, 2>,
+    /// The tag and the value of the first weight.
+    first_weight: Option<(Tag, u64)>,
+    unweighed_rows: u64,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> XctraceRows<'a> {
     pub fn new(sink: &'a mut dyn SampleSink, title: &'static str) -> Self {
         Self {
             needs_time: sink.needs().has(Facts::ORDER),
-            samples: Samples::new(sink.merge()),
+            samples: TimeOrder::new(sink.merge()),
+            first_weight: None,
+            unweighed_rows: 0,
             sink,
             limit: ExpansionLimit::new(title),
             open: Vec::new(),
@@ -70,18 +90,43 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Raises the expansion limit for `bytes` more of the file.
-    pub fn earn(&mut self, bytes: usize) {
-        self.limit.earn(bytes);
-    }
-
     pub fn is_complete(&self) -> bool {
         self.open.is_empty()
     }
 
-    /// Reports the samples, and returns how many rows had no weight.
+    /// Reports the samples in time order, since a query may select several tables, one after the other. Returns how
+    /// many rows had no weight.
     pub fn finish(mut self) -> Result<u64> {
-        self.samples.report(&self.backtraces, &self.texts, &mut self.limit, self.sink)
+        let Some((weighed_by, first_weight)) = self.first_weight else {
+            return Err(Error::new("this xctrace export has no rows with a weight")
+                .hint("export the table whose schema is `time-profile` or `cpu-profile`"));
+        };
+        let measure = if weighed_by == Tag::Cycles { ("cycles", "count") } else { ("time", "nanoseconds") };
+        let mut columns = Columns::named([(Columns::SAMPLES, "count"), measure]).first_chosen();
+        columns.set_period(0, Weight::ONE);
+        if weighed_by == Tag::Nanoseconds {
+            columns.set_period(1, first_weight.into());
+        }
+        self.sink.begin(&columns)?;
+        let mut stack = Vec::new();
+        for sample in self.samples.take()? {
+            let RowKey { backtrace, thread, cpu, state } = sample.key;
+            stack.clear();
+            stack.extend(backtrace.map_or(&[][..], |backtrace| self.backtraces.get(backtrace)).iter().rev());
+            if stack.is_empty() {
+                stack.push(self.sink.frame(Frame::default()));
+            }
+            self.limit.use_stack(stack.len())?;
+            let state = state.and_then(|state| str::from_utf8(self.texts.get(state)).ok());
+            self.sink.sample(&Sample {
+                time: sample.time,
+                thread,
+                cpu,
+                state,
+                ..Sample::new(&stack, &sample.weights)
+            })?;
+        }
+        Ok(self.unweighed_rows)
     }
 
     pub fn push_text(&mut self, text: &[u8]) -> Result<()> {
@@ -125,7 +170,7 @@ impl<'a> Rows<'a> {
         self.children.truncate(element.first_child);
         self.text.clear();
         // Every row has a time of its own, so keeping them takes memory.
-        if matches!(element.tag, Tag::Other | Tag::Row) || element.tag == Tag::Time && !self.needs_time {
+        if matches!(element.tag, Tag::Other | Tag::RowKey) || element.tag == Tag::Time && !self.needs_time {
             return Ok(());
         }
         self.values.extend(element.id.map(|id| (id, value)));
@@ -133,40 +178,40 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    fn value_of(&mut self, element: &OpenElement) -> Result<Value> {
+    fn value_of(&mut self, element: &OpenElement) -> Result<ElementValue> {
         let children = Children(&self.children[element.first_child..]);
         Ok(match element.tag {
-            Tag::Other => Value::Nothing,
-            Tag::Row => return self.end_row(element.first_child).map(|()| Value::Nothing),
+            Tag::Other => ElementValue::Nothing,
+            Tag::RowKey => return self.end_row(element.first_child).map(|()| ElementValue::Nothing),
             Tag::Time | Tag::Tid | Tag::Pid | Tag::Core | Tag::Nanoseconds | Tag::Cycles => {
-                text::number(self.text.trim_ascii(), 10).map_or(Value::Nothing, Value::Number)
+                text::number(self.text.trim_ascii(), 10).map_or(ElementValue::Nothing, ElementValue::Number)
             }
-            Tag::State | Tag::Path => Value::Text(self.texts.intern(self.text.trim_ascii())),
-            Tag::Binary => Value::Text(self.texts.intern(&element.name)),
+            Tag::State | Tag::Path => ElementValue::Text(self.texts.intern(self.text.trim_ascii())),
+            Tag::Binary => ElementValue::Text(self.texts.intern(&element.name)),
             Tag::Process => children.get(Tag::Pid),
             Tag::Source => match children.get(Tag::Path) {
-                Value::Text(file) => Value::Source { file, line: element.number.unwrap_or(0) },
-                _ => Value::Nothing,
+                ElementValue::Text(file) => ElementValue::Source { file, line: element.number.unwrap_or(0) },
+                _ => ElementValue::Nothing,
             },
             Tag::Thread => {
                 let id = |tag| children.number(tag).map(u64::cast_signed);
                 let thread =
                     Thread { name: thread_name(&element.name), pid: id(Tag::Process), tid: id(Tag::Tid) };
-                Value::Thread(self.sink.thread(thread))
+                ElementValue::Thread(self.sink.thread(thread))
             }
             Tag::Frame => {
-                let is_address = native::address(&element.name).is_some();
+                let is_address = parse_address(&element.name).is_some();
                 let frame = Frame {
                     function: if is_address { b"" } else { &element.name },
                     module: children.text(Tag::Binary, &self.texts).unwrap_or_default(),
                     address: element.number,
                     source: match children.get(Tag::Source) {
-                        Value::Source { file, line } => Some(Source::new(self.texts.get(file), line)),
+                        ElementValue::Source { file, line } => Some(Source::new(self.texts.get(file), line)),
                         _ => None,
                     },
                     ..Frame::default()
                 };
-                Value::Frame(self.limit.frame(self.sink, frame)?)
+                ElementValue::Frame(self.limit.frame(self.sink, frame)?)
             }
             Tag::Addresses => {
                 self.frames.clear();
@@ -174,21 +219,21 @@ impl<'a> Rows<'a> {
                     self.text.fields_with(char::is_whitespace).map(|digits| text::number(digits, 10));
                 self.frames
                     .extend(addresses.map(|address| self.sink.frame(Frame { address, ..Frame::default() })));
-                Value::Frames(self.backtraces.intern(&self.frames))
+                ElementValue::Frames(self.backtraces.intern(&self.frames))
             }
             Tag::Backtrace => {
                 self.frames.clear();
                 for &(_, child) in children.0 {
                     match child {
-                        Value::Frame(frame) => self.frames.push(frame),
-                        Value::Frames(part) => {
+                        ElementValue::Frame(frame) => self.frames.push(frame),
+                        ElementValue::Frames(part) => {
                             self.limit.spend(size_of_val(self.backtraces.get(part)))?;
                             self.backtraces.append(part, &mut self.frames);
                         }
                         _ => {}
                     }
                 }
-                Value::Frames(self.backtraces.intern(&self.frames))
+                ElementValue::Frames(self.backtraces.intern(&self.frames))
             }
         })
     }
@@ -196,43 +241,50 @@ impl<'a> Rows<'a> {
     fn end_row(&mut self, first_child: usize) -> Result<()> {
         let children = Children(&self.children[first_child..]);
         let weight = children.0.iter().find(|(tag, _)| matches!(tag, Tag::Nanoseconds | Tag::Cycles));
-        let row = Row {
-            backtrace: if let Value::Frames(frames) = children.get(Tag::Backtrace) {
-                Some(frames)
+        let row = RowKey {
+            backtrace: if let ElementValue::Frames(id) = children.get(Tag::Backtrace) {
+                Some(id)
             } else {
                 None
             },
-            thread: if let Value::Thread(thread) = children.get(Tag::Thread) { Some(thread) } else { None },
+            thread: if let ElementValue::Thread(thread) = children.get(Tag::Thread) {
+                Some(thread)
+            } else {
+                None
+            },
             cpu: children.number(Tag::Core).and_then(|core| core.try_into().ok()),
-            state: if let Value::Text(state) = children.get(Tag::State) { Some(state) } else { None },
+            state: if let ElementValue::Text(state) = children.get(Tag::State) { Some(state) } else { None },
         };
         match weight {
-            Some(&(tag, Value::Number(weight))) => {
-                self.samples.add(row, children.number(Tag::Time), tag, weight)
+            Some(&(tag, ElementValue::Number(weight)))
+                if self.first_weight.get_or_insert((tag, weight)).0 == tag =>
+            {
+                self.samples.add(row, children.number(Tag::Time), [Weight::ONE, weight.into()])?;
             }
-            Some(_) => Err(Error::new("a row's weight is no number")),
-            None => {
-                self.samples.unweighed_rows += 1;
-                Ok(())
+            Some((_, ElementValue::Number(_))) => {
+                return Err(Error::new("it mixes rows that weigh time with rows that weigh cycles"));
             }
+            Some(_) => return Err(Error::new("a row's weight is no number")),
+            None => self.unweighed_rows += 1,
         }
+        Ok(())
     }
 }
 
 #[derive(Clone, Copy)]
-struct Children<'a>(&'a [(Tag, Value)]);
+struct Children<'a>(&'a [(Tag, ElementValue)]);
 
 impl Children<'_> {
-    fn get(self, tag: Tag) -> Value {
-        self.0.iter().find(|(other, _)| *other == tag).map_or(Value::Nothing, |&(_, value)| value)
+    fn get(self, tag: Tag) -> ElementValue {
+        self.0.iter().find(|(other, _)| *other == tag).map_or(ElementValue::Nothing, |&(_, value)| value)
     }
 
     fn number(self, tag: Tag) -> Option<u64> {
-        if let Value::Number(number) = self.get(tag) { Some(number) } else { None }
+        if let ElementValue::Number(number) = self.get(tag) { Some(number) } else { None }
     }
 
     fn text(self, tag: Tag, texts: &Interner<u8, NameId>) -> Option<&[u8]> {
-        if let Value::Text(text) = self.get(tag) { Some(texts.get(text)) } else { None }
+        if let ElementValue::Text(text) = self.get(tag) { Some(texts.get(text)) } else { None }
     }
 }
 

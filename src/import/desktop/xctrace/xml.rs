@@ -5,7 +5,7 @@ use std::io::Read;
 use quick_xml::events::Event;
 
 use super::element::{self, Element};
-use super::rows::Rows;
+use super::rows::XctraceRows;
 use crate::error::{Error, Result};
 use crate::io::{Input, MAX_LINE, too_long};
 use crate::model::SampleSink;
@@ -14,7 +14,7 @@ use crate::sys::text;
 /// `title` is what messages call the format.
 pub fn read(input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
     let mut xml = quick_xml::Reader::from_reader(input.take(0));
-    let mut rows = Rows::new(sink, title);
+    let mut rows = XctraceRows::new(sink, title);
     let mut buffer = Vec::new();
     loop {
         buffer.clear();
@@ -40,7 +40,7 @@ pub fn read(input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Res
         outcome.map_err(|error| {
             Error::new(format!("this xctrace export cannot be read at byte {start}: {}", error.brief()))
         })?;
-        rows.earn((xml.buffer_position() - start) as usize);
+        rows.limit.earn((xml.buffer_position() - start) as usize);
     }
     if let unweighed @ 1.. = rows.finish()? {
         let input = xml.get_ref().get_ref();

@@ -1,15 +1,14 @@
 //! heaptrack's log: lines that define strings, code addresses and traces, between allocations and frees.
 
 mod traces;
-mod usage;
+
+use std::collections::BTreeMap;
 
 use self::traces::Traces;
-use self::usage::{COLUMNS, Usage, Weights};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Nanoseconds, Sample, SampleSink};
+use crate::model::{Columns, Facts, Nanoseconds, Sample, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -49,7 +48,7 @@ fn numbers<const N: usize>(text: &[u8]) -> Option<[u64; N]> {
     rest.is_empty().then_some(numbers)
 }
 
-struct Reader<'a> {
+struct HeaptrackReader<'a> {
     sink: &'a mut dyn SampleSink,
     /// Whether each allocation is reported as it comes.
     is_in_order: bool,
@@ -61,10 +60,8 @@ struct Reader<'a> {
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut tolerance = options.tolerance(&input);
-    let mut columns = Columns::named(COLUMNS).exact();
-    columns.chosen = 0;
-    sink.begin(&columns)?;
-    let mut reader = Reader {
+    sink.begin(&Columns::named(COLUMNS).exact().first_chosen())?;
+    let mut reader = HeaptrackReader {
         is_in_order: sink.needs().has(Facts::ORDER),
         version: SIZED_STRINGS,
         time: 0,
@@ -89,7 +86,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     reader.finish()
 }
 
-impl Reader<'_> {
+impl HeaptrackReader<'_> {
     /// Takes a line, apart from its first letter. False if that letter means nothing.
     #[inline]
     fn add(&mut self, letter: u8, rest: &[u8]) -> Result<bool> {
@@ -99,7 +96,7 @@ impl Reader<'_> {
                 let allocated = numbers(rest).and_then(|[kind]| self.usage.allocate(kind));
                 let (trace, size) = allocated.ok_or_else(damaged)?;
                 if self.is_in_order {
-                    self.report(trace, Weights::of_allocation(size))?;
+                    self.report(trace, [1, size.into(), 0, 0, 0])?;
                 }
             }
             b'-' => numbers(rest).and_then(|[kind]| self.usage.free(kind)).ok_or_else(damaged)?,
@@ -149,19 +146,125 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn report(&mut self, trace: usize, weights: Weights) -> Result<()> {
+    fn report(&mut self, trace: usize, amounts: Amounts) -> Result<()> {
+        // A size beyond 64 bits becomes a weight that the sink refuses.
+        let weights =
+            amounts.map(|amount| u64::try_from(amount).map_or(Weight::MAX + Weight::ONE, Weight::from));
         let stack = self.traces.stack(trace, self.sink)?;
         let time = self.is_in_order.then_some(self.time);
-        self.sink.sample(&Sample { time, ..Sample::new(stack, &weights.in_columns()) })
+        self.sink.sample(&Sample { time, ..Sample::new(stack, &weights) })
     }
 
     fn finish(mut self) -> Result<()> {
-        for (trace, weights) in std::mem::take(&mut self.usage).by_trace() {
-            let unreported = if self.is_in_order { weights.without_allocations() } else { weights };
-            if unreported != Weights::default() {
+        for (trace, amounts @ [_, _, leaked, peak, temporary]) in std::mem::take(&mut self.usage).by_trace() {
+            // Only these three are known no sooner than the end of the log.
+            let unreported = if self.is_in_order { [0, 0, leaked, peak, temporary] } else { amounts };
+            if unreported != Amounts::default() {
                 self.report(trace, unreported)?;
             }
         }
         Ok(())
+    }
+}
+
+const COLUMNS: [(&str, &str); 5] = [
+    ("alloc_objects", "count"),
+    ("alloc_space", "bytes"),
+    ("leaked_space", "bytes"),
+    ("peak_space", "bytes"),
+    ("temporary_objects", "count"),
+];
+
+/// An amount for each of [`COLUMNS`]. An allocation is temporary if it was freed before any other was made or freed.
+type Amounts = [u128; COLUMNS.len()];
+
+/// A size together with a trace, and the counts of such allocations. The log refers to an allocation by its kind.
+#[derive(Clone, Copy, Default)]
+struct AllocationKind {
+    size: u64,
+    trace: usize,
+    allocated: u64,
+    temporary: u64,
+    live: u64,
+    live_at_peak: u64,
+    /// The number of the peak that `live_at_peak` belongs to.
+    peak: u64,
+}
+
+impl AllocationKind {
+    /// Catches up with the latest peak. Call it before any change: what is live then was live at that peak.
+    #[inline]
+    fn note_peak(&mut self, latest: u64) {
+        if self.peak != latest {
+            self.peak = latest;
+            self.live_at_peak = self.live;
+        }
+    }
+}
+
+/// Follows allocations and frees, to learn in one pass what leaked and what was in use at the peak.
+#[derive(Default)]
+pub struct Usage {
+    kinds: Vec<AllocationKind>,
+    live_bytes: u128,
+    peak_bytes: u128,
+    /// How often the heap has reached a new peak.
+    peaks: u64,
+    last_allocated: Option<u64>,
+}
+
+impl Usage {
+    fn define(&mut self, size: u64, trace: usize) {
+        self.kinds.push(AllocationKind { size, trace, ..AllocationKind::default() });
+    }
+
+    /// Returns the trace and the size, unless the kind is not defined.
+    #[inline]
+    fn allocate(&mut self, number: u64) -> Option<(usize, u64)> {
+        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
+        kind.note_peak(self.peaks);
+        kind.allocated += 1;
+        kind.live += 1;
+        self.live_bytes += u128::from(kind.size);
+        if self.live_bytes > self.peak_bytes {
+            self.peak_bytes = self.live_bytes;
+            self.peaks += 1;
+        }
+        self.last_allocated = Some(number);
+        Some((kind.trace, kind.size))
+    }
+
+    /// `None` if the kind is not defined, or none of it is live.
+    #[inline]
+    fn free(&mut self, number: u64) -> Option<()> {
+        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
+        kind.note_peak(self.peaks);
+        kind.live = kind.live.checked_sub(1)?;
+        kind.temporary += u64::from(self.last_allocated.take() == Some(number));
+        self.live_bytes -= u128::from(kind.size);
+        Some(())
+    }
+
+    /// The traces that have a kind, in order, each with its sums.
+    fn by_trace(self) -> BTreeMap<usize, Amounts> {
+        let mut traces = BTreeMap::<usize, Amounts>::new();
+        for mut kind in self.kinds {
+            kind.note_peak(self.peaks);
+            let bytes = |count: u64| u128::from(count) * u128::from(kind.size);
+            let amounts = [
+                kind.allocated.into(),
+                bytes(kind.allocated),
+                bytes(kind.live),
+                bytes(kind.live_at_peak),
+                kind.temporary.into(),
+            ];
+            traces
+                .entry(kind.trace)
+                .or_default()
+                .iter_mut()
+                .zip(amounts)
+                .for_each(|(sum, amount)| *sum += amount);
+        }
+        traces
     }
 }

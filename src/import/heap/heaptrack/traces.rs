@@ -3,32 +3,32 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::native;
+use crate::import::support::{ExpansionLimit, bare_function};
 use crate::io::{MAX_LINE, too_long};
 use crate::model::{Facts, Frame, FrameId, FrameKind, Interner, SampleSink, Source};
 use crate::sys::text;
 
 #[derive(Clone, Default)]
-struct Code {
+struct CodeAddress {
     /// In `Traces::frames`, innermost first.
     frames: Range<usize>,
     is_operator_new: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Trace {
+struct TraceLink {
     code: usize,
     caller: usize,
 }
 
+#[derive(Default)]
 pub struct Traces {
     keeps_symbols: bool,
     limit: ExpansionLimit,
     strings: Interner<u8>,
     frames: Vec<FrameId>,
-    code: Vec<Code>,
-    traces: Vec<Trace>,
+    code: Vec<CodeAddress>,
+    traces: Vec<TraceLink>,
     numbers: Vec<u64>,
     stack: Vec<FrameId>,
 }
@@ -41,11 +41,10 @@ impl Traces {
             keeps_symbols: needs.has(Facts::RAW),
             limit: ExpansionLimit::new(title),
             strings,
-            frames: Vec::new(),
-            code: vec![Code::default()],
-            traces: vec![Trace::default()],
-            numbers: Vec::new(),
-            stack: Vec::new(),
+
+            code: vec![CodeAddress::default()],
+            traces: vec![TraceLink::default()],
+            ..Self::default()
         }
     }
 
@@ -93,19 +92,19 @@ impl Traces {
                 source: (!file.is_empty()).then_some(Source::new(file, line)),
                 kind: FrameKind::Native,
                 inlined: place + 1 < functions.len(),
-                ..Frame::named(if self.keeps_symbols { symbol } else { native::function(symbol) })
+                ..Frame::named(if self.keeps_symbols { symbol } else { bare_function(symbol) })
             };
             is_operator_new = matches!(frame.function, b"operator new" | b"operator new[]");
             self.frames.push(self.limit.frame(sink, frame)?);
         }
-        self.code.push(Code { frames: start..self.frames.len(), is_operator_new });
+        self.code.push(CodeAddress { frames: start..self.frames.len(), is_operator_new });
         Ok(true)
     }
 
     /// `None` if the code or the caller is not defined yet.
     pub fn add_trace(&mut self, code: u64, caller: u64) -> Option<()> {
         let code = usize::try_from(code).ok().filter(|&code| code < self.code.len())?;
-        self.traces.push(Trace { code, caller: self.find(caller)? });
+        self.traces.push(TraceLink { code, caller: self.find(caller)? });
         Some(())
     }
 

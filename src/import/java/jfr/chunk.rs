@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use super::cursor::{Cursor, damaged};
+use super::cursor::{JfrCursor, damaged};
 use crate::error::{Error, Result};
-use crate::io::{Input, MAX_WHOLE};
+use crate::io::{Input, MAX_WHOLE, Tolerance};
 use crate::model::Nanoseconds;
 
 pub const MAGIC: &[u8] = b"FLR\0";
@@ -23,18 +23,10 @@ const TICKS_PER_SECOND: usize = 56;
 const GENERATION: usize = 64;
 
 #[derive(Default)]
-pub struct Chunk {
+pub struct JfrChunk {
     /// All of it, with the header.
     bytes: Vec<u8>,
     file_offset: u64,
-}
-
-/// What came of reading a chunk.
-pub enum Next {
-    Chunk,
-    End,
-    /// The recording stops in the middle. The chunks before are sound.
-    Cut(Error),
 }
 
 /// Turns a chunk's ticks into nanoseconds, with the same arithmetic as the JDK's own reader.
@@ -61,24 +53,32 @@ impl Clock {
     }
 }
 
-impl Chunk {
-    /// Replaces this chunk with the one that follows it.
-    pub fn read_next(&mut self, input: &mut Input) -> Result<Next> {
+impl JfrChunk {
+    /// Replaces this chunk with the one that follows it. False at the end, or where the recording stops in the middle.
+    pub fn read_next(&mut self, input: &mut Input, tolerance: &Tolerance) -> Result<bool> {
         let follows_open_chunk = self.is_open();
         self.file_offset += self.bytes.len() as u64;
         self.bytes.clear();
+        let place = self.file_offset;
+        let stops = |how: String| {
+            let error = Error::new(format!("this JFR recording is {how}"));
+            tolerance.damage(error.hint("--lenient reads the chunks before it")).map(|()| false)
+        };
+        let unfinished = || stops(format!("unfinished from byte {place} on"));
+        let cut_off = |len: usize| stops(format!("cut off at byte {}, inside a chunk", place + len as u64));
         input.take(HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
         if self.bytes.is_empty() {
-            return Ok(Next::End);
+            return Ok(false);
         }
         if !self.bytes.iter().zip(MAGIC).all(|(byte, expected)| byte == expected) {
-            return match follows_open_chunk {
-                true => Ok(self.unfinished()),
-                false => Err(damaged(self.file_offset, "no chunk starts here")),
+            return if follows_open_chunk {
+                unfinished()
+            } else {
+                Err(damaged(place, "no chunk starts here"))
             };
         }
         if self.bytes.len() < HEADER_LEN {
-            return Ok(self.cut());
+            return cut_off(self.bytes.len());
         }
         let version = u16::from_be_bytes([self.bytes[MAJOR_VERSION], self.bytes[MAJOR_VERSION + 1]]);
         if !matches!(version, 1 | 2) {
@@ -88,29 +88,18 @@ impl Chunk {
         }
         let size = self.header_number(SIZE);
         if size == 0 || self.header_number(METADATA_OFFSET) == 0 {
-            return Ok(self.unfinished());
+            return unfinished();
         }
         if size < HEADER_LEN as u64 || self.header_number(TICKS_PER_SECOND) == 0 {
-            return Err(damaged(self.file_offset, "the chunk's header has no size or no clock rate"));
+            return Err(damaged(place, "the chunk's header has no size or no clock rate"));
         }
         if size > MAX_WHOLE as u64 {
-            let place = self.file_offset;
             return Err(Error::new(format!("the JFR chunk at byte {place} is over the limit of 1 GiB")));
         }
         // The header may lie, so room for more than a usual chunk is made only as its bytes come.
         self.bytes.reserve_exact((size as usize).min(USUAL_SIZE));
         input.take(size - HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
-        Ok(if (self.bytes.len() as u64) < size { self.cut() } else { Next::Chunk })
-    }
-
-    fn cut(&self) -> Next {
-        let end = self.file_offset + self.bytes.len() as u64;
-        Next::Cut(Error::new(format!("this JFR recording is cut off at byte {end}, inside a chunk")))
-    }
-
-    fn unfinished(&self) -> Next {
-        let place = self.file_offset;
-        Next::Cut(Error::new(format!("this JFR recording is unfinished from byte {place} on")))
+        if (self.bytes.len() as u64) < size { cut_off(self.bytes.len()) } else { Ok(true) }
     }
 
     fn header_number(&self, at: usize) -> u64 {
@@ -135,12 +124,12 @@ impl Chunk {
     }
 
     /// A cursor at the first record.
-    pub fn records(&self) -> Cursor<'_> {
-        Cursor::new(&self.bytes, self.file_offset).moved_to(HEADER_LEN)
+    pub fn records(&self) -> JfrCursor<'_> {
+        JfrCursor::new(&self.bytes, self.file_offset).moved_to(HEADER_LEN)
     }
 
     /// A cursor at the record that describes the chunk's types.
-    pub fn metadata(&self) -> Cursor<'_> {
+    pub fn metadata(&self) -> JfrCursor<'_> {
         self.records().moved_to(self.header_number(METADATA_OFFSET).min(self.size() as u64) as usize)
     }
 }

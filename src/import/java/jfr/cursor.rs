@@ -32,7 +32,7 @@ pub fn damaged(file_offset: u64, cause: impl Display) -> Error {
 
 /// A place in a chunk, and the end of the record around it.
 #[derive(Clone, Copy)]
-pub struct Cursor<'a> {
+pub struct JfrCursor<'a> {
     /// From the start of the chunk to the end of what may be read.
     bytes: &'a [u8],
     at: usize,
@@ -47,7 +47,7 @@ pub enum JavaString {
     Pooled(u64),
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> JfrCursor<'a> {
     pub fn new(chunk: &'a [u8], chunk_offset: u64) -> Self {
         Self { bytes: chunk, at: 0, chunk_offset }
     }

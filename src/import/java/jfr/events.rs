@@ -1,18 +1,14 @@
 //! A chunk's events as samples.
 
-use super::batch::{Batch, Key};
-use super::chunk::Chunk;
-use super::measures::{Amount, Column, ColumnSet, EventKind};
-use super::pools::Pools;
-use super::stacks::Stacks;
-use super::types::{Value, Wanted};
+use std::collections::VecDeque;
+
+use super::chunk::JfrChunk;
+use super::measures::{COLUMNS, ColumnSet, EventAmount, EventKind, JfrColumn};
+use super::references::{References, StackSpan};
+use super::types::FieldValue;
 use crate::error::Result;
-use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::time_order::TimeOrder;
-use crate::model::{
-    Facts, Interner, Label, LabelId, LabelValue, NameId, SampleSink, Thread, ThreadId, Weight,
-};
-use crate::sys::hash::HashMap;
+use crate::import::support::{TimeOrder, Timed, cached};
+use crate::model::{Facts, FrameId, Interner, LabelId, NameId, Sample, SampleSink, ThreadId, Weight};
 
 /// A kind of event to read, and the columns in which it counts.
 pub struct Reading {
@@ -20,153 +16,112 @@ pub struct Reading {
     pub columns: ColumnSet,
 }
 
-/// A [`Reading`], with the fields of its type of event looked up in the chunk's metadata.
-struct EventLayout {
-    fields: Wanted<7>,
-    amount: Amount,
-    columns: ColumnSet,
-    counter: Option<Column>,
-}
-
-/// Declares what events refer to, once for each distinct reference.
-pub struct EventReader<'a> {
-    chunk: &'a Chunk,
-    pools: &'a Pools<'a>,
-    sink: &'a mut dyn SampleSink,
+/// The chunk's samples. Each thread, state and class that events refer to is declared once.
+pub fn read_events(
+    chunk: &JfrChunk,
+    readings: &[Reading],
+    mut stacks: References,
     pid: Option<i64>,
-    limit: ExpansionLimit,
-    stacks: Stacks<'a>,
-    thread_fields: Option<Wanted<4>>,
-    threads: HashMap<Value, Option<ThreadId>>,
-    states: HashMap<Value, Option<NameId>>,
-    state_names: Interner<u8, NameId>,
-    classes: HashMap<Value, Option<LabelId>>,
+) -> Result<ChunkSamples> {
+    let types = stacks.pools.types;
+    let fields_of = |reading: &Reading| {
+        let EventKind { type_name, amount, class_field, .. } = *reading.kind;
+        types.want(
+            type_name,
+            ["startTime", "stackTrace", "sampledThread", "eventThread", "state", class_field, amount.field()],
+        )
+    };
+    let layouts = Vec::from_iter(readings.iter().filter_map(|reading| Some((fields_of(reading)?, reading))));
+    let (mut threads, mut states, mut classes) = Default::default();
+    let mut state_names = Interner::default();
+    let clock = chunk.clock();
+    let needs = stacks.sink.needs();
+    let mut order = TimeOrder::new(stacks.sink.merge());
+    let mut records = chunk.records();
+    while records.remaining() > 0 {
+        let (id, mut cursor) = records.record()?;
+        let of = types.of_event(id);
+        let layout = layouts.iter().find(|(fields, _)| Some(fields.of) == of);
+        let Some(&(ref fields, &Reading { kind, columns })) = layout else { continue };
+        let [ticks, trace, sampled_thread, event_thread, state, class, number] =
+            types.read_fields(fields, &mut cursor)?;
+        let weight = match (kind.amount, number.number()) {
+            (EventAmount::One, _) => 1,
+            (EventAmount::Duration, Some(ticks)) => clock.length(ticks),
+            (EventAmount::TypeField(_), Some(number)) => number.cast_signed().max(0).cast_unsigned(),
+            (amount, None) => return Err(cursor.damaged(format!("an event has no `{}`", amount.field()))),
+        };
+        let mut key = EventKey {
+            stack: stacks.get(trace)?,
+            columns,
+            counter: kind.column.counter(),
+            ..EventKey::default()
+        };
+        if needs.has(Facts::THREAD_AND_IDS) {
+            let thread = if sampled_thread == FieldValue::Absent { event_thread } else { sampled_thread };
+            key.thread = cached(&mut threads, thread, || stacks.thread(thread, pid))?;
+        }
+        if needs.has(Facts::STATE) {
+            key.state = cached(&mut states, state, || {
+                let name = stacks.text(state)?;
+                Ok((!name.is_empty())
+                    .then(|| state_names.intern(name.strip_prefix(b"STATE_").unwrap_or(&name))))
+            })?;
+        }
+        if needs.has(Facts::LABELS) {
+            key.class = cached(&mut classes, class, || stacks.class_label(class))?;
+        }
+        order.add(key, ticks.number().map(|ticks| clock.time(ticks)), [weight.into(), Weight::ONE])?;
+    }
+    Ok(ChunkSamples { samples: order.take()?.into(), frames: stacks.frames, states: state_names })
 }
 
-impl<'a> EventReader<'a> {
-    pub fn new(
-        chunk: &'a Chunk,
-        pools: &'a Pools<'a>,
-        pid: Option<i64>,
-        mut limit: ExpansionLimit,
-        sink: &'a mut dyn SampleSink,
-    ) -> Self {
-        limit.earn(chunk.size());
-        Self {
-            chunk,
-            pools,
-            pid,
-            limit,
-            stacks: Stacks::new(pools, sink.needs()),
-            sink,
-            thread_fields: pools
-                .types
-                .want("java.lang.Thread", ["javaName", "osName", "osThreadId", "javaThreadId"]),
-            threads: HashMap::default(),
-            states: HashMap::default(),
-            state_names: Interner::default(),
-            classes: HashMap::default(),
+/// All about a sample but its time and weight.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct EventKey {
+    stack: StackSpan,
+    thread: Option<ThreadId>,
+    state: Option<NameId>,
+    class: Option<LabelId>,
+    /// Where its weight counts.
+    columns: ColumnSet,
+    /// Where the number of its events counts.
+    counter: Option<JfrColumn>,
+}
+
+/// The samples of one chunk, which wait for those of the next so that all come in time order.
+#[derive(Default)]
+pub struct ChunkSamples {
+    /// Earliest first, each with its weight and its number of events.
+    samples: VecDeque<Timed<EventKey, 2>>,
+    frames: Vec<FrameId>,
+    states: Interner<u8, NameId>,
+}
+
+impl ChunkSamples {
+    /// Reports these samples, merged by time with the earliest samples of `next`. Chunks overlap in time,
+    /// because an event is written only after it has ended, and may then wait in its thread's buffer.
+    pub fn report(mut self, next: &mut Self, sink: &mut dyn SampleSink) -> Result<()> {
+        while let Some(own) = self.samples.front() {
+            let is_next_earlier = next.samples.front().is_some_and(|other| other.time < own.time);
+            if is_next_earlier { next.report_first(sink)? } else { self.report_first(sink)? }
         }
+        Ok(())
     }
 
-    pub fn read(mut self, readings: &[Reading]) -> Result<Batch> {
-        let types = self.pools.types;
-        let with_fields = |reading: &Reading| {
-            let EventKind { type_name, column, amount, class_field, .. } = *reading.kind;
-            let names = [
-                "startTime",
-                "stackTrace",
-                "sampledThread",
-                "eventThread",
-                "state",
-                class_field,
-                amount.field(),
-            ];
-            let fields = types.want(type_name, names)?;
-            Some(EventLayout { fields, amount, columns: reading.columns, counter: column.counter() })
+    fn report_first(&mut self, sink: &mut dyn SampleSink) -> Result<()> {
+        let Some(Timed { key, time, weights: [weight, events], .. }) = self.samples.pop_front() else {
+            return Ok(());
         };
-        let layouts: Vec<EventLayout> = readings.iter().filter_map(with_fields).collect();
-        let clock = self.chunk.clock();
-        let needs = self.sink.needs();
-        let mut order = TimeOrder::new(self.sink.merge());
-        let mut records = self.chunk.records();
-        while records.remaining() > 0 {
-            let (id, mut cursor) = records.record()?;
-            let of = types.of_event(id);
-            let layout = layouts.iter().find(|layout| Some(layout.fields.of) == of);
-            let Some(EventLayout { fields, amount, columns, counter }) = layout else { continue };
-            let [ticks, trace, sampled_thread, event_thread, state, class, number] =
-                types.read_fields(fields, &mut cursor)?;
-            let weight = match (amount, number.number()) {
-                (Amount::One, _) => 1,
-                (Amount::Duration, Some(ticks)) => clock.length(ticks),
-                (Amount::Field(_), Some(number)) => number.cast_signed().max(0).cast_unsigned(),
-                (_, None) => return Err(cursor.damaged(format!("an event has no `{}`", amount.field()))),
-            };
-            let thread = if sampled_thread == Value::Absent { event_thread } else { sampled_thread };
-            let key = Key {
-                stack: self.stacks.get(trace, &mut self.limit, self.sink)?,
-                thread: if needs.has(Facts::THREAD | Facts::PID | Facts::TID) {
-                    self.thread(thread)?
-                } else {
-                    None
-                },
-                state: if needs.has(Facts::STATE) { self.state(state)? } else { None },
-                class: if needs.has(Facts::LABELS) { self.class(class)? } else { None },
-                columns: *columns,
-                counter: *counter,
-            };
-            self.limit.use_stack(key.stack.end - key.stack.start)?;
-            order.add(key, ticks.number().map(|ticks| clock.time(ticks)), [weight.into(), Weight::ONE])?;
-        }
-        Ok(Batch {
-            samples: order.take()?.into(),
-            frames: self.stacks.into_frames(),
-            states: self.state_names,
+        let mut weights = [Weight::ZERO; COLUMNS.len()];
+        key.columns.numbers().for_each(|column| weights[column] = weight);
+        key.counter.inspect(|&counter| weights[counter as usize] = events);
+        sink.sample(&Sample {
+            time,
+            thread: key.thread,
+            state: key.state.and_then(|state| str::from_utf8(self.states.get(state)).ok()),
+            labels: key.class.as_slice(),
+            ..Sample::new(&self.frames[key.stack.start..key.stack.end], &weights)
         })
-    }
-
-    fn thread(&mut self, reference: Value) -> Result<Option<ThreadId>> {
-        if let Some(&known) = self.threads.get(&reference) {
-            return Ok(known);
-        }
-        let [java_name, system_name, system_id, java_id] =
-            self.pools.fields(reference, self.thread_fields.as_ref())?;
-        let mut name = self.pools.text(java_name)?;
-        if name.is_empty() {
-            name = self.pools.text(system_name)?;
-        }
-        self.limit.spend(name.len())?;
-        // A virtual thread has no id in the system.
-        let tid = system_id.number().filter(|&id| id != 0).or(java_id.number()).map(u64::cast_signed);
-        let thread = Thread { name: (!name.is_empty()).then_some(&name), pid: self.pid, tid };
-        let id = (thread != Thread::default()).then(|| self.sink.thread(thread));
-        self.threads.insert(reference, id);
-        Ok(id)
-    }
-
-    fn state(&mut self, reference: Value) -> Result<Option<NameId>> {
-        if let Some(&known) = self.states.get(&reference) {
-            return Ok(known);
-        }
-        let name = self.pools.text(reference)?;
-        self.limit.spend(name.len())?;
-        let id = (!name.is_empty())
-            .then(|| self.state_names.intern(name.strip_prefix(b"STATE_").unwrap_or(&name)));
-        self.states.insert(reference, id);
-        Ok(id)
-    }
-
-    fn class(&mut self, reference: Value) -> Result<Option<LabelId>> {
-        if let Some(&known) = self.classes.get(&reference) {
-            return Ok(known);
-        }
-        let name = self.stacks.class_name(reference)?;
-        self.limit.spend(name.len())?;
-        let id = (!name.is_empty())
-            .then(|| self.sink.label(Label { key: b"class", value: LabelValue::Text(&name) }))
-            .flatten();
-        self.classes.insert(reference, id);
-        Ok(id)
     }
 }

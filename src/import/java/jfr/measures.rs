@@ -3,7 +3,7 @@
 use crate::model::Columns;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Column {
+pub enum JfrColumn {
     Samples,
     WallSamples,
     AllocSpace,
@@ -15,7 +15,7 @@ pub enum Column {
     ParkSamples,
 }
 
-impl Column {
+impl JfrColumn {
     /// The column that counts the events of this one, if it does not count them itself.
     pub fn counter(self) -> Option<Self> {
         match self {
@@ -27,7 +27,7 @@ impl Column {
     }
 }
 
-/// In the order of [`Column`], which is also that of preference as the default.
+/// In the order of [`JfrColumn`], which is also that of preference as the default.
 pub const COLUMNS: [(&str, &str); 9] = [
     (Columns::SAMPLES, "count"),
     ("wall_samples", "count"),
@@ -42,20 +42,20 @@ pub const COLUMNS: [(&str, &str); 9] = [
 
 /// What one event weighs.
 #[derive(Clone, Copy)]
-pub enum Amount {
+pub enum EventAmount {
     One,
     /// The number in this field.
-    Field(&'static str),
+    TypeField(&'static str),
     /// Its duration, which is in ticks.
     Duration,
 }
 
-impl Amount {
+impl EventAmount {
     /// The field that holds it; empty if there is none.
     pub fn field(self) -> &'static str {
         match self {
             Self::One => "",
-            Self::Field(name) => name,
+            Self::TypeField(name) => name,
             Self::Duration => "duration",
         }
     }
@@ -63,8 +63,8 @@ impl Amount {
 
 pub struct EventKind {
     pub type_name: &'static str,
-    pub column: Column,
-    pub amount: Amount,
+    pub column: JfrColumn,
+    pub amount: EventAmount,
     /// The field that names the class of the allocated or awaited object; empty if there is none.
     pub class_field: &'static str,
     /// Events that measure the same thing another way. A chunk that has any is weighed by them alone.
@@ -75,8 +75,17 @@ pub const EXECUTION_SAMPLE: &str = "jdk.ExecutionSample";
 const ALLOCATION_SAMPLE: &str = "jdk.ObjectAllocationSample";
 
 impl EventKind {
-    const fn new(type_name: &'static str, column: Column, amount: Amount, class_field: &'static str) -> Self {
+    const fn new(
+        type_name: &'static str,
+        column: JfrColumn,
+        amount: EventAmount,
+        class_field: &'static str,
+    ) -> Self {
         Self { type_name, column, amount, class_field, yields_to: None }
+    }
+
+    const fn allocation(type_name: &'static str, size_field: &'static str) -> Self {
+        Self::new(type_name, JfrColumn::AllocSpace, EventAmount::TypeField(size_field), "objectClass")
     }
 
     const fn unless(self, preferred: &'static str) -> Self {
@@ -85,28 +94,16 @@ impl EventKind {
 }
 
 pub const EVENT_KINDS: [EventKind; 9] = [
-    EventKind::new(EXECUTION_SAMPLE, Column::Samples, Amount::One, ""),
-    EventKind::new("jdk.CPUTimeSample", Column::Samples, Amount::One, "").unless(EXECUTION_SAMPLE),
-    EventKind::new("jdk.NativeMethodSample", Column::NativeSamples, Amount::One, ""),
-    EventKind::new("profiler.WallClockSample", Column::WallSamples, Amount::Field("samples"), ""),
-    EventKind::new(ALLOCATION_SAMPLE, Column::AllocSpace, Amount::Field("weight"), "objectClass"),
+    EventKind::new(EXECUTION_SAMPLE, JfrColumn::Samples, EventAmount::One, ""),
+    EventKind::new("jdk.CPUTimeSample", JfrColumn::Samples, EventAmount::One, "").unless(EXECUTION_SAMPLE),
+    EventKind::new("jdk.NativeMethodSample", JfrColumn::NativeSamples, EventAmount::One, ""),
+    EventKind::new("profiler.WallClockSample", JfrColumn::WallSamples, EventAmount::TypeField("samples"), ""),
+    EventKind::allocation(ALLOCATION_SAMPLE, "weight"),
     // The object that opens a buffer stands for all that will fill it.
-    EventKind::new(
-        "jdk.ObjectAllocationInNewTLAB",
-        Column::AllocSpace,
-        Amount::Field("tlabSize"),
-        "objectClass",
-    )
-    .unless(ALLOCATION_SAMPLE),
-    EventKind::new(
-        "jdk.ObjectAllocationOutsideTLAB",
-        Column::AllocSpace,
-        Amount::Field("allocationSize"),
-        "objectClass",
-    )
-    .unless(ALLOCATION_SAMPLE),
-    EventKind::new("jdk.JavaMonitorEnter", Column::LockWait, Amount::Duration, "monitorClass"),
-    EventKind::new("jdk.ThreadPark", Column::ParkWait, Amount::Duration, "parkedClass"),
+    EventKind::allocation("jdk.ObjectAllocationInNewTLAB", "tlabSize").unless(ALLOCATION_SAMPLE),
+    EventKind::allocation("jdk.ObjectAllocationOutsideTLAB", "allocationSize").unless(ALLOCATION_SAMPLE),
+    EventKind::new("jdk.JavaMonitorEnter", JfrColumn::LockWait, EventAmount::Duration, "monitorClass"),
+    EventKind::new("jdk.ThreadPark", JfrColumn::ParkWait, EventAmount::Duration, "parkedClass"),
 ];
 
 /// A set of columns.
@@ -114,12 +111,12 @@ pub const EVENT_KINDS: [EventKind; 9] = [
 pub struct ColumnSet([bool; COLUMNS.len()]);
 
 impl ColumnSet {
-    pub fn with(mut self, column: Column) -> Self {
+    pub fn with(mut self, column: JfrColumn) -> Self {
         self.0[column as usize] = true;
         self
     }
 
-    pub fn contains(self, column: Column) -> bool {
+    pub fn contains(self, column: JfrColumn) -> bool {
         self.0[column as usize]
     }
 

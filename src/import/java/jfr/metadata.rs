@@ -1,98 +1,80 @@
 //! The record in which a chunk describes its own types: a table of strings, then a tree of elements.
 
-use super::cursor::{Cursor, JavaString, METADATA_RECORD};
+use super::cursor::{JavaString, JfrCursor, METADATA_RECORD};
+use super::types::Types;
 use crate::error::Result;
+use crate::model::Id;
 use crate::sys::text;
-
-/// A type as the metadata declares it.
-#[derive(Default)]
-pub struct Declaration {
-    pub id: u64,
-    pub name: StringIndex,
-    pub fields: Vec<FieldDeclaration>,
-}
-
-pub struct FieldDeclaration {
-    pub name: StringIndex,
-    pub type_id: u64,
-    /// Whether the field holds a key in its type's constant pool, and not the value.
-    pub is_pooled: bool,
-    pub is_array: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct StringIndex(usize);
-
-pub struct Metadata {
-    strings: Vec<Vec<u8>>,
-    pub types: Vec<Declaration>,
-}
 
 /// The attributes that matter, of any element.
 #[derive(Default)]
 struct Attributes {
-    name: StringIndex,
+    name: u32,
     id: Option<u64>,
     class: Option<u64>,
     is_pooled: bool,
     is_array: bool,
 }
 
-impl Metadata {
-    pub fn read(mut start: Cursor) -> Result<Self> {
-        let (record_type, mut cursor) = start.record()?;
+impl Types {
+    /// Reads the metadata record at `start`.
+    pub fn read(start: JfrCursor) -> Result<Self> {
+        let mut rest = start;
+        let (record_type, mut cursor) = rest.record()?;
         if record_type != METADATA_RECORD {
             return Err(cursor.damaged("the chunk's metadata is not where its header says"));
         }
         // The start time, duration and serial number.
         cursor.skip_varints(3)?;
-        let mut metadata = Self { strings: Vec::new(), types: Vec::new() };
+        let mut known = Self::default();
         for _ in 0..cursor.count()? {
-            let text = if let JavaString::Text(text) = cursor.string()? { text } else { Vec::new() };
-            metadata.strings.push(text);
+            known.strings.push(&if let JavaString::Text(text) = cursor.string()? {
+                text
+            } else {
+                Vec::new()
+            });
         }
+        // A field may be of a type that comes later, so it waits with the place of its owner and the id of its type.
+        let mut fields = Vec::new();
         // Elements come parents first, so a field belongs to the class before it.
         let mut elements_left = 1usize;
         while elements_left > 0 {
-            metadata.read_element(&mut cursor)?;
+            let tag = known.read_index(&mut cursor)?;
+            let attributes = known.read_attributes(&mut cursor)?;
+            match known.strings.get(tag) {
+                b"class" => known.add_type(
+                    attributes.id.ok_or_else(|| cursor.damaged("a type has no id"))?,
+                    attributes.name,
+                ),
+                b"field" => {
+                    let ids = known.count().checked_sub(1).zip(attributes.class);
+                    fields.push((
+                        ids.ok_or_else(|| cursor.damaged("a field has no owner or no type"))?,
+                        attributes,
+                    ));
+                }
+                _ => {}
+            }
             elements_left = (elements_left - 1).saturating_add(cursor.count()?);
         }
-        Ok(metadata)
-    }
-
-    pub fn text(&self, index: StringIndex) -> &[u8] {
-        &self.strings[index.0]
-    }
-
-    fn read_element(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let tag = self.read_index(cursor)?;
-        let attributes = self.read_attributes(cursor)?;
-        let Attributes { name, is_pooled, is_array, .. } = attributes;
-        match self.text(tag) {
-            b"class" => {
-                let id = attributes.id.ok_or_else(|| cursor.damaged("a type has no id"))?;
-                self.types.push(Declaration { id, name, fields: Vec::new() });
-            }
-            b"field" => {
-                let (Some(owner), Some(type_id)) = (self.types.last_mut(), attributes.class) else {
-                    return Err(cursor.damaged("a field has no owner or no type"));
-                };
-                owner.fields.push(FieldDeclaration { name, type_id, is_pooled, is_array });
-            }
-            _ => {}
+        for ((owner, type_id), Attributes { name, is_pooled, is_array, .. }) in fields {
+            let of = known
+                .with_id(type_id)
+                .ok_or_else(|| start.damaged("a field is of a type that the metadata lacks"))?;
+            known.add_field(owner, name, of, is_pooled, is_array);
         }
-        Ok(())
+        Ok(known)
     }
 
-    fn read_attributes(&self, cursor: &mut Cursor) -> Result<Attributes> {
+    fn read_attributes(&self, cursor: &mut JfrCursor) -> Result<Attributes> {
         const LONGEST_ID: usize = 20;
         let mut attributes = Attributes::default();
         for _ in 0..cursor.count()? {
             let key = self.read_index(cursor)?;
             let index = self.read_index(cursor)?;
-            let value = self.text(index);
+            let value = self.strings.get(index);
             let id = || if value.len() <= LONGEST_ID { text::number(value, 10) } else { None };
-            match self.text(key) {
+            match self.strings.get(key) {
                 b"name" => attributes.name = index,
                 b"id" => attributes.id = id(),
                 b"class" => attributes.class = id(),
@@ -104,8 +86,8 @@ impl Metadata {
         Ok(attributes)
     }
 
-    fn read_index(&self, cursor: &mut Cursor) -> Result<StringIndex> {
-        let index = usize::try_from(cursor.varint()?).ok().filter(|&index| index < self.strings.len());
-        index.map(StringIndex).ok_or_else(|| cursor.damaged("the metadata refers to a string that it lacks"))
+    fn read_index(&self, cursor: &mut JfrCursor) -> Result<u32> {
+        let index = u32::try_from(cursor.varint()?).ok().filter(|index| index.index() < self.strings.len());
+        index.ok_or_else(|| cursor.damaged("the metadata refers to a string that it lacks"))
     }
 }

@@ -1,7 +1,7 @@
 //! A chunk's constant pools: the stacks, methods, threads and strings to which events refer by key.
 
-use super::cursor::{CHECKPOINT_RECORD, Cursor, JavaString};
-use super::types::{TypeIndex, Types, Value, Wanted};
+use super::cursor::{CHECKPOINT_RECORD, JavaString, JfrCursor};
+use super::types::{FieldValue, TypeIndex, Types, WantedFields};
 use crate::error::Result;
 use crate::model::Id;
 use crate::sys::hash::HashMap;
@@ -9,7 +9,7 @@ use crate::sys::hash::HashMap;
 /// Knows where each entry lies, and decodes only those that are asked for.
 pub struct Pools<'a> {
     pub types: &'a Types,
-    chunk: Cursor<'a>,
+    chunk: JfrCursor<'a>,
     string_type: Option<TypeIndex>,
     /// By type, the offset of the entry with each key. Of equal keys the last counts.
     offsets: Vec<HashMap<u64, usize>>,
@@ -17,7 +17,7 @@ pub struct Pools<'a> {
 
 impl<'a> Pools<'a> {
     /// Goes through all the records of a chunk, since an event may come before the entries that it uses.
-    pub fn read(mut records: Cursor<'a>, types: &'a Types) -> Result<Self> {
+    pub fn read(mut records: JfrCursor<'a>, types: &'a Types) -> Result<Self> {
         let mut pools = Self {
             types,
             chunk: records,
@@ -32,7 +32,7 @@ impl<'a> Pools<'a> {
         Ok(pools)
     }
 
-    fn read_checkpoint(&mut self, mut cursor: Cursor) -> Result<()> {
+    fn read_checkpoint(&mut self, mut cursor: JfrCursor) -> Result<()> {
         // The start time, the duration and the distance to the checkpoint before; then flags.
         cursor.skip_varints(3)?;
         cursor.byte()?;
@@ -54,29 +54,33 @@ impl<'a> Pools<'a> {
     }
 
     /// The type of a value, and a cursor at it. A key without an entry is Java's `null`.
-    fn locate(&self, value: Value) -> Option<(TypeIndex, Cursor<'a>)> {
+    fn locate(&self, value: FieldValue) -> Option<(TypeIndex, JfrCursor<'a>)> {
         let (of, offset) = match value {
-            Value::Pooled { of, key } => (of, *self.offsets[of.index()].get(&key)?),
-            Value::At { of, offset } => (of, offset),
+            FieldValue::Pooled { of, key } => (of, *self.offsets[of.index()].get(&key)?),
+            FieldValue::At { of, offset } => (of, offset),
             _ => return None,
         };
         Some((of, self.chunk.moved_to(offset)))
     }
 
     /// The wanted fields of a value. All are absent if it is `null`, or of another type.
-    pub fn fields<const N: usize>(&self, value: Value, wanted: Option<&Wanted<N>>) -> Result<[Value; N]> {
+    pub fn fields<const N: usize>(
+        &self,
+        value: FieldValue,
+        wanted: Option<&WantedFields<N>>,
+    ) -> Result<[FieldValue; N]> {
         match (self.locate(value), wanted) {
             (Some((of, mut cursor)), Some(wanted)) if of == wanted.of => {
                 self.types.read_fields(wanted, &mut cursor)
             }
-            _ => Ok([Value::Absent; N]),
+            _ => Ok([FieldValue::Absent; N]),
         }
     }
 
     /// The length of an array of `element`s, and a cursor at the first.
-    pub fn array(&self, value: Value, element: TypeIndex) -> Result<Option<(usize, Cursor<'a>)>> {
+    pub fn array(&self, value: FieldValue, element: TypeIndex) -> Result<Option<(usize, JfrCursor<'a>)>> {
         match value {
-            Value::Array { of, offset } if of == element => {
+            FieldValue::Array { of, offset } if of == element => {
                 let mut cursor = self.chunk.moved_to(offset);
                 Ok(Some((cursor.count()?, cursor)))
             }
@@ -85,7 +89,7 @@ impl<'a> Pools<'a> {
     }
 
     /// The text of a string, a symbol or a member of an enumeration; empty for `null`.
-    pub fn text(&self, mut value: Value) -> Result<Vec<u8>> {
+    pub fn text(&self, mut value: FieldValue) -> Result<Vec<u8>> {
         // A symbol holds a string, which may point into the pool of strings.
         const MAX_STEPS: usize = 3;
         for _ in 0..MAX_STEPS {
@@ -94,7 +98,7 @@ impl<'a> Pools<'a> {
                 false => self.types.first_field(of, cursor)?,
                 true => match cursor.string()? {
                     JavaString::Text(text) => return Ok(text),
-                    JavaString::Pooled(key) => Value::Pooled { of, key },
+                    JavaString::Pooled(key) => FieldValue::Pooled { of, key },
                     JavaString::Null => break,
                 },
             };

@@ -1,9 +1,8 @@
 //! Reading values by their declared types. Ids and layouts differ between versions, so fields are found by name.
 
-use super::cursor::{CHECKPOINT_RECORD, Cursor};
-use super::metadata::{Declaration, Metadata, StringIndex};
+use super::cursor::{CHECKPOINT_RECORD, JfrCursor};
 use crate::error::Result;
-use crate::model::{Id, id_type, ids};
+use crate::model::{Id, Interner, id_type};
 use crate::sys::hash::HashMap;
 
 /// How deep values may lie in one another. Real types reach 3.
@@ -27,16 +26,18 @@ enum Encoding {
 }
 
 struct Type {
-    name: StringIndex,
+    name: u32,
+
     encoding: Encoding,
-    fields: Vec<Field>,
+    fields: Vec<TypeField>,
     /// Whether it has fields, and each is a single varint.
     is_all_varints: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Field {
-    name: StringIndex,
+struct TypeField {
+    name: u32,
+
     of: TypeIndex,
     /// Of the field itself, or of each element of an array.
     encoding: Encoding,
@@ -46,7 +47,7 @@ struct Field {
 
 /// What a field holds. Offsets count from the start of the chunk.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum Value {
+pub enum FieldValue {
     /// The type has no such field.
     #[default]
     Absent,
@@ -68,69 +69,46 @@ pub enum Value {
     },
 }
 
-impl Value {
+impl FieldValue {
     pub fn number(self) -> Option<u64> {
         if let Self::Number(number) = self { Some(number) } else { None }
     }
 }
 
 /// The fields of a type that are wanted, out of `N` names.
-pub struct Wanted<const N: usize> {
+pub struct WantedFields<const N: usize> {
     pub of: TypeIndex,
     /// Every field, with the place of its name among the `N`.
-    fields: Vec<(Field, Option<usize>)>,
+    fields: Vec<(TypeField, Option<usize>)>,
 }
 
+#[derive(Default)]
 pub struct Types {
-    metadata: Metadata,
+    /// The metadata's table of strings, which has the names of types and fields.
+    pub strings: Interner<u8>,
     types: Vec<Type>,
     by_id: HashMap<u64, TypeIndex>,
 }
 
 impl Types {
-    /// Reads the metadata record at `start`.
-    pub fn read(start: Cursor) -> Result<Self> {
-        let metadata = Metadata::read(start)?;
-        let by_id =
-            metadata.types.iter().map(|declared| declared.id).zip(ids(metadata.types.len())).collect();
-        let mut known = Self { metadata, types: Vec::new(), by_id };
-        let types =
-            known.metadata.types.iter().map(|declared| known.lay_out(declared)).collect::<Option<_>>();
-        known.types = types.ok_or_else(|| start.damaged("a field is of a type that the metadata lacks"))?;
-        Ok(known)
-    }
-
-    fn lay_out(&self, declared: &Declaration) -> Option<Type> {
-        let mut fields = Vec::with_capacity(declared.fields.len());
-        for field in &declared.fields {
-            let of = self.with_id(field.type_id)?;
-            let encoding = if field.is_pooled {
-                Encoding::Varint
-            } else {
-                self.encoding(&self.metadata.types[of.index()])
-            };
-            fields.push(Field {
-                name: field.name,
-                of,
-                encoding,
-                is_pooled: field.is_pooled,
-                is_array: field.is_array,
-            });
-        }
-        let is_all_varints = !fields.is_empty()
-            && fields.iter().all(|field| field.encoding == Encoding::Varint && !field.is_array);
-        Some(Type { name: declared.name, encoding: self.encoding(declared), fields, is_all_varints })
-    }
-
-    fn encoding(&self, declared: &Declaration) -> Encoding {
-        match self.metadata.text(declared.name) {
+    pub fn add_type(&mut self, id: u64, name: u32) {
+        let encoding = match self.strings.get(name) {
             b"char" | b"short" | b"int" | b"long" => Encoding::Varint,
             b"boolean" | b"byte" => Encoding::Byte,
             b"float" => Encoding::Float(4),
             b"double" => Encoding::Float(8),
             b"java.lang.String" => Encoding::String,
             _ => Encoding::Fields,
-        }
+        };
+        self.by_id.insert(id, TypeIndex::from_index(self.types.len()));
+        self.types.push(Type { name, encoding, fields: Vec::new(), is_all_varints: false });
+    }
+
+    pub fn add_field(&mut self, owner: usize, name: u32, of: TypeIndex, is_pooled: bool, is_array: bool) {
+        let encoding = if is_pooled { Encoding::Varint } else { self.types[of.index()].encoding };
+        let Type { fields, is_all_varints, .. } = &mut self.types[owner];
+        *is_all_varints = (*is_all_varints || fields.is_empty()) && encoding == Encoding::Varint && !is_array;
+        fields.push(TypeField { name, of, encoding, is_pooled, is_array });
     }
 
     pub fn count(&self) -> usize {
@@ -150,19 +128,17 @@ impl Types {
     }
 
     pub fn named(&self, name: &str) -> Option<TypeIndex> {
-        let found = self.types.iter().position(|known| self.metadata.text(known.name) == name.as_bytes());
+        let found = self.types.iter().position(|known| self.strings.get(known.name) == name.as_bytes());
         found.map(TypeIndex::from_index)
     }
 
     /// Prepares to read the named fields of a type, if the chunk has that type.
-    pub fn want<const N: usize>(&self, type_name: &str, names: [&str; N]) -> Option<Wanted<N>> {
+    pub fn want<const N: usize>(&self, type_name: &str, names: [&str; N]) -> Option<WantedFields<N>> {
         let of = self.named(type_name)?;
-        let place = |field: &Field| {
-            names
-                .iter()
-                .position(|name| !name.is_empty() && name.as_bytes() == self.metadata.text(field.name))
+        let place = |field: &TypeField| {
+            names.iter().position(|name| !name.is_empty() && name.as_bytes() == self.strings.get(field.name))
         };
-        Some(Wanted {
+        Some(WantedFields {
             of,
             fields: self.types[of.index()].fields.iter().map(|field| (*field, place(field))).collect(),
         })
@@ -170,7 +146,7 @@ impl Types {
 
     /// How many fields follow the type's first field. `None` unless all fields are varints, and the first is both a key
     /// into a pool and the first of the wanted names.
-    pub fn varints_after_key<const N: usize>(&self, wanted: &Wanted<N>) -> Option<usize> {
+    pub fn varints_after_key<const N: usize>(&self, wanted: &WantedFields<N>) -> Option<usize> {
         let ((first, place), others) = wanted.fields.split_first()?;
         (self.types[wanted.of.index()].is_all_varints && first.is_pooled && *place == Some(0))
             .then_some(others.len())
@@ -178,8 +154,12 @@ impl Types {
 
     /// Steps over a value, and returns its wanted fields in the order of their names.
     #[inline]
-    pub fn read_fields<const N: usize>(&self, wanted: &Wanted<N>, cursor: &mut Cursor) -> Result<[Value; N]> {
-        let mut values = [Value::Absent; N];
+    pub fn read_fields<const N: usize>(
+        &self,
+        wanted: &WantedFields<N>,
+        cursor: &mut JfrCursor,
+    ) -> Result<[FieldValue; N]> {
+        let mut values = [FieldValue::Absent; N];
         for (field, place) in &wanted.fields {
             let value = self.read_field(field, cursor)?;
             if let Some(place) = *place {
@@ -190,34 +170,36 @@ impl Types {
     }
 
     /// The first field of the value at `cursor`. Symbols and the members of enumerations have no other.
-    pub fn first_field(&self, of: TypeIndex, mut cursor: Cursor) -> Result<Value> {
+    pub fn first_field(&self, of: TypeIndex, mut cursor: JfrCursor) -> Result<FieldValue> {
         self.types[of.index()]
             .fields
             .first()
-            .map_or(Ok(Value::Absent), |field| self.read_field(field, &mut cursor))
+            .map_or(Ok(FieldValue::Absent), |field| self.read_field(field, &mut cursor))
     }
 
     #[inline]
-    fn read_field(&self, field: &Field, cursor: &mut Cursor) -> Result<Value> {
-        let Field { of, is_array, .. } = *field;
+    fn read_field(&self, field: &TypeField, cursor: &mut JfrCursor) -> Result<FieldValue> {
+        let TypeField { of, is_array, .. } = *field;
         let offset = cursor.position();
         Ok(match field.encoding {
-            Encoding::Varint if !is_array && field.is_pooled => Value::Pooled { of, key: cursor.varint()? },
-            Encoding::Varint if !is_array => Value::Number(cursor.varint()?),
-            Encoding::Byte if !is_array => Value::Number(cursor.byte()?.into()),
+            Encoding::Varint if !is_array && field.is_pooled => {
+                FieldValue::Pooled { of, key: cursor.varint()? }
+            }
+            Encoding::Varint if !is_array => FieldValue::Number(cursor.varint()?),
+            Encoding::Byte if !is_array => FieldValue::Number(cursor.byte()?.into()),
             _ => {
                 self.skip_field(field, cursor, 0)?;
-                if is_array { Value::Array { of, offset } } else { Value::At { of, offset } }
+                if is_array { FieldValue::Array { of, offset } } else { FieldValue::At { of, offset } }
             }
         })
     }
 
     /// Steps over a value.
-    pub fn skip(&self, of: TypeIndex, cursor: &mut Cursor) -> Result<()> {
+    pub fn skip(&self, of: TypeIndex, cursor: &mut JfrCursor) -> Result<()> {
         self.skip_value(of, self.types[of.index()].encoding, cursor, 0)
     }
 
-    fn skip_field(&self, field: &Field, cursor: &mut Cursor, nesting: usize) -> Result<()> {
+    fn skip_field(&self, field: &TypeField, cursor: &mut JfrCursor, nesting: usize) -> Result<()> {
         let count = if field.is_array { cursor.count()? } else { 1 };
         let element = &self.types[field.of.index()];
         if field.encoding == Encoding::Fields && element.is_all_varints {
@@ -230,7 +212,7 @@ impl Types {
         &self,
         of: TypeIndex,
         encoding: Encoding,
-        cursor: &mut Cursor,
+        cursor: &mut JfrCursor,
         nesting: usize,
     ) -> Result<()> {
         let fields = &self.types[of.index()].fields;

@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::file::Library;
-use super::frames::Row;
+use super::file::FirefoxLibrary;
+use super::frames::FrameRow;
 use crate::error::Result;
-use crate::folded;
-use crate::import::options::Options;
+use crate::import::Options;
+use crate::import::support::with_place_in_name;
 use crate::model::{Facts, Frame, FrameId, SampleSink, Source};
 use crate::symbols::{Detail, LibraryId, Position, Search, Symbolizer};
 use crate::sys::hash::HashMap;
@@ -15,11 +15,11 @@ use crate::sys::text;
 pub struct Addresses {
     symbolizer: Symbolizer,
     /// By path and build id. Each process of a Gecko profile lists the same libraries again.
-    libraries: HashMap<(Vec<u8>, Vec<u8>), Known>,
+    libraries: HashMap<(Vec<u8>, Vec<u8>), KnownLibrary>,
     warnings: Vec<String>,
 }
 
-struct Known {
+struct KnownLibrary {
     id: LibraryId,
     /// True for a library without a build id, until the warning that its names may be wrong has been given.
     needs_warning: bool,
@@ -38,15 +38,17 @@ impl Addresses {
     }
 
     /// Appends the frames of a row, outermost first. Its address is looked up `back` bytes earlier.
-    pub fn declare(&mut self, sink: &mut dyn SampleSink, row: &Row, back: u64, out: &mut Vec<FrameId>) {
+    pub fn declare(&mut self, sink: &mut dyn SampleSink, row: &FrameRow, back: u64, out: &mut Vec<FrameId>) {
         let frame = row.frame;
         let (b"", Some(library), Some(address)) = (frame.function, row.library, frame.address) else {
-            return out.push(sink.frame(with_place_in_name(frame, sink.needs())));
+            // samply keeps the names that a runtime gave its compiled code.
+            let lacks_place = frame.source.is_none() && sink.needs().has(Facts::FUNCTION | Facts::SOURCE);
+            return out.push(sink.frame(if lacks_place { with_place_in_name(frame) } else { frame }));
         };
         let known =
             self.libraries.entry((library.path.clone(), library.code_id.clone())).or_insert_with(|| {
                 let build_id = build_id(library);
-                Known {
+                KnownLibrary {
                     id: self.symbolizer.add_file(library.module(), build_id.as_deref()),
                     needs_warning: build_id.is_none(),
                 }
@@ -72,20 +74,7 @@ impl Addresses {
     }
 }
 
-/// samply keeps the names that a runtime gave its compiled code, as in `f /app/x.js:3:13`.
-fn with_place_in_name(frame: Frame, needs: Facts) -> Frame {
-    if frame.source.is_some() || !needs.has(Facts::FUNCTION | Facts::SOURCE) {
-        return frame;
-    }
-    match folded::parse_frame(frame.function) {
-        Frame { function, source: source @ Some(_), spelling, .. } => {
-            Frame { function, source, spelling, ..frame }
-        }
-        _ => frame,
-    }
-}
-
-fn build_id(library: &Library) -> Option<Vec<u8>> {
+fn build_id(library: &FirefoxLibrary) -> Option<Vec<u8>> {
     let bytes = library.code_id.chunks(2).map(|pair| text::number(pair, 16).map(|byte| byte as u8));
     bytes.collect::<Option<Vec<u8>>>().filter(|id| !id.is_empty())
 }

@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::file::{Library, Meta, Strings, Tables};
-use super::table::Table;
+use super::file::{FirefoxLibrary, FirefoxProfile, Meta, Tables};
+use super::table::NumberTable;
 use crate::folded::ANONYMOUS;
-use crate::import::support::json::split_script_location;
-use crate::import::support::native;
-use crate::model::{Frame, FrameKind, Source};
+use crate::import::javascript::split_script_location;
+use crate::import::support::{parse_address, parse_source_and_column};
+use crate::model::{Frame, FrameKind, Interner, Source};
 use crate::sys::text;
 
 /// The newest processed profiles have no `null` in these two tables, but a column of flags that say what is known.
@@ -25,38 +25,30 @@ mod function_flag {
 /// The tables that a thread's stacks refer to.
 pub struct FrameTable<'a> {
     meta: &'a Meta,
-    tables: &'a Tables,
-    strings: &'a Strings,
-    sources: &'a Table,
-    libraries: &'a [Library],
+    pub tables: &'a Tables,
+    strings: &'a Interner<u8>,
+    sources: &'a NumberTable,
+    libraries: &'a [FirefoxLibrary],
     /// For a Gecko profile, the libraries by their start.
-    mapped: &'a [&'a Library],
+    mapped: &'a [&'a FirefoxLibrary],
 }
 
 /// A frame. If it has no function, its address counts from the start of its library.
-pub struct Row<'a> {
+pub struct FrameRow<'a> {
     pub frame: Frame<'a>,
-    pub library: Option<&'a Library>,
-}
-
-impl Row<'_> {
-    /// The length of its texts, which any number of rows may share.
-    pub fn text_length(&self) -> usize {
-        self.frame.function.len()
-            + self.frame.module.len()
-            + self.frame.source.map_or(0, |source| source.file.len())
-    }
+    pub library: Option<&'a FirefoxLibrary>,
 }
 
 impl<'a> FrameTable<'a> {
+    /// `tables` are a thread's, or those that the threads of `profile` share.
     pub fn new(
-        meta: &'a Meta,
+        profile: &'a FirefoxProfile,
         tables: &'a Tables,
-        shared: &'a Tables,
-        libraries: &'a [Library],
-        mapped: &'a [&'a Library],
+        libraries: &'a [FirefoxLibrary],
+        mapped: &'a [&'a FirefoxLibrary],
     ) -> Self {
-        let strings = if tables.strings.is_empty() { &shared.strings } else { &tables.strings };
+        let FirefoxProfile { meta, shared, .. } = profile;
+        let strings = if tables.strings.len() == 0 { &shared.strings } else { &tables.strings };
         Self { meta, tables, strings, sources: &shared.sources, libraries, mapped }
     }
 
@@ -66,8 +58,8 @@ impl<'a> FrameTable<'a> {
     }
 
     /// `None` if the row, or the function or name that it refers to, does not exist.
-    pub fn row(&self, row: usize) -> Option<Row<'a>> {
-        let Row { mut frame, library } =
+    pub fn row(&self, row: usize) -> Option<FrameRow<'a>> {
+        let FrameRow { mut frame, library } =
             if self.has_return_addresses() { self.gecko_row(row)? } else { self.processed_row(row)? };
         let library = library.filter(|library| !library.module().is_empty());
         if let Some(library) = library {
@@ -90,14 +82,14 @@ impl<'a> FrameTable<'a> {
                 None => FrameKind::Native,
             },
         };
-        Some(Row { frame, library })
+        Some(FrameRow { frame, library })
     }
 
     fn text(&self, index: Option<usize>) -> Option<&'a [u8]> {
-        self.strings.get(index?)
+        index.filter(|&index| index < self.strings.len()).map(|index| self.strings.get(index as u32))
     }
 
-    fn processed_row(&self, row: usize) -> Option<Row<'a>> {
+    fn processed_row(&self, row: usize) -> Option<FrameRow<'a>> {
         let Tables { frames, functions, resources, .. } = self.tables;
         let function = frames.column("func").index(row)?;
         let name = self.text(functions.column("name").index(function))?;
@@ -111,7 +103,7 @@ impl<'a> FrameTable<'a> {
             .or_else(|| self.sources.column("filename").index(source?));
         let line = flagged(frames, "line", row, frame_flag::HAS_LINE)
             .or_else(|| flagged(functions, "lineNumber", function, function_flag::HAS_LINE));
-        let address_as_name = native::address(name);
+        let address_as_name = parse_address(name);
         let address = flagged(frames, "address", row, frame_flag::HAS_ADDRESS).map(|address| address as u64);
         let flags = frames.column("flags").index(row).unwrap_or(0);
         let frame = Frame {
@@ -121,23 +113,23 @@ impl<'a> FrameTable<'a> {
             inlined: frames.column("inlineDepth").index(row) > Some(0) || flags & frame_flag::IS_INLINED != 0,
             ..Frame::default()
         };
-        Some(Row { frame, library: library.and_then(|index| self.libraries.get(index)) })
+        Some(FrameRow { frame, library: library.and_then(|index| self.libraries.get(index)) })
     }
 
     /// A location is an address, `function (in library) + 12`, `function (url:line:column)`, or a label.
-    fn gecko_row(&self, row: usize) -> Option<Row<'a>> {
+    fn gecko_row(&self, row: usize) -> Option<FrameRow<'a>> {
         let frames = &self.tables.frames;
         let location = self.text(frames.column("location").index(row))?;
-        if let Some(address) = native::address(location) {
+        if let Some(address) = parse_address(location) {
             let below = &self.mapped[..self.mapped.partition_point(|library| library.start <= address)];
             let library = below.last().copied().filter(|library| address < library.end);
             let address =
                 library.map_or(address, |library| (address - library.start).wrapping_add(library.offset));
-            return Some(Row { frame: Frame { address: Some(address), ..Frame::default() }, library });
+            return Some(FrameRow { frame: Frame { address: Some(address), ..Frame::default() }, library });
         }
         let location = without_source_index(location);
         let anonymous = || {
-            native::source_and_column(location)
+            parse_source_and_column(location)
                 .filter(|place| !place.file.contains(&b' '))
                 .map(|place| (ANONYMOUS, place))
         };
@@ -153,12 +145,12 @@ impl<'a> FrameTable<'a> {
                 }
                 _ => Frame::named(location),
             };
-        Some(Row { frame, library: None })
+        Some(FrameRow { frame, library: None })
     }
 }
 
 /// The cell of `column` in `row`. `None` if the table has a column of flags, and `flag` is not set in that row.
-fn flagged(table: &Table, column: &str, row: usize, flag: usize) -> Option<usize> {
+fn flagged(table: &NumberTable, column: &str, row: usize, flag: usize) -> Option<usize> {
     let is_known = table.column("flags").index(row).is_none_or(|flags| flags & flag != 0);
     table.column(column).index(row).filter(|_| is_known)
 }

@@ -4,19 +4,18 @@ mod addresses;
 mod file;
 mod frames;
 mod measures;
-mod stacks;
 mod table;
 
 use self::addresses::Addresses;
-use self::file::{Library, Profile, Tables, Thread};
+use self::file::{FirefoxLibrary, FirefoxProfile, FirefoxThread};
 use self::frames::FrameTable;
 use self::measures::{MAX_COLUMNS, Measures, NANOSECONDS_PER_MILLISECOND};
-use self::stacks::{Target, add_stack_table};
-use crate::error::Result;
-use crate::import::format::{Format, Memory};
-use crate::import::support::forest::{Forest, NodeId, NodeOnThread, NodeSamples};
+use crate::error::{Error, Result};
 use crate::import::support::json::{JsonImport, Sign};
-use crate::model::{self, Facts, Style, ThreadRoot};
+use crate::import::support::{Forest, ForestSamples, NodeId, cached};
+use crate::import::{Format, Memory};
+use crate::model::{Facts, Style, Thread, ThreadRoot};
+use crate::sys::hash::HashMap;
 
 pub const FORMAT: Format = Format {
     name: "firefox",
@@ -24,14 +23,7 @@ pub const FORMAT: Format = Format {
     about: "Firefox, profiler.firefox.com, samply and Vernier",
     recorded_by: "`samply record --save-only -o FILE PROGRAM`",
     measures: "samples, time, cpu",
-    provides: Facts::all_of(&[
-        Facts::TIME,
-        Facts::THREAD,
-        Facts::PID,
-        Facts::TID,
-        Facts::SOURCE,
-        Facts::MODULE,
-    ]),
+    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::SOURCE, Facts::MODULE]),
     style: Style { root: ThreadRoot::Name, ..Style::PLAIN },
     memory: Memory::Whole,
     signs: &[
@@ -49,7 +41,8 @@ pub const FORMAT: Format = Format {
 };
 
 fn read(import: &mut JsonImport) -> Result<()> {
-    let profiles = file::read_profiles(&mut import.json)?;
+    let mut profiles = Vec::new();
+    file::read_profiles(&mut import.json, &mut profiles, 0)?;
     let threads: Vec<_> = profiles
         .iter()
         .flat_map(|profile| sampled_threads(profile).map(|thread| (&profile.meta, thread)))
@@ -57,79 +50,72 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let Some(mut measures) = Measures::new(&threads) else { return Ok(()) };
     measures.declare(import.sink)?;
     if measures.is_mixed {
-        import.note(format_args!(
+        import.tolerance.note(format_args!(
             "the threads weigh different things, in {}; --sample-index picks one",
             measures.columns.describe()
         ));
     }
-    let mut samples = Samples {
+    let mut samples = FirefoxSamples {
         origin: threads.iter().map(|(meta, _)| meta.start).fold(f64::INFINITY, f64::min),
         measures: &measures,
         addresses: Addresses::new(import.options, import.sink.needs())?,
-        forest: Forest::default(),
-        samples: NodeSamples::new(import.sink.merge()),
+
+        samples: ForestSamples::new(import.sink.merge()),
     };
     for profile in &profiles {
         samples.add_profile(import, profile)?;
     }
-    samples.addresses.into_warnings().iter().for_each(|warning| import.note(warning));
-    import.report_samples(&samples.forest, samples.samples, measures.columns.count())
+    samples.addresses.into_warnings().iter().for_each(|warning| import.tolerance.note(warning));
+    samples.samples.report(&measures.columns, import)
 }
 
-fn sampled_threads(profile: &Profile) -> impl Iterator<Item = &Thread> {
-    let has_rows = |thread: &&Thread| {
+fn sampled_threads(profile: &FirefoxProfile) -> impl Iterator<Item = &FirefoxThread> {
+    let has_rows = |thread: &&FirefoxThread| {
         ["stack", "time", "timeDeltas"].iter().any(|name| !thread.samples.column(name).is_empty())
     };
     profile.threads.iter().filter(has_rows)
 }
 
 /// Gathers the samples of all processes and threads.
-struct Samples<'a> {
+struct FirefoxSamples<'a> {
     /// The earliest start of a process, in milliseconds.
     origin: f64,
     measures: &'a Measures,
     addresses: Addresses,
-    forest: Forest,
-    samples: NodeSamples<MAX_COLUMNS>,
+
+    samples: ForestSamples<MAX_COLUMNS>,
 }
 
-impl Samples<'_> {
-    fn add_profile(&mut self, import: &mut JsonImport, profile: &Profile) -> Result<()> {
-        let mut mapped: Vec<&Library> = profile.libraries.iter().collect();
+impl FirefoxSamples<'_> {
+    fn add_profile(&mut self, import: &mut JsonImport, profile: &FirefoxProfile) -> Result<()> {
+        let mut mapped: Vec<&FirefoxLibrary> = profile.libraries.iter().collect();
         mapped.sort_by_key(|library| library.start);
-        let frames_of =
-            |tables, libraries| FrameTable::new(&profile.meta, tables, &profile.shared, libraries, &mapped);
         let shared =
-            self.add_stacks(import, &profile.shared, &frames_of(&profile.shared, &profile.libraries))?;
+            self.add_stacks(import, &FrameTable::new(profile, &profile.shared, &profile.libraries, &mapped))?;
         for thread in sampled_threads(profile) {
             let libraries = if thread.libraries.is_empty() { &profile.libraries } else { &thread.libraries };
-            let own = self.add_stacks(import, &thread.tables, &frames_of(&thread.tables, libraries))?;
+            let own =
+                self.add_stacks(import, &FrameTable::new(profile, &thread.tables, libraries, &mapped))?;
             self.add_thread(import, profile, thread, if own.is_empty() { &shared } else { &own })?;
         }
         Ok(())
     }
 
-    fn add_stacks(
-        &mut self,
-        import: &mut JsonImport,
-        tables: &Tables,
-        frames: &FrameTable,
-    ) -> Result<Vec<NodeId>> {
-        let (sink, expansion) = import.sink_and_expansion();
-        let target = Target { forest: &mut self.forest, addresses: &mut self.addresses, sink, expansion };
-        add_stack_table(&tables.stacks, frames, target).map_err(|cause| import.json.text.misfit(cause))
+    fn add_stacks(&mut self, import: &mut JsonImport, frames: &FrameTable) -> Result<Vec<NodeId>> {
+        add_stack_table(frames, &mut self.samples.forest, &mut self.addresses, import)
+            .map_err(|cause| import.json.text.misfit(cause))
     }
 
     /// `nodes` has the node of each row of the thread's stack table.
     fn add_thread(
         &mut self,
         import: &mut JsonImport,
-        profile: &Profile,
-        thread: &Thread,
+        profile: &FirefoxProfile,
+        thread: &FirefoxThread,
         nodes: &[NodeId],
     ) -> Result<()> {
         let name = thread.name.as_deref();
-        let id = import.sink.thread(model::Thread { name, pid: thread.pid, tid: thread.tid });
+        let id = import.sink.thread(Thread { name, pid: thread.pid, tid: thread.tid });
         let misfit = |cause: &str| {
             import.json.text.misfit(format_args!(
                 "in the thread `{}`, {cause}",
@@ -155,8 +141,74 @@ impl Samples<'_> {
             let time = time.map(|time| {
                 ((profile.meta.start - self.origin + time) * NANOSECONDS_PER_MILLISECOND).round() as u64
             });
-            self.samples.add_node(NodeOnThread { node, thread: Some(id) }, time, weigh(row)?)?;
+            self.samples.add(node, Some(id), time, weigh(row)?)?;
         }
         Ok(())
     }
+}
+
+/// Adds a stack table to `forest`, and returns the node of each row.
+fn add_stack_table(
+    frames: &FrameTable,
+    forest: &mut Forest,
+    addresses: &mut Addresses,
+    import: &mut JsonImport,
+) -> Result<Vec<NodeId>> {
+    let stacks = &frames.tables.stacks;
+    let frame_column = stacks.column("frame");
+    let prefixes = stacks.column("prefix");
+    let offsets = stacks.column("prefixOffset");
+    if prefixes.len().max(offsets.len()) != frame_column.len() {
+        return Err(Error::new("the columns of \"stackTable\" differ in length"));
+    }
+    let (sink, expansion) = import.sink_and_expansion();
+    let mut declared = Vec::new();
+    // By row of the frame table and what is taken off its address, the place of its frames in `declared`.
+    let mut ranges = HashMap::default();
+    let mut extend = |parent, stack: usize, back| -> Result<NodeId> {
+        let frame =
+            frame_column.index(stack).ok_or_else(|| Error::new(format!("stack {stack} has no frame")))?;
+        let range = cached(&mut ranges, (frame, back), || {
+            let start = declared.len();
+            let missing = || Error::new(format!("frame {frame}, or its function or name, does not exist"));
+            let row = frames.row(frame).ok_or_else(missing)?;
+            expansion.spend_texts(&row.frame)?;
+            // Every stack of Firefox's starts with a label that stands for the whole thread.
+            if row.frame.function != b"(root)" {
+                addresses.declare(sink, &row, back, &mut declared);
+            }
+            Ok(start..declared.len())
+        })?;
+        Ok(declared[range].iter().fold(parent, |node, &frame| forest.push(node, frame)))
+    };
+    let caller_back = u64::from(frames.has_return_addresses());
+    let mut rows: Vec<StackNodes> = Vec::with_capacity(frame_column.len());
+    for row in 0..frame_column.len() {
+        let prefix = match offsets.index(row) {
+            Some(0) => None,
+            Some(offset) => Some(row.wrapping_sub(offset)),
+            None => prefixes.index(row),
+        };
+        let mut parent = NodeId::EMPTY;
+        if let Some(prefix) = prefix {
+            let caller = rows
+                .get_mut(prefix)
+                .ok_or_else(|| Error::new(format!("the prefix of stack {row} is not an earlier stack")))?;
+            parent = match caller.as_caller {
+                Some(node) => node,
+                None => *caller.as_caller.insert(extend(caller.parent, prefix, caller_back)?),
+            };
+        }
+        let as_leaf = extend(parent, row, 0)?;
+        rows.push(StackNodes { parent, as_leaf, as_caller: (caller_back == 0).then_some(as_leaf) });
+    }
+    Ok(rows.iter().map(|stack| stack.as_leaf).collect())
+}
+
+/// The nodes of one row of the stack table. A caller's address is looked up a byte earlier than a leaf's, so the two
+/// may be in different functions.
+struct StackNodes {
+    parent: NodeId,
+    as_leaf: NodeId,
+    as_caller: Option<NodeId>,
 }

@@ -1,7 +1,7 @@
 //! A table of numbers: an array for each column in the processed format, or a `schema` and rows in Gecko's.
 
 use crate::error::Result;
-use crate::wire::json::Reader;
+use crate::wire::json::JsonReader;
 
 /// The columns that are of use in any table.
 const COLUMNS: [&str; 23] = [
@@ -32,26 +32,26 @@ const COLUMNS: [&str; 23] = [
 
 /// Cells are `f64`, as they were to their writer. NaN stands for one that is no number.
 #[derive(Default)]
-pub struct Table {
+pub struct NumberTable {
     columns: Vec<(&'static str, Vec<f64>)>,
     /// In a table of samples, the unit of the column `weight`.
     pub weight_type: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Column<'a>(&'a [f64]);
+pub struct NumberColumn<'a>(&'a [f64]);
 
-impl Table {
-    pub fn read(json: &mut Reader) -> Result<Self> {
+impl NumberTable {
+    pub fn read(json: &mut JsonReader) -> Result<Self> {
         let mut table = Self::default();
         let mut schema = Vec::new();
-        let mut rows = Rows::default();
+        let mut rows = GeckoRows::default();
         json.object()?;
         while let Some(key) = json.key()? {
             match key {
                 b"schema" => schema = read_schema(json)?,
                 b"data" => rows.ends = json.list(|json| rows.read_row(json))?,
-                b"weightType" => table.weight_type = json.string_or_null()?.to_vec(),
+                b"weightType" => table.weight_type = json.owned_string()?,
                 key => match known_column(key) {
                     Some(name) => table.add_column(name, json.list(read_cell)?),
                     None => json.skip()?,
@@ -65,7 +65,7 @@ impl Table {
         Ok(table)
     }
 
-    /// Of columns with the same name only the first is kept, so that [`Table::column`] has few to search.
+    /// Of columns with the same name only the first is kept, so that [`NumberTable::column`] has few to search.
     fn add_column(&mut self, name: &'static str, cells: Vec<f64>) {
         if self.columns.iter().all(|(known, _)| *known != name) {
             self.columns.push((name, cells));
@@ -73,12 +73,12 @@ impl Table {
     }
 
     /// An empty column if there is none of this name.
-    pub fn column(&self, name: &str) -> Column<'_> {
-        Column(self.columns.iter().find(|(known, _)| *known == name).map_or(&[], |(_, cells)| cells))
+    pub fn column(&self, name: &str) -> NumberColumn<'_> {
+        NumberColumn(self.columns.iter().find(|(known, _)| *known == name).map_or(&[], |(_, cells)| cells))
     }
 }
 
-impl Column<'_> {
+impl NumberColumn<'_> {
     pub fn len(self) -> usize {
         self.0.len()
     }
@@ -100,15 +100,15 @@ impl Column<'_> {
 }
 
 #[derive(Default)]
-struct Rows {
+struct GeckoRows {
     cells: Vec<f64>,
     /// Where each row ends in `cells`. A row may leave out its last cells.
     ends: Vec<usize>,
 }
 
-impl Rows {
+impl GeckoRows {
     /// Appends a row's cells, and returns where it ends.
-    fn read_row(&mut self, json: &mut Reader) -> Result<usize> {
+    fn read_row(&mut self, json: &mut JsonReader) -> Result<usize> {
         json.items(|json| read_cell(json).and_then(|cell| json.text.hold(&mut self.cells, cell)))?;
         Ok(self.cells.len())
     }
@@ -127,7 +127,7 @@ fn known_column(key: &[u8]) -> Option<&'static str> {
 }
 
 /// The place in a row of each column that is of use.
-fn read_schema(json: &mut Reader) -> Result<Vec<(&'static str, usize)>> {
+fn read_schema(json: &mut JsonReader) -> Result<Vec<(&'static str, usize)>> {
     let mut schema = Vec::new();
     json.object()?;
     while let Some(known) = json.key()?.map(known_column) {
@@ -140,6 +140,6 @@ fn read_schema(json: &mut Reader) -> Result<Vec<(&'static str, usize)>> {
 }
 
 #[inline]
-fn read_cell(json: &mut Reader) -> Result<f64> {
+fn read_cell(json: &mut JsonReader) -> Result<f64> {
     if json.is_at_number()? { json.float() } else { json.skip().map(|()| f64::NAN) }
 }

@@ -1,11 +1,12 @@
-//! One event as it is written. Its keys come in any order, so none is acted on before the last has been read.
+//! One event as it is written, and its thread. Its keys come in any order, so none is acted on before the last has been read.
 
 use crate::error::Result;
 use crate::import::javascript::v8::{CpuProfile, Deltas};
 use crate::import::support::json::ReadDecimals;
-use crate::model::{Interner, NameId, SampleSink, Weight};
+use crate::model::{Id, Interner, NameId, SampleSink, Thread, ThreadId, Weight, id_type};
+use crate::sys::hash::HashMap;
 use crate::sys::text;
-use crate::wire::json::Reader;
+use crate::wire::json::{JsonReader, read_object};
 
 /// Nanoseconds on the trace's clock.
 pub type Time = i64;
@@ -25,7 +26,7 @@ pub struct Idents(Interner<u8, NameId>);
 
 impl Idents {
     #[inline]
-    pub fn read(&mut self, json: &mut Reader) -> Result<Ident> {
+    pub fn read(&mut self, json: &mut JsonReader) -> Result<Ident> {
         if json.null()? {
             return Ok(Ident::Absent);
         }
@@ -35,7 +36,7 @@ impl Idents {
     #[inline]
     pub fn of(&mut self, word: &[u8]) -> Ident {
         let digits = word.strip_prefix(b"-").unwrap_or(word);
-        match text::number(digits, 10).and_then(|size| i64::try_from(size).ok()) {
+        match text::decimal::<i64>(digits) {
             Some(size) => Ident::Number(if digits.len() < word.len() { -size } else { size }),
             None => Ident::Text(self.0.intern(word)),
         }
@@ -52,43 +53,8 @@ impl Ident {
     }
 }
 
-/// The keys that are of use. Others are passed over.
-#[derive(Clone, Copy)]
-pub enum Key {
-    Phase,
-    Name,
-    Time,
-    Duration,
-    Pid,
-    Tid,
-    Id,
-    Args,
-    StackFrame,
-    Weight,
-    Other,
-}
-
-impl Key {
-    #[inline]
-    pub fn of(key: &[u8]) -> Self {
-        match key {
-            b"ph" => Self::Phase,
-            b"name" => Self::Name,
-            b"ts" => Self::Time,
-            b"dur" => Self::Duration,
-            b"pid" => Self::Pid,
-            b"tid" => Self::Tid,
-            b"id" => Self::Id,
-            b"args" => Self::Args,
-            b"sf" => Self::StackFrame,
-            b"weight" => Self::Weight,
-            _ => Self::Other,
-        }
-    }
-}
-
 #[derive(Default)]
-pub struct Event {
+pub struct TraceEvent {
     /// Its letter, such as `X`; 0 if there is none.
     pub phase: u8,
     pub name: Vec<u8>,
@@ -108,90 +74,83 @@ pub struct Event {
     pub profile_start: Option<Weight>,
 }
 
-impl Event {
-    /// Makes it ready for the next event, keeping its buffers.
+pub enum TracePart {
+    Events,
+    Samples,
+    StackFrames,
+}
+
+impl TraceEvent {
+    /// Opens the next object. The buffers are kept.
     #[inline]
-    pub fn clear(&mut self) {
+    pub fn open(&mut self, json: &mut JsonReader) -> Result<()> {
         let [name, id, given_name] = [&mut self.name, &mut self.id, &mut self.given_name].map(|buffer| {
             buffer.clear();
             std::mem::take(buffer)
         });
         *self = Self { name, id, given_name, ..Self::default() };
+        json.object()
     }
 
+    /// Reads the open object to its end, or up to the value of a key that only a whole trace has.
     #[inline]
-    pub fn read(&mut self, json: &mut Reader, idents: &mut Idents, sink: &mut dyn SampleSink) -> Result<()> {
-        self.clear();
-        json.object()?;
-        while let Some(key) = json.key()?.map(Key::of) {
-            self.read_value(json, key, idents, sink)?;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub fn read_value(
+    pub fn read(
         &mut self,
-        json: &mut Reader,
-        key: Key,
+        json: &mut JsonReader,
         idents: &mut Idents,
         sink: &mut dyn SampleSink,
-    ) -> Result<()> {
-        match key {
-            Key::Phase => self.phase = json.string_or_null()?.first().copied().unwrap_or(0),
-            Key::Name => read_text(json, &mut self.name)?,
-            Key::Time => self.time = json.optional(read_microseconds)?,
-            Key::Duration => self.duration = json.optional(read_microseconds)?,
-            Key::Pid => self.pid = idents.read(json)?,
-            Key::Tid => self.tid = idents.read(json)?,
-            Key::Id => read_text(json, &mut self.id)?,
-            Key::StackFrame => self.stack_frame = idents.read(json)?,
-            Key::Weight => self.weight = json.optional(Reader::count)?,
-            Key::Args if json.peek()? == b'{' => self.read_args(json, sink)?,
-            Key::Args | Key::Other => json.skip()?,
+    ) -> Result<Option<TracePart>> {
+        while let Some(key) = json.key()? {
+            match key {
+                b"ph" => self.phase = json.string_or_null()?.first().copied().unwrap_or(0),
+                b"name" => read_text(json, &mut self.name)?,
+                b"ts" => self.time = json.optional(read_microseconds)?,
+                b"dur" => self.duration = json.optional(read_microseconds)?,
+                b"pid" => self.pid = idents.read(json)?,
+                b"tid" => self.tid = idents.read(json)?,
+                b"id" => read_text(json, &mut self.id)?,
+                b"sf" => self.stack_frame = idents.read(json)?,
+                b"weight" => self.weight = json.optional(JsonReader::count)?,
+                b"args" => self.read_args(json, sink)?,
+                b"traceEvents" => return Ok(Some(TracePart::Events)),
+                b"samples" => return Ok(Some(TracePart::Samples)),
+                b"stackFrames" => return Ok(Some(TracePart::StackFrames)),
+                _ => json.skip()?,
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// A program may put anything in `args`, so a value of another type than expected is passed over.
-    fn read_args(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"name" => read_text(json, &mut self.given_name)?,
-                b"data" => match json.peek()? {
-                    b'{' => self.read_data(json, sink)?,
-                    _ => json.skip()?,
-                },
-                _ => json.skip()?,
-            }
+    fn read_args(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
+        if json.peek()? != b'{' {
+            return json.skip();
         }
+        read_object!(json, {
+            b"name" => read_text(json, &mut self.given_name)?,
+            b"data" => if json.peek()? == b'{' { self.read_data(json, sink)? } else { json.skip()? },
+        });
         Ok(())
     }
 
-    fn read_data(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        const KEYS: [&str; 3] = ["cpuProfile", "timeDeltas", "startTime"];
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match (KEYS.into_iter().find(|known| known.as_bytes() == key), json.peek()?) {
-                (Some("cpuProfile"), b'{') => self.profile.get_or_insert_default().read(json, sink)?,
-                (Some("timeDeltas"), b'[') => {
-                    self.profile.get_or_insert_default().deltas = Deltas::read(json)?
-                }
-                (Some("startTime"), b'0'..=b'9') => {
-                    self.profile_start =
-                        json.number("a number", |word| Some(Ok(Weight::parse(word)?.ok())))?
-                }
-                _ => json.skip()?,
+    fn read_data(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
+        json.members(|json, key| match (key, json.peek()?) {
+            (b"cpuProfile", b'{') => self.profile.get_or_insert_default().read(json, sink),
+            (b"timeDeltas", b'[') => {
+                Deltas::read(json).map(|read| self.profile.get_or_insert_default().deltas = read)
             }
-        }
-        Ok(())
+            (b"startTime", b'0'..=b'9') => {
+                let start = json.number("a number", |word| Some(Ok(Weight::parse(word)?.ok())));
+                start.map(|start| self.profile_start = start)
+            }
+            _ => json.skip(),
+        })
     }
 }
 
 /// Copies a string, or the digits of a number, and passes over any other value.
 #[inline]
-fn read_text(json: &mut Reader, text: &mut Vec<u8>) -> Result<()> {
+fn read_text(json: &mut JsonReader, text: &mut Vec<u8>) -> Result<()> {
     match json.peek()? {
         b'"' | b'0'..=b'9' => json.number("a string", |word| {
             word.clone_into(text);
@@ -203,7 +162,7 @@ fn read_text(json: &mut Reader, text: &mut Vec<u8>) -> Result<()> {
 
 /// Reads microseconds, rounded to nanoseconds. Sums and differences of two such times cannot overflow.
 #[inline]
-fn read_microseconds(json: &mut Reader) -> Result<Time> {
+fn read_microseconds(json: &mut JsonReader) -> Result<Time> {
     const LIMIT: i128 = (Time::MAX / 3) as i128;
     json.number("a time in microseconds", |word| {
         let time = match plain_nanoseconds(word) {
@@ -224,4 +183,60 @@ fn plain_nanoseconds(microseconds: &[u8]) -> Option<u64> {
     let Some(fraction) = point.map(|at| &microseconds[at + 1..]) else { return Some(whole) };
     let scale = *[100, 10, 1].get(fraction.len().checked_sub(1)?)?;
     whole.checked_add(text::number(fraction, 10)? * scale)
+}
+
+id_type! {
+    /// A thread, in the order first seen.
+    pub struct Track;
+}
+
+/// A process, and a thread of it.
+type ThreadIdents = (Ident, Ident);
+
+/// The threads of a trace. Their names may come last, so they are declared only at its end.
+#[derive(Default)]
+pub struct Threads {
+    /// By track.
+    ids: Vec<ThreadIdents>,
+    tracks: HashMap<ThreadIdents, Track>,
+    /// The track of the previous event, which the next is likely to share.
+    last: Track,
+    thread_names: HashMap<ThreadIdents, Vec<u8>>,
+    process_names: HashMap<Ident, Vec<u8>>,
+}
+
+impl Threads {
+    /// The track of an event's thread.
+    #[inline]
+    pub fn track(&mut self, event: &TraceEvent) -> Track {
+        let ids = (event.pid, event.tid);
+        if self.ids.get(self.last.index()) != Some(&ids) {
+            self.last = *self.tracks.entry(ids).or_insert_with(|| {
+                self.ids.push(ids);
+                Track::from_index(self.ids.len() - 1)
+            });
+        }
+        self.last
+    }
+
+    /// Takes note of a metadata event.
+    pub fn describe(&mut self, event: &TraceEvent) {
+        let name = event.given_name.clone();
+        match &event.name[..] {
+            _ if name.is_empty() => {}
+            b"thread_name" => _ = self.thread_names.insert((event.pid, event.tid), name),
+            b"process_name" => _ = self.process_names.insert(event.pid, name),
+            _ => {}
+        }
+    }
+
+    /// The sink's id for each track. A thread without a name takes that of its process.
+    pub fn declare(&self, idents: &Idents, sink: &mut dyn SampleSink) -> Vec<ThreadId> {
+        let declare = |ids @ &(pid, tid): &ThreadIdents| {
+            let own_name = self.thread_names.get(ids).map(Vec::as_slice).or(idents.text(tid));
+            let process_name = self.process_names.get(&pid).map(Vec::as_slice).or(idents.text(pid));
+            sink.thread(Thread { name: own_name.or(process_name), pid: pid.number(), tid: tid.number() })
+        };
+        self.ids.iter().map(declare).collect()
+    }
 }

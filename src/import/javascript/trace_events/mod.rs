@@ -1,22 +1,21 @@
 //! The Trace Event format of Chrome and many other programs: its samples if it has any, else its spans.
 
 mod event;
-mod nesting;
-mod profiles;
+mod sampled;
 mod sorter;
 mod spans;
-mod stack_frames;
-mod threads;
-mod trace;
 
-use self::event::{Event, Key};
-use self::trace::Trace;
+use self::event::{Ident, Idents, Threads, TraceEvent, TracePart};
+use self::sampled::{Profiles, StackFrames};
+use self::spans::{Edge, Spans, add_self_times};
+use super::v8::CpuProfile;
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::json::{JsonImport, Sign};
+use crate::import::support::json::{JsonImport, Sign, located_frame};
+use crate::import::support::{ForestSamples, Memo};
+use crate::import::{Format, Options};
 use crate::io::Input;
-use crate::model::{Facts, SampleSink};
+use crate::model::{Columns, Facts, FrameId, SampleSink};
+use crate::sys::text;
 use crate::wire::json::Limit;
 
 pub const FORMAT: Format = Format {
@@ -25,7 +24,7 @@ pub const FORMAT: Format = Format {
     about: "Chrome, Node, Hermes, viztracer, CMake, clang and PyTorch",
     recorded_by: "`clang -ftime-trace -c FILE`, or Chrome's Performance panel",
     measures: "time; samples, if it has any",
-    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD, Facts::PID, Facts::TID, Facts::SOURCE]),
+    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::SOURCE]),
     signs: &[Sign::key("traceEvents"), Sign::key("ph"), Sign::key("stackFrames"), Sign::key("samples.sf")],
     read,
     ..Format::TEXT
@@ -34,62 +33,144 @@ pub const FORMAT: Format = Format {
 /// A trace is an object with `traceEvents`, or a bare array or sequence of events. Traces that follow each other in
 /// one file add up, each with threads and times of its own.
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut trace = Trace::new(sink);
-    let mut event = Event::default();
+    let mut trace = Trace::default();
+    let mut event = TraceEvent::default();
     let mut import = JsonImport::new(&mut input, "Trace Event JSON", options, sink);
     import.allows_open_array = true;
     let mut arrays_seen = 0;
     import.each_streamed(|import| {
-        if import.arrays_opened() != arrays_seen {
-            arrays_seen = import.arrays_opened();
-            end_trace(import, &mut trace)?;
+        if import.arrays_opened != arrays_seen {
+            arrays_seen = import.arrays_opened;
+            std::mem::take(&mut trace).report(import)?;
         }
-        read_object(import, &mut trace, &mut event)
+        read_top_object(import, &mut trace, &mut event)
     })?;
     trace.report(&mut import)
 }
 
-fn end_trace(import: &mut JsonImport, trace: &mut Trace) -> Result<()> {
-    std::mem::replace(trace, Trace::new(import.sink)).report(import)
-}
-
 /// Reads an object at the top level, which is a whole trace or one event.
-fn read_object(import: &mut JsonImport, trace: &mut Trace, event: &mut Event) -> Result<()> {
+fn read_top_object(import: &mut JsonImport, trace: &mut Trace, event: &mut TraceEvent) -> Result<()> {
     let mut is_whole = false;
-    event.clear();
+
     // A trace has no limit on its length, and an event may hold a whole profile.
     import.json.text.limit(Limit::None);
-    import.json.object()?;
-    while let Some(key) = import.json.key()? {
-        match key {
-            b"traceEvents" => {
-                is_whole = true;
-                read_events(import, trace, Trace::take)?;
-            }
-            b"samples" => {
-                is_whole = true;
-                read_events(import, trace, |trace, _, event| trace.take_sample(event))?;
-            }
-            b"stackFrames" => trace.stack_frames.read(&mut import.json, &mut trace.idents, import.sink)?,
-            key => {
-                let key = Key::of(key);
-                event.read_value(&mut import.json, key, &mut trace.idents, import.sink)?;
+    event.open(&mut import.json)?;
+    while let Some(part) = event.read(&mut import.json, &mut trace.idents, import.sink)? {
+        is_whole |= matches!(part, TracePart::Events | TracePart::Samples);
+        match part {
+            TracePart::Events => read_events(import, trace, Trace::take)?,
+            TracePart::Samples => read_events(import, trace, Trace::take_sample)?,
+            TracePart::StackFrames => {
+                trace.stack_frames.read(&mut import.json, &mut trace.idents, import.sink)?
             }
         }
     }
-    if is_whole { end_trace(import, trace) } else { trace.take(import, event) }
+    if is_whole { std::mem::take(trace).report(import) } else { trace.take(import, event) }
 }
 
 fn read_events(
     import: &mut JsonImport,
     trace: &mut Trace,
-    take: impl Fn(&mut Trace, &mut JsonImport, &mut Event) -> Result<()>,
+    take: impl Fn(&mut Trace, &mut JsonImport, &mut TraceEvent) -> Result<()>,
 ) -> Result<()> {
-    let mut event = Event::default();
+    let mut event = TraceEvent::default();
     import.json.array()?;
     while import.json.item()? {
-        event.read(&mut import.json, &mut trace.idents, import.sink)?;
+        event.open(&mut import.json)?;
+        while event.read(&mut import.json, &mut trace.idents, import.sink)?.is_some() {
+            import.json.skip()?;
+        }
         take(trace, import, &mut event)?;
     }
     Ok(())
+}
+
+/// What the events of one trace have told so far.
+#[derive(Default)]
+pub struct Trace {
+    idents: Idents,
+    stack_frames: StackFrames,
+    threads: Threads,
+    spans: Spans,
+    profiles: Profiles,
+    span_frames: Memo<FrameId>,
+}
+
+impl Trace {
+    fn has_samples(&self) -> bool {
+        self.profiles.has_samples() || self.stack_frames.has_samples()
+    }
+
+    /// Instant, counter, flow and asynchronous events belong to no stack, and are passed over.
+    #[inline]
+    fn take(&mut self, import: &mut JsonImport, event: &mut TraceEvent) -> Result<()> {
+        match (event.phase, &event.name[..]) {
+            (b'P', b"Profile") => self.profiles.start(event, self.threads.track(event)),
+            (b'P', b"ProfileChunk") => self.profiles.add_chunk(self.threads.track(event), event),
+            (_, b"CpuProfile") if event.profile.is_some() => {
+                self.profiles.add_whole(self.threads.track(event), event)
+            }
+            (b'P', _) if event.stack_frame != Ident::Absent => self.take_sample(import, event)?,
+            (b'X' | b'B' | b'E', _) if !self.has_samples() => self.take_span(import, event)?,
+            (b'M', _) => self.threads.describe(event),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn take_sample(&mut self, import: &mut JsonImport, event: &mut TraceEvent) -> Result<()> {
+        self.stack_frames.add_sample(event, self.threads.track(event), import.sink.merge())
+    }
+
+    #[inline]
+    fn take_span(&mut self, import: &mut JsonImport, event: &TraceEvent) -> Result<()> {
+        let json = &mut import.json;
+        let time = event.time.ok_or_else(|| json.text.fault("the event has no \"ts\""))?;
+        let track = self.threads.track(event);
+        let frame = self.span_frames.get(&event.name, || located_frame(import.sink, &event.name, b"", None));
+        if event.phase == b'X' {
+            return self.spans.complete(json, track, frame, time, event.duration.unwrap_or(0));
+        }
+        let begins = event.phase == b'B';
+        self.spans.edge(
+            json,
+            track,
+            Edge { time, frame: (begins || !event.name.is_empty()).then_some(frame), begins },
+        )
+    }
+
+    /// Reports the samples if there are any, and else the self time of the spans.
+    fn report(self, import: &mut JsonImport) -> Result<()> {
+        let threads = self.threads.declare(&self.idents, import.sink);
+
+        if self.has_samples() {
+            let mut samples = ForestSamples::new(import.sink.merge());
+            let mut has_durations = self.profiles.add_to(import, &threads, &mut samples)?;
+            if self.stack_frames.has_samples() {
+                has_durations = false;
+                self.stack_frames.add_to(&import.json, &threads, &mut samples)?;
+            }
+            return samples.report(&CpuProfile::columns(has_durations), import);
+        }
+        if self.span_frames.len() == 0 {
+            return Ok(());
+        }
+        let spans = self.spans.finish()?;
+        if spans.never_ended > 0 {
+            let count = text::count(spans.never_ended, "span");
+            import.tolerance.note(format_args!(
+                "found no end of {count}; such a span lasts until the last event of its thread"
+            ));
+        }
+        if spans.never_begun > 0 {
+            import.tolerance.note(format_args!(
+                "left out {} whose beginning is not in the trace",
+                text::count(spans.never_begun, "span")
+            ));
+        }
+
+        let mut samples = ForestSamples::new(import.sink.merge());
+        add_self_times(spans, &threads, &mut samples)?;
+        samples.report(&Columns::named([("time", "nanoseconds")]).exact(), import)
+    }
 }

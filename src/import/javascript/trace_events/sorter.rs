@@ -94,8 +94,8 @@ impl Sorter {
             self.spans.sort_by_key(Span::rank);
             return self.spans.into_iter().try_for_each(each);
         };
-        let mut runs: Vec<Run> =
-            self.runs.into_iter().map(|unread| Run { unread, block: Vec::new() }).collect();
+        let mut runs: Vec<SortedRun> =
+            self.runs.into_iter().map(|unread| SortedRun { unread, block: Vec::new() }).collect();
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
             heads.extend(run.peek(&mut file)?.map(|span| Reverse((span.rank(), index))));
@@ -109,13 +109,13 @@ impl Sorter {
     }
 }
 
-struct Run {
+struct SortedRun {
     unread: Range<u64>,
     /// What has been read and not yet used, the next span last.
     block: Vec<StoredSpan>,
 }
 
-impl Run {
+impl SortedRun {
     #[inline]
     fn peek(&mut self, file: &mut File) -> Result<Option<Span>> {
         if self.block.is_empty() && !self.unread.is_empty() {

@@ -1,12 +1,12 @@
-//! From complete events, and pairs that begin and end, to spans.
+//! From complete events, and pairs that begin and end, to spans and their self times.
 
-use super::event::Time;
+use super::event::{Time, Track};
 use super::sorter::{Sorter, Span};
-use super::threads::Track;
 use crate::error::Result;
-use crate::model::{FrameId, Id};
+use crate::import::support::{ForestSamples, SelfTime};
+use crate::model::{FrameId, Id, ThreadId};
 use crate::sys::hash::HashMap;
-use crate::wire::json::Reader;
+use crate::wire::json::JsonReader;
 
 /// An event that begins or ends a span.
 #[derive(Clone, Copy)]
@@ -19,11 +19,9 @@ pub struct Edge {
 
 #[derive(Default)]
 pub struct Spans {
-    sorter: Sorter,
+    paired: Paired,
     /// By track.
     threads: Vec<ThreadState>,
-    /// The earliest start, if that is negative, and else zero.
-    origin: Time,
     /// Goes up for a complete event that encloses the previous one, and down for one that lies inside it. Its sign
     /// decides [`Paired::is_inner_first`].
     inner_first_votes: i64,
@@ -42,9 +40,11 @@ struct ThreadState {
     latest: Option<Time>,
 }
 
-/// All spans of a trace.
+/// The spans of a trace that have both their times.
+#[derive(Default)]
 pub struct Paired {
     pub sorter: Sorter,
+    /// The earliest start, if that is negative, and else zero.
     pub origin: Time,
     /// Whether the file writes a span when it ends, so that of two with the same times the first is the inner one.
     pub is_inner_first: bool,
@@ -57,18 +57,17 @@ impl Spans {
     #[inline]
     pub fn complete(
         &mut self,
-        json: &mut Reader,
+        json: &mut JsonReader,
         track: Track,
         frame: FrameId,
         start: Time,
         duration: Time,
     ) -> Result<()> {
+        let begin = Edge { time: start, frame: Some(frame), begins: true };
         let end = start + duration.max(0);
         let thread = self.thread(track, start, end);
         if duration < 0 {
-            return json
-                .text
-                .hold(&mut thread.unpaired, Edge { time: start, frame: Some(frame), begins: true });
+            return json.text.hold(&mut thread.unpaired, begin);
         }
         if let Some((last_start, last_end)) = thread.last_complete.replace((start, end)) {
             let encloses = start <= last_start && last_end <= end;
@@ -78,11 +77,11 @@ impl Spans {
                 self.inner_first_votes += i64::from(encloses) - i64::from(is_enclosed);
             }
         }
-        push(&mut self.sorter, track, Edge { time: start, frame: Some(frame), begins: true }, end, 0)
+        self.paired.push(track, begin, end, 0)
     }
 
     #[inline]
-    pub fn edge(&mut self, json: &mut Reader, track: Track, edge: Edge) -> Result<()> {
+    pub fn edge(&mut self, json: &mut JsonReader, track: Track, edge: Edge) -> Result<()> {
         let thread = self.thread(track, edge.time, edge.time);
         if thread.is_disordered {
             return json.text.hold(&mut thread.unpaired, edge);
@@ -94,7 +93,7 @@ impl Spans {
         let is_ended =
             |begin: &mut Edge| begin.time <= edge.time && (edge.frame.is_none() || edge.frame == begin.frame);
         match thread.open.pop_if(is_ended) {
-            Some(begin) => push(&mut self.sorter, track, begin, edge.time, depth),
+            Some(begin) => self.paired.push(track, begin, edge.time, depth),
             None => {
                 thread.is_disordered = depth > 0;
                 thread.unpaired.append(&mut thread.open);
@@ -105,7 +104,7 @@ impl Spans {
 
     #[inline]
     fn thread(&mut self, track: Track, start: Time, end: Time) -> &mut ThreadState {
-        self.origin = self.origin.min(start);
+        self.paired.origin = self.paired.origin.min(start);
         if self.threads.len() <= track.index() {
             self.threads.resize_with(track.index() + 1, ThreadState::default);
         }
@@ -116,13 +115,7 @@ impl Spans {
 
     /// Pairs the edges that are left. A span that never ends lasts until the last event of its thread.
     pub fn finish(self) -> Result<Paired> {
-        let mut paired = Paired {
-            sorter: self.sorter,
-            origin: self.origin,
-            is_inner_first: self.inner_first_votes > 0,
-            never_ended: 0,
-            never_begun: 0,
-        };
+        let mut paired = Paired { is_inner_first: self.inner_first_votes > 0, ..self.paired };
         for (index, mut thread) in self.threads.into_iter().enumerate() {
             thread.unpaired.append(&mut thread.open);
             thread.unpaired.sort_by_key(|edge| edge.time);
@@ -133,6 +126,19 @@ impl Spans {
 }
 
 impl Paired {
+    /// Adds the span from `begin` to `end`, unless it is empty. `depth` is [`Span::depth`].
+    #[inline]
+    fn push(&mut self, track: Track, begin: Edge, end: Time, depth: usize) -> Result<()> {
+        let Some(frame) = begin.frame.filter(|_| begin.time < end) else { return Ok(()) };
+        self.sorter.push(Span {
+            start: begin.time,
+            end,
+            depth: depth as u64,
+            track: track.index() as u32,
+            frame: frame.index() as u32,
+        })
+    }
+
     /// An end closes the innermost span of its name or, if there is none, the innermost of all.
     fn pair_by_time(&mut self, track: Track, edges: &[Edge], latest: Time) -> Result<()> {
         // A beginning is taken out of `begins` when it ends, but its index may stay in `open` or `open_by_frame`.
@@ -151,7 +157,7 @@ impl Paired {
                 std::iter::from_fn(|| indexes.pop()).find_map(|index| Some((index, begins[index].take()?)))
             };
             match take_innermost(of_frame).or_else(|| take_innermost(&mut open)) {
-                Some((index, begin)) => push(&mut self.sorter, track, begin, edge.time, index + 1)?,
+                Some((index, begin)) => self.push(track, begin, edge.time, index + 1)?,
                 None => self.never_begun += 1,
             }
         }
@@ -159,21 +165,84 @@ impl Paired {
             begins.into_iter().enumerate().filter_map(|(index, begin)| Some((index, begin?)))
         {
             self.never_ended += 1;
-            push(&mut self.sorter, track, begin, latest, index + 1)?;
+            self.push(track, begin, latest, index + 1)?;
         }
         Ok(())
     }
 }
 
-/// Adds the span from `begin` to `end`, unless it is empty. `depth` is [`Span::depth`].
-#[inline]
-fn push(sorter: &mut Sorter, track: Track, begin: Edge, end: Time, depth: usize) -> Result<()> {
-    let Some(frame) = begin.frame.filter(|_| begin.time < end) else { return Ok(()) };
-    sorter.push(Span {
-        start: begin.time,
-        end,
-        depth: depth as u64,
-        track: track.index() as u32,
-        frame: frame.index() as u32,
-    })
+/// Nests each thread's spans by time, and gives every instant to the innermost one.
+///
+/// Adds a sample, in nanoseconds, for each stretch of self time. `threads` has the sink's id of each track.
+pub fn add_self_times(spans: Paired, threads: &[ThreadId], samples: &mut ForestSamples<1>) -> Result<()> {
+    let Paired { sorter, origin, is_inner_first, .. } = spans;
+    let clock = SelfTime::new(Time::MIN);
+    let mut nesting = Nesting { threads, samples, origin, track: 0, clock, ends: Vec::new() };
+    // Spans of one rank that have yet to be opened, in the file's order.
+    let mut alike: Vec<Span> = Vec::new();
+    let mut open_all = |alike: &mut Vec<Span>| {
+        if is_inner_first {
+            alike.reverse();
+        }
+        alike.drain(..).try_for_each(|span| nesting.open(span))
+    };
+    sorter.drain(|span| {
+        if alike.last().is_some_and(|last| last.rank() != span.rank()) {
+            open_all(&mut alike)?;
+        }
+        alike.push(span);
+        Ok(())
+    })?;
+    open_all(&mut alike)?;
+    nesting.close_until(Time::MAX)
+}
+
+struct Nesting<'a> {
+    threads: &'a [ThreadId],
+    samples: &'a mut ForestSamples<1>,
+    origin: Time,
+    track: u32,
+    clock: SelfTime<Time>,
+    /// When each open span ends, outermost first.
+    ends: Vec<Time>,
+}
+
+impl Nesting<'_> {
+    fn open(&mut self, span: Span) -> Result<()> {
+        if span.track != self.track {
+            self.close_until(Time::MAX)?;
+            self.track = span.track;
+            self.clock = SelfTime::new(Time::MIN);
+        }
+        self.close_until(span.start)?;
+        self.advance(span.start)?;
+        // Rounded times make spans overlap. One that lies mostly inside another is its child, and keeps it open.
+        // One that lies mostly after it is its successor, and cuts it short. Either way no instant counts twice.
+        while self
+            .ends
+            .pop_if(|&mut end| span.end.saturating_sub(end) > end.saturating_sub(span.start))
+            .is_some()
+        {
+            self.clock.close_innermost(&self.samples.forest);
+        }
+        self.clock.open(&mut self.samples.forest, FrameId::from_index(span.frame as usize));
+        self.ends.push(span.end);
+        Ok(())
+    }
+
+    fn close_until(&mut self, time: Time) -> Result<()> {
+        while let Some(end) = self.ends.pop_if(|&mut end| end <= time) {
+            self.advance(end)?;
+            self.clock.close_innermost(&self.samples.forest);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn advance(&mut self, time: Time) -> Result<()> {
+        let Some(slice) = self.clock.advance(&self.samples.forest, time) else { return Ok(()) };
+        let thread = Some(self.threads[self.track as usize]);
+        let length = slice.end.abs_diff(slice.start);
+        self.samples.add(slice.stack, thread, Some(slice.start.abs_diff(self.origin)), [length.into()])
+    }
 }

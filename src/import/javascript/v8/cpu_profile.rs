@@ -1,21 +1,18 @@
 //! A CPU profile: a call tree, and the node and time of each sample.
 
-use super::clock::{Clock, Deltas, Tick, Times};
-use super::envelope::read_members;
-use super::tree::{Gaps, Stacks, Tree};
+use super::tree::{Gaps, NodeLayout, TreeStacks, V8Tree, read_members};
 use crate::error::Result;
 use crate::folded::UNKNOWN;
-use crate::import::support::forest::{Forest, NodeId, NodeOnThread, NodeSamples};
 use crate::import::support::json::{JsonImport, ReadDecimals};
-use crate::import::support::time_order::{NANOSECONDS_PER_MICROSECOND, nanoseconds};
+use crate::import::support::{Forest, ForestSamples, NANOSECONDS_PER_MICROSECOND, NodeId, nanoseconds};
 use crate::model::{Columns, Frame, SampleSink, ThreadId, Weight};
 use crate::sys::text;
-use crate::wire::json::Reader;
+use crate::wire::json::JsonReader;
 
 /// All times are microseconds.
 #[derive(Default)]
 pub struct CpuProfile {
-    pub tree: Tree,
+    pub tree: V8Tree,
     start: Option<Weight>,
     end: Option<Weight>,
     samples: Vec<i64>,
@@ -37,19 +34,19 @@ impl CpuProfile {
     }
 
     /// Reads a profile, or a chunk of one.
-    pub fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
+    pub fn read(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
         read_members(json, |json, key| {
             match key {
-                b"nodes" => self.tree.read_listed(json, sink)?,
+                b"nodes" => json.items(|json| self.tree.read(json, sink, NodeLayout::Listed))?,
                 b"head" => {
                     self.is_older_form = true;
-                    self.tree.read_nested(json, sink)?;
+                    self.tree.read(json, sink, NodeLayout::Nested)?;
                 }
-                b"samples" => self.samples = json.list(Reader::integer)?,
+                b"samples" => self.samples = json.list(JsonReader::integer)?,
                 b"timeDeltas" => self.deltas = Deltas::read(json)?,
-                b"timestamps" => self.timestamps = json.list(Reader::weight)?,
-                b"startTime" => self.start = json.optional(Reader::weight)?,
-                b"endTime" => self.end = json.optional(Reader::weight)?,
+                b"timestamps" => self.timestamps = json.list(JsonReader::weight)?,
+                b"startTime" => self.start = json.optional(JsonReader::weight)?,
+                b"endTime" => self.end = json.optional(JsonReader::weight)?,
                 _ => json.skip()?,
             }
             Ok(())
@@ -86,16 +83,19 @@ impl CpuProfile {
     pub fn add_to(
         &self,
         import: &mut JsonImport,
-        forest: &mut Forest,
-        out: &mut NodeSamples<2>,
+        out: &mut ForestSamples<2>,
         thread: Option<ThreadId>,
         gaps: Gaps,
     ) -> Result<bool> {
-        let stacks = self.tree.add_to(forest, &import.json, gaps)?;
-        let mut add = |node, time, weights| out.add_node(NodeOnThread { node, thread }, time, weights);
-        let mut nodes = self.sampled_nodes(import, forest, &stacks, gaps)?;
-        if let Some(clock) = self.clock(&import.json)? {
-            clock.each_in_order(|Tick { sample, time, duration }| {
+        let stacks = self.tree.add_to(&mut out.forest, &import.json, gaps)?;
+        let mut nodes = self.sampled_nodes(import, &mut out.forest, &stacks, gaps)?;
+        let mut add = |node, time, weights| out.add(node, thread, time, weights);
+        if let Some((start, times)) = self.times(&import.json)? {
+            // A sample lasts from the one before it in time, and the first from the start.
+            let mut latest = start;
+            times.each_in_order(start, |sample, time| {
+                let duration = time.max(latest).minus(latest);
+                latest = latest.max(time);
                 add(
                     nodes[sample],
                     Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)),
@@ -123,7 +123,7 @@ impl CpuProfile {
         &self,
         import: &mut JsonImport,
         forest: &mut Forest,
-        stacks: &Stacks,
+        stacks: &TreeStacks,
         gaps: Gaps,
     ) -> Result<Vec<NodeId>> {
         let mut nodes = Vec::with_capacity(self.samples.len());
@@ -142,7 +142,7 @@ impl CpuProfile {
             });
         }
         if lost > 0 {
-            import.note(format_args!(
+            import.tolerance.note(format_args!(
                 "the stack of {} is missing, and shows as [unknown]",
                 text::count(lost, "sample")
             ));
@@ -150,15 +150,15 @@ impl CpuProfile {
         Ok(nodes)
     }
 
-    /// `None` unless every sample has a time.
-    fn clock(&self, json: &Reader) -> Result<Option<Clock<'_>>> {
+    /// When sampling started, and when each sample was taken. `None` unless every sample has a time.
+    fn times(&self, json: &JsonReader) -> Result<Option<(Weight, Times<'_>)>> {
         let count = self.samples.len();
         if self.deltas.len() == 0 {
             // With an entry to spare, each sample lasts from its timestamp to the next.
             let first = usize::from(self.timestamps.len() > count);
             let times = self.timestamps.get(first..first + count).filter(|times| !times.is_empty());
             let start = self.timestamps.iter().min();
-            return Ok(start.zip(times).map(|(&start, times)| Clock { start, times: Times::Stamps(times) }));
+            return Ok(start.copied().zip(times.map(Times::Stamps)));
         }
         if self.deltas.len() != count {
             let cause =
@@ -166,7 +166,7 @@ impl CpuProfile {
             return Err(json.text.misfit(cause));
         }
         let start = self.start.filter(|_| !self.is_older_form).unwrap_or(Weight::ZERO);
-        Ok(Some(Clock { start, times: Times::Deltas(&self.deltas) }))
+        Ok(Some((start, Times::Deltas(&self.deltas))))
     }
 
     /// From start to end; zero if the profile does not tell.
@@ -175,4 +175,100 @@ impl CpuProfile {
             self.start.zip(self.end).map_or(Weight::ZERO, |(start, end)| end.max(start).minus(start));
         duration.times(Weight::from(if self.is_older_form { 1_000_000 } else { 1 }))
     }
+}
+
+/// The time from each sample's predecessor to it. It is negative where samples were logged out of order.
+#[derive(Default)]
+pub struct Deltas {
+    /// V8 writes small whole numbers. [`Deltas::UNUSUAL`] stands for the next of `unusual`.
+    usual: Vec<i32>,
+    unusual: Vec<Weight>,
+}
+
+impl Deltas {
+    const UNUSUAL: i32 = i32::MIN;
+
+    pub fn with_capacity(count: usize) -> Self {
+        Self { usual: Vec::with_capacity(count), unusual: Vec::new() }
+    }
+
+    /// Reads the value of `timeDeltas`.
+    pub fn read(json: &mut JsonReader) -> Result<Self> {
+        let mut unusual = Vec::new();
+        let usual = json.list(|json| {
+            let delta = json.number("a number", Weight::parse)?;
+            match delta.to_i128().and_then(|whole| i32::try_from(whole).ok()) {
+                Some(whole) if whole != Self::UNUSUAL => Ok(whole),
+                _ => json.text.hold(&mut unusual, delta).map(|()| Self::UNUSUAL),
+            }
+        })?;
+        Ok(Self { usual, unusual })
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.usual.extend(later.usual);
+        self.unusual.extend(later.unusual);
+    }
+
+    pub fn len(&self) -> usize {
+        self.usual.len()
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Weight> + Clone {
+        let mut unusual = self.unusual.iter().copied();
+        self.usual.iter().map(move |&delta| match delta {
+            Self::UNUSUAL => unusual.next().unwrap_or_default(),
+            whole => Weight::signed(whole.into()),
+        })
+    }
+}
+
+/// One for each sample.
+pub enum Times<'a> {
+    Stamps(&'a [Weight]),
+    Deltas(&'a Deltas),
+}
+
+impl Times<'_> {
+    /// Calls `each` with every sample's index in the file and its time, earliest first. Deltas count from `start`.
+    pub fn each_in_order(&self, start: Weight, each: impl FnMut(usize, Weight) -> Result<()>) -> Result<()> {
+        let advance = |now: &mut Weight, delta| {
+            *now += delta;
+            Some(*now)
+        };
+        match self {
+            Self::Stamps(stamps) => in_order(stamps.iter().copied(), each),
+            Self::Deltas(deltas) => in_order(deltas.iter().scan(start, advance), each),
+        }
+    }
+}
+
+/// One of the times that [`in_order`] sorts.
+struct Stamp {
+    index: usize,
+    time: Weight,
+    /// Whether a later time comes before it in the file.
+    is_late: bool,
+}
+
+/// Calls `each` with the index and the value of all `times`, as a stable sort would order them. Few come late, so
+/// only those are held and sorted.
+fn in_order(
+    times: impl Iterator<Item = Weight> + Clone,
+    mut each: impl FnMut(usize, Weight) -> Result<()>,
+) -> Result<()> {
+    let entries = times.enumerate().scan(None, |latest, (index, time)| {
+        *latest = Some(time).max(*latest);
+        Some(Stamp { index, time, is_late: Some(time) < *latest })
+    });
+    let mut late: Vec<Stamp> = entries.clone().filter(|entry| entry.is_late).collect();
+    late.sort_by_key(|entry| entry.time);
+    let mut late = late.into_iter().peekable();
+    for entry in entries.filter(|entry| !entry.is_late) {
+        while let Some(earlier) = late.next_if(|other| other.time < entry.time) {
+            each(earlier.index, earlier.time)?;
+        }
+        each(entry.index, entry.time)?;
+    }
+    Ok(())
 }

@@ -1,21 +1,20 @@
 //! The call tree of a CPU or heap profile: nodes that are nested, or listed and joined by ids.
 
 use crate::error::Result;
-use crate::import::support::forest::{Cycle, Forest, NodeId, NodeSamples, TableRow};
-use crate::import::support::id_table::IdTable;
 use crate::import::support::json::{JsonImport, Member, Nested, ReadDecimals, located_frame, read_nested};
-use crate::model::{FrameId, Interner, Merge, NameId, SampleSink, Weight};
-use crate::wire::json::Reader;
+use crate::import::support::{Cycle, Forest, ForestSamples, IdTable, NodeId, TableRow};
+use crate::model::{Columns, FrameId, Interner, Merge, NameId, SampleSink, Weight};
+use crate::wire::json::JsonReader;
 
 #[derive(Default)]
-pub struct Tree {
-    nodes: Vec<Nested<Node>>,
+pub struct V8Tree {
+    nodes: Vec<Nested<V8Node>>,
     /// The functions' names and URLs.
     texts: Interner<u8, NameId>,
 }
 
 #[derive(Default)]
-pub struct Node {
+pub struct V8Node {
     /// How many samples ended here.
     pub hits: Weight,
     /// In the oldest form, which has no hits: the milliseconds spent here.
@@ -44,13 +43,13 @@ pub enum Gaps {
 }
 
 /// A tree's nodes in a forest.
-pub struct Stacks {
-    /// In the order of [`Tree::nodes`].
+pub struct TreeStacks {
+    /// In the order of [`V8Tree::nodes`].
     pub in_order: Vec<NodeId>,
     places: IdTable<usize>,
 }
 
-impl Stacks {
+impl TreeStacks {
     #[inline]
     pub fn by_id(&self, id: i64) -> Option<NodeId> {
         self.places.get(id.cast_unsigned()).map(|&place| self.in_order[place])
@@ -58,24 +57,16 @@ impl Stacks {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Layout {
+pub enum NodeLayout {
+    /// A node holds its children, as the value of `head` does.
     Nested,
+    /// Nodes name each other by id, as the items of `nodes` do.
     Listed,
 }
 
-impl Tree {
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node> {
+impl V8Tree {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = &V8Node> {
         self.nodes.iter().map(|nested| &nested.node)
-    }
-
-    /// Reads a node that holds its children, as the value of `head` does.
-    pub fn read_nested(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        self.read(json, sink, Layout::Nested)
-    }
-
-    /// Reads an array of nodes that name each other by id, as the value of `nodes` is.
-    pub fn read_listed(&mut self, json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
-        json.items(|json| self.read(json, sink, Layout::Listed))
     }
 
     /// Adds the nodes of a later chunk of the same profile.
@@ -85,7 +76,13 @@ impl Tree {
         self.nodes.extend(chunk.nodes.into_iter().map(moved));
     }
 
-    fn read(&mut self, json: &mut Reader, sink: &mut dyn SampleSink, layout: Layout) -> Result<()> {
+    /// Reads one node, and those nested in it.
+    pub fn read(
+        &mut self,
+        json: &mut JsonReader,
+        sink: &mut dyn SampleSink,
+        layout: NodeLayout,
+    ) -> Result<()> {
         let texts = &mut self.texts;
         let mut in_call_frame = false;
         read_nested(json, &mut self.nodes, |json, node| {
@@ -97,20 +94,20 @@ impl Tree {
                 }
                 Some(b"functionName") => node.function = Some(texts.intern(json.string_or_null()?)),
                 Some(b"url") => node.url = Some(texts.intern(json.string_or_null()?)),
-                Some(b"lineNumber") => node.line = json.optional(Reader::integer)?,
+                Some(b"lineNumber") => node.line = json.optional(JsonReader::integer)?,
                 Some(_) if in_call_frame => json.skip()?,
                 None if in_call_frame => in_call_frame = false,
                 Some(b"id") => node.id = Some(json.integer()?),
-                Some(b"parent") => node.parent = json.optional(Reader::integer)?,
-                Some(b"hitCount") => node.hits = json.optional(Reader::count)?.unwrap_or_default(),
-                Some(b"selfTime") => node.self_time = json.optional(Reader::weight)?.unwrap_or_default(),
+                Some(b"parent") => node.parent = json.optional(JsonReader::integer)?,
+                Some(b"hitCount") => node.hits = json.optional(JsonReader::count)?.unwrap_or_default(),
+                Some(b"selfTime") => node.self_time = json.optional(JsonReader::weight)?.unwrap_or_default(),
                 Some(b"selfSize") => node.self_size = json.weight()?,
-                Some(b"children") if layout == Layout::Nested => {
+                Some(b"children") if layout == NodeLayout::Nested => {
                     return json.array().map(|()| Member::Children);
                 }
-                Some(b"children") => node.children = json.list(Reader::integer)?,
+                Some(b"children") => node.children = json.list(JsonReader::integer)?,
                 Some(_) => json.skip()?,
-                None if node.id.is_none() && layout == Layout::Listed => {
+                None if node.id.is_none() && layout == NodeLayout::Listed => {
                     return Err(json.text.fault("the node has no \"id\""));
                 }
                 None => {
@@ -118,7 +115,7 @@ impl Tree {
                         node.function.ok_or_else(|| json.text.fault("the node has no \"functionName\""))?;
                     let url = node.url.map_or(&[][..], |url| texts.get(url));
                     // Only the oldest form counts lines from 1.
-                    let counts_from_zero = node.has_call_frame || layout == Layout::Listed;
+                    let counts_from_zero = node.has_call_frame || layout == NodeLayout::Listed;
                     let line = node.line.map(|line| line.saturating_add(counts_from_zero.into()));
                     node.frame = located_frame(sink, texts.get(function), url, line);
                     node.is_named_root = texts.get(function).trim_ascii() == b"(root)";
@@ -129,22 +126,26 @@ impl Tree {
         })
     }
 
-    /// Reports each node that has any `weight` as a sample.
-    pub fn report(&self, import: &mut JsonImport, weight: impl Fn(&Node) -> Weight) -> Result<()> {
-        let mut forest = Forest::default();
-        let stacks = self.add_to(&mut forest, &import.json, Gaps::Refuse)?;
+    /// Reports each node that has any `weight` as a sample of this measure.
+    pub fn report(
+        &self,
+        import: &mut JsonImport,
+        measure: (&str, &str),
+        weight: impl Fn(&V8Node) -> Weight,
+    ) -> Result<()> {
         // Each node comes once, so there is nothing to add up.
-        let mut samples = NodeSamples::new(Merge::Nothing);
+        let mut samples = ForestSamples::new(Merge::Nothing);
+        let stacks = self.add_to(&mut samples.forest, &import.json, Gaps::Refuse)?;
         for (&stack, weight) in stacks.in_order.iter().zip(self.nodes().map(weight)) {
             if weight != Weight::ZERO {
-                samples.add(stack.into(), None, [weight])?;
+                samples.add(stack, None, None, [weight])?;
             }
         }
-        import.report_samples(&forest, samples, 1)
+        samples.report(&Columns::named([measure]), import)
     }
 
     /// Joins the nodes by their `children` and `parent` ids, and adds them to a forest.
-    pub fn add_to(&self, forest: &mut Forest, json: &Reader, gaps: Gaps) -> Result<Stacks> {
+    pub fn add_to(&self, forest: &mut Forest, json: &JsonReader, gaps: Gaps) -> Result<TreeStacks> {
         let mut places = IdTable::default();
         for (place, id) in self.nodes().enumerate().filter_map(|(place, node)| Some((place, node.id?))) {
             if !places.insert(id.cast_unsigned(), place) {
@@ -184,6 +185,27 @@ impl Tree {
         let in_order = forest.add_table(&rows).map_err(|Cycle(place)| {
             json.text.misfit(format_args!("a cycle: {} is its own ancestor", describe(place)))
         })?;
-        Ok(Stacks { in_order, places })
+        Ok(TreeStacks { in_order, places })
     }
+}
+
+/// Calls `read` at each value of the profile's object, with its key. The profile may stand by itself, or inside the
+/// inspector's answer to the command that stops the profiler.
+pub fn read_members(
+    json: &mut JsonReader,
+    mut read: impl FnMut(&mut JsonReader, &[u8]) -> Result<()>,
+) -> Result<()> {
+    json.object()?;
+    let mut open_objects = 1;
+    while open_objects > 0 {
+        match json.key()?.map(<[u8]>::to_vec).as_deref() {
+            Some(b"result" | b"profile") if json.peek()? == b'{' => {
+                json.object()?;
+                open_objects += 1;
+            }
+            Some(key) => read(json, key)?,
+            None => open_objects -= 1,
+        }
+    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ pub struct FactReader {
     /// The ids of these names are this reader's own and not the sink's. The stacks in `held` use them too.
     names: Interner<u8, FrameId>,
     /// What is known about each of `names`.
-    frames: Vec<Known>,
+    frames: Vec<NameState>,
     /// `None` until the vote.
     spelling: Option<Spelling>,
     held: Stacks,
@@ -24,7 +24,7 @@ pub struct FactReader {
 }
 
 #[derive(Clone, Copy)]
-enum Known {
+enum NameState {
     /// The name's facts depend on the spelling.
     Doubtful,
     /// Every spelling reads the name alike.
@@ -55,14 +55,14 @@ impl FactReader {
     pub fn name(&mut self, name: &[u8]) -> FrameId {
         let id = self.names.intern(name);
         if id.index() == self.frames.len() {
-            self.frames.push(if Spelling::matters_to(name) { Known::Doubtful } else { Known::Plain });
+            self.frames.push(if Spelling::matters_to(name) { NameState::Doubtful } else { NameState::Plain });
         }
         id
     }
 
     #[inline]
     pub fn sample(&mut self, stack: &[FrameId], weights: &[Weight], sink: &mut dyn SampleSink) -> Result<()> {
-        let is_doubtful = |name: &FrameId| matches!(self.frames[name.index()], Known::Doubtful);
+        let is_doubtful = |name: &FrameId| matches!(self.frames[name.index()], NameState::Doubtful);
         if self.spelling.is_some() || self.held.len() == 0 && !stack.iter().any(is_doubtful) {
             return self.pass_on(stack, weights, sink);
         }
@@ -78,7 +78,7 @@ impl FactReader {
         let held = std::mem::replace(&mut self.held, Stacks::new(1, Merge::All));
         // `names` may run ahead of the samples, by as much as happens to be in a block.
         let mut has_vote: Vec<bool> =
-            self.frames.iter().map(|known| matches!(known, Known::Declared(_))).collect();
+            self.frames.iter().map(|known| matches!(known, NameState::Declared(_))).collect();
         held.iter().flat_map(|(stack, _)| stack).for_each(|name| has_vote[name.index()] = true);
         let voters = self.names.iter().zip(has_vote).filter_map(|(name, has_vote)| has_vote.then_some(name));
         self.spelling = Some(Spelling::of(voters));
@@ -89,13 +89,13 @@ impl FactReader {
         let spelling = self.spelling.unwrap_or(Spelling::FunctionFirst);
         let Self { names, frames, stack: declared_stack, .. } = self;
         let declared = |&name: &FrameId| {
-            if let Known::Declared(frame) = frames[name.index()] {
+            if let NameState::Declared(frame) = frames[name.index()] {
                 return frame;
             }
             let text = names.get(name);
             let is_id = sink.needs().has(Facts::ID_FRAMES) && spelling.is_id(text);
             let frame = sink.frame(Frame { is_id, ..spelling.parse_frame(text) });
-            frames[name.index()] = Known::Declared(frame);
+            frames[name.index()] = NameState::Declared(frame);
             frame
         };
         declared_stack.clear();

@@ -15,12 +15,12 @@ const NO_CALLER: usize = u32::MAX as usize;
 #[derive(Default)]
 pub struct Splitter {
     names: Interner<u8, FrameId>,
-    guesses: Vec<Guess>,
+    guesses: Vec<CalleeGuess>,
 }
 
 /// Holding the length lets the processor start on the next frame while this one is compared.
 #[derive(Clone, Copy, Default)]
-struct Guess {
+struct CalleeGuess {
     frame: FrameId,
     len: u32,
 }
@@ -37,7 +37,7 @@ impl Splitter {
     pub fn prepare(&mut self, block: &[u8]) -> usize {
         let wanted = if block.len() < 64 << 10 { 1 << 8 } else { 1 << 15 };
         if self.guesses.len() < wanted {
-            self.guesses = vec![Guess::default(); wanted];
+            self.guesses = vec![CalleeGuess::default(); wanted];
         }
         self.names.len()
     }
@@ -69,14 +69,14 @@ impl Splitter {
         }
         loop {
             let slot = slot(caller, rest) & (self.guesses.len() - 1);
-            let Guess { mut frame, len } = self.guesses[slot];
+            let CalleeGuess { mut frame, len } = self.guesses[slot];
             let mut len = len as usize;
             let fits = len > 0 && rest.get(len).map_or(len == rest.len(), |&next| next == b';');
             if !fits || !same(self.names.get(frame), &rest[..len]) {
                 let name = frames(rest).next().unwrap_or_default();
                 frame = self.names.intern(name);
                 len = name.len();
-                self.guesses[slot] = Guess { frame, len: len as u32 };
+                self.guesses[slot] = CalleeGuess { frame, len: len as u32 };
             }
             ids.push(frame);
             let Some(mut after) = rest.get(len + 1..) else { return };

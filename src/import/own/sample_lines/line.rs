@@ -1,16 +1,19 @@
 //! One object as it is written, which is a sample or an opening.
 
-use super::frames::Frames;
 use super::opening::Opening;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
-use crate::model::{FrameId, Label, LabelId, LabelValue, Nanoseconds, SampleSink, Weight};
+use crate::import::support::parse_address;
+use crate::model::{
+    Frame, FrameId, FrameKind, Label, LabelId, LabelValue, Nanoseconds, SampleSink, Source, Weight,
+};
 use crate::sys::hash::HashMap;
-use crate::wire::json::{self, Reader};
+use crate::sys::text;
+use crate::wire::json::{self, JsonReader, read_object};
 
 /// A `null` counts as an absent key, since tools that make a table of the lines write one for each.
 #[derive(Default)]
-pub struct Line {
+pub struct SampleLine {
     pub opening: Opening,
     pub time: Option<Nanoseconds>,
     pub pid: Option<i64>,
@@ -22,30 +25,27 @@ pub struct Line {
     pub weight: Option<Weight>,
     pub weights: Vec<Weight>,
     pub has_frames: bool,
-    labels: Vec<(Vec<u8>, Value)>,
+    labels: Vec<(Vec<u8>, OwnedLabelValue)>,
     label_units: HashMap<Vec<u8>, Vec<u8>>,
 }
 
-enum Value {
+enum OwnedLabelValue {
     Text(Vec<u8>),
     Number(i64),
 }
 
-impl Line {
+impl SampleLine {
     /// Reads an object, and puts its frames in `stack`.
     pub fn read(
-        json: &mut Reader,
+        json: &mut JsonReader,
         sink: &mut dyn SampleSink,
-        frames: &mut Frames,
+        frames: &mut FrameObjects,
         stack: &mut Vec<FrameId>,
     ) -> Result<Self> {
         let mut line = Self::default();
-        let mut key = Vec::new();
         stack.clear();
-        json.object()?;
-        while let Some(text) = json.key()? {
-            text.clone_into(&mut key);
-            match &key[..] {
+        json.members(|json, key| {
+            match key {
                 _ if json.null()? => {}
                 b"time" => line.time = Some(json.integer()?),
                 b"pid" => line.pid = Some(json.integer()?),
@@ -55,7 +55,7 @@ impl Line {
                 b"state" => line.state = Some(String::from_utf8_lossy(json.string()?).into_owned()),
                 b"event" => line.event = Some(json.name()?),
                 b"weight" => line.weight = Some(json.weight()?),
-                b"weights" => line.weights = json.list(Reader::weight)?,
+                b"weights" => line.weights = json.list(JsonReader::weight)?,
                 b"labels" => each_member(json, |json, key| line.read_label(json, key))?,
                 b"label_units" => each_member(json, |json, key| {
                     json.name().map(|unit| _ = line.label_units.insert(key, unit))
@@ -66,16 +66,20 @@ impl Line {
                 }
                 key => line.opening.read_value(json, key)?,
             }
-        }
+            Ok(())
+        })?;
         Ok(line)
     }
 
     /// Reads a label's value, or its array of values.
-    fn read_label(&mut self, json: &mut Reader, key: Vec<u8>) -> Result<()> {
+    fn read_label(&mut self, json: &mut JsonReader, key: Vec<u8>) -> Result<()> {
         let is_array = json.peek()? == b'[';
-        let mut read_value = |json: &mut Reader| {
-            let value =
-                if json.is_at_number()? { Value::Number(json.integer()?) } else { Value::Text(json.name()?) };
+        let mut read_value = |json: &mut JsonReader| {
+            let value = if json.is_at_number()? {
+                OwnedLabelValue::Number(json.integer()?)
+            } else {
+                OwnedLabelValue::Text(json.name()?)
+            };
             json.text.charge(key.len())?;
             json.text.hold(&mut self.labels, (key.clone(), value))
         };
@@ -83,10 +87,10 @@ impl Line {
     }
 
     pub fn declare_labels(&self, sink: &mut dyn SampleSink) -> Vec<LabelId> {
-        let declare = |(key, value): &(Vec<u8>, Value)| {
+        let declare = |(key, value): &(Vec<u8>, OwnedLabelValue)| {
             let value = match value {
-                Value::Text(text) => LabelValue::Text(text),
-                &Value::Number(value) => {
+                OwnedLabelValue::Text(text) => LabelValue::Text(text),
+                &OwnedLabelValue::Number(value) => {
                     LabelValue::Number { value, unit: self.label_units.get(key).map_or(&[], Vec::as_slice) }
                 }
             };
@@ -97,11 +101,81 @@ impl Line {
 }
 
 /// Calls `read` at each value of an object that is not `null`, with its key.
-fn each_member(json: &mut Reader, mut read: impl FnMut(&mut Reader, Vec<u8>) -> Result<()>) -> Result<()> {
-    json.object()?;
-    while let Some(key) = json.key()? {
-        let key = json::restore_name(key).into_owned();
-        json.optional(|json| read(json, key))?;
+fn each_member(
+    json: &mut JsonReader,
+    mut read: impl FnMut(&mut JsonReader, Vec<u8>) -> Result<()>,
+) -> Result<()> {
+    json.members(|json, key| json.optional(|json| read(json, json::restore_name(key).into_owned())).map(drop))
+}
+
+/// How many bytes of text the cache takes before it starts afresh. Frames that differ only in their address may be
+/// far more than the names that the sink keeps.
+const MAX_CACHED: usize = 16 << 20;
+
+/// The objects in the samples' `frames`.
+#[derive(Default)]
+pub struct FrameObjects {
+    /// The frame of each object by its exact text, so that a repeat is not parsed. An object with a `}` inside is
+    /// not cached.
+    cache: HashMap<Box<[u8]>, FrameId>,
+    cached_bytes: usize,
+}
+
+impl FrameObjects {
+    /// Reads the next item of `frames`.
+    #[inline]
+    pub fn read(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<FrameId> {
+        json.peek()?;
+        let rest = json.text.rest();
+        let text = &rest[..memchr::memchr(b'}', rest).map_or(0, |at| at + 1)];
+        if let Some(&frame) = self.cache.get(text) {
+            json.text.skip(text.len());
+            return Ok(frame);
+        }
+        let text = Box::<[u8]>::from(text);
+        let start = json.text.offset();
+        let frame = declare(json, sink)?;
+        if json.text.offset() - start == text.len() as u64 {
+            if self.cached_bytes > MAX_CACHED {
+                *self = Self::default();
+            }
+            self.cached_bytes += text.len();
+            self.cache.insert(text, frame);
+        }
+        Ok(frame)
     }
-    Ok(())
+}
+
+fn declare(json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<FrameId> {
+    let mut frame = Frame::default();
+    let mut function = None;
+    let mut file = None;
+    let mut module = None;
+    let mut spelling = None;
+    let mut place = Source::new(b"", 0);
+    read_object!(json, {
+        b"function" => function = json.optional(JsonReader::name)?,
+        b"file" => file = json.optional(JsonReader::name)?,
+        b"line" => place.line = json.optional(JsonReader::integer)?.unwrap_or(0),
+        b"column" => place.column = json.optional(JsonReader::integer)?.unwrap_or(0),
+        b"module" => module = json.optional(JsonReader::name)?,
+        b"address" => frame.address = json.optional(read_address)?,
+        b"kind" => frame.kind = FrameKind::from_name(json.string_or_null()?).unwrap_or_default(),
+        b"inlined" => frame.inlined = json.optional(JsonReader::boolean)? == Some(true),
+        b"marked" => frame.marked = json.optional(JsonReader::boolean)? == Some(true),
+        b"spelling" => spelling = json.optional(JsonReader::name)?,
+    });
+    Ok(sink.frame(Frame {
+        function: function.as_deref().unwrap_or_default(),
+        source: file.as_deref().map(|file| Source { file, ..place }),
+        module: module.as_deref().unwrap_or_default(),
+        spelling: spelling.as_deref(),
+        ..frame
+    }))
+}
+
+fn read_address(json: &mut JsonReader) -> Result<u64> {
+    json.number("an address such as \"0x7f12\"", |word| {
+        parse_address(word).or_else(|| text::number(word, 10)).map(Ok)
+    })
 }

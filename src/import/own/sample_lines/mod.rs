@@ -1,21 +1,16 @@
 //! What `stack-to-json --format samples` writes: an object for each sample. `docs/formats.md` has the keys.
 
-mod frames;
 mod line;
 mod opening;
 
-use self::frames::Frames;
-use self::line::Line;
+use self::line::{FrameObjects, SampleLine};
 use self::opening::{Opening, VERSION_KEY};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
 use crate::import::support::json::{JsonImport, Sign};
-use crate::import::support::thread_cache::ThreadCache;
+use crate::import::support::{Memo, ThreadCache};
+use crate::import::{Format, Options};
 use crate::io::Input;
-use crate::model::{
-    Columns, EventId, Facts, FrameId, Interner, Sample, SampleSink, Style, Thread, ThreadRoot, Weight,
-};
+use crate::model::{Columns, EventId, Facts, FrameId, Sample, SampleSink, Style, Thread, ThreadRoot, Weight};
 
 pub const FORMAT: Format = Format {
     name: "samples",
@@ -35,25 +30,25 @@ pub const FORMAT: Format = Format {
 };
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut recording = Recording::default();
+    let mut recording = LinesRecording::default();
     JsonImport::new(&mut input, "JSON of samples", options, sink).each_streamed(|import| {
-        let line = Line::read(&mut import.json, import.sink, &mut recording.frames, &mut recording.stack)?;
+        let line =
+            SampleLine::read(&mut import.json, import.sink, &mut recording.frames, &mut recording.stack)?;
         recording.take(import.sink, line).map_err(|error| error.at_line(import.json.text.line()))
     })
 }
 
 /// The samples from one opening to the next.
 #[derive(Default)]
-struct Recording {
+struct LinesRecording {
     /// `None` where jq has dropped the opening.
     stated: Option<Stated>,
     /// What the sink has last been told of the samples' weights; `None` before the first sample.
     declared: Option<Weights>,
-    frames: Frames,
+    frames: FrameObjects,
     threads: ThreadCache,
-    event_names: Interner<u8>,
-    /// By name, and then by whether its samples have periods.
-    events: Vec<[Option<EventId>; 2]>,
+    /// By whether their samples have periods, and then by name.
+    events: [Memo<EventId>; 2],
     stack: Vec<FrameId>,
 }
 
@@ -73,8 +68,8 @@ enum Weights {
     Default,
 }
 
-impl Recording {
-    fn take(&mut self, sink: &mut dyn SampleSink, line: Line) -> Result<()> {
+impl LinesRecording {
+    fn take(&mut self, sink: &mut dyn SampleSink, line: SampleLine) -> Result<()> {
         if line.has_frames {
             self.report(sink, line)
         } else if line.opening.has_version {
@@ -106,21 +101,19 @@ impl Recording {
     }
 
     fn event(&mut self, sink: &mut dyn SampleSink, name: &[u8], has_period: bool) -> EventId {
-        let index = self.event_names.intern(name) as usize;
-        self.events.resize(self.event_names.len(), [None; 2]);
-        let declare = || sink.event(name, Columns::of_event(name, has_period));
-        *self.events[index][usize::from(has_period)].get_or_insert_with(declare)
+        self.events[usize::from(has_period)]
+            .get(name, || sink.event(name, Columns::of_event(name, has_period)))
     }
 
-    fn report(&mut self, sink: &mut dyn SampleSink, mut line: Line) -> Result<()> {
+    fn report(&mut self, sink: &mut dyn SampleSink, mut line: SampleLine) -> Result<()> {
         let kind = self.settle_weights(&mut line)?;
         if self.declared != Some(kind) {
             self.declare(sink, kind, &line)?;
         }
         let event_name = line.event.as_deref().unwrap_or_default();
         let event = (kind == Weights::OfEvent).then(|| self.event(sink, event_name, line.weights.len() > 1));
-        let thread =
-            self.threads.id(sink, Thread { name: line.thread.as_deref(), pid: line.pid, tid: line.tid });
+        let thread = Thread { name: line.thread.as_deref(), pid: line.pid, tid: line.tid };
+        let thread = (thread != Thread::default()).then(|| self.threads.id(thread, |_| sink.thread(thread)));
         let labels = line.declare_labels(sink);
         sink.sample(&Sample {
             stack: &self.stack,
@@ -135,7 +128,7 @@ impl Recording {
     }
 
     /// Checks `weight` and `weights` against each other, and leaves in `weights` what the sink is to get.
-    fn settle_weights(&self, line: &mut Line) -> Result<Weights> {
+    fn settle_weights(&self, line: &mut SampleLine) -> Result<Weights> {
         let columns = self.stated.as_ref().map(|stated| &stated.columns);
         let has_event = match (&self.stated, self.declared) {
             (Some(stated), _) => stated.has_events,
@@ -170,7 +163,7 @@ impl Recording {
         Ok(kind)
     }
 
-    fn declare(&mut self, sink: &mut dyn SampleSink, kind: Weights, line: &Line) -> Result<()> {
+    fn declare(&mut self, sink: &mut dyn SampleSink, kind: Weights, line: &SampleLine) -> Result<()> {
         self.declared = Some(kind);
         if self.stated.is_none() {
             // Only perf records events and CPUs.

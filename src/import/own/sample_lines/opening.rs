@@ -5,14 +5,14 @@ use bstr::ByteSlice;
 use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
 use crate::model::{Columns, Counted, Nanoseconds, OwnFormat, Run, Style, ThreadRoot, Unnamed, Weight};
-use crate::wire::json::Reader;
+use crate::wire::json::{JsonReader, read_object};
 
 pub const VERSION_KEY: &str = "stackutils-samples-version";
 
 #[derive(Default)]
 pub struct Opening {
     pub has_version: bool,
-    measures: Vec<Measure>,
+    measures: Vec<StatedMeasure>,
     default: Option<usize>,
     stored_as: Option<OwnFormat>,
     root: Option<ThreadRoot>,
@@ -24,7 +24,7 @@ pub struct Opening {
 }
 
 #[derive(Default)]
-struct Measure {
+struct StatedMeasure {
     name: Vec<u8>,
     unit: Vec<u8>,
     period: Option<Weight>,
@@ -33,14 +33,14 @@ struct Measure {
 
 impl Opening {
     /// Reads the value of `key`, or passes over it if an opening has no such key.
-    pub fn read_value(&mut self, json: &mut Reader, key: &[u8]) -> Result<()> {
+    pub fn read_value(&mut self, json: &mut JsonReader, key: &[u8]) -> Result<()> {
         match key {
-            b"measures" => self.measures = json.list(Measure::read)?,
+            b"measures" => self.measures = json.list(StatedMeasure::read)?,
             b"default" => self.default = Some(json.integer()?),
             b"origin" => self.stored_as = read_word(json, &OwnFormat::NAMES)?,
             b"root" => self.root = Some(read_word(json, &ThreadRoot::NAMES)?),
             b"unnamed" => self.unnamed = Some(read_word(json, &Unnamed::NAMES)?),
-            b"events" => self.events = Some(json.list(Reader::name)?),
+            b"events" => self.events = Some(json.list(JsonReader::name)?),
             b"zero" => self.zero = Some(json.integer()?),
             b"run" => self.run = Some(read_run(json)?),
             _ if key == VERSION_KEY.as_bytes() => match json.integer::<i64>()? {
@@ -82,31 +82,27 @@ impl Opening {
     }
 }
 
-impl Measure {
-    fn read(json: &mut Reader) -> Result<Self> {
+impl StatedMeasure {
+    fn read(json: &mut JsonReader) -> Result<Self> {
         let mut measure = Self::default();
-        json.object()?;
-        while let Some(key) = json.key()? {
-            match key {
-                b"name" => measure.name = json.string_or_null()?.to_vec(),
-                b"unit" => measure.unit = json.string_or_null()?.to_vec(),
-                b"period" => measure.period = json.optional(Reader::weight)?,
-                b"exact" => measure.is_exact = json.optional(Reader::boolean)? == Some(true),
-                _ => json.skip()?,
-            }
-        }
+        read_object!(json, {
+            b"name" => measure.name = json.owned_string()?,
+            b"unit" => measure.unit = json.owned_string()?,
+            b"period" => measure.period = json.optional(JsonReader::weight)?,
+            b"exact" => measure.is_exact = json.optional(JsonReader::boolean)? == Some(true),
+        });
         Ok(measure)
     }
 }
 
-fn read_run(json: &mut Reader) -> Result<Run> {
+fn read_run(json: &mut JsonReader) -> Result<Run> {
     let mut run = Run::default();
     json.object()?;
     while let Some(key) = json.key()? {
         if key == Run::COMMAND_KEY.as_bytes() {
-            run.command = json.optional(|json| json.list(Reader::name))?.unwrap_or_default();
+            run.command = json.optional(|json| json.list(JsonReader::name))?.unwrap_or_default();
         } else if let Some(number) = run.number_mut(key) {
-            *number = json.optional(Reader::integer)?;
+            *number = json.optional(JsonReader::integer)?;
         } else {
             json.skip()?;
         }
@@ -115,7 +111,7 @@ fn read_run(json: &mut Reader) -> Result<Run> {
 }
 
 /// Reads a string that is one of `words`.
-fn read_word<T: Copy>(json: &mut Reader, words: &[(T, &str)]) -> Result<T> {
+fn read_word<T: Copy>(json: &mut JsonReader, words: &[(T, &str)]) -> Result<T> {
     let word = json.string()?.to_vec();
     let known = words.iter().find(|(_, known)| known.as_bytes() == word);
     known

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use memchr::{memchr2, memrchr};
 
 use super::frame_line::{self, FrameLine};
-use super::header::Header;
+use super::header::SampleHeader;
 use crate::error::Result;
 use crate::folded::is_record;
 use crate::io::{HEAD, Input, lines};
@@ -19,7 +19,7 @@ const MAX_COMM: usize = 15;
 const ENOUGH_FRAMES: usize = 40;
 
 #[derive(Clone, Copy, Default)]
-pub struct Dialect {
+pub struct ScriptDialect {
     pub headers: Headers,
     /// Headers have a tid, so a number that ends the comm's field is one.
     pub tids: bool,
@@ -47,10 +47,10 @@ pub enum Headers {
 pub fn claims(head: &[u8]) -> bool {
     let opens_with_header =
         head.trim_ascii_start().starts_with(b"# ========") && head.contains_str("# captured on");
-    opens_with_header || Dialect::judge(head).is_some()
+    opens_with_header || ScriptDialect::judge(head).is_some()
 }
 
-impl Dialect {
+impl ScriptDialect {
     /// Looks as far into the input as it takes to get past comments and records.
     pub fn of(input: &mut Input) -> Result<Self> {
         let mut wanted = HEAD;
@@ -74,7 +74,7 @@ impl Dialect {
         let mut events = None;
         let mut own_libraries = None;
         for &line in &lines {
-            let header = if line.starts_with(b"\t") { None } else { Header::timed(line, true) };
+            let header = if line.starts_with(b"\t") { None } else { SampleHeader::timed(line, true) };
             if let Some(header) = header {
                 // In folded text, a time could only be part of some frame's name.
                 timed |=
@@ -122,7 +122,7 @@ impl Dialect {
         let has_tabs = (0..lines.len()).any(|at| is_frame[at] && lines[at].starts_with(b"\t"));
         let has_gaps = pairs().any(|(above, below)| is_frame[above] && lines[below].is_empty());
         let chains = has_tabs || has_gaps && empty.len() + above.len() > 0;
-        let has_event = |line: &&[u8]| is_evident(&Header::untimed(line, true));
+        let has_event = |line: &&[u8]| is_evident(&SampleHeader::untimed(line, true));
         if chains && empty.len() >= above.len() && !above.iter().any(has_event) {
             return Some(Self { headers: Headers::Empty, tids: true, chains, libraries, ..Self::default() });
         }
@@ -130,9 +130,11 @@ impl Dialect {
         lines.retain(|line| !line.is_empty());
         let candidates = if chains { &above } else { &lines };
         let needed = if chains { 1 } else { lines.len() / 2 + 1 };
-        let parsed =
-            candidates.iter().filter(|line| !opens_with_stack(line)).map(|line| Header::untimed(line, true));
-        let headers: Vec<Header> =
+        let parsed = candidates
+            .iter()
+            .filter(|line| !opens_with_stack(line))
+            .map(|line| SampleHeader::untimed(line, true));
+        let headers: Vec<SampleHeader> =
             parsed.filter(|header| is_plausible(header) && (chains || is_evident(header))).collect();
         let event = 2 * headers.iter().filter(|header| !header.event.is_empty()).count() > headers.len();
         let tids =
@@ -148,7 +150,7 @@ impl Dialect {
     }
 
     /// Whether a line without a time has the fields that this input's headers have.
-    pub fn fits(&self, header: &Header) -> bool {
+    pub fn fits(&self, header: &SampleHeader) -> bool {
         let Headers::Untimed { event } = self.headers else { return false };
         is_plausible(header)
             && header.event.is_empty() != event
@@ -160,7 +162,7 @@ impl Dialect {
     pub fn split_cut<'a>(&self, block: &'a [u8]) -> (&'a [u8], Option<&'a [u8]>) {
         let (before, last) = block.split_at(memrchr(b'\n', block).map_or(0, |at| at + 1));
         let line = last.trim_ascii_end();
-        let is_cut = match (Header::timed(line, self.tids), line) {
+        let is_cut = match (SampleHeader::timed(line, self.tids), line) {
             (_, [b'\t', ..]) => {
                 self.libraries && FrameLine::parse(line).is_some_and(|frame| !frame.has_library())
             }
@@ -192,11 +194,11 @@ impl Dialect {
                     && (clear_frame(previous).is_some() || frame_line::source(previous).is_some())
             }
             [b'\t', ..] => false,
-            _ if self.headers == Headers::Timed => Header::timed(line, self.tids).is_some(),
+            _ if self.headers == Headers::Timed => SampleHeader::timed(line, self.tids).is_some(),
             _ => {
                 !self.chains
                     && frame_line::source(line).is_none()
-                    && self.fits(&Header::untimed(line, self.tids))
+                    && self.fits(&SampleHeader::untimed(line, self.tids))
             }
         }
     }
@@ -215,7 +217,7 @@ pub fn clear_frame(line: &[u8]) -> Option<FrameLine<'_>> {
         || frame.has_offset()
         // Folded text could open with a tab and a word such as `add`, but it ends in a number.
         || line[0] == b'\t' && !is_record(line);
-    (is_clear && (line[0] == b'\t' || Header::timed(line, true).is_none())).then_some(frame)
+    (is_clear && (line[0] == b'\t' || SampleHeader::timed(line, true).is_none())).then_some(frame)
 }
 
 /// Whether the first word is too long for a comm and holds a `;`, which no other field does.
@@ -224,12 +226,12 @@ fn opens_with_stack(line: &[u8]) -> bool {
     word.len() > MAX_COMM && word.contains(&b';')
 }
 
-fn is_plausible(header: &Header) -> bool {
+fn is_plausible(header: &SampleHeader) -> bool {
     header.thread.name.is_none_or(|comm| comm.len() <= MAX_COMM)
 }
 
 /// Whether a line shows by itself, with no frames under it, that it is a sample.
-fn is_evident(header: &Header) -> bool {
+fn is_evident(header: &SampleHeader) -> bool {
     let is_name = |event: &[u8]| event.first().is_some_and(u8::is_ascii_lowercase) && !event.contains(&b';');
     let has_fields = header.rest.is_empty() || header.thread.tid.is_some() || header.event.contains(&b':');
     is_name(header.event) && has_fields

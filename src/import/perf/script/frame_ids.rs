@@ -3,43 +3,29 @@
 //! A plain line stands for one frame, whatever its address and whatever lines stand around it. Such lines go
 //! through two caches and are seldom parsed. Any other line is parsed and looked up by its parts.
 
-use std::ops::Range;
-
 use super::frame_line::{FrameLine, may_open_with_source};
 use super::frame_line_cache::{FrameLineCache, Meaning, TEXT_START};
-use super::record::Batch;
-use crate::import::perf::site::Site;
-use crate::import::support::repeated_lines::RepeatedLines;
+use super::record::ScriptBatch;
+use crate::import::perf::site::{Site, SiteCache};
+use crate::import::support::RepeatedLines;
 use crate::io::split_line;
-use crate::model::{Facts, FrameId, FrameKind, Id, Interner};
+use crate::model::{Facts, FrameId, Id};
 
+#[derive(Default)]
 pub struct FrameIds {
     needs: Facts,
     /// Whether frames in this input have libraries.
     libraries: bool,
     cache: FrameLineCache,
     repeated: RepeatedLines,
-    /// Sites, by those of their parts that are needed.
-    keys: Interner<u8>,
-    /// By key, the indexes of its frames, caller first.
-    frames_of_key: Vec<Range<usize>>,
-    key: Vec<u8>,
+    sites: SiteCache,
     /// How many frames this worker has described.
     frame_count: usize,
 }
 
 impl FrameIds {
     pub fn new(needs: Facts, libraries: bool) -> Self {
-        Self {
-            needs,
-            libraries,
-            cache: FrameLineCache::default(),
-            repeated: RepeatedLines::default(),
-            keys: Interner::default(),
-            frames_of_key: Vec::new(),
-            key: Vec::new(),
-            frame_count: 0,
-        }
+        Self { needs, libraries, ..Self::default() }
     }
 
     pub fn start_block(&mut self, block: &[u8]) {
@@ -50,7 +36,7 @@ impl FrameIds {
     /// Takes the plain lines that open `rest`, which is the end of `block`, and adds their frames. Returns their
     /// number.
     #[inline]
-    pub fn push_plain_lines(&mut self, block: &[u8], rest: &mut &[u8], batch: &mut Batch) -> u64 {
+    pub fn push_plain_lines(&mut self, block: &[u8], rest: &mut &[u8], batch: &mut ScriptBatch) -> u64 {
         if self.needs.has(Facts::ADDRESS) {
             return 0;
         }
@@ -72,7 +58,7 @@ impl FrameIds {
                 self.repeated.copy(u64::from_le_bytes(end_of_address), block, text, &mut batch.frames);
             if len == 0 {
                 let known = self.cache.recognise(text).or_else(|| self.learn(text, batch));
-                let Some((line_len, Meaning::Frame(frame))) = known else { break };
+                let Some((line_len, Some(frame))) = known else { break };
                 if may_open_with_source(&text[line_len..]) {
                     break;
                 }
@@ -88,7 +74,7 @@ impl FrameIds {
 
     /// The length and meaning of the line that opens `text`, if the cache can hold it.
     #[inline(never)]
-    fn learn(&mut self, text: &[u8], batch: &mut Batch) -> Option<(usize, Meaning)> {
+    fn learn(&mut self, text: &[u8], batch: &mut ScriptBatch) -> Option<(usize, Meaning)> {
         if let Some(known) = self.cache.recognise_nearby(text) {
             return Some(known);
         }
@@ -105,57 +91,30 @@ impl FrameIds {
         }
         let meaning = self.cache.learn(&text[..len], site.symbol, site.is_unknown(), || {
             if !is_plain(&site, self.needs) {
-                return Meaning::NotPlain;
+                return None;
             }
             site.frames(self.needs, |frame| batch.describe(frame));
             self.frame_count += 1;
-            Meaning::Frame(FrameId::from_index(self.frame_count - 1))
+            Some(FrameId::from_index(self.frame_count - 1))
         })?;
         Some((len, meaning))
     }
 
     /// Adds the frames of any site, leaf first.
-    pub fn push_site(&mut self, site: Site, batch: &mut Batch) {
-        let key = self.key_of(&site).index();
-        if key == self.frames_of_key.len() {
-            let first = self.frame_count;
+    pub fn push_site(&mut self, site: Site, batch: &mut ScriptBatch) {
+        let frames = self.sites.frames(&site, self.needs, |ids| {
             site.frames(self.needs, |frame| {
                 batch.describe(frame);
+                ids.push(FrameId::from_index(self.frame_count));
                 self.frame_count += 1;
             });
-            self.frames_of_key.push(first..self.frame_count);
-        }
-        batch.frames.extend(self.frames_of_key[key].clone().rev().map(FrameId::from_index));
+        });
+        batch.frames.extend_from_slice(frames);
     }
-
-    /// A number that two sites share if they differ in nothing that is needed.
-    fn key_of(&mut self, site: &Site) -> u32 {
-        let beyond_symbol = Facts::FUNCTION | Facts::SOURCE | Facts::MODULE | Facts::KIND | Facts::ADDRESS;
-        if !site.is_unknown() && !self.needs.has(beyond_symbol) {
-            return self.keys.intern(site.symbol);
-        }
-        // No symbol holds a line break, so these keys differ from those above.
-        self.key.clear();
-        for part in [site.symbol, site.library, if self.needs.has(Facts::SOURCE) { site.source } else { b"" }]
-        {
-            self.key.extend_from_slice(part);
-            self.key.push(b'\n');
-        }
-        self.key.push(site.inlined.into());
-        self.key.push((site.library.is_empty() && site.kind() == FrameKind::Kernel).into());
-        if let Some(address) = site.address.filter(|_| needs_address(site, self.needs)) {
-            self.key.extend(address.to_le_bytes());
-        }
-        self.keys.intern(&self.key)
-    }
-}
-
-fn needs_address(site: &Site, needs: Facts) -> bool {
-    needs.has(Facts::ADDRESS | Facts::UNNAMED_ADDRESS.when(site.is_unknown()))
 }
 
 fn is_plain(site: &Site, needs: Facts) -> bool {
     // Without a library, the address tells the kind, and an inlined frame's module is on a later line.
     let lacks_library = site.library.is_empty() && needs.has(Facts::KIND | Facts::MODULE.when(site.inlined));
-    !(needs_address(site, needs) || lacks_library || site.has_inline_chain() || site.is_cookie())
+    !(site.needs_address(needs) || lacks_library || site.has_inline_chain() || site.is_cookie())
 }

@@ -15,13 +15,8 @@ pub const TEXT_START: usize = ADDRESS_WIDTH + 2;
 /// How many times longer the table of guesses is than that of neighbours.
 const SLOTS_PER_NEIGHBOURHOOD: usize = 4;
 
-/// What a line stands for.
-#[derive(Clone, Copy)]
-pub enum Meaning {
-    Frame(FrameId),
-    /// Several frames, or one that depends on more than the template.
-    NotPlain,
-}
+/// The frame that a line stands for. `None` if it stands for several, or for one that depends on more than the template.
+pub type Meaning = Option<FrameId>;
 
 id_type! {
     /// A frame line's text, with the address and the digits of the offset left out.
@@ -43,7 +38,7 @@ pub struct FrameLineCache {
     /// The tail of the last line that was parsed.
     last_tail: Option<TailId>,
     /// By a hash of the address.
-    guesses: Vec<Guess>,
+    guesses: Vec<LineGuess>,
     /// By a hash of all but the last two digits of the address.
     nearby: Vec<TemplateId>,
     /// What follows the address in the last line without a symbol. Broken chains are runs of such lines, at
@@ -53,7 +48,7 @@ pub struct FrameLineCache {
     key: Vec<u8>,
 }
 
-/// Its fields are narrow so that a [`Guess`] takes 16 bytes. A line that they cannot describe is not cached.
+/// Its fields are narrow so that a [`LineGuess`] takes 16 bytes. A line that they cannot describe is not cached.
 #[derive(Clone, Copy, Default)]
 struct Template {
     /// Where its text starts in the arena of `texts`.
@@ -76,17 +71,14 @@ impl Template {
 
     #[inline]
     fn meaning(self) -> Meaning {
-        match self.frame {
-            NOT_PLAIN => Meaning::NotPlain,
-            index => Meaning::Frame(FrameId::from_index(index as usize)),
-        }
+        (self.frame != NOT_PLAIN).then(|| FrameId::from_index(self.frame as usize))
     }
 }
 
 /// What is expected to follow an address. It holds a copy of the template, which spares two reads from memory.
 /// It holds the length too, so that the processor can start on the next line while this one is compared.
 #[derive(Clone, Copy, Default)]
-struct Guess {
+struct LineGuess {
     template: Template,
     /// More bits of the address's hash.
     tag: u16,
@@ -95,7 +87,7 @@ struct Guess {
 }
 
 /// Consecutive lines that stand for the same frame.
-pub struct Run {
+pub struct LineRun {
     pub frame: FrameId,
     pub lines: usize,
     /// In bytes.
@@ -108,14 +100,14 @@ impl FrameLineCache {
     pub fn prepare(&mut self, block: &[u8]) {
         let slots = if block.len() < 64 << 10 { 1 << 9 } else { 1 << 14 };
         if self.guesses.len() < slots {
-            self.guesses = vec![Guess::default(); slots];
+            self.guesses = vec![LineGuess::default(); slots];
             self.nearby = vec![TemplateId::default(); slots / SLOTS_PER_NEIGHBOURHOOD];
         }
     }
 
     /// The lines that open `text` and are like the last one without a symbol, with no source line under them.
     #[inline]
-    pub fn unknown_run(&self, text: &[u8]) -> Option<Run> {
+    pub fn unknown_run(&self, text: &[u8]) -> Option<LineRun> {
         let frame = self.unknown_frame?;
         let line_len = TEXT_START + self.unknown_text.len();
         let mut lines = 0;
@@ -125,7 +117,7 @@ impl FrameLineCache {
         {
             lines += 1;
         }
-        (lines > 0).then_some(Run { frame, lines, len: lines * line_len })
+        (lines > 0).then_some(LineRun { frame, lines, len: lines * line_len })
     }
 
     /// If `text` opens with a known frame line, that line's length and meaning.
@@ -219,18 +211,15 @@ impl FrameLineCache {
             }
         };
         if id.index() == self.templates.len() {
-            template.frame = match meaning() {
-                Meaning::Frame(frame) => frame.index() as u32,
-                Meaning::NotPlain => NOT_PLAIN,
-            };
+            template.frame = meaning().map_or(NOT_PLAIN, |frame| frame.index() as u32);
             self.templates.push(template);
         }
         self.expect(address, id, text.len());
         *self.neighbour(address) = id;
         let meaning = self.templates[id.index()].meaning();
-        if is_unknown && let Meaning::Frame(frame) = meaning {
+        if is_unknown && meaning.is_some() {
             text.clone_into(&mut self.unknown_text);
-            self.unknown_frame = Some(frame);
+            self.unknown_frame = meaning;
         }
         Some(meaning)
     }
@@ -239,7 +228,7 @@ impl FrameLineCache {
     fn expect(&mut self, address: u128, id: TemplateId, len: usize) {
         let (slot, tag) = self.place(address);
         let template = self.templates[id.index()];
-        self.guesses[slot] = Guess { template, tag, len: len.try_into().unwrap_or(0) };
+        self.guesses[slot] = LineGuess { template, tag, len: len.try_into().unwrap_or(0) };
     }
 
     #[inline]

@@ -19,7 +19,7 @@ const ADDRESS_WIDTH: usize = 16;
 const DEFERRED_CHAIN: &[u8] = b"DEFERRED CALLCHAIN [cookie: ";
 
 #[derive(Clone, Copy, Default)]
-pub struct Header<'a> {
+pub struct SampleHeader<'a> {
     pub thread: Thread<'a>,
     pub cpu: Option<u32>,
     /// `seconds.fraction`, or empty.
@@ -69,7 +69,7 @@ fn is_time(word: &[u8]) -> bool {
 }
 
 fn id(word: &[u8]) -> Option<i64> {
-    if word == b"-1" { Some(-1) } else { text::number(word, 10)?.try_into().ok() }
+    if word == b"-1" { Some(-1) } else { text::decimal(word) }
 }
 
 fn pid_and_tid(word: &[u8]) -> Option<(Option<i64>, i64)> {
@@ -100,7 +100,7 @@ fn is_lone_comm(fields: &[u8]) -> bool {
         && !fields.contains(&b'/')
 }
 
-impl<'a> Header<'a> {
+impl<'a> SampleHeader<'a> {
     /// Reads a line that has a time. `tids` says that a number before it is a tid even if it is not padded.
     #[inline]
     pub fn timed(line: &'a [u8], tids: bool) -> Option<Self> {
@@ -173,7 +173,7 @@ impl<'a> Header<'a> {
             (before, word) = last_word(fields);
         }
         if let Some(number) = cpu(word.text) {
-            self.cpu = text::number(number, 10).and_then(|cpu| cpu.try_into().ok());
+            self.cpu = text::decimal(number);
             fields = before;
             (before, word) = last_word(fields);
         }
@@ -200,7 +200,7 @@ impl<'a> Header<'a> {
         text::number(digits, 16)
     }
 
-    /// Reads a line without a time that has a [`Header::deferred_cookie`].
+    /// Reads a line without a time that has a [`SampleHeader::deferred_cookie`].
     pub fn untimed_deferred(line: &'a [u8], tids: bool) -> Option<Self> {
         let (fields, rest) = line.split_at(line.strip_suffix(b"]")?.find(DEFERRED_CHAIN)?);
         let mut header = Self { rest, ..Self::default() };

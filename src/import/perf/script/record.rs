@@ -1,10 +1,10 @@
 //! What a worker finds in perf's text. It numbers threads and events for itself, as it does frames.
 
-use crate::import::support::batch::StackBatch;
+use crate::import::support::StackBatch;
 use crate::model::{EventId, NameId, Nanoseconds, ThreadId};
 
 /// Each stack is leaf first.
-pub type Batch = StackBatch<ScriptRecord>;
+pub type ScriptBatch = StackBatch<ScriptRecord>;
 
 pub enum ScriptRecord {
     /// With a cookie, it has only its kernel frames so far.

@@ -2,10 +2,10 @@
 
 use memchr::memchr_iter;
 
-use super::dialect::{Dialect, Headers, clear_frame, is_comment};
+use super::dialect::{Headers, ScriptDialect, clear_frame, is_comment};
 use super::frame_line::{self, FrameLine};
-use super::header::Header;
-use super::record::Batch;
+use super::header::SampleHeader;
+use super::record::ScriptBatch;
 use super::trailer;
 use super::worker::{BatchFiller, ScriptWorker};
 use crate::error::{Error, Result};
@@ -13,9 +13,9 @@ use crate::io::workers::Parser;
 use crate::io::{LOST_LINE, Tolerance, split_line};
 
 impl Parser for ScriptWorker {
-    type Batch = Batch;
+    type Batch = ScriptBatch;
 
-    fn parse(&mut self, block: &[u8], batch: &mut Batch, tolerance: &mut Tolerance) -> Result<u64> {
+    fn parse(&mut self, block: &[u8], batch: &mut ScriptBatch, tolerance: &mut Tolerance) -> Result<u64> {
         let dialect = self.dialect;
         let (block, cut) = dialect.split_cut(block);
         let mut scanner = Scanner {
@@ -46,8 +46,8 @@ impl Parser for ScriptWorker {
     }
 }
 
-struct Sample<'a> {
-    header: Header<'a>,
+struct OpenSample<'a> {
+    header: SampleHeader<'a>,
     line: u64,
     /// The source line under a header that holds its own frame.
     source: &'a [u8],
@@ -58,10 +58,10 @@ struct Scanner<'a, 's> {
     rest: &'a [u8],
     /// Of the last line read, counted from the start of the block.
     number: u64,
-    dialect: &'s Dialect,
+    dialect: &'s ScriptDialect,
     filler: BatchFiller<'a, 's>,
     tolerance: &'s mut Tolerance,
-    open: Option<Sample<'a>>,
+    open: Option<OpenSample<'a>>,
     /// Empty lines since the last frame.
     blanks: u64,
     /// Whether the last line was a `PERF_RECORD_` line, which may go on in indented lines.
@@ -69,11 +69,11 @@ struct Scanner<'a, 's> {
     /// Whether a stray line has come since the last header or frame.
     interrupted: bool,
     /// Some headers and their lines. With a fixed period, a thread's next one differs only in the time.
-    recent: [Option<(Header<'a>, &'a [u8])>; RECENT],
+    recent: [Option<(SampleHeader<'a>, &'a [u8])>; RECENT],
     /// The place in `recent` that the next new header takes.
     oldest_recent: usize,
     /// The last header without a time that its own fields gave away, and its line.
-    untimed: Option<(Header<'a>, &'a [u8])>,
+    untimed: Option<(SampleHeader<'a>, &'a [u8])>,
 }
 
 /// How many headers are remembered.
@@ -107,7 +107,7 @@ impl<'a> Scanner<'a, '_> {
                 Some(frame)
                     if self.dialect.libraries
                         && !frame.has_library()
-                        && Header::timed(line, true).is_some_and(|header| !header.event.is_empty()) =>
+                        && SampleHeader::timed(line, true).is_some_and(|header| !header.event.is_empty()) =>
                 {
                     let why = Error::new("a frame runs into the next sample's header").excerpt(line);
                     Err(why.at_line(self.number).hint("files were joined where one had no final newline"))
@@ -130,9 +130,9 @@ impl<'a> Scanner<'a, '_> {
     }
 
     #[inline]
-    fn timed_header(&mut self, line: &'a [u8]) -> Option<Header<'a>> {
+    fn timed_header(&mut self, line: &'a [u8]) -> Option<SampleHeader<'a>> {
         self.recent.iter().flatten().find_map(|(header, earlier)| header.again(earlier, line)).or_else(|| {
-            let header = Header::timed(line, self.dialect.tids)?;
+            let header = SampleHeader::timed(line, self.dialect.tids)?;
             self.recent[self.oldest_recent] = Some((header, line));
             self.oldest_recent = (self.oldest_recent + 1) % RECENT;
             Some(header)
@@ -166,13 +166,13 @@ impl<'a> Scanner<'a, '_> {
             return self.chatter(line);
         }
         if memchr_iter(b'P', line).any(|at| line[at..].starts_with(b"PERF_RECORD_")) {
-            return self.start(Header { event: b"PERF_RECORD_", ..Header::default() });
+            return self.start(SampleHeader { event: b"PERF_RECORD_", ..SampleHeader::default() });
         }
         let dialect = self.dialect;
-        if let Some(header) = Header::untimed_deferred(line, dialect.tids) {
+        if let Some(header) = SampleHeader::untimed_deferred(line, dialect.tids) {
             return self.start(header);
         }
-        let header = Header::untimed(line, dialect.tids);
+        let header = SampleHeader::untimed(line, dialect.tids);
         let fits = dialect.fits(&header);
         let has_fields = !header.event.is_empty() || dialect.tids && header.rest.is_empty();
         let in_chain = dialect.chains && (self.open.is_some() || dialect.headers == Headers::Empty);
@@ -214,13 +214,13 @@ impl<'a> Scanner<'a, '_> {
     }
 
     #[inline]
-    fn start(&mut self, header: Header<'a>) -> Result<()> {
+    fn start(&mut self, header: SampleHeader<'a>) -> Result<()> {
         self.close()?;
         self.in_record = header.is_record();
         self.interrupted = false;
         if !self.in_record {
             let line = self.number;
-            self.open = Some(Sample { header, line, source: self.take_source(), has_frames: false });
+            self.open = Some(OpenSample { header, line, source: self.take_source(), has_frames: false });
         }
         Ok(())
     }
@@ -235,7 +235,12 @@ impl<'a> Scanner<'a, '_> {
         }
         let line = self.number;
         self.open
-            .get_or_insert_with(|| Sample { header: Header::default(), line, source: b"", has_frames: true })
+            .get_or_insert_with(|| OpenSample {
+                header: SampleHeader::default(),
+                line,
+                source: b"",
+                has_frames: true,
+            })
             .has_frames = true;
         frame.source = self.take_source();
         self.blanks = 0;
@@ -251,7 +256,7 @@ impl<'a> Scanner<'a, '_> {
             return b"";
         }
         let line = split_line(self.rest).0;
-        let source = frame_line::source(line).filter(|_| Header::timed(line, true).is_none());
+        let source = frame_line::source(line).filter(|_| SampleHeader::timed(line, true).is_none());
         source.inspect(|_| _ = self.next_line()).unwrap_or_default()
     }
 
@@ -271,7 +276,7 @@ impl<'a> Scanner<'a, '_> {
     fn count_empty_samples(&mut self) -> Result<()> {
         if self.dialect.headers == Headers::Empty && !self.interrupted {
             for _ in 0..self.blanks.saturating_sub(1) / 2 {
-                self.filler.record(&Header::default(), self.number)?;
+                self.filler.record(&SampleHeader::default(), self.number)?;
             }
         }
         Ok(())

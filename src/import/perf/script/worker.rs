@@ -1,13 +1,14 @@
 //! One thread's part: from a block of text to a batch.
 
-use super::dialect::Dialect;
+use super::dialect::ScriptDialect;
 use super::frame_ids::FrameIds;
 use super::frame_line::FrameLine;
-use super::header::Header;
-use super::record::{Batch, Cookie, SampleFields, ScriptRecord};
+use super::header::SampleHeader;
+use super::record::{Cookie, SampleFields, ScriptBatch, ScriptRecord};
 use crate::error::{Error, Result};
 use crate::import::perf::site::Site;
-use crate::model::{EventId, Facts, Id, Interner, Nanoseconds, Thread, ThreadId, Weight};
+use crate::import::support::{Memo, ThreadCache};
+use crate::model::{EventId, Facts, Id, Nanoseconds, Thread, ThreadId, Weight};
 use crate::sys::simd::same;
 use crate::sys::text;
 
@@ -15,24 +16,25 @@ use crate::sys::text;
 const OFF_CPU_TIMES: Nanoseconds = (u64::MAX << 32) / 1000 * 1000;
 
 pub struct ScriptWorker {
-    pub dialect: Dialect,
+    pub dialect: ScriptDialect,
     needs: Facts,
     frames: FrameIds,
-    /// By their ids, if those are needed, and their name.
-    threads: Interner<u8, ThreadId>,
-    thread_key: Vec<u8>,
-    events: Interner<u8, EventId>,
+    threads: ThreadCache,
+    events: Memo<EventId>,
 }
 
 impl ScriptWorker {
-    pub fn new(dialect: Dialect, needs: Facts) -> Self {
+    pub fn new(dialect: ScriptDialect, needs: Facts) -> Self {
         let frames = FrameIds::new(needs, dialect.libraries);
-        let (threads, thread_key, events) = Default::default();
-        Self { dialect, needs, frames, threads, thread_key, events }
+        Self { dialect, needs, frames, threads: ThreadCache::default(), events: Memo::default() }
     }
 
     /// Prepares to refill `batch` from `text`, a block of whole samples.
-    pub fn start_block<'a, 'w>(&'w mut self, text: &'a [u8], batch: &'w mut Batch) -> BatchFiller<'a, 'w> {
+    pub fn start_block<'a, 'w>(
+        &'w mut self,
+        text: &'a [u8],
+        batch: &'w mut ScriptBatch,
+    ) -> BatchFiller<'a, 'w> {
         batch.clear();
         self.frames.start_block(text);
         BatchFiller { worker: self, text, batch, inlined: Vec::new(), cookie: None, last_event: None }
@@ -42,7 +44,7 @@ impl ScriptWorker {
 pub struct BatchFiller<'a, 'w> {
     worker: &'w mut ScriptWorker,
     text: &'a [u8],
-    batch: &'w mut Batch,
+    batch: &'w mut ScriptBatch,
     /// Inlined frames, which perf prints without a library, until the frame that they were inlined into.
     inlined: Vec<Site<'a>>,
     /// The current sample's, if its user frames come later.
@@ -77,7 +79,7 @@ impl<'a> BatchFiller<'a, '_> {
 
     /// Ends the sample, or the deferred call chain, that this header, on this line of the block, opened.
     #[inline]
-    pub fn record(&mut self, header: &Header<'a>, line: u64) -> Result<()> {
+    pub fn record(&mut self, header: &SampleHeader<'a>, line: u64) -> Result<()> {
         if !self.inlined.is_empty() {
             self.push_inlined(&Site::default());
         }
@@ -103,7 +105,7 @@ impl<'a> BatchFiller<'a, '_> {
     }
 
     #[inline]
-    fn record_of(&mut self, header: &Header<'a>) -> Result<ScriptRecord> {
+    fn record_of(&mut self, header: &SampleHeader<'a>) -> Result<ScriptRecord> {
         let cookie = |value| Cookie { tid: header.thread.tid, value };
         let awaited = self.cookie.take();
         if let Some(value) = header.deferred_cookie() {
@@ -123,25 +125,14 @@ impl<'a> BatchFiller<'a, '_> {
 
     #[inline]
     fn thread(&mut self, mut thread: Thread<'a>) -> ThreadId {
-        let ScriptWorker { needs, threads, thread_key, .. } = &mut *self.worker;
-        let known = threads.len();
-        let name = thread.name.unwrap_or_default();
-        let id = if needs.has(Facts::PID | Facts::TID) {
-            thread_key.clear();
-            for id in [thread.pid, thread.tid] {
-                thread_key.extend(id.unwrap_or(i64::MIN).to_le_bytes());
-            }
-            thread_key.extend_from_slice(name);
-            threads.intern(thread_key)
-        } else {
+        if !self.worker.needs.has(Facts::PID | Facts::TID) {
             thread = Thread { name: thread.name, ..Thread::default() };
-            threads.intern(name)
-        };
-        if id.index() == known {
+        }
+        self.worker.threads.id(thread, |known| {
             let name = thread.name.map(|name| self.batch.texts.push(name));
             self.batch.push_aside(ScriptRecord::NewThread { name, pid: thread.pid, tid: thread.tid });
-        }
-        id
+            ThreadId::from_index(known)
+        })
     }
 
     #[inline]
@@ -150,11 +141,11 @@ impl<'a> BatchFiller<'a, '_> {
             return id;
         }
         let known = self.worker.events.len();
-        let id = self.worker.events.intern(name);
-        if id.index() == known {
+        let id = self.worker.events.get(name, || {
             let name = self.batch.texts.push(name);
             self.batch.push_aside(ScriptRecord::NewEvent { name, has_period });
-        }
+            EventId::from_index(known)
+        });
         self.last_event = Some((name, id));
         id
     }

@@ -1,9 +1,9 @@
 //! The tables that all the profiles of a file share. Everything refers to their entries by index.
 
 use crate::error::Result;
+use crate::import::pprof::locations::{Location, LocationFrames, LocationLine};
 use crate::import::pprof::protobuf::Field;
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::locations::{Line, Location, LocationFrames};
+use crate::import::support::{ENTRY, ExpansionLimit};
 use crate::model::{Frame, FrameId, FrameKind, Interner, Label, LabelValue, SampleSink};
 
 /// The numbers of the fields of `ProfilesDictionary`.
@@ -31,7 +31,6 @@ const BOOLEAN_VALUE: u32 = 2;
 const INTEGER_VALUE: u32 = 3;
 const TEXT_INDEX_VALUE: u32 = 8;
 
-#[derive(Default)]
 pub struct Dictionary<'a> {
     strings: Vec<&'a [u8]>,
     /// `None` for an attribute whose value is of a kind that no label has, such as a list.
@@ -40,15 +39,10 @@ pub struct Dictionary<'a> {
 
 impl<'a> Dictionary<'a> {
     pub fn read(message: &Field<'a>, expansion: &mut ExpansionLimit) -> Result<Self> {
-        let mut dictionary = Self::default();
         message.each_field(|_| expansion.spend(ENTRY))?;
-        message
-            .each_numbered(STRINGS, |field| field.bytes().map(|string| dictionary.strings.push(string)))?;
-        message.each_numbered(ATTRIBUTES, |field| {
-            let attribute = dictionary.attribute(field)?;
-            dictionary.attributes.push(attribute);
-            Ok(())
-        })?;
+        let mut dictionary =
+            Self { strings: message.collect(STRINGS, Field::bytes)?, attributes: Vec::new() };
+        dictionary.attributes = message.collect(ATTRIBUTES, |field| dictionary.attribute(field))?;
         Ok(dictionary)
     }
 
@@ -99,19 +93,15 @@ impl<'a> Dictionary<'a> {
         expansion: &mut ExpansionLimit,
     ) -> Result<Interner<FrameId>> {
         let modules =
-            table(message, MAPPINGS, |mapping| self.string(mapping.integer_at(MAPPING_FILE)?, mapping))?;
-        let functions = table(message, FUNCTIONS, |function| {
+            message.collect(MAPPINGS, |mapping| self.string(mapping.integer_at(MAPPING_FILE)?, mapping))?;
+        let functions = message.collect(FUNCTIONS, |function| {
             let [name, system_name, file] = function.integers()?.map(|index| self.string(index, function));
             let name = name?;
-            Ok(Line {
-                function: if name.is_empty() { system_name? } else { name },
-                file: file?,
-                line: 0,
-                column: 0,
-            })
+            let function = if name.is_empty() { system_name? } else { name };
+            Ok(LocationLine { function, file: file?, ..LocationLine::default() })
         })?;
         let mut frames = LocationFrames::default();
-        let locations = table(message, LOCATIONS, |location| {
+        let locations = message.collect(LOCATIONS, |location| {
             let [mapping, address] = location.integers()?;
             // A location without a mapping has the index 0, even if there is no table of them.
             let module = if mapping == 0 {
@@ -121,10 +111,10 @@ impl<'a> Dictionary<'a> {
             };
             let place = Location { module: module.copied().unwrap_or_default(), address };
             let kind = self.frame_kind(location)?;
-            let lines = table(location, LOCATION_LINES, |line| {
+            let lines = location.collect(LOCATION_LINES, |line| {
                 expansion.spend(ENTRY)?;
                 let [function, number, column] = line.integers()?;
-                Ok(Line {
+                Ok(LocationLine {
                     line: number.cast_signed().max(0).cast_unsigned(),
                     column: column.try_into().unwrap_or(0),
                     ..*line.look_up(&functions, function, "function")?
@@ -165,15 +155,4 @@ impl<'a> Dictionary<'a> {
         })?;
         Ok(kind)
     }
-}
-
-/// What `read` makes of each field of `message` that has this number.
-fn table<'a, T>(
-    message: &Field<'a>,
-    number: u32,
-    mut read: impl FnMut(&Field<'a>) -> Result<T>,
-) -> Result<Vec<T>> {
-    let mut entries = Vec::new();
-    message.each_numbered(number, |field| read(field).map(|entry| entries.push(entry)))?;
-    Ok(entries)
 }

@@ -1,15 +1,15 @@
 //! Reading the profiles of a file. Each has one sample type, which is a column.
 
-use super::context::{self, Context};
 use super::dictionary::Dictionary;
 use super::schema::{self, PROFILE_SAMPLES, SAMPLE_STACK, SAMPLE_TIMES, Schema};
 use crate::error::Result;
 use crate::import::pprof::protobuf::{Field, Protobuf};
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::locations::Period;
-use crate::import::support::time_order::TimeOrder;
+use crate::import::support::{ENTRY, ExpansionLimit, Period, TimeOrder};
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, Id, Interner, Label, Merge, Sample, SampleSink, Weight};
+use crate::model::{
+    Columns, Facts, FrameId, Id, Interner, Label, LabelId, LabelValue, Merge, Sample, SampleSink, Thread,
+    ThreadId, Weight,
+};
 use crate::sys::hash::HashMap;
 
 /// The numbers of the fields of `ProfilesData`.
@@ -28,20 +28,20 @@ const PERIOD_TYPE: u32 = 5;
 const PERIOD: u32 = 6;
 
 /// A profile, and the place of its resource in the file's list.
-struct Profile<'a> {
+struct OtlpProfile<'a> {
     message: Field<'a>,
     resource: usize,
 }
 
 /// All about a sample but its time and its value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
+struct OtlpKey {
     column: u32,
     stack: u32,
     context: u32,
 }
 
-struct Reader<'a> {
+struct OtlpReader<'a> {
     schema: Schema,
     dictionary: &'a Dictionary<'a>,
     /// The attributes of each resource.
@@ -49,8 +49,8 @@ struct Reader<'a> {
     stacks: Interner<FrameId>,
     /// Each is the place of a resource, followed by the indices of a sample's attributes.
     context_keys: Interner<u64>,
-    contexts: Vec<Context>,
-    samples: TimeOrder<Key, 1>,
+    contexts: Vec<SampleContext>,
+    samples: TimeOrder<OtlpKey, 1>,
     sink: &'a mut dyn SampleSink,
     expansion: ExpansionLimit,
     /// The current sample's key for `context_keys`, its values and its times.
@@ -62,8 +62,7 @@ struct Reader<'a> {
 /// `title` is what messages call the format.
 pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
     let bytes = input.read_whole(title)?;
-    let mut expansion = ExpansionLimit::new(title);
-    expansion.earn(bytes.len());
+    let mut expansion = ExpansionLimit::for_size(title, bytes.len());
     let file = Protobuf { bytes: &bytes, title: "the OpenTelemetry profile" };
     let mut resources = Vec::new();
     let mut profiles = Vec::new();
@@ -74,7 +73,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
             expansion.spend(2 * ENTRY)?;
             field.each_numbered(SCOPES, |scope| {
                 scope.each_numbered(SCOPE_PROFILES, |profile| {
-                    profiles.push(Profile { message: *profile, resource: resources.len() - 1 });
+                    profiles.push(OtlpProfile { message: *profile, resource: resources.len() - 1 });
                     expansion.spend(2 * ENTRY).and_then(|()| schema::check_age(profile))
                 })
             })
@@ -89,7 +88,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     let (columns, profile_columns) = columns(&profiles, &dictionary, &mut expansion)?;
     sink.begin(&columns)?;
     let attributes = resources.iter().map(|resource| resource_attributes(resource, &dictionary));
-    let mut reader = Reader {
+    let mut reader = OtlpReader {
         schema: Schema::of(profiles.iter().map(|profile| profile.message), &dictionary)?,
         dictionary: &dictionary,
         resources: attributes.collect::<Result<_>>()?,
@@ -115,7 +114,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
 
 /// A column for each distinct sample type, and the column of each profile.
 fn columns(
-    profiles: &[Profile],
+    profiles: &[OtlpProfile],
     dictionary: &Dictionary,
     expansion: &mut ExpansionLimit,
 ) -> Result<(Columns, Vec<u32>)> {
@@ -123,7 +122,7 @@ fn columns(
     let mut places = HashMap::default();
     let mut profile_columns = Vec::new();
     let mut periods = Vec::new();
-    for Profile { message, .. } in profiles {
+    for OtlpProfile { message, .. } in profiles {
         let value_type = |number| -> Result<_> {
             let mut indices = [0; 2];
             message.each_numbered(number, |field| field.integers().map(|integers| indices = integers))?;
@@ -142,8 +141,7 @@ fn columns(
         }
         profile_columns.push(u32::from_index(column));
     }
-    let mut columns = Columns::named(types);
-    columns.chosen = 0;
+    let mut columns = Columns::named(types).first_chosen();
     periods.into_iter().take(Period::MAX_COLUMNS).for_each(|period| period.apply(&mut columns));
     Ok((columns, profile_columns))
 }
@@ -158,14 +156,14 @@ fn resource_attributes<'a>(message: &Field<'a>, dictionary: &Dictionary<'a>) -> 
     Ok(attributes)
 }
 
-impl Reader<'_> {
+impl OtlpReader<'_> {
     fn add(&mut self, sample: &Field, resource: usize, column: u32) -> Result<()> {
         let mut stack = 0;
         self.values.clear();
         self.times.clear();
         self.context_key.clear();
         self.context_key.push(resource as u64);
-        let needs_context = self.sink.needs().has(context::FACTS);
+        let needs_context = self.sink.needs().has(CONTEXT_FACTS);
         sample.each_field(|field| match field.number {
             SAMPLE_STACK => field.integer().map(|index| stack = index),
             SAMPLE_TIMES => field.fixed_integers().map(|times| self.times.extend(times)),
@@ -177,7 +175,7 @@ impl Reader<'_> {
         })?;
         let known_stack = u32::try_from(stack).ok().filter(|stack| stack.index() < self.stacks.len());
         let stack = known_stack.ok_or_else(|| sample.dangling("stack", stack))?;
-        let key = Key { column, stack, context: self.context(sample, resource)? };
+        let key = OtlpKey { column, stack, context: self.context(sample, resource)? };
         // Without values, each time stands for 1.
         if self.values.is_empty() {
             self.values.resize(self.times.len(), 1);
@@ -202,7 +200,7 @@ impl Reader<'_> {
             let texts: usize =
                 attributes.iter().map(|label| 8 + label.key.len() + label.value.text().len()).sum();
             self.expansion.spend(ENTRY + texts)?;
-            self.contexts.push(Context::declare(attributes.into_iter(), self.sink));
+            self.contexts.push(SampleContext::declare(attributes.into_iter(), self.sink));
         }
         Ok(place)
     }
@@ -214,7 +212,7 @@ impl Reader<'_> {
         for timed in self.samples.take()? {
             let stack = self.stacks.get(timed.key.stack);
             self.expansion.spend(if holds_stacks { size_of_val(stack) } else { 0 })?;
-            let Context { thread, cpu, ref labels } = self.contexts[timed.key.context.index()];
+            let SampleContext { thread, cpu, ref labels } = self.contexts[timed.key.context.index()];
             let column = timed.key.column.index();
             [weights[column]] = timed.weights;
             self.sink.sample(&Sample {
@@ -227,5 +225,37 @@ impl Reader<'_> {
             weights[column] = Weight::ZERO;
         }
         Ok(())
+    }
+}
+
+/// The facts that attributes can tell.
+pub const CONTEXT_FACTS: Facts = Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::CPU, Facts::LABELS]);
+
+/// What the attributes of a sample and of its resource say.
+#[derive(Default)]
+struct SampleContext {
+    thread: Option<ThreadId>,
+    cpu: Option<u32>,
+    labels: Vec<LabelId>,
+}
+
+impl SampleContext {
+    /// The keys are those of OpenTelemetry's semantic conventions. An attribute with any other is a label.
+    fn declare<'a>(attributes: impl Iterator<Item = Label<'a>>, sink: &mut dyn SampleSink) -> Self {
+        let mut context = Self::default();
+        let mut thread = Thread::default();
+        for attribute in attributes {
+            match (attribute.key, attribute.value) {
+                (b"thread.name", LabelValue::Text(name)) => thread.name = Some(name),
+                (b"thread.id", LabelValue::Number { value, .. }) => thread.tid = Some(value),
+                (b"process.pid", LabelValue::Number { value, .. }) => thread.pid = Some(value),
+                (b"cpu.logical_number", LabelValue::Number { value, .. }) => {
+                    context.cpu = value.try_into().ok()
+                }
+                _ => context.labels.extend(sink.label(attribute)),
+            }
+        }
+        context.thread = (thread != Thread::default()).then(|| sink.thread(thread));
+        context
     }
 }

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::locations::Period;
+use crate::import::support::{ENTRY, ExpansionLimit, Period};
 use crate::model::{Columns, Run};
 use crate::wire::pprof::field;
 
@@ -17,7 +16,7 @@ pub struct Document<'a> {
     definitions: Vec<Range<usize>>,
 }
 
-pub struct Header<'a> {
+pub struct PprofHeader<'a> {
     pub columns: Columns,
     pub run: Run,
     pub drop_frames: &'a [u8],
@@ -67,7 +66,7 @@ impl<'a> Document<'a> {
         Ok((self.string(name, field)?, self.string(unit, field)?))
     }
 
-    pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<Header<'a>> {
+    pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<PprofHeader<'a>> {
         let mut types = Vec::new();
         let mut period = Period::default();
         let mut run = Run::default();
@@ -105,6 +104,6 @@ impl<'a> Document<'a> {
         let named = types.iter().position(|&(name, _)| !name.is_empty() && name == default_type);
         columns.chosen = named.unwrap_or(columns.chosen);
         period.apply(&mut columns);
-        Ok(Header { columns, run, drop_frames, keep_frames })
+        Ok(PprofHeader { columns, run, drop_frames, keep_frames })
     }
 }

@@ -3,13 +3,11 @@
 use prost::Message;
 use regex::bytes::Regex;
 
-use super::document::{Document, Header};
+use super::document::{Document, PprofHeader};
 use crate::error::Result;
+use crate::import::pprof::locations::{InlinedFrames, Location, LocationFrames, LocationLine};
 use crate::import::pprof::protobuf::Field;
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
-use crate::import::support::id_table::IdTable;
-use crate::import::support::locations::{Frames, Line, Location, LocationFrames};
-use crate::import::support::names;
+use crate::import::support::{ENTRY, ExpansionLimit, IdTable, frame_at, without_arguments};
 use crate::model::{Facts, FrameId, SampleSink};
 use crate::sys::hash::HashSet;
 use crate::wire::pprof::{self as message, field};
@@ -23,7 +21,7 @@ const MAX_PATTERN: usize = 1 << 16;
 /// The frames of every location.
 #[derive(Default)]
 pub struct Locations {
-    by_id: IdTable<Frames>,
+    by_id: IdTable<InlinedFrames>,
     frames: LocationFrames,
     /// The frames that the profile asks to have dropped, with all they call.
     dropped: HashSet<FrameId>,
@@ -38,7 +36,7 @@ pub struct Pruning {
 
 impl Pruning {
     /// `None` if a pattern does not compile.
-    pub fn new(header: &Header) -> Option<Self> {
+    pub fn new(header: &PprofHeader) -> Option<Self> {
         let compile = |pattern: &[u8]| match pattern {
             [] => Some(None),
             _ if pattern.len() > MAX_PATTERN => None,
@@ -49,13 +47,13 @@ impl Pruning {
 
     fn drops(&self, function: &[u8]) -> bool {
         let matches = |pattern: &Option<Regex>| {
-            pattern.as_ref().is_some_and(|pattern| pattern.is_match(names::without_arguments(function)))
+            pattern.as_ref().is_some_and(|pattern| pattern.is_match(without_arguments(function)))
         };
         !function.is_empty() && matches(&self.drop) && !matches(&self.keep)
     }
 }
 
-struct Function<'a> {
+struct KnownFunction<'a> {
     name: &'a [u8],
     file: &'a [u8],
     is_dropped: bool,
@@ -69,7 +67,7 @@ struct Declarer<'a, 'b> {
     expansion: &'b mut ExpansionLimit,
     /// The module of each mapping.
     mappings: IdTable<&'a [u8]>,
-    functions: IdTable<Function<'a>>,
+    functions: IdTable<KnownFunction<'a>>,
 }
 
 impl<'a> Declarer<'a, '_> {
@@ -90,9 +88,8 @@ impl<'a> Declarer<'a, '_> {
         self.expansion.spend(2 * ENTRY + name.len())?;
         let needs_location =
             self.sink.needs().has(Facts::SOURCE | Facts::MODULE | Facts::ADDRESS | Facts::KIND);
-        let frame =
-            (!needs_location && !name.is_empty()).then(|| self.sink.frame(names::frame_at(name, None)));
-        let function = Function { name, file, is_dropped: pruning.drops(name), frame };
+        let frame = (!needs_location && !name.is_empty()).then(|| self.sink.frame(frame_at(name, None)));
+        let function = KnownFunction { name, file, is_dropped: pruning.drops(name), frame };
         insert(&mut self.functions, "function", id, function, field)
     }
 
@@ -112,7 +109,7 @@ impl<'a> Declarer<'a, '_> {
             let function = self.functions.get(line.function);
             let function = function.ok_or_else(|| field.dangling("function", line.function))?;
             let column = line.column.try_into().unwrap_or(0);
-            let line = Line {
+            let line = LocationLine {
                 function: function.name,
                 file: function.file,
                 line: line.line.max(0).cast_unsigned(),

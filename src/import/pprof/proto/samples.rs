@@ -4,7 +4,7 @@ use super::document::Document;
 use super::locations::{Locations, Pruning};
 use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::{ENTRY, ExpansionLimit};
 use crate::io::Input;
 use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Sample, SampleSink, Weight};
 use crate::sys::hash::HashMap;
@@ -14,8 +14,7 @@ use crate::wire::pprof as message;
 /// `title` is what messages call the format.
 pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Result<()> {
     let bytes = input.read_whole(title)?;
-    let mut expansion = ExpansionLimit::new(title);
-    expansion.earn(bytes.len());
+    let mut expansion = ExpansionLimit::for_size(title, bytes.len());
     let file = Protobuf { bytes: &bytes, title: "the pprof profile" };
     let document = Document::new(&file, &mut expansion)?;
     let header = document.header(&mut expansion)?;

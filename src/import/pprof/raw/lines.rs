@@ -2,9 +2,8 @@
 
 use bstr::ByteSlice;
 
-use crate::import::support::locations::{Line, Period};
-use crate::import::support::native::{self, split_last};
-use crate::import::support::words::first_word;
+use crate::import::pprof::locations::LocationLine;
+use crate::import::support::{Period, first_word, parse_address, split_last};
 use crate::model::{Columns, Label, LabelValue, Weight};
 use crate::sys::text::{self, words};
 
@@ -48,7 +47,7 @@ pub fn labels(line: &[u8]) -> impl Iterator<Item = Label<'_>> {
         let (key, text) = label.split_once_str(":[")?;
         let (digits, unit) = first_word(text);
         let is_size = unit == b"bytes" || unit.is_empty() && key == b"bytes";
-        let size = text::number(digits, 10).and_then(|size| i64::try_from(size).ok()).filter(|_| is_size);
+        let size = text::decimal(digits).filter(|_| is_size);
         Some(Label {
             key,
             value: size.map_or(LabelValue::Text(text), |value| LabelValue::Number { value, unit }),
@@ -72,16 +71,11 @@ pub fn location(line: &[u8]) -> Option<LocationRow<'_>> {
     let (address, rest) = first_word(rest);
     let (mapping, rest) = rest.strip_prefix(b"M=").map_or((&b"0"[..], rest), first_word);
     let function = rest.strip_prefix(b"[F]").unwrap_or(rest).trim_ascii_start();
-    Some(LocationRow {
-        id,
-        address: native::address(address)?,
-        mapping: text::number(mapping, 10)?,
-        function,
-    })
+    Some(LocationRow { id, address: parse_address(address)?, mapping: text::number(mapping, 10)?, function })
 }
 
 /// Reads `name file:line:column s=12(system name)`, where the column and the system name may be missing.
-pub fn function(text: &[u8]) -> Option<Line<'_>> {
+pub fn function(text: &[u8]) -> Option<LocationLine<'_>> {
     let follows_number = |&at: &usize| text[..at].last().is_some_and(u8::is_ascii_digit);
     let end = text.find_iter(" s=").find(follows_number)?;
     let (before, last) = split_last(&text[..end], b':')?;
@@ -92,8 +86,8 @@ pub fn function(text: &[u8]) -> Option<Line<'_>> {
     let mut blanks = memchr::memrchr_iter(b' ', named);
     let blank = blanks.clone().find(opens_path).or_else(|| blanks.next());
     let (function, file) = blank.map_or((&b""[..], named), |at| (&named[..at], &named[at + 1..]));
-    let column = with_column.and_then(|_| text::number(last, 10)?.try_into().ok()).unwrap_or(0);
-    Some(Line { function, file, line: text::number(line, 10).unwrap_or(0), column })
+    let column = with_column.and_then(|_| text::decimal(last)).unwrap_or(0);
+    Some(LocationLine { function, file, line: text::number(line, 10).unwrap_or(0), column })
 }
 
 /// The id and the module in `1: 0x400000/0x500000/0x0 FILE BUILD_ID [FN][FL]`, where the last three may be empty.

@@ -2,11 +2,10 @@
 
 use bstr::ByteSlice;
 
-use super::metrics::{self, Metrics, Mode, Recording};
+use super::metrics::{self, AustinMode, AustinRecording, Metrics};
 use crate::error::{Error, Result};
-use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::import::support::text_cache::TextCache;
+use crate::import::support::Memo;
+use crate::import::{Format, Options};
 use crate::io::{Input, Lines, lines};
 use crate::model::{Frame, SampleSink, Thread, Weight};
 use crate::sys::text;
@@ -54,7 +53,7 @@ fn parse_metrics(text: &[u8]) -> Option<Result<Metrics>> {
 
 /// Reads `P12;T0:13`, where the number of the interpreter is optional.
 fn parse_thread(text: &[u8]) -> Thread<'_> {
-    let id = |digits: &[u8]| text::number(digits, 10)?.try_into().ok();
+    let id = |digits: &[u8]| text::decimal(digits);
     let (process, name) = text.split_once_str(";").unwrap_or_default();
     let tid = name.rsplit(|byte| b"T:".contains(byte)).next().and_then(id);
     Thread { name: Some(name), pid: process.get(1..).and_then(id), tid }
@@ -73,9 +72,9 @@ fn parse_frame(text: &[u8]) -> Frame<'_> {
 }
 
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut recording = Recording::new(Mode::Full);
-    let mut frames = TextCache::default();
-    let mut threads = TextCache::default();
+    let mut recording = AustinRecording::new(AustinMode::Full);
+    let mut frames = Memo::default();
+    let mut threads = Memo::default();
     let mut stack = Vec::new();
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);

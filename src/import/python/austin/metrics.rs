@@ -3,15 +3,15 @@
 use crate::error::Result;
 use crate::model::{Columns, Facts, Frame, FrameId, FrameKind, Sample, SampleSink, Source, ThreadId, Weight};
 
-pub const PROVIDES: Facts =
-    Facts::all_of(&[Facts::THREAD, Facts::PID, Facts::TID, Facts::STATE, Facts::SOURCE, Facts::KIND]);
+pub const PROVIDES: Facts = Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::STATE, Facts::SOURCE, Facts::KIND]);
 
 const RUNNING: &str = "running";
 const IDLE: &str = "idle";
 pub const STATES: &[&str] = &[RUNNING, IDLE];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum AustinMode {
+    #[default]
     Wall,
     Cpu,
     Memory,
@@ -29,25 +29,26 @@ pub struct Metrics {
 }
 
 /// What a recording's metadata has said so far.
-pub struct Recording {
-    pub mode: Mode,
+#[derive(Default)]
+pub struct AustinRecording {
+    pub mode: AustinMode,
     /// In microseconds.
     interval: Option<Weight>,
     /// Whether the sink has the columns of this mode and interval.
     has_begun: bool,
 }
 
-impl Recording {
-    pub fn new(mode: Mode) -> Self {
+impl AustinRecording {
+    pub fn new(mode: AustinMode) -> Self {
         Self { mode, interval: None, has_begun: false }
     }
 
     pub fn note_metadata(&mut self, key: &[u8], value: &[u8]) {
         match (key, value) {
-            (b"mode", b"wall") => self.mode = Mode::Wall,
-            (b"mode", b"cpu") => self.mode = Mode::Cpu,
-            (b"mode", b"memory") => self.mode = Mode::Memory,
-            (b"mode", b"full") => self.mode = Mode::Full,
+            (b"mode", b"wall") => self.mode = AustinMode::Wall,
+            (b"mode", b"cpu") => self.mode = AustinMode::Cpu,
+            (b"mode", b"memory") => self.mode = AustinMode::Memory,
+            (b"mode", b"full") => self.mode = AustinMode::Full,
             (b"interval", _) => self.interval = Weight::parse(value).and_then(Result::ok),
             _ => return,
         }
@@ -59,13 +60,12 @@ impl Recording {
         const CPU: (&str, &str) = ("cpu", "microseconds");
         const MEMORY: (&str, &str) = ("memory", "bytes");
         let measures: &[_] = match self.mode {
-            Mode::Wall => &[WALL],
-            Mode::Cpu => &[CPU],
-            Mode::Memory => &[MEMORY],
-            Mode::Full => &[WALL, CPU, MEMORY],
+            AustinMode::Wall => &[WALL],
+            AustinMode::Cpu => &[CPU],
+            AustinMode::Memory => &[MEMORY],
+            AustinMode::Full => &[WALL, CPU, MEMORY],
         };
-        let mut columns = Columns::named(measures.iter().copied());
-        columns.chosen = 0;
+        let mut columns = Columns::named(measures.iter().copied()).first_chosen();
         if let Some(interval) = self.interval.filter(|&interval| interval > Weight::ZERO) {
             let times = (0..measures.len()).filter(|&column| measures[column] != MEMORY);
             times.for_each(|column| columns.set_period(column, interval));
@@ -86,11 +86,11 @@ impl Recording {
         }
         let Metrics { microseconds, is_idle, bytes } = metrics;
         let weights: &[Weight] = match self.mode {
-            Mode::Wall | Mode::Cpu => &[microseconds],
-            Mode::Memory => &[bytes],
-            Mode::Full => &[microseconds, if is_idle { Weight::ZERO } else { microseconds }, bytes],
+            AustinMode::Wall | AustinMode::Cpu => &[microseconds],
+            AustinMode::Memory => &[bytes],
+            AustinMode::Full => &[microseconds, if is_idle { Weight::ZERO } else { microseconds }, bytes],
         };
-        let state = (self.mode == Mode::Full).then_some(if is_idle { IDLE } else { RUNNING });
+        let state = (self.mode == AustinMode::Full).then_some(if is_idle { IDLE } else { RUNNING });
         sink.sample(&Sample { thread, state, ..Sample::new(stack, weights) })
     }
 }

@@ -3,4 +3,4 @@
 pub mod full;
 mod metrics;
 pub mod mojo;
-mod mojo_events;
+mod mojo_stream;

@@ -1,11 +1,10 @@
 //! MOJO, Austin's binary format: a stream of events that define strings and frames, and then refer to them.
 
-use super::metrics::{self, Metrics, Mode, Recording};
-use super::mojo_events::{Event, Events, MAGIC};
+use super::metrics::{self, AustinMode, AustinRecording, Metrics};
+use super::mojo_stream::{MAGIC, MojoStream};
 use crate::error::{Error, Result};
-use crate::import::format::{Format, Kind};
-use crate::import::options::Options;
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::{ExpansionLimit, USUAL_DEPTH, cached};
+use crate::import::{Format, Kind, Options};
 use crate::io::Input;
 use crate::model::{Frame, FrameId, Interner, NameId, SampleSink, Thread, ThreadId};
 use crate::sys::hash::HashMap;
@@ -29,15 +28,34 @@ pub const FORMAT: Format = Format {
 /// The key of the string that stands for a function without a name. It is never defined.
 const UNKNOWN_KEY: u64 = 1;
 
-/// A repeat takes one byte, however deep its stack. Frames beyond this depth count against the expansion limit.
-const USUAL_DEPTH: usize = 2048;
+/// The kinds of event.
+const METADATA: u8 = 1;
+/// Opens a sample.
+const STACK: u8 = 2;
+const DEFINE_FRAME: u8 = 3;
+/// A frame that Austin could not read.
+const INVALID_FRAME: u8 = 4;
+/// The next frame, from the root, by its key.
+const FRAME: u8 = 5;
+const KERNEL_FRAME: u8 = 6;
+const COLLECTING_GARBAGE: u8 = 7;
+const IDLE: u8 = 8;
+const MICROSECONDS: u8 = 9;
+const BYTES: u8 = 10;
+const DEFINE_STRING: u8 = 11;
+const STRING_REFERENCE: u8 = 12;
+/// The stack of the thread's previous sample goes below the frames read so far, as their callers.
+const REPEAT_STACK: u8 = 13;
+/// The frames up to the next time, and that time, are a suspended coroutine's and not the thread's.
+const TASK_STACK: u8 = 14;
+const TASK_WAITS: u8 = 15;
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut reader = Reader::new(sink);
-    let mut events = Events::new(&mut input);
-    let outcome = reader.read(&mut events);
-    let is_cut_off = events.is_cut_off || outcome.is_ok() && reader.is_in_sample();
-    let place = format!("at byte {}", events.offset);
+    let mut reader = MojoReader { limit: ExpansionLimit::new(FORMAT.title), ..MojoReader::default() };
+    let mut stream = MojoStream::new(&mut input);
+    let outcome = reader.read(&mut stream, sink);
+    let is_cut_off = stream.is_cut_off || outcome.is_ok() && reader.thread.is_some();
+    let place = format!("at byte {}", stream.offset);
     if !is_cut_off {
         return outcome.map_err(|error| Error::new(format!("{place}: {}", error.brief())));
     }
@@ -45,12 +63,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     options.tolerance(&input).damage(error.hint("--lenient takes the samples before that"))
 }
 
-/// The key of a string or a frame, which holds only within its process.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Key {
-    pid: u64,
-    key: u64,
-}
+/// A process, and the key of a string or a frame, which holds only within it, and may be given a new meaning.
+type ProcessKey = (u64, u64);
 
 #[derive(Clone, Copy)]
 struct KnownFrame {
@@ -58,23 +72,16 @@ struct KnownFrame {
     is_python: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Place {
-    file: NameId,
-    function: NameId,
-    line: u64,
-}
-
-struct Reader<'a> {
-    sink: &'a mut dyn SampleSink,
+#[derive(Default)]
+struct MojoReader {
     limit: ExpansionLimit,
-    recording: Recording,
+    recording: AustinRecording,
     texts: Interner<u8, NameId>,
-    strings: HashMap<Key, NameId>,
-    frames: HashMap<Key, KnownFrame>,
-    /// Austin defines a frame anew whenever it has dropped out of its cache.
-    places: HashMap<Place, KnownFrame>,
-    /// For each thread, the first `python_depth` frames of its last sample, which `RepeatStack` repeats.
+    strings: HashMap<ProcessKey, NameId>,
+    frames: HashMap<ProcessKey, KnownFrame>,
+    /// By file, function and line. Austin defines a frame anew whenever it has dropped out of its cache.
+    places: HashMap<(NameId, NameId, u64), KnownFrame>,
+    /// For each thread, the first `python_depth` frames of its last sample, which `REPEAT_STACK` repeats.
     last_stacks: HashMap<ThreadId, Vec<FrameId>>,
     pid: u64,
     /// The thread of the sample being read; `None` between samples.
@@ -83,126 +90,110 @@ struct Reader<'a> {
     stack: Vec<FrameId>,
     /// The length of `stack` up to and including its innermost Python frame.
     python_depth: usize,
-    /// Whether the sample being read has had its `RepeatStack`.
+    /// Whether the sample being read has had its `REPEAT_STACK`.
     has_repeat: bool,
     metrics: Metrics,
     /// Whether the events are those of a suspended coroutine, which are passed over.
     in_task: bool,
 }
 
-impl<'a> Reader<'a> {
-    fn new(sink: &'a mut dyn SampleSink) -> Self {
-        Self {
-            sink,
-            limit: ExpansionLimit::new(FORMAT.title),
-            recording: Recording::new(Mode::Wall),
-            texts: Interner::default(),
-            strings: HashMap::default(),
-            frames: HashMap::default(),
-            places: HashMap::default(),
-            last_stacks: HashMap::default(),
-            pid: 0,
-            thread: None,
-            stack: Vec::new(),
-            python_depth: 0,
-            has_repeat: false,
-            metrics: Metrics::default(),
-            in_task: false,
-        }
-    }
-
-    fn is_in_sample(&self) -> bool {
-        self.thread.is_some()
-    }
-
-    fn read(&mut self, events: &mut Events<&mut Input>) -> Result<()> {
-        let mut offset = 0;
-        while let Some(event) = events.next()? {
-            self.limit.earn((events.offset - offset) as usize);
-            offset = events.offset;
-            self.take(event)?;
+impl MojoReader {
+    fn read(&mut self, stream: &mut MojoStream, sink: &mut dyn SampleSink) -> Result<()> {
+        while !stream.has_ended()? {
+            let start = stream.offset;
+            self.read_event(stream, sink)?;
+            self.limit.earn((stream.offset - start) as usize);
         }
         Ok(())
     }
 
-    fn take(&mut self, event: Event) -> Result<()> {
-        match event {
-            Event::Metadata { key, value } => self.recording.note_metadata(&key, &value),
-            Event::Stack { pid, interpreter, thread } => self.start_sample(pid, interpreter, &thread),
-            Event::DefineString { key, text } => {
-                _ = self.strings.insert(self.key(key), self.texts.intern(&text))
+    fn read_event(&mut self, stream: &mut MojoStream, sink: &mut dyn SampleSink) -> Result<()> {
+        match stream.byte()? {
+            // Recordings may be joined end to end.
+            kind if kind == MAGIC[0] => stream.header()?,
+            _ if stream.version == 0 => return Err(Error::new("this does not open with `MOJ`")),
+            METADATA => self.recording.note_metadata(&stream.string()?, &stream.string()?),
+            STACK => self.start_sample(stream, sink)?,
+            DEFINE_STRING => {
+                _ = self.strings.insert((self.pid, stream.number()?), self.texts.intern(&stream.string()?))
             }
-            Event::DefineFrame { key, file, function, line } => {
-                let place = Place { file: self.string(file)?, function: self.string(function)?, line };
-                let frame = self.frame_at(place)?;
-                self.frames.insert(self.key(key), frame);
-            }
-            Event::TaskStack => self.in_task = true,
-            Event::Microseconds(_) if self.in_task => self.in_task = false,
-            _ if self.in_task => {}
-            Event::Frame(key) => {
-                let frame = self.frames.get(&self.key(key)).ok_or_else(|| undefined("frame", key))?;
+            DEFINE_FRAME => self.define_frame(stream, sink)?,
+            STRING_REFERENCE => stream.skip_numbers(1)?,
+            TASK_WAITS => stream.skip_numbers(2)?,
+            TASK_STACK => stream.skip_numbers(2).map(|()| self.in_task = true)?,
+            MICROSECONDS if self.in_task => stream.skip_numbers(1).map(|()| self.in_task = false)?,
+            FRAME | BYTES if self.in_task => stream.skip_numbers(1)?,
+            KERNEL_FRAME if self.in_task => drop(stream.string()?),
+            INVALID_FRAME | COLLECTING_GARBAGE | REPEAT_STACK | IDLE if self.in_task => {}
+            FRAME => {
+                let key = stream.number()?;
+                let frame = self.frames.get(&(self.pid, key)).ok_or_else(|| undefined("frame", key))?;
                 self.stack.push(frame.id);
                 if frame.is_python {
                     self.python_depth = self.stack.len();
                 }
             }
-            Event::KernelFrame(name) => self.stack.push(self.sink.frame(metrics::frame(b"kernel", &name, 0))),
-            Event::InvalidFrame => self.stack.push(self.sink.frame(Frame::named(b"INVALID"))),
-            Event::CollectingGarbage => self.stack.push(self.sink.frame(Frame::named(b"GC"))),
-            Event::RepeatStack => self.repeat_stack()?,
-            Event::Idle => self.metrics.is_idle = true,
-            Event::Microseconds(time) if self.recording.mode == Mode::Full => {
-                self.metrics.microseconds = time
+            KERNEL_FRAME => self.stack.push(sink.frame(metrics::frame(b"kernel", &stream.string()?, 0))),
+            INVALID_FRAME => self.stack.push(sink.frame(Frame::named(b"INVALID"))),
+            COLLECTING_GARBAGE => self.stack.push(sink.frame(Frame::named(b"GC"))),
+            REPEAT_STACK => self.repeat_stack()?,
+            IDLE => self.metrics.is_idle = true,
+            MICROSECONDS if self.recording.mode == AustinMode::Full => {
+                self.metrics.microseconds = stream.weight()?
             }
-            Event::Microseconds(microseconds) => self.end_sample(Metrics { microseconds, ..self.metrics })?,
-            Event::Bytes(bytes) => self.end_sample(Metrics { bytes, ..self.metrics })?,
-            Event::Other => {}
+            MICROSECONDS => {
+                self.end_sample(Metrics { microseconds: stream.weight()?, ..self.metrics }, sink)?
+            }
+            BYTES => self.end_sample(Metrics { bytes: stream.weight()?, ..self.metrics }, sink)?,
+            kind => return Err(Error::new(format!("MOJO has no event of kind {kind}"))),
         }
         Ok(())
     }
 
-    fn key(&self, key: u64) -> Key {
-        Key { pid: self.pid, key }
+    fn define_frame(&mut self, stream: &mut MojoStream, sink: &mut dyn SampleSink) -> Result<()> {
+        let [key, file, function, line] =
+            [stream.number()?, stream.number()?, stream.number()?, stream.number()?];
+        // The last line, and the first and last column.
+        stream.skip_numbers(if stream.version >= 2 { 3 } else { 0 })?;
+        let (file, function) = (self.string(file)?, self.string(function)?);
+        let frame = cached(&mut self.places, (file, function, line), || {
+            let file = self.texts.get(file);
+            let id = self.limit.frame(sink, metrics::frame(file, self.texts.get(function), line))?;
+            Ok(KnownFrame { id, is_python: metrics::is_python(file) })
+        })?;
+        self.frames.insert((self.pid, key), frame);
+        Ok(())
     }
 
     fn string(&mut self, key: u64) -> Result<NameId> {
-        match self.strings.get(&self.key(key)) {
+        match self.strings.get(&(self.pid, key)) {
             Some(&text) => Ok(text),
             None if key == UNKNOWN_KEY => Ok(self.texts.intern(b"")),
             None => Err(undefined("string", key)),
         }
     }
 
-    fn frame_at(&mut self, place: Place) -> Result<KnownFrame> {
-        if let Some(&known) = self.places.get(&place) {
-            return Ok(known);
-        }
-        let file = self.texts.get(place.file);
-        let frame = metrics::frame(file, self.texts.get(place.function), place.line);
-        let known =
-            KnownFrame { id: self.limit.frame(self.sink, frame)?, is_python: metrics::is_python(file) };
-        self.places.insert(place, known);
-        Ok(known)
-    }
-
-    /// `thread` is an id in hexadecimal, or in later releases a name. A thread with an id is named `T0:13`, as in
+    /// The thread is an id in hexadecimal, or in later releases a name. A thread with an id is named `T0:13`, as in
     /// Austin's text.
-    fn start_sample(&mut self, pid: u64, interpreter: Option<u64>, thread: &[u8]) {
-        let tid = text::number(thread, 16);
+    fn start_sample(&mut self, stream: &mut MojoStream, sink: &mut dyn SampleSink) -> Result<()> {
+        let pid = stream.number()?;
+        let interpreter = if stream.version >= 3 { Some(stream.number()?) } else { None };
+        let thread = stream.string()?;
+        let tid = text::number(&thread, 16);
         let name = match (tid, interpreter) {
             (Some(tid), Some(interpreter)) => format!("T{interpreter}:{tid}").into_bytes(),
             (Some(tid), None) => format!("T{tid}").into_bytes(),
-            (None, _) => thread.to_vec(),
+            (None, _) => thread,
         };
         let tid = tid.and_then(|tid| tid.try_into().ok());
         self.pid = pid;
-        self.thread = Some(self.sink.thread(Thread { name: Some(&name), pid: pid.try_into().ok(), tid }));
+        self.thread = Some(sink.thread(Thread { name: Some(&name), pid: pid.try_into().ok(), tid }));
         self.stack.clear();
         self.python_depth = 0;
         self.has_repeat = false;
         self.metrics = Metrics::default();
         self.in_task = false;
+        Ok(())
     }
 
     fn repeat_stack(&mut self) -> Result<()> {
@@ -212,17 +203,18 @@ impl<'a> Reader<'a> {
         }
         let last = self.thread.and_then(|thread| self.last_stacks.get(&thread));
         let callers = last.map_or(&[][..], Vec::as_slice);
-        self.limit
-            .spend((callers.len() + self.stack.len()).saturating_sub(USUAL_DEPTH) * size_of::<FrameId>())?;
+        // A repeat takes one byte, however deep its stack.
+        let excess = (callers.len() + self.stack.len()).saturating_sub(USUAL_DEPTH);
+        self.limit.spend(excess * size_of::<FrameId>())?;
         self.stack.splice(..0, callers.iter().copied());
         self.python_depth += callers.len();
         Ok(())
     }
 
-    fn end_sample(&mut self, metrics: Metrics) -> Result<()> {
+    fn end_sample(&mut self, metrics: Metrics, sink: &mut dyn SampleSink) -> Result<()> {
         let thread = self.thread.take().ok_or_else(|| Error::new("a weight stands outside any sample"))?;
         self.stack[..self.python_depth].clone_into(self.last_stacks.entry(thread).or_default());
-        self.recording.report(&self.stack, Some(thread), metrics, self.sink)
+        self.recording.report(&self.stack, Some(thread), metrics, sink)
     }
 }
 

@@ -1,7 +1,7 @@
 //! As much of Python's `marshal` as a profile uses: dictionaries, tuples, numbers and strings.
 
 use crate::error::{Error, Result};
-use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::ExpansionLimit;
 
 /// Set in the tag of an object that later ones may refer to.
 pub const REFERABLE: u8 = 0x80;
@@ -29,6 +29,7 @@ pub struct Items {
     end: usize,
 }
 
+#[derive(Default)]
 pub struct Marshal<'a> {
     bytes: &'a [u8],
     offset: usize,
@@ -43,14 +44,7 @@ pub struct Marshal<'a> {
 
 impl<'a> Marshal<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self {
-            bytes,
-            offset: 0,
-            items: Vec::new(),
-            open_items: Vec::new(),
-            referable: Vec::new(),
-            interned: Vec::new(),
-        }
+        Self { bytes, ..Self::default() }
     }
 
     /// Reads the one object that the bytes hold.
@@ -76,27 +70,23 @@ impl<'a> Marshal<'a> {
         let [tag] = self.take_array()?;
         let slot = (tag & REFERABLE != 0).then_some(self.referable.len());
         self.referable.extend(slot.map(|_| Object::Other));
-        let object = match tag & !REFERABLE {
+        let kind = tag & !REFERABLE;
+        let object = match kind {
             b'N' | b'T' | b'F' => Object::Other,
             b'i' => Object::Number(i32::from_le_bytes(self.take_array()?).into()),
             b'I' => Object::Number(i64::from_le_bytes(self.take_array()?) as f64),
             b'l' => Object::Number(self.long_integer()?),
             b'g' => Object::Number(f64::from_le_bytes(self.take_array()?)),
-            b'z' | b'Z' => self.short_length().and_then(|length| self.take(length)).map(Object::Text)?,
-            b'a' | b'A' | b'u' | b's' | b't' => {
-                self.length().and_then(|length| self.take(length)).map(Object::Text)?
+            b'z' | b'Z' | b'a' | b'A' | b'u' | b's' | b't' => {
+                Object::Text(self.length(kind).and_then(|length| self.take(length))?)
             }
-            b')' => self
-                .short_length()
-                .and_then(|length| self.container(Some(length), depth, expansion))
-                .map(Object::Tuple)?,
-            b'(' | b'[' => self
-                .length()
-                .and_then(|length| self.container(Some(length), depth, expansion))
-                .map(Object::Tuple)?,
+            b')' | b'(' | b'[' => {
+                let length = self.length(kind)?;
+                Object::Tuple(self.container(Some(length), depth, expansion)?)
+            }
             b'{' => Object::Dictionary(self.container(None, depth, expansion)?),
-            kind @ (b'r' | b'R') => {
-                let index = self.length()?;
+            b'r' | b'R' => {
+                let index = self.length(kind)?;
                 let earlier = if kind == b'r' { &self.referable } else { &self.interned };
                 *earlier.get(index).ok_or_else(|| self.corrupt("it refers to an object that it lacks"))?
             }
@@ -145,12 +135,12 @@ impl<'a> Marshal<'a> {
         Ok(if count < 0 { -magnitude } else { magnitude })
     }
 
-    fn short_length(&mut self) -> Result<usize> {
-        self.take_array().map(|[length]| length.into())
-    }
-
-    fn length(&mut self) -> Result<usize> {
-        self.take_array().map(|length| u32::from_le_bytes(length) as usize)
+    /// The length or index that follows the tag of this kind.
+    fn length(&mut self, kind: u8) -> Result<usize> {
+        match kind {
+            b'z' | b'Z' | b')' => self.take_array().map(|[length]| length.into()),
+            _ => self.take_array().map(|length| u32::from_le_bytes(length) as usize),
+        }
     }
 
     fn take_array<const N: usize>(&mut self) -> Result<[u8; N]> {

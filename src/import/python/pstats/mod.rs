@@ -4,10 +4,9 @@ mod marshal;
 
 use self::marshal::{Marshal, Object, REFERABLE};
 use crate::error::{Error, Result};
-use crate::import::format::{Format, Kind, Memory};
-use crate::import::options::Options;
 use crate::import::support::call_graph::{self, CallGraph, Costs, Node, Site};
-use crate::import::support::expansion_limit::{ENTRY, ExpansionLimit};
+use crate::import::support::{ENTRY, ExpansionLimit};
+use crate::import::{Format, Kind, Memory, Options};
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, FrameId, SampleSink, Source};
 use crate::sys::hash::HashMap;
@@ -36,29 +35,29 @@ fn claims(head: &[u8]) -> bool {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Function<'a> {
+struct PythonFunction<'a> {
     /// `~` for a function that is built in.
     file: &'a [u8],
     line: u64,
     name: &'a [u8],
 }
 
-struct Builder<'a> {
+struct PstatsBuilder<'a> {
     marshal: &'a Marshal<'a>,
     sink: &'a mut dyn SampleSink,
     expansion: &'a mut ExpansionLimit,
-    nodes: HashMap<Function<'a>, (Node, FrameId)>,
+    nodes: HashMap<PythonFunction<'a>, (Node, FrameId)>,
     graph: CallGraph,
     /// For each of the graph's sites.
-    costs: Vec<Cost>,
+    costs: Vec<SiteCost>,
     /// For each of its nodes, with all that it called.
-    totals: Vec<Cost>,
+    totals: Vec<SiteCost>,
     /// An upper bound on the sum of the functions' own samples or nanoseconds, kept to detect overflow.
     magnitude: u64,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Cost {
+struct SiteCost {
     /// Samples in a sampled profile. Any other profile has a count of calls here, which is not reported.
     samples: u64,
     nanoseconds: i64,
@@ -66,15 +65,14 @@ struct Cost {
 
 fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let bytes = input.read_whole(FORMAT.title)?;
-    let mut expansion = ExpansionLimit::new(FORMAT.title);
-    expansion.earn(bytes.len());
+    let mut expansion = ExpansionLimit::for_size(FORMAT.title, bytes.len());
     let mut marshal = Marshal::new(&bytes);
     let profile = marshal.read(&mut expansion)?;
     let functions = pairs(&marshal, profile)?;
     let is_sampled = functions.iter().any(|&[key, _]| is_sampling_mark(&marshal, key));
     let columns = columns(is_sampled);
     sink.begin(&columns)?;
-    let mut builder = Builder {
+    let mut builder = PstatsBuilder {
         marshal: &marshal,
         sink,
         expansion: &mut expansion,
@@ -91,11 +89,11 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
                 .map_err(|error| error.hint(format!("see function {number}")))?;
         }
     }
-    let Builder { mut graph, costs, totals, .. } = builder;
+    let PstatsBuilder { mut graph, costs, totals, .. } = builder;
     for column in (0..columns.count()).filter(|&column| sink.keeps_column(column)) {
         let is_time = column + 1 == columns.count();
         let amount =
-            |cost: &Cost| -> i128 { if is_time { cost.nanoseconds.into() } else { cost.samples.into() } };
+            |cost: &SiteCost| -> i128 { if is_time { cost.nanoseconds.into() } else { cost.samples.into() } };
         let totals = totals.iter().map(|total| u64::try_from(amount(total)).unwrap_or(0)).collect();
         graph.costs.push(Costs { column, by_site: costs.iter().map(amount).collect(), totals });
     }
@@ -123,7 +121,7 @@ fn pairs<'a>(marshal: &'a Marshal<'a>, object: Object) -> Result<&'a [[Object<'a
     if let (pairs, []) = marshal.items(items).as_chunks() { Ok(pairs) } else { Err(misshapen()) }
 }
 
-impl<'a> Builder<'a> {
+impl<'a> PstatsBuilder<'a> {
     fn add_function(&mut self, function: Object, figures: Object) -> Result<()> {
         use Object::Number;
         let [Number(own_samples), Number(calls), Number(own_time), Number(whole_time), callers] =
@@ -132,8 +130,8 @@ impl<'a> Builder<'a> {
             return Err(misshapen());
         };
         let (node, frame) = self.node(function)?;
-        let own = Cost { samples: own_samples as u64, nanoseconds: nanoseconds(own_time)? };
-        self.totals[node] = Cost { samples: calls as u64, nanoseconds: nanoseconds(whole_time)? };
+        let own = SiteCost { samples: own_samples as u64, nanoseconds: nanoseconds(own_time)? };
+        self.totals[node] = SiteCost { samples: calls as u64, nanoseconds: nanoseconds(whole_time)? };
         let magnitude = own.nanoseconds.unsigned_abs().max(own.samples);
         self.magnitude = self.magnitude.checked_add(magnitude).ok_or_else(out_of_range)?;
         self.add_site(Site { node, frame, callee: None }, own)?;
@@ -148,13 +146,13 @@ impl<'a> Builder<'a> {
             };
             let (caller, frame) = self.node(caller)?;
             // A call that took no measurable time still links the two.
-            let cost = Cost { samples: count as u64, nanoseconds: nanoseconds(seconds)?.max(1) };
+            let cost = SiteCost { samples: count as u64, nanoseconds: nanoseconds(seconds)?.max(1) };
             self.add_site(Site { node: caller, frame, callee: Some(node) }, cost)?;
         }
         Ok(())
     }
 
-    fn add_site(&mut self, site: Site, cost: Cost) -> Result<()> {
+    fn add_site(&mut self, site: Site, cost: SiteCost) -> Result<()> {
         self.graph.sites.push(site);
         self.costs.push(cost);
         self.expansion.spend(2 * ENTRY)
@@ -165,7 +163,7 @@ impl<'a> Builder<'a> {
         let [Object::Text(file), Object::Number(line), Object::Text(name)] = *self.tuple(key)? else {
             return Err(misshapen());
         };
-        let function = Function { file, line: line as u64, name };
+        let function = PythonFunction { file, line: line as u64, name };
         // A reference of five bytes can stand for long names, which are hashed again each time.
         self.expansion.spend((file.len() + name.len()) / 8)?;
         if let Some(&known) = self.nodes.get(&function) {
@@ -175,7 +173,7 @@ impl<'a> Builder<'a> {
         let frame = self.expansion.frame(self.sink, Frame { source, ..Frame::named(name) })?;
         let node = self.graph.nodes.len();
         self.graph.nodes.push(self.graph.chains.intern(&[frame]));
-        self.totals.push(Cost::default());
+        self.totals.push(SiteCost::default());
         self.nodes.insert(function, (node, frame));
         Ok((node, frame))
     }

@@ -7,23 +7,23 @@ use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
-use crate::import::support::forest::{Forest, NodeSamples};
 use crate::io::{HEAD, Input, Tolerance};
 use crate::model::SampleSink;
-use crate::wire::json::{Limit, Reader};
+use crate::wire::json::{JsonReader, Limit};
 
 /// What the importer of a JSON format works with.
 pub struct JsonImport<'a> {
-    pub json: Reader<'a>,
+    pub json: JsonReader<'a>,
     pub options: &'a Options,
     pub sink: &'a mut dyn SampleSink,
     /// Whether the text may end where an item of an array at the top level could start.
     pub allows_open_array: bool,
-    tolerance: Tolerance,
+    pub tolerance: Tolerance,
     expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
     earned: u64,
-    arrays_opened: u64,
+    /// How many arrays have been opened at the top level.
+    pub arrays_opened: u64,
 }
 
 impl<'a> JsonImport<'a> {
@@ -36,7 +36,7 @@ impl<'a> JsonImport<'a> {
     ) -> Self {
         Self {
             tolerance: options.tolerance(input),
-            json: Reader::new(input, format),
+            json: JsonReader::new(input, format),
             options,
             sink,
             allows_open_array: false,
@@ -46,43 +46,12 @@ impl<'a> JsonImport<'a> {
         }
     }
 
-    /// A fresh tally of this input's flaws.
-    pub fn tolerance(&self) -> Tolerance {
-        self.tolerance.fresh()
-    }
-
-    /// Warns, naming the file.
-    pub fn note(&self, message: impl std::fmt::Display) {
-        self.tolerance.note(message);
-    }
-
     /// The sink, and the limit on what may be made from the text read so far.
     pub fn sink_and_expansion(&mut self) -> (&mut dyn SampleSink, &mut ExpansionLimit) {
         let offset = self.json.text.offset();
         self.expansion.earn(usize::try_from(offset - self.earned).unwrap_or(usize::MAX));
         self.earned = offset;
         (self.sink, &mut self.expansion)
-    }
-
-    /// Charges the expansion limit for what is about to be made.
-    pub fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.sink_and_expansion().1.spend(bytes)
-    }
-
-    /// Reports samples of a forest with their first `width` weights, within the expansion limit.
-    pub fn report_samples<const N: usize>(
-        &mut self,
-        forest: &Forest,
-        samples: NodeSamples<N>,
-        width: usize,
-    ) -> Result<()> {
-        let (sink, expansion) = self.sink_and_expansion();
-        forest.report(samples, width, sink, expansion)
-    }
-
-    /// How many arrays have been opened at the top level.
-    pub fn arrays_opened(&self) -> u64 {
-        self.arrays_opened
     }
 
     /// Calls `read` at each object of a format that is held whole.
@@ -132,7 +101,9 @@ impl<'a> JsonImport<'a> {
             // A writer that may be killed at any time puts a comma after each item.
             Some(b']') => self.json.text.skip(1),
             Some(_) => return Ok(true),
-            None => self.note("the array is never closed, so the recording may have been cut short"),
+            None => {
+                self.tolerance.note("the array is never closed, so the recording may have been cut short")
+            }
         }
         Ok(false)
     }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::documents::opens_json;
 use crate::error::Result;
 use crate::io::{HEAD, Input, MAX_LINE};
-use crate::wire::json::Reader;
+use crate::wire::json::JsonReader;
 
 /// How many lines of a captured terminal may come before the JSON.
 const MAX_STRAY_LINES: usize = 100;
@@ -51,13 +51,14 @@ pub fn tell_by_signs<T: Copy>(
     let Some(start) = json_start(head) else { return Ok(None) };
     let is_first = head[..start].trim_ascii().is_empty();
     let formats: Vec<_> = formats.collect();
-    let of_format = |format: usize| formats[format].1.iter().map(move |&sign| Candidate { format, sign });
-    let candidates: Vec<Candidate> = (0..formats.len()).flat_map(of_format).collect();
+    let of_format = |format: usize| formats[format].1.iter().map(move |&sign| SoughtSign { format, sign });
+    let candidates: Vec<SoughtSign> = (0..formats.len()).flat_map(of_format).collect();
     let mut wanted = HEAD;
     loop {
         let mut head = input.peek(wanted)?;
         let is_all = head.len() < wanted;
-        let mut search = Search { json: Reader::new(&mut head, "JSON"), weak_signs: vec![0; formats.len()] };
+        let mut search =
+            SignSearch { json: JsonReader::new(&mut head, "JSON"), weak_signs: vec![0; formats.len()] };
         let outcome = search.first_object(start, &candidates);
         let by_weak_signs = search.weak_signs.iter().position(|&count| count >= 2);
         let is_cut_off = search.json.text.is_cut_off();
@@ -92,13 +93,13 @@ fn json_start(head: &[u8]) -> Option<usize> {
 
 /// A sign, with only the part of its path that is still to be found.
 #[derive(Clone, Copy)]
-struct Candidate {
+struct SoughtSign {
     /// Its format's place among those that are asked.
     format: usize,
     sign: Sign,
 }
 
-impl Candidate {
+impl SoughtSign {
     /// The candidate with `key` taken off the front of its path; `None` if the path starts with another key.
     fn inside(mut self, key: &[u8]) -> Option<Self> {
         let path = self.sign.path;
@@ -112,15 +113,15 @@ impl Candidate {
 }
 
 /// One pass over the text. Its methods return the format of the first sign that is not weak.
-struct Search<'a> {
-    json: Reader<'a>,
+struct SignSearch<'a> {
+    json: JsonReader<'a>,
     /// By format, how many have been found.
     weak_signs: Vec<usize>,
 }
 
-impl Search<'_> {
+impl SignSearch<'_> {
     /// Searches the object at `start`, or the first one of the array there.
-    fn first_object(&mut self, start: usize, candidates: &[Candidate]) -> Result<Option<usize>> {
+    fn first_object(&mut self, start: usize, candidates: &[SoughtSign]) -> Result<Option<usize>> {
         let json = &mut self.json;
         // Reading the stray lines, rather than cutting them off, gives errors the right line number.
         while json.text.offset() < start as u64 {
@@ -142,13 +143,13 @@ impl Search<'_> {
     }
 
     /// Searches the next value if it is an object, and passes over any other. It recurses once for each key of a path.
-    fn object(&mut self, candidates: &[Candidate]) -> Result<Option<usize>> {
+    fn object(&mut self, candidates: &[SoughtSign]) -> Result<Option<usize>> {
         if candidates.is_empty() || self.json.peek()? != b'{' {
             return self.json.skip().map(|()| None);
         }
         self.json.object()?;
         while let Some(key) = self.json.key()? {
-            let mut inner: Vec<Candidate> =
+            let mut inner: Vec<SoughtSign> =
                 candidates.iter().filter_map(|candidate| candidate.inside(key)).collect();
             let first_byte = self.json.peek()?;
             for found in inner.extract_if(.., |candidate| candidate.sign.path.is_empty()) {
@@ -166,7 +167,7 @@ impl Search<'_> {
         Ok(None)
     }
 
-    fn array(&mut self, mut candidates: &[Candidate]) -> Result<Option<usize>> {
+    fn array(&mut self, mut candidates: &[SoughtSign]) -> Result<Option<usize>> {
         self.json.array()?;
         while self.json.item()? {
             if let Some(format) = self.object(std::mem::take(&mut candidates))? {

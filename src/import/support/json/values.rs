@@ -1,12 +1,9 @@
-//! From JSON's numbers and strings to exact decimals and frames.
-
-use bstr::ByteSlice;
+//! From JSON's values to exact decimals, frames and trees.
 
 use crate::error::Result;
 use crate::folded::{self, ANONYMOUS};
-use crate::import::support::native;
 use crate::model::{Facts, Frame, FrameId, SampleSink, Source, Weight};
-use crate::wire::json::Reader;
+use crate::wire::json::JsonReader;
 
 /// Reads numbers without a detour through `f64`.
 pub trait ReadDecimals {
@@ -16,7 +13,7 @@ pub trait ReadDecimals {
     fn count(&mut self) -> Result<Weight>;
 }
 
-impl ReadDecimals for Reader<'_> {
+impl ReadDecimals for JsonReader<'_> {
     #[inline]
     fn weight(&mut self) -> Result<Weight> {
         self.number("a number", Weight::parse)
@@ -50,9 +47,46 @@ pub fn located_frame(sink: &mut dyn SampleSink, function: &[u8], file: &[u8], li
     }
 }
 
-/// Splits `function (url:line:column)`, as JavaScript engines write it. The blank and the column may be missing.
-pub fn split_script_location(location: &[u8]) -> Option<(&[u8], Source<'_>)> {
-    let inside = location.strip_suffix(b")")?;
-    let (function, place) = inside.split_once_str(" (").or_else(|| inside.split_once_str("("))?;
-    Some((if function.is_empty() { ANONYMOUS } else { function }, native::source_and_column(place)?))
+/// A node of a tree whose objects hold their children.
+pub struct Nested<N> {
+    /// The index of the node that holds it.
+    pub parent: Option<usize>,
+    pub node: N,
+}
+
+/// What one step through a node's object has found.
+pub enum Member {
+    /// A key, whose value has been read too.
+    Read,
+    /// An array of nodes, which has been opened.
+    Children,
+    /// The end of the object.
+    End,
+}
+
+/// Appends an object and those nested in it to `nodes`, parents first, at any depth without recursion.
+/// `member` takes one step through a node.
+pub fn read_nested<N: Default>(
+    json: &mut JsonReader,
+    nodes: &mut Vec<Nested<N>>,
+    mut member: impl FnMut(&mut JsonReader, &mut N) -> Result<Member>,
+) -> Result<()> {
+    let mut parent = None;
+    loop {
+        json.object()?;
+        let mut current = nodes.len();
+        json.text.hold(nodes, Nested { parent, node: N::default() })?;
+        loop {
+            match (member(json, &mut nodes[current].node)?, nodes[current].parent) {
+                (Member::Read, _) => continue,
+                (Member::Children, _) => {}
+                (Member::End, Some(outer)) => current = outer,
+                (Member::End, None) => return Ok(()),
+            }
+            if json.item()? {
+                break;
+            }
+        }
+        parent = Some(current);
+    }
 }

@@ -1,70 +1,45 @@
 //! Reads the names of the Itanium C++ ABI's mangling. The methods are called after its grammar's rules.
 
-use super::operators::operator;
-use super::parser::{Parser, ScopeStyle};
-use super::tree::{Node, NodeId, Nodes, Signature};
-
-/// A class of the standard library that is mangled as `S` and one letter.
-struct Abbreviation {
-    letter: &'static str,
-    short: &'static str,
-    /// Before a constructor or destructor, it is spelled in full as this class with these arguments.
-    class: &'static str,
-    arguments: &'static str,
-}
+use super::parser::{CppParser, ScopeStyle, operator};
+use super::tree::{CppNode, NodeId, Signature, arguments_of};
 
 const STRING_ARGUMENTS: &str = "<char, std::char_traits<char>, std::allocator<char> >";
 const STREAM_ARGUMENTS: &str = "<char, std::char_traits<char> >";
 
-const ABBREVIATIONS: [Abbreviation; 6] = [
-    Abbreviation { letter: "a", short: "std::allocator", class: "allocator", arguments: "" },
-    Abbreviation { letter: "b", short: "std::basic_string", class: "basic_string", arguments: "" },
-    Abbreviation { letter: "s", short: "std::string", class: "basic_string", arguments: STRING_ARGUMENTS },
-    Abbreviation { letter: "i", short: "std::istream", class: "basic_istream", arguments: STREAM_ARGUMENTS },
-    Abbreviation { letter: "o", short: "std::ostream", class: "basic_ostream", arguments: STREAM_ARGUMENTS },
-    Abbreviation {
-        letter: "d",
-        short: "std::iostream",
-        class: "basic_iostream",
-        arguments: STREAM_ARGUMENTS,
-    },
+/// The classes of the standard library that are mangled as `S` and one letter: that letter, the short spelling, and
+/// the class and arguments that spell it in full before a constructor or destructor.
+const ABBREVIATIONS: [(&str, &str, &str, &str); 6] = [
+    ("a", "std::allocator", "allocator", ""),
+    ("b", "std::basic_string", "basic_string", ""),
+    ("s", "std::string", "basic_string", STRING_ARGUMENTS),
+    ("i", "std::istream", "basic_istream", STREAM_ARGUMENTS),
+    ("o", "std::ostream", "basic_ostream", STREAM_ARGUMENTS),
+    ("d", "std::iostream", "basic_iostream", STREAM_ARGUMENTS),
 ];
 
-pub struct Name {
-    pub node: NodeId,
-    /// The qualifiers of a member function, such as ` const`.
-    qualifiers: String,
-}
-
-impl Name {
-    fn plain(node: NodeId) -> Self {
-        Self { node, qualifiers: String::new() }
-    }
-}
-
 /// Takes apart what follows `_Z`, up to the parameters. Returns the nodes and their root.
-pub fn symbol(rest: &str) -> Option<(Nodes<'_>, NodeId)> {
+pub fn symbol(rest: &str) -> Option<(Vec<CppNode<'_>>, NodeId)> {
     [ScopeStyle::Path, ScopeStyle::Type].into_iter().find_map(|scope_style| {
-        let mut parser = Parser::new(rest, scope_style);
-        let root = if rest.starts_with(['T', 'G']) { parser.special()? } else { parser.name()?.node };
+        let mut parser = CppParser { rest, scope_style, ..CppParser::default() };
+        let root = if rest.starts_with(['T', 'G']) { parser.special()? } else { parser.name()?.0 };
         Some((parser.nodes, root))
     })
 }
 
-impl<'a> Parser<'a> {
+impl<'a> CppParser<'a> {
     /// A name with its signature, if it has one.
     pub fn encoding(&mut self) -> Option<NodeId> {
         if self.rest.starts_with(['T', 'G']) {
             return self.nested(Self::special);
         }
-        let Name { node: name, qualifiers } = self.nested(Self::name)?;
+        let (name, qualifiers) = self.nested(Self::name)?;
         if self.rest.is_empty() || self.rest.starts_with('E') {
             return Some(name);
         }
-        let has_return = self.nodes.arguments_of(name).is_some() && !self.last_returns_nothing;
+        let has_return = arguments_of(&self.nodes, name).is_some() && !self.last_returns_nothing;
         let returns = if has_return { Some(self.parse_type()?) } else { None };
         let parameters = self.parameters()?;
-        Some(self.add(Node::Function(name, Signature { returns, parameters, qualifiers })))
+        Some(self.add(CppNode::Function(name, Signature { returns, parameters, qualifiers })))
     }
 
     /// Something that the compiler made: a table, a guard or a thunk.
@@ -76,9 +51,9 @@ impl<'a> Parser<'a> {
             "TT" => ("VTT for @", self.parse_type()?),
             "TI" => ("typeinfo for @", self.parse_type()?),
             "TS" => ("typeinfo name for @", self.parse_type()?),
-            "TH" => ("TLS init function for @", self.name()?.node),
-            "TW" => ("TLS wrapper function for @", self.name()?.node),
-            "GV" => ("guard variable for @", self.name()?.node),
+            "TH" => ("TLS init function for @", self.name()?.0),
+            "TW" => ("TLS wrapper function for @", self.name()?.0),
+            "GV" => ("guard variable for @", self.name()?.0),
             "GT" if self.eat("t") => ("transaction clone for @", self.encoding()?),
             "Th" => ("non-virtual thunk to @", self.skip_offsets(1).and_then(|()| self.encoding())?),
             "Tv" => ("virtual thunk to @", self.skip_offsets(2).and_then(|()| self.encoding())?),
@@ -101,10 +76,11 @@ impl<'a> Parser<'a> {
         })
     }
 
-    pub fn name(&mut self) -> Option<Name> {
+    /// A name, and the qualifiers of a member function, such as ` const`.
+    pub fn name(&mut self) -> Option<(NodeId, String)> {
         if self.eat("N") {
             let qualifiers = self.qualifiers().concat() + self.reference_qualifier();
-            return Some(Name { node: self.path(true)?, qualifiers });
+            return Some((self.path(true)?, qualifiers));
         }
         if self.eat("Z") {
             return self.local_name();
@@ -115,14 +91,14 @@ impl<'a> Parser<'a> {
         } else if self.eat("St") {
             let scope = self.text("std");
             let name = self.unqualified()?;
-            self.add(Node::Scoped { scope, name })
+            self.add(CppNode::Scoped { scope, name })
         } else {
             self.unqualified()?
         };
         if self.rest.starts_with('I') && !is_substitution {
             self.substitutions.push(name);
         }
-        self.with_arguments(name).map(Name::plain)
+        Some((self.with_arguments(name)?, String::new()))
     }
 
     /// Components up to a closing `E`. Each prefix can be referred back to, if `remember` is set.
@@ -140,7 +116,9 @@ impl<'a> Parser<'a> {
                 ([b'T', ..], None) => self.template_parameter()?,
                 ([b'D', b't' | b'T', ..], None) => self.parse_type()?,
                 (_, None) => self.unqualified()?,
-                (_, Some(scope)) => self.unqualified().map(|name| self.add(Node::Scoped { scope, name }))?,
+                (_, Some(scope)) => {
+                    self.unqualified().map(|name| self.add(CppNode::Scoped { scope, name }))?
+                }
             });
             if remember && !is_substitution && !self.rest.starts_with('E') {
                 self.substitutions.extend(path);
@@ -150,20 +128,23 @@ impl<'a> Parser<'a> {
     }
 
     /// A name that is declared inside a function.
-    fn local_name(&mut self) -> Option<Name> {
+    fn local_name(&mut self) -> Option<(NodeId, String)> {
         let mut scope = self.encoding()?;
         self.expect("E")?;
-        if let Node::Function(_, signature) = &mut self.nodes[scope] {
+        if let CppNode::Function(_, signature) = &mut self.nodes[scope] {
             signature.returns = None;
         }
         if self.eat("d") {
             let argument = self.index(10).map(|index| self.text(format!("{{default arg#{}}}", index + 1)))?;
-            scope = self.add(Node::Scoped { scope, name: argument });
+            scope = self.add(CppNode::Scoped { scope, name: argument });
         }
-        let Name { node: name, qualifiers } =
-            if self.eat("s") { Name::plain(self.text("string literal")) } else { self.nested(Self::name)? };
+        let (name, qualifiers) = if self.eat("s") {
+            (self.text("string literal"), String::new())
+        } else {
+            self.nested(Self::name)?
+        };
         self.skip_discriminator();
-        Some(Name { node: self.add(Node::Scoped { scope, name }), qualifiers })
+        Some((self.add(CppNode::Scoped { scope, name }), qualifiers))
     }
 
     /// Skips the number that tells equal local names apart.
@@ -199,17 +180,17 @@ impl<'a> Parser<'a> {
                 let parameters = self.parameters()?;
                 self.expect("E")?;
                 let number = self.index(10)? + 1;
-                self.add(Node::Lambda { parameters, number })
+                self.add(CppNode::Lambda { parameters, number })
             }
             _ if self.eat("cv") => {
                 let outer = std::mem::replace(&mut self.in_conversion, true);
                 let target = self.parse_type()?;
                 self.in_conversion = outer;
-                self.add(Node::Conversion(target))
+                self.add(CppNode::Conversion(target))
             }
             _ if self.eat("li") => self.source_name().map(|suffix| self.fill("operator\"\" @", &[suffix]))?,
             _ => {
-                let spelling = operator(self.rest)?.spelling;
+                let (spelling, _) = operator(self.rest)?;
                 self.rest = &self.rest[2..];
                 let gap = if spelling.starts_with(char::is_alphabetic) { " " } else { "" };
                 self.text(format!("operator{gap}{}", spelling.trim_end()))
@@ -234,7 +215,7 @@ impl<'a> Parser<'a> {
     fn source_name(&mut self) -> Option<NodeId> {
         let name = self.identifier()?;
         self.last_name = if name.starts_with("_GLOBAL__N") { "(anonymous namespace)" } else { name };
-        Some(self.add(Node::Name(self.last_name.into())))
+        Some(self.add(CppNode::Name(self.last_name.into())))
     }
 
     /// A reference back to an earlier part of the name, or an abbreviation.
@@ -243,8 +224,7 @@ impl<'a> Parser<'a> {
         if self.eat("t") {
             return Some(self.text("std"));
         }
-        let Some(&Abbreviation { short, class, arguments, .. }) =
-            ABBREVIATIONS.iter().find(|known| self.eat(known.letter))
+        let Some(&(_, short, class, arguments)) = ABBREVIATIONS.iter().find(|(letter, ..)| self.eat(letter))
         else {
             return self.index(36).and_then(|index| self.substitutions.get(index).copied());
         };
@@ -259,7 +239,7 @@ impl<'a> Parser<'a> {
 
     pub fn template_parameter(&mut self) -> Option<NodeId> {
         self.expect("T")?;
-        self.index(10).map(|index| self.add(Node::Parameter(index)))
+        self.index(10).map(|index| self.add(CppNode::Parameter(index)))
     }
 
     /// `name`, with template arguments if any follow.
@@ -271,11 +251,11 @@ impl<'a> Parser<'a> {
         let last_name = self.last_name;
         let last_returns_nothing = self.last_returns_nothing;
         let in_conversion = std::mem::take(&mut self.in_conversion);
-        let arguments = self.until_end(Self::argument).map(|arguments| self.add(Node::List(arguments)))?;
+        let arguments = self.until_end(Self::argument).map(|arguments| self.add(CppNode::List(arguments)))?;
         self.last_name = last_name;
         self.last_returns_nothing = last_returns_nothing;
         self.in_conversion = in_conversion;
-        Some(self.add(Node::Template { name, arguments }))
+        Some(self.add(CppNode::Template { name, arguments }))
     }
 
     fn argument(&mut self) -> Option<NodeId> {
@@ -283,7 +263,7 @@ impl<'a> Parser<'a> {
             [b'L', ..] => self.expression(),
             _ if self.eat("X") => self.expression().filter(|_| self.eat("E")),
             _ if self.eat("J") || self.eat("I") => {
-                self.until_end(Self::argument).map(|all| self.add(Node::Pack(all)))
+                self.until_end(Self::argument).map(|all| self.add(CppNode::Pack(all)))
             }
             _ => self.parse_type(),
         }

@@ -1,4 +1,4 @@
-//! The comments that `perf script --header` puts before the samples.
+//! What perf says of a whole recording, as in the comments that `perf script --header` puts before the samples.
 
 use bstr::ByteSlice;
 
@@ -11,10 +11,11 @@ const NUMBER: Parse = |value| text::number(value, 10).map(Header::Number);
 const TEXT: Parse = |value| Some(Header::Text(value));
 const WORDS: Parse = |value| Some(Header::Words(value.fields_with(|character| character == ' ').collect()));
 
-/// Each label, the key that perf's JSON has for it, and the form of its value. The time of capture is left out,
-/// since it names no zone.
-const HEADERS: [(&str, &str, Parse); 13] = [
+/// Each label, the key that perf's JSON has for it, and the form of its value. The time of capture is left out of
+/// the text, where it names no zone.
+pub const HEADERS: [(&str, &str, Parse); 14] = [
     ("header version", "header-version", NUMBER),
+    ("captured on", "captured-on", |_| None),
     ("data offset", "data-offset", NUMBER),
     ("data size", "data-size", NUMBER),
     ("feat offset", "feat-offset", NUMBER),
@@ -31,7 +32,7 @@ const HEADERS: [(&str, &str, Parse); 13] = [
 
 /// Reports what a comment says about the recording. Events are listed in the order given to `perf record`, which
 /// unlike that of their first samples is the same in every run. They are declared if `declares_events`.
-pub fn report(comment: &[u8], declares_events: bool, sink: &mut dyn SampleSink) {
+pub fn report_comment(comment: &[u8], declares_events: bool, sink: &mut dyn SampleSink) {
     let Some((label, value)) = comment[1..].split_once_str(":") else { return };
     let label = label.trim_ascii();
     let value = value.trim_ascii();

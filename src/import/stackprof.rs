@@ -1,19 +1,16 @@
 //! The JSON of Ruby's stackprof: whole stacks if it was recorded with `raw: true`, and else a call graph.
 
-mod dump;
-
-use self::dump::{Dump, Function};
-use super::format::{Format, Memory};
-use super::options::Options;
 use super::support::call_graph::{self, CallGraph, Costs, Site};
-use super::support::expansion_limit::{ENTRY, ExpansionLimit};
-use super::support::json::{JsonImport, Sign, located_frame};
-use super::support::time_order::NANOSECONDS_PER_MICROSECOND;
+use super::support::json::{JsonImport, ReadDecimals, Sign, located_frame};
+use super::support::{ENTRY, ExpansionLimit, IdTable, NANOSECONDS_PER_MICROSECOND, cached};
+use super::{Format, Memory, Options};
 use crate::error::{Error, Result};
 use crate::folded::UNKNOWN;
 use crate::io::Input;
 use crate::model::{Columns, Facts, Frame, FrameId, Merge, Nanoseconds, Sample, SampleSink, Weight};
 use crate::sys::hash::HashMap;
+use crate::sys::text;
+use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
     name: "stackprof",
@@ -35,12 +32,12 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let mut graphs = Vec::new();
     let mut expansion = ExpansionLimit::new(FORMAT.title);
     JsonImport::new(&mut input, "stackprof JSON", options, sink).each_whole(|import| {
-        let dump = Dump::read(&mut import.json)?;
+        let dump = StackprofDump::read(&mut import.json)?;
         let outcome = if dump.raw.is_empty() {
             expansion.earn(ENTRY * dump.functions.len());
             call_graph(&dump, import.sink).map(|graph| graphs.push(graph))
         } else {
-            Runs::new(&dump, import.sink).report(import.sink)
+            RawRuns::new(&dump, import.sink).report(import.sink)
         };
         outcome.map_err(|error| import.json.text.misfit(error))
     })?;
@@ -51,16 +48,16 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     Ok(())
 }
 
-fn place_of(dump: &Dump, id: u64) -> Result<usize> {
+fn place_of(dump: &StackprofDump, id: u64) -> Result<usize> {
     dump.places.get(id).copied().ok_or_else(|| Error::new(format!("there is no frame with the id {id}")))
 }
 
-fn declare(sink: &mut dyn SampleSink, function: &Function, line: Option<i64>) -> FrameId {
+fn declare(sink: &mut dyn SampleSink, function: &RubyFunction, line: Option<i64>) -> FrameId {
     let name = if function.name.is_empty() { UNKNOWN } else { &function.name };
     located_frame(sink, name, &function.file, line.or(function.line))
 }
 
-fn call_graph(dump: &Dump, sink: &mut dyn SampleSink) -> Result<CallGraph> {
+fn call_graph(dump: &StackprofDump, sink: &mut dyn SampleSink) -> Result<CallGraph> {
     let mut graph = CallGraph { column_count: 1, ..CallGraph::default() };
     let mut by_site = Vec::new();
     // Only summed to refuse an overflow, as `Costs::by_site` requires.
@@ -82,8 +79,8 @@ fn call_graph(dump: &Dump, sink: &mut dyn SampleSink) -> Result<CallGraph> {
 }
 
 /// Reports the runs of equal samples in `raw`.
-struct Runs<'a> {
-    dump: &'a Dump,
+struct RawRuns<'a> {
+    dump: &'a StackprofDump,
     /// The microseconds that a sample stands for, if a clock took it.
     interval: Option<Weight>,
     /// Like `raw`, or empty if the running lines are not known or not needed.
@@ -92,8 +89,8 @@ struct Runs<'a> {
     frames: HashMap<(u64, Option<i64>), FrameId>,
 }
 
-impl<'a> Runs<'a> {
-    fn new(dump: &'a Dump, sink: &dyn SampleSink) -> Self {
+impl<'a> RawRuns<'a> {
+    fn new(dump: &'a StackprofDump, sink: &dyn SampleSink) -> Self {
         let uses_lines = sink.needs().has(Facts::SOURCE) && dump.raw_lines.len() == dump.raw.len();
         Self {
             dump,
@@ -138,9 +135,10 @@ impl<'a> Runs<'a> {
 
     fn columns(&self) -> Columns {
         let Some(interval) = self.interval else { return Columns::samples() };
-        let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("time", "microseconds")]);
+        let mut columns =
+            Columns::named([(Columns::SAMPLES, "count"), ("time", "microseconds")]).first_chosen();
         columns.set_period(1, interval);
-        columns.chosen = 0;
+
         columns
     }
 
@@ -161,12 +159,9 @@ impl<'a> Runs<'a> {
     fn frame(&mut self, sink: &mut dyn SampleSink, place: usize) -> Result<FrameId> {
         let id = self.dump.raw[place];
         let line = self.lines.get(place).copied().filter(|&line| line > 0);
-        if let Some(&frame) = self.frames.get(&(id, line)) {
-            return Ok(frame);
-        }
-        let frame = declare(sink, &self.dump.functions[place_of(self.dump, id)?], line);
-        self.frames.insert((id, line), frame);
-        Ok(frame)
+        cached(&mut self.frames, (id, line), || {
+            Ok(declare(sink, &self.dump.functions[place_of(self.dump, id)?], line))
+        })
     }
 
     fn add(
@@ -177,9 +172,87 @@ impl<'a> Runs<'a> {
         time: Option<Nanoseconds>,
     ) -> Result<()> {
         let weights = [count.into(), self.interval.unwrap_or_default().times(count.into())?];
-        sink.sample(&Sample {
-            time,
-            ..Sample::new(stack, &weights[..1 + usize::from(self.interval.is_some())])
-        })
+        let weights = &weights[..1 + usize::from(self.interval.is_some())];
+        sink.sample(&Sample { time, ..Sample::new(stack, weights) })
     }
+}
+
+#[derive(Default)]
+struct StackprofDump {
+    /// Whether samples were taken by a clock, rather than at allocations.
+    is_clocked: bool,
+    /// With a clock, the microseconds between two samples.
+    interval: Option<Weight>,
+    /// How many were taken.
+    samples: u64,
+    functions: Vec<RubyFunction>,
+    /// The place in `functions` of each id.
+    places: IdTable<usize>,
+    /// Runs of equal samples, each a depth, that many ids from the root down, and a count.
+    raw: Vec<u64>,
+    /// Laid out like `raw`, with the running line in place of each id.
+    raw_lines: Vec<i64>,
+    /// In microseconds, for each sample. Older versions have only the deltas.
+    timestamps: Vec<u64>,
+    deltas: Vec<i64>,
+}
+
+#[derive(Default)]
+struct RubyFunction {
+    name: Vec<u8>,
+    file: Vec<u8>,
+    /// Where it starts.
+    line: Option<i64>,
+    /// The samples that ended in it, and those that held it.
+    samples: u64,
+    total_samples: Option<u64>,
+    calls: Vec<RubyCall>,
+}
+
+struct RubyCall {
+    callee: u64,
+    samples: u64,
+}
+
+impl StackprofDump {
+    fn read(json: &mut JsonReader) -> Result<Self> {
+        let mut dump = Self::default();
+        read_object!(json, {
+            b"mode" => dump.is_clocked = matches!(json.string()?, b"cpu" | b"wall"),
+            b"interval" => dump.interval = json.optional(JsonReader::count)?,
+            b"samples" => dump.samples = json.integer()?,
+            b"frames" => each_by_id(json, |json, id| dump.read_function(json, id))?,
+            b"raw" => dump.raw = json.list(JsonReader::integer)?,
+            b"raw_lines" => dump.raw_lines = json.list(JsonReader::integer)?,
+            b"raw_sample_timestamps" => dump.timestamps = json.list(JsonReader::integer)?,
+            b"raw_timestamp_deltas" => dump.deltas = json.list(JsonReader::integer)?,
+        });
+        Ok(dump)
+    }
+
+    fn read_function(&mut self, json: &mut JsonReader, id: u64) -> Result<()> {
+        if !self.places.insert(id, self.functions.len()) {
+            return Err(json.text.fault(format_args!("two frames have the id {id}")));
+        }
+        let mut function = RubyFunction::default();
+        read_object!(json, {
+            b"name" => function.name = json.owned_string()?,
+            b"file" => function.file = json.owned_string()?,
+            b"line" => function.line = json.optional(JsonReader::integer)?,
+            b"samples" => function.samples = json.integer()?,
+            b"total_samples" => function.total_samples = json.optional(JsonReader::integer)?,
+            b"edges" => each_by_id(json, |json, callee| {
+                json.integer().map(|samples| function.calls.push(RubyCall { callee, samples }))
+            })?,
+        });
+        json.text.hold(&mut self.functions, function)
+    }
+}
+
+/// Calls `read` at each value of an object whose keys are the ids of frames.
+fn each_by_id(json: &mut JsonReader, mut read: impl FnMut(&mut JsonReader, u64) -> Result<()>) -> Result<()> {
+    json.members(|json, key| {
+        let id = text::number(key, 10).ok_or_else(|| json.text.fault("the id of a frame is not a number"))?;
+        read(json, id)
+    })
 }

@@ -2,36 +2,27 @@
 //!
 //! It has no periods and no event names, so each sample counts 1.
 
-mod sites;
+use std::borrow::Cow;
 
-use self::sites::{Sites, restore_bytes};
-use super::site;
+use super::headers::HEADERS;
+use super::site::{self, Site, SiteCache};
 use crate::error::Result;
-use crate::import::format::Format;
-use crate::import::options::Options;
+use crate::import::support::ThreadCache;
 use crate::import::support::json::{JsonImport, Sign};
-use crate::import::support::thread_cache::ThreadCache;
+use crate::import::{Format, Options};
 use crate::io::Input;
 use crate::model::{
     Columns, EventId, Facts, FrameId, Header, Nanoseconds, Sample, SampleSink, Thread, Weight,
 };
 use crate::sys::text;
-use crate::wire::json::{Limit, Reader};
+use crate::wire::json::{self, JsonReader, Limit};
 
 pub const FORMAT: Format = Format {
     name: "perf-json",
     title: "perf JSON",
     about: "Linux perf",
     recorded_by: "`perf data convert --to-json FILE`",
-    provides: Facts::all_of(&[
-        Facts::TIME,
-        Facts::THREAD,
-        Facts::PID,
-        Facts::TID,
-        Facts::CPU,
-        Facts::EVENT,
-        Facts::MODULE,
-    ]),
+    provides: site::FACTS,
     style: site::STYLE,
     from_perf: true,
     signs: &[Sign::key("linux-perf-json-version"), Sign::key("samples.callchain"), Sign::array("callchain")],
@@ -39,37 +30,20 @@ pub const FORMAT: Format = Format {
     ..Format::TEXT
 };
 
-const HEADERS: [&str; 14] = [
-    "header-version",
-    "captured-on",
-    "data-offset",
-    "data-size",
-    "feat-offset",
-    "hostname",
-    "os-release",
-    "arch",
-    "cpu-desc",
-    "cpuid",
-    "nrcpus-online",
-    "nrcpus-avail",
-    "perf-version",
-    "cmdline",
-];
-
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut samples = Samples {
+    let mut samples = PerfJsonReader {
         needs: sink.needs(),
         event: sink.event(b"", Columns::samples()),
         threads: ThreadCache::default(),
-        sites: Sites::default(),
+        sites: ChainEntries::default(),
         comm: Vec::new(),
         stack: Vec::new(),
         frameless: 0,
     };
     let mut import = JsonImport::new(&mut input, FORMAT.title, options, sink);
-    import.each_streamed(|import| samples.read_object(import, Level::Top))?;
+    import.each_streamed(|import| samples.read_object(import, ObjectLevel::Top))?;
     if samples.frameless > 0 {
-        import.note(format_args!(
+        import.tolerance.note(format_args!(
             "no frames in {}; perf's JSON lacks DWARF call chains, which `perf script` prints",
             text::count(samples.frameless, "sample")
         ));
@@ -77,11 +51,11 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     Ok(())
 }
 
-struct Samples {
+struct PerfJsonReader {
     needs: Facts,
     event: EventId,
     threads: ThreadCache,
-    sites: Sites,
+    sites: ChainEntries,
     comm: Vec<u8>,
     /// Leaf first, until the sample has been read.
     stack: Vec<FrameId>,
@@ -89,7 +63,7 @@ struct Samples {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
+enum ObjectLevel {
     /// A whole recording, or a sample that `jq '.samples[]'` has taken out of one.
     Top,
     Sample,
@@ -97,7 +71,7 @@ enum Level {
 
 /// What a sample's object has told so far.
 #[derive(Default)]
-struct Fields {
+struct SampleMembers {
     has_comm: bool,
     has_chain: bool,
     time: Option<Nanoseconds>,
@@ -106,10 +80,10 @@ struct Fields {
     cpu: Option<i64>,
 }
 
-impl Samples {
-    fn read_object(&mut self, import: &mut JsonImport, level: Level) -> Result<()> {
+impl PerfJsonReader {
+    fn read_object(&mut self, import: &mut JsonImport, level: ObjectLevel) -> Result<()> {
         let needs = self.needs;
-        let mut fields = Fields::default();
+        let mut fields = SampleMembers::default();
         let mut is_recording = false;
         self.stack.clear();
         import.json.object()?;
@@ -131,20 +105,20 @@ impl Samples {
                     fields.cpu = own_number(&mut import.json)?
                 }
                 b"pid" if needs.has(Facts::PID) && fields.pid.is_none() => {
-                    fields.pid = import.json.optional(Reader::integer)?
+                    fields.pid = import.json.optional(JsonReader::integer)?
                 }
                 b"tid" if needs.has(Facts::PID | Facts::TID) && fields.tid.is_none() => {
-                    fields.tid = import.json.optional(Reader::integer)?
+                    fields.tid = import.json.optional(JsonReader::integer)?
                 }
-                b"samples" if level == Level::Top && !fields.has_chain => {
+                b"samples" if level == ObjectLevel::Top && !fields.has_chain => {
                     is_recording = true;
                     import.json.array()?;
                     while import.json.item()? {
                         import.json.text.limit(Limit::Record);
-                        self.read_object(import, Level::Sample)?;
+                        self.read_object(import, ObjectLevel::Sample)?;
                     }
                 }
-                b"headers" if level == Level::Top && needs.has(Facts::RAW) => {
+                b"headers" if level == ObjectLevel::Top && needs.has(Facts::RAW) => {
                     read_headers(&mut import.json, import.sink)?
                 }
                 b"linux-perf-json-version" => check_version(&mut import.json)?,
@@ -156,17 +130,17 @@ impl Samples {
             _ if fields.has_chain => {
                 self.report(import.sink, &fields).map_err(|error| error.at_line(import.json.text.line()))
             }
-            Level::Top => Err(import.json.text.fault("the object has no \"samples\"")),
-            Level::Sample => Err(import.json.text.fault("the sample has no \"callchain\"")),
+            ObjectLevel::Top => Err(import.json.text.fault("the object has no \"samples\"")),
+            ObjectLevel::Sample => Err(import.json.text.fault("the sample has no \"callchain\"")),
         }
     }
 
-    fn report(&mut self, sink: &mut dyn SampleSink, fields: &Fields) -> Result<()> {
+    fn report(&mut self, sink: &mut dyn SampleSink, fields: &SampleMembers) -> Result<()> {
         self.frameless += u64::from(self.stack.is_empty());
         self.stack.reverse();
         let comm = restore_bytes(&self.comm);
         let thread = Thread { name: fields.has_comm.then_some(&comm), pid: fields.pid, tid: fields.tid };
-        let thread = self.threads.id(sink, thread);
+        let thread = (thread != Thread::default()).then(|| self.threads.id(thread, |_| sink.thread(thread)));
         sink.sample(&Sample {
             time: fields.time,
             thread,
@@ -178,22 +152,22 @@ impl Samples {
 }
 
 /// Reads an optional number of the sample's own. A string is skipped: it is a tracepoint's field of that name.
-fn own_number<T: TryFrom<i128>>(json: &mut Reader) -> Result<Option<T>> {
+fn own_number<T: TryFrom<i128>>(json: &mut JsonReader) -> Result<Option<T>> {
     if json.is_at_number()? { json.integer().map(Some) } else { json.skip().map(|()| None) }
 }
 
 /// perf promises to raise the version only for a change that breaks its readers.
-fn check_version(json: &mut Reader) -> Result<()> {
+fn check_version(json: &mut JsonReader) -> Result<()> {
     match json.integer::<i64>()? {
         1 => Ok(()),
         version => Err(json.text.fault(format_args!("this is version {version}, and only 1 is known"))),
     }
 }
 
-fn read_headers(json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
+fn read_headers(json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
     json.object()?;
     while let Some(key) = json.key()? {
-        let known = HEADERS.into_iter().find(|header| header.as_bytes() == key);
+        let known = HEADERS.iter().map(|&(_, key, _)| key).find(|known| known.as_bytes() == key);
         match (known, json.peek()?) {
             (Some(key), b'0'..=b'9') => sink.header(key, Header::Number(json.integer()?)),
             (Some(key), b'"') => sink.header(key, Header::Text(&restore_bytes(json.string()?))),
@@ -205,4 +179,59 @@ fn read_headers(json: &mut Reader, sink: &mut dyn SampleSink) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A string of perf's with its non-ASCII bytes back.
+///
+/// Where `char` is signed, perf takes such a byte for a control character and prints it widened, as
+/// `\uffffffc3`. To any JSON reader that is U+FFFF and then `ffc3`, so this also mends a file that
+/// has been through jq.
+fn restore_bytes(name: &[u8]) -> Cow<'_, [u8]> {
+    match json::restore_marked_bytes(name, "\u{ffff}ff".as_bytes()) {
+        // We write this format too.
+        Cow::Borrowed(name) => json::restore_name(name),
+        restored => restored,
+    }
+}
+
+/// The entries of call chains, each distinct one declared once.
+#[derive(Default)]
+struct ChainEntries {
+    cache: SiteCache,
+    address: Vec<u8>,
+    symbol: Vec<u8>,
+    library: Vec<u8>,
+}
+
+impl ChainEntries {
+    /// Reads one entry, and appends its frames.
+    #[inline]
+    fn read(
+        &mut self,
+        json: &mut JsonReader,
+        needs: Facts,
+        sink: &mut dyn SampleSink,
+        stack: &mut Vec<FrameId>,
+    ) -> Result<()> {
+        let Self { cache, address, symbol, library } = self;
+        [&mut *address, symbol, library].into_iter().for_each(Vec::clear);
+        json.object()?;
+        while let Some(name) = json.key()? {
+            match name {
+                b"ip" => json.string_or_null()?.clone_into(address),
+                b"symbol" => json.string_or_null()?.clone_into(symbol),
+                b"dso" => json.string_or_null()?.clone_into(library),
+                _ => json.skip()?,
+            }
+        }
+        let mut site = Site { symbol, library, ..Site::default() };
+        if site.needs_more_than_symbol(needs) {
+            site.address = text::number(address.strip_prefix(b"0x").unwrap_or(address), 16);
+        }
+        stack.extend_from_slice(cache.frames(&site, needs, |ids| {
+            let restored = Site { symbol: &restore_bytes(symbol), library: &restore_bytes(library), ..site };
+            restored.frames(needs, |frame| ids.push(sink.frame(frame)));
+        }));
+        Ok(())
+    }
 }

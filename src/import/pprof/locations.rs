@@ -1,15 +1,11 @@
 //! pprof's model of code, which its text forms and OpenTelemetry share: a stack lists locations, and a location is
 //! an address with the functions that were inlined there.
 
-use super::expansion_limit::{ENTRY, ExpansionLimit};
-use super::names;
 use crate::error::Result;
 use crate::folded::ANONYMOUS;
+use crate::import::support::{ExpansionLimit, frame_at};
 use crate::io::{MAX_LINE, too_long};
-use crate::model::{Columns, Frame, FrameId, SampleSink, Source, Style, Unnamed};
-
-/// A location without a symbol shows as `[libc.so.6 0x7f12]`.
-pub const STYLE: Style = Style { unnamed: Unnamed::ModuleAndAddress, ..Style::PLAIN };
+use crate::model::{Frame, FrameId, Source};
 
 /// What is not known is empty or 0.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +16,7 @@ pub struct Location<'a> {
 
 /// One of the functions at a location. What is not known is empty or 0.
 #[derive(Clone, Copy, Default)]
-pub struct Line<'a> {
+pub struct LocationLine<'a> {
     pub function: &'a [u8],
     pub file: &'a [u8],
     pub line: u64,
@@ -29,15 +25,17 @@ pub struct Line<'a> {
 
 impl<'a> Location<'a> {
     /// The frame for one of the location's lines, or for a location that has none.
-    pub fn frame(self, line: Option<Line<'a>>, inlined: bool) -> Frame<'a> {
+    pub fn frame(self, line: Option<LocationLine<'a>>, inlined: bool) -> Frame<'a> {
         // Go gives a function with nothing in it to an address that it cannot name.
         let has_symbol =
-            |line: &Line| !line.function.is_empty() || !line.file.is_empty() || self.address == 0;
-        let named =
-            line.filter(has_symbol).map_or_else(Frame::default, |Line { function, file, line, column }| {
+            |line: &LocationLine| !line.function.is_empty() || !line.file.is_empty() || self.address == 0;
+        let named = line.filter(has_symbol).map_or_else(
+            Frame::default,
+            |LocationLine { function, file, line, column }| {
                 let source = (!file.is_empty()).then_some(Source { file, line, column });
-                names::frame_at(if function.is_empty() { ANONYMOUS } else { function }, source)
-            });
+                frame_at(if function.is_empty() { ANONYMOUS } else { function }, source)
+            },
+        );
         let address = Some(self.address).filter(|&address| address != 0);
         Frame { module: self.module, address, inlined: inlined || named.inlined, ..named }
     }
@@ -45,7 +43,7 @@ impl<'a> Location<'a> {
 
 /// The frames of one location, which only the [`LocationFrames`] that made them can spell out.
 #[derive(Clone, Copy)]
-pub struct Frames {
+pub struct InlinedFrames {
     innermost: FrameId,
     /// The others are `outer[start..end]`.
     start: u32,
@@ -60,37 +58,27 @@ pub struct LocationFrames {
 }
 
 impl LocationFrames {
-    /// Declares the frames of a location, whose lines are innermost first.
-    pub fn declare(
-        &mut self,
-        location: Location,
-        lines: &[Line],
-        sink: &mut dyn SampleSink,
-        expansion: &mut ExpansionLimit,
-    ) -> Result<Frames> {
-        expansion.spend(ENTRY + 8 * lines.len())?;
-        self.add(lines.len(), |depth| {
-            expansion.frame(sink, location.frame(lines.get(depth).copied(), depth + 1 < lines.len()))
-        })
-    }
-
     /// Adds a location with `count` lines, for each of which `frame` gives the frame, innermost first. It is asked
     /// for one frame even if there is no line. The caller charges the lines to the expansion limit.
-    pub fn add(&mut self, count: usize, mut frame: impl FnMut(usize) -> Result<FrameId>) -> Result<Frames> {
+    pub fn add(
+        &mut self,
+        count: usize,
+        mut frame: impl FnMut(usize) -> Result<FrameId>,
+    ) -> Result<InlinedFrames> {
         let innermost = frame(0)?;
         // The expansion limit keeps these far below 2^32.
         let start = self.outer.len() as u32;
         for depth in 1..count {
             self.outer.push(frame(depth)?);
         }
-        Ok(Frames { innermost, start, end: self.outer.len() as u32 })
+        Ok(InlinedFrames { innermost, start, end: self.outer.len() as u32 })
     }
 
     /// Appends the frames of a location to a stack, leaf first.
     #[inline]
     pub fn push(
         &self,
-        frames: Frames,
+        frames: InlinedFrames,
         stack: &mut Vec<FrameId>,
         expansion: &mut ExpansionLimit,
     ) -> Result<()> {
@@ -102,34 +90,5 @@ impl LocationFrames {
         }
         // In a line of folded text, each frame takes two bytes or more.
         if stack.len() > MAX_LINE / 2 { Err(too_long("stack")) } else { Ok(()) }
-    }
-}
-
-/// A profile's sampling period, with the name and unit of what it counts.
-#[derive(Clone, Copy, Default)]
-pub struct Period<'a> {
-    pub name: &'a [u8],
-    pub unit: &'a [u8],
-    pub weight: u64,
-}
-
-impl Period<'_> {
-    /// Each period is looked for among all columns, so only this many are applied.
-    pub const MAX_COLUMNS: usize = 64;
-
-    /// Gives the period to the column of its name and unit. If there is none, it goes to all columns of its unit, as
-    /// that of `space` does to `alloc_space` and `inuse_space`. A period of 1 means that nothing was left out.
-    pub fn apply(self, columns: &mut Columns) {
-        if self.weight.cast_signed() <= 1 {
-            return;
-        }
-        let has_unit = |&column: &usize| columns.measure(column).unit.as_bytes() == self.unit;
-        let mut sampled: Vec<usize> = (0..columns.count()).filter(has_unit).take(Self::MAX_COLUMNS).collect();
-        if let Some(&named) =
-            sampled.iter().find(|&&column| columns.measure(column).name.as_bytes() == self.name)
-        {
-            sampled = vec![named];
-        }
-        sampled.into_iter().for_each(|column| columns.set_period(column, self.weight.into()));
     }
 }
