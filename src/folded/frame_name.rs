@@ -16,7 +16,7 @@ pub fn parse_frame(name: &[u8]) -> Frame<'_> {
     let located = Located::parse(name);
     Frame {
         function: located.map_or(function, |located| located.function),
-        source: located.map(|located| Source::new(located.file, located.line)),
+        source: located.map(|located| Source::new(located.file, located.line).at_column(located.column)),
         kind: KIND_MARKS
             .iter()
             .find(|(_, known)| *known == mark)
@@ -78,6 +78,8 @@ pub struct Located<'a> {
     pub function: &'a [u8],
     pub file: &'a [u8],
     pub line: u64,
+    /// 0 if it is not named.
+    pub column: u64,
 }
 
 impl<'a> Located<'a> {
@@ -85,13 +87,13 @@ impl<'a> Located<'a> {
     pub fn parse(name: &'a [u8]) -> Option<Self> {
         let name = split_mark(name).0;
         let bracketed = name.strip_suffix(b")");
-        let (place, line) = split_number(bracketed.unwrap_or(name))?;
-        let ((function, file), line) = match split_number(place) {
-            _ if bracketed.is_some() => (place.split_once_str(" (")?, line),
-            Some((place, line)) => (place.rsplit_once_str(" ")?, line),
-            None => (split_dashed(place).or_else(|| split_at_colon(place))?, line),
+        let (place, last) = split_number(bracketed.unwrap_or(name))?;
+        let ((function, file), line, column) = match split_number(place) {
+            _ if bracketed.is_some() => (place.split_once_str(" (")?, last, 0),
+            Some((place, line)) => (place.rsplit_once_str(" ")?, line, last),
+            None => (split_dashed(place).or_else(|| split_at_colon(place))?, last, 0),
         };
-        (!function.is_empty() && !file.is_empty()).then_some(Self { function, file, line })
+        (!function.is_empty() && !file.is_empty()).then_some(Self { function, file, line, column })
     }
 }
 

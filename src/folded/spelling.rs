@@ -44,7 +44,7 @@ impl Spelling {
             Self::FileFirst => file_first(split_mark(name).0),
             Self::MethodAndLine => method_and_line(untiered).filter(|_| frame.source.is_none()),
         };
-        if let Some(Located { function, file, line }) = located {
+        if let Some(Located { function, file, line, .. }) = located {
             frame.function = function;
             frame.source = Some(Source::new(file, line));
             frame.kind = tier.unwrap_or(frame.kind);
@@ -117,14 +117,14 @@ fn file_first(name: &[u8]) -> Option<Located<'_>> {
     let is_lone =
         |&at: &usize| at > 0 && place[at - 1] != b':' && place.get(at + 1).is_some_and(|&next| next != b':');
     let colon = memchr::memrchr_iter(b':', place).find(is_lone)?;
-    Some(Located { function: &place[colon + 1..], file: &place[..colon], line })
+    Some(Located { function: &place[colon + 1..], file: &place[..colon], line, column: 0 })
 }
 
 fn method_and_line(name: &[u8]) -> Option<Located<'_>> {
     let (function, line) = split_number(name)?;
     let without_signature = function.split(|&byte| byte == b'(').next()?;
     let (class, _) = without_signature.rsplit_once_str(".")?;
-    (!class.is_empty()).then_some(Located { function, file: class, line })
+    (!class.is_empty()).then_some(Located { function, file: class, line, column: 0 })
 }
 
 /// Splits off any mark. async-profiler has two of its own, for the interpreter and the first compiler.

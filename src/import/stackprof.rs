@@ -54,7 +54,7 @@ fn place_of(dump: &StackprofDump, id: u64) -> Result<usize> {
 
 fn declare(sink: &mut dyn SampleSink, function: &RubyFunction, line: Option<i64>) -> FrameId {
     let name = if function.name.is_empty() { UNKNOWN } else { &function.name };
-    located_frame(sink, name, &function.file, line.or(function.line))
+    located_frame(sink, name, &function.file, line.or(function.line).unwrap_or(0), 0)
 }
 
 fn call_graph(dump: &StackprofDump, sink: &mut dyn SampleSink) -> Result<CallGraph> {

@@ -38,6 +38,11 @@ impl<'a> Source<'a> {
     pub fn new(file: &'a [u8], line: u64) -> Self {
         Self { file, line, column: 0 }
     }
+
+    /// The same line, at a column that counts from 1. One that is out of range is not known.
+    pub fn at_column(self, column: impl TryInto<u32>) -> Self {
+        Self { column: column.try_into().unwrap_or(0), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -24,6 +24,11 @@ impl Run {
     /// The key under which files store [`Run::command`].
     pub const COMMAND_KEY: &str = "command";
 
+    /// A run of which only the command is known, as one line. An empty line tells nothing.
+    pub fn of_command(line: &[u8]) -> Self {
+        Self { command: Vec::from_iter((!line.is_empty()).then(|| line.to_vec())), ..Self::default() }
+    }
+
     /// Each fact but the command, with the key under which files store it.
     fn numbers_mut(&mut self) -> [(&'static str, &mut Option<u64>); 5] {
         let Self { command: _, status, started, wall, user, system } = self;
@@ -52,7 +57,6 @@ impl Run {
     }
 
     /// Takes the fact from one of [`Run::comments`], and passes over any other comment.
-    #[cfg_attr(not(feature = "pprof"), expect(dead_code, reason = "only pprof has comments"))]
     pub fn read_comment(&mut self, comment: &[u8]) {
         let Some((key, value)) = comment.strip_prefix(b"run ").and_then(|fact| fact.split_once_str(": "))
         else {

@@ -1,5 +1,8 @@
 //! Austin's full metrics and its binary format.
 
+use serde_json::json;
+
+use crate::runs::{places, runs};
 use crate::support::run;
 
 const FULL: &str = "# austin: 3.7.0\n# interval: 100\n# mode: full\n\n\
@@ -123,4 +126,14 @@ fn damaged_mojo_is_refused_with_its_place() {
     run("collapse", doubled.bytes).fails(&["at byte", "repeats the stack before it twice"]);
     run("collapse", whole().event(99, &[]).bytes).fails(&["kind 99"]);
     run("collapse", Mojo::new(5, "wall").bytes).fails(&["version 5"]);
+}
+
+#[test]
+fn the_duration_comes_last_and_mojo_has_columns() {
+    let mojo = Mojo::new(3, "wall").sample(7).frame(1, "a.py", "main").event(TIME, &[3]);
+    let mojo = mojo.event(1, &[]).string("duration").string("250").bytes;
+    assert_eq!(places(&mojo), "12:1");
+    for input in [&mojo, FULL.as_bytes()] {
+        assert_eq!(runs(input), [json!(null), json!({"wall": 250_000})]);
+    }
 }

@@ -1,5 +1,8 @@
 //! GHC's profiles, as text and as JSON.
 
+use serde_json::json;
+
+use crate::runs::{assert_run, places};
 use crate::support::{run, total};
 
 const REPORT: &str = "\
@@ -23,7 +26,7 @@ MAIN        MAIN   <built-in>           1        0    0.0   10.0   100.0  100.0 
    pay      Shop   Shop.hs:(7,1)-(9,4)  4        5   75.0   50.0    75.0   50.0     30  1000
 ";
 
-const JSON: &str = r#"{"program": "shop", "total_ticks": 40,
+const JSON: &str = r#"{"program": "shop", "arguments": ["shop", "3"], "total_ticks": 40,
 "profile": {"id": 1, "alloc": 200, "ticks": 0, "children": [{"id": 20, "alloc": 0, "ticks": 0, "children": [
   {"children": [{"id": 4, "alloc": 1000, "ticks": 30, "children": []}], "id": 3, "alloc": 800, "ticks": 10}]}]},
 "cost_centres": [{"id": 20, "label": "CAF", "module": "Main", "src_loc": "<entire-module>"},
@@ -66,4 +69,13 @@ fn a_cut_or_damaged_profile_is_an_error() {
     run("collapse", REPORT.replace("   pay", "    pay")).fails(&[":18:", "skips a level"]);
     run("collapse", &JSON[..JSON.len() - 1]).fails(&["GHC JSON"]);
     run("collapse", JSON.replacen("\"id\": 4", "\"id\": 5", 1)).fails(&["cost centre 5"]);
+}
+
+#[test]
+fn the_command_and_columns_are_read() {
+    assert_run(REPORT, json!({"command": ["shop +RTS -P -RTS"]}));
+    assert_run(JSON, json!({"command": ["shop", "3"]}));
+    for text in [REPORT, JSON] {
+        assert!(places(text).ends_with(" 3:1 7:1"));
+    }
 }

@@ -42,6 +42,7 @@ mod properties;
 mod protobuf;
 mod python;
 mod record;
+mod runs;
 mod selection;
 mod signs;
 mod sort;

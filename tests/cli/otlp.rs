@@ -1,6 +1,9 @@
 //! OpenTelemetry's profiles.
 
-use crate::protobuf::{bytes, number, numbers, packed};
+use serde_json::json;
+
+use crate::protobuf::{bytes, number, numbers, packed, varint};
+use crate::runs::assert_run;
 use crate::support::run;
 
 const STRINGS: &str = ",samples,count,cpu,nanoseconds,main,work,a.go,/lib/libz.so,thread.name,tenant";
@@ -85,4 +88,17 @@ fn a_cut_or_damaged_file_is_an_error() {
     run("collapse", whole.repeat(2)).fails(&["second dictionary", "cat"]);
     run("collapse", file(&[profile("samples", "count", &[sample(9, &[times(&[1])])])]))
         .fails(&["lacks stack 9"]);
+}
+
+#[test]
+fn the_run_spans_all_profiles() {
+    let lasting = |start: u64, duration| {
+        let start = [varint(3 << 3 | 1), start.to_le_bytes().to_vec()].concat();
+        profile("samples", "count", &[sample(1, &[times(&[20])]), start, number(4, duration)])
+    };
+    let command =
+        bytes(1, bytes(1, [bytes(1, "process.command_line"), bytes(2, bytes(1, "app 3"))].concat()));
+    let profiles = bytes(2, [lasting(30, 20), lasting(10, 15)].concat());
+    let file = [bytes(1, [command, profiles].concat()), dictionary()].concat();
+    assert_run(file, json!({"command": ["app 3"], "started": 10, "wall": 40}));
 }

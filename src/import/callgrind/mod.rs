@@ -8,12 +8,12 @@ use bstr::ByteSlice;
 
 use self::builder::GraphBuilder;
 use self::part::{CostEvent, Creator, Part, Positions, number};
-use super::support::{ENTRY, ExpansionLimit, call_graph};
+use super::support::{ENTRY, ExpansionLimit, JoinedRuns, call_graph};
 use super::{Format, Kind, Memory, Options};
 use crate::error::{Error, Result};
 use crate::folded::is_record;
 use crate::io::{Input, Lines, Tolerance, lines};
-use crate::model::{Columns, Facts, SampleSink};
+use crate::model::{Columns, Facts, Run, SampleSink};
 use crate::sys::hash::HashMap;
 use crate::sys::text::{self, words};
 
@@ -60,6 +60,7 @@ struct CallgrindParser {
     /// For each name, the index of the first of `events` that has it.
     columns: HashMap<Vec<u8>, usize>,
     part: Part,
+    runs: JoinedRuns,
     /// The source line of the last cost line, which the next may be relative to.
     line: i128,
     /// Whether the next cost line is that of a call.
@@ -83,6 +84,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     }
     parser.tolerance.finish()?;
     parser.end_part().map_err(|error| error.at_line(parser.tolerance.line()))?;
+    parser.runs.finish(sink);
     let (graph, mut expansion) = parser.builder.finish();
     call_graph::report_stacks(&graph, &input, ESTIMATED, sink, &mut expansion)
 }
@@ -204,7 +206,12 @@ impl CallgrindParser {
             b"version" if !matches!(value, [] | [b'0' | b'1'] | [b'0' | b'1', b'.', ..]) => {
                 return Err(Error::new("only version 1 of the callgrind format is known"));
             }
-            b"cmd" | b"desc" => part.has_description = true,
+            b"cmd" | b"desc" => {
+                part.has_description = true;
+                if key == b"cmd" {
+                    self.runs.add(Run::of_command(value), sink);
+                }
+            }
             b"positions" => {
                 let line = words(value).position(|word| word == b"line");
                 part.positions = Positions { count: words(value).count(), line };

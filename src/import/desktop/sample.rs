@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::folded::split_number;
-use crate::import::support::{Figures, IndentedTree, TreeRow, first_word};
+use crate::import::support::{Figures, IndentedTree, JoinedRuns, TreeRow, first_word, parse_date};
 use crate::import::{Format, Options};
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Frame, SampleSink, Source, Thread, Weight};
+use crate::model::{Columns, Facts, Frame, Run, SampleSink, Source, Thread, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -39,12 +39,16 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut lines = Lines::new(input);
     let mut tree = IndentedTree::new(Figures::Inclusive);
     let mut pid = None;
+    let mut runs = JoinedRuns::default();
     let mut is_in_graph = false;
     // An empty line ends a whole graph.
     let mut is_unclosed = false;
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if !is_in_graph {
             pid = line.strip_prefix(OPENING).map_or(pid, process_id);
+            if let Some(date) = line.strip_prefix(b"Date/Time:") {
+                runs.add(Run { started: parse_date(date), ..Run::default() }, sink);
+            }
             is_in_graph = line == GRAPH;
         } else if line.first().is_some_and(u8::is_ascii_alphabetic) {
             // The summaries that follow repeat the counts.
@@ -55,6 +59,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         }
         is_unclosed = is_in_graph && !line.is_empty();
     }
+    runs.finish(sink);
     if is_unclosed {
         tolerance.damage_here(Error::new("the report is cut off inside its call graph"))?;
     }

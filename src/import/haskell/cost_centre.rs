@@ -29,8 +29,15 @@ impl<'a> CostCentre<'a> {
         name.extend_from_slice(self.label);
         let line_after = |colon: usize| {
             let position = &self.source[colon + 1..];
-            let line = leading_number(position.strip_prefix(b"(").unwrap_or(position))?;
-            Some(Source::new(&self.source[..colon], line))
+            let mut numbers = position
+                .strip_prefix(b"(")
+                .unwrap_or(position)
+                .split(|byte| b":,".contains(byte))
+                .map(leading_number);
+            Some(
+                Source::new(&self.source[..colon], numbers.next()??)
+                    .at_column(numbers.next().flatten().unwrap_or(0)),
+            )
         };
         let source = self.source.find_iter(":").find_map(line_after);
         Frame { source, module: self.module, ..Frame::named(name) }

@@ -5,11 +5,11 @@ use bstr::ByteSlice;
 use super::cost_centre::{self, CostCentre};
 use crate::error::{Error, Result};
 use crate::import::support::{
-    Figures, IndentedTree, TreeRow, check_blanks, first_word, leading_number, split_last,
+    Figures, IndentedTree, JoinedRuns, TreeRow, check_blanks, first_word, leading_number, split_last,
 };
 use crate::import::{Format, Options};
 use crate::io::{Input, Lines, Tolerance, lines};
-use crate::model::{Facts, SampleSink, Weight};
+use crate::model::{Facts, Run, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -65,11 +65,16 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut report = GhcReport::default();
     let mut tree = IndentedTree::new(Figures::Own);
     let mut name = Vec::new();
+    let mut runs = JoinedRuns::default();
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         check_blanks(number, line)?;
         let text = line.trim_ascii_start();
         let Some(precision) = report.precision else {
+            // The command stands under the title, with the options of the runtime.
+            if text.contains_str(" +RTS ") && report.totals == [None; 2] {
+                runs.add(Run::of_command(text), sink);
+            }
             report.take_summary(text);
             continue;
         };
@@ -85,6 +90,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             tolerance.stray(number, line, "not a row of a GHC profile")?;
         }
     }
+    runs.finish(sink);
     tolerance.finish()?;
     tree.finish(sink)?;
     report.end(&tolerance)

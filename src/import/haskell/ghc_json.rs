@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::import::support::json::{JsonImport, Member, Nested, Sign, read_nested};
 use crate::import::support::{ForestSamples, IdTable, NodeId};
 use crate::import::{Format, Memory};
-use crate::model::{Facts, FrameId, SampleSink};
+use crate::model::{Facts, FrameId, Run, SampleSink};
 use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
@@ -32,11 +32,14 @@ struct CostNode {
 fn read(import: &mut JsonImport) -> Result<()> {
     let mut frames = IdTable::default();
     let mut nodes = Vec::new();
+    let mut run = Run::default();
     read_object!(import.json, {
         b"cost_centres" => import.json.items(|json| read_cost_centre(json, &mut frames, import.sink))?,
+        b"arguments" => run.command = import.json.list(JsonReader::owned_string)?,
         b"profile" => read_nested(&mut import.json, &mut nodes, read_member)?,
     });
 
+    import.add_run(run);
     let mut stacks: Vec<NodeId> = Vec::new();
     let mut samples = ForestSamples::new(import.sink.merge());
     for Nested { parent, node: CostNode { cost_centre, ticks, bytes } } in nodes {

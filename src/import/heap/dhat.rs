@@ -4,7 +4,7 @@ use super::valgrind::parse_frame;
 use crate::error::Result;
 use crate::import::support::json::{JsonImport, Sign};
 use crate::import::{Format, Memory};
-use crate::model::{Columns, Facts, Frame, FrameId, Sample, Weight};
+use crate::model::{Columns, Facts, Frame, FrameId, Run, Sample, Weight};
 use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
@@ -45,16 +45,25 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let JsonImport { json, sink, .. } = import;
     let needs = sink.needs();
     let mut measures = None;
+    let mut run = Run::default();
+    let (mut is_timed, mut end) = (false, None);
     let mut points = Vec::new();
     let mut table: Vec<FrameId> = Vec::new();
     read_object!(json, {
         b"mode" => measures = columns_of(json.string()?),
+        b"cmd" => run = Run::of_command(json.string_or_null()?),
+        // Valgrind counts instructions, and the crate microseconds.
+        b"tu" => is_timed = json.string_or_null()? == "µs".as_bytes(),
+        b"te" => end = json.optional(JsonReader::integer::<u64>)?,
         b"pps" => points = json.list(read_point)?,
         b"ftbl" => table = json.list(|json| Ok(sink.frame(parse_frame(json.string()?, needs))))?,
     });
     let measures =
         measures.ok_or_else(|| json.text.fault("the \"mode\" is none of heap, copy and ad-hoc"))?;
     sink.begin(&Columns::named(measures.iter().copied()).exact().first_chosen())?;
+    run.wall = end.filter(|_| is_timed).and_then(|end| end.checked_mul(1000));
+    import.add_run(run);
+    let JsonImport { json, sink, .. } = import;
     let mut stack = Vec::new();
     for point in points {
         stack.clear();

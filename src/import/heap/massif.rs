@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::import::support::{Figures, IndentedTree, TreeRow};
 use crate::import::{Format, Options};
 use crate::io::{Input, Lines, MAX_WHOLE, lines};
-use crate::model::{Columns, Facts, Frame, SampleSink};
+use crate::model::{Columns, Facts, Frame, Run, SampleSink};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
 
@@ -64,6 +64,9 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut lines = Lines::new(input);
     let mut snapshots = Snapshots::default();
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
+        if let Some(command) = line.strip_prefix(b"cmd:") {
+            sink.run(Run::of_command(command.trim_ascii()));
+        }
         snapshots.add_line(number, line).map_err(|error| error.at_line(number).excerpt(line))?;
     }
     if snapshots.is_in_header || snapshots.nodes_left > 0 {

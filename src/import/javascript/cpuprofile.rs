@@ -2,10 +2,10 @@
 
 use super::v8::{CpuProfile, Gaps};
 use crate::error::Result;
-use crate::import::support::ForestSamples;
 use crate::import::support::json::{JsonImport, Sign};
+use crate::import::support::{ForestSamples, NANOSECONDS_PER_MICROSECOND, nanoseconds};
 use crate::import::{Format, Memory};
-use crate::model::{Facts, Weight};
+use crate::model::{Facts, Run, Weight};
 
 pub const FORMAT: Format = Format {
     name: "cpuprofile",
@@ -44,6 +44,8 @@ fn read(import: &mut JsonImport) -> Result<()> {
     if profile.tree.nodes().len() == 0 {
         return Err(import.json.text.fault("the profile has no \"nodes\""));
     }
+    let wall = Some(nanoseconds(profile.duration()?, NANOSECONDS_PER_MICROSECOND)).filter(|&wall| wall > 0);
+    import.add_run(Run { wall, ..Run::default() });
     if !profile.has_samples() && profile.tree.nodes().any(|node| node.self_time != Weight::ZERO) {
         // The oldest form counts no samples.
         return profile.tree.report(import, ("time", "milliseconds"), |node| node.self_time);

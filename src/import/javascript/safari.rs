@@ -5,7 +5,7 @@ use crate::folded::ANONYMOUS;
 use crate::import::support::json::{JsonImport, ReadDecimals, Sign};
 use crate::import::support::{ForestSamples, FrameCache, NANOSECONDS_PER_SECOND, NodeId, nanoseconds};
 use crate::import::{Format, Memory};
-use crate::model::{Columns, Facts, Frame, FrameId, Nanoseconds, SampleSink, Source, Thread, Weight};
+use crate::model::{Columns, Facts, Frame, FrameId, Nanoseconds, Run, SampleSink, Source, Thread, Weight};
 use crate::wire::json::{JsonReader, read_object};
 
 pub const FORMAT: Format = Format {
@@ -47,21 +47,25 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let frames = FrameCache::new(import.sink.needs(), |name| name);
     let samples = ForestSamples::new(import.sink.merge());
     let mut recording = SafariRecording { frames, samples, targets: Vec::new() };
-    import.json.member("recording", |json| recording.read(json, import.sink))?;
+    let wall = import.json.member("recording", |json| recording.read(json, import.sink))?.flatten();
+    import.add_run(Run { wall, ..Run::default() });
     recording.report(import)
 }
 
 impl SafariRecording {
-    /// Older recordings hold the page's samples themselves, and newer ones a list of targets.
-    fn read(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> {
+    /// Older recordings hold the page's samples themselves, and newer ones a list of targets. Gives its length.
+    fn read(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<Option<Nanoseconds>> {
+        let (mut start, mut end) = (None, None);
         let mut page = SampledTarget::default();
         read_object!(json, {
+            b"startTime" => start = json.optional(JsonReader::weight)?,
+            b"endTime" => end = json.optional(JsonReader::weight)?,
             b"sampleStackTraces" => page.traces = json.list(|json| self.read_trace(json, sink))?,
             b"sampleDurations" => page.durations = json.list(JsonReader::count)?,
             b"samples" => self.targets = json.list(|json| self.read_target(json, sink))?,
         });
         self.targets.push(page.checked(json)?);
-        Ok(())
+        Ok(start.zip(end).map(|(start, end)| nanoseconds(end.minus(start), NANOSECONDS_PER_SECOND)))
     }
 
     fn read_target(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<SampledTarget> {
@@ -89,17 +93,17 @@ impl SafariRecording {
     fn read_frame(&mut self, json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<FrameId> {
         let mut name = Vec::new();
         let mut url = Vec::new();
-        let mut line = None;
+        let (mut line, mut column) = (None, None);
         read_object!(json, {
             b"name" => name = json.owned_string()?,
             b"url" => url = json.owned_string()?,
             b"line" => line = json.optional(JsonReader::integer::<i64>)?,
+            b"column" => column = json.optional(JsonReader::integer::<i64>)?,
         });
         let line = line.filter(|&line| line > 0 && !url.is_empty());
-        let source = line.map(|line| Source::new(&url, line.unsigned_abs()));
-        Ok(self
-            .frames
-            .id(Frame { source, ..Frame::named(if name.is_empty() { ANONYMOUS } else { &name }) }, sink))
+        let source = line.map(|line| Source::new(&url, line.unsigned_abs()).at_column(column.unwrap_or(0)));
+        let function = if name.is_empty() { ANONYMOUS } else { &name };
+        Ok(self.frames.id(Frame { source, ..Frame::named(function) }, sink))
     }
 
     fn report(mut self, import: &mut JsonImport) -> Result<()> {

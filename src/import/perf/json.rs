@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::headers::HEADERS;
+use super::headers::{HEADERS, report_header};
 use super::site::{self, Site, SiteCache};
 use crate::error::Result;
 use crate::import::support::ThreadCache;
@@ -118,9 +118,7 @@ impl PerfJsonReader {
                         self.read_object(import, ObjectLevel::Sample)?;
                     }
                 }
-                b"headers" if level == ObjectLevel::Top && needs.has(Facts::RAW) => {
-                    read_headers(&mut import.json, import.sink)?
-                }
+                b"headers" if level == ObjectLevel::Top => read_headers(&mut import.json, import.sink)?,
                 b"linux-perf-json-version" => check_version(&mut import.json)?,
                 _ => import.json.skip()?,
             }
@@ -173,7 +171,7 @@ fn read_headers(json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<()> 
             (Some(key), b'"') => sink.header(key, Header::Text(&restore_bytes(json.string()?))),
             (Some(key), b'[') => {
                 let words = json.list(|json| Ok(restore_bytes(json.string()?).into_owned()))?;
-                sink.header(key, Header::Words(words.iter().map(Vec::as_slice).collect()));
+                report_header(key, Header::Words(words.iter().map(Vec::as_slice).collect()), sink);
             }
             _ => json.skip()?,
         }

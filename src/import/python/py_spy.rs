@@ -11,7 +11,7 @@ use crate::import::support::{
     starts_with_any,
 };
 use crate::io::lines;
-use crate::model::{Facts, Frame, Source};
+use crate::model::{Facts, Frame, Run, Source};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -79,6 +79,8 @@ impl DumpDialect for PySpy {
         } else if let Some(pid) = text.strip_prefix(b"Process ").and_then(leading_number) {
             self.end_stack(dump)?;
             dump.pid = Some(pid);
+            let command = first_word(&text[b"Process ".len()..]).1;
+            dump.runs.add(Run::of_command(command), dump.sink);
         } else if text.starts_with(Self::HEADER) && !is_in_thread
             || !self.in_variables && !starts_with_any(text, &["Python v", "Parent Process ", "Signal "])
         {

@@ -33,7 +33,8 @@ pub struct SpeedscopeFile {
 pub struct SharedFrame {
     pub name: NameId,
     pub file: Option<NameId>,
-    pub line: Option<i64>,
+    pub line: i64,
+    pub column: i64,
 }
 
 #[derive(Default)]
@@ -96,13 +97,15 @@ impl SharedFrame {
     fn read(json: &mut JsonReader, texts: &mut Interner<u8, NameId>) -> Result<Self> {
         let mut name = None;
         let mut file = None;
-        let mut line = None;
+        let (mut line, mut column) = (0, 0);
         read_object!(json, {
             b"name" => name = Some(texts.intern(json.string_or_null()?)),
             b"file" => file = Some(texts.intern(json.string_or_null()?)),
-            b"line" => line = json.optional(JsonReader::integer)?,
+            b"line" => line = json.optional(JsonReader::integer)?.unwrap_or(0),
+            b"col" => column = json.optional(JsonReader::integer)?.unwrap_or(0),
         });
-        Ok(Self { name: name.ok_or_else(|| json.text.fault("the frame has no \"name\""))?, file, line })
+        let name = name.ok_or_else(|| json.text.fault("the frame has no \"name\""))?;
+        Ok(Self { name, file, line, column })
     }
 }
 

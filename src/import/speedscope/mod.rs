@@ -66,7 +66,7 @@ fn declare_frame(sink: &mut dyn SampleSink, file: &SpeedscopeFile, frame: &file:
     let name = file.texts.get(frame.name);
     match frame.file.map_or(&[][..], |path| file.texts.get(path)) {
         [] if file.is_ours => verbatim_frame(sink, &json::restore_name(name)),
-        path => located_frame(sink, name, path, frame.line),
+        path => located_frame(sink, name, path, frame.line, frame.column),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::caches::FrameCache;
 use super::frame_text::bare_function;
+use super::runs::JoinedRuns;
 use super::words::check_blanks;
 use crate::error::Result;
 use crate::import::format::Format;
@@ -54,6 +55,7 @@ pub fn read_dumps<D: DumpDialect>(
     }
 
     dialect.end_stack(&mut dump)?;
+    dump.runs.finish(dump.sink);
     dump.tolerance.finish()?;
     Ok(dump.stack_count)
 }
@@ -70,6 +72,7 @@ pub struct Dump<'a> {
     pub stack: Vec<FrameId>,
     frames: FrameCache,
     pub tolerance: Tolerance,
+    pub runs: JoinedRuns,
     /// [`DumpDialect::HEADER`].
     header: &'static [u8],
     /// The bytes of all the symbols in `stack`.
@@ -104,6 +107,7 @@ impl<'a> Dump<'a> {
             stack: Vec::new(),
 
             tolerance,
+            runs: JoinedRuns::default(),
             header: b"",
 
             stack_length: 0,

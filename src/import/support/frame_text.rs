@@ -60,7 +60,10 @@ pub fn parse_source(place: &[u8]) -> Option<Source<'_>> {
 /// Reads `file:line:column`, where the column may be missing.
 pub fn parse_source_and_column(place: &[u8]) -> Option<Source<'_>> {
     let (before, last) = split_number(place)?;
-    Some(split_number(before).map_or(Source::new(before, last), |(file, line)| Source::new(file, line)))
+    Some(
+        split_number(before)
+            .map_or(Source::new(before, last), |(file, line)| Source::new(file, line).at_column(last)),
+    )
 }
 
 /// A symbol without what only a symbol table adds: version, clone note, arguments and return type.

@@ -11,6 +11,7 @@ mod id_table;
 mod indented_tree;
 pub mod json;
 mod repeated_lines;
+mod runs;
 mod sampling;
 mod self_time;
 mod time_order;
@@ -28,6 +29,7 @@ pub use frame_text::{
 pub use id_table::IdTable;
 pub use indented_tree::{Figures, IndentedTree, TreeRow};
 pub use repeated_lines::RepeatedLines;
+pub use runs::{JoinedRuns, parse_date};
 pub use sampling::{Period, unsample};
 pub use self_time::SelfTime;
 pub use time_order::{NANOSECONDS_PER_MICROSECOND, NANOSECONDS_PER_SECOND, TimeOrder, Timed, nanoseconds};

@@ -3,8 +3,10 @@
 mod writer;
 
 use proptest::prelude::*;
+use serde_json::json;
 
 use self::writer::{Chunk, utf8, varints};
+use crate::runs::runs;
 use crate::support::{run, seeded, total};
 
 const SAMPLE: &str = "jdk.ExecutionSample";
@@ -27,7 +29,7 @@ fn chunk(first_id: u64) -> Chunk {
 
 fn sampled() -> Chunk {
     chunk(0)
-        .event("jdk.JVMInformation", &[40])
+        .raw_event("jdk.JVMInformation", &[varints(&[40]), utf8("shop.App 3")].concat())
         .event(SAMPLE, &[6000, MAIN, 2, RUNNABLE])
         .event(SAMPLE, &[2000, MAIN, 2, RUNNABLE])
         .event(SAMPLE, &[4000, WORKER, 1, SLEEPING])
@@ -58,6 +60,13 @@ fn each_chunk_has_its_own_ids_and_they_interleave_in_time() {
         run("collapse --timeline", file).ok(),
         format!("{ADD} 1\nshop.App.main 1\nJob.run 1\n{ADD} 1\n")
     );
+}
+
+#[test]
+fn the_run_lasts_as_long_as_all_chunks() {
+    let [first, last] = runs([sampled().bytes(), chunk(0).bytes()].concat());
+    assert_eq!(first["command"], last["command"]);
+    assert_eq!(last, json!({"command": ["shop.App 3"], "started": 1_000_000_000, "wall": 10_000_000}));
 }
 
 #[test]

@@ -14,7 +14,7 @@ const TYPES: &[(&str, &str)] = &[
     ("jdk.types.Method", "type:*java.lang.Class name:*jdk.types.Symbol descriptor:*jdk.types.Symbol"),
     ("jdk.types.StackFrame", "method:*jdk.types.Method lineNumber:long type:*jdk.types.FrameType"),
     ("jdk.types.StackTrace", "truncated:boolean frames:[]jdk.types.StackFrame"),
-    ("jdk.JVMInformation", "pid:long"),
+    ("jdk.JVMInformation", "pid:long javaArguments:java.lang.String"),
     ("jdk.ActiveSetting", "id:long name:java.lang.String value:java.lang.String"),
     ("jdk.ExecutionSample", "TIME sampledThread:*java.lang.Thread STACK state:*jdk.types.ThreadState"),
     ("jdk.CPUTimeSample", "TIME STACK eventThread:*java.lang.Thread"),
@@ -26,7 +26,7 @@ const TYPES: &[(&str, &str)] = &[
     ("jdk.ThreadPark", "TIME duration:long STACK"),
 ];
 
-/// A chunk's clock ticks twice a microsecond.
+/// A chunk starts 1 s after 1970 and lasts 5 ms. Its clock ticks twice a microsecond.
 const TICKS_PER_SECOND: u64 = 2_000_000;
 const HEADER_LEN: usize = 68;
 
@@ -116,8 +116,10 @@ impl Chunk {
         let checkpoint_at = HEADER_LEN + self.events.len();
         let metadata_at = checkpoint_at + checkpoint.len();
         let places = [metadata_at + metadata.len(), checkpoint_at, metadata_at].map(|place| place as u64);
-        let numbers =
-            places.into_iter().chain([1_000_000_000, 0, 0, TICKS_PER_SECOND]).flat_map(u64::to_be_bytes);
+        let numbers = places
+            .into_iter()
+            .chain([1_000_000_000, 5_000_000, 0, TICKS_PER_SECOND])
+            .flat_map(u64::to_be_bytes);
         let header: Vec<u8> =
             b"FLR\0\0\x02\0\x01".iter().copied().chain(numbers).chain([0, 0, 0, 1]).collect();
         [header, self.events.clone(), checkpoint, metadata].concat()

@@ -8,7 +8,7 @@ use self::traces::Traces;
 use crate::error::{Error, Result};
 use crate::import::{Format, Options};
 use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Nanoseconds, Sample, SampleSink, Weight};
+use crate::model::{Columns, Facts, Run, Sample, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -53,7 +53,8 @@ struct HeaptrackReader<'a> {
     /// Whether each allocation is reported as it comes.
     is_in_order: bool,
     version: u64,
-    time: Nanoseconds,
+    /// The wall time is that of the latest timestamp.
+    run: Run,
     traces: Traces,
     usage: Usage,
 }
@@ -64,7 +65,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut reader = HeaptrackReader {
         is_in_order: sink.needs().has(Facts::ORDER),
         version: SIZED_STRINGS,
-        time: 0,
+        run: Run::default(),
         traces: Traces::new(FORMAT.title, sink.needs()),
         usage: Usage::default(),
         sink,
@@ -115,7 +116,7 @@ impl HeaptrackReader<'_> {
             b's' => self.traces.add_string(rest, self.version >= SIZED_STRINGS),
             b'c' => {
                 let [milliseconds] = numbers(rest).ok_or_else(damaged)?;
-                self.time = milliseconds.saturating_mul(1_000_000);
+                self.run.wall = Some(milliseconds.saturating_mul(1_000_000));
             }
             b'v' => {
                 let [_release, version] = numbers(rest).ok_or_else(damaged)?;
@@ -125,7 +126,11 @@ impl HeaptrackReader<'_> {
                 return Err(Error::new("this is a raw heaptrack log, which has no names")
                     .hint("convert it with `heaptrack --interpret FILE`"));
             }
-            b'X' | b'I' | b'R' | b'A' | b'S' | b'#' => {}
+            b'X' => {
+                self.run = Run::of_command(rest.trim_ascii());
+                self.sink.run(self.run.clone());
+            }
+            b'I' | b'R' | b'A' | b'S' | b'#' => {}
             _ => return Ok(false),
         }
         Ok(true)
@@ -151,11 +156,12 @@ impl HeaptrackReader<'_> {
         let weights =
             amounts.map(|amount| u64::try_from(amount).map_or(Weight::MAX + Weight::ONE, Weight::from));
         let stack = self.traces.stack(trace, self.sink)?;
-        let time = self.is_in_order.then_some(self.time);
+        let time = self.is_in_order.then_some(self.run.wall.unwrap_or(0));
         self.sink.sample(&Sample { time, ..Sample::new(stack, &weights) })
     }
 
     fn finish(mut self) -> Result<()> {
+        self.sink.run(self.run.clone());
         for (trace, amounts @ [_, _, leaked, peak, temporary]) in std::mem::take(&mut self.usage).by_trace() {
             // Only these three are known no sooner than the end of the log.
             let unreported = if self.is_in_order { [0, 0, leaked, peak, temporary] } else { amounts };

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::cursor::{JfrCursor, damaged};
 use crate::error::{Error, Result};
 use crate::io::{Input, MAX_WHOLE, Tolerance};
-use crate::model::Nanoseconds;
+use crate::model::{Nanoseconds, Run};
 
 pub const MAGIC: &[u8] = b"FLR\0";
 const HEADER_LEN: usize = 68;
@@ -17,6 +17,7 @@ const MAJOR_VERSION: usize = 4;
 const SIZE: usize = 8;
 const METADATA_OFFSET: usize = 24;
 const START_TIME: usize = 32;
+const DURATION: usize = 40;
 const START_TICKS: usize = 48;
 const TICKS_PER_SECOND: usize = 56;
 /// A byte that is zero once the JVM has closed the chunk.
@@ -113,6 +114,13 @@ impl JfrChunk {
 
     pub fn size(&self) -> usize {
         self.bytes.len()
+    }
+
+    /// When the chunk starts, and how long it lasts.
+    pub fn run(&self) -> Run {
+        let [started, wall] =
+            [START_TIME, DURATION].map(|at| Some(self.header_number(at)).filter(|&time| time > 0));
+        Run { started, wall, ..Run::default() }
     }
 
     pub fn clock(&self) -> Clock {

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::import::support::ExpansionLimit;
 use crate::import::{Format, Kind, Options};
 use crate::io::Input;
-use crate::model::{Columns, Facts, Id, SampleSink, Weight};
+use crate::model::{Columns, Facts, Id, Run, SampleSink, Weight};
 use crate::sys::text;
 
 pub const FORMAT: Format = Format {
@@ -53,6 +53,10 @@ struct JfrRecording {
     /// Whether any event so far counts in a column that the sink keeps.
     has_kept_events: bool,
     pid: Option<i64>,
+    /// The main class or the jar, and its arguments.
+    command: Option<Vec<u8>>,
+    /// The chunks so far.
+    run: Option<Run>,
     unknown_event: Option<Error>,
     /// The samples of the latest chunk, held until the next chunk has been read.
     waiting: ChunkSamples,
@@ -85,6 +89,12 @@ impl JfrRecording {
         let mut survey = Survey::of(chunk.records(), &pools)?;
         self.pid = survey.pid.or(self.pid);
         self.unknown_event = self.unknown_event.take().or(survey.unknown_event.take());
+        let run = self.run.take().into_iter().chain([chunk.run()]).reduce(Run::plus);
+        self.command = survey.command.take().or(self.command.take());
+        sink.run(Run {
+            command: Vec::from_iter(self.command.clone()),
+            ..self.run.insert(run.unwrap_or_default()).clone()
+        });
         if !self.has_begun {
             let Some(default) = survey.default_column() else { return Ok(()) };
             sink.begin(&columns(default))?;
@@ -140,6 +150,7 @@ struct Survey {
     /// The kinds of event by which the chunk is weighed.
     kinds: Vec<&'static EventKind>,
     pid: Option<i64>,
+    command: Option<Vec<u8>>,
     /// Whether the JVM's own sampler was on, even if it took no sample during this chunk.
     is_sampling: bool,
     /// The fault of the first event whose type the chunk does not declare.
@@ -149,11 +160,11 @@ struct Survey {
 impl Survey {
     fn of(mut records: JfrCursor, pools: &Pools) -> Result<Self> {
         let types = pools.types;
-        let information = types.want("jdk.JVMInformation", ["pid"]);
+        let information = types.want("jdk.JVMInformation", ["pid", "javaArguments"]);
         let setting = types.want("jdk.ActiveSetting", ["id", "name", "value"]);
         let sampler = types.named(EXECUTION_SAMPLE);
         let mut has_events = vec![false; types.count()];
-        let mut pid = None;
+        let (mut pid, mut command) = (None, None);
         let mut unknown_event = None;
         let mut is_enabled = false;
         let mut has_period = false;
@@ -169,8 +180,9 @@ impl Survey {
             };
             has_events[of.index()] = true;
             if let Some(wanted) = information.as_ref().filter(|wanted| wanted.of == of) {
-                let [number] = types.read_fields(wanted, &mut fields)?;
+                let [number, arguments] = types.read_fields(wanted, &mut fields)?;
                 pid = number.number().map(u64::cast_signed);
+                command = Some(pools.text(arguments)?).filter(|line| !line.is_empty());
             } else if let Some(wanted) = setting.as_ref().filter(|wanted| wanted.of == of)
                 && let [FieldValue::Number(id), name @ FieldValue::At { .. }, value] =
                     types.read_fields(wanted, &mut fields)?
@@ -186,6 +198,7 @@ impl Survey {
         Ok(Self {
             kinds: EVENT_KINDS.iter().filter(is_weighed).collect(),
             pid,
+            command,
             unknown_event,
             is_sampling: is_enabled && has_period,
         })

@@ -2,7 +2,7 @@
 
 use super::table::NumberTable;
 use crate::error::Result;
-use crate::model::Interner;
+use crate::model::{Interner, Run};
 use crate::sys::text;
 use crate::wire::json::{JsonReader, read_object};
 
@@ -25,6 +25,10 @@ pub struct Meta {
     pub start: f64,
     /// The milliseconds between two samples.
     pub interval: Option<f64>,
+    /// When profiling began and ended, in milliseconds from `start`.
+    profiled: [Option<f64>; 2],
+    /// The command, in a profile that was imported from another profiler.
+    arguments: Vec<u8>,
     pub categories: Vec<Vec<u8>>,
     /// How many nanoseconds 1 of `threadCPUDelta` is, if that is a time.
     pub cpu_unit: Option<f64>,
@@ -91,10 +95,25 @@ pub fn read_profiles(
 }
 
 impl Meta {
+    pub fn run(&self) -> Run {
+        // A float has no room for the nanoseconds since 1970.
+        let nanoseconds = |milliseconds: f64| ((milliseconds * 1e3).round() as u64).saturating_mul(1000);
+        let [from, to] = self.profiled;
+        let started = (self.start > 0.0).then(|| nanoseconds(self.start + from.unwrap_or(0.0)));
+        Run {
+            started,
+            wall: from.zip(to).map(|(from, to)| nanoseconds(to - from)),
+            ..Run::of_command(&self.arguments)
+        }
+    }
+
     fn read(json: &mut JsonReader) -> Result<Self> {
         let mut meta = Self::default();
         read_object!(json, {
             b"startTime" => meta.start = json.optional(JsonReader::float)?.unwrap_or(0.0),
+            b"profilingStartTime" => meta.profiled[0] = json.optional(JsonReader::float)?,
+            b"profilingEndTime" => meta.profiled[1] = json.optional(JsonReader::float)?,
+            b"arguments" => meta.arguments = json.owned_string()?,
             b"interval" => {
                 meta.interval = json.optional(JsonReader::float)?.filter(|&interval| interval > 0.0)
             },

@@ -49,6 +49,9 @@ fn read(import: &mut JsonImport) -> Result<()> {
         .collect();
     let Some(mut measures) = Measures::new(&threads) else { return Ok(()) };
     measures.declare(import.sink)?;
+    // A profile that is only a wrapper has no start.
+    let main = profiles.iter().find(|profile| profile.meta.start > 0.0).unwrap_or(&profiles[0]);
+    import.add_run(main.meta.run());
     if measures.is_mixed {
         import.tolerance.note(format_args!(
             "the threads weigh different things, in {}; --sample-index picks one",

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::wire::json::JsonReader;
 
 /// The columns that are of use in any table.
-const COLUMNS: [&str; 23] = [
+const COLUMNS: [&str; 25] = [
     "stack",
     "time",
     "timeDeltas",
@@ -17,6 +17,7 @@ const COLUMNS: [&str; 23] = [
     "location",
     "address",
     "line",
+    "column",
     "category",
     "implementation",
     "inlineDepth",
@@ -27,6 +28,7 @@ const COLUMNS: [&str; 23] = [
     "fileName",
     "source",
     "lineNumber",
+    "columnNumber",
     "filename",
 ];
 

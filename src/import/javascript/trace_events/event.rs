@@ -78,6 +78,10 @@ pub enum TracePart {
     Events,
     Samples,
     StackFrames,
+    /// When clang started, in microseconds since 1970.
+    Beginning,
+    /// Chrome's, which has its command.
+    Metadata,
 }
 
 impl TraceEvent {
@@ -114,6 +118,8 @@ impl TraceEvent {
                 b"args" => self.read_args(json, sink)?,
                 b"traceEvents" => return Ok(Some(TracePart::Events)),
                 b"samples" => return Ok(Some(TracePart::Samples)),
+                b"beginningOfTime" => return Ok(Some(TracePart::Beginning)),
+                b"metadata" => return Ok(Some(TracePart::Metadata)),
                 b"stackFrames" => return Ok(Some(TracePart::StackFrames)),
                 _ => json.skip()?,
             }
@@ -150,7 +156,7 @@ impl TraceEvent {
 
 /// Copies a string, or the digits of a number, and passes over any other value.
 #[inline]
-fn read_text(json: &mut JsonReader, text: &mut Vec<u8>) -> Result<()> {
+pub fn read_text(json: &mut JsonReader, text: &mut Vec<u8>) -> Result<()> {
     match json.peek()? {
         b'"' | b'0'..=b'9' => json.number("a string", |word| {
             word.clone_into(text);

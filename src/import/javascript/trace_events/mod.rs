@@ -5,16 +5,16 @@ mod sampled;
 mod sorter;
 mod spans;
 
-use self::event::{Ident, Idents, Threads, TraceEvent, TracePart};
+use self::event::{Ident, Idents, Threads, TraceEvent, TracePart, read_text};
 use self::sampled::{Profiles, StackFrames};
 use self::spans::{Edge, Spans, add_self_times};
 use super::v8::CpuProfile;
 use crate::error::Result;
-use crate::import::support::json::{JsonImport, Sign, located_frame};
-use crate::import::support::{ForestSamples, Memo};
+use crate::import::support::json::{JsonImport, ReadDecimals, Sign, located_frame};
+use crate::import::support::{ForestSamples, Memo, NANOSECONDS_PER_MICROSECOND, nanoseconds};
 use crate::import::{Format, Options};
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, SampleSink};
+use crate::model::{Columns, Facts, FrameId, Run, SampleSink};
 use crate::sys::text;
 use crate::wire::json::Limit;
 
@@ -51,6 +51,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
 /// Reads an object at the top level, which is a whole trace or one event.
 fn read_top_object(import: &mut JsonImport, trace: &mut Trace, event: &mut TraceEvent) -> Result<()> {
     let mut is_whole = false;
+    let mut started = None;
+    let mut command = Vec::new();
 
     // A trace has no limit on its length, and an event may hold a whole profile.
     import.json.text.limit(Limit::None);
@@ -58,6 +60,13 @@ fn read_top_object(import: &mut JsonImport, trace: &mut Trace, event: &mut Trace
     while let Some(part) = event.read(&mut import.json, &mut trace.idents, import.sink)? {
         is_whole |= matches!(part, TracePart::Events | TracePart::Samples);
         match part {
+            TracePart::Beginning => {
+                started = Some(nanoseconds(import.json.weight()?, NANOSECONDS_PER_MICROSECOND))
+            }
+            TracePart::Metadata if import.json.peek()? != b'{' => import.json.skip()?,
+            TracePart::Metadata => {
+                _ = import.json.member("command_line", |json| read_text(json, &mut command))?
+            }
             TracePart::Events => read_events(import, trace, Trace::take)?,
             TracePart::Samples => read_events(import, trace, Trace::take_sample)?,
             TracePart::StackFrames => {
@@ -65,7 +74,11 @@ fn read_top_object(import: &mut JsonImport, trace: &mut Trace, event: &mut Trace
             }
         }
     }
-    if is_whole { std::mem::take(trace).report(import) } else { trace.take(import, event) }
+    if !is_whole {
+        return trace.take(import, event);
+    }
+    import.add_run(Run { started, ..Run::of_command(command.trim_ascii()) });
+    std::mem::take(trace).report(import)
 }
 
 fn read_events(
@@ -127,7 +140,7 @@ impl Trace {
         let json = &mut import.json;
         let time = event.time.ok_or_else(|| json.text.fault("the event has no \"ts\""))?;
         let track = self.threads.track(event);
-        let frame = self.span_frames.get(&event.name, || located_frame(import.sink, &event.name, b"", None));
+        let frame = self.span_frames.get(&event.name, || located_frame(import.sink, &event.name, b"", 0, 0));
         if event.phase == b'X' {
             return self.spans.complete(json, track, frame, time, event.duration.unwrap_or(0));
         }

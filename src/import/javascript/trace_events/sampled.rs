@@ -127,7 +127,7 @@ impl StackFrames {
                 Some((function, source)) => {
                     sink.frame(Frame { source: Some(source), ..Frame::named(function) })
                 }
-                None => located_frame(sink, &name, b"", None),
+                None => located_frame(sink, &name, b"", 0, 0),
             };
             self.places.insert(id, self.entries.len());
             json.text.hold(&mut self.entries, (parent, frame))?;

@@ -170,7 +170,7 @@ impl CpuProfile {
     }
 
     /// From start to end; zero if the profile does not tell.
-    fn duration(&self) -> Result<Weight> {
+    pub fn duration(&self) -> Result<Weight> {
         let duration =
             self.start.zip(self.end).map_or(Weight::ZERO, |(start, end)| end.max(start).minus(start));
         duration.times(Weight::from(if self.is_older_form { 1_000_000 } else { 1 }))

@@ -27,6 +27,7 @@ pub struct V8Node {
     function: Option<NameId>,
     url: Option<NameId>,
     line: Option<i64>,
+    column: Option<i64>,
     has_call_frame: bool,
     /// Known once the node has been read to its end.
     frame: FrameId,
@@ -95,6 +96,7 @@ impl V8Tree {
                 Some(b"functionName") => node.function = Some(texts.intern(json.string_or_null()?)),
                 Some(b"url") => node.url = Some(texts.intern(json.string_or_null()?)),
                 Some(b"lineNumber") => node.line = json.optional(JsonReader::integer)?,
+                Some(b"columnNumber") => node.column = json.optional(JsonReader::integer)?,
                 Some(_) if in_call_frame => json.skip()?,
                 None if in_call_frame => in_call_frame = false,
                 Some(b"id") => node.id = Some(json.integer()?),
@@ -114,10 +116,11 @@ impl V8Tree {
                     let function =
                         node.function.ok_or_else(|| json.text.fault("the node has no \"functionName\""))?;
                     let url = node.url.map_or(&[][..], |url| texts.get(url));
-                    // Only the oldest form counts lines from 1.
+                    // Only the oldest form counts lines and columns from 1.
                     let counts_from_zero = node.has_call_frame || layout == NodeLayout::Listed;
-                    let line = node.line.map(|line| line.saturating_add(counts_from_zero.into()));
-                    node.frame = located_frame(sink, texts.get(function), url, line);
+                    let [line, column] = [node.line, node.column]
+                        .map(|place| place.map_or(0, |place| place.saturating_add(counts_from_zero.into())));
+                    node.frame = located_frame(sink, texts.get(function), url, line, column);
                     node.is_named_root = texts.get(function).trim_ascii() == b"(root)";
                     return Ok(Member::End);
                 }

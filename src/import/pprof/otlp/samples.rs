@@ -7,8 +7,8 @@ use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::{ENTRY, ExpansionLimit, Period, TimeOrder};
 use crate::io::Input;
 use crate::model::{
-    Columns, Facts, FrameId, Id, Interner, Label, LabelId, LabelValue, Merge, Sample, SampleSink, Thread,
-    ThreadId, Weight,
+    Columns, Facts, FrameId, Id, Interner, Label, LabelId, LabelValue, Merge, Run, Sample, SampleSink,
+    Thread, ThreadId, Weight,
 };
 use crate::sys::hash::HashMap;
 
@@ -24,6 +24,8 @@ const SCOPE_PROFILES: u32 = 2;
 
 /// The numbers of the fields of `Profile`.
 const SAMPLE_TYPE: u32 = 1;
+const TIME: u32 = 3;
+const DURATION: u32 = 4;
 const PERIOD_TYPE: u32 = 5;
 const PERIOD: u32 = 6;
 
@@ -102,6 +104,7 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
         values: Vec::new(),
         times: Vec::new(),
     };
+    reader.sink.run(run(&profiles, &reader.resources)?);
     for (profile, column) in profiles.iter().zip(profile_columns) {
         if reader.sink.keeps_column(column.index()) || reader.sink.needs().has(Facts::TIME) {
             profile
@@ -144,6 +147,24 @@ fn columns(
     let mut columns = Columns::named(types).first_chosen();
     periods.into_iter().take(Period::MAX_COLUMNS).for_each(|period| period.apply(&mut columns));
     Ok((columns, profile_columns))
+}
+
+/// The time that all the profiles cover, and the command if they are of one process.
+fn run(profiles: &[OtlpProfile], resources: &[Vec<Label>]) -> Result<Run> {
+    let mut spans = Vec::new();
+    for OtlpProfile { message, .. } in profiles {
+        let starts = message.collect(TIME, |field| Ok(field.fixed_integers()?.last()))?;
+        spans.extend(
+            starts.into_iter().flatten().filter(|&start| start > 0).zip([message.integer_at(DURATION)?]),
+        );
+    }
+    let started = spans.iter().map(|&(start, _)| start).min();
+    let ended = spans.iter().map(|&(start, duration)| start.saturating_add(duration)).max();
+    let attributes = if let [only] = resources { &only[..] } else { &[] };
+    let command =
+        attributes.iter().find(|label| label.key == b"process.command_line").map(|label| label.value.text());
+    let wall = ended.zip(started).map(|(ended, started)| ended - started).filter(|&wall| wall > 0);
+    Ok(Run { started, wall, ..Run::of_command(&command.unwrap_or_default()) })
 }
 
 fn resource_attributes<'a>(message: &Field<'a>, dictionary: &Dictionary<'a>) -> Result<Vec<Label<'a>>> {

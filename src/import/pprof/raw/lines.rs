@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use crate::import::pprof::locations::LocationLine;
-use crate::import::support::{Period, first_word, parse_address, split_last};
-use crate::model::{Columns, Label, LabelValue, Weight};
+use crate::import::support::{Period, first_word, parse_address, parse_date, split_last};
+use crate::model::{Columns, Label, LabelValue, Run, Weight};
 use crate::sys::text::{self, words};
 
 /// Takes what a line of the header says about the period, if anything.
@@ -14,6 +14,19 @@ pub fn read_period<'a>(line: &'a [u8], period: &mut Period<'a>) {
         (b"Period:", weight) => period.weight = text::number(weight, 10).unwrap_or(0),
         _ => {}
     }
+}
+
+/// What the lines of a header say of the run. pprof cuts the duration to four characters, and so drops its unit.
+pub fn run<'a>(header: impl Iterator<Item = &'a [u8]>) -> Run {
+    let mut run = Run::default();
+    for line in header {
+        match first_word(line) {
+            (b"Time:", date) => run.started = parse_date(date),
+            (b"Comment:", comment) => run.read_comment(comment),
+            _ => {}
+        }
+    }
+    run
 }
 
 /// Reads `samples/count cpu/nanoseconds[dflt]`.

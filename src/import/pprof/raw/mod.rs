@@ -4,7 +4,7 @@ mod lines;
 
 use super::locations::{InlinedFrames, Location, LocationFrames};
 use crate::error::{Error, Result};
-use crate::import::support::{ENTRY, ExpansionLimit, IdTable, Period};
+use crate::import::support::{ENTRY, ExpansionLimit, IdTable, JoinedRuns, Period};
 use crate::import::{Format, Memory, Options};
 use crate::io::{self, Input, Lines, Tolerance};
 use crate::model::{Columns, Facts, Sample, SampleSink, Style};
@@ -50,13 +50,16 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         let mut lines = Lines::new(&text[..]);
         while reader.tolerance.next_line(&mut lines)?.is_some() {}
     }
+    let mut runs = JoinedRuns::default();
     for [header, samples, locations, mappings] in split_sections(&text)? {
         let columns = columns(header, samples);
         reader.sink.begin(&columns)?;
+        runs.add(lines::run(header.lines().map(|(_, line)| line)), reader.sink);
         let modules = reader.modules(mappings)?;
         let locations = reader.locations(locations, &modules)?;
         reader.samples(samples, &columns, &locations)?;
     }
+    runs.finish(reader.sink);
     reader.tolerance.finish()
 }
 

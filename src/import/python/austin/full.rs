@@ -86,8 +86,10 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             stack.extend(texts.map(|text| frames.get(text, || sink.frame(parse_frame(text)))));
             let report = |metrics| recording.report(&stack, Some(thread), metrics, sink);
             sample.metrics.and_then(report).map_err(|error| error.at_line(number))?;
-        } else if let Some(interval) = line.strip_prefix(b"# interval: ") {
-            recording.note_metadata(b"interval", interval);
+        } else if let Some((key @ (b"interval" | b"duration"), value)) =
+            line.strip_prefix(b"# ").and_then(|note| note.split_once_str(": "))
+        {
+            recording.note_metadata(key, value);
         } else if matches!(line, [b'P', b'0'..=b'9', ..]) {
             let error = Error::new("this sample does not end in `time,idle,memory`").excerpt(line);
             tolerance.malformed(error.at_line(number).hint("--lenient skips such lines"))?;
@@ -95,5 +97,6 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             tolerance.stray(number, line, "not a sample with Austin's full metrics")?;
         }
     }
+    recording.finish(sink);
     tolerance.finish()
 }

@@ -1,7 +1,10 @@
 //! What Austin measures in each of its modes, and the facts that its text and binary formats share.
 
 use crate::error::Result;
-use crate::model::{Columns, Facts, Frame, FrameId, FrameKind, Sample, SampleSink, Source, ThreadId, Weight};
+use crate::model::{
+    Columns, Facts, Frame, FrameId, FrameKind, Run, Sample, SampleSink, Source, ThreadId, Weight,
+};
+use crate::sys::text;
 
 pub const PROVIDES: Facts = Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::STATE, Facts::SOURCE, Facts::KIND]);
 
@@ -34,13 +37,15 @@ pub struct AustinRecording {
     pub mode: AustinMode,
     /// In microseconds.
     interval: Option<Weight>,
+    /// In microseconds, of all the recordings so far. Austin tells it when it ends.
+    duration: Option<u64>,
     /// Whether the sink has the columns of this mode and interval.
     has_begun: bool,
 }
 
 impl AustinRecording {
     pub fn new(mode: AustinMode) -> Self {
-        Self { mode, interval: None, has_begun: false }
+        Self { mode, ..Self::default() }
     }
 
     pub fn note_metadata(&mut self, key: &[u8], value: &[u8]) {
@@ -50,9 +55,21 @@ impl AustinRecording {
             (b"mode", b"memory") => self.mode = AustinMode::Memory,
             (b"mode", b"full") => self.mode = AustinMode::Full,
             (b"interval", _) => self.interval = Weight::parse(value).and_then(Result::ok),
+            (b"duration", _) => {
+                self.duration =
+                    text::number(value, 10).map(|own| own.saturating_add(self.duration.unwrap_or(0)));
+                return;
+            }
             _ => return,
         }
         self.has_begun = false;
+    }
+
+    pub fn finish(&self, sink: &mut dyn SampleSink) {
+        sink.run(Run {
+            wall: self.duration.and_then(|duration| duration.checked_mul(1000)),
+            ..Run::default()
+        });
     }
 
     fn columns(&self) -> Columns {

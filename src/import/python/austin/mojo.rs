@@ -54,6 +54,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let mut reader = MojoReader { limit: ExpansionLimit::new(FORMAT.title), ..MojoReader::default() };
     let mut stream = MojoStream::new(&mut input);
     let outcome = reader.read(&mut stream, sink);
+    reader.recording.finish(sink);
     let is_cut_off = stream.is_cut_off || outcome.is_ok() && reader.thread.is_some();
     let place = format!("at byte {}", stream.offset);
     if !is_cut_off {
@@ -79,8 +80,8 @@ struct MojoReader {
     texts: Interner<u8, NameId>,
     strings: HashMap<ProcessKey, NameId>,
     frames: HashMap<ProcessKey, KnownFrame>,
-    /// By file, function and line. Austin defines a frame anew whenever it has dropped out of its cache.
-    places: HashMap<(NameId, NameId, u64), KnownFrame>,
+    /// By file, function, line and column. Austin defines a frame anew whenever it has dropped out of its cache.
+    places: HashMap<(NameId, NameId, u64, u64), KnownFrame>,
     /// For each thread, the first `python_depth` frames of its last sample, which `REPEAT_STACK` repeats.
     last_stacks: HashMap<ThreadId, Vec<FrameId>>,
     pid: u64,
@@ -153,12 +154,18 @@ impl MojoReader {
     fn define_frame(&mut self, stream: &mut MojoStream, sink: &mut dyn SampleSink) -> Result<()> {
         let [key, file, function, line] =
             [stream.number()?, stream.number()?, stream.number()?, stream.number()?];
-        // The last line, and the first and last column.
-        stream.skip_numbers(if stream.version >= 2 { 3 } else { 0 })?;
+        let mut column = 0;
+        if stream.version >= 2 {
+            let [_last_line, first_column, _last_column] =
+                [stream.number()?, stream.number()?, stream.number()?];
+            column = first_column;
+        }
         let (file, function) = (self.string(file)?, self.string(function)?);
-        let frame = cached(&mut self.places, (file, function, line), || {
+        let frame = cached(&mut self.places, (file, function, line, column), || {
             let file = self.texts.get(file);
-            let id = self.limit.frame(sink, metrics::frame(file, self.texts.get(function), line))?;
+            let mut frame = metrics::frame(file, self.texts.get(function), line);
+            frame.source = frame.source.map(|source| source.at_column(column));
+            let id = self.limit.frame(sink, frame)?;
             Ok(KnownFrame { id, is_python: metrics::is_python(file) })
         })?;
         self.frames.insert((self.pid, key), frame);

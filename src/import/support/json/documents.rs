@@ -7,8 +7,9 @@ use crate::error::Result;
 use crate::folded::is_record;
 use crate::import::options::Options;
 use crate::import::support::expansion_limit::ExpansionLimit;
+use crate::import::support::runs::JoinedRuns;
 use crate::io::{HEAD, Input, Tolerance};
-use crate::model::SampleSink;
+use crate::model::{Run, SampleSink};
 use crate::wire::json::{JsonReader, Limit};
 
 /// What the importer of a JSON format works with.
@@ -19,6 +20,7 @@ pub struct JsonImport<'a> {
     /// Whether the text may end where an item of an array at the top level could start.
     pub allows_open_array: bool,
     pub tolerance: Tolerance,
+    runs: JoinedRuns,
     expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
     earned: u64,
@@ -41,6 +43,7 @@ impl<'a> JsonImport<'a> {
             sink,
             allows_open_array: false,
             expansion: ExpansionLimit::new("JSON"),
+            runs: JoinedRuns::default(),
             earned: 0,
             arrays_opened: 0,
         }
@@ -52,6 +55,11 @@ impl<'a> JsonImport<'a> {
         self.expansion.earn(usize::try_from(offset - self.earned).unwrap_or(usize::MAX));
         self.earned = offset;
         (self.sink, &mut self.expansion)
+    }
+
+    /// Takes what the current object says of the run.
+    pub fn add_run(&mut self, run: Run) {
+        self.runs.add(run, self.sink);
     }
 
     /// Calls `read` at each object of a format that is held whole.
@@ -87,6 +95,7 @@ impl<'a> JsonImport<'a> {
                 document(self)?;
             }
         }
+        self.runs.finish(self.sink);
         self.tolerance.finish()
     }
 

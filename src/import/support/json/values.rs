@@ -37,14 +37,20 @@ pub fn verbatim_frame(sink: &mut dyn SampleSink, name: &[u8]) -> FrameId {
 }
 
 /// Declares the frame of a function, which is anonymous if its name is empty. Unless there is both a file and a
-/// line, counted from 1, the name itself may tell them.
-pub fn located_frame(sink: &mut dyn SampleSink, function: &[u8], file: &[u8], line: Option<i64>) -> FrameId {
+/// line, counted from 1 as the column is, the name itself may tell them.
+pub fn located_frame(
+    sink: &mut dyn SampleSink,
+    function: &[u8],
+    file: &[u8],
+    line: i64,
+    column: i64,
+) -> FrameId {
     let function = Some(function.trim_ascii()).filter(|name| !name.is_empty()).unwrap_or(ANONYMOUS);
-    match line.filter(|&line| line > 0 && !file.is_empty()) {
-        Some(line) => sink
-            .frame(Frame { source: Some(Source::new(file, line.unsigned_abs())), ..Frame::named(function) }),
-        None => verbatim_frame(sink, &folded::fit_name(function)),
+    if line <= 0 || file.is_empty() {
+        return verbatim_frame(sink, &folded::fit_name(function));
     }
+    let source = Source::new(file, line.unsigned_abs()).at_column(column);
+    sink.frame(Frame { source: Some(source), ..Frame::named(function) })
 }
 
 /// A node of a tree whose objects hold their children.
