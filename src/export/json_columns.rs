@@ -11,7 +11,6 @@ use crate::wire::json;
 pub const FORMAT: OutputFormat = OutputFormat {
     name: "columns",
     about: "the call tree as arrays of JSON",
-
     takes: Takes::Profile(|profile, _, mut out| write(&profile, &mut out)),
     ..OutputFormat::TEXT
 };

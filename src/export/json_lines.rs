@@ -13,7 +13,6 @@ use crate::wire::json;
 pub const FORMAT: OutputFormat = OutputFormat {
     name: "lines",
     about: "each stack as a line of JSON",
-
     takes: Takes::Lines(write),
     ..OutputFormat::TEXT
 };

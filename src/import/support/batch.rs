@@ -10,10 +10,12 @@ use crate::model::{Frame, FrameId, Id, Interner, NameId, Source};
 pub struct StackBatch<R> {
     /// Every stack's frames, by the worker's ids.
     pub frames: Vec<FrameId>,
-    /// The texts that new frames and records refer to.
+    /// The texts that records refer to.
     pub texts: Interner<u8, NameId>,
-    /// In the order of their ids. Each has its function, module, file and spelling in `texts`, from this id on.
-    new_frames: Vec<(Frame<'static>, NameId)>,
+    /// In the order of their ids, each with the lengths of its function, module, file and spelling.
+    new_frames: Vec<(Frame<'static>, [usize; 4])>,
+    /// Those texts, end to end.
+    frame_texts: Vec<u8>,
     records: Vec<BatchRecord<R>>,
 }
 
@@ -27,7 +29,8 @@ struct BatchRecord<R> {
 
 impl<R> Default for StackBatch<R> {
     fn default() -> Self {
-        Self { frames: Vec::new(), texts: Interner::default(), new_frames: Vec::new(), records: Vec::new() }
+        let (frames, texts, new_frames, frame_texts, records) = Default::default();
+        Self { frames, texts, new_frames, frame_texts, records }
     }
 }
 
@@ -37,20 +40,23 @@ impl<R> StackBatch<R> {
         self.frames.clear();
         self.texts.clear();
         self.new_frames.clear();
+        self.frame_texts.clear();
         self.records.clear();
     }
 
     /// Describes the frame that has the worker's next id.
     pub fn describe(&mut self, frame: Frame) {
         let file = frame.source.map_or(&[][..], |source| source.file);
-        let first_text = self.texts.push(frame.function);
-        for text in [frame.module, file, frame.spelling.unwrap_or_default()] {
-            self.texts.push(text);
-        }
+        let mut store = |text: &[u8]| {
+            self.frame_texts.extend_from_slice(text);
+            text.len()
+        };
+        let lengths =
+            [store(frame.function), store(frame.module), store(file), frame.spelling.map_or(0, store)];
         let source = frame.source.map(|source| Source { file: b"", ..source });
         let bare =
             Frame { function: b"", module: b"", source, spelling: frame.spelling.and(Some(b"")), ..frame };
-        self.new_frames.push((bare, first_text));
+        self.new_frames.push((bare, lengths));
     }
 
     /// Adds a record, whose stack is the frames since the last.
@@ -69,16 +75,13 @@ impl<R> StackBatch<R> {
     }
 
     pub fn new_frames(&self) -> impl Iterator<Item = Frame<'_>> {
-        self.new_frames.iter().map(|&(bare, first_text)| {
-            let text = |place| self.texts.get(NameId::from_index(first_text.index() + place));
-            let source = bare.source.map(|source| Source { file: text(2), ..source });
-            Frame {
-                function: text(0),
-                module: text(1),
-                source,
-                spelling: bare.spelling.map(|_| text(3)),
-                ..bare
-            }
+        let mut rest = &self.frame_texts[..];
+        self.new_frames.iter().map(move |&(bare, [function, module, file, spelling])| {
+            let mut take = |len| rest.split_off(..len).unwrap_or_default();
+            let (function, module, file, spelling) =
+                (take(function), take(module), take(file), take(spelling));
+            let source = bare.source.map(|source| Source { file, ..source });
+            Frame { function, module, source, spelling: bare.spelling.and(Some(spelling)), ..bare }
         })
     }
 

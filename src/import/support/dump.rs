@@ -105,11 +105,9 @@ impl<'a> Dump<'a> {
             pid: None,
             thread: DumpedThread::default(),
             stack: Vec::new(),
-
             tolerance,
             runs: JoinedRuns::default(),
             header: b"",
-
             stack_length: 0,
             stack_count: 0,
         })

@@ -106,7 +106,7 @@ impl<'a> JsonReader<'a> {
     }
 
     /// Takes the comma before another member, or the closing bracket.
-    #[inline]
+    #[inline(always)]
     fn goes_on(&mut self, close: u8, wanted: &str) -> Result<bool> {
         let byte = self.peek()?;
         let just_opened = std::mem::take(&mut self.just_opened);
@@ -119,7 +119,7 @@ impl<'a> JsonReader<'a> {
     }
 
     /// Whether the open array has another item.
-    #[inline]
+    #[inline(always)]
     pub fn item(&mut self) -> Result<bool> {
         self.goes_on(b']', "`,` or `]`")
     }

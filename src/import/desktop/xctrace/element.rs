@@ -1,7 +1,5 @@
 //! The tags and attributes of an export that say something about a sample.
 
-use std::borrow::Cow;
-
 use quick_xml::events::BytesStart;
 
 use crate::error::{Error, Result};
@@ -10,7 +8,7 @@ use crate::sys::text;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tag {
-    RowKey,
+    Row,
     Time,
     Thread,
     Tid,
@@ -31,22 +29,22 @@ pub enum Tag {
     Other,
 }
 
-/// An opening tag. Texts are still escaped.
+/// An opening tag.
 #[derive(Default)]
-pub struct Element<'a> {
+pub struct Element {
     pub tag: Tag,
     /// The number by which later elements may refer to this one.
     pub id: Option<u64>,
     /// The number of the earlier element that this one stands for.
     pub reference: Option<u64>,
     /// A function's name, a binary's path or name, or the description of a thread.
-    pub name: Cow<'a, str>,
+    pub name: Vec<u8>,
     /// A frame's address, or a source's line.
     pub number: Option<u64>,
 }
 
-impl<'a> Element<'a> {
-    pub fn read(start: &'a BytesStart) -> Result<Self> {
+impl Element {
+    pub fn read(start: &BytesStart) -> Result<Self> {
         let mut element = Self { tag: Tag::named(start.name().as_ref()), ..Self::default() };
         if element.tag == Tag::Other {
             return Ok(element);
@@ -60,9 +58,9 @@ impl<'a> Element<'a> {
                 "ref" => element.reference = Some(id()?),
                 "addr" => element.number = parse_address(value.as_bytes()),
                 "line" => element.number = text::number(value.as_bytes(), 10),
-                "path" => element.name = value,
-                "name" if element.name.is_empty() => element.name = value,
-                "fmt" if element.tag == Tag::Thread => element.name = value,
+                "path" => element.name = unescape(&value)?,
+                "name" if element.name.is_empty() => element.name = unescape(&value)?,
+                "fmt" if element.tag == Tag::Thread => element.name = unescape(&value)?,
                 _ => {}
             }
         }
@@ -73,7 +71,7 @@ impl<'a> Element<'a> {
 impl Tag {
     fn named(name: &str) -> Self {
         match name {
-            "row" => Self::RowKey,
+            "row" => Self::Row,
             "sample-time" => Self::Time,
             "thread" => Self::Thread,
             "tid" => Self::Tid,

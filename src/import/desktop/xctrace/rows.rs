@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::element::{Element, Tag, unescape};
+use super::element::{Element, Tag};
 use crate::error::{Error, Result};
 use crate::import::support::{ExpansionLimit, TimeOrder, parse_address};
 use crate::io::{MAX_LINE, too_long};
@@ -33,7 +33,7 @@ id_type! {
 }
 
 /// All about a row but its time and weight.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct RowKey {
     backtrace: Option<BacktraceId>,
     thread: Option<ThreadId>,
@@ -41,22 +41,12 @@ struct RowKey {
     state: Option<NameId>,
 }
 
-/// An element whose closing tag has not come yet.
-#[derive(Default)]
-struct OpenElement {
-    tag: Tag,
-    id: Option<u64>,
-    name: Vec<u8>,
-    number: Option<u64>,
-    /// Where its children start in `XctraceRows::children`.
-    first_child: usize,
-}
-
 pub struct XctraceRows<'a> {
     sink: &'a mut dyn SampleSink,
     needs_time: bool,
     pub limit: ExpansionLimit,
-    open: Vec<OpenElement>,
+    /// The elements whose closing tag has not come yet, each with where its children start.
+    open: Vec<(Element, usize)>,
     /// The ended children of the open elements.
     children: Vec<(Tag, ElementValue)>,
     /// The text since the last tag.
@@ -134,24 +124,17 @@ impl<'a> XctraceRows<'a> {
         if self.text.len() > MAX_LINE { Err(too_long("text")) } else { Ok(()) }
     }
 
-    pub fn open(&mut self, element: &Element) -> Result<()> {
+    pub fn open(&mut self, element: Element) -> Result<()> {
         if self.open.len() == MAX_NESTING {
             return Err(Error::new("elements are nested too deep"));
         }
-        let Element { tag, id, number, .. } = *element;
-        self.open.push(OpenElement {
-            tag,
-            id,
-            name: unescape(&element.name)?,
-            number,
-            first_child: self.children.len(),
-        });
+        self.open.push((element, self.children.len()));
         self.text.clear();
         Ok(())
     }
 
     /// Takes an element that opens and closes in one tag, as a reference does.
-    pub fn empty(&mut self, element: &Element) -> Result<()> {
+    pub fn empty(&mut self, element: Element) -> Result<()> {
         match element.reference {
             Some(_) if element.tag == Tag::Time && !self.needs_time => {}
             Some(id) => {
@@ -165,12 +148,12 @@ impl<'a> XctraceRows<'a> {
     }
 
     pub fn close(&mut self) -> Result<()> {
-        let element = self.open.pop().ok_or_else(|| Error::new("a tag closes nothing"))?;
-        let value = self.value_of(&element)?;
-        self.children.truncate(element.first_child);
+        let (element, first_child) = self.open.pop().ok_or_else(|| Error::new("a tag closes nothing"))?;
+        let value = self.value_of(&element, first_child)?;
+        self.children.truncate(first_child);
         self.text.clear();
         // Every row has a time of its own, so keeping them takes memory.
-        if matches!(element.tag, Tag::Other | Tag::RowKey) || element.tag == Tag::Time && !self.needs_time {
+        if matches!(element.tag, Tag::Other | Tag::Row) || element.tag == Tag::Time && !self.needs_time {
             return Ok(());
         }
         self.values.extend(element.id.map(|id| (id, value)));
@@ -178,11 +161,11 @@ impl<'a> XctraceRows<'a> {
         Ok(())
     }
 
-    fn value_of(&mut self, element: &OpenElement) -> Result<ElementValue> {
-        let children = Children(&self.children[element.first_child..]);
+    fn value_of(&mut self, element: &Element, first_child: usize) -> Result<ElementValue> {
+        let children = Children(&self.children[first_child..]);
         Ok(match element.tag {
             Tag::Other => ElementValue::Nothing,
-            Tag::RowKey => return self.end_row(element.first_child).map(|()| ElementValue::Nothing),
+            Tag::Row => return self.end_row(first_child).map(|()| ElementValue::Nothing),
             Tag::Time | Tag::Tid | Tag::Pid | Tag::Core | Tag::Nanoseconds | Tag::Cycles => {
                 text::number(self.text.trim_ascii(), 10).map_or(ElementValue::Nothing, ElementValue::Number)
             }
@@ -241,20 +224,16 @@ impl<'a> XctraceRows<'a> {
     fn end_row(&mut self, first_child: usize) -> Result<()> {
         let children = Children(&self.children[first_child..]);
         let weight = children.0.iter().find(|(tag, _)| matches!(tag, Tag::Nanoseconds | Tag::Cycles));
-        let row = RowKey {
-            backtrace: if let ElementValue::Frames(id) = children.get(Tag::Backtrace) {
-                Some(id)
-            } else {
-                None
-            },
-            thread: if let ElementValue::Thread(thread) = children.get(Tag::Thread) {
-                Some(thread)
-            } else {
-                None
-            },
-            cpu: children.number(Tag::Core).and_then(|core| core.try_into().ok()),
-            state: if let ElementValue::Text(state) = children.get(Tag::State) { Some(state) } else { None },
-        };
+        let cpu = children.number(Tag::Core).and_then(|core| core.try_into().ok());
+        let mut row = RowKey { cpu, ..RowKey::default() };
+        for tag in [Tag::Backtrace, Tag::Thread, Tag::State] {
+            match (tag, children.get(tag)) {
+                (Tag::Backtrace, ElementValue::Frames(id)) => row.backtrace = Some(id),
+                (Tag::Thread, ElementValue::Thread(thread)) => row.thread = Some(thread),
+                (Tag::State, ElementValue::Text(state)) => row.state = Some(state),
+                _ => {}
+            }
+        }
         match weight {
             Some(&(tag, ElementValue::Number(weight)))
                 if self.first_weight.get_or_insert((tag, weight)).0 == tag =>

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use quick_xml::events::Event;
 
-use super::element::{self, Element};
+use super::element::{Element, unescape};
 use super::rows::XctraceRows;
 use crate::error::{Error, Result};
 use crate::io::{Input, MAX_LINE, too_long};
@@ -25,12 +25,12 @@ pub fn read(input: Input, title: &'static str, sink: &mut dyn SampleSink) -> Res
             _ if xml.get_ref().limit() == 0 => Err(too_long("tag")),
             Ok(Event::Start(tag) | Event::Empty(tag)) if tag.contains('\0') => Err(zero_byte()),
             Ok(Event::Text(text)) if text.contains('\0') => Err(zero_byte()),
-            Ok(Event::Start(tag)) => Element::read(&tag).and_then(|element| rows.open(&element)),
-            Ok(Event::Empty(tag)) => Element::read(&tag).and_then(|element| rows.empty(&element)),
+            Ok(Event::Start(tag)) => Element::read(&tag).and_then(|element| rows.open(element)),
+            Ok(Event::Empty(tag)) => Element::read(&tag).and_then(|element| rows.empty(element)),
             Ok(Event::End(_)) => rows.close(),
             Ok(Event::Text(text)) => rows.push_text(text.as_bytes()),
             Ok(Event::GeneralRef(name)) => {
-                element::unescape(&format!("&{};", &*name)).and_then(|text| rows.push_text(&text))
+                unescape(&format!("&{};", &*name)).and_then(|text| rows.push_text(&text))
             }
             Ok(Event::Eof) if rows.is_complete() => break,
             Ok(Event::Eof) => Err(Error::new("it is cut off")),

@@ -127,7 +127,7 @@ impl HeaptrackReader<'_> {
                     .hint("convert it with `heaptrack --interpret FILE`"));
             }
             b'X' => {
-                self.run = Run::of_command(rest.trim_ascii());
+                self.run.command = Run::of_command(rest.trim_ascii()).command;
                 self.sink.run(self.run.clone());
             }
             b'I' | b'R' | b'A' | b'S' | b'#' => {}
@@ -210,7 +210,7 @@ impl AllocationKind {
 
 /// Follows allocations and frees, to learn in one pass what leaked and what was in use at the peak.
 #[derive(Default)]
-pub struct Usage {
+struct Usage {
     kinds: Vec<AllocationKind>,
     live_bytes: u128,
     peak_bytes: u128,

@@ -41,7 +41,6 @@ impl Traces {
             keeps_symbols: needs.has(Facts::RAW),
             limit: ExpansionLimit::new(title),
             strings,
-
             code: vec![CodeAddress::default()],
             traces: vec![TraceLink::default()],
             ..Self::default()

@@ -116,11 +116,11 @@ impl JfrChunk {
         self.bytes.len()
     }
 
-    /// When the chunk starts, and how long it lasts.
-    pub fn run(&self) -> Run {
-        let [started, wall] =
-            [START_TIME, DURATION].map(|at| Some(self.header_number(at)).filter(|&time| time > 0));
-        Run { started, wall, ..Run::default() }
+    /// Extends a run by the time that the chunk covers.
+    pub fn add_to(&self, run: &mut Run) {
+        let stated = |at| Some(self.header_number(at)).filter(|&time| time > 0);
+        run.started = run.started.into_iter().chain(stated(START_TIME)).min();
+        run.wall = run.wall.into_iter().chain(stated(DURATION)).reduce(u64::saturating_add);
     }
 
     pub fn clock(&self) -> Clock {

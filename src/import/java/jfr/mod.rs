@@ -53,10 +53,8 @@ struct JfrRecording {
     /// Whether any event so far counts in a column that the sink keeps.
     has_kept_events: bool,
     pid: Option<i64>,
-    /// The main class or the jar, and its arguments.
-    command: Option<Vec<u8>>,
-    /// The chunks so far.
-    run: Option<Run>,
+    /// Of the chunks so far. Its command is the main class or the jar, with the arguments.
+    run: Run,
     unknown_event: Option<Error>,
     /// The samples of the latest chunk, held until the next chunk has been read.
     waiting: ChunkSamples,
@@ -89,12 +87,11 @@ impl JfrRecording {
         let mut survey = Survey::of(chunk.records(), &pools)?;
         self.pid = survey.pid.or(self.pid);
         self.unknown_event = self.unknown_event.take().or(survey.unknown_event.take());
-        let run = self.run.take().into_iter().chain([chunk.run()]).reduce(Run::plus);
-        self.command = survey.command.take().or(self.command.take());
-        sink.run(Run {
-            command: Vec::from_iter(self.command.clone()),
-            ..self.run.insert(run.unwrap_or_default()).clone()
-        });
+        if let Some(command) = survey.command.take() {
+            self.run.command = vec![command];
+        }
+        chunk.add_to(&mut self.run);
+        sink.run(self.run.clone());
         if !self.has_begun {
             let Some(default) = survey.default_column() else { return Ok(()) };
             sink.begin(&columns(default))?;

@@ -62,7 +62,6 @@ fn read(import: &mut JsonImport) -> Result<()> {
         origin: threads.iter().map(|(meta, _)| meta.start).fold(f64::INFINITY, f64::min),
         measures: &measures,
         addresses: Addresses::new(import.options, import.sink.needs())?,
-
         samples: ForestSamples::new(import.sink.merge()),
     };
     for profile in &profiles {
