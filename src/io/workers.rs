@@ -150,31 +150,34 @@ impl Blocks for Steps {
 mod tests {
     use super::*;
 
-    /// Far more blocks than may wait in the queue, so the other threads would block if they went on.
-    fn map_on_four_threads(work: fn(u32), commit: fn(u32)) {
+    /// Panics at item 100, of far more than may wait in the queue, so the other threads would block if they went on.
+    /// Gives the number of items that were committed.
+    fn committed_before_panic(is_in_worker: bool) -> u32 {
+        let visit = |item: u32, may_panic: bool| assert!(item != 100 || !may_panic, "on purpose");
+        let mut committed = 0;
         let items = Vec::from_iter(0..1000);
         let pace = Pace { jobs: Some(4), ..Pace::default() };
         let new_worker = || {
             |items: &[u32], batch: &mut u32| {
                 *batch = items.first().copied().unwrap_or_default();
-                work(*batch);
+                visit(*batch, is_in_worker);
             }
         };
-        let _ = map(&items, 1, pace, new_worker, |batch| {
-            commit(*batch);
+        let commit = |batch: &mut u32| {
+            visit(*batch, !is_in_worker);
+            committed += 1;
             Ok(())
-        });
+        };
+        let run = std::panic::AssertUnwindSafe(|| map(&items, 1, pace, new_worker, commit));
+        let panic = std::panic::catch_unwind(run).unwrap_err();
+        // Which of the two it is depends on the thread that met the item.
+        assert!(matches!(panic.downcast_ref(), Some(&("on purpose" | "a scoped thread panicked"))));
+        committed
     }
 
     #[test]
-    #[should_panic]
-    fn a_panic_in_a_worker_ends_the_run() {
-        map_on_four_threads(|item| assert_ne!(item, 100), |_| {});
-    }
-
-    #[test]
-    #[should_panic]
-    fn a_panic_in_a_commit_ends_the_run() {
-        map_on_four_threads(|_| {}, |item| assert_ne!(item, 100));
+    fn a_panic_in_a_worker_or_a_commit_ends_the_run() {
+        assert!(committed_before_panic(true) <= 100);
+        assert_eq!(committed_before_panic(false), 100);
     }
 }

@@ -64,7 +64,8 @@ impl Import {
     /// Reads this format, whatever an input looks like. Fails unless `stackutils --formats` lists the name.
     ///
     /// ```
-    /// assert!(stackutils::Import::new().format("gdb")?.read(&b"main 1\n"[..]).is_err());
+    /// let error = stackutils::Import::new().format("gdb")?.read(&b"main 1\n"[..]).unwrap_err();
+    /// assert!(error.to_string().contains("gdb backtraces, but it holds no samples"));
     /// # Ok::<(), stackutils::Error>(())
     /// ```
     pub fn format(mut self, name: &str) -> Result<Self> {

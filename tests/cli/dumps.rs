@@ -235,7 +235,7 @@ fn other_formats_are_not_claimed() {
     assert_eq!(run("collapse --lenient", "#0 f (a=1) 3\nbad\n").warns(&["skipped"]), "#0 f (a=1) 3\n");
     let perf = "\"a\" 7 1.000000: 5 cycles:\n\t  a7 leaf+0x1 (/bin/a)\n\n#0 f 7 2.000000: 5 cycles:\n\t  a7 leaf+0x1 (/bin/a)\n";
     assert_eq!(total(&run("collapse", perf).ok()), 10);
-    run("collapse", "    #0 0x4f12 in main /srv/a.c:12:3\n").fails(&[]);
+    run("collapse", "    #0 0x4f12 in main /srv/a.c:12:3\n").fails(&["no known format"]);
 }
 
 #[test]

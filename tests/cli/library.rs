@@ -154,8 +154,10 @@ fn profiles_of_different_measures_are_not_compared() {
     assert!(Comparison::new([&time], [&time]).unwrap_err().to_string().contains("no weight"));
     time.add(["main"], 1.into()).unwrap();
     memory.add(["main"], 1.into()).unwrap();
-    assert!(Diff::new(&time, &memory).is_err());
-    assert!(Comparison::new([&time], [&memory]).is_err());
+    for error in [Diff::new(&time, &memory).unwrap_err(), Comparison::new([&time], [&memory]).unwrap_err()] {
+        let message = error.to_string();
+        assert!(message.contains("cpu/nanoseconds") && message.contains("alloc/bytes"), "{message}");
+    }
 }
 
 #[test]
@@ -177,5 +179,6 @@ fn pprof_keeps_every_frame_and_reports_a_buffer_that_cannot_be_flushed() {
     let mut pprof = Vec::new();
     profile.write_pprof(&mut pprof).unwrap();
     assert_eq!(tool("collapse").feed(pprof).ok(), "mode=fast;main 1\n");
-    assert!(profile.write_pprof(io::BufWriter::new(&mut [0; 8][..])).is_err());
+    let error = profile.write_pprof(io::BufWriter::new(&mut [0; 8][..])).unwrap_err();
+    assert!(error.to_string().contains("failed to write the buffered data"), "{error}");
 }

@@ -299,8 +299,7 @@ mod writing {
         fn damage_never_panics(changes in vec((any::<prop::sample::Index>(), any::<u8>()), 1..4)) {
             let mut damaged = profile(&samples());
             changes.iter().for_each(|(place, byte)| *place.get_mut(&mut damaged) = *byte);
-            let code = run("collapse --input-format pprof --lines --labels", damaged).code;
-            prop_assert!(matches!(code, Some(0 | 2)));
+            run("collapse --input-format pprof --lines --labels", damaged).reads_or_blames("<stdin>");
         }
     }
 }

@@ -117,7 +117,17 @@ impl Outcome {
     /// Asserts that the run ended in trouble and said each of `parts`.
     #[track_caller]
     pub fn fails(self, parts: &[&str]) {
+        assert!(!parts.is_empty(), "name the error that is expected");
         self.exits(2, parts);
+    }
+
+    /// For randomly damaged input: asserts a result, or else no output and an error that blames the input `name`.
+    #[track_caller]
+    pub fn reads_or_blames(&self, name: &str) {
+        let message = self.stderr.lines().rfind(|line| line.starts_with("stack-")).unwrap_or_default();
+        let is_refusal =
+            self.code == Some(2) && self.stdout.is_empty() && message.contains(&format!(": {name}"));
+        assert!(self.code == Some(0) || is_refusal, "{self:?}");
     }
 }
 

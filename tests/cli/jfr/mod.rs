@@ -179,7 +179,7 @@ proptest! {
         let mut file = sampled().bytes();
         let at = place.index(file.len());
         file[at] = byte;
-        prop_assert!(matches!(run("collapse --lines --tid", file).code, Some(0 | 2)));
+        run("collapse --lines --tid", file).reads_or_blames("<stdin>");
     }
 }
 

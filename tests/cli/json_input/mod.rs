@@ -163,7 +163,7 @@ proptest! {
         let (mut text, at) = (document.to_owned(), place.index(document.len() - 3));
         text.replace_range(at..at + removed, put);
         let outcome = run("collapse", text);
-        prop_assert!(outcome.code == Some(0) || outcome.code == Some(2) && outcome.stdout.is_empty());
+        outcome.reads_or_blames("<stdin>");
         prop_assert!(!outcome.stdout.is_empty() || !outcome.stderr.is_empty());
     }
 }

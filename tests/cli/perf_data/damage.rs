@@ -101,6 +101,7 @@ proptest! {
         let mut bytes = std::fs::read(scratch.path(name)).unwrap();
         changes.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
         let outcome = collapse(&scratch.with(name, bytes), "app.data").run();
-        prop_assert!(outcome.code == Some(0) || name == "app.data" && outcome.code == Some(2), "{outcome:?}");
+        outcome.reads_or_blames("app.data");
+        prop_assert!(outcome.code == Some(0) || name == "app.data", "{outcome:?}");
     }
 }
