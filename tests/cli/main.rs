@@ -41,6 +41,8 @@ mod pprof;
 mod properties;
 mod protobuf;
 mod python;
+#[cfg(all(feature = "pprof", feature = "readers", feature = "xz"))]
+mod real;
 mod record;
 mod runs;
 mod selection;
