@@ -83,6 +83,7 @@ pub fn main() -> u8 {
     match outcome {
         Ok(cmd::Status::Success) => 0,
         Ok(cmd::Status::Negative) => 1,
+        Ok(cmd::Status::Undecided) => 3,
         Err(error) if error.is_closed_pipe() => 0,
         Err(error) => {
             report.error(&error);

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use crate::folded::{ANONYMOUS, BRACKETS, outside_brackets};
+use crate::folded::{self, ANONYMOUS, BRACKETS, outside_brackets};
+use crate::model::Source;
 use crate::sys::text;
 
 /// What GCC and LLVM call the copies and parts that they make of a function, as in `f.isra.0`.
@@ -39,6 +40,40 @@ static CLOSURE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)(\.func|\.gowrap|\.deferwrap|#|\$_?|_omp_fn\.|>b__|DisplayClass)(\d+(?:[._]\d+)*)";
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+/// Whether a name says nothing of which function it is. Python's may follow the name of the enclosing function.
+pub fn is_nameless(function: &[u8]) -> bool {
+    const NAMELESS: [&str; 8] = [
+        "(anonymous function)",
+        "<anonymous>",
+        "{closure}",
+        "<lambda>",
+        "<genexpr>",
+        "<listcomp>",
+        "<dictcomp>",
+        "<setcomp>",
+    ];
+    function.ends_with(ANONYMOUS)
+        || NAMELESS.iter().any(|name| function.ends_with_str(name))
+        || is_bare_tier(function)
+}
+
+/// Splits off the source that a runtime has written into a function's name: with a line, as folded text spells it,
+/// or without, as in CPython's `py::f:/app/a.py` and py-spy's `f (app/a.py)`.
+pub fn split_source(name: &[u8]) -> (&[u8], Option<Source<'_>>) {
+    let located = folded::parse_frame(name);
+    if located.source.is_some() {
+        return (located.function, located.source);
+    }
+    let parts = match name.strip_prefix(b"py::") {
+        Some(rest) => rest.find_byte(b':').map(|colon| (&name[..b"py::".len() + colon], &rest[colon + 1..])),
+        None => name
+            .strip_suffix(b")")
+            .filter(|name| name.ends_with(b".py"))
+            .and_then(|name| name.split_once_str(" (")),
+    };
+    parts.map_or((name, None), |(function, file)| (function, Some(Source::new(file, 0))))
+}
 
 /// The numbers of the anonymous functions in a name, the outermost first.
 pub fn closure_numbers(function: &[u8]) -> Vec<u64> {
@@ -115,7 +150,7 @@ fn without_clone_suffixes(mut name: &[u8]) -> &[u8] {
 }
 
 /// Whether this is how V8 names a function without a name to perf, such as `JS:*`.
-pub fn is_bare_tier(function: &[u8]) -> bool {
+fn is_bare_tier(function: &[u8]) -> bool {
     matches!(function, [.., b':', b'*' | b'~' | b'^' | b'+'] | [.., b':', b'*' | b'+', b'\''])
         && ANY_DETAIL.find(function).is_some_and(|found| found.len() == function.len())
 }

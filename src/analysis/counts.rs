@@ -12,6 +12,8 @@ const ENOUGH_STACKS: usize = 10;
 /// the stacks weigh more than `FEW_SAMPLES`, the weights are times, whose jitter leaves no common divisor.
 const MANY_SAMPLES: u64 = 50_000;
 const FEW_SAMPLES: u64 = 50;
+/// A round common divisor is surely the period if so many stacks have one sample, and others two, three and four.
+const ENOUGH_SINGLES: usize = 5;
 /// The period is guessed only from at least this many stacks.
 const GUESS_STACKS: usize = 5;
 /// A guessed period is used only if the total weight is at least this many periods.
@@ -22,6 +24,8 @@ const GUESS_SAMPLES: f64 = 100.0;
 pub struct Counter {
     column: usize,
     period: f64,
+    /// Whether `period` is a round common divisor, which the weights could have by chance.
+    is_doubtful: bool,
 }
 
 impl Counter {
@@ -44,14 +48,24 @@ impl Counter {
             None => stacks < ENOUGH_STACKS && median <= LARGEST_MEDIAN,
         };
         if are_counts {
-            return Some(Self { column, period: 1.0 });
+            return Some(Self::every(column, 1.0));
         }
         let period = integers.iter().copied().fold(0, greatest_common_divisor);
         let samples = integers.iter().fold(0u64, |sum, integer| sum.saturating_add(integer / period));
         let light = *integers.select_nth_unstable(stacks / 10).1 / period;
         let lacks_rare_stacks = samples > MANY_SAMPLES && light > FEW_SAMPLES;
-        (median / period <= LARGEST_MEDIAN && !lacks_rare_stacks)
-            .then_some(Self { column, period: period as f64 })
+        let singles = integers.iter().filter(|&&integer| integer == period).count();
+        let has_multiple = |multiple| integers.iter().any(|integer| integer / period == multiple);
+        let is_doubtful = is_round(period) && (singles < ENOUGH_SINGLES || !(2..=4).all(has_multiple));
+        (median / period <= LARGEST_MEDIAN && !lacks_rare_stacks).then_some(Self {
+            column,
+            period: period as f64,
+            is_doubtful,
+        })
+    }
+
+    fn every(column: usize, period: f64) -> Self {
+        Self { column, period, is_doubtful: false }
     }
 
     #[inline]
@@ -84,10 +98,13 @@ impl Sampling {
             profile.columns().measure(sampled).period.map(Weight::to_f64).filter(|&period| period > 0.0);
         match (stated, Counter::of(profile, column)) {
             (_, Some(counter)) if has_count_column || stated.is_none() => Self::Counted(counter),
-            (Some(period), _) => Self::Periodic(Counter { column: sampled, period }),
+            (Some(period), Some(counter)) if counter.period == period => {
+                Self::Counted(Counter::every(column, period))
+            }
+            (Some(period), _) => Self::Periodic(Counter::every(sampled, period)),
             _ if measure.counted == Counted::Exact => Self::Exact,
             _ => guess_period(profile, column)
-                .map_or(Self::Unknown, |period| Self::Guessed(Counter { column, period })),
+                .map_or(Self::Unknown, |period| Self::Guessed(Counter::every(column, period))),
         }
     }
 
@@ -96,14 +113,18 @@ impl Sampling {
         matches!(self, Self::Counted(_) | Self::Periodic(_))
     }
 
+    /// Whether the number of samples could well be another.
+    pub fn is_guess(self) -> bool {
+        matches!(self, Self::Counted(Counter { is_doubtful: true, .. }) | Self::Guessed(_) | Self::Unknown)
+    }
+
     /// How many samples a row's weights stand for, which need not be a whole number; 0 if that is unknown.
     #[inline]
     pub fn samples(self, weights: &[Weight]) -> f64 {
         match self {
             Self::Counted(counter) => counter.samples(weights),
-            Self::Periodic(Counter { column, period }) | Self::Guessed(Counter { column, period }) => {
-                weights[column].to_f64().abs() / period
-            }
+            Self::Periodic(Counter { column, period, .. })
+            | Self::Guessed(Counter { column, period, .. }) => weights[column].to_f64().abs() / period,
             Self::Exact | Self::Unknown => 0.0,
         }
     }
@@ -119,6 +140,11 @@ fn guess_period(profile: &Profile, column: usize) -> Option<f64> {
     }
     let period = *weights.select_nth_unstable_by(stacks / 10, f64::total_cmp).1;
     (weights.iter().sum::<f64>() >= GUESS_SAMPLES * period).then_some(period)
+}
+
+/// Whether a number above 1 has two significant digits at most.
+fn is_round(number: u64) -> bool {
+    number > 1 && number.to_string().trim_end_matches('0').len() <= 2
 }
 
 fn greatest_common_divisor(mut a: u64, mut b: u64) -> u64 {

@@ -75,6 +75,8 @@ pub struct Groups {
 struct Place {
     file: NameId,
     line: u64,
+    /// Whether a later frame of the group has another file.
+    has_other_file: bool,
 }
 
 impl Groups {
@@ -89,16 +91,22 @@ impl Groups {
             let group = self.names.intern(&self.grouping.name(catalog, frame));
             self.sources.resize(self.names.len(), None);
             if let Some(source) = catalog.frame(frame).source {
-                self.sources[group.index()]
-                    .get_or_insert_with(|| Place { file: self.files.intern(source.file), line: source.line });
+                let file = self.files.intern(source.file);
+                let first = Place { file, line: source.line, has_other_file: false };
+                let first = self.sources[group.index()].get_or_insert(first);
+                first.has_other_file |= first.file != file;
             }
             group
         };
         catalog.frames().map(group_of).collect()
     }
 
+    pub fn has_several_files(&self, group: GroupId) -> bool {
+        self.sources[group.index()].is_some_and(|place| place.has_other_file)
+    }
+
     /// The source line of the first of a group's frames that has one.
     pub fn source(&self, group: GroupId) -> Option<Source<'_>> {
-        self.sources[group.index()].map(|Place { file, line }| Source::new(self.files.get(file), line))
+        self.sources[group.index()].map(|Place { file, line, .. }| Source::new(self.files.get(file), line))
     }
 }

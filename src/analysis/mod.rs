@@ -1,6 +1,6 @@
 //! What the tools compute from stacks.
 
-mod build_details;
+pub mod build_details;
 pub mod compare;
 pub mod counts;
 pub mod diff;

@@ -61,11 +61,11 @@ pub fn bisect(most: f64, is_enough: impl Fn(f64) -> bool) -> f64 {
     high
 }
 
-/// Of pairs of a value and its weight, the least value at or below which half the weight lies.
-pub fn weighted_median(values: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+/// Of pairs of a value and its weight, the least value at or below which this part of the weight lies.
+pub fn weighted_quantile(values: impl Iterator<Item = (f64, f64)>, part: f64) -> Option<f64> {
     let mut values: Vec<(f64, f64)> = values.collect();
     values.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut missing = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    let mut missing = part * values.iter().map(|(_, weight)| weight).sum::<f64>();
     values.into_iter().find_map(|(value, weight)| {
         missing -= weight;
         (missing <= 0.0).then_some(value)

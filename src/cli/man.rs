@@ -37,8 +37,9 @@ pub fn page(spec: &Spec, listing: Option<&Listing>) -> String {
         }
     }
     page += &format!(".SH MEMORY\n{}.SH EXIT STATUS\n", prose(spec.memory));
-    page +=
-        &prose("0 is success, 1 is no match or a tripped gate in the tools that have one, and 2 is trouble.");
+    page += &prose(
+        "0 is success, 1 is no match or a tripped gate in the tools that have one, 2 is trouble, and 3 is a gate that cannot tell.",
+    );
     let examples = spec.examples.iter().map(|(purpose, command)| {
         format!("{}.PP\n{}", prose(&format!("{purpose}:")), verbatim(&format!("    {command}")))
     });

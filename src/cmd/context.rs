@@ -24,6 +24,8 @@ pub enum Status {
     Success,
     /// Nothing matched, or a gate tripped.
     Negative,
+    /// A gate could not tell.
+    Undecided,
 }
 
 pub struct Tool {

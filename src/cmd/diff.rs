@@ -116,5 +116,5 @@ fn load_tidied(context: &Context, files: &[PathBuf]) -> Result<Profile> {
     let before = add_side(Side::Before, &files[0])?;
     let after = add_side(Side::After, &files[1])?;
     loader.note_if_unlike(&before, &after);
-    compare::side_by_side(runs)
+    compare::side_by_side(&runs)
 }

@@ -4,10 +4,10 @@ use super::{Context, Status};
 use crate::cli::{Flag, Group};
 use crate::collect::{Timeline, Wanted};
 use crate::error::Result;
-use crate::export::FOLDED;
+use crate::export::{FOLDED, with_distinct_names, write_baseline};
 use crate::folded;
 use crate::load::Loader;
-use crate::model::Merge;
+use crate::model::{Facts, Merge};
 
 const TIMELINE: Flag = Flag::switch(
     "timeline",
@@ -15,7 +15,9 @@ const TIMELINE: Flag = Flag::switch(
 );
 pub const HEADER: Flag = Flag::switch(
     "header",
-    "Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are.",
+    "Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are. It \
+     also keeps what stack-compare needs of a baseline: how they were sampled, and the source of \
+     functions that have no name of their own.",
 );
 const SORTED: Flag = Flag::switch(
     "sorted",
@@ -30,7 +32,13 @@ pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
     let files = context.files()?;
     let wanted = Wanted { header: context.args.has(&HEADER), ..FOLDED.wanted };
     if !context.args.has(&TIMELINE) {
-        let profile = loader.load(&files, wanted)?;
+        let wanted = Wanted { counts: wanted.header, facts_if_stored: Facts::SOURCE, ..wanted };
+        let profile = match &files[..] {
+            [file] if wanted.header => {
+                with_distinct_names(&loader.load_alone(loader.open(file)?, wanted)?.profile)?
+            }
+            _ => loader.load(&files, wanted)?,
+        };
         let mut rows = Vec::from_iter(profile.rows());
         if context.args.has(&SORTED) {
             rows.sort_by_cached_key(|&row| {
@@ -38,6 +46,10 @@ pub fn fold(context: &Context, loader: &Loader) -> Result<Status> {
                 folded::push_stack(&profile, row, &mut stack);
                 stack
             });
+        }
+        if wanted.header {
+            let has_all_columns = loader.selection.every_measure;
+            return context.write(|out| write_baseline(profile, rows, has_all_columns, loader.pace, out));
         }
         return context.write_folded(&profile, rows);
     }

@@ -9,11 +9,13 @@ use crate::analysis::listing::{self, Line, Listing};
 use crate::analysis::sources::Sources;
 use crate::analysis::top::{Amount, Cost, Tally};
 use crate::cli::{Flag, Group, Spec, Value};
+use crate::collect::Wanted;
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
 use crate::load::LoadedFile;
 use crate::model::{Facts, Measure};
+use crate::sys::text;
 
 const DEFAULT_LIMIT: usize = 100;
 const DEFAULT_MARGIN: u64 = 3;
@@ -73,7 +75,9 @@ fn run(context: &Context) -> Result<Status> {
         (grouping, None) => grouping.unwrap_or(Grouping::Frame),
     };
     let loader = context.loader()?;
-    let wanted = tables::wanted_for(&loader, grouping);
+    let is_by_name = matches!(grouping, Grouping::Frame | Grouping::Function);
+    let wanted =
+        Wanted { facts_if_stored: Facts::FILE.when(is_by_name), ..tables::wanted_for(&loader, grouping) };
     let mut groups = Groups::new(grouping);
     let mut tally = Tally::default();
     let column =
@@ -97,12 +101,30 @@ fn run(context: &Context) -> Result<Status> {
         by_own: args.has(&SELF),
     };
     tally.rank(&mut rows, &groups.names, top.by_own, if limit == 0 { usize::MAX } else { limit });
+    if is_by_name {
+        note_namesakes(context, &groups, &rows);
+    }
     tables::write(context, |output| match &sources {
         None => top.write_frames(output, &groups, &rows),
         Some(sources) => {
             top.write_listings(output, &listing::list(&groups, &rows, margin, sources, &context.report))
         }
     })
+}
+
+/// Says which rows add up functions of one name from several files.
+fn note_namesakes(context: &Context, groups: &Groups, rows: &[GroupId]) {
+    const MOST_NAMED: usize = 5;
+    let merged = Vec::from_iter(rows.iter().filter(|&&group| groups.has_several_files(group)));
+    let mut names =
+        Vec::from_iter(merged.iter().take(MOST_NAMED).map(|&&row| text::excerpt(groups.names.get(row))));
+    names.extend((merged.len() > MOST_NAMED).then(|| format!("and {} more", merged.len() - MOST_NAMED)));
+    if !merged.is_empty() {
+        let names = names.join(", ");
+        context
+            .report
+            .note(format!("these rows each stand for several files, which --by line keeps apart: {names}"));
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -72,8 +72,12 @@ impl Namer {
             return self.root(catalog, &name, Role::Thread);
         }
         // Most names of folded text hold nothing but a function, which is what a frame without facts is.
-        let is_bare =
-            || *frame == Frame { spelling: Some(frame.function), ..Frame::named(name.trim_ascii()) };
+        // An empty module is not compared: on some processors, comparing two dangling slices is very slow.
+        let is_bare = || {
+            let bare =
+                Frame { spelling: Some(frame.function), module: &name, ..Frame::named(name.trim_ascii()) };
+            frame.module.is_empty() && Frame { module: &name, ..*frame } == bare
+        };
         let id = if self.kept == Facts::NONE || !name.is_empty() && is_bare() {
             catalog.add_name(&name)
         } else {
@@ -89,9 +93,11 @@ impl Namer {
         let keeps_source = self.kept.has(Facts::SOURCE) || self.naming.lines || frame.spelling.is_some();
         let kept_source =
             |source| if self.kept.has(Facts::COLUMN) { source } else { Source { column: 0, ..source } };
+        let file =
+            frame.source.filter(|_| self.kept.has(Facts::FILE)).map(|source| Source::new(source.file, 0));
         let keeps_kind = self.kept.has(Facts::KIND) || frame.marked;
         Frame {
-            source: frame.source.filter(|_| keeps_source).map(kept_source),
+            source: frame.source.filter(|_| keeps_source).map(kept_source).or(file),
             module: if self.kept.has(Facts::MODULE) { frame.module } else { b"" },
             address: frame.address.filter(|_| self.kept.has(Facts::ADDRESS)),
             kind: if keeps_kind { frame.kind } else { FrameKind::Unknown },

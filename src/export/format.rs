@@ -49,7 +49,8 @@ pub struct OutputOptions {
     /// Whether the bytes will be compressed, so that a format need not do that itself.
     #[cfg_attr(not(feature = "pprof"), expect(dead_code, reason = "only pprof compresses"))]
     pub is_compressed: bool,
-    /// These two are the loader's.
+    /// These three are the loader's.
+    pub has_all_columns: bool,
     pub pace: Pace,
     pub report: Report,
 }
@@ -87,9 +88,16 @@ impl OutputFormat {
 
     /// Reads the inputs as this format needs them, and writes it.
     pub fn convert(&self, loader: &Loader, feed: Feed, options: OutputOptions, out: Out) -> Result<()> {
-        let options = &OutputOptions { pace: loader.pace, report: loader.report.clone(), ..options };
+        let has_all_columns = loader.selection.every_measure;
+        let options =
+            &OutputOptions { has_all_columns, pace: loader.pace, report: loader.report.clone(), ..options };
         let facts = if options.verbatim { Facts::NONE } else { self.wanted.facts };
-        let wanted = Wanted { facts, header: options.header, ..self.wanted };
+        let wanted = Wanted {
+            facts,
+            header: options.header,
+            counts: options.header || self.wanted.counts,
+            ..self.wanted
+        };
         match self.takes {
             Takes::Profile(write) => write(loader.load(feed, wanted)?, options, out),
             Takes::Slices(most, write) => write(loader.load_sliced(feed, wanted, most)?, options, out),

@@ -1,5 +1,6 @@
 //! Writing: the registry of output formats, and a module for each.
 
+mod baseline;
 mod callgrind;
 pub mod flame;
 mod format;
@@ -16,6 +17,7 @@ mod sample_lines;
 mod speedscope;
 pub mod table;
 
+pub use baseline::{with_distinct_names, write_baseline};
 pub use callgrind::FORMAT as CALLGRIND;
 pub use format::{OutputFormat, OutputOptions};
 pub use registry::{FOLDED, JSON_OUTPUTS, OUTPUTS, PPROF, find_output, output_for};

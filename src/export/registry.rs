@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::baseline::write_baseline;
 use super::format::{OutputFormat, Takes};
 use super::{callgrind, flame, json_columns, json_lines, json_tree, perf_json, sample_lines, speedscope};
 use crate::collect::{OtherColumns, Wanted};
@@ -34,8 +35,12 @@ pub const FOLDED: OutputFormat = OutputFormat {
     file_names: &["*.folded", "*.collapsed", "*.txt"],
     wanted: Wanted { others: OtherColumns::OfOwnJson, named_alone: true, ..Wanted::ONE },
     takes: Takes::Profile(|profile, options, out| {
+        let rows = Vec::from_iter(profile.rows());
+        if options.header {
+            return write_baseline(profile, rows, options.has_all_columns, options.pace, out);
+        }
         let mut writer = Writer::new(out);
-        folded::write_rows(&profile, &Vec::from_iter(profile.rows()), &mut writer, options.pace)?;
+        folded::write_rows(&profile, &rows, &mut writer, options.pace)?;
         writer.finish().map(drop)
     }),
     ..OutputFormat::TEXT

@@ -91,7 +91,11 @@ impl<'a> Located<'a> {
         let ((function, file), line, column) = match split_number(place) {
             _ if bracketed.is_some() => (place.split_once_str(" (")?, last, 0),
             Some((place, line)) => (place.rsplit_once_str(" ")?, line, last),
-            None => (split_dashed(place).or_else(|| split_at_colon(place))?, last, 0),
+            None => (
+                split_tagged(place).or_else(|| split_dashed(place)).or_else(|| split_at_colon(place))?,
+                last,
+                0,
+            ),
         };
         (!function.is_empty() && !file.is_empty()).then_some(Self { function, file, line, column })
     }
@@ -101,6 +105,17 @@ impl<'a> Located<'a> {
 pub fn split_number(text: &[u8]) -> Option<(&[u8], u64)> {
     let (before, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit())? + 1);
     Some((before.strip_suffix(b":")?, text::number(digits, 10)?))
+}
+
+/// Splits old V8's `LazyCompile:*f file.js`, whose tag is part of the function, as in later versions.
+fn split_tagged(place: &[u8]) -> Option<(&[u8], &[u8])> {
+    const TAGS: [&str; 6] = ["LazyCompile", "InterpretedFunction", "Function", "Script", "Eval", "JS"];
+    let (tag, rest) = place.split_once_str(":")?;
+    let is_tagged = TAGS.iter().any(|known| known.as_bytes() == tag) && !rest.starts_with(b":");
+    // A getter's name has a blank too, and so may a path. The file starts with the first word that has a slash.
+    let first_slash = place.find_byteset("/\\").unwrap_or(place.len());
+    let blank = place[..first_slash].rfind_byte(b' ').filter(|_| is_tagged)?;
+    Some((&place[..blank], &place[blank + 1..]))
 }
 
 fn split_dashed(place: &[u8]) -> Option<(&[u8], &[u8])> {

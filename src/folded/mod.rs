@@ -4,6 +4,7 @@ mod brackets;
 mod frame_name;
 mod guess;
 mod line;
+mod notes;
 mod profile;
 mod reader;
 mod shape;
@@ -20,6 +21,7 @@ pub use line::{
     ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_meant_as_record, is_record, is_skipped,
     push_line, push_name, push_weights,
 };
+pub use notes::{notes, read_notes};
 pub use profile::{push_stack, write_rows};
 pub use reader::Reader;
 

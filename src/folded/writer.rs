@@ -23,6 +23,8 @@ use crate::model::{Columns, Weight};
 pub struct Writer<W: Write> {
     out: W,
     columns: Option<Columns>,
+    /// The comments that follow the header.
+    notes: String,
     /// Whole lines that are not written yet.
     held: Vec<u8>,
     /// How many bytes to hold before the next write, or the next attempt at the guess.
@@ -34,7 +36,14 @@ pub struct Writer<W: Write> {
 impl<W: Write> Writer<W> {
     /// A writer without a header. The first stack sets the number of columns.
     pub fn new(out: W) -> Self {
-        Self { out, columns: None, held: Vec::new(), hold_limit: HEAD, is_opened: false }
+        Self {
+            out,
+            columns: None,
+            notes: String::new(),
+            held: Vec::new(),
+            hold_limit: HEAD,
+            is_opened: false,
+        }
     }
 
     /// A writer that opens with a header of `name/unit` words, such as `cpu/nanoseconds`.
@@ -80,6 +89,11 @@ impl<W: Write> Writer<W> {
     /// Sets the columns, which must be done before the first line.
     pub(crate) fn set_columns(&mut self, columns: &Columns) {
         self.columns = Some(columns.clone());
+    }
+
+    /// Sets the comments to write under a header, which must be done before the first line.
+    pub(crate) fn set_notes(&mut self, notes: String) {
+        self.notes = notes;
     }
 
     /// Writes one line, whose stack `push_stack` appends.
@@ -134,7 +148,7 @@ impl<W: Write> Writer<W> {
         let (right_guess, comment) = match columns.count() {
             1 if !columns.headed => (Guess::One, ONE_COLUMN),
             2 if !columns.headed => (Guess::Two, TWO_COLUMNS),
-            _ => return Some((columns.or_made_up().words().join(" ") + "\n").into_bytes()),
+            _ => return Some((columns.or_made_up().words().join(" ") + "\n" + &self.notes).into_bytes()),
         };
         // Look no further than a reader would.
         let guess = match self.held.get(..guess::MAX_TEXT) {

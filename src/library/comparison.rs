@@ -5,10 +5,9 @@ use std::fmt;
 use bstr::BStr;
 
 use super::profile::Profile;
-use crate::analysis::compare::{self, Reach, Runs, Settings, Side};
+use crate::analysis::compare::{self, Outcome, Reach, Runs, Settings, Side};
 use crate::analysis::grouping::Grouping;
 use crate::error::{Error, Result};
-use crate::model::Columns;
 
 /// Which functions changed between two sets of runs by more than noise, as `stack-compare` tells with its default
 /// settings. A later release may improve the statistics, and so give other verdicts.
@@ -29,7 +28,7 @@ use crate::model::Columns;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Comparison {
-    is_regression: bool,
+    outcome: Outcome,
     causes: Vec<Cause>,
     changes: Vec<Change>,
 }
@@ -82,23 +81,18 @@ impl fmt::Debug for Change {
 }
 
 impl Comparison {
-    /// Each profile is one run. Fails if a side has no weight, or if the runs measure different things.
+    /// Each profile is one run. Fails if a side has no weight, if the runs measure different things, or if one
+    /// says that its program failed.
     pub fn new<'a>(
         before: impl IntoIterator<Item = &'a Profile>,
         after: impl IntoIterator<Item = &'a Profile>,
     ) -> Result<Self> {
         let before = before.into_iter().map(|run| (Side::Before, run));
         let mut runs = Runs::new(Grouping::Function);
-        let mut measured = Columns::default();
         for (side, run) in before.chain(after.into_iter().map(|run| (Side::After, run))) {
-            let chosen = run.chosen_column();
-            chosen.check_against(&measured)?;
-            if measured.words().is_empty() {
-                measured = chosen;
-            }
-            runs.add(side, &run.inner, run.inner.columns().chosen);
+            runs.add_checked(side, &run.inner)?;
         }
-        let result = compare::compare(runs, &Settings::default());
+        let result = compare::compare(&runs, &Settings::default());
         if Side::BOTH.iter().any(|&side| result.sides[side].runs == 0) {
             return Err(Error::new("one side has no weight, so there is nothing to compare"));
         }
@@ -114,15 +108,28 @@ impl Comparison {
             share_after: result.share(row, Reach::Own, Side::After),
         };
         Ok(Self {
-            is_regression: result.is_regression(),
+            outcome: result.outcome,
             causes: result.causes.iter().map(cause).collect(),
             changes: result.rows.iter().map(change).collect(),
         })
     }
 
-    /// Whether `stack-compare --gate` would fail.
+    /// Whether `stack-compare --gate` would exit with 1. False is no pass: see [`Comparison::cannot_tell`].
     pub fn is_regression(&self) -> bool {
-        self.is_regression
+        self.outcome == Outcome::Regression
+    }
+
+    /// Why these runs could hide a regression, and what to record instead, if `stack-compare --gate` would exit
+    /// with 3.
+    ///
+    /// ```
+    /// let run = stackutils::Import::new().read(&b"samples/count\nmain;parse 3\nmain;draw 2\n"[..])?;
+    /// let comparison = stackutils::Comparison::new([&run], [&run])?;
+    /// assert!(comparison.cannot_tell().is_some_and(|advice| advice.contains("record for longer")));
+    /// # Ok::<(), stackutils::Error>(())
+    /// ```
+    pub fn cannot_tell(&self) -> Option<&'static str> {
+        if let Outcome::CannotTell(advice) = self.outcome { Some(advice) } else { None }
     }
 
     /// The few functions that explain what rose, the costliest first. Work that only moved has none.

@@ -68,7 +68,9 @@ impl Loader {
         let mut loaded =
             LoadedFile { profile: Profile::new(Columns::default(), Merge::All), is_from_perf: false };
         self.with_format(input, |input, format| {
-            let facts = wanted.facts | wanted.facts_if_stored.when(!format.from_perf);
+            // The names of folded text hold its facts, so a tool that takes names whole has them already.
+            let is_spelled_out = format.name == "folded" && wanted.facts == Facts::NONE;
+            let facts = wanted.facts | wanted.facts_if_stored.when(!format.from_perf && !is_spelled_out);
             let mut collector = self.collector(Wanted { facts, ..wanted }, Sum);
             self.import(input, format, &mut collector)?;
             loaded = LoadedFile { profile: collector.finish().0, is_from_perf: format.from_perf };

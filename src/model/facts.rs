@@ -8,7 +8,7 @@ pub struct Facts(u32);
 
 impl Facts {
     pub const NONE: Self = Self(0);
-    /// All that an input may record, which leaves out [`Facts::ID_FRAMES`].
+    /// All that an input may record, which leaves out [`Facts::ID_FRAMES`] and [`Facts::FILE`].
     pub const ALL: Self = Self(Self::ID_FRAMES.0 - 1);
 
     /// Each sample by itself and in time order. Without it, an importer may add equal samples up first.
@@ -45,6 +45,8 @@ impl Facts {
     pub const COLUMN: Self = Self(1 << 16);
     /// Which frames of folded text are only the id of a thread or a process. They then count as a thread's root.
     pub const ID_FRAMES: Self = Self(1 << 17);
+    /// The file of each function, without its lines, from an importer that has it at no cost.
+    pub const FILE: Self = Self(1 << 18);
 
     /// All that is known of a thread.
     pub const THREAD_AND_IDS: Self = Self::all_of(&[Self::THREAD, Self::PID, Self::TID]);

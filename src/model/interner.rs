@@ -96,6 +96,21 @@ impl<T: NoUninit, I: Id> Interner<T, I> {
         self.find_hashed(slice, hash).unwrap_or_else(|| self.insert(slice, hash))
     }
 
+    /// The ids of all slices of `other`. In a large table that is faster than interning one after the other, since
+    /// the memory that several of them need is fetched at once.
+    pub fn intern_all<J: Id>(&mut self, other: &Interner<T, J>) -> Vec<I> {
+        const AT_ONCE: usize = 256;
+        let mut ids = Vec::with_capacity(other.len());
+        for slices in Vec::from_iter(other.iter()).chunks(AT_ONCE) {
+            let known = self.likely_ids(slices.iter().copied());
+            let ends =
+                |id| bytes(self.get(id)).first().zip(bytes(self.get(id)).last()).map_or(0, |(a, b)| a ^ b);
+            std::hint::black_box(known.into_iter().fold(0, |all, id| all ^ ends(id)));
+            ids.extend(slices.iter().map(|slice| self.intern(slice)));
+        }
+        ids
+    }
+
     /// The id of `slice`, if it was interned.
     #[inline]
     pub fn find(&self, slice: &[T]) -> Option<I> {

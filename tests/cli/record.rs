@@ -60,7 +60,10 @@ mod linux {
         record(&scratch, "", "true").ok();
         let folded = record(&scratch, "-F 49 -e a -e b -m 8M --call-graph fp --tid --weight samples", "true");
         assert_eq!(folded.ok(), "app-7/7;main;work 1\n");
-        assert_eq!(record(&scratch, "--header", "true").ok(), format!("cycles/count\n{FOLDED}"));
+        assert_eq!(
+            record(&scratch, "--header", "true").ok(),
+            format!("cycles/count\n# cycles/count: period=5\n{FOLDED}")
+        );
         record(&scratch, "--header -o run.svg", "true").ok();
         let calls = scratch.read("calls");
         assert!(calls.contains("-F 997 --call-graph dwarf -p "), "{calls}");

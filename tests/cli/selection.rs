@@ -107,7 +107,7 @@ fn tables_and_trees_group_by_module_or_thread() {
 #[test]
 fn the_header_carries_the_unit_down_a_pipe() {
     let folded = run("collapse --header", PERF).ok();
-    assert!(folded.starts_with("cpu-clock/nanoseconds\npool_1;"), "{folded}");
+    assert!(folded.starts_with("samples/count cpu-clock/nanoseconds\npool_1;"), "{folded}");
     assert!(run("top", run("sort", folded).bytes()).ok().contains("Total: 1.62 s of cpu-clock"));
 }
 

@@ -43,7 +43,7 @@ fn a_stated_interval_tells_the_sampling_error() {
     let profile = |interval: u32, f: u32| {
         format!("# austin: 3.7.0\n# interval: {interval}\n# mode: cpu\n\n/a.py:f:1 {f}\n/a.py:g:2 100003\n")
     };
-    for (interval, status) in [(100, 1), (20_000, 0)] {
+    for (interval, status) in [(100, 1), (20_000, 3)] {
         let scratch =
             Scratch::new().with("x", profile(interval, 40_000)).with("y", profile(interval, 120_000));
         scratch.tool("compare --gate x y").run().exits(status, &[]);

@@ -46,7 +46,7 @@ fn sorts_and_limits() {
 
 #[test]
 fn regroups() {
-    assert_eq!(rows("--by function", PAUSES), ["m 17 20", "f 3 3"]);
+    assert_eq!(rows("--by function", &PAUSES.replace("b.c", "a.c")), ["m 17 20", "f 3 3"]);
     assert_eq!(rows("--by file", PAUSES), ["a.c 17 20", "b.c 3 3"]);
     assert_eq!(rows("--by line", PAUSES), ["a.c:2 17 17", "a.c:1 0 3", "a.c:7 0 3", "b.c:9 3 3"]);
     let others = "t;f (x.py:1);f (x.py:2) 1\nt;g - y.rb:3 2\n";
@@ -289,4 +289,14 @@ fn microseconds_without_a_unit_are_no_samples() {
     assert!(times.contains("Total: 909390. No intervals"), "{times}");
     let counts = run("top", stacks(&mut (1..21).chain([900_000]))).ok();
     assert!(counts.contains("Total: 900210 samples."), "{counts}");
+}
+
+#[test]
+fn says_which_rows_stand_for_several_files() {
+    let folded = "main (a.py:1);get (cache.py:5) 9\nmain (a.py:2);get (db.py:7) 5\n";
+    let table = run("top --by function", folded).warns(&["each stand for several files", "apart: get\n"]);
+    assert_eq!(table.matches("get").count(), 1, "{table}");
+    let samples = run("to-json --format samples", "get:cache.py:5 9\nget:db.py:7 5\n").ok();
+    run("top", samples.replace("spelling", "unknown")).warns(&["apart: get\n"]);
+    run("top", folded).ok();
 }

@@ -1,54 +1,104 @@
-//! The few functions that explain what rose.
+//! The few functions that explain what rose, by forward selection.
 //!
-//! One slower leaf raises all its ancestors, and one new caller all its callees. So the rise that fits best is
+//! One slower leaf raises all its ancestors, and one new caller all its callees. So the rise with the best score is
 //! named, its stacks are set aside, and the other rises are tested again on the stacks that remain.
 
+use super::comparison::{Finding, Verdict};
 use super::functions::FunctionId;
-use super::judge::Judge;
-use super::moved_calls::{Call, Calls, MovedCalls};
-use super::moved_work::MovedWork;
-use super::receipt::Receipt;
-use super::runs::Distinct;
+use super::moves::Moves;
 use super::sides::{ByReach, BySide, Reach};
-use crate::model::Id;
+use super::significance::Test;
+use crate::folded::UNKNOWN;
+use crate::model::{Id, ids};
 use crate::sys::hash::HashMap;
 
 /// The most causes that are named. Each takes a pass over all stacks.
 const MOST_CAUSES: usize = 5;
-/// A suspect with this part of the best fit explains the rise about as well.
-const AS_GOOD: f64 = 0.8;
-/// Leaves that together fit so many times better than their common caller did not rise because of it.
+/// This part of a score or a rise is about as good as all of it.
+pub const AS_GOOD: f64 = 0.8;
+/// Leaves that together score so many times better than their common caller did not rise because of it.
 const CLEARLY_BETTER: f64 = 1.15;
-/// A new function does new work if no more than this part of its cost moved there.
-const TRACE: f64 = 0.05;
+/// A move is worth telling of if it accounts for this part of a rise.
+const NOTABLE_MOVE: f64 = 0.25;
 
 /// A cost that really rose.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Suspect {
+pub struct Candidate {
     pub function: FunctionId,
     pub reach: Reach,
 }
 
-pub struct Culprit {
-    pub suspect: Suspect,
-    pub rise: f64,
-    /// From the root to the function.
+pub struct Selected {
+    pub candidate: Candidate,
+    /// Without moved work, and without the stacks of the causes that were selected before it.
+    pub amount: BySide<f64>,
+    /// The path on which it rose most, from the root to the function.
     pub path: Vec<FunctionId>,
 }
 
-pub struct Inquiry<'a> {
-    judge: &'a Judge<'a>,
-    work: MovedWork,
-    calls: Calls,
-    moved_calls: MovedCalls,
-    /// By row: whether the stack is ignored, or belongs to a culprit.
-    is_set_aside: Vec<bool>,
-    /// By function, over the stacks that are not set aside. Work that moved counts as if it had been there before.
-    amounts: Vec<ByReach<BySide<f64>>>,
+pub struct Explanation<'a> {
+    pub test: &'a Test<'a>,
+    /// By function.
+    pub findings: Vec<ByReach<Finding>>,
+    /// The costliest first.
+    pub causes: Vec<Selected>,
+    /// For each candidate that took over much of its rise, the function that it came from.
+    pub moved_from: HashMap<FunctionId, FunctionId>,
 }
 
-impl Suspect {
-    /// The stack from its root to the suspect, if it counts towards the suspect's cost.
+struct Selection<'a> {
+    test: &'a Test<'a>,
+    /// By row: whether the stack is neither ignored nor part of a cause.
+    is_open: Vec<bool>,
+    /// That of the total, if it is real.
+    whole_rise: f64,
+    moves: Moves,
+    candidates: Vec<Candidate>,
+}
+
+impl<'a> Explanation<'a> {
+    /// Of the changes that `test` finds, and `rival` does not refute. If the `total_rose`, a function that accounts
+    /// for that rise needs no test of its own.
+    pub fn of(test: &'a Test, rival: Option<&Test>, total_rose: bool) -> Self {
+        let is_open = Vec::from_iter(test.pooled.is_ignored.iter().map(|is_ignored| !is_ignored));
+        let whole_rise = if total_rose { test.judged().rise() } else { f64::INFINITY };
+        let mut selection =
+            Selection { test, is_open, whole_rise, moves: Moves::default(), candidates: Vec::new() };
+        let mut finding = |function: FunctionId, reach| {
+            let (candidate, mut finding) = (Candidate { function, reach }, test.finding(function, reach));
+            let can_be_refuted = matches!(finding.verdict, Verdict::Up | Verdict::Down);
+            if let Some(rival) = rival.filter(|it| can_be_refuted && it.refutes(test, function, reach)) {
+                finding = Finding { verdict: Verdict::Same, ..rival.finding(function, reach) };
+            }
+            if finding.verdict == Verdict::Same
+                && selection.is_whole_rise(reach, test.amounts[function.index()][reach])
+            {
+                finding.verdict = Verdict::Up;
+            }
+            // As a caller, an unknown function is only the place where stacks broke off.
+            let name = &test.pooled.functions.list[function.index()].name;
+            if finding.verdict.is_rise()
+                && test.pooled.is_judged(function)
+                && (reach == Reach::Own || name != UNKNOWN)
+            {
+                selection.candidates.push(candidate);
+            }
+            finding
+        };
+        let findings = ids(test.amounts.len()).map(|id| ByReach::from_fn(|it| finding(id, it))).collect();
+        if !selection.candidates.is_empty() {
+            selection.moves = Moves::new(test);
+            selection.moves.find(test, &selection.is_open);
+        }
+        let moved_from = selection.candidates.iter().filter_map(|&it| selection.source_of(it)).collect();
+        let mut causes = Vec::from_iter(std::iter::from_fn(|| selection.next()).take(MOST_CAUSES));
+        causes.sort_by(|a, b| b.amount.rise().total_cmp(&a.amount.rise()));
+        Self { test, findings, causes, moved_from }
+    }
+}
+
+impl Candidate {
+    /// The stack from its root to the function, if it counts towards this cost.
     fn path_in(self, stack: &[FunctionId]) -> Option<&[FunctionId]> {
         if self.reach == Reach::Own && stack.last() != Some(&self.function) {
             return None;
@@ -57,146 +107,95 @@ impl Suspect {
     }
 }
 
-impl<'a> Inquiry<'a> {
-    pub fn new(judge: &'a Judge<'a>) -> Self {
-        let pooled = judge.pooled;
-        let mut calls = Calls::new(pooled);
-        for ((stack, amount), _) in
-            pooled.rows().zip(&pooled.is_ignored).filter(|(_, is_ignored)| !**is_ignored)
-        {
-            calls.add(stack, amount, 1.0);
+impl Selection<'_> {
+    /// A caller of most of the program, such as `main`, would tell nobody where to look.
+    fn is_part(&self, reach: Reach, amount: BySide<f64>) -> bool {
+        reach == Reach::Own || amount.before < self.test.size.before / 2.0
+    }
+
+    fn is_whole_rise(&self, reach: Reach, amount: BySide<f64>) -> bool {
+        amount.rise() >= AS_GOOD * self.whole_rise && self.is_part(reach, amount)
+    }
+
+    fn source_of(&self, candidate: Candidate) -> Option<(FunctionId, FunctionId)> {
+        let Candidate { function, reach } = candidate;
+        let unexplained = self.amount(candidate).rise() / self.test.amounts[function.index()][reach].rise();
+        Some((function, *self.moves.sources.get(&function)?)).filter(|_| 1.0 - unexplained >= NOTABLE_MOVE)
+    }
+
+    fn next(&mut self) -> Option<Selected> {
+        let is_rise = |&it: &Candidate| {
+            let amount = self.amount(it);
+            self.test.is_rise(it.function, it.reach, amount) || self.is_whole_rise(it.reach, amount)
+        };
+        self.candidates = self.candidates.iter().copied().filter(is_rise).collect();
+        let candidate = self.refine(self.best_of(self.candidates.iter().copied())?);
+        let selected = Selected { candidate, amount: self.amount(candidate), path: self.path(candidate) };
+        for (stack, is_open) in self.test.pooled.stacks.iter().zip(&mut self.is_open) {
+            *is_open &= candidate.path_in(stack).is_none();
         }
-        Self {
-            judge,
-            work: MovedWork::find(pooled, judge.noise),
-            moved_calls: calls.moved(pooled, judge.noise),
-            calls,
-            is_set_aside: pooled.is_ignored.clone(),
-            amounts: Vec::new(),
-        }
+        self.moves.find(self.test, &self.is_open);
+        Some(selected)
     }
 
-    /// What moved into a function: the self cost of another, and calls that another made.
-    pub fn receipts(&self, function: FunctionId) -> [Receipt; 2] {
-        [self.work.receipts[function.index()], self.moved_calls.receipts[function.index()]]
+    /// The open stacks that count towards a cost, each with its path to the function and its rise.
+    fn rows_of(&self, candidate: Candidate) -> impl Iterator<Item = (&[FunctionId], &[FunctionId], f64)> {
+        let rows = self.test.pooled.stacks.iter().zip(&self.test.rows).zip(&self.is_open);
+        rows.filter(|(_, is_open)| **is_open)
+            .filter_map(move |((stack, amount), _)| Some((stack, candidate.path_in(stack)?, amount.rise())))
     }
 
-    /// The culprits, the costliest first.
-    pub fn culprits(mut self, mut suspects: Vec<Suspect>) -> Vec<Culprit> {
-        let mut culprits = Vec::new();
-        while culprits.len() < MOST_CAUSES {
-            self.add_up();
-            suspects
-                .retain(|&suspect| self.judge.is_rise(suspect.function, suspect.reach, self.amount(suspect)));
-            let Some(best) = self.best_of(suspects.iter().copied()) else { break };
-            let suspect = self.refine(best, &suspects);
-            culprits.push(Culprit { suspect, rise: self.amount(suspect).rise(), path: self.path(suspect) });
-            self.set_aside(suspect);
-        }
-        culprits.sort_by(|a, b| b.rise.total_cmp(&a.rise));
-        culprits
+    fn amount(&self, candidate: Candidate) -> BySide<f64> {
+        self.moves.amounts[candidate.function.index()][candidate.reach]
     }
 
-    fn open_rows(&self) -> impl Iterator<Item = (usize, (&'a [FunctionId], BySide<f64>))> {
-        self.judge.pooled.rows().enumerate().filter(|&(row, _)| !self.is_set_aside[row])
-    }
-
-    fn add_up(&mut self) {
-        let functions = &self.judge.pooled.functions;
-        let mut amounts = vec![ByReach::<BySide<f64>>::default(); functions.len()];
-        let mut distinct = Distinct::new(functions);
-        let mut depths = Vec::new();
-        for (row, (stack, amount)) in self.open_rows() {
-            let with_moved = |part: f64| BySide { before: amount.before + part * amount.rise(), ..amount };
-            let mut moved = self.work.moved_parts[row];
-            stack.last().into_iter().for_each(|leaf| amounts[leaf.index()].own += with_moved(moved));
-            depths.clear();
-            distinct.each(stack, |depth, _| depths.push(depth));
-            // A call that moved excuses the frames above it, but not the callee or anything below.
-            for &depth in depths.iter().rev() {
-                amounts[stack[depth].index()].total += with_moved(moved);
-                moved = moved.max(self.moved_calls.part(Call::at(stack, depth)));
-            }
-        }
-        self.amounts = amounts;
-    }
-
-    fn amount(&self, suspect: Suspect) -> BySide<f64> {
-        self.amounts[suspect.function.index()][suspect.reach]
-    }
-
-    /// How well a suspect explains a rise: the more, the larger the rise and the less else it holds.
-    fn fit(&self, suspect: Suspect) -> f64 {
-        let amount = self.amount(suspect);
+    /// Pearson's chi-squared: the greater, the larger the rise and the less else the cost holds.
+    fn score(&self, candidate: Candidate) -> f64 {
+        let amount = self.amount(candidate);
         amount.rise().powi(2) / (amount.before.abs() + amount.after.abs())
     }
 
-    fn best_of(&self, suspects: impl Iterator<Item = Suspect>) -> Option<Suspect> {
-        suspects.min_by(|&a, &b| self.fit(b).total_cmp(&self.fit(a)))
+    fn best_of(&self, candidates: impl Iterator<Item = Candidate>) -> Option<Candidate> {
+        candidates.min_by(|&a, &b| self.score(b).total_cmp(&self.score(a)))
     }
 
-    /// Among the suspects that fit about as well as `best`, the one that a programmer would look at: the
+    /// Among the candidates that score about as well as `best`, the one that a programmer would look at: the
     /// outermost new function, or else a leaf, or else the function whose callees all rose together.
-    fn refine(&self, best: Suspect, suspects: &[Suspect]) -> Suspect {
-        let is_as_good =
-            |suspect: &Suspect| self.fit(*suspect) >= AS_GOOD * self.fit(best) && suspects.contains(suspect);
+    fn refine(&self, best: Candidate) -> Candidate {
+        let is_as_good = |other: &Candidate| {
+            self.score(*other) >= AS_GOOD * self.score(best) && self.candidates.contains(other)
+        };
         let path = self.path(best);
-        let callers =
-            path.iter().map(|&function| Suspect { function, reach: Reach::Total }).filter(is_as_good);
-        let is_new = |&suspect: &Suspect| {
-            let amount = self.amount(suspect);
-            self.judge.pooled.cost(suspect.function).total.is_one_sided()
-                && amount.before <= TRACE * amount.after
+        let mut callers =
+            path.iter().map(|&function| Candidate { function, reach: Reach::Total }).filter(is_as_good);
+        let is_new = |&caller: &Candidate| {
+            let amount = self.amount(caller);
+            self.test.amounts[caller.function.index()].total.before == 0.0
+                && amount.rise() >= AS_GOOD * amount.after
         };
         if let Some(new) = callers.clone().find(is_new) {
-            return Some(Suspect { reach: Reach::Own, ..new }).filter(is_as_good).unwrap_or(new);
+            return Some(Candidate { reach: Reach::Own, ..new }).filter(is_as_good).unwrap_or(new);
         }
         if best.reach == Reach::Own {
             return best;
         }
-        let leaves = self.leaves_under(best, suspects);
-        let leaves_fit: f64 = leaves.iter().map(|&leaf| self.fit(leaf)).sum();
-        let is_whole_rise = |&leaf: &Suspect| {
-            self.amount(leaf).rise() >= AS_GOOD * self.amount(best).rise()
-                && self.fit(leaf) >= self.fit(best) / 2.0
+        let mut rises = vec![0.0; self.test.amounts.len()];
+        self.rows_of(best).for_each(|(stack, _, rise)| rises[stack[stack.len() - 1].index()] += rise);
+        let is_under = |leaf: &Candidate| {
+            leaf.reach == Reach::Own && rises[leaf.function.index()] >= self.amount(*leaf).rise() / 2.0
         };
-        let leaf = self.best_of(leaves.into_iter());
-        let leaf = leaf.filter(|leaf| is_whole_rise(leaf) || leaves_fit > CLEARLY_BETTER * self.fit(best));
-        // A caller of most of the program, such as `main`, would tell nobody where to look.
-        let half = self.judge.pooled.size().before / 2.0;
-        leaf.or(callers.into_iter().find(|&caller| self.amount(caller).before < half)).unwrap_or(best)
+        let leaves = self.candidates.iter().copied().filter(is_under);
+        let are_better =
+            leaves.clone().map(|leaf| self.score(leaf)).sum::<f64>() > CLEARLY_BETTER * self.score(best);
+        let is_enough = |&leaf: &Candidate| self.amount(leaf).rise() >= AS_GOOD * self.amount(best).rise();
+        let leaf = self.best_of(leaves).filter(|leaf| are_better || is_enough(leaf));
+        leaf.or(callers.find(|&it| self.is_part(it.reach, self.amount(it)))).unwrap_or(best)
     }
 
-    /// The suspects by self cost whose rise lies mostly under `caller`.
-    fn leaves_under(&self, caller: Suspect, suspects: &[Suspect]) -> Vec<Suspect> {
-        let mut rises = vec![0.0; self.amounts.len()];
-        for (_, (stack, amount)) in self.open_rows().filter(|(_, (stack, _))| caller.path_in(stack).is_some())
-        {
-            rises[stack[stack.len() - 1].index()] += amount.rise();
-        }
-        let is_under = |leaf: &Suspect| rises[leaf.function.index()] >= self.amount(*leaf).rise() / 2.0;
-        suspects.iter().copied().filter(|leaf| leaf.reach == Reach::Own).filter(is_under).collect()
-    }
-
-    /// The path on which a suspect rose most.
-    fn path(&self, suspect: Suspect) -> Vec<FunctionId> {
+    fn path(&self, candidate: Candidate) -> Vec<FunctionId> {
         let mut rises = HashMap::<&[FunctionId], f64>::default();
-        for (_, (stack, amount)) in self.open_rows() {
-            if let Some(path) = suspect.path_in(stack) {
-                *rises.entry(path).or_default() += amount.rise();
-            }
-        }
+        self.rows_of(candidate).for_each(|(_, path, rise)| *rises.entry(path).or_default() += rise);
         let most = rises.into_iter().max_by(|a, b| a.1.total_cmp(&b.1).then(b.0.cmp(a.0)));
         most.map_or_else(Vec::new, |(path, _)| path.to_vec())
-    }
-
-    fn set_aside(&mut self, suspect: Suspect) {
-        for ((stack, amount), is_set_aside) in self.judge.pooled.rows().zip(&mut self.is_set_aside) {
-            if !*is_set_aside && suspect.path_in(stack).is_some() {
-                *is_set_aside = true;
-                self.calls.add(stack, amount, -1.0);
-            }
-        }
-        self.moved_calls = self.calls.moved(self.judge.pooled, self.judge.noise);
     }
 }

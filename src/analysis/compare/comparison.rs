@@ -1,17 +1,54 @@
-//! The result of a comparison.
+//! What a user chooses about a comparison, and its result.
 
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
-use super::functions::SourceLine;
+use super::functions::FunctionId;
 use super::growth::Growth;
 use super::sides::{ByReach, BySide, Reach, Side};
-use super::yardstick::Yardstick;
 use crate::model::{FrameId, Id, Weight};
 
-/// Lets a growth of exactly the limit pass, though neither is exact as a float.
-const SLACK: f64 = 1e-12;
+#[derive(Clone)]
+pub struct Settings {
+    /// The chance allowed that noise raises any false alarm.
+    pub alpha: f64,
+    /// The least change that counts, as a fraction of the total. By default it depends on the number of runs.
+    pub min_change: Option<f64>,
+    /// How much a cost varies between runs beyond sampling error, as a fraction of itself, until the runs
+    /// show otherwise. By default it depends on the measure.
+    pub run_noise: Option<f64>,
+    /// Whether the runs do fixed work, so that weights are also compared unscaled. Memory and negative weights
+    /// are only ever compared so.
+    pub absolute: bool,
+    /// A stack that holds a function whose name matches one of these explains no rise.
+    pub ignored: Vec<Regex>,
+}
 
+impl Default for Settings {
+    fn default() -> Self {
+        Self { alpha: 0.01, min_change: None, run_noise: None, absolute: false, ignored: Vec::new() }
+    }
+}
+
+impl Settings {
+    pub fn ignores(&self, function: &[u8]) -> bool {
+        self.ignored.iter().any(|pattern| pattern.is_match(function))
+    }
+}
+
+/// The three answers of a gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Outcome {
+    #[default]
+    Pass,
+    Regression,
+    /// Nothing rose, but a regression could have gone unseen. The text says why, and what to record instead.
+    CannotTell(&'static str),
+}
+
+#[derive(Default)]
 pub struct Comparison {
+    pub outcome: Outcome,
     pub sides: BySide<Summary>,
     /// One for each function: real changes and causes first, and among those the largest first.
     pub rows: Vec<Change>,
@@ -19,15 +56,23 @@ pub struct Comparison {
     pub causes: Vec<Cause>,
     /// The direct callers under which the self share of [`Comparison::top_rise`] rose, the largest rise first.
     pub routes: Vec<Route>,
-    pub yardstick: Yardstick,
-    /// What the costs before were multiplied by, to compare them with those after.
+    /// Whether the weights were tested unscaled, and with them the total.
+    pub is_absolute: bool,
+    /// What the costs before were multiplied by, to find the causes.
     pub scale: f64,
+    /// The ratio of the totals at that scale.
+    pub(super) scaled_growth: f64,
     /// How much a cost was taken to vary between runs beyond sampling error, as a fraction of itself.
     pub run_noise: f64,
     /// Of the total of an average run; `None` unless that was above 0 before.
     pub growth: Option<Growth>,
-    /// Whether the weights were compared unscaled and their total rose by more than noise.
-    pub total_rose: bool,
+    /// Of the runs' wall time, if all state it.
+    pub wall_growth: Option<Growth>,
+    /// Only if `is_absolute`: by what fraction the total, and the wall time, rose by more than noise.
+    pub total_rise: Option<f64>,
+    pub wall_rise: Option<f64>,
+    /// By what fraction the same work costs less than before, if that is more than noise.
+    pub gain: Option<f64>,
     pub detectable: Detectable,
     /// Whether the sampling error is known, so that p-values mean what they say.
     pub has_p_values: bool,
@@ -38,7 +83,7 @@ pub struct Comparison {
 }
 
 /// The runs of one side, added up.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Summary {
     pub runs: usize,
     pub weight: Weight,
@@ -59,7 +104,9 @@ pub enum Verdict {
 
 /// What happened to one function.
 pub struct Change {
+    pub(super) function: FunctionId,
     pub name: Vec<u8>,
+    pub file: Option<Vec<u8>>,
     /// Of its self cost, and of its inclusive cost.
     pub findings: ByReach<Finding>,
     /// The function whose work it took over, if that accounts for much of its rise.
@@ -74,6 +121,8 @@ pub struct Finding {
     pub verdict: Verdict,
     /// In the unit of the weights, for an average run after the change; negative for a fall.
     pub rise: f64,
+    /// `rise` as a fraction of the total before, at the same scale.
+    pub share: f64,
     /// Corrected for the number of tests.
     pub p_value: f64,
     /// Summed over the runs of each side, and not scaled.
@@ -92,7 +141,14 @@ pub struct Cause {
     pub share: f64,
     /// The path on which it rose most, from the root to the function itself.
     pub path: Vec<Vec<u8>>,
+    /// The line whose cost grew most.
     pub source: Option<SourceLine>,
+}
+
+pub struct SourceLine {
+    pub file: Vec<u8>,
+    /// 0 where only the file is known.
+    pub line: u64,
 }
 
 /// A function's self share under one of its callers.
@@ -103,7 +159,7 @@ pub struct Route {
 }
 
 /// The least rises that would be seen four times in five, as fractions of the total. `None` if none would be.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Detectable {
     /// In the self cost of a function that had a tenth of the total.
     pub in_tenth: Option<f64>,
@@ -155,13 +211,8 @@ impl Cause {
 }
 
 impl Comparison {
-    /// Whether a gate should fail the build.
     pub fn is_regression(&self) -> bool {
-        !self.causes.is_empty() || self.total_rose
-    }
-
-    pub fn grew_beyond(&self, limit: f64) -> bool {
-        self.growth.is_some_and(|growth| growth.estimate > limit + SLACK)
+        self.outcome == Outcome::Regression
     }
 
     /// The function whose self cost rose most, be it moved work or not.
@@ -172,11 +223,6 @@ impl Comparison {
     /// A function's share of one side's weight.
     pub fn share(&self, row: &Change, reach: Reach, side: Side) -> f64 {
         row.findings[reach].weight[side].share_of(self.sides[side].magnitude)
-    }
-
-    /// How much a function's self share rose; negative if it fell.
-    pub fn share_change(&self, row: &Change) -> f64 {
-        BySide::from_fn(|side| self.share(row, Reach::Own, side)).rise()
     }
 
     /// The row of a frame of that side's profile, or of its last run if it has several.

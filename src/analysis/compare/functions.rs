@@ -1,92 +1,63 @@
-//! Which frames of different runs and builds are one function.
+//! Which frames of different runs and builds are one function: those with one name, apart from the details of a
+//! build, and one file, apart from the folder of the build. A function without a name also has its line.
 
-use super::sides::Side;
+use super::files::{Files, PathId};
+use super::sides::{BySide, Side};
 use crate::analysis::build_details;
 use crate::analysis::grouping::Grouping;
 use crate::folded;
-use crate::model::{Catalog, FrameId, FrameKind, Id, Interner, Role, Source, id_type, ids};
-use crate::sys::hash::HashMap;
+use crate::model::{Catalog, FrameId, FrameKind, Id, Interner, Role, Source, id_type};
+use crate::sys::hash::{HashMap, HashSet};
 
 id_type! {
     /// A function, or whatever other group of frames the comparison is by.
     pub struct FunctionId;
 }
 
-/// Names that say nothing of which function it is. Python's may follow the name of the enclosing function.
-const NAMELESS: [&[u8]; 9] = [
-    folded::ANONYMOUS,
-    b"(anonymous function)",
-    b"<anonymous>",
-    b"{closure}",
-    b"<lambda>",
-    b"<genexpr>",
-    b"<listcomp>",
-    b"<dictcomp>",
-    b"<setcomp>",
-];
+id_type! {
+    /// A name as some run has it, together with its source line.
+    pub struct SpellingId;
+}
 
+/// The distinct frames of all runs.
+pub struct Spellings {
+    grouping: Grouping,
+    keys: Interner<u8, SpellingId>,
+    pub list: Vec<Function>,
+    pub files: Files,
+}
+
+/// A function, or one spelling of it.
 #[derive(Clone)]
 pub struct Function {
-    /// The input's spelling, or `stable_name` where it has several.
+    /// The input's spelling, or a tidy one where it has several.
     pub name: Vec<u8>,
     /// The name without what differs between builds.
     pub stable_name: Vec<u8>,
-    /// The line with the most self weight; after the change, if the function is still there.
-    pub source: Option<SourceLine>,
-    /// Whether it has no name of its own, so that `source` alone tells it from its namesakes.
+    /// What sets it apart from a user's function of the same name, such as `_[k]`.
+    mark: &'static [u8],
+    pub path: Option<PathId>,
+    /// 0 if it is not known.
+    pub line: u64,
+    /// Whether it has no name of its own, so that its line tells it from its namesakes.
     pub is_nameless: bool,
     /// False for a root frame that names a thread or a label, which gets no verdict.
     pub is_judged: bool,
+    is_on: BySide<bool>,
 }
 
-#[derive(Clone)]
-pub struct SourceLine {
-    pub file: Vec<u8>,
-    /// 0 where only the file is known.
-    pub line: u64,
-    side: Side,
-    own_weight: f64,
-}
-
+#[derive(Default)]
 pub struct Functions {
-    grouping: Grouping,
-    functions: Vec<Function>,
-    by_key: HashMap<Key, FunctionId>,
-    /// The names met so far and their functions, so that a name is tidied once however many runs have it.
-    spellings: Interner<u8>,
-    of_spelling: Vec<FunctionId>,
+    pub list: Vec<Function>,
+    /// The function of each spelling. It differs by side where an anonymous function has moved.
+    pub of_spelling: BySide<Vec<FunctionId>>,
+    /// For each path, the first one that names the same file.
+    pub file_of_path: Vec<PathId>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    stable_name: Vec<u8>,
-    /// The file and line of a nameless function.
-    place: Option<(Vec<u8>, u64)>,
-    /// `Unknown` unless a mark sets the frame apart from a user's function of the same name.
-    kind: FrameKind,
-}
-
-impl Functions {
+impl Spellings {
     pub fn new(grouping: Grouping) -> Self {
-        Self {
-            grouping,
-            functions: Vec::new(),
-            by_key: HashMap::default(),
-            spellings: Interner::default(),
-            of_spelling: Vec::new(),
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.functions.len()
-    }
-
-    pub fn ids(&self) -> impl Iterator<Item = FunctionId> + Clone + use<> {
-        ids(self.len())
-    }
-
-    pub fn get(&self, function: FunctionId) -> &Function {
-        &self.functions[function.index()]
+        Self { grouping, keys: Interner::default(), list: Vec::new(), files: Files::default() }
     }
 
     /// Whether the groups are functions, and not files, threads or the like.
@@ -94,84 +65,103 @@ impl Functions {
         self.grouping == Grouping::Function
     }
 
-    pub fn add(&mut self, function: Function) -> FunctionId {
-        self.functions.push(function);
-        FunctionId::from_index(self.len() - 1)
-    }
-
-    /// The function of each frame of a run. `own_weights` has the self weight of each frame.
-    pub fn of_frames(&mut self, catalog: &Catalog, side: Side, own_weights: &[f64]) -> Vec<FunctionId> {
-        let function_of = |frame: FrameId| {
-            let function = self.of_frame(catalog, frame);
-            let is_judged = catalog.role(frame) == Role::Code || self.grouping == Grouping::Thread;
-            self.functions[function.index()].is_judged |= is_judged;
-            if let Some(source) = catalog.frame(frame).source {
-                self.note_source(function, source, side, own_weights[frame.index()]);
+    /// Notes frames of the run with this number, and gives the spelling of each frame of its catalog that is one.
+    pub fn add(
+        &mut self,
+        catalog: &Catalog,
+        frames: &[FrameId],
+        side: Side,
+        run: usize,
+    ) -> Vec<Option<SpellingId>> {
+        let mut keys = Interner::<u8>::default();
+        for &frame in frames {
+            let mut key = self.grouping.name(catalog, frame);
+            catalog.frame(frame).source.inspect(|&source| folded::push_source(key.to_mut(), source));
+            keys.push(&key);
+        }
+        let mut of_frame = vec![None; catalog.frame_count()];
+        for (&frame, id) in frames.iter().zip(self.keys.intern_all(&keys)) {
+            if id.index() == self.list.len() {
+                let spelling = self.spelling(catalog, frame);
+                self.list.push(spelling);
             }
-            function
-        };
-        catalog.frames().map(function_of).collect()
+            let spelling = &mut self.list[id.index()];
+            spelling.is_on[side] = true;
+            spelling.is_judged |= catalog.role(frame) == Role::Code || self.grouping == Grouping::Thread;
+            spelling.path.inspect(|&path| self.files.note_run(path, run));
+            of_frame[frame.index()] = Some(id);
+        }
+        of_frame
     }
 
-    fn of_frame(&mut self, catalog: &Catalog, frame: FrameId) -> FunctionId {
+    fn spelling(&mut self, catalog: &Catalog, frame: FrameId) -> Function {
         let facts = catalog.frame(frame);
-        let is_code = catalog.role(frame) == Role::Code;
-        let is_tidied = self.are_functions() && is_code && !facts.function.is_empty();
-        let place = facts.source.filter(|source| is_tidied && source.line > 0 && is_nameless(facts.function));
-        let mut name = self.grouping.name(catalog, frame);
-        let is_marked = name.len() > facts.function.len();
-        match place {
-            Some(_) if facts.spelling.is_some() => name = catalog.name(frame).into(),
-            Some(source) => folded::push_source(name.to_mut(), source),
+        let mut name = self.grouping.name(catalog, frame).into_owned();
+        let is_tidied =
+            self.are_functions() && catalog.role(frame) == Role::Code && !facts.function.is_empty();
+        let is_marked = is_tidied && name.len() > facts.function.len();
+        let is_apart = is_marked && matches!(facts.kind, FrameKind::Kernel | FrameKind::Waker);
+        let (function, source) = match facts.source {
+            None if is_tidied => build_details::split_source(facts.function),
+            source => (facts.function, source),
+        };
+        let line = source.map_or(0, |source| source.line);
+        let is_nameless = is_tidied && line > 0 && build_details::is_nameless(function);
+        match facts.source.filter(|_| is_nameless) {
+            Some(_) if facts.spelling.is_some() => name = catalog.name(frame).to_vec(),
+            Some(source) => folded::push_source(&mut name, source),
             None => {}
         }
-        let spelling = self.spellings.intern(&name);
-        if let Some(&function) = self.of_spelling.get(spelling.index()) {
-            return function;
-        }
-        let is_apart = is_tidied && is_marked && matches!(facts.kind, FrameKind::Kernel | FrameKind::Waker);
-        let key = Key {
-            stable_name: if is_tidied { build_details::strip(facts.function) } else { name.to_vec() },
-            place: place.map(|source| (source.file.to_vec(), source.line)),
-            kind: if is_apart { facts.kind } else { FrameKind::Unknown },
-        };
-        let function = self.of_new_spelling(key, &name);
-        self.of_spelling.push(function);
-        function
-    }
-
-    fn of_new_spelling(&mut self, key: Key, spelling: &[u8]) -> FunctionId {
-        if let Some(&known) = self.by_key.get(&key) {
-            let mut name = key.stable_name;
-            if let Some((file, line)) = &key.place {
-                folded::push_source(&mut name, Source::new(file, *line));
-            }
-            name.extend_from_slice(folded::mark(key.kind, false));
-            self.functions[known.index()].name = name;
-            return known;
-        }
-        let function = self.add(Function {
-            name: spelling.to_vec(),
-            stable_name: key.stable_name.clone(),
-            source: None,
-            is_nameless: key.place.is_some(),
+        Function {
+            stable_name: if is_tidied { build_details::strip(function) } else { name.clone() },
+            name,
+            mark: if is_apart { folded::mark(facts.kind, false) } else { b"" },
+            path: source.map(|source| self.files.add(source.file)),
+            line,
+            is_nameless,
             is_judged: false,
-        });
-        self.by_key.insert(key, function);
-        function
-    }
-
-    fn note_source(&mut self, function: FunctionId, source: Source, side: Side, own_weight: f64) {
-        let known = &mut self.functions[function.index()].source;
-        let is_better = known.as_ref().is_none_or(|known| {
-            if known.side == side { own_weight > known.own_weight } else { side == Side::After }
-        });
-        if is_better {
-            *known = Some(SourceLine { file: source.file.to_vec(), line: source.line, side, own_weight });
+            is_on: BySide::default(),
         }
     }
-}
 
-fn is_nameless(function: &[u8]) -> bool {
-    NAMELESS.iter().any(|name| function.ends_with(name)) || build_details::is_bare_tier(function)
+    pub fn functions(&self) -> Functions {
+        let file_of_path = self.files.matched();
+        let file = |spelling: &Function| spelling.path.map(|path| file_of_path[path.index()]);
+        // Files tell namesakes apart only if every frame of that name has one.
+        let lacks_file = self.list.iter().filter(|spelling| spelling.path.is_none());
+        let lacks_file: HashSet<_> = lacks_file.map(|spelling| &spelling.stable_name).collect();
+        let has_files =
+            |side| self.list.iter().any(|spelling| spelling.is_on[side] && spelling.path.is_some());
+        let have_files = self.are_functions() && Side::BOTH.into_iter().all(has_files);
+        let mut list: Vec<Function> = Vec::new();
+        let mut by_key = HashMap::default();
+        let mut of_spelling = Vec::with_capacity(self.list.len());
+        for spelling in &self.list {
+            let Function { stable_name, mark, line, is_nameless, .. } = spelling;
+            let has_file = have_files && (*is_nameless || !lacks_file.contains(stable_name));
+            let place = has_file.then(|| (file(spelling), is_nameless.then_some(line)));
+            let index = *by_key.entry((stable_name, mark, place)).or_insert(list.len());
+            match list.get_mut(index) {
+                Some(function) => self.merge(function, spelling),
+                None => list.push(spelling.clone()),
+            }
+            of_spelling.push(FunctionId::from_index(index));
+        }
+        Functions { list, of_spelling: BySide::from_fn(|_| of_spelling.clone()), file_of_path }
+    }
+
+    fn merge(&self, function: &mut Function, spelling: &Function) {
+        function.is_judged |= spelling.is_judged;
+        function.is_nameless &= spelling.is_nameless && function.line == spelling.line;
+        if spelling.is_on.after {
+            function.path = spelling.path.or(function.path);
+        }
+        if function.name != spelling.name {
+            function.name.clone_from(&function.stable_name);
+            if let Some(path) = function.path.filter(|_| function.is_nameless) {
+                folded::push_source(&mut function.name, Source::new(self.files.get(path), function.line));
+            }
+            function.name.extend_from_slice(function.mark);
+        }
+    }
 }

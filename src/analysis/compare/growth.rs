@@ -1,68 +1,89 @@
-//! How much the total of an average run grew, and how surely.
+//! How much a figure of a whole run grew, such as its total or its wall time: a two-sample t-test of the ratio of
+//! the means. Where the runs are too few to measure their spread, a z-test with an assumed one stands in.
 
-use super::pooled::{Pooled, RunAmounts};
 use super::sides::{BySide, Side};
 use crate::analysis::statistics::critical_value;
 
-/// How much a run's total is taken to vary, as a fraction of itself, where the runs are too few to tell.
+/// Lets a change of exactly a limit count as that, though neither is exact as a float.
+pub const SLACK: f64 = 1e-9;
+/// A change that is so many standard deviations beyond the threshold is seen four times in five.
+pub const POWER_DEVIATIONS: f64 = 0.84;
+/// The coefficient of variation that is assumed of a whole run.
 const USUAL_NOISE: f64 = 0.05;
 /// The spread of the runs speaks for itself from so many degrees of freedom on: three runs on each side.
 const ENOUGH_FREEDOM: usize = 4;
 /// Keeps the bounds finite.
 const WIDEST_MARGIN: f64 = 20.0;
 
-/// As fractions of the total before.
+/// As fractions of the mean before.
 #[derive(Clone, Copy, Debug)]
 pub struct Growth {
     pub estimate: f64,
     /// The bounds of the interval at the level `1 - alpha`.
     pub low: f64,
     pub high: f64,
-    /// Half the interval's width, on the scale of logarithms.
-    pub(super) margin: f64,
+    /// The standard error of the logarithm of the ratio, widened so that a normal quantile gives the interval.
+    pub(super) error: f64,
 }
 
 impl Growth {
-    /// The growth of what `total` takes from each run; `None` if there is nothing before. `noise` overrides the
-    /// usual noise of a total.
+    /// `values` has the figure of each run, and `sampling` is the relative variance that sampling gives the ratio.
+    /// `noise` overrides the assumed spread. `None` if there is nothing before.
     pub(super) fn of(
-        pooled: &Pooled,
-        total: impl Fn(&RunAmounts) -> f64,
+        values: &BySide<Vec<f64>>,
+        sampling: f64,
         noise: Option<f64>,
         alpha: f64,
     ) -> Option<Self> {
-        let counts = BySide::from_fn(|side| pooled.runs[side].len().max(1) as f64);
-        let means = BySide::from_fn(|side| pooled.runs[side].iter().map(&total).sum::<f64>() / counts[side]);
-        if means.before <= 0.0 {
-            return None;
-        }
-        let mut squares = 0.0;
-        let mut freedom = 0;
-        let mut sampling = 0.0;
-        for side in Side::BOTH.into_iter().filter(|&side| means[side] > 0.0) {
-            squares +=
-                pooled.runs[side].iter().map(|run| (total(run) / means[side] - 1.0).powi(2)).sum::<f64>();
-            freedom += pooled.runs[side].len() - 1;
-            if pooled.whole.samples[side] > 0.0 {
-                sampling += pooled.lumpiness(&pooled.whole) / pooled.whole.samples[side];
+        let means = BySide::from_fn(|side| mean(&values[side]));
+        let over_runs = BySide::from_fn(|side| 1.0 / values[side].len().max(1) as f64).sum();
+        let observed = relative_variance(values) * over_runs;
+        let normal = critical_value(alpha, f64::INFINITY);
+        let margin = match freedom(values) {
+            freedom @ ENOUGH_FREEDOM.. => {
+                (critical_value(alpha, freedom as f64) * observed.sqrt()).max(normal * sampling.sqrt())
             }
-        }
-        let over_runs = 1.0 / counts.before + 1.0 / counts.after;
-        let observed = squares / freedom.max(1) as f64 * over_runs;
-        let margin = if freedom >= ENOUGH_FREEDOM {
-            let by_spread = critical_value(alpha, freedom as f64) * observed.sqrt();
-            by_spread.max(critical_value(alpha, f64::INFINITY) * sampling.sqrt())
-        } else {
-            let assumed = sampling + noise.unwrap_or(USUAL_NOISE).powi(2) * over_runs;
-            critical_value(alpha, f64::INFINITY) * observed.max(assumed).sqrt()
+            _ => normal * observed.max(sampling + noise.unwrap_or(USUAL_NOISE).powi(2) * over_runs).sqrt(),
         };
         let margin = margin.min(WIDEST_MARGIN);
         let ratio = means.after / means.before;
-        Some(Self {
+        (means.before > 0.0).then(|| Self {
             estimate: means.rise() / means.before,
             low: ratio * libm::exp(-margin) - 1.0,
             high: ratio * libm::exp(margin) - 1.0,
-            margin,
+            error: margin / normal,
         })
     }
+
+    /// The estimate, if the interval leaves out 0 and the change is at least `least`.
+    pub fn real_change(self, least: f64) -> Option<f64> {
+        ((self.low > SLACK || self.high < -SLACK) && self.estimate.abs() + SLACK >= least)
+            .then_some(self.estimate)
+    }
+
+    pub fn is_beyond(self, limit: f64) -> bool {
+        self.estimate > limit + SLACK
+    }
+
+    /// The least growth that would be seen four times in five.
+    pub(super) fn least_seen(self, alpha: f64) -> f64 {
+        libm::expm1(self.error * (critical_value(alpha, f64::INFINITY) + POWER_DEVIATIONS))
+    }
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+fn freedom(values: &BySide<Vec<f64>>) -> usize {
+    values.before.len().saturating_sub(1) + values.after.len().saturating_sub(1)
+}
+
+/// The pooled variance of the values, each divided by the mean of its side.
+pub fn relative_variance(values: &BySide<Vec<f64>>) -> f64 {
+    let squares = |side: Side| match mean(&values[side]) {
+        ..=0.0 => 0.0,
+        mean => values[side].iter().map(|value| (value / mean - 1.0).powi(2)).sum(),
+    };
+    BySide::from_fn(squares).sum() / freedom(values).max(1) as f64
 }

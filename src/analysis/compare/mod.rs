@@ -1,36 +1,87 @@
-//! Which functions changed between two sets of runs, whether by more than noise, and which of them are to blame.
+//! Which functions changed between two sets of runs, whether by more than noise, and which of them are the causes.
 //!
-//! [`profiles`] and [`diff`] do it with the default settings. For several runs a side, or other settings, add each
-//! run to [`Runs`] and call [`compare`]. `docs/statistics.md` states the rules.
+//! Add each run to [`Runs`], and call [`compare`], as often as wanted. The method is that of differential
+//! expression in gene counts, with functions for genes:
+//!
+//! 1. `functions`, `files` and `alignment` match the frames of the two builds, and `pooled` adds up their costs.
+//! 2. `scale` estimates how much longer one side ran, and `noise` how much costs vary by chance.
+//! 3. `significance` tests each function, and `growth` the whole.
+//! 4. `moves` sets aside work that only moved, and `causes` selects the few rises that explain the others.
+//! 5. `gate` comes to one of three answers, and `rows` names what it rests on.
 
-mod anonymous;
+mod alignment;
 mod causes;
 mod comparison;
-mod fixed_costs;
+mod files;
 mod functions;
+mod gate;
 mod growth;
-mod judge;
-mod moved_calls;
-mod moved_work;
+mod moves;
 mod noise;
 mod pooled;
-mod receipt;
+mod rows;
 mod runs;
-mod settings;
+mod scale;
 mod sides;
+mod significance;
 #[cfg(test)]
 mod simulation;
-mod steps;
-mod yardstick;
 
-pub use comparison::{Cause, Change, Comparison, Route, Summary, Verdict};
+pub use comparison::{Cause, Change, Comparison, Outcome, Route, Settings, Summary, Verdict};
+pub use gate::compare;
+pub use growth::Growth;
 pub use runs::Runs;
-pub use settings::Settings;
 pub use sides::{Reach, Side};
-pub use steps::{compare, diff, locate_causes, profiles, side_by_side};
-pub use yardstick::Yardstick;
 
-use crate::model::Facts;
+use self::pooled::Pooled;
+use super::diff::{AFTER, BEFORE};
+use super::grouping::Grouping;
+use crate::error::Result;
+use crate::folded;
+use crate::model::{Columns, Facts, Id, Merge, Profile, ids};
 
 /// The facts that tell functions apart and locate causes, where a file stores them.
 pub const FACTS_IF_STORED: Facts = Facts::all_of(&[Facts::SOURCE, Facts::ID_FRAMES]);
+
+/// Compares the chosen columns of two profiles by function, with the default settings.
+pub fn profiles(before: &Profile, after: &Profile) -> Comparison {
+    columns([(before, before.columns().chosen), (after, after.columns().chosen)])
+}
+
+/// Like [`profiles`], for the two columns of a diff.
+pub fn diff(both: &Profile) -> Comparison {
+    columns([(both, BEFORE), (both, AFTER)])
+}
+
+fn columns(sides: [(&Profile, usize); 2]) -> Comparison {
+    let mut runs = Runs::new(Grouping::Function);
+    for (side, (profile, column)) in Side::BOTH.into_iter().zip(sides) {
+        runs.add(side, profile, column);
+    }
+    compare(&runs, &Settings::default())
+}
+
+/// The runs as a diff whose frames are the functions that [`compare`] would judge.
+pub fn side_by_side(runs: &Runs) -> Result<Profile> {
+    let pooled = Pooled::new(runs, &Settings::default());
+    let mut diff = Profile::new(Columns::unnamed(2), Merge::All);
+    let names = pooled.functions.list.iter().map(|function| folded::fit_name(&function.name));
+    let frames = Vec::from_iter(names.map(|name| diff.catalog.add_name(&name)));
+    for (stack, row) in pooled.stacks.iter().zip(&pooled.rows).filter(|(_, row)| row.has_weight()) {
+        let stack = Vec::from_iter(stack.iter().map(|function| frames[function.index()]));
+        diff.stacks.add(&stack, 0, &[row.weight.before, row.weight.after])?;
+    }
+    Ok(diff)
+}
+
+/// Gives the causes that lack a source line the one that grew most in `runs`, which were read with their lines.
+pub fn locate_causes(comparison: &mut Comparison, runs: &Runs) {
+    let functions = alignment::functions(runs);
+    let growth = comparison.scaled_growth;
+    for cause in comparison.causes.iter_mut().filter(|cause| cause.source.is_none()) {
+        let mut namesakes = Vec::from_iter(ids(functions.list.len()).zip(&functions.list));
+        namesakes.retain(|(_, function)| function.name == cause.name || function.stable_name == cause.name);
+        let namesakes = Vec::from_iter(namesakes.into_iter().map(|(id, _)| id));
+        cause.source = alignment::grown_line(runs, &functions, &namesakes, cause.reach, growth);
+    }
+}

@@ -1,36 +1,44 @@
 //! The runs added up: what each stack and each function costs on each side, and in each run.
 //!
 //! A *weight* is what the input says, exactly, summed over a side. An *amount* is what the tests work on: a
-//! floating-point number in the same unit, for one average run.
+//! floating-point number in the same unit, for one average run. Where samples weigh about the same, an amount is
+//! their number times their mean weight, since a pause of the machine adds weight to whatever ran, but no samples.
 
-use regex::bytes::Regex;
+use std::ops::AddAssign;
 
+use super::alignment;
+use super::comparison::Settings;
 use super::functions::{FunctionId, Functions};
-use super::runs::{Distinct, Entry, Run, Runs};
-use super::sides::{ByReach, BySide, Side};
+use super::growth::{Growth, relative_variance};
+use super::runs::{RunWeights, Runs, StackWeight};
+use super::sides::{ByReach, BySide, Side, tally};
 use crate::analysis::counts::Sampling;
-use crate::model::{Id, Interner, Row, Weight};
+use crate::model::{Id, Interner, Row, Weight, ids};
 
-/// Samples weigh about the same if the shares of samples and of weight differ by no more than this in all.
+/// The greatest total variation distance between one run's shares of weight and of samples that pauses explain.
 const EVEN_WEIGHTS: f64 = 0.15;
-/// Only a stack's sum is known, not how its samples' weights vary. Waits and sizes are taken to be
-/// exponentially distributed, which doubles the variance of their sum.
+/// Waits and sizes are taken to be exponentially distributed, which doubles the variance of their sum.
 const UNEVEN_VARIANCE: f64 = 2.0;
+/// Only for a function with this share, or with that of `--min-change`, is the amount of each run kept.
+const TRACKED_SHARE: f64 = 0.0005;
 
+#[derive(Default)]
 pub struct Pooled {
     pub functions: Functions,
-    stacks: Interner<FunctionId, Row>,
-    /// By row. [`Pooled::scale_before`] scales those before the change, here and in `costs` and `whole`.
-    amounts: Vec<BySide<f64>>,
+    pub stacks: Interner<FunctionId, Row>,
+    /// By row.
+    pub rows: Vec<Cost>,
     /// By row: whether the user accepts whatever happened to the stack.
     pub is_ignored: Vec<bool>,
-    /// By row.
-    pub weights: Vec<BySide<Weight>>,
     /// By function.
-    costs: Vec<ByReach<Cost>>,
+    pub costs: Vec<ByReach<Cost>>,
     pub whole: Cost,
-    /// The sum of each side's weights without their signs, which is what shares are of.
-    pub magnitude: BySide<Weight>,
+    /// The amount of a whole average run, without the signs of its stacks.
+    pub size: BySide<f64>,
+    /// The amount that one sample adds to the average run; 0 if that is unknown or exact.
+    pub grains: BySide<f64>,
+    /// The functions of [`RunAmounts::tracked`], in order.
+    pub tracked: Vec<FunctionId>,
     pub runs: BySide<Vec<RunAmounts>>,
 }
 
@@ -39,174 +47,173 @@ pub struct Pooled {
 pub struct Cost {
     pub weight: BySide<Weight>,
     pub amount: BySide<f64>,
-    pub samples: BySide<f64>,
-    /// The sampling variance of `weight`, summed over both sides, if samples differ in weight; else 0.
-    uneven_variance: f64,
+    /// If samples differ in weight: the sum of their squares, over that of an average sample's weight. Else 0.
+    squares: f64,
 }
 
 pub struct RunAmounts {
-    /// By function.
-    pub functions: Vec<ByReach<f64>>,
+    pub tracked: Vec<ByReach<f64>>,
     pub whole: f64,
     /// The same without the ignored stacks.
     pub judged: f64,
-    pub sampling: Sampling,
 }
 
 impl Cost {
+    pub fn has_weight(&self) -> bool {
+        self.weight.before != Weight::ZERO || self.weight.after != Weight::ZERO
+    }
+}
+
+impl AddAssign for Cost {
     #[inline]
-    fn add(&mut self, other: &Self) {
+    fn add_assign(&mut self, other: Self) {
         self.weight += other.weight;
         self.amount += other.amount;
-        self.samples += other.samples;
-        self.uneven_variance += other.uneven_variance;
-    }
-
-    /// Whether no stack has weight on one of the sides.
-    pub fn is_one_sided(&self) -> bool {
-        self.weight.before == Weight::ZERO || self.weight.after == Weight::ZERO
+        self.squares += other.squares;
     }
 }
 
 impl Pooled {
-    pub fn new(runs: Runs, ignored: &[Regex]) -> Self {
-        let is_even = Side::BOTH.into_iter().all(|side| samples_weigh_the_same(&runs, side));
-        let Runs { functions, stacks, runs, .. } = runs;
-        let matches =
-            |function| ignored.iter().any(|pattern| pattern.is_match(&functions.get(function).name));
-        let matching: Vec<bool> = functions.ids().map(matches).collect();
-        let holds_match = |stack: &[FunctionId]| stack.iter().any(|function| matching[function.index()]);
-        let mut pooled = Self {
-            is_ignored: stacks.iter().map(|stack| !ignored.is_empty() && holds_match(stack)).collect(),
-            costs: vec![ByReach::default(); functions.len()],
-            functions,
-            stacks,
-            amounts: Vec::new(),
-            weights: Vec::new(),
-            whole: Cost::default(),
-            magnitude: BySide::from_fn(|side| {
-                runs[side].iter().flat_map(|run| &run.entries).map(|entry| entry.weight.magnitude()).sum()
-            }),
-            runs: BySide::default(),
+    pub fn new(runs: &Runs, settings: &Settings) -> Self {
+        let mut pooled = Self { functions: alignment::functions(runs), ..Self::default() };
+        let row_of = BySide::from_fn(|side| pooled.add_weights(runs, side));
+        let is_even = Side::BOTH.into_iter().all(|side| pooled.is_even(&runs.runs[side], &row_of[side]));
+        let goes_by_samples = is_even && runs.all().all(|run| matches!(run.sampling, Sampling::Counted(_)));
+        let common_period = common_period(runs, settings.alpha).filter(|_| goes_by_samples);
+        let amounts = |side: Side, run: usize, period: f64| {
+            let row_of = &row_of[side];
+            runs.runs[side][run].stacks.iter().map(move |&StackWeight { row, weight, samples }| {
+                let amount = if goes_by_samples { f64::from(samples) * period } else { f64::from(weight) };
+                (row_of[row.index()], amount, f64::from(samples))
+            })
         };
-        let mut rows = vec![Cost::default(); pooled.stacks.len()];
         for side in Side::BOTH {
-            let add = |run| pooled.add_run(run, side, runs[side].len(), is_even, &mut rows);
-            pooled.runs[side] = runs[side].iter().map(add).collect();
-        }
-        let mut distinct = Distinct::new(&pooled.functions);
-        for (stack, row) in pooled.stacks.iter().zip(&rows) {
-            pooled.whole.add(row);
-            distinct.each(stack, |_, function| pooled.costs[function.index()].total.add(row));
-            if let Some(leaf) = stack.last() {
-                pooled.costs[leaf.index()].own.add(row);
+            let count = runs.runs[side].len();
+            let samples: f64 = runs.runs[side].iter().map(|run| run.samples).sum();
+            let period = common_period.unwrap_or(mean_period(&runs.runs[side]));
+            for (row, amount, samples) in (0..count).flat_map(|run| amounts(side, run, period)) {
+                let row = &mut pooled.rows[row.index()];
+                row.amount[side] += amount / count as f64;
+                row.squares += if is_even { 0.0 } else { amount * amount / samples.max(1.0) / period };
             }
+            for row in pooled.rows.iter_mut().filter(|_| !goes_by_samples) {
+                row.amount[side] = row.weight[side].to_f64() / count.max(1) as f64;
+            }
+            pooled.size[side] = pooled.rows.iter().map(|row| row.amount[side].abs()).sum();
+            pooled.grains[side] = if samples > 0.0 { pooled.size[side] / samples } else { 0.0 };
         }
-        pooled.amounts = rows.iter().map(|row| row.amount).collect();
-        pooled.weights = rows.iter().map(|row| row.weight).collect();
+        pooled.add_up(settings);
+        pooled.runs = BySide::from_fn(|side| {
+            let period = |run| common_period.unwrap_or(mean_period(&runs.runs[side][run..=run]));
+            (0..runs.runs[side].len())
+                .map(|run| pooled.run_amounts(amounts(side, run, period(run))))
+                .collect()
+        });
         pooled
     }
 
-    /// Adds one of a side's `run_count` runs to `rows`. Where samples weigh about the same, each counts as
-    /// the run's average one: a pause of the machine adds weight to whatever was running, but no samples.
-    fn add_run(
-        &self,
-        run: &Run,
-        side: Side,
-        run_count: usize,
-        is_even: bool,
-        rows: &mut [Cost],
-    ) -> RunAmounts {
-        let whole = run.entries.iter().map(|entry| entry.weight).sum::<Weight>().to_f64();
-        let samples: f64 = run.entries.iter().map(|entry| entry.samples).sum();
-        let goes_by_samples = is_even && samples > 0.0 && matches!(run.sampling, Sampling::Counted(_));
-        let mut functions = vec![ByReach::<f64>::default(); self.functions.len()];
-        let mut distinct = Distinct::new(&self.functions);
-        let mut judged = 0.0;
-        for &Entry { row, weight, samples: own_samples } in &run.entries {
-            let amount = if goes_by_samples { own_samples * (whole / samples) } else { weight.to_f64() };
-            let cost = &mut rows[row.index()];
-            cost.weight[side] += weight;
-            cost.amount[side] += amount / run_count as f64;
-            cost.samples[side] += own_samples;
-            if !is_even {
-                cost.uneven_variance += UNEVEN_VARIANCE * amount * amount / own_samples.max(1.0);
-            }
+    /// Gives the row here for each row of `runs`.
+    fn add_weights(&mut self, runs: &Runs, side: Side) -> Vec<Row> {
+        let (mut stack, mut rows) = (Vec::new(), Vec::new());
+        for (spellings, weight) in runs.stacks.iter().zip(&runs.weights) {
+            stack.clear();
+            stack.extend(spellings.iter().map(|spelling| self.functions.of_spelling[side][spelling.index()]));
+            let row = self.stacks.intern(&stack);
+            self.rows.resize(self.stacks.len(), Cost::default());
+            self.rows[row.index()].weight[side] += weight[side];
+            rows.push(row);
+        }
+        rows
+    }
+
+    fn add_up(&mut self, settings: &Settings) {
+        self.rows.iter().for_each(|&row| self.whole += row);
+        self.costs = self.tally(self.rows.iter().copied());
+        let ignored = Vec::from_iter(self.functions.list.iter().map(|it| settings.ignores(&it.name)));
+        self.is_ignored = self.stacks.iter().map(|stack| indices(stack).any(|id| ignored[id])).collect();
+        let least = TRACKED_SHARE.min(settings.min_change.unwrap_or(1.0));
+        let is_tracked = |side, id: FunctionId| self.amount(id).total[side].abs() > least * self.size[side];
+        let all = ids(self.costs.len());
+        self.tracked =
+            all.filter(|&id| is_tracked(Side::Before, id) || is_tracked(Side::After, id)).collect();
+    }
+
+    fn run_amounts(&self, rows: impl Iterator<Item = (Row, f64, f64)>) -> RunAmounts {
+        let (mut whole, mut judged) = (0.0, 0.0);
+        let stacks = rows.map(|(row, amount, _)| {
+            whole += amount;
             judged += if self.is_ignored[row.index()] { 0.0 } else { amount };
-            let stack = self.stacks.get(row);
-            distinct.each(stack, |_, function| functions[function.index()].total += amount);
-            if let Some(leaf) = stack.last() {
-                functions[leaf.index()].own += amount;
+            (indices(self.stacks.get(row)), amount)
+        });
+        let amounts = tally(self.costs.len(), stacks);
+        RunAmounts { tracked: self.tracked.iter().map(|id| amounts[id.index()]).collect(), whole, judged }
+    }
+
+    /// False for a profile of waits or allocations, say. Pauses also give some functions more weight than samples,
+    /// but other ones in each run, so only the excess beyond two standard errors counts.
+    fn is_even(&self, runs: &[RunWeights], row_of: &[Row]) -> bool {
+        // By leaf, and last for the empty stack: the sum of the runs' excesses, and of their squares.
+        let empty = self.functions.list.len();
+        let (mut sums, mut excesses) = (vec![(0.0, 0.0); empty + 1], vec![0.0; empty + 1]);
+        for run in runs.iter().filter(|run| run.samples > 0.0) {
+            let magnitude = run.magnitude.to_f64();
+            for &StackWeight { row, weight, samples } in &run.stacks {
+                let leaf = self.stacks.get(row_of[row.index()]).last().map_or(empty, |leaf| leaf.index());
+                excesses[leaf] += f64::from(weight.abs()) / magnitude - f64::from(samples) / run.samples;
+            }
+            for ((sum, squares), excess) in sums.iter_mut().zip(&mut excesses) {
+                *sum += *excess;
+                *squares += std::mem::take(excess).powi(2);
             }
         }
-        RunAmounts { functions, whole, judged, sampling: run.sampling }
+        let count = runs.len().max(1) as f64;
+        let sure_excess = |&(sum, squares): &(f64, f64)| {
+            let variance = (squares - sum * sum / count).max(0.0) / (count - 1.0).max(1.0);
+            (sum / count - 2.0 * (variance / count).sqrt()).max(0.0)
+        };
+        sums.iter().map(sure_excess).sum::<f64>() <= EVEN_WEIGHTS / count.sqrt()
     }
 
-    /// Multiplies each row's amount before the change by its scale, which makes it comparable with that after.
-    /// The runs' own amounts stay.
-    pub fn scale_before(&mut self, scales: &[f64]) {
-        self.whole.amount.before = 0.0;
-        for cost in &mut self.costs {
-            cost.own.amount.before = 0.0;
-            cost.total.amount.before = 0.0;
-        }
-        let mut distinct = Distinct::new(&self.functions);
-        for ((stack, amount), scale) in self.stacks.iter().zip(&mut self.amounts).zip(scales) {
-            amount.before *= scale;
-            self.whole.amount.before += amount.before;
-            distinct
-                .each(stack, |_, function| self.costs[function.index()].total.amount.before += amount.before);
-            if let Some(leaf) = stack.last() {
-                self.costs[leaf.index()].own.amount.before += amount.before;
-            }
-        }
+    pub fn amount(&self, function: FunctionId) -> ByReach<BySide<f64>> {
+        ByReach::from_fn(|reach| self.costs[function.index()][reach].amount)
     }
 
-    /// Whether some weight is negative, as in a delta of heap profiles. A total is then a net, and no measure of size.
-    pub fn is_signed(&self) -> bool {
-        Side::BOTH.into_iter().any(|side| self.magnitude[side] != self.whole.weight[side])
+    pub fn is_judged(&self, function: FunctionId) -> bool {
+        self.functions.list[function.index()].is_judged
     }
 
-    /// The amount of a whole average run, without the signs of its stacks. Signed runs are never scaled.
-    pub fn size(&self) -> BySide<f64> {
-        if !self.is_signed() {
-            return self.whole.amount;
-        }
-        BySide::from_fn(|side| self.magnitude[side].to_f64() / self.runs[side].len().max(1) as f64)
+    /// The costs of the functions, given one for each row.
+    pub fn tally<T: Copy + Default + AddAssign>(&self, rows: impl Iterator<Item = T>) -> Vec<ByReach<T>> {
+        tally(self.functions.list.len(), self.stacks.iter().map(indices).zip(rows))
     }
 
-    pub fn cost(&self, function: FunctionId) -> &ByReach<Cost> {
-        &self.costs[function.index()]
+    /// Kish's design effect: how many times the sampling variance of a cost exceeds that of average samples.
+    pub fn design_effect(&self, cost: &Cost) -> f64 {
+        let effect = cost.squares / (cost.weight.before.magnitude() + cost.weight.after.magnitude()).to_f64();
+        if effect.is_normal() { UNEVEN_VARIANCE * effect } else { 1.0 }
     }
 
-    /// Every stack, root first, and its amounts.
-    pub fn rows(&self) -> impl Iterator<Item = (&[FunctionId], BySide<f64>)> + Clone {
-        self.stacks.iter().zip(self.amounts.iter().copied())
-    }
-
-    /// How many times the variance of a cost exceeds that of as much weight in average samples.
-    pub fn lumpiness(&self, cost: &Cost) -> f64 {
-        let weight = |cost: &Cost| cost.weight.before.to_f64().abs() + cost.weight.after.to_f64().abs();
-        if cost.uneven_variance == 0.0 || weight(cost) == 0.0 {
-            return 1.0;
-        }
-        let magnitude = self.magnitude.before.to_f64() + self.magnitude.after.to_f64();
-        cost.uneven_variance / weight(cost) / (magnitude / self.whole.samples.sum())
+    /// The relative variance that sampling gives the ratio of the totals.
+    pub fn sampling_variance(&self) -> f64 {
+        let reciprocal_counts = BySide::from_fn(|side| (self.grains[side] / self.size[side]).max(0.0));
+        self.design_effect(&self.whole) * reciprocal_counts.sum()
     }
 }
 
-/// False for a profile of waits or allocations, say, where the number of samples says little of the weight.
-fn samples_weigh_the_same(runs: &Runs, side: Side) -> bool {
-    // By leaf, and last for the empty stack.
-    let mut differences = vec![0.0; runs.functions.len() + 1];
-    for run in &runs.runs[side] {
-        let whole: f64 = run.entries.iter().map(|entry| entry.weight.to_f64().abs()).sum();
-        let samples: f64 = run.entries.iter().map(|entry| entry.samples).sum();
-        for entry in run.entries.iter().filter(|_| samples > 0.0) {
-            let leaf = runs.stacks.get(entry.row).last().map_or(runs.functions.len(), |leaf| leaf.index());
-            differences[leaf] += entry.weight.to_f64().abs() / whole - entry.samples / samples;
-        }
-    }
-    let distance = differences.iter().map(|difference| difference.abs()).sum::<f64>() / 2.0;
-    distance <= EVEN_WEIGHTS * runs.runs[side].len() as f64
+fn indices(stack: &[FunctionId]) -> impl Iterator<Item = usize> {
+    stack.iter().map(|function| function.index())
+}
+
+fn mean_period(runs: &[RunWeights]) -> f64 {
+    let samples: f64 = runs.iter().map(|run| run.samples).sum();
+    runs.iter().map(|run| run.magnitude).sum::<Weight>().to_f64() / samples.max(1.0)
+}
+
+/// One weight for every sample of both sides, if the runs' counts are steadier than their weights and the sides'
+/// periods differ by no more than chance. Unscaled amounts are then free of the machine's pauses.
+fn common_period(runs: &Runs, alpha: f64) -> Option<f64> {
+    let weights = runs.figures(|run| run.weight.to_f64());
+    let is_steadier = relative_variance(&runs.figures(|run| run.samples)) < relative_variance(&weights);
+    let periods = Growth::of(&runs.figures(|run| run.weight.to_f64() / run.samples), 0.0, None, alpha)?;
+    (is_steadier && periods.real_change(0.0).is_none()).then(|| mean_period(&runs.runs.after))
 }

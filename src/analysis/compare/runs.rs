@@ -1,46 +1,67 @@
-//! The runs of both sides, with their stacks in one table.
+//! The runs of both sides as they were read. Stacks and names are kept once; a run adds 12 bytes for each stack.
 
-use super::functions::{FunctionId, Functions};
+use super::comparison::Summary;
+use super::functions::{SpellingId, Spellings};
 use super::sides::{BySide, Side};
 use crate::analysis::counts::Sampling;
-use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::grouping::Grouping;
-use crate::error::Result;
-use crate::folded;
-use crate::model::{Columns, FrameId, Id, Interner, Merge, Profile, Row, Weight};
+use crate::error::{Error, Result};
+use crate::model::{Columns, Id, Interner, Measure, Profile, Row, Weight};
 
 pub struct Runs {
-    pub(super) functions: Functions,
-    pub(super) stacks: Interner<FunctionId, Row>,
-    pub(super) runs: BySide<Vec<Run>>,
-    /// The function of each frame of the last run of each side.
-    pub(super) of_frame: BySide<Vec<FunctionId>>,
-    /// Whether every run measures memory.
-    pub(super) is_memory: bool,
+    pub(super) spellings: Spellings,
+    pub(super) stacks: Interner<SpellingId, Row>,
+    /// By row: the exact sum over the runs of each side.
+    pub(super) weights: Vec<BySide<Weight>>,
+    pub(super) runs: BySide<Vec<RunWeights>>,
+    /// For the last run of each side, the spelling of each frame that has weight.
+    pub(super) of_frame: BySide<Vec<Option<SpellingId>>>,
+    /// The one column that is compared, as the first run that names it does.
+    measured: Columns,
 }
 
-pub(super) struct Run {
-    pub entries: Vec<Entry>,
-    pub sampling: Sampling,
-}
-
-/// What one run has of one stack. A run may have several entries for a stack.
-pub(super) struct Entry {
-    pub row: Row,
+pub(super) struct RunWeights {
+    pub stacks: Vec<StackWeight>,
     pub weight: Weight,
-    /// 0 if the run's sampling is unknown.
+    /// The same without the signs of the stacks, which is what shares are of.
+    pub magnitude: Weight,
+    /// 0 if `sampling` does not tell.
     pub samples: f64,
+    pub sampling: Sampling,
+    /// How long it took by the clock, in nanoseconds.
+    pub wall: Option<f64>,
+}
+
+/// What one run has of one stack. Only noise is estimated from these, so single precision will do.
+pub(super) struct StackWeight {
+    pub row: Row,
+    pub weight: f32,
+    pub samples: f32,
 }
 
 impl Runs {
     pub fn new(grouping: Grouping) -> Self {
-        Self {
-            functions: Functions::new(grouping),
-            stacks: Interner::default(),
-            runs: BySide::default(),
-            of_frame: BySide::default(),
-            is_memory: true,
+        let (stacks, weights, runs, of_frame, measured) = Default::default();
+        Self { spellings: Spellings::new(grouping), stacks, weights, runs, of_frame, measured }
+    }
+
+    /// Like [`Runs::add`] for the chosen column. Refuses a run that failed, or measures another thing than the rest.
+    pub fn add_checked(&mut self, side: Side, profile: &Profile) -> Result<bool> {
+        if let Some(status) = profile.run.status.filter(|&status| status != 0) {
+            return Err(Error::new(format!(
+                "the recorded program failed with status {status}, so its cost tells nothing"
+            ))
+            .hint(
+                "if it was meant to end so, fold the recording with stack-collapse, which drops the status",
+            ));
         }
+        let chosen = profile.columns().only_chosen();
+        if chosen.check_against(&self.measured).is_err() {
+            let [earlier, own] = [&self.measured, &chosen].map(|column| column.words().concat());
+            return Err(Error::new(format!("the runs measure different things: {earlier} and {own}"))
+                .hint("pick the same column of each with --sample-index or --weight samples"));
+        }
+        Ok(self.add(side, profile, profile.columns().chosen))
     }
 
     /// Adds a column of one file as a run. Returns false, and adds nothing, if it has no weight.
@@ -49,79 +70,74 @@ impl Runs {
         if weighed.clone().next().is_none() {
             return false;
         }
-        let mut own_weights = vec![0.0; profile.catalog.frame_count()];
-        for (frames, weights) in weighed.clone() {
-            if let Some(leaf) = frames.last() {
-                own_weights[leaf.index()] += weights[column].to_f64();
-            }
-        }
-        let of_frame = self.functions.of_frames(&profile.catalog, side, &own_weights);
-        let sampling = Sampling::of(profile, column);
-        let mut stack = Vec::new();
-        let mut entries = Vec::with_capacity(profile.stacks.len());
-        for (frames, weights) in weighed {
+        let mut is_used = vec![false; profile.catalog.frame_count()];
+        weighed.clone().flat_map(|(frames, _)| frames).for_each(|frame| is_used[frame.index()] = true);
+        let frames = Vec::from_iter(profile.catalog.frames().filter(|frame| is_used[frame.index()]));
+        let of_frame = self.spellings.add(&profile.catalog, &frames, side, self.all().count());
+        let (mut stacks, mut stack) = (Interner::<SpellingId>::default(), Vec::new());
+        for (frames, _) in weighed.clone() {
             stack.clear();
-            stack.extend(frames.iter().map(|frame| of_frame[frame.index()]));
-            let row = self.stacks.intern(&stack);
-            entries.push(Entry { row, weight: weights[column], samples: sampling.samples(weights) });
+            stack.extend(frames.iter().filter_map(|frame| of_frame[frame.index()]));
+            stacks.push(&stack);
         }
-        self.runs[side].push(Run { entries, sampling });
+        let rows = self.stacks.intern_all(&stacks);
+        self.weights.resize(self.stacks.len(), BySide::default());
+        let (sampling, wall) = (Sampling::of(profile, column), profile.run.wall.map(|wall| wall as f64));
+        let (stacks, weight, magnitude) = (Vec::with_capacity(rows.len()), Weight::ZERO, Weight::ZERO);
+        let mut run = RunWeights { stacks, weight, magnitude, samples: 0.0, sampling, wall };
+        for ((_, weights), row) in weighed.zip(rows) {
+            let (weight, samples) = (weights[column], sampling.samples(weights));
+            self.weights[row.index()][side] += weight;
+            run.stacks.push(StackWeight { row, weight: weight.to_f64() as f32, samples: samples as f32 });
+            run.weight += weight;
+            run.magnitude += weight.magnitude();
+            run.samples += samples;
+        }
+        self.runs[side].push(run);
         self.of_frame[side] = of_frame;
-        self.is_memory &= profile.columns().measure(column).is_memory();
+        if self.measured.words().is_empty() && !profile.columns().is_diff() {
+            self.measured = profile.columns().select(&[column]);
+        }
         true
     }
 
-    pub(super) fn to_diff(&self) -> Result<Profile> {
-        let mut diff = Profile::new(Columns::unnamed(2), Merge::All);
-        let add_name =
-            |function| diff.catalog.add_name(&folded::fit_name(&self.functions.get(function).name));
-        let frames: Vec<FrameId> = self.functions.ids().map(add_name).collect();
-        let mut stack = Vec::new();
-        for (side, column) in [(Side::Before, BEFORE), (Side::After, AFTER)] {
-            for entry in self.runs[side].iter().flat_map(|run| &run.entries) {
-                stack.clear();
-                stack.extend(self.stacks.get(entry.row).iter().map(|function| frames[function.index()]));
-                diff.stacks.add(&stack, column, &[entry.weight])?;
-            }
-        }
-        Ok(diff)
+    pub fn measure(&self) -> Measure<'_> {
+        self.measured.measure(0)
     }
 
-    /// Puts `successors[function]` in place of each function in the runs before the change.
-    pub(super) fn rename_before(&mut self, successors: &[FunctionId]) {
-        let mut new_rows = vec![None; self.stacks.len()];
-        let mut stack = Vec::new();
-        for entry in self.runs.before.iter_mut().flat_map(|run| &mut run.entries) {
-            entry.row = *new_rows[entry.row.index()].get_or_insert_with(|| {
-                stack.clear();
-                stack.extend(self.stacks.get(entry.row).iter().map(|function| successors[function.index()]));
-                self.stacks.intern(&stack)
-            });
-        }
-        self.of_frame.before.iter_mut().for_each(|function| *function = successors[function.index()]);
-    }
-}
-
-/// Finds the distinct functions of one stack after another, in time that grows with the stack's depth alone.
-pub(super) struct Distinct {
-    /// For each function, the number of the last stack that held it.
-    last_stack: Vec<u64>,
-    stacks: u64,
-}
-
-impl Distinct {
-    pub fn new(functions: &Functions) -> Self {
-        Self { last_stack: vec![0; functions.len()], stacks: 0 }
+    pub(super) fn all(&self) -> impl Iterator<Item = &RunWeights> {
+        self.runs.before.iter().chain(&self.runs.after)
     }
 
-    /// Calls `take` with the depth and the function of each frame that is the outermost of its function.
-    #[inline]
-    pub fn each(&mut self, stack: &[FunctionId], mut take: impl FnMut(usize, FunctionId)) {
-        self.stacks += 1;
-        for (depth, &function) in stack.iter().enumerate() {
-            if std::mem::replace(&mut self.last_stack[function.index()], self.stacks) != self.stacks {
-                take(depth, function);
-            }
+    /// One figure of each run.
+    pub(super) fn figures(&self, figure: impl Fn(&RunWeights) -> f64) -> BySide<Vec<f64>> {
+        BySide::from_fn(|side| self.runs[side].iter().map(&figure).collect())
+    }
+
+    pub(super) fn summary(&self, side: Side) -> Summary {
+        let runs = &self.runs[side];
+        let is_counted = runs.iter().all(|run| matches!(run.sampling, Sampling::Counted(_)));
+        Summary {
+            runs: runs.len(),
+            weight: runs.iter().map(|run| run.weight).sum(),
+            magnitude: runs.iter().map(|run| run.magnitude).sum(),
+            samples: is_counted.then(|| runs.iter().fold(0.0, |sum, run| sum + run.samples)),
         }
+    }
+
+    /// Whether the weights grow with the length of a run, unlike sizes and nets.
+    pub(super) fn can_scale(&self) -> bool {
+        !self.measure().is_memory() && !self.is_signed()
+    }
+
+    /// Whether the weights are exact counts. Times and sizes vary between runs even where none is sampled.
+    pub(super) fn are_repeatable(&self) -> bool {
+        let is_count = self.measure().nanoseconds().is_none() && !self.measure().is_memory();
+        is_count && self.all().all(|run| matches!(run.sampling, Sampling::Exact))
+    }
+
+    /// Whether some weight is negative, as in a delta of heap profiles. A total is then a net, and no size.
+    pub(super) fn is_signed(&self) -> bool {
+        self.all().any(|run| run.weight != run.magnitude)
     }
 }

@@ -1,18 +1,18 @@
 //! Reading the two sides of `stack-compare`: two files, several runs of each, or one diff.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::analysis::compare::{self, Cause, Runs, Side};
+use crate::analysis::compare::{self, Comparison, Runs, Side};
 use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
 use crate::collect::{OtherColumns, Wanted};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::import::PerfReader;
 use crate::io::Report;
 use crate::load::{LoadedFile, Loader};
-use crate::model::{Columns, Facts};
+use crate::model::Facts;
 
 pub const BEFORE: Flag =
     Flag::new("before", Value::Files("FILE"), "The runs before the change, one in each file.");
@@ -20,15 +20,11 @@ pub const AFTER: Flag = Flag::new("after", Value::Files("FILE"), "The runs after
 
 pub struct Sides {
     pub runs: Runs,
-    /// The one column that is compared.
-    pub column: Columns,
-    /// The file of the last run after the change, if it is from perf. Other formats have already given their
-    /// source lines.
-    pub last_perf_run: Option<PathBuf>,
+    /// The last file of each side, if it is from perf. Other formats have already given their source lines.
+    pub last_perf_runs: Vec<(Side, PathBuf)>,
 }
 
-/// With `needs_one_measure`, sides that measure different things are an error, and not only worth a note.
-pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
+pub fn sides(context: &Context) -> Result<Sides> {
     let args = &context.args;
     let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
     let loader = context.loader()?;
@@ -41,7 +37,7 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         ([], [], [before, after]) => (vec![before.into()], vec![after.into()]),
         ([], [], [] | [_]) => {
             add_diff(context, &loader, wanted, &mut runs)?;
-            return Ok(Sides { runs, column: Columns::default(), last_perf_run: None });
+            return Ok(Sides { runs, last_perf_runs: Vec::new() });
         }
         _ => {
             return Err(
@@ -50,34 +46,30 @@ pub fn sides(context: &Context, needs_one_measure: bool) -> Result<Sides> {
         }
     };
     context.check_stdin_once(before.iter().chain(&after))?;
-    let mut last_perf_run = None;
-    let mut add_side = |side, files| {
-        tables::each_counted(&loader, files, wanted, |file, LoadedFile { profile, is_from_perf }| {
-            last_perf_run = (side == Side::After && *is_from_perf).then(|| file.to_owned());
-            if !runs.add(side, profile, profile.columns().chosen) {
-                context.report.note(format!("{}: no weight, so it does not count as a run", file.display()));
+    let mut last_perf_runs = Vec::new();
+    for (side, files) in [(Side::Before, before), (Side::After, after)] {
+        let mut last = None;
+        for file in files {
+            let name = file.display().to_string();
+            let LoadedFile { profile, is_from_perf } = loader.load_alone(loader.open(&file)?, wanted)?;
+            if !runs.add_checked(side, &profile).map_err(|error| error.in_file(&name))? {
+                context.report.note(format!("{name}: no weight, so it does not count as a run"));
             }
-        })
-    };
-    let before = add_side(Side::Before, &before)?;
-    let after = add_side(Side::After, &after)?;
-    if after.check_against(&before).is_err() {
-        let [before, after] = [&before, &after].map(|column| column.words().concat());
-        let cause = format!("the sides measure different things: {before} and {after}");
-        if needs_one_measure {
-            return Err(Error::new(cause).hint("pick the same column of each with --sample-index"));
+            last = is_from_perf.then_some((side, file));
         }
-        context.report.note(cause);
-        return Ok(Sides { runs, column: Columns::default(), last_perf_run });
+        last_perf_runs.extend(last);
     }
-    Ok(Sides { runs, column: if after.words().is_empty() { before } else { after }, last_perf_run })
+    Ok(Sides { runs, last_perf_runs })
 }
 
-/// Looks up the source lines of causes by reading `run`, a recording of perf's, again. Lines cost too much to look
-/// up in every run, and most comparisons find no cause. A run that cannot be read twice, such as a pipe, gives none.
-pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Result<()> {
-    let lacks_lines = causes.iter().any(|cause| cause.source.is_none());
-    if !lacks_lines || run.as_os_str() == "-" || !run.is_file() {
+/// Looks up the source lines of causes by reading recordings of perf's again. Lines cost too much to look up in
+/// every run, and most comparisons find no cause. A run that cannot be read twice, such as a pipe, gives none.
+pub fn locate_causes(
+    context: &Context,
+    files: &[(Side, PathBuf)],
+    comparison: &mut Comparison,
+) -> Result<()> {
+    if comparison.causes.iter().all(|cause| cause.source.is_some()) {
         return Ok(());
     }
     let mut loader = context.loader()?;
@@ -90,10 +82,14 @@ pub fn locate_causes(context: &Context, run: &Path, causes: &mut [Cause]) -> Res
     loader.options.reader = PerfReader::Direct;
     // The first reading has given its warnings.
     loader.report = Report::default();
-    // Reading fails for a recording that only perf itself can decode. The verdicts stand without lines.
-    if let Ok(profile) = loader.load(&[run.to_owned()], wanted) {
-        compare::locate_causes(causes, &profile);
+    let mut runs = Runs::new(Grouping::Function);
+    for (side, file) in files.iter().filter(|(_, file)| file.as_os_str() != "-" && file.is_file()) {
+        // Reading fails for a recording that only perf itself can decode. The verdicts stand without lines.
+        if let Ok(profile) = loader.load(std::slice::from_ref(file), wanted) {
+            runs.add(*side, &profile, profile.columns().chosen);
+        }
     }
+    compare::locate_causes(comparison, &runs);
     Ok(())
 }
 

@@ -12,6 +12,8 @@ pub enum Cell<'a> {
     Word(Cow<'a, str>),
     /// Bytes from the input.
     Name(&'a [u8]),
+    /// Text of our own with words from the input in it, such as the name of a measure.
+    Prose(String),
     /// A name at a depth in a tree.
     Nested(usize, Cow<'a, [u8]>),
     Weight(Weight),
@@ -46,7 +48,10 @@ impl<'a> Cell<'a> {
     }
 
     pub(super) fn is_number(&self) -> bool {
-        !matches!(self, Self::Empty | Self::Word(_) | Self::Name(_) | Self::Nested(..) | Self::Bar(_))
+        !matches!(
+            self,
+            Self::Empty | Self::Word(_) | Self::Prose(_) | Self::Name(_) | Self::Nested(..) | Self::Bar(_)
+        )
     }
 
     /// What stands before [`Cell::shown`], and is never shortened.
@@ -63,6 +68,7 @@ impl<'a> Cell<'a> {
         match self {
             Self::Empty | Self::Object(_) | Self::List(_) => String::new(),
             Self::Word(word) => word.to_string(),
+            Self::Prose(text) => printable(text.as_bytes()).into_owned(),
             Self::Name(name) => printable(name).into_owned(),
             Self::Nested(_, name) => printable(name).into_owned(),
             Self::Weight(weight) => weight.to_string(),
@@ -82,8 +88,15 @@ impl<'a> Cell<'a> {
     pub(super) fn markdown(&self) -> String {
         match self {
             Self::Name(_) | Self::Nested(..) => code_span(&self.shown()),
+            Self::Prose(text) => Vec::from_iter(text.split([' ', '\n']).map(inert_word)).join(" "),
             _ => self.shown(),
         }
+    }
+
+    /// Like [`Cell::markdown`], within a table. There a bar ends a cell even in a code span, and renderers disagree
+    /// on one that follows a backslash.
+    pub(super) fn markdown_in_table(&self) -> String {
+        self.markdown().replace(r"\|", r"\x5c|").replace('|', r"\|")
     }
 
     /// The value in full, as a number if it is one.
@@ -107,7 +120,7 @@ impl<'a> Cell<'a> {
         match self {
             Self::Empty => out.extend_from_slice(b"null"),
             Self::Name(name) => json::push_string(out, name),
-            Self::Word(_) | Self::Nested(..) | Self::Interval(..) | Self::Bar(_) => {
+            Self::Word(_) | Self::Prose(_) | Self::Nested(..) | Self::Interval(..) | Self::Bar(_) => {
                 json::push_string(out, self.shown().as_bytes());
             }
             Self::List(items) => json::push_array(out, items, |out, item| item.push_json(out)),
@@ -143,13 +156,24 @@ fn bar(share: f64) -> String {
     "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
 }
 
+/// A word as it is if it means nothing to Markdown, and else as a code span.
+fn inert_word(word: &str) -> String {
+    let bare = word.trim_end_matches([',', '.', ':', ';']);
+    let is_number = bare.parse::<f64>().is_ok();
+    let is_plain = !bare.starts_with('_')
+        && bare.chars().all(|letter| letter.is_alphanumeric() || "-_%".contains(letter));
+    if is_number || is_plain {
+        word.to_owned()
+    } else {
+        code_span(&printable(bare.as_bytes())) + &word[bare.len()..]
+    }
+}
+
 /// `text` as a Markdown code span, the only place where a name cannot become markup, a link or a mention.
 fn code_span(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
-    // A bar ends a cell even there, and renderers disagree on one that follows a backslash.
-    let text = text.replace(r"\|", r"\x5c|").replace('|', r"\|");
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     let pad = if longest_run > 0 { " " } else { "" };

@@ -100,7 +100,8 @@ impl<'a, R> Table<'a, R> {
         output.put(format!("| {} |\n", self.joined(" | ", |column| column.title.to_owned())))?;
         output.put(format!("| {} |\n", self.joined(" | ", rule)))?;
         self.rows.iter().try_for_each(|row| {
-            output.put(format!("| {} |\n", self.joined(" | ", |column| (column.cell)(row).markdown())))
+            output
+                .put(format!("| {} |\n", self.joined(" | ", |column| (column.cell)(row).markdown_in_table())))
         })
     }
 

@@ -81,7 +81,9 @@ impl FrameCache {
     #[inline]
     pub fn id(&mut self, frame: Frame, sink: &mut dyn SampleSink) -> FrameId {
         let mut key = frame.function;
-        if key.is_empty() || self.needs.has(Facts::SOURCE | Facts::MODULE | Facts::ADDRESS | Facts::KIND) {
+        if key.is_empty()
+            || self.needs.has(Facts::SOURCE | Facts::FILE | Facts::MODULE | Facts::ADDRESS | Facts::KIND)
+        {
             self.write_key(&frame);
             key = &self.key;
         }
@@ -91,7 +93,10 @@ impl FrameCache {
     /// Fills `key` with the facts that tell frames apart. Its texts end in a line break, which no line of input holds.
     fn write_key(&mut self, frame: &Frame) {
         let is_unnamed = frame.function.is_empty();
-        let source = frame.source.filter(|_| self.needs.has(Facts::SOURCE)).unwrap_or(Source::new(b"", 0));
+        let source = frame
+            .source
+            .filter(|_| self.needs.has(Facts::SOURCE | Facts::FILE))
+            .unwrap_or(Source::new(b"", 0));
         let module = if is_unnamed || self.needs.has(Facts::MODULE) { frame.module } else { b"" };
         let address = frame.address.filter(|_| is_unnamed || self.needs.has(Facts::ADDRESS));
         self.key.clear();

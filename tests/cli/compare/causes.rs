@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::support::{NONE, STEADY, causes, pair, report, steady_pair, verdicts};
+use crate::support::Scratch;
 
 const ENCODE: &str = "main;send;encode;copy 150\nmain;send;encode;quote 200\nmain;send;encode;digits 250\n";
 
@@ -139,4 +140,71 @@ fn bytes_are_compared_as_bytes() {
     let scratch = pair(&heap(90_000_000), &heap(180_000_000));
     assert_eq!(causes(&scratch, "x y"), ["leak 90000000"]);
     assert!(scratch.tool("compare x y").run().warns(&["sampling period"]).contains("+85.8 MiB"));
+}
+
+#[test]
+fn one_of_two_functions_is_measured_against_the_other() {
+    for (slow, fast) in [("a 5000\nb 900\n", "a 100\nb 900\n"), ("a 9000\nb 100\n", "a 900\nb 100\n")] {
+        let scratch = pair(&format!("samples/count\n{fast}"), &format!("samples/count\n{slow}"));
+        assert_eq!(verdicts(&scratch, "x y"), ["a up"]);
+        assert_eq!(causes(&scratch, "x y").len(), 1);
+        assert_eq!(verdicts(&scratch, "y x"), ["a down"]);
+    }
+}
+
+#[test]
+fn a_change_of_scale_explains_nothing() {
+    let scratch = steady_pair("main;f 700\n", &format!("{STEADY}main;f 700\nmain;f;g 700\n"));
+    assert_eq!(causes(&scratch, "x y"), ["g 700"]);
+}
+
+#[test]
+fn a_wrapper_of_some_calls_does_not_move_the_scale() {
+    assert_eq!(causes(&steady_pair(STEADY, &STEADY.replace("main", "main;retry")), "x y"), NONE);
+}
+
+/// `a1` to `a3` and `b1` to `b3`.
+const THREE_A_SIDE: &str = "--absolute --before a1 a2 a3 --after b1 b2 b3";
+
+fn three_a_side(run: impl Fn(bool, usize) -> String) -> Scratch {
+    let names = ["a1", "a2", "a3", "b1", "b2", "b3"].into_iter().enumerate();
+    names.fold(Scratch::new(), |scratch, (at, name)| scratch.with(name, run(at >= 3, at)))
+}
+
+#[test]
+fn absolute_sees_through_a_slow_machine() {
+    let pauses = [1, 7, 2, 9, 3, 8];
+    let run = |f: u32, pause: u32| {
+        let rows = [("a", 900), ("b", 700), ("c", 400), ("f", f)];
+        let rows = rows.map(|(name, samples)| format!("{name} {samples} {}\n", samples * pause));
+        format!("samples/count time/us\n{}", rows.concat())
+    };
+    let scratch = three_a_side(|is_after, at| run(if is_after { 420 } else { 20 }, pauses[at]));
+    let found = report(&scratch, THREE_A_SIDE);
+    assert_eq!(found["causes"][0]["frame"], "f");
+    assert!((found["causes"][0]["share"].as_f64().unwrap() - 400.0 / 2020.0).abs() < 1e-6, "{found}");
+    assert_eq!(found["total_rose"], true, "the counts are steady");
+    assert_eq!(causes(&three_a_side(|_, at| run(20, pauses[at])), THREE_A_SIDE), NONE);
+}
+
+#[test]
+fn absolute_drops_a_finding_only_by_refuting_it() {
+    let run = |f: u32, others: u32| format!("samples/count\nf {f}\na {others}\nb {others}\nc {others}\n");
+    let steady = three_a_side(|is_after, _| run(900, if is_after { 450 } else { 900 }));
+    assert_eq!(causes(&steady, "a1 b1"), ["f 450"]);
+    assert_eq!(causes(&steady, THREE_A_SIDE), NONE);
+    let speeds = [2, 12, 4, 1, 6, 2];
+    let noisy =
+        three_a_side(|is_after, at| run(speeds[at] * if is_after { 600 } else { 300 }, speeds[at] * 300));
+    assert_eq!(causes(&noisy, THREE_A_SIDE), ["f 900"]);
+}
+
+#[test]
+fn names_the_function_that_explains_the_total() {
+    let run = |f: usize, at: usize| format!("samples/count\nmain;f {}\nmain;g 2000\n", f + at);
+    let scratch = three_a_side(|is_after, at| run(if is_after { 21_600 } else { 20_000 }, at % 3));
+    assert_eq!(causes(&scratch, THREE_A_SIDE), ["f 1600"]);
+    let leaks = [90, 100, 110, 250, 300, 350];
+    let scratch = three_a_side(|_, at| format!("heap/bytes\nmain;leak {}000000\n", leaks[at]));
+    assert_eq!(causes(&scratch, &format!("--alpha 0.05 {THREE_A_SIDE}")), ["leak 200000000"]);
 }

@@ -1,7 +1,9 @@
 //! `stack-compare`.
 
+mod answers;
 mod causes;
 mod identities;
+mod properties;
 mod support;
 
 use std::process::Stdio;
@@ -37,7 +39,7 @@ down     -13.00       20.00%   7.00%        20.00%   7.00%  <0.0001  -130  down 
 gone      -6.00        6.00%   0.00%         6.00%   0.00%  <0.0001   -60  gone   old
 new       +5.00        0.00%   5.00%         0.00%   5.00%  <0.0001   +50  new    fresh
 
-Changes are in points of self share. Costs are of one run. 6 more are the same; see --show-same.
+Changes are in percent of the total before. Costs are of one run. 6 more are the same; see --show-same.
 
 fresh took over work from old
 
@@ -68,7 +70,7 @@ fn writes_a_comment_for_a_pull_request() {
 | gone | -6.00 | 6.00% | 0.00% | 6.00% | 0.00% | <0.0001 | -60 | gone | `old` |
 | new | +5.00 | 0.00% | 5.00% | 0.00% | 5.00% | <0.0001 | +50 | new | `fresh` |
 
-Changes are in points of self share. Costs are of one run. 6 more are the same; see --show-same.
+Changes are in percent of the total before. Costs are of one run. 6 more are the same; see --show-same.
 
 - `fresh` took over work from `old`
 ";
@@ -117,19 +119,6 @@ fn says_what_it_could_have_seen() {
 }
 
 #[test]
-fn falls_back_to_shares_and_says_so() {
-    let scratch = pair("f 100\ng 900\n", "f 601\ng 999\n");
-    assert!(
-        scratch
-            .tool("compare x y")
-            .run()
-            .ok()
-            .contains("by shares, as too few functions have enough samples")
-    );
-    assert_eq!(verdicts(&scratch, "x y"), ["f up", "g down"]);
-}
-
-#[test]
 fn alpha_noise_and_least_change_move_the_threshold() {
     let scratch = steady_pair("main;f 200\n", "main;f 300\n");
     assert_eq!(verdicts(&scratch, "x y"), NONE);
@@ -160,7 +149,7 @@ fn periods_are_not_counts() {
         &format!("{header}f 101 1010001\ng 899 8990000\n"),
         &format!("{header}f 121 1210001\ng 879 8790000\n"),
     );
-    assert_eq!(verdicts(&scratch, "--show-same x y"), ["f same", "g same"]);
+    assert_eq!(verdicts(&scratch, "--show-same x y"), ["g same", "f same"]);
     assert_eq!(report(&scratch, "x y")["after"], json!({"total": 10000001, "samples": 1000, "runs": 1}));
 }
 
@@ -242,8 +231,8 @@ fn refuses_what_makes_no_sense() {
         ("- -", "standard input"),
         ("--alpha 1 x x", "between 0 and 1"),
         ("--min-change nan x x", "percentage"),
-        ("--before x y --after x", "columns do not agree"),
-        ("--max-total-growth 5 x y", "different things"),
+        ("--before x y --after x", "y: the runs measure different things: cpu/ns and heap/bytes"),
+        ("x y", "different things"),
     ] {
         scratch.tool(&format!("compare {options}")).run().fails(&[cause]);
     }
@@ -282,4 +271,11 @@ fn exact_counts_need_no_allowance_until_runs_differ() {
 fn weights_of_either_sign_give_valid_numbers() {
     let scratch = pair("net/bytes\na 5000\nb -5000\n", "net/bytes\na 90000\nb -5000\nc -10\n");
     assert_eq!(report(&scratch, "x y")["causes"][0]["cost"], 85000);
+}
+
+#[test]
+fn ratios_that_agree_on_nothing_give_a_scale() {
+    let scratch =
+        pair("Ir/count\na 7\nb 1\nc 7\n", "Ir/count\na 1000000000\nb 1000000000000000000\nc 1000000\n");
+    assert!(report(&scratch, "x y")["scale"].as_f64().unwrap() > 0.0);
 }

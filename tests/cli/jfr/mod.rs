@@ -136,7 +136,10 @@ fn other_samples_count_only_where_there_are_no_execution_samples() {
 #[test]
 fn the_default_measure_is_samples_unless_the_sampler_was_off() {
     let first = chunk(0).event("jdk.JavaMonitorEnter", &[0, 2, 1]);
-    assert_eq!(run("collapse --header", first.bytes()).ok(), "lock_wait/nanoseconds\nshop.App.main 1000\n");
+    assert_eq!(
+        run("collapse --header", first.bytes()).ok(),
+        "lock_wait/nanoseconds\n# lock_wait/nanoseconds: period=1000\n# run: wall=5000000\nshop.App.main 1000\n"
+    );
     let first = [("enabled", "true"), ("period", "20 ms")].into_iter().fold(first, |chunk, (name, value)| {
         let setting = [varints(&[chunk.id(SAMPLE)]), utf8(name), utf8(value)].concat();
         chunk.raw_event("jdk.ActiveSetting", &setting)

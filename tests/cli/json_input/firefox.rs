@@ -63,7 +63,7 @@ fn samples_have_a_time_and_a_cpu_time() {
     assert_eq!(folded("--sample-index cpu", &processed()), "app;main 1500000\napp 7000\n");
     let traced =
         processed().replace(r#"[2,1,1],"weightType":"samples""#, r#"[0,0.25,0],"weightType":"tracing-ms""#);
-    assert_eq!(folded("--header", &traced), "time/nanoseconds\napp;main 250000\n");
+    assert_eq!(folded("--header", &traced), "time/nanoseconds\n# time/nanoseconds: exact\napp;main 250000\n");
 }
 
 /// A process with one sample of each stack, whose frames are `locations` from the root down.

@@ -122,5 +122,8 @@ fn a_timeline_interleaves_threads() {
 #[test]
 fn a_profile_picked_by_name_keeps_its_unit() {
     let json = file(&[sampled("heap", "bytes", "[[0]]", "[64]"), sampled("cpu", "seconds", "[[1]]", "[2]")]);
-    assert_eq!(run("collapse --header --thread cpu", json).ok(), "time/seconds\nf 2\n");
+    assert_eq!(
+        run("collapse --header --thread cpu", json).ok(),
+        "time/seconds\n# time/seconds: period=2\nf 2\n"
+    );
 }

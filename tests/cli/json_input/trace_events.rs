@@ -83,7 +83,10 @@ fn threads_are_named_by_metadata_and_interleave() {
         run("collapse --timeline --tid", json).ok(),
         "app-1/2;a 1000\nio-1/3;b 2000\napp-1/2;a 1000\nk 1000\n"
     );
-    assert_eq!(run("collapse --header --thread stream", json).ok(), "time/nanoseconds\nk 1000\n");
+    assert_eq!(
+        run("collapse --header --thread stream", json).ok(),
+        "time/nanoseconds\n# time/nanoseconds: exact\nk 1000\n"
+    );
 }
 
 fn chunk(time: u32, profile: &str, deltas: &str) -> String {

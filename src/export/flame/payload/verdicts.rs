@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::names::NameTable;
-use crate::analysis::compare::{self, Cause, Change, Comparison, Reach, Side, Verdict};
+use crate::analysis::compare::{self, Cause, Change, Comparison, Outcome, Reach, Side, Verdict};
 use crate::export::flame::subject::Subject;
 use crate::model::Catalog;
 use crate::sys::text::{self, printable};
@@ -77,12 +77,13 @@ fn changes_by_name<'a>(
 }
 
 fn summary(comparison: &Comparison) -> String {
-    let outcome = match comparison.causes.len() {
-        0 if comparison.total_rose => {
-            "the total rose by more than noise, and no one function explains it".to_owned()
+    let outcome = match (comparison.outcome, comparison.causes.len()) {
+        (Outcome::Regression, 0) => {
+            "the total rose by more than noise, and no few functions explain it".to_owned()
         }
-        0 => "no regression".to_owned(),
-        causes => format!("a regression, with {}", text::count(causes as u64, "cause")),
+        (Outcome::CannotTell(advice), _) => format!("cannot tell: {advice}"),
+        (Outcome::Pass, _) => "no regression".to_owned(),
+        (_, causes) => format!("a regression, with {}", text::count(causes as u64, "cause")),
     };
     let doubt = if comparison.is_sampling_guessed { " The sampling error is a guess." } else { "" };
     format!("{outcome}.{doubt}")

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use self::facts::FactReader;
 use self::splitter::{PreviousStack, Splitter};
 use crate::error::Result;
-use crate::folded::Shape;
+use crate::folded::{self, Shape};
 use crate::import::support::{StackBatch, Translator};
 use crate::import::{Format, Options};
 use crate::io::workers::{self, Parser};
@@ -70,7 +70,9 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     if let Some(period) = stated_period(input.peek_lines(HEAD)?.0).filter(|_| columns.count() == 1) {
         columns.set_period(0, period);
     }
+    let run = folded::read_notes(input.peek_lines(HEAD)?.0, &mut columns);
     sink.begin(&columns)?;
+    sink.run(run);
     let mut translator = Translator::default();
     let tolerance = options.tolerance(&input);
     let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);

@@ -87,7 +87,7 @@ impl<'a> Declarer<'a, '_> {
         let file = document.string(file, field)?;
         self.expansion.spend(2 * ENTRY + name.len())?;
         let needs_location =
-            self.sink.needs().has(Facts::SOURCE | Facts::MODULE | Facts::ADDRESS | Facts::KIND);
+            self.sink.needs().has(Facts::SOURCE | Facts::FILE | Facts::MODULE | Facts::ADDRESS | Facts::KIND);
         let frame = (!needs_location && !name.is_empty()).then(|| self.sink.frame(frame_at(name, None)));
         let function = KnownFunction { name, file, is_dropped: pruning.drops(name), frame };
         insert(&mut self.functions, "function", id, function, field)

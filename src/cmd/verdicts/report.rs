@@ -1,12 +1,14 @@
-//! What `stack-compare` prints for people: aligned text, or a Markdown comment for a pull request.
+//! What a comparison prints for people: aligned text, or a Markdown comment for a pull request.
 
-use crate::analysis::compare::{Cause, Change, Comparison, Reach, Route, Side, Yardstick};
+use super::headline::headline;
+use crate::analysis::compare::{Cause, Change, Comparison, Growth, Reach, Route, Side};
 use crate::analysis::top::Amount;
 use crate::cmd::tables;
 use crate::error::Result;
 use crate::export::table::{Cell, Style, Table};
 use crate::io::Output;
 use crate::model::Measure;
+use crate::sys::hash::HashMap;
 use crate::sys::text;
 
 /// The most callers that are listed for the top rise, and the most rows in a Markdown comment.
@@ -45,42 +47,19 @@ impl Report<'_> {
     }
 
     fn write_outcome(&self, output: &mut Output) -> Result<()> {
-        let Comparison { causes, total_rose, .. } = self.comparison;
+        let causes = &self.comparison.causes;
         let bold = if self.style == Style::Markdown { "**" } else { "" };
+        let (answer, rest) = headline(self.comparison, self.measure);
+        self.say(output, format!("{bold}{answer}{bold}{rest}\n"))?;
         if causes.is_empty() {
-            let (heading, detail) = if *total_rose {
-                (
-                    "Regression.",
-                    " The total rose by more than noise, and no one function explains it.".to_owned(),
-                )
-            } else {
-                ("No regression.", self.sensitivity())
-            };
-            return self.say(output, format!("{bold}{heading}{bold}{detail}\n"));
+            return Ok(());
         }
-        let count = text::count(causes.len() as u64, "cause");
-        self.say(output, format!("{bold}Regression{bold}, with {count}:\n"))?;
         if self.style == Style::Markdown {
             causes.iter().try_for_each(|cause| self.write_comment_cause(output, cause))?;
         } else {
             self.write_cause_table(output)?;
         }
         output.put("\n")
-    }
-
-    /// How large a rise would have been seen, as a sentence with a blank before it.
-    fn sensitivity(&self) -> String {
-        let seen = self.comparison.detectable;
-        let places = [
-            (seen.in_tenth, "in a function that had a tenth of it"),
-            (seen.in_new, "in a new one"),
-            (seen.in_total, "overall"),
-        ];
-        let phrase = |(rise, place): (Option<f64>, &str)| Some(format!("{:.1}% {place}", 100.0 * rise?));
-        match places.into_iter().filter_map(phrase).collect::<Vec<_>>().join(", ") {
-            phrases if phrases.is_empty() => " But these runs could not have shown one.".to_owned(),
-            phrases => format!(" These rises of the total would be seen four times in five: {phrases}."),
-        }
     }
 
     fn write_cause_table(&self, output: &mut Output) -> Result<()> {
@@ -123,32 +102,33 @@ impl Report<'_> {
     }
 
     fn write_totals(&self, output: &mut Output) -> Result<()> {
-        let Comparison { growth, yardstick, scale, .. } = *self.comparison;
+        let Comparison { growth, wall_growth, is_absolute, scale, .. } = *self.comparison;
         let bullet = if self.style == Style::Markdown { "- " } else { "" };
-        let growth = growth.map_or_else(String::new, |growth| {
+        let described = |growth: Growth| {
             let [estimate, low, high] = [growth.estimate, growth.low, growth.high].map(|part| 100.0 * part);
             // In percent, rounded to six decimals to hide the error of floating point.
             let level = (1e8 * (1.0 - self.alpha)).round() / 1e6;
-            format!(" ({estimate:+.2}%; {level}% interval {low:+.1}% to {high:+.1}%)")
-        });
-        let scaling = match yardstick {
-            Yardstick::Typical => format!("before times {scale:.3}, the ratio of the typical function"),
-            Yardstick::Shares => {
-                "by shares, as too few functions have enough samples for a better yardstick".to_owned()
-            }
-            Yardstick::Absolute => "none".to_owned(),
+            format!("{estimate:+.2}%; {level}% interval {low:+.1}% to {high:+.1}%")
         };
+        let growth = growth.map_or_else(String::new, |growth| format!(" ({})", described(growth)));
         for (title, side, rest) in [("Before:", Side::Before, ""), ("After: ", Side::After, &growth)] {
-            let total = self.total(side);
-            // The measure's name comes from the input, so it may need the escaping that a frame's name gets.
-            let is_plain = self.measure.name.bytes().chain(self.measure.unit.bytes()).all(is_plain_byte);
-            let total = if is_plain { Cell::word(total.clone()) } else { Cell::Name(total.as_bytes()) };
+            let total = Cell::Prose(self.total(side));
             self.style.write_paragraph(
                 output,
                 &[Cell::word(format!("{bullet}{title} ")), total, Cell::word(rest)],
             )?;
         }
-        self.say(output, format!("{bullet}Scale:  {scaling}\n"))
+        if let Some(growth) = wall_growth {
+            self.say(output, format!("{bullet}Wall:   {}", described(growth)))?;
+        }
+        if is_absolute && scale == 1.0 {
+            return self.say(output, format!("{bullet}Scale:  none\n"));
+        }
+        let rest = if is_absolute { ", and also none" } else { "" };
+        self.say(
+            output,
+            format!("{bullet}Scale:  before times {scale:.3}, the ratio of the typical function{rest}\n"),
+        )
     }
 
     fn total(&self, side: Side) -> String {
@@ -173,7 +153,7 @@ impl Report<'_> {
         let is_brief = self.style == Style::Markdown && !self.shows_same;
         let left_out = if is_brief { rows.drain(MOST_ROWS.min(rows.len())..).len() } else { 0 };
         self.table(&rows).write(output, self.style, &[])?;
-        let mut legend = "\nChanges are in points of self share. Costs are of one run.".to_owned();
+        let mut legend = "\nChanges are in percent of the total before. Costs are of one run.".to_owned();
         if left_out > 0 {
             legend += &format!(" {left_out} smaller changes are left out.");
         }
@@ -184,12 +164,12 @@ impl Report<'_> {
         let bullet = || Cell::word(if self.style == Style::Markdown { "- " } else { "" });
         let mut notes = Vec::new();
         for row in rows {
-            if let Some(payer) = &row.moved_from {
+            if let Some(source) = &row.moved_from {
                 notes.push(vec![
                     bullet(),
                     Cell::Name(&row.name),
                     Cell::word(" took over work from "),
-                    Cell::Name(payer),
+                    Cell::Name(source),
                 ]);
             } else if row.is_ignored {
                 notes.push(vec![bullet(), Cell::Name(&row.name), Cell::word(" is ignored")]);
@@ -202,10 +182,12 @@ impl Report<'_> {
     fn table<'t>(&'t self, rows: &'t [&'t Change]) -> Table<'t, &'t Change> {
         let comparison = self.comparison;
         let share = |reach, side| move |row: &&Change| Cell::Share(comparison.share(row, reach, side));
+        let mut namesakes = HashMap::<&[u8], usize>::default();
+        comparison.rows.iter().for_each(|row| *namesakes.entry(&row.name).or_default() += 1);
         let mut table = Table::<&Change>::new(rows);
         table
             .column("verdict", |row| Cell::word(row.findings.own.verdict.name()))
-            .column("change", |row| Cell::Change(comparison.share_change(row)))
+            .column("change", |row| Cell::Change(row.findings.own.share))
             .spare_column("self before", share(Reach::Own, Side::Before))
             .spare_column("after", share(Reach::Own, Side::After))
             .spare_column("total before", share(Reach::Total, Side::Before))
@@ -216,7 +198,10 @@ impl Report<'_> {
         table
             .column("cost", |row| Cell::Difference(row.findings.own.rise, self.measure))
             .column("total", |row| Cell::word(row.findings.total.verdict.name()))
-            .column("frame", |row| Cell::Name(&row.name));
+            .column("frame", move |row| match row.file.as_deref().filter(|_| namesakes[&row.name[..]] > 1) {
+                Some(file) => Cell::Nested(0, [&row.name[..], b" (", file, b")"].concat().into()),
+                None => Cell::Name(&row.name),
+            });
         table
     }
 
@@ -237,9 +222,4 @@ impl Report<'_> {
             more => self.say(output, format!("\nAnd {}.", text::count(more as u64, "more caller"))),
         }
     }
-}
-
-/// Whether a byte means nothing to Markdown or to a terminal.
-fn is_plain_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"-_".contains(&byte)
 }

@@ -1,7 +1,7 @@
-//! What `stack-compare` prints for programs: TSV and JSON.
+//! What a comparison prints for programs: TSV and JSON.
 
 use super::report::Report;
-use crate::analysis::compare::{Cause, Change, Comparison, Reach, Side, Summary};
+use crate::analysis::compare::{Cause, Change, Comparison, Growth, Outcome, Reach, Side, Summary};
 use crate::error::Result;
 use crate::export::table::{Cell, Table};
 use crate::io::Output;
@@ -9,8 +9,16 @@ use crate::io::Output;
 pub fn write(report: &Report, output: &mut Output) -> Result<()> {
     let comparison = report.comparison;
     let fraction = |value: Option<f64>| value.map_or(Cell::Empty, Cell::Change);
-    let interval =
-        comparison.growth.map(|growth| Cell::List(vec![Cell::Change(growth.low), Cell::Change(growth.high)]));
+    let interval = |growth: Option<Growth>| {
+        growth.map_or(Cell::Empty, |growth| {
+            Cell::List(vec![Cell::Change(growth.low), Cell::Change(growth.high)])
+        })
+    };
+    let (outcome, advice) = match comparison.outcome {
+        Outcome::Pass => ("pass", Cell::Empty),
+        Outcome::Regression => ("regression", Cell::Empty),
+        Outcome::CannotTell(advice) => ("cannot tell", Cell::word(advice)),
+    };
     let detectable = vec![
         ("tenth", fraction(comparison.detectable.in_tenth)),
         ("new", fraction(comparison.detectable.in_new)),
@@ -23,8 +31,8 @@ pub fn write(report: &Report, output: &mut Output) -> Result<()> {
         ("top_rise", top_rise(comparison)),
         ("regression", Cell::Boolean(comparison.is_regression())),
         ("causes", causes(&comparison.causes)),
-        ("total_rose", Cell::Boolean(comparison.total_rose)),
-        ("growth_interval", interval.unwrap_or(Cell::Empty)),
+        ("total_rose", Cell::Boolean(comparison.total_rise.is_some())),
+        ("growth_interval", interval(comparison.growth)),
         (
             "unit",
             if report.measure.unit.is_empty() {
@@ -33,10 +41,16 @@ pub fn write(report: &Report, output: &mut Output) -> Result<()> {
                 Cell::Name(report.measure.unit.as_bytes())
             },
         ),
-        ("yardstick", Cell::word(comparison.yardstick.name())),
+        ("yardstick", Cell::word(if comparison.is_absolute { "absolute" } else { "typical" })),
         ("scale", Cell::Share(comparison.scale)),
         ("noise", Cell::Share(comparison.run_noise)),
         ("detectable", Cell::Object(detectable)),
+        ("outcome", Cell::word(outcome)),
+        ("advice", advice),
+        ("gain", fraction(comparison.gain)),
+        ("wall_growth", fraction(comparison.wall_growth.map(|growth| growth.estimate))),
+        ("wall_growth_interval", interval(comparison.wall_growth)),
+        ("wall_rose", Cell::Boolean(comparison.wall_rise.is_some())),
     ];
     rows(comparison, &report.listed_rows()).write(output, report.style, &fields)
 }
@@ -84,11 +98,14 @@ fn causes(causes: &[Cause]) -> Cell<'_> {
 }
 
 fn rows<'a>(comparison: &'a Comparison, rows: &'a [&'a Change]) -> Table<'a, &'a Change> {
+    let self_share = |row, side| comparison.share(row, Reach::Own, side);
     let mut table = Table::<&Change>::new(rows);
     table
         .column("frame", |row| Cell::Name(&row.name))
         .column("verdict", |row| Cell::word(row.findings.own.verdict.name()))
-        .column("change", |row| Cell::Change(comparison.share_change(row)));
+        .column("change", move |row| {
+            Cell::Change(self_share(row, Side::After) - self_share(row, Side::Before))
+        });
     for (side, [own, total, own_share, total_share]) in [
         (Side::Before, ["before_self", "before_total", "before_self_share", "before_total_share"]),
         (Side::After, ["after_self", "after_total", "after_self_share", "after_total_share"]),
@@ -109,6 +126,7 @@ fn rows<'a>(comparison: &'a Comparison, rows: &'a [&'a Change]) -> Table<'a, &'a
         .column("self_rise", |row| Cell::Number(row.findings.own.rise))
         .column("total_rise", |row| Cell::Number(row.findings.total.rise))
         .column("moved_from", |row| name_or_null(row.moved_from.as_deref()))
-        .column("ignored", |row| Cell::Boolean(row.is_ignored));
+        .column("ignored", |row| Cell::Boolean(row.is_ignored))
+        .column("file", |row| name_or_null(row.file.as_deref()));
     table
 }
