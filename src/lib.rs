@@ -54,6 +54,7 @@ mod io;
 mod library;
 mod load;
 mod model;
+#[cfg(all(target_os = "linux", feature = "record"))]
 mod record;
 mod symbols;
 mod sys;
@@ -84,6 +85,8 @@ pub fn main() -> u8 {
         Ok(cmd::Status::Success) => 0,
         Ok(cmd::Status::Negative) => 1,
         Ok(cmd::Status::Undecided) => 3,
+        #[cfg(all(target_os = "linux", feature = "record"))]
+        Ok(cmd::Status::OfCommand(status)) => status,
         Err(error) if error.is_closed_pipe() => 0,
         Err(error) => {
             report.error(&error);

@@ -1,4 +1,4 @@
-//! `cargo bench [-- races|start|growth|view]`: our tools beside the peers that are installed.
+//! `cargo bench [-- races|start|growth|record|view]`: our tools beside the peers that are installed.
 //!
 //! Every result of ours is checked against what the generator of its input knows, before it is timed.
 #![expect(clippy::print_stdout, reason = "the table is the result")]
@@ -6,6 +6,7 @@
 mod check;
 mod generate;
 mod measure;
+mod recording;
 #[cfg(all(unix, feature = "view"))]
 #[path = "../../tests/cli/terminal.rs"]
 mod terminal;
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
         ("races", races),
         ("start", start),
         ("growth", growth),
+        ("record", recording::run),
         #[cfg(all(unix, feature = "view"))]
         ("view", viewer::run),
     ];

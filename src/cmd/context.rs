@@ -26,6 +26,9 @@ pub enum Status {
     Negative,
     /// A gate could not tell.
     Undecided,
+    /// The user's command has failed with this status.
+    #[cfg(all(target_os = "linux", feature = "record"))]
+    OfCommand(u8),
 }
 
 pub struct Tool {

@@ -31,7 +31,7 @@ pub const DURING: Flag = Flag::new(
      left out, and a bare number is seconds: `200ms..0.5s`, `3..`, `..1m`.",
 )
 .shared();
-const STATE: Flag = Flag::new(
+pub const STATE: Flag = Flag::new(
     "state",
     Value::Text("STATE,..."),
     "Keep the threads in one of these states, such as RUNNABLE or BLOCKED.",
@@ -66,7 +66,7 @@ const LABELS: Flag = Flag::new(
     "Put labels in as root frames, spelled `key=value`. Without keys, all of them.",
 )
 .shared();
-const PID: Flag =
+pub const PID: Flag =
     Flag::switch("pid", "Spell the root frame `thread-PID`. Text needs `perf script -F +pid`.").shared();
 const TID: Flag = Flag::switch("tid", "Spell the root frame `thread-PID/TID`.").shared();
 const NO_COMM: Flag = Flag::switch("no-comm", "Leave out the root frame that names the thread.").shared();

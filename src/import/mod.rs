@@ -14,7 +14,7 @@ mod java;
 mod javascript;
 mod options;
 mod own;
-mod perf;
+pub mod perf;
 mod phpspy;
 mod pprof;
 mod python;

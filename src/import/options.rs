@@ -4,6 +4,8 @@
 use std::path::PathBuf;
 
 use crate::io::{Input, Tolerance};
+use crate::model::Nanoseconds;
+use crate::symbols::SymbolCache;
 
 #[derive(Clone, Default)]
 #[cfg_attr(not(feature = "perf-data"), expect(dead_code, reason = "only that reader asks for symbols"))]
@@ -22,6 +24,10 @@ pub struct Options {
     /// The folder under which to look for the binaries that a recording names.
     pub symfs: Option<PathBuf>,
     pub kallsyms: Option<PathBuf>,
+    /// When a dump of threads was taken, which its text does not say.
+    pub time_of_dump: Option<Nanoseconds>,
+    /// Shared by all the inputs that are read with these options, or with clones of them.
+    pub symbols: SymbolCache,
 }
 
 /// Who decodes a perf.data file.

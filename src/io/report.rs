@@ -94,7 +94,7 @@ impl Report {
     }
 
     /// Shows `message` as the progress line, on a terminal and after the first second.
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", feature = "record"))]
     pub fn progress(&self, message: impl Display) {
         self.redraw(0, |_| message.to_string());
     }

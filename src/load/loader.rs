@@ -16,6 +16,10 @@ pub enum Feed<'a> {
     /// They add up, and `-` is standard input.
     Files(&'a [PathBuf]),
     Opened(Input),
+    #[cfg_attr(
+        not(all(target_os = "linux", feature = "record")),
+        expect(dead_code, reason = "only the recorder is live")
+    )]
     Live(LiveFeed<'a>),
 }
 

@@ -3,4 +3,6 @@
 mod loader;
 pub mod stream;
 
-pub use loader::{Feed, LiveFeed, LoadedFile, Loader};
+#[cfg(all(target_os = "linux", feature = "record"))]
+pub use self::loader::LiveFeed;
+pub use loader::{Feed, LoadedFile, Loader};

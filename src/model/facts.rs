@@ -87,7 +87,7 @@ impl Facts {
         if condition { self } else { Self::NONE }
     }
 
-    pub fn without(self, other: Self) -> Self {
+    pub const fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 

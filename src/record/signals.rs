@@ -1,15 +1,14 @@
 //! Signals: noting the user's wish to stop, and ending the programs that we started.
 
-use std::process::Child;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 
-use super::procfs;
+use super::procfs::Status;
 use crate::error::Result;
 
 /// How long a wait sleeps before it checks again.
@@ -18,36 +17,62 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// How long a program gets to finish by itself.
 pub const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
-/// Whether the user has asked the run to stop. Clones share the answer.
-#[derive(Clone)]
-pub struct Interrupt(Arc<AtomicBool>);
+/// The signals that end a recording.
+const ENDING: [i32; 3] = [SIGINT, SIGTERM, SIGHUP];
+
+/// Whether the user has asked the run to stop. Clones share the answer, and by default it is always no.
+#[derive(Clone, Default)]
+pub struct Interrupt {
+    to_end: Arc<AtomicBool>,
+    to_suspend: Arc<AtomicBool>,
+}
 
 impl Interrupt {
-    /// From now on Ctrl-C, SIGTERM and a hang-up are only noted, so that the run can end in order.
+    /// From now on Ctrl-C, SIGTERM and a hang-up are only noted, so that the run can end in order. So is Ctrl-Z,
+    /// which could otherwise leave a thread stopped that we hold. Call it once in a process.
     pub fn catch() -> Result<Self> {
-        let flag = Arc::new(AtomicBool::new(false));
-        let hang_up = (!is_under_nohup()).then_some(SIGHUP);
-        for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up) {
-            signal_hook::flag::register(signal, Arc::clone(&flag))?;
+        let caught = Self::default();
+        let own = Status::of(std::process::id() as i32);
+        let is_ignored = |signal| own.as_ref().is_some_and(|own| own.has_signal("SigIgn", signal));
+        for signal in ENDING.into_iter().chain([SIGTSTP]) {
+            // What `nohup` or the like has made us ignore, the command must ignore too.
+            if matches!(signal, SIGINT | SIGTERM) || !is_ignored(signal) {
+                let flag = if signal == SIGTSTP { &caught.to_suspend } else { &caught.to_end };
+                signal_hook::flag::register(signal, Arc::clone(flag))?;
+            }
         }
-        Ok(Self(flag))
+        Ok(caught)
     }
 
     pub fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.to_end.load(Ordering::Relaxed)
+    }
+
+    /// Like [`Interrupt::has_come`], for when a command has just failed. The same Ctrl-C may have ended it before
+    /// our own handler has had its turn.
+    pub(super) fn has_come_with(&self, status: u64) -> bool {
+        const HANDLERS_TURN: Duration = Duration::from_millis(100);
+        let is_pending = |own: Status| ENDING.iter().any(|&signal| own.has_signal("ShdPnd", signal));
+        if Status::of(std::process::id() as i32).is_some_and(is_pending) {
+            wait_until(|| self.has_come());
+        } else if !self.has_come() && ENDING.iter().any(|&signal| status == 128 + signal as u64) {
+            thread::sleep(HANDLERS_TURN);
+        }
+        self.has_come()
+    }
+
+    /// If Ctrl-Z has come, calls `prepare` and then stops this process until it is continued.
+    pub(super) fn suspend_if_asked(&self, prepare: impl FnOnce()) {
+        if self.to_suspend.swap(false, Ordering::Relaxed) {
+            prepare();
+            let _ = signal_hook::low_level::emulate_default_handler(SIGTSTP);
+        }
     }
 }
 
-/// Whether this process was started with hang-ups ignored.
-fn is_under_nohup() -> bool {
-    let mask = procfs::status_field(std::process::id(), "SigIgn");
-    let ignored = mask.and_then(|mask| u64::from_str_radix(&mask, 16).ok());
-    ignored.is_some_and(|ignored| ignored & (1 << (SIGHUP - 1)) != 0)
-}
-
 /// Signals one process, if it is still there.
-pub fn send(pid: u32, signal: Signal) {
-    if let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) {
+pub fn send(pid: i32, signal: Signal) {
+    if let Some(pid) = Pid::from_raw(pid) {
         let _ = kill_process(pid, signal);
     }
 }
@@ -56,15 +81,6 @@ pub fn send(pid: u32, signal: Signal) {
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !is_done() && start.elapsed() < GRACE_PERIOD {
-        thread::sleep(POLL_INTERVAL);
+        thread::sleep((start.elapsed() / 4).min(POLL_INTERVAL));
     }
-}
-
-/// Asks a child that has not been waited for to end, and kills it if it outlasts [`GRACE_PERIOD`].
-pub fn end(child: &mut Child) {
-    send(child.id(), Signal::TERM);
-    wait_until(|| !matches!(child.try_wait(), Ok(None)));
-    // These fail only if the child is gone already.
-    let _ = child.kill();
-    let _ = child.wait();
 }

@@ -2,12 +2,15 @@
 
 use super::query::{Detail, Function, LibraryId, Position, Search};
 
+#[derive(Clone, Default)]
+pub struct SymbolCache {}
+
 pub struct Symbolizer {
     was_asked: bool,
 }
 
 impl Symbolizer {
-    pub fn new(_: Search, _: Detail) -> Self {
+    pub fn new(_: Search, _: Detail, _: &SymbolCache) -> Self {
         Self { was_asked: false }
     }
 

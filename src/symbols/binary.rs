@@ -1,9 +1,10 @@
 //! Names for the code of one ELF binary, from its symbols and its debug information.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::debug_info::DebugInfo;
 use super::elf::{Image, SymbolTable};
+use super::go::GoTable;
 use super::query::{Detail, Function, Position, Search};
 use super::search::Files;
 
@@ -11,6 +12,8 @@ pub struct Binary {
     code: Image,
     symbols: SymbolTable,
     debug_info: Option<DebugInfo>,
+    /// Stands in for the symbols and the debug information that a Go binary was stripped of.
+    go: Option<GoTable>,
     detail: Detail,
     /// The first thing that was found wrong with its debug information.
     damage: Option<String>,
@@ -34,12 +37,13 @@ impl Binary {
         let debug_info = debug_file.and_then(|image| {
             DebugInfo::load(image, &files.local_path, search).map_err(|cause| damage = Some(cause)).ok()
         });
-        Self { code: files.code.clone(), symbols, debug_info, detail, damage }
+        let go = GoTable::find(&files.code);
+        Self { code: files.code.clone(), symbols, debug_info, go, detail, damage }
     }
 
     pub fn offset_of(&self, position: Position) -> Option<u64> {
         match position {
-            Position::Offset(offset) => Some(offset),
+            Position::Offset(offset) => self.code.has_true_offsets.then_some(offset),
             Position::Address(address) => self.code.offset_of(address),
             Position::FromBase(distance) => {
                 self.code.offset_of(self.code.base_address().checked_add(distance)?)
@@ -47,14 +51,16 @@ impl Binary {
         }
     }
 
-    pub fn symbol(&mut self, offset: u64) -> Option<Rc<[u8]>> {
-        self.symbols.find(offset)
+    pub fn symbol(&mut self, offset: u64) -> Option<Arc<[u8]>> {
+        self.symbols.find(offset).or_else(|| self.go.as_ref()?.name(self.code.address_of(offset)?))
     }
 
     /// The function at `offset`, then those inlined into it.
     pub fn functions(&mut self, offset: u64) -> Vec<Function> {
-        let described = match (&mut self.debug_info, self.code.address_of(offset)) {
-            (Some(debug_info), Some(address)) => debug_info.functions(address, self.detail),
+        let address = self.code.address_of(offset).filter(|_| self.detail.needs_debug_info());
+        let described = match (address, &mut self.debug_info, &self.go) {
+            (Some(address), Some(debug_info), _) => debug_info.functions(address, self.detail),
+            (Some(address), None, Some(go)) => go.functions(address, self.detail),
             _ => Vec::new(),
         };
         Function::under_symbol(self.symbol(offset), described)

@@ -50,6 +50,8 @@ fn fuzz_binary(image: &Image, search: &Search) {
     let offsets = (0..image.bytes.len().min(0x800) as u64).step_by(7).chain(ADDRESSES);
     for (offset, architecture) in offsets.zip(architectures.into_iter().cycle()) {
         assert!(!binary.functions(offset).is_empty());
+        tables.callee_before(offset);
+        tables.frame_size(offset, &Rule::frame_pointer(architecture));
         unwind(&mut tables, architecture, offset, &image.bytes[..image.bytes.len().min(512)]);
     }
 }
@@ -60,7 +62,7 @@ fn unwind(tables: &mut UnwindTables, architecture: Architecture, offset: u64, st
     (0..33).for_each(|number| registers.set(gimli::Register(number), Some(0x40)));
     registers.set(architecture.stack_pointer(), Some(0));
     registers.set(architecture.program_counter(), Some(offset));
-    let mut cursor = Cursor::new(architecture, registers, stack).unwrap();
+    let mut cursor = Cursor::new(architecture, registers, [stack, &[]]).unwrap();
     loop {
         let rule = tables.rule(cursor.instruction() % 0x800, architecture);
         if cursor.step(&rule.unwrap_or_else(|| Rule::frame_pointer(architecture))) != Step::Caller {

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
@@ -35,9 +35,18 @@ impl JitMap {
     }
 
     /// A runtime that is still being recorded goes on adding lines, so those are read first.
-    pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
+    pub fn find(&mut self, address: u64) -> Option<Arc<[u8]>> {
         self.read_added_lines();
         self.names.get(address).map(|name| self.text[name.start..name.end].into())
+    }
+
+    /// Whether it is Python's, which lists one small trampoline for each function.
+    pub fn is_of_python(path: &Path) -> bool {
+        let mut start = Vec::new();
+        let read = |start| File::open(path).and_then(|file| file.take(64).read_to_end(start));
+        path.is_file()
+            && read(&mut start).is_ok()
+            && start.lines().next().and_then(parse).is_some_and(|(_, _, name)| name.starts_with(b"py::"))
     }
 
     fn read_added_lines(&mut self) -> Option<()> {

@@ -1,12 +1,12 @@
 //! The kernel's own list of symbols: `address type name`, and for a module's a tab and `[module]`.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::host;
-use super::library::Kernel;
+use super::library::{Anchor, Kernel};
 use super::list_file::read_list;
 use super::query::Search;
 use super::table::{Binding, Symbol, Table, close_gaps};
@@ -18,6 +18,8 @@ pub struct Kallsyms {
     table: Table,
     /// A recorded address plus this is an address in the list.
     shift: u64,
+    /// Serves as the anchor of a recording that has none, and so is of the list's own boot.
+    pub start_of_code: Option<Anchor>,
 }
 
 /// The part of the list to keep.
@@ -45,6 +47,7 @@ impl Kallsyms {
         let mut list = read_list(path).ok_or("cannot be read")?;
         let mut symbols = Vec::new();
         let mut listed_anchor = None;
+        let mut start_of_code = None;
         let mut at = 0;
         while at < list.len() {
             let end = memchr::memchr(b'\n', &list[at..]).map_or(list.len(), |len| at + len);
@@ -54,6 +57,9 @@ impl Kallsyms {
                     && kernel.anchor.as_ref().is_some_and(|anchor| anchor.symbol == name)
                 {
                     listed_anchor = Some(start);
+                }
+                if name == b"_stext" {
+                    start_of_code = Some(Anchor { symbol: name.to_vec(), address: start });
                 }
                 let name_end = at + line.len();
                 if name.ends_with(b"]") == (part == Part::Modules) {
@@ -83,15 +89,15 @@ impl Kallsyms {
             return Err("is from another boot");
         }
         close_gaps(&mut symbols);
-        Ok(Self { table: Table::new(list.into(), symbols), shift })
+        Ok(Self { table: Table::new(list.into(), symbols), shift, start_of_code })
     }
 
-    pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
+    pub fn find(&mut self, address: u64) -> Option<Arc<[u8]>> {
         self.table.find(address.wrapping_add(self.shift))
     }
 
     /// A name, provided that the list has the address in the module which the recording has there.
-    pub fn find_in_module(&mut self, module: &[u8], address: u64) -> Option<Rc<[u8]>> {
+    pub fn find_in_module(&mut self, module: &[u8], address: u64) -> Option<Arc<[u8]>> {
         let entry = self.find(address)?;
         let (name, tag) = entry.rsplit_once_str("[")?;
         let file = module.rsplit_str("/").next()?;

@@ -1,6 +1,6 @@
 //! Names for the kernel's own code: symbols from its list, and inlined frames and lines from its `vmlinux`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use object::{Object, ObjectSymbol};
 
@@ -27,11 +27,11 @@ impl KernelNames {
     /// Fails, with the reason, if no list of symbols fits the recorded kernel.
     pub fn load(search: &Search, kernel: &Kernel, detail: Detail) -> Result<Self, String> {
         let list = Kallsyms::load(search, kernel, Part::Kernel)?;
-        let vmlinux = if detail.needs_debug_info() { Vmlinux::load(search, kernel) } else { None };
+        let vmlinux = if detail.needs_debug_info() { Vmlinux::load(search, kernel, &list) } else { None };
         Ok(Self { list, vmlinux, detail })
     }
 
-    pub fn symbol(&mut self, address: u64) -> Option<Rc<[u8]>> {
+    pub fn symbol(&mut self, address: u64) -> Option<Arc<[u8]>> {
         self.list.find(address)
     }
 
@@ -53,9 +53,9 @@ impl KernelNames {
 }
 
 impl Vmlinux {
-    fn load(search: &Search, kernel: &Kernel) -> Option<Self> {
+    fn load(search: &Search, kernel: &Kernel, list: &Kallsyms) -> Option<Self> {
         let image = search.vmlinux(&host::recorded_build_id(kernel)?, kernel.release.as_deref())?;
-        let anchor = kernel.anchor.as_ref()?;
+        let anchor = kernel.anchor.as_ref().or(list.start_of_code.as_ref())?;
         let linked_address = image.file().symbol_by_name_bytes(&anchor.symbol)?.address();
         let debug_info = DebugInfo::load(&image, &image.path, search);
         Some(Self { debug_info, shift: linked_address.wrapping_sub(anchor.address) })

@@ -2,8 +2,8 @@
 //!
 //! An importer whose profile has bare addresses needs only [`Symbolizer`], which every build has.
 
-// Without perf.data, much of this has no caller.
-#![cfg_attr(not(feature = "perf-data"), allow(dead_code, unused_imports))]
+// Without perf.data and the recorder, much of this has no caller.
+#![cfg_attr(not(all(target_os = "linux", feature = "record")), allow(dead_code, unused_imports))]
 
 #[cfg(not(feature = "symbols"))]
 mod absent;
@@ -12,12 +12,16 @@ mod binary;
 #[cfg(feature = "symbols")]
 mod bytes;
 #[cfg(feature = "symbols")]
+mod cache;
+#[cfg(feature = "symbols")]
 mod debug_info;
 pub mod demangle;
 #[cfg(feature = "symbols")]
 mod elf;
 #[cfg(fuzzing)]
 pub mod fuzz;
+#[cfg(feature = "symbols")]
+mod go;
 #[cfg(feature = "symbols")]
 mod host;
 #[cfg(feature = "symbols")]
@@ -26,9 +30,12 @@ mod jit;
 mod kallsyms;
 #[cfg(feature = "symbols")]
 mod kernel;
+#[cfg(feature = "symbols")]
 mod library;
 #[cfg(feature = "symbols")]
 mod list_file;
+#[cfg(feature = "symbols")]
+mod open_file;
 mod query;
 mod ranges;
 #[cfg(feature = "symbols")]
@@ -41,8 +48,13 @@ mod table;
 pub mod unwind;
 
 #[cfg(not(feature = "symbols"))]
-pub use self::absent::Symbolizer;
-pub use self::library::{Anchor, Kernel, Library, LibraryKind};
+pub use self::absent::{SymbolCache, Symbolizer};
+#[cfg(feature = "symbols")]
+pub use self::cache::SymbolCache;
+#[cfg(feature = "symbols")]
+pub use self::library::{Access, Anchor, Kernel, Library, LibraryKind, LiveMap};
+#[cfg(feature = "symbols")]
+pub use self::open_file::{OpenFile, OpenFolder};
 pub use self::query::{Detail, Function, LibraryId, Position, Search};
 pub use self::ranges::Ranges;
 #[cfg(feature = "symbols")]

@@ -1,7 +1,7 @@
 //! What is asked of a `Symbolizer`, and what it answers.
 
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::error::{Error, Result};
 
@@ -31,7 +31,7 @@ impl Search {
 }
 
 /// What is wanted beyond a symbol's name. Debug information is read only if something is.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Detail {
     pub inlined: bool,
     pub lines: bool,
@@ -64,7 +64,7 @@ pub enum Position {
 #[derive(Clone, Default)]
 pub struct Function {
     /// Demangled and qualified, without parameters.
-    pub name: Option<Rc<[u8]>>,
+    pub name: Option<Arc<[u8]>>,
     /// The line of this function that is running, or that calls the next inlined function.
     pub source: Option<SourceLine>,
     pub inlined: bool,
@@ -73,7 +73,7 @@ pub struct Function {
 impl Function {
     /// The functions that debug information describes at a position, if any, with the symbol there as the name
     /// of the outermost. The outermost function thus has the same name at any level of detail.
-    pub(super) fn under_symbol(symbol: Option<Rc<[u8]>>, mut described: Vec<Self>) -> Vec<Self> {
+    pub(super) fn under_symbol(symbol: Option<Arc<[u8]>>, mut described: Vec<Self>) -> Vec<Self> {
         described.resize(described.len().max(1), Self::default());
         described[0].name = symbol;
         described
@@ -83,6 +83,6 @@ impl Function {
 #[derive(Clone)]
 pub struct SourceLine {
     /// The whole path, as the compiler knew it.
-    pub file: Rc<[u8]>,
+    pub file: Arc<[u8]>,
     pub line: u32,
 }

@@ -7,13 +7,17 @@ use bstr::ByteSlice;
 
 use super::elf::Image;
 use super::host::{self, same_build};
-use super::library::Kernel;
+use super::library::{Access, Kernel, Library, LibraryKind};
+use super::open_file::OpenFile;
 use super::query::Search;
 
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &[u8] = b"/usr/lib/debug";
 
+pub const OVERWRITTEN: &str = "it was overwritten during the recording";
+
 /// The files of one build of a binary. Often they are all the same file.
+#[derive(Clone)]
 pub struct Files {
     /// Has the layout in memory and `.eh_frame`.
     pub code: Image,
@@ -27,7 +31,58 @@ pub struct Files {
     pub local_path: PathBuf,
 }
 
+/// The files of one build that a search has come upon, best first.
+#[derive(Default)]
+struct Found {
+    images: Vec<Image>,
+    refused: Option<PathBuf>,
+}
+
+impl Found {
+    fn add(&mut self, places: Vec<(PathBuf, Option<u32>)>, id: Option<&[u8]>, binary_path: &Path) {
+        for (place, linked_crc) in places {
+            let fits = |image: &Image| match id {
+                Some(id) => is_build(image, id),
+                // Without a build id, only the checksum tells a debug file of an earlier build.
+                None => linked_crc.is_none_or(|sum| sum == crc(&image.bytes)),
+            };
+            match Image::open(&place).filter(fits) {
+                Some(image) => self.images.push(image),
+                // debuginfod notes with an empty file that its servers have none.
+                None if place != binary_path
+                    && place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) =>
+                {
+                    self.refused.get_or_insert(place);
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn into_files(self, local_path: PathBuf) -> Option<Files> {
+        let first =
+            |is_wanted: fn(&Image) -> bool| self.images.iter().find(|image| is_wanted(image)).cloned();
+        let symbols = first(|image| image.has_symtab);
+        let code = first(|image| image.is_runnable).or(symbols.clone())?;
+        Some(Files {
+            code,
+            symbols,
+            debug: first(|image| image.has_debug_info),
+            refused: self.refused,
+            local_path,
+        })
+    }
+}
+
 impl Search {
+    /// The JIT map of a library, if there is one by now.
+    pub fn jit_map(&self, library: &Library) -> Option<PathBuf> {
+        match &library.access {
+            Access::LiveMap(map) => map.path(),
+            _ => Some(self.local(&library.path)),
+        }
+    }
+
     /// Where a path of the recorded machine lies on this one.
     pub fn local(&self, recorded: &[u8]) -> PathBuf {
         let path = recorded.to_path_lossy();
@@ -52,47 +107,44 @@ impl Search {
         [vec![installed], in_debuginfod_caches(id, "debuginfo")].concat()
     }
 
-    /// The files of the binary that ran from `path`, or why there are none.
-    pub fn files(&self, path: &[u8], recorded_id: Option<&[u8]>) -> Result<Files, String> {
+    /// The files of a program, a library, a kernel module or the vdso, or why there are none.
+    pub fn files(&self, library: &Library, kernel: &Kernel) -> Result<Files, String> {
+        let id = library.build_id.as_deref();
+        match (&library.access, library.kind) {
+            (_, LibraryKind::Vdso { is_64_bit }) => self.vdso(id, is_64_bit, kernel),
+            (Access::Open(file), _) => self.files_of_open(&library.path, file),
+            (Access::ByPath, _) => self.files_by_path(&library.path, id),
+            _ => Err("the file that ran was gone, or was not ours to read".to_owned()),
+        }
+    }
+
+    /// Beside the open file, only those count that prove to be of its build.
+    fn files_of_open(&self, path: &[u8], file: &OpenFile) -> Result<Files, String> {
+        let content = file.content().ok_or(OVERWRITTEN)?;
+        let mut own = Image::parse(content.clone()).ok_or("it cannot be read as an ELF file")?;
+        let in_root = file.root.as_ref().map(|root| Self { symfs: Some(root.path.clone()), kallsyms: None });
+        own.path = in_root.as_ref().unwrap_or(self).local(path);
+        let mut found = Found { images: vec![own.clone()], refused: None };
+        if !(own.has_symtab && own.has_debug_info) {
+            let id = own.build_id.as_deref();
+            for search in in_root.iter().chain([self]) {
+                let mut places = search.places(path, id, Some(&own));
+                let local_path = search.local(path);
+                places.retain(|(place, crc)| *place != local_path && (id.is_some() || crc.is_some()));
+                found.add(places, id, &local_path);
+            }
+        }
+        found.into_files(own.path).ok_or_else(|| "it holds no code".to_owned())
+    }
+
+    fn files_by_path(&self, path: &[u8], recorded_id: Option<&[u8]>) -> Result<Files, String> {
         let local_path = self.local(path);
         let in_place = Image::open(&local_path);
         let id = recorded_id.or(in_place.as_ref().and_then(|image| image.build_id.as_deref()));
-        let fits = |image: &Image| id.is_none_or(|id| is_build(image, id));
-        let link = in_place.as_ref().and_then(|image| image.debug_link.as_ref());
-        let linked = link
-            .into_iter()
-            .flat_map(|link| self.linked_places(path, &link.name).map(|place| (place, Some(link.crc))));
-        let others = self.other_places(path, id).into_iter().map(|place| (place, None));
-        let mut images = Vec::new();
-        let mut refused = None;
-        for (place, linked_crc) in linked.chain(others) {
-            // Without a build id, only the checksum tells a debug file of an earlier build.
-            let is_intact =
-                |image: &Image| id.is_some() || linked_crc.is_none_or(|sum| sum == crc(&image.bytes));
-            match Image::open(&place).filter(fits).filter(is_intact) {
-                Some(image) => images.push(image),
-                // debuginfod notes with an empty file that its servers have none.
-                None if place != local_path
-                    && place.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) =>
-                {
-                    refused.get_or_insert(place);
-                }
-                None => {}
-            }
-        }
-        let first = |is_wanted: fn(&Image) -> bool| images.iter().find(|image| is_wanted(image)).cloned();
-        let symbols = first(|image| image.has_symtab);
-        if let Some(code) = first(|image| image.is_runnable).or(symbols.clone()) {
-            return Ok(Files {
-                code,
-                symbols,
-                debug: first(|image| image.has_debug_info),
-                refused,
-                local_path,
-            });
-        }
-        Err(match &in_place {
-            Some(image) if !fits(image) => format!(
+        let mut found = Found::default();
+        found.add(self.places(path, id, in_place.as_ref()), id, &local_path);
+        found.into_files(local_path.clone()).ok_or_else(|| match &in_place {
+            Some(image) if id.is_some_and(|id| !is_build(image, id)) => format!(
                 "its build id is {}, but the recording's is {}",
                 image.build_id.as_deref().map_or("absent".to_owned(), hex),
                 hex(id.unwrap_or_default())
@@ -103,7 +155,7 @@ impl Search {
     }
 
     /// The vdso from perf's cache, or else this process's own if that is the recorded one.
-    pub fn vdso(&self, id: Option<&[u8]>, is_64_bit: bool, kernel: &Kernel) -> Result<Files, String> {
+    fn vdso(&self, id: Option<&[u8]>, is_64_bit: bool, kernel: &Kernel) -> Result<Files, String> {
         let cached = id.map(|id| self.in_perf_caches(id, "vdso")).unwrap_or_default();
         let own = std::iter::once_with(|| Image::parse(host::vdso()?.into()));
         let fits = |image: &Image| match id {
@@ -132,6 +184,15 @@ impl Search {
             .iter()
             .filter_map(|place| Image::open(place))
             .find(|image| image.has_debug_info && is_build(image, id))
+    }
+
+    /// Where the files of a binary may be, best first, each with the checksum that it should have.
+    fn places(&self, path: &[u8], id: Option<&[u8]>, binary: Option<&Image>) -> Vec<(PathBuf, Option<u32>)> {
+        let link = binary.and_then(|image| image.debug_link.as_ref());
+        let linked = link
+            .into_iter()
+            .flat_map(|link| self.linked_places(path, &link.name).map(|place| (place, Some(link.crc))));
+        linked.chain(self.other_places(path, id).into_iter().map(|place| (place, None))).collect()
     }
 
     /// Where the file that `.gnu_debuglink` names may be.

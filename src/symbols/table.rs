@@ -1,7 +1,7 @@
 //! A table from addresses to names, with perf's rules for missing sizes and for aliases.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::bytes::Bytes;
 use super::demangle::demangle;
@@ -41,7 +41,7 @@ struct Chosen {
     /// The index of the first of them.
     first: usize,
     end: u64,
-    name: Rc<[u8]>,
+    name: Arc<[u8]>,
 }
 
 pub struct Table {
@@ -79,7 +79,7 @@ impl Table {
     }
 
     /// The demangled name of the innermost symbol that holds `address`.
-    pub fn find(&mut self, address: u64) -> Option<Rc<[u8]>> {
+    pub fn find(&mut self, address: u64) -> Option<Arc<[u8]>> {
         let mut after = self.symbols.partition_point(|symbol| symbol.start <= address);
         for _ in 0..MAX_NESTING {
             let last = after.checked_sub(1)?;
@@ -101,13 +101,13 @@ impl Table {
 
 /// The end and the name of the best of the symbols at one address. As perf does, this prefers one with a
 /// size, then the strongest binding, the fewest leading underscores, the longest name, and the first listed.
-fn choose(text: &Bytes, aliases: &[Symbol]) -> (u64, Rc<[u8]>) {
+fn choose(text: &Bytes, aliases: &[Symbol]) -> (u64, Arc<[u8]>) {
     let standing = |symbol: &Symbol| (symbol.end > symbol.start, symbol.binding);
     let best = aliases.iter().map(standing).max();
     let spelled = aliases
         .iter()
         .filter(|symbol| Some(standing(symbol)) == best)
-        .map(|symbol| (symbol.end, Rc::<[u8]>::from(demangle(&text.string_at(symbol.name_start)))));
+        .map(|symbol| (symbol.end, Arc::<[u8]>::from(demangle(&text.string_at(symbol.name_start)))));
     let underscores = |name: &[u8]| name.iter().take_while(|&&byte| byte == b'_').count();
     spelled.min_by_key(|(_, name)| (underscores(name), Reverse(name.len()))).unwrap_or_default()
 }

@@ -1,11 +1,11 @@
-//! The lowest layer, which uses no other: bytes as text, hash tables, vector instructions and the allocator. It holds
-//! all the `unsafe` code that is not a file mapping.
+//! The lowest layer, which uses no other: bytes as text, hash tables, vector instructions, the allocator and system
+//! calls. It holds all the `unsafe` code that is not a file mapping.
 
 pub mod allocator;
 pub mod hash;
+#[cfg(all(target_os = "linux", feature = "record"))]
+pub mod linux;
 pub mod simd;
-#[cfg(target_os = "linux")]
-pub mod spawn;
 pub mod text;
 
 /// Declares a struct around one `u32`, whose slices can be hashed and compared as bytes. bytemuck's derive would

@@ -56,9 +56,9 @@ fn sql_recipes_print_what_they_show() {
     assert!(check_recipes("console duckdb") >= 4);
 }
 
-#[cfg(all(target_os = "linux", feature = "perf-data", feature = "pprof"))]
+#[cfg(all(target_os = "linux", feature = "record", feature = "pprof"))]
 #[test]
-#[ignore = "needs cc and perf"]
+#[ignore = "needs cc, and perf events or ptrace"]
 fn the_recording_recipes_find_the_hot_function() {
     let script = format!(
         "cc -g -DSECONDS=3 \"$SOURCE\" -o app\n{}wait; grep -q inner profile.svg; stack-grep -q inner app.pb.gz",

@@ -32,6 +32,7 @@ mod measures;
 mod merge;
 mod otlp;
 mod output;
+#[cfg(all(target_os = "linux", feature = "record"))]
 mod pause;
 mod perf_data;
 mod perf_frames;

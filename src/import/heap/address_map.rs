@@ -63,7 +63,7 @@ impl AddressMap {
         search.check()?;
         let detail = Detail { inlined: options.inline.unwrap_or(true), lines: needs.has(Facts::SOURCE) };
         let mut map = Self {
-            symbolizer: Symbolizer::new(search, detail),
+            symbolizer: Symbolizer::new(search, detail, &options.symbols),
             needs,
             limit,
             mappings: Ranges::default(),

@@ -45,6 +45,7 @@ pub fn read_dumps<D: DumpDialect>(
 ) -> Result<u64> {
     let mut dump = Dump::new(D::FUNCTION, options.tolerance(&input), sink)?;
     dump.header = D::HEADER;
+    dump.time = options.time_of_dump;
     let mut lines = Lines::new(input);
     while let Some((number, line)) = dump.tolerance.next_line(&mut lines)? {
         check_blanks(number, line)?;
@@ -70,6 +71,8 @@ pub struct Dump<'a> {
     pub thread: DumpedThread,
     /// Leaf first.
     pub stack: Vec<FrameId>,
+    /// [`Options::time_of_dump`].
+    time: Option<u64>,
     frames: FrameCache,
     pub tolerance: Tolerance,
     pub runs: JoinedRuns,
@@ -105,6 +108,7 @@ impl<'a> Dump<'a> {
             pid: None,
             thread: DumpedThread::default(),
             stack: Vec::new(),
+            time: None,
             tolerance,
             runs: JoinedRuns::default(),
             header: b"",
@@ -166,7 +170,7 @@ impl<'a> Dump<'a> {
         self.stack.reverse();
         self.stack_count += 1;
         self.sink.sample(&Sample {
-            time: *time,
+            time: time.or(self.time),
             thread,
             state,
             labels,

@@ -5,11 +5,11 @@ use std::process::ExitStatus;
 
 use crate::error::Error;
 
-const INSTALL: &str = "install the package linux-perf (Debian), linux-tools-generic (Ubuntu) or perf (Fedora, Arch), \
-    or use stack-pause, which needs only a debugger";
+const INSTALL: &str =
+    "install the package linux-perf (Debian), linux-tools-generic (Ubuntu) or perf (Fedora, Arch)";
 
 pub fn not_installed() -> Error {
-    Error::new("perf is needed, and is not on the PATH").hint(INSTALL)
+    Error::new("perf is needed for this event, call graph or processor, and is not on the PATH").hint(INSTALL)
 }
 
 /// How perf ended, and the lines that it printed.
@@ -26,6 +26,10 @@ impl Ending {
     /// Whether the machine cannot sample the event, as most virtual machines cannot sample cycles.
     pub fn is_unsupported_event(&self) -> bool {
         self.mentions(&["not supported", "doesn't support", "No hardware sampling interrupt"])
+    }
+
+    pub fn is_unknown(&self, option: &str) -> bool {
+        self.mentions(&[&format!("unknown option `{}'", option.trim_start_matches('-'))])
     }
 
     pub fn is_no_permission(&self) -> bool {

@@ -4,20 +4,20 @@
 //! waits for the end of its input. That works with every version of perf, needs no signal, and ends perf
 //! even if we are killed.
 
-use std::ffi::OsStr;
-use std::io::{self, BufRead, BufReader};
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, ChildStderr, Command, Stdio};
+use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread;
 
 use rustix::process::Signal;
 
 use super::ending::{self, Ending};
-use super::spool::Spool;
 use crate::error::{Error, Result};
 use crate::io::Report;
-use crate::record::plan::PerfPlan;
+use crate::record::plan::{CallGraph, RecordPlan};
 use crate::record::signals::{self, Interrupt};
 use crate::record::target::cannot_run;
 
@@ -29,8 +29,8 @@ const CHATTER: [&str; 3] = ["[ perf record:", "Terminated", "WARNING: Ignored op
 /// How many lines of perf's messages are kept.
 const MAX_MESSAGES: usize = 100;
 
-/// The size that is asked for the pipe from perf: the most that Linux grants a user by default.
-const PIPE_SIZE: usize = 1 << 20;
+/// Options of ours that a perf before 5.1 lacks, and has no need of.
+const NEWER_OPTIONS: [&str; 2] = ["--no-bpf-event", "--user-callchains"];
 
 pub struct Recorder {
     perf: Child,
@@ -41,12 +41,15 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Returns perf and its output once it records process `pid`. If perf refuses, we ask for less: for time
-    /// where the machine cannot count cycles, and for user frames alone where the kernel's are not allowed.
-    pub fn start(plan: &PerfPlan, pid: u32, interrupt: &Interrupt) -> Result<(Self, Spool)> {
-        let mut request = Request { events: plan.events.clone(), user_frames_only: false };
+    /// Returns once perf records these processes to `output`. If perf refuses, we ask for less: for time where the
+    /// machine cannot count cycles, and for user frames alone where the kernel's are not allowed.
+    pub fn start(plan: &RecordPlan, pids: &[i32], output: &File, interrupt: &Interrupt) -> Result<Self> {
+        let events = plan.events.iter().map(OsString::as_os_str).collect();
+        let mut request = Request { events, user_frames_only: false, unknown_options: Vec::new() };
         loop {
-            match Self::try_start(command(plan, &request, pid), interrupt)? {
+            let mut output = output.try_clone()?;
+            output.set_len(0).and_then(|()| output.rewind())?;
+            match Self::try_start(command(plan, &request, pids).stdout(output), interrupt)? {
                 Ok(started) => return Ok(started),
                 Err(ending) if ending.is_no_permission() && !request.user_frames_only => {
                     request.user_frames_only = true
@@ -54,48 +57,48 @@ impl Recorder {
                 Err(ending) if ending.is_unsupported_event() && request.events.is_empty() => {
                     request.events.push("cpu-clock".as_ref())
                 }
-                Err(ending) => return Err(ending.into_error()),
+                Err(ending) => {
+                    let is_news = |option: &&str| {
+                        ending.is_unknown(option) && !request.unknown_options.contains(option)
+                    };
+                    let option =
+                        NEWER_OPTIONS.into_iter().find(is_news).ok_or_else(|| ending.into_error())?;
+                    request.unknown_options.push(option);
+                }
             }
         }
     }
 
     /// The inner error is a perf that ended before it recorded.
-    fn try_start(mut command: Command, interrupt: &Interrupt) -> Result<Result<(Self, Spool), Ending>> {
-        let (output, output_writer) = io::pipe()?;
-        let _ = rustix::pipe::fcntl_setpipe_size(&output, PIPE_SIZE);
-        let spawned = command.stdout(output_writer).spawn();
-        // The command holds the pipe's writing end, which would keep the reader from ever seeing the end.
-        drop(command);
-        let mut perf = spawned.map_err(|error| match error.kind() {
+    fn try_start(command: &mut Command, interrupt: &Interrupt) -> Result<Result<Self, Ending>> {
+        let mut perf = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ending::not_installed(),
             _ => cannot_run("perf", error),
         })?;
-        let spool = Spool::new(output)?;
         let stderr = read_lines(perf.stderr.take().expect("it is piped"))?;
         let mut recorder = Self { perf, stderr, early_messages: Vec::new() };
         while !interrupt.has_come() {
             match recorder.stderr.recv_timeout(signals::POLL_INTERVAL) {
-                Ok(line) if line == READY => return Ok(Ok((recorder, spool))),
+                Ok(line) if line == READY => return Ok(Ok(recorder)),
                 Ok(line) => recorder.early_messages.push(line),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Ok(Err(recorder.wait()?)),
             }
         }
-        signals::end(&mut recorder.perf);
+        // These fail only if it is gone already.
+        let _ = recorder.perf.kill();
+        let _ = recorder.perf.wait();
         Err(Error::new("interrupted before the first sample"))
     }
 
-    pub fn has_ended(&mut self) -> bool {
-        !matches!(self.perf.try_wait(), Ok(None))
+    pub fn has_failed(&mut self) -> bool {
+        self.perf.try_wait().is_ok_and(|status| status.is_some_and(is_failure))
     }
 
     /// Ends the recording, and passes perf's warnings on. Fails if perf had broken off by itself.
     pub fn stop(self, report: &Report) -> Result<()> {
         let ending = self.wait()?;
-        // When the target exits first, perf ends its command with SIGTERM, and then itself likewise. SIGPIPE
-        // means that the reader of the recording gave up, and the reader reports its own error.
-        let signal = ending.status.signal().and_then(Signal::from_named_raw);
-        if !ending.status.success() && !matches!(signal, Some(Signal::TERM | Signal::PIPE)) {
+        if is_failure(ending.status) {
             return Err(ending.into_error());
         }
         ending.messages.iter().for_each(|line| report.note(format!("perf: {line}")));
@@ -113,29 +116,40 @@ impl Recorder {
     }
 }
 
+/// When the target exits first, perf ends its command with SIGTERM, and then itself likewise.
+fn is_failure(status: ExitStatus) -> bool {
+    !status.success() && status.signal() != Some(Signal::TERM.as_raw())
+}
+
 /// The part of a plan that is cut down if perf refuses it.
 struct Request<'a> {
     events: Vec<&'a OsStr>,
     /// Under `perf_event_paranoid` 2 perf leaves the kernel's samples out by itself, but still asks for the
     /// kernel's frames, which some kernels refuse.
     user_frames_only: bool,
+    unknown_options: Vec<&'static str>,
 }
 
-fn command(plan: &PerfPlan, request: &Request, pid: u32) -> Command {
+fn command(plan: &RecordPlan, request: &Request, pids: &[i32]) -> Command {
     let mut command = Command::new("perf");
+    command.args(["record", "-o", "-"]);
     // Watching for BPF programs would delay the end by up to a second.
-    command.args(["record", "-o", "-", "--no-bpf-event", "-F", &plan.frequency.to_string()]);
-    command.arg("--call-graph").arg(plan.call_graph);
-    if request.user_frames_only {
-        command.arg("--user-callchains");
-    }
+    let wanted = &NEWER_OPTIONS[..if request.user_frames_only { 2 } else { 1 }];
+    command.args(wanted.iter().filter(|option| !request.unknown_options.contains(option)));
+    command.args(["-F", &plan.frequency.to_string(), "--call-graph"]);
+    match &plan.call_graph {
+        CallGraph::Dwarf(None) => command.arg("dwarf"),
+        CallGraph::Dwarf(Some(len)) => command.arg(format!("dwarf,{len}")),
+        CallGraph::FramePointers => command.arg("fp"),
+        CallGraph::OfPerf(mode) => command.arg(mode),
+    };
     for event in &request.events {
         command.arg("-e").arg(event);
     }
-    if let Some(size) = plan.buffer_size {
-        command.arg("-m").arg(size);
+    if let Some(len) = plan.buffer_len {
+        command.args(["-m", &format!("{len}B")]);
     }
-    command.args(["-p", &pid.to_string()]);
+    command.args(["-p", &Vec::from_iter(pids.iter().map(i32::to_string)).join(",")]);
     command.args(["--", "/bin/sh", "-c", &format!("echo {READY} >&2; read -r _; exit 0")]);
     command.env("LC_ALL", "C").stdin(Stdio::piped()).stderr(Stdio::piped());
     // Ctrl-C reaches only us and the target, and we then end perf in order.

@@ -1,99 +1,58 @@
-//! A whole recording: starting the target and perf, reading, and deciding when to stop.
+//! A whole recording: starting the target and perf, deciding when to stop, and reading what perf wrote.
 
-use std::io::{self, Read};
-use std::process::Command;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::io::Seek;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::held::Held;
 use super::recorder::Recorder;
-use super::spool::Spool;
 use crate::error::{Error, Result};
-use crate::io::Report;
-use crate::record::plan::{PerfPlan, Subject};
-use crate::record::signals::{self, Interrupt};
-use crate::record::target::Target;
+use crate::import;
+use crate::io::{Input, Pace};
+use crate::model::{Run, SampleSink};
+use crate::record::plan::{RecordPlan, Setting, Subject};
+use crate::record::procfs;
+use crate::record::target::HeldTarget;
 
 /// How often to check whether the recording should end. Each check costs the measured machine a little.
-const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Records, while `read` consumes perf's output in its pipe format. The recording ends when the target
-/// exits, the duration is over, the user interrupts, or `read` returns.
-///
-/// If perf breaks off, `read` still gets all that it wrote, and then the result is an error.
-pub fn record<T>(
-    plan: &PerfPlan,
-    report: &Report,
-    read: impl FnOnce(Box<dyn Read + Send>) -> Result<T>,
-) -> Result<T> {
-    let (session, output) = Session::start(plan)?;
-    thread::scope(|scope| {
-        let (reading, reading_ended) = channel::<()>();
-        let watcher = thread::Builder::new()
-            .spawn_scoped(scope, move || session.finish(plan, &reading_ended, report))?;
-        let outcome = read(Box::new(output));
-        drop(reading);
-        let perf_outcome = watcher.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        if let (Err(_), Err(perf_error)) = (&outcome, &perf_outcome) {
-            report.note(perf_error.brief());
+/// As [`crate::record::record`]. perf writes to a file without a name, which is read when the run is known and
+/// the last JIT map has been written.
+pub fn record(
+    subject: Subject,
+    plan: &RecordPlan,
+    setting: Setting,
+    sink: &mut dyn SampleSink,
+) -> Result<Run> {
+    let mut output = tempfile::tempfile()?;
+    let held = HeldTarget::new(subject)?;
+    let mut pids = Vec::from_iter(procfs::tasks_below(&held.pids).iter().map(|task| task.pid));
+    pids.dedup();
+    let mut recorder = match Recorder::start(plan, &pids, &output, setting.interrupt) {
+        // perf prints no message when the process has gone.
+        Err(_) if !held.pids.iter().all(|&pid| procfs::is_alive(pid)) => {
+            return Err(Error::new(format!("{} ended before perf could attach", held.name)));
         }
-        let value = outcome?;
-        perf_outcome.map(|()| value)
-    })
-}
-
-struct Session {
-    target: Target,
-    recorder: Recorder,
-    interrupt: Interrupt,
-}
-
-impl Session {
-    fn start(plan: &PerfPlan) -> Result<(Self, Spool)> {
-        let interrupt = Interrupt::catch()?;
-        match plan.subject {
-            Subject::Process(pid) => {
-                let mut target = Target::running(pid)?;
-                let (recorder, output) = match Recorder::start(plan, pid, &interrupt) {
-                    // perf prints no message when the process has gone.
-                    Err(_) if target.is_gone() => {
-                        return Err(Error::new(format!("process {pid} ended before perf could attach")));
-                    }
-                    started => started?,
-                };
-                Ok((Self { target, recorder, interrupt }, output))
-            }
-            Subject::Command { program, arguments } => {
-                let mut command = Command::new(program);
-                command.args(arguments);
-                if plan.stdout_is_taken {
-                    command.stdout(io::stderr());
-                }
-                let held = Held::new(command)?;
-                let (recorder, output) = Recorder::start(plan, held.pid, &interrupt)?;
-                Ok((Self { target: held.release()?, recorder, interrupt }, output))
-            }
-        }
+        started => started?,
+    };
+    let mut target = held.release()?;
+    let start = target.start;
+    let is_time_up = || plan.duration.is_some_and(|duration| start.elapsed() >= duration);
+    while !(setting.interrupt.has_come() || is_time_up() || target.is_gone() || recorder.has_failed()) {
+        setting.interrupt.suspend_if_asked(|| ());
+        thread::sleep(WATCH_INTERVAL);
     }
+    let mut run = target.run();
+    let outcome = recorder.stop(setting.report);
+    target.let_go(&mut run, setting);
+    outcome?;
 
-    /// Waits for a reason to stop, then ends perf and lets the target go. Nothing is ever sent to
-    /// `reading_ended`: its sender is dropped.
-    fn finish(mut self, plan: &PerfPlan, reading_ended: &Receiver<()>, report: &Report) -> Result<()> {
-        let start = Instant::now();
-        let is_time_up = || plan.duration.is_some_and(|duration| start.elapsed() >= duration);
-        while !(self.interrupt.has_come()
-            || is_time_up()
-            || self.target.is_gone()
-            || self.recorder.has_ended())
-            && reading_ended.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout)
-        {}
-        let outcome = self.recorder.stop(report);
-        // A command may be on its way out: perf sees an exit before we do, and Ctrl-C has reached it too.
-        if matches!(plan.subject, Subject::Command { .. }) && !is_time_up() {
-            signals::wait_until(|| self.target.is_gone());
-        }
-        self.target.release(report);
-        outcome
+    output.rewind()?;
+    let input = Input::new("perf's recording", output, Pace::default(), setting.report);
+    if let Some((input, format)) = import::detect(input, None, setting.options)? {
+        sink.style(format.style);
+        sink.run(run.clone());
+        (format.read)(input, setting.options, sink)?;
     }
+    Ok(run)
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use addr2line::{Context, Location};
@@ -17,7 +16,7 @@ use crate::symbols::elf::Image;
 use crate::symbols::query::{Detail, Function, Search, SourceLine};
 use crate::sys::hash::HashMap;
 
-type LoadedContext = Result<Rc<Context<Reader>>, Damage>;
+type LoadedContext = Result<Box<Context<Reader>>, Damage>;
 
 /// The debug information of one binary. A unit is parsed when the first address in it is asked for.
 pub struct DebugInfo {
@@ -26,9 +25,9 @@ pub struct DebugInfo {
     contexts: HashMap<Option<Range<usize>>, LoadedContext>,
     units: UnitFiles,
     split_files: SplitFiles,
-    split_units: HashMap<DwoId, Rc<Unit>>,
+    split_units: HashMap<DwoId, Arc<Unit>>,
     /// By where the mangled name lies in memory.
-    demangled: HashMap<u64, Rc<[u8]>>,
+    demangled: HashMap<u64, Arc<[u8]>>,
     damage: Option<Damage>,
 }
 
@@ -74,8 +73,20 @@ impl DebugInfo {
 
     fn try_functions(&mut self, address: u64, detail: Detail) -> Result<Vec<Function>, Damage> {
         let Some(unit) = self.units.main.at_address(address)? else { return Ok(Vec::new()) };
-        let context = self.context(&unit)?;
-        self.load_split_units(&context, address)?;
+        // A context is for the unit alone, unless that needs the others.
+        let part = (!unit.outline.refers_to_other_units).then(|| sections::extent(&unit.entries().header));
+        let context = self.contexts.entry(part).or_insert_with_key(|part| open_context(&self.dwarf, part));
+        let context = context.as_ref().map_err(Damage::clone)?;
+        // `addr2line` asks for the split units that it needs. Without one, there are still lines.
+        for (wanted, supply) in context.preload_units(address) {
+            let loaded = self.split_files.load(&wanted).and_then(|dwarf| {
+                if let Some(header) = dwarf.units().next()? {
+                    self.split_units.insert(wanted.dwo_id, Unit::read(&dwarf, header)?);
+                }
+                Ok(dwarf)
+            });
+            supply(loaded.map_err(|damage| self.damage.get_or_insert(damage)).ok())?;
+        }
         let unit = unit.entries().dwo_id.and_then(|id| self.split_units.get(&id)).unwrap_or(&unit);
         let mut innermost_first = context.find_frames(address).skip_all_loads()?;
         let mut frames = Vec::new();
@@ -104,37 +115,18 @@ impl DebugInfo {
         let wanted = if detail.inlined { frames.len() } else { 1 };
         Ok(frames.iter().rev().take(wanted).enumerate().map(function).collect())
     }
+}
 
-    /// A context for `unit` alone, unless it needs the others.
-    fn context(&mut self, unit: &Unit) -> LoadedContext {
-        let part = (!unit.outline.refers_to_other_units).then(|| sections::extent(&unit.entries().header));
-        let open = |part: &Option<Range<usize>>| {
-            let dwarf = match part {
-                Some(part) => {
-                    let mut dwarf = sections::narrowed(&self.dwarf, part.clone());
-                    dwarf.sup = dwarf.sup.map(|supplement| sections::narrowed(&supplement, 0..0).into());
-                    Arc::from(dwarf)
-                }
-                None => self.dwarf.clone(),
-            };
-            Ok(Rc::new(Context::from_arc_dwarf(dwarf)?))
-        };
-        self.contexts.entry(part).or_insert_with_key(open).clone()
-    }
-
-    /// Hands `addr2line` the split units that it needs for `address`. Without one, there are still lines.
-    fn load_split_units(&mut self, context: &Context<Reader>, address: u64) -> Result<(), Damage> {
-        for (wanted, supply) in context.preload_units(address) {
-            let loaded = self.split_files.load(&wanted).and_then(|dwarf| {
-                if let Some(header) = dwarf.units().next()? {
-                    self.split_units.insert(wanted.dwo_id, Unit::read(&dwarf, header)?);
-                }
-                Ok(dwarf)
-            });
-            supply(loaded.map_err(|damage| self.damage.get_or_insert(damage)).ok())?;
+fn open_context(whole: &Arc<Dwarf<Reader>>, part: &Option<Range<usize>>) -> LoadedContext {
+    let dwarf = match part {
+        Some(part) => {
+            let mut dwarf = sections::narrowed(whole, part.clone());
+            dwarf.sup = dwarf.sup.map(|supplement| sections::narrowed(&supplement, 0..0).into());
+            Arc::from(dwarf)
         }
-        Ok(())
-    }
+        None => whole.clone(),
+    };
+    Ok(Box::new(Context::from_arc_dwarf(dwarf)?))
 }
 
 fn source_line(location: &Location) -> Option<SourceLine> {

@@ -3,7 +3,7 @@
 //! Compilers omit that name for what is private to a file: static functions, lambdas, and templates that are
 //! instantiated with them. The name is then put together from the scopes around the declaration.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::{AttributeValue, UnitOffset};
 
@@ -22,7 +22,7 @@ pub struct UnitFiles {
 
 impl UnitFiles {
     /// The name of the function that the entry at `offset` describes, or is an inlined copy of.
-    pub fn qualified_name(&self, mut unit: Rc<Unit>, mut offset: UnitOffset) -> Option<Vec<u8>> {
+    pub fn qualified_name(&self, mut unit: Arc<Unit>, mut offset: UnitOffset) -> Option<Vec<u8>> {
         // Innermost first.
         let mut parts: Vec<Vec<u8>> = Vec::new();
         // A definition may have a fuller name than its declaration, with the arguments of its template.
@@ -56,7 +56,7 @@ impl UnitFiles {
         Some(parts.join(&b"::"[..])).filter(|name| !name.is_empty())
     }
 
-    fn follow(&self, from: &Rc<Unit>, reference: AttributeValue<Reader>) -> Option<(Rc<Unit>, UnitOffset)> {
+    fn follow(&self, from: &Arc<Unit>, reference: AttributeValue<Reader>) -> Option<(Arc<Unit>, UnitOffset)> {
         match reference {
             AttributeValue::UnitRef(offset) => Some((from.clone(), offset)),
             AttributeValue::DebugInfoRef(offset) => {

@@ -1,7 +1,6 @@
 //! The compilation units of one file, found by address or by offset, and outlined when first needed.
 
 use std::cell::OnceCell;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::{DebugInfoOffset, Dwarf, UnitHeader, UnitOffset, UnitRef};
@@ -19,10 +18,10 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn read(dwarf: &Arc<Dwarf<Reader>>, header: UnitHeader<Reader>) -> Result<Rc<Self>, Damage> {
+    pub fn read(dwarf: &Arc<Dwarf<Reader>>, header: UnitHeader<Reader>) -> Result<Arc<Self>, Damage> {
         let unit = dwarf.unit(header)?;
         let outline = Outline::read(unit.unit_ref(dwarf))?;
-        Ok(Rc::new(Self { dwarf: dwarf.clone(), unit, outline }))
+        Ok(Arc::new(Self { dwarf: dwarf.clone(), unit, outline }))
     }
 
     pub fn entries(&self) -> UnitRef<'_, Reader> {
@@ -34,7 +33,7 @@ struct LazyUnit {
     header: UnitHeader<Reader>,
     /// Whether `.debug_aranges` has given its addresses.
     is_indexed: bool,
-    unit: OnceCell<Result<Rc<Unit>, Damage>>,
+    unit: OnceCell<Result<Arc<Unit>, Damage>>,
 }
 
 pub struct Units {
@@ -99,12 +98,12 @@ impl Units {
     }
 
     /// The unit that describes the code at `address`, if any does.
-    pub fn at_address(&self, address: u64) -> Result<Option<Rc<Unit>>, Damage> {
+    pub fn at_address(&self, address: u64) -> Result<Option<Arc<Unit>>, Damage> {
         self.index_by_address.get(address).map(|index| self.get(index)).transpose()
     }
 
     /// The unit that holds the entry at `offset`, and where in it the entry lies.
-    pub fn at_offset(&self, offset: DebugInfoOffset) -> Option<(Rc<Unit>, UnitOffset)> {
+    pub fn at_offset(&self, offset: DebugInfoOffset) -> Option<(Arc<Unit>, UnitOffset)> {
         let index = self.index_at(offset)?;
         Some((self.get(index).ok()?, offset.to_unit_offset(&self.units[index].header)?))
     }
@@ -113,7 +112,7 @@ impl Units {
         Arc::ptr_eq(&self.dwarf, &unit.dwarf)
     }
 
-    fn get(&self, index: usize) -> Result<Rc<Unit>, Damage> {
+    fn get(&self, index: usize) -> Result<Arc<Unit>, Damage> {
         let LazyUnit { header, unit, .. } = &self.units[index];
         unit.get_or_init(|| Unit::read(&self.dwarf, header.clone())).clone()
     }

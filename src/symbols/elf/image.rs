@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::RunTimeEndian;
 use object::{CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSegment};
@@ -21,6 +21,8 @@ struct Segment {
     memory_len: u64,
     offset: u64,
     file_len: u64,
+    alignment: u64,
+    is_code: bool,
 }
 
 /// The name and checksum of a separate debug file, from `.gnu_debuglink`.
@@ -45,12 +47,14 @@ pub struct Image {
     pub debug_link: Option<DebugLink>,
     pub has_symtab: bool,
     pub has_debug_info: bool,
-    /// False for a separate debug file, whose segments have lost their offsets.
+    /// False for a separate debug file.
     pub is_runnable: bool,
+    /// Whether its offsets are those of the binary that ran. Those of a debug file may not be.
+    pub has_true_offsets: bool,
     /// The size of an address in bytes.
     pub word_size: u8,
     endian: RunTimeEndian,
-    segments: Rc<[Segment]>,
+    segments: Arc<[Segment]>,
 }
 
 impl Image {
@@ -62,10 +66,9 @@ impl Image {
         let file = object::File::parse(&*bytes).ok()?;
         let build_id = file.build_id().ok().flatten().filter(|id| !id.is_empty());
         let debug_link = file.gnu_debuglink().ok().flatten();
-        let segments = file.segments().map(|segment| {
-            let (offset, file_len) = segment.file_range();
-            Segment { address: segment.address(), memory_len: segment.size(), offset, file_len }
-        });
+        let is_runnable = file.section_by_name(".text").is_none_or(|text| text.file_range().is_some());
+        let mut segments = segments(&file);
+        let has_true_offsets = is_runnable || restore_offsets(&mut segments);
         // The debug information of a kernel module means nothing until it is relocated.
         let is_linked = file.kind() != ObjectKind::Relocatable;
         Some(Self {
@@ -74,10 +77,11 @@ impl Image {
             debug_link: debug_link.map(|(name, crc)| DebugLink { name: name.to_vec(), crc }),
             has_symtab: file.symbols().next().is_some(),
             has_debug_info: is_linked && find_section(&file, ".debug_info").is_some(),
-            is_runnable: file.section_by_name(".text").is_none_or(|text| text.file_range().is_some()),
+            is_runnable,
+            has_true_offsets,
             word_size: if file.is_64() { 8 } else { 4 },
             endian: if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big },
-            segments: segments.collect(),
+            segments: segments.into(),
             bytes: bytes.clone(),
         })
     }
@@ -162,6 +166,41 @@ impl Image {
         decoder.take(range.uncompressed_size).read_to_end(&mut unpacked)?;
         Ok(self.reader(unpacked.into()))
     }
+}
+
+fn segments(file: &object::File) -> Vec<Segment> {
+    let listed = file.segments().map(|segment| {
+        let (offset, file_len) = segment.file_range();
+        let (address, memory_len) = (segment.address(), segment.size());
+        let is_code = segment.permissions().executable();
+        Segment { address, memory_len, offset, file_len, alignment: segment.align(), is_code }
+    });
+    // The files of `perf inject --jit` before Linux 6.8 have no segment, or one that ends before their code.
+    let text = file.section_by_name(".text").filter(|_| file.kind() != ObjectKind::Relocatable);
+    let text = text.and_then(|text| {
+        let (offset, len) = text.file_range()?;
+        let (address, alignment) = (text.address(), text.align());
+        Some(Segment { address, memory_len: len, offset, file_len: len, alignment, is_code: true })
+    });
+    listed.chain(text).collect()
+}
+
+/// `objcopy --only-keep-debug` drops the offsets of segments. This lays them out as they lie in memory, and
+/// says whether the code lay so in the binary. It did if it starts the first page after the segment before it.
+fn restore_offsets(segments: &mut [Segment]) -> bool {
+    let Some(code) = segments.iter().position(|segment| segment.is_code) else { return false };
+    if segments[code].file_len == segments[code].memory_len {
+        return true;
+    }
+    let base = segments[0].address;
+    for segment in &mut *segments {
+        segment.offset = segment.address.wrapping_sub(base);
+        segment.file_len = segment.memory_len;
+    }
+    segments[..=code].array_windows().all(|[before, segment]| {
+        let end = before.address.saturating_add(before.memory_len);
+        end.checked_next_multiple_of(segment.alignment) == Some(segment.address)
+    })
 }
 
 /// A section with content in this file. Old linkers rename a compressed `.debug_x` to `.zdebug_x`.

@@ -1,6 +1,6 @@
 //! The symbols of a binary, keyed by offset in its file.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use object::read::elf::{self as read, ElfFile, FileHeader, SectionHeader, Sym};
@@ -34,7 +34,7 @@ impl SymbolTable {
     }
 
     /// The demangled name of the function, variable or stub at an offset in the file.
-    pub fn find(&mut self, offset: u64) -> Option<Rc<[u8]>> {
+    pub fn find(&mut self, offset: u64) -> Option<Arc<[u8]>> {
         let stub = self.stubs.get(self.stubs.partition_point(|stub| stub.end <= offset));
         let callee = match stub.filter(|stub| stub.start <= offset).map(|stub| stub.callee) {
             None => return self.find_symbol(offset),
@@ -44,7 +44,7 @@ impl SymbolTable {
         Some([&callee[..], b"@plt"].concat().into())
     }
 
-    fn find_symbol(&mut self, offset: u64) -> Option<Rc<[u8]>> {
+    fn find_symbol(&mut self, offset: u64) -> Option<Arc<[u8]>> {
         self.tables.iter_mut().find_map(|table| table.find(offset))
     }
 }

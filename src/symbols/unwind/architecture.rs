@@ -82,6 +82,11 @@ impl Architecture {
         }
     }
 
+    /// The registers to ask the kernel for: one bit for each of perf's numbers that unwinding can use.
+    pub fn perf_register_mask(self) -> u64 {
+        (0..u64::BITS).filter(|&number| self.perf_register(number).is_some()).map(|number| 1 << number).sum()
+    }
+
     /// The register that has this number in a perf recording, if unwinding can use it.
     pub fn perf_register(self, number: u32) -> Option<Register> {
         // perf's order on x86 is ax, bx, cx, dx, si, di, bp, sp, ip, flags, six segments, r8 to r15.

@@ -50,6 +50,11 @@ impl<S: UnwindSection<Reader>> FrameEntries<S> {
         })
     }
 
+    /// The address of the function that holds `address`.
+    pub fn function_start(&self, address: u64) -> Option<u64> {
+        Some(self.entry(address).ok()??.initial_address())
+    }
+
     fn entry(&self, address: u64) -> gimli::Result<Option<FrameDescriptionEntry<Reader>>> {
         let offset = match &self.index {
             Index::Linked(header) => {

@@ -31,8 +31,13 @@ pub enum RuleKind {
     Call,
     /// The frame that the kernel builds for a signal. Its caller was interrupted, and made no call.
     Signal,
-    /// A guess for code that has no rules.
+    /// The frame pointer leads to the caller. For code that has no rules, this is a guess.
     FramePointer,
+    /// A frame of known size in Go, whose frame pointer is right whenever it has made a call. Where it was
+    /// interrupted, it may not have set that yet, and its size is used.
+    Go,
+    /// A frame of known size that may or may not keep a frame pointer, as Python's trampolines do by version.
+    Trampoline,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -55,6 +60,24 @@ impl Rule {
             return_address: Recovery::SavedAt(-word),
             registers: vec![(architecture.frame_pointer(), Recovery::SavedAt(-2 * word))],
         }
+    }
+
+    /// For a frame on x86 that has taken `size` bytes below its return address. If it has saved the frame
+    /// pointer, that is the first thing in them.
+    pub(super) fn sized(architecture: Architecture, kind: RuleKind, size: u32) -> Self {
+        let word = i64::from(architecture.word_size());
+        let saved = (size > 0).then_some((architecture.frame_pointer(), Recovery::SavedAt(-2 * word)));
+        Self {
+            kind,
+            frame_address: FrameAddress::RegisterPlus(architecture.stack_pointer(), word + i64::from(size)),
+            return_address: Recovery::SavedAt(-word),
+            registers: Vec::from_iter(saved),
+        }
+    }
+
+    /// For the first function of a thread.
+    pub(super) fn outermost(architecture: Architecture) -> Self {
+        Self { return_address: Recovery::Undefined, ..Self::just_called(architecture) }
     }
 
     /// For code that has been called and has not touched the stack since.
@@ -81,6 +104,26 @@ impl Rule {
 
     pub fn is_signal_frame(&self) -> bool {
         self.kind == RuleKind::Signal
+    }
+
+    pub fn is_outermost(&self) -> bool {
+        self.return_address == Recovery::Undefined
+    }
+
+    /// Whether the frame pointer leads to the caller once the frame has made a call.
+    pub fn keeps_frame_pointer(&self, architecture: Architecture) -> bool {
+        let two_words = 2 * i64::from(architecture.word_size());
+        self.kind == RuleKind::Go
+            || self.frame_address == FrameAddress::RegisterPlus(architecture.frame_pointer(), two_words)
+    }
+
+    /// How many bytes of registers the frame has saved below its frame pointer, on x86-64.
+    pub(super) fn saved_below_frame_pointer(&self) -> u64 {
+        let depth = |(_, recovery): &(Register, Recovery)| match recovery {
+            Recovery::SavedAt(offset) => u64::try_from((-16i64).saturating_sub(*offset)).ok(),
+            _ => None,
+        };
+        self.registers.iter().filter_map(depth).max().unwrap_or(0)
     }
 
     /// Whether the return address has yet to be saved, so that following frame pointers skips the caller.

@@ -54,15 +54,25 @@ pub struct StackCopy<'a> {
     /// The address of the first byte.
     pub start: u64,
     pub bytes: &'a [u8],
+    /// Those that follow them, if they have been found elsewhere.
+    pub more: &'a [u8],
     pub word_size: u8,
 }
 
 impl StackCopy<'_> {
     #[inline]
+    pub fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.start) < (self.bytes.len() + self.more.len()) as u64
+    }
+
+    #[inline]
     pub fn word_at(&self, address: u64) -> Result<u64, Unavailable> {
         let offset = address.checked_sub(self.start).ok_or(Unavailable::BelowCopy)?;
-        let rest =
-            usize::try_from(offset).ok().and_then(|offset| self.bytes.get(offset..)).unwrap_or_default();
+        let offset = usize::try_from(offset).unwrap_or(usize::MAX);
+        let rest = match offset.checked_sub(self.bytes.len()) {
+            None => &self.bytes[offset..],
+            Some(beyond) => self.more.get(beyond..).unwrap_or_default(),
+        };
         let word = match self.word_size {
             8 => rest.first_chunk().map(|word| u64::from_le_bytes(*word)),
             _ => rest.first_chunk().map(|word| u32::from_le_bytes(*word).into()),

@@ -105,3 +105,12 @@ proptest! {
         prop_assert!(outcome.code == Some(0) || name == "app.data", "{outcome:?}");
     }
 }
+
+#[test]
+fn recordings_that_were_joined_are_refused() {
+    let pipe = started(&["cycles"]).sample(1, &[1]).pipe();
+    for file in [fixture("app.data"), pipe] {
+        let cause = format!("a second perf.data file begins at byte {}", file.len());
+        fold_file(&file.repeat(2), "").fails(&[&cause, "one by one"]);
+    }
+}

@@ -181,3 +181,19 @@ fn a_mistyped_path_is_an_error() {
     collapse(&scratch, "--kallsyms nope app.data").run().fails(&["--kallsyms nope"]);
     scratch.tool("collapse-perf --symfs nope app.data").run().fails(&["--symfs nope"]);
 }
+
+#[test]
+fn a_debug_file_without_its_binary_gives_the_true_names() {
+    let id = build_id("app");
+    let place = format!("usr/lib/debug/.build-id/{}/{}.debug", &id[..2], &id[2..]);
+    let alone = machine(&["libwork.so"]).with(&place, fixture("symfs/tmp/demo/app.debug"));
+    let without_stubs = |folded: String| {
+        folded
+            .lines()
+            .filter(|stack| !stack.contains("@plt") && !stack.contains("[app]"))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    let folded = without_stubs(collapse(&alone, "app.data").run().ok());
+    assert!(!folded.is_empty() && folded == without_stubs(as_perf_has_it("")), "{folded:#?}");
+}

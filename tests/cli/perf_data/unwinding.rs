@@ -174,7 +174,7 @@ fn a_32_bit_process_has_shorter_words() {
     recording.is_32_bit = true;
     let registers = [(RBP, 0x9000), (7, 0x9000), (8, 0x1010)];
     recording.sample_with_stack(&[], &registers, &[0x2010 << 32 | 0x9008, 0x3010 << 32]);
-    assert_eq!(fold(&recording, "").ok(), "app;c;b;a 1\n");
+    assert_eq!(fold(&recording, "").ok(), "app;[unknown];c;b;a 1\n");
 }
 
 #[test]
@@ -270,5 +270,30 @@ proptest! {
             ON_X86.add_sample(&mut recording, &[], ON_X86.inside(function.name), &[(RBX, SP), (RBP, SP)], &stack);
         }
         prop_assert_eq!(total(&fold_with(&file, &recording, "").warns(&[])), ON_X86.functions.len() as u128);
+    }
+}
+
+#[test]
+fn a_zero_in_the_frame_pointer_of_code_without_rules_is_no_root() {
+    let recording = ON_X86.stopped(ON_X86.inside("padding"), &[(RBP, 0)], &[0; 8]);
+    assert_eq!(ON_X86.fold(&recording, "--weight samples").ok(), "app;[unknown];padding 1\n");
+}
+
+/// The program's only segment, changed as `change` does with its words: type, offset, address, physical address,
+/// length in the file and length in memory.
+fn with_segment(change: impl Fn(&mut [u64])) -> Vec<u8> {
+    let mut file = ON_X86.file(".eh_frame");
+    let mut segment =
+        Vec::from_iter(file[64..112].as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)));
+    change(&mut segment);
+    file[64..112].copy_from_slice(&words(&segment));
+    file
+}
+
+#[test]
+fn the_files_of_an_older_perf_inject_have_names_beyond_their_segment() {
+    let recording = ON_X86.stopped(ON_X86.inside("start"), &[], &[0]);
+    for file in [with_segment(|segment| segment[0] = 0), with_segment(|segment| segment[4..].fill(0x60))] {
+        assert_eq!(fold_with(&file, &recording, "--weight samples").ok(), "app;start 1\n");
     }
 }

@@ -31,7 +31,7 @@ impl Addresses {
         search.check()?;
         let detail = Detail { inlined: options.inline == Some(true), lines: needs.has(Facts::SOURCE) };
         Ok(Self {
-            symbolizer: Symbolizer::new(search, detail),
+            symbolizer: Symbolizer::new(search, detail, &options.symbols),
             libraries: HashMap::default(),
             warnings: Vec::new(),
         })

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use crate::model::id_type;
-use crate::symbols::{Kernel, Library, LibraryId};
+use super::file::record::Task;
+use crate::folded::UNKNOWN;
+use crate::import::perf::site::Site;
+use crate::model::{Facts, Frame, FrameId, SampleSink, Source, Thread, id_type};
+use crate::symbols::{Function, Kernel, Library, LibraryId, LibraryKind, Position, Symbolizer};
 
 id_type! {
     /// A distinct [`Place`].
@@ -40,12 +43,66 @@ pub struct Place {
     pub is_code: bool,
 }
 
+impl Place {
+    /// The function here, then those inlined into it.
+    pub fn functions(&self, symbolizer: &mut Symbolizer) -> Vec<Function> {
+        match (self.library, self.role) {
+            (None, _) => vec![Function::default()],
+            (Some(library), Role::ReturnAddress) => symbolizer.functions_returned_to(library, self.offset),
+            (Some(library), _) => symbolizer.functions(library, Position::Offset(self.offset)),
+        }
+    }
+
+    /// Declares the frames of the functions here, as lying at `address`, and appends them to `frames`.
+    pub fn declare(
+        &self,
+        functions: &[Function],
+        address: Option<u64>,
+        symbolizer: &Symbolizer,
+        sink: &mut dyn SampleSink,
+        frames: &mut Vec<FrameId>,
+    ) {
+        // An address outside the kernel's own mapping is credited to it only if it has a name there.
+        let is_doubtful = !self.is_code && functions[0].name.is_none();
+        let library = self.library.map(|library| symbolizer.library(library));
+        let library = library.filter(|library| library.kind != LibraryKind::Kernel || !is_doubtful);
+        for function in functions {
+            let site = Site {
+                address,
+                symbol: function.name.as_deref().unwrap_or_default(),
+                library: library.map_or(UNKNOWN, |library| &library.path),
+                inlined: function.inlined,
+                ..Site::default()
+            };
+            let source = function.source.as_ref().map(|at| Source::new(&at.file, at.line.into()));
+            site.frames(sink.needs(), |frame| {
+                frames.push(sink.frame(Frame { source: source.or(frame.source), ..frame }))
+            });
+        }
+    }
+}
+
 /// A thread under one name, with only the ids that are needed.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct ThreadFacts {
     pub name: Vec<u8>,
     pub pid: Option<i32>,
     pub tid: Option<i32>,
+}
+
+impl ThreadFacts {
+    pub fn new(task: Task, name: Option<&[u8]>, needs: Facts) -> Self {
+        Self {
+            name: name.map_or_else(|| format!(":{}", task.tid).into_bytes(), <[u8]>::to_vec),
+            pid: needs.has(Facts::PID).then_some(task.pid),
+            tid: needs.has(Facts::TID).then_some(task.tid),
+        }
+    }
+
+    pub fn as_thread(&self) -> Thread<'_> {
+        let name = Some(&self.name[..]).filter(|name| !name.trim_ascii().is_empty());
+        Thread { name, pid: self.pid.map(i64::from), tid: self.tid.map(i64::from) }
+    }
 }
 
 /// All of a sample but its stack.

@@ -3,12 +3,14 @@
 use std::time::{Duration, SystemTime};
 
 use super::file::{Recording, header};
+use crate::import::perf::headers::report_header;
 use crate::model::{Header, SampleSink};
 
 /// Reports the headers in perf's order.
 pub fn describe(recording: &Recording, sink: &mut dyn SampleSink) {
     let header = &recording.header;
-    let mut put = |key, fact: Option<Header>| fact.into_iter().for_each(|fact| sink.header(key, fact));
+    let mut put =
+        |key, fact: Option<Header>| fact.into_iter().for_each(|fact| report_header(key, fact, sink));
     let text = |feature| header.string(feature).map(Header::Text);
     put("header-version", Some(Header::Number(1)));
     put("captured-on", recording.modified.and_then(utc).as_ref().map(|time| Header::Text(time.as_bytes())));

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::import::Options;
 use crate::io::Tolerance;
 use crate::model::{Facts, SampleSink};
-use crate::symbols::{Detail, Search, Symbolizer};
+use crate::symbols::{Detail, Search, SymbolCache, Symbolizer};
 
 /// How many batches may wait to be named. That is some 5 MB, and lets the replay go on while symbols load.
 const BATCHES_AHEAD: usize = 32;
@@ -32,6 +32,7 @@ pub fn read(
             inlined: options.inline.unwrap_or(recording.header.copies_stacks()),
             lines: needs.has(Facts::SOURCE),
         },
+        cache: options.symbols.clone(),
         needs,
         tolerance,
         written: recording.modified,
@@ -52,6 +53,7 @@ pub fn read(
 struct Job {
     search: Search,
     detail: Detail,
+    cache: SymbolCache,
     needs: Facts,
     tolerance: Tolerance,
     /// When the recording's file was last written.
@@ -60,7 +62,7 @@ struct Job {
 
 impl Job {
     fn reporter<'a>(&self, sink: &'a mut dyn SampleSink) -> Reporter<'a> {
-        let mut symbolizer = Symbolizer::new(self.search.clone(), self.detail);
+        let mut symbolizer = Symbolizer::new(self.search.clone(), self.detail, &self.cache);
         symbolizer.profile_written = self.written;
         Reporter::new(sink, symbolizer)
     }

@@ -1,24 +1,28 @@
 //! perf.data, read without perf.
 //!
 //! `file` yields records in time order. `replay` applies them to a `machine`, and makes a `batch` of samples
-//! whose stacks are places in libraries. The `reporter` names those places and reports the samples.
+//! whose stacks are places in libraries. The `reporter` names those places and reports the samples. Our own
+//! samplers use the same machine and the same unwinder.
+
+// Some of that has no other caller.
+#![cfg_attr(not(all(target_os = "linux", feature = "record")), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "perf-data")]
-mod batch;
+pub mod batch;
 #[cfg(feature = "perf-data")]
 mod describe;
 #[cfg(feature = "perf-data")]
 mod direct;
 #[cfg(feature = "perf-data")]
-mod file;
+pub mod file;
 #[cfg(feature = "perf-data")]
-mod machine;
+pub mod machine;
 #[cfg(feature = "perf-data")]
 mod perf_script;
 #[cfg(feature = "perf-data")]
 mod reader;
 #[cfg(feature = "perf-data")]
-mod replay;
+pub mod replay;
 #[cfg(feature = "perf-data")]
 mod reporter;
 

@@ -2,18 +2,13 @@
 
 use std::ops::Range;
 
-use super::batch::{Batch, Place, PlaceId, Role, SampleFacts, ThreadFacts};
+use super::batch::{Batch, Place, PlaceId, SampleFacts};
 use crate::error::Result;
-use crate::folded::UNKNOWN;
-use crate::import::perf::site::Site;
-use crate::model::{
-    Columns, EventId, Facts, Frame, FrameId, Id, Sample, SampleSink, Source, Thread, ThreadId, Weight,
-};
-use crate::symbols::{Function, LibraryKind, Position, Symbolizer};
+use crate::model::{Columns, EventId, FrameId, Id, Sample, SampleSink, ThreadId, Weight};
+use crate::symbols::Symbolizer;
 
 pub struct Reporter<'a> {
     sink: &'a mut dyn SampleSink,
-    needs: Facts,
     symbolizer: Symbolizer,
     /// The sink's ids, by the numbers that batches use.
     events: Vec<EventId>,
@@ -29,7 +24,6 @@ pub struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub fn new(sink: &'a mut dyn SampleSink, symbolizer: Symbolizer) -> Self {
         Self {
-            needs: sink.needs(),
             sink,
             symbolizer,
             events: Vec::new(),
@@ -49,7 +43,7 @@ impl<'a> Reporter<'a> {
         for (name, has_period) in &batch.new_events {
             self.events.push(self.sink.event(name, Columns::of_event(name, *has_period)));
         }
-        self.threads.extend(batch.new_threads.iter().map(|facts| self.sink.thread(thread(facts))));
+        self.threads.extend(batch.new_threads.iter().map(|facts| self.sink.thread(facts.as_thread())));
         self.places.append(&mut batch.new_places);
         self.frames_of_place.resize(self.places.len(), 0..0);
         for (facts, places) in batch.samples() {
@@ -95,38 +89,12 @@ impl<'a> Reporter<'a> {
     #[inline(never)]
     fn declare_frames(&mut self, id: PlaceId) -> Range<u32> {
         let place = self.places[id.index()];
-        let functions = match (place.library, place.role) {
-            (None, _) => vec![Function::default()],
-            (Some(library), Role::ReturnAddress) => {
-                self.symbolizer.functions_returned_to(library, place.offset)
-            }
-            (Some(library), _) => self.symbolizer.functions(library, Position::Offset(place.offset)),
-        };
-        // An address outside the kernel's own mapping is credited to it only if it has a name there.
-        let is_doubtful = !place.is_code && functions[0].name.is_none();
-        let library = place.library.map(|library| self.symbolizer.library(library));
-        let library = library.filter(|library| library.kind != LibraryKind::Kernel || !is_doubtful);
+        let functions = place.functions(&mut self.symbolizer);
         let start = self.frames.len() as u32;
-        for function in &functions {
-            let site = Site {
-                address: Some(place.runtime_address.unwrap_or(place.offset)),
-                symbol: function.name.as_deref().unwrap_or_default(),
-                library: library.map_or(UNKNOWN, |library| &library.path),
-                inlined: function.inlined,
-                ..Site::default()
-            };
-            let source = function.source.as_ref().map(|at| Source::new(&at.file, at.line.into()));
-            site.frames(self.needs, |frame| {
-                self.frames.push(self.sink.frame(Frame { source: source.or(frame.source), ..frame }))
-            });
-        }
+        let address = Some(place.runtime_address.unwrap_or(place.offset));
+        place.declare(&functions, address, &self.symbolizer, self.sink, &mut self.frames);
         let frames = start..self.frames.len() as u32;
         self.frames_of_place[id.index()] = frames.clone();
         frames
     }
-}
-
-fn thread(facts: &ThreadFacts) -> Thread<'_> {
-    let name = Some(&facts.name[..]).filter(|name| !name.trim_ascii().is_empty());
-    Thread { name, pid: facts.pid.map(i64::from), tid: facts.tid.map(i64::from) }
 }

@@ -30,14 +30,14 @@ const FLAG_INHERIT: u64 = 1 << 1;
 const FLAG_SAMPLE_ID_ALL: u64 = 1 << 18;
 const BRANCH_CALL_STACK: u64 = 1 << 11;
 
-const HARDWARE: u32 = 0;
-const SOFTWARE: u32 = 1;
+pub const HARDWARE: u32 = 0;
+pub const SOFTWARE: u32 = 1;
 const TRACEPOINT: u32 = 2;
 
 /// The names of perf's generic events by number, for a recording that lost its own.
-const HARDWARE_NAMES: &str = "cycles instructions cache-references cache-misses branches branch-misses \
+pub const HARDWARE_NAMES: &str = "cycles instructions cache-references cache-misses branches branch-misses \
     bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles";
-const SOFTWARE_NAMES: &str = "cpu-clock task-clock page-faults context-switches cpu-migrations \
+pub const SOFTWARE_NAMES: &str = "cpu-clock task-clock page-faults context-switches cpu-migrations \
     minor-faults major-faults alignment-faults emulation-faults dummy";
 
 pub struct Event {
@@ -54,7 +54,7 @@ pub struct Event {
 }
 
 impl Event {
-    fn parse(attr: &[u8]) -> Option<Self> {
+    pub fn parse(attr: &[u8]) -> Option<Self> {
         let mut fields = Fields(attr);
         let kind = fields.u32()?;
         let _size = fields.u32()?;

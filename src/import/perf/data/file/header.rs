@@ -20,6 +20,9 @@ const FIXED_LEN: u64 = 104;
 /// The length of an offset and a length, which together point at a section.
 const POINTER_LEN: usize = 16;
 
+/// How far past the last section the start of another file is looked for.
+const MAX_PADDING: u64 = 64 << 10;
+
 const MAX_EVENTS: usize = 1 << 16;
 
 const ENDS_EARLY: &str = "the file ends before its header says it does";
@@ -59,7 +62,7 @@ pub struct Header {
 impl Header {
     /// Reads the sections before and after the records of a seekable recording.
     pub fn of_file(file: &File) -> Result<Self> {
-        let mut sections = Sections { file, len: file.metadata()?.len(), bytes_left: MAX_HEADER };
+        let mut sections = Sections { file, len: file.metadata()?.len(), bytes_left: MAX_HEADER, end: 0 };
         let cut_in_header = || damaged(0, "it ends inside its header");
         let fixed: Vec<u64> = words(&sections.read(0, FIXED_LEN)?.ok_or_else(cut_in_header)?).collect();
         let [_magic, _size, attr_size, attrs_at, attrs_len, data_at, data_len, _, _, ref feature_bits @ ..] =
@@ -98,7 +101,12 @@ impl Header {
         if data_end > sections.len {
             header.cut = Some(ENDS_EARLY);
         }
-        Ok(header)
+        let end = sections.end.max(data_end);
+        let rest = sections.read(end, sections.len.saturating_sub(end).min(MAX_PADDING))?.unwrap_or_default();
+        match memchr::memmem::find(&rest, record::MAGIC) {
+            Some(at) => Err(record::joined(end + at as u64)),
+            None => Ok(header),
+        }
     }
 
     /// Takes in one of the records that stand in for the header in a pipe.
@@ -231,6 +239,8 @@ struct Sections<'a> {
     len: u64,
     /// How much more may be read, of [`MAX_HEADER`].
     bytes_left: u64,
+    /// Where the last of the parts that have been read ends.
+    end: u64,
 }
 
 impl Sections<'_> {
@@ -241,6 +251,7 @@ impl Sections<'_> {
         }
         let over = || damaged(offset, "its header is over the limit of 256 MiB");
         self.bytes_left = self.bytes_left.checked_sub(len).ok_or_else(over)?;
+        self.end = self.end.max(offset + len);
         let mut section = vec![0; len as usize];
         self.file.seek(SeekFrom::Start(offset))?;
         self.file.read_exact(&mut section)?;

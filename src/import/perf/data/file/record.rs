@@ -11,6 +11,7 @@ pub const FORK: u32 = 7;
 pub const SAMPLE: u32 = 9;
 pub const MMAP2: u32 = 10;
 pub const LOST_SAMPLES: u32 = 13;
+pub const SWITCH: u32 = 14;
 pub const KSYMBOL: u32 = 17;
 pub const CALLCHAIN_DEFERRED: u32 = 22;
 /// From here on records come from perf rather than the kernel, and carry no time.
@@ -24,6 +25,12 @@ pub const EVENT_UPDATE: u32 = 78;
 pub const FEATURE: u32 = 80;
 pub const COMPRESSED: u32 = 81;
 pub const COMPRESSED2: u32 = 83;
+
+/// A flag of a `COMM` record: an exec set the name.
+pub const MISC_EXEC: u16 = 1 << 13;
+
+/// What every recording opens with.
+pub const MAGIC: &[u8] = b"PERFILE2";
 
 /// The length of the type, flags and size that open a record.
 pub const PREFIX_LEN: usize = 8;
@@ -64,6 +71,23 @@ impl Task {
     }
 }
 
+/// The fields of a `FORK` or an `EXIT` record.
+pub struct Fork {
+    pub child: Task,
+    pub parent: Task,
+}
+
+impl Fork {
+    pub fn read(fields: &mut Fields) -> Option<Self> {
+        let pid = fields.i32()?;
+        let parent_pid = fields.i32()?;
+        Some(Self {
+            child: Task { pid, tid: fields.i32()? },
+            parent: Task { pid: parent_pid, tid: fields.i32()? },
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     pub kind: u32,
@@ -81,7 +105,8 @@ impl<'a> Record<'a> {
         let Some(Prefix { kind, misc, size }) = Prefix::read(bytes) else { return Ok(None) };
         // Android's simpleperf numbers its own records from 32,768.
         if size < PREFIX_LEN || !matches!(kind, 1..256 | 0x8000..0x8100) {
-            return Err(damaged(offset, format!("no record has type {kind} and size {size}")));
+            let unknown = || damaged(offset, format!("no record has type {kind} and size {size}"));
+            return Err(if bytes.starts_with(MAGIC) { joined(offset) } else { unknown() });
         }
         Ok(bytes.get(PREFIX_LEN..size).map(|body| Self { kind, misc, body, offset }))
     }
@@ -113,6 +138,12 @@ impl Prefix {
         let mut fields = Fields(bytes);
         Some(Self { kind: fields.u32()?, misc: fields.u16()?, size: fields.u16()?.into() })
     }
+}
+
+/// For recordings that `cat` has joined.
+pub fn joined(offset: u64) -> Error {
+    Error::new(format!("a second perf.data file begins at byte {offset}"))
+        .hint("name the files one by one, which adds them up")
 }
 
 pub fn damaged(offset: u64, cause: impl std::fmt::Display) -> Error {

@@ -6,12 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::header::{Header, MAX_HEADER};
-use super::record::{self, Prefix, Record, damaged};
+use super::record::{self, MAGIC, Prefix, Record, damaged};
 use super::stream::{self, Ending};
 use crate::error::{Error, Result};
 use crate::io::{Input, Pace, Report, shrank};
-
-const MAGIC: &[u8] = b"PERFILE2";
 
 /// The magic number and the size of the header, which in a pipe is all there is to it.
 const PIPE_HEADER: usize = 16;

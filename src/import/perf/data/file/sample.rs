@@ -27,8 +27,8 @@ pub struct Counter {
 pub struct UserRegisters<'a> {
     pub is_32_bit: bool,
     /// One bit for each register that is there, in perf's numbering.
-    mask: u64,
-    values: &'a [u8],
+    pub mask: u64,
+    pub values: &'a [u8],
 }
 
 impl UserRegisters<'_> {

@@ -2,6 +2,7 @@
 
 use crate::import::perf::data::file::record::{self, Record, Task};
 use crate::import::perf::data::file::words;
+use crate::symbols::{Library, LibraryKind};
 
 const MISC_DATA: u16 = 1 << 13;
 const MISC_BUILD_ID: u16 = 1 << 14;
@@ -17,7 +18,7 @@ pub struct Mmap<'a> {
     pub inode: Option<u64>,
     pub build_id: Option<&'a [u8]>,
     pub is_executable: bool,
-    has_huge_pages: bool,
+    pub has_huge_pages: bool,
     pub path: &'a [u8],
 }
 
@@ -51,9 +52,36 @@ impl<'a> Mmap<'a> {
         Some(mmap)
     }
 
-    pub fn is_anonymous(&self) -> bool {
-        let prefixes: [&[u8]; 7] =
-            [b"//anon", b"/dev/zero", b"/anon_hugepage", b"[stack", b"/SYSV", b"[heap]", b"[anon:"];
+    /// What a process has mapped, and the number to take from an address to get an offset into that.
+    pub fn library(&self) -> (Library, u64) {
+        let file_start = self.start.wrapping_sub(self.offset);
+        let (kind, bias) = match self.path {
+            _ if self.is_anonymous() && self.is_executable => return (self.jit_map(), 0),
+            _ if self.is_anonymous() => (LibraryKind::Data, 0),
+            b"[vdso]" => (LibraryKind::Vdso { is_64_bit: self.start > u32::MAX.into() }, self.start),
+            [b'/', ..] if self.is_executable => (LibraryKind::File { inode: self.inode }, file_start),
+            _ => (LibraryKind::Data, file_start),
+        };
+        (Library::new(kind, self.path, self.build_id), bias)
+    }
+
+    /// The library of all code that the process compiles at run time.
+    pub fn jit_map(&self) -> Library {
+        Library::new(LibraryKind::Jit, format!("/tmp/perf-{}.map", self.task.pid).as_bytes(), None)
+    }
+
+    fn is_anonymous(&self) -> bool {
+        // The last is where .NET keeps the code that it compiles.
+        let prefixes: [&[u8]; 8] = [
+            b"//anon",
+            b"/dev/zero",
+            b"/anon_hugepage",
+            b"[stack",
+            b"/SYSV",
+            b"[heap]",
+            b"[anon:",
+            b"/memfd:doublemapper",
+        ];
         self.has_huge_pages || prefixes.iter().any(|prefix| self.path.starts_with(prefix))
     }
 }

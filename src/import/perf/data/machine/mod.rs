@@ -5,6 +5,7 @@ mod places;
 mod state;
 mod tasks;
 
+pub use self::mmap::Mmap;
 pub use self::places::Places;
-pub use self::state::Machine;
-pub use self::tasks::AddressSpace;
+pub use self::state::{KERNEL_PATH, Machine};
+pub use self::tasks::{AddressSpace, Mapping, Mappings};

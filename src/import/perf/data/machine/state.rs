@@ -8,14 +8,12 @@ use super::tasks::{AddressSpace, Mapping, Mappings, Tasks};
 use crate::error::Result;
 use crate::import::perf::data::batch::{Place, PlaceId, Role};
 use crate::import::perf::data::file::header::{self, Header};
-use crate::import::perf::data::file::record::{self, Mode, Record, Task};
+use crate::import::perf::data::file::record::{self, Fork, Mode, Record, Task};
 use crate::symbols::{Anchor, Kernel, Library, LibraryId, LibraryKind, Ranges};
 use crate::sys::hash::HashMap;
 
-const KERNEL_PATH: &[u8] = b"[kernel.kallsyms]";
+pub const KERNEL_PATH: &[u8] = b"[kernel.kallsyms]";
 
-/// A flag of a `COMM` record: an exec set the name.
-const MISC_EXEC: u16 = 1 << 13;
 /// A flag of a `FORK` record: perf made the record up for a process that was running already.
 const MISC_MADE_UP: u16 = 1 << 13;
 const KSYMBOL_UNREGISTER: u16 = 1;
@@ -73,18 +71,14 @@ impl Machine {
         let mut fields = record.fields();
         let task = Task::read(&mut fields)?;
         self.tasks.rename(task, fields.last_string());
-        if record.misc & MISC_EXEC != 0 {
+        if record.misc & record::MISC_EXEC != 0 {
             self.tasks.revive(task);
         }
         Some(())
     }
 
     fn fork_or_exit(&mut self, record: &Record) -> Option<()> {
-        let mut fields = record.fields();
-        let pid = fields.i32()?;
-        let parent_pid = fields.i32()?;
-        let child = Task { pid, tid: fields.i32()? };
-        let parent = Task { pid: parent_pid, tid: fields.i32()? };
+        let Fork { child, parent } = Fork::read(&mut record.fields())?;
         match record.kind {
             record::EXIT => self.tasks.exit(child.tid),
             _ if record.misc & MISC_MADE_UP != 0 => self.tasks.fork(child, parent, Mappings::Listed),
@@ -101,8 +95,8 @@ impl Machine {
         let flags = fields.u16()?;
         self.kernel_version += 1;
         if flags & KSYMBOL_UNREGISTER == 0 {
-            let path = fields.last_string().into();
-            let code = self.library_id(Library { kind: LibraryKind::Generated, path, build_id: None });
+            let path = fields.last_string();
+            let code = self.library_id(Library::new(LibraryKind::Generated, path, None));
             self.kernel_extras.insert(start, len, code);
         } else {
             self.kernel_extras.remove(start, len);
@@ -110,7 +104,7 @@ impl Machine {
         Some(())
     }
 
-    fn library_id(&mut self, library: Library) -> LibraryId {
+    pub fn library_id(&mut self, library: Library) -> LibraryId {
         *self.library_ids.entry(library).or_insert_with_key(|library| {
             self.libraries.push(library.clone());
             LibraryId(self.libraries.len() as u32 - 1)
@@ -118,21 +112,28 @@ impl Machine {
     }
 
     fn mapped_library(&mut self, header: &Header, mmap: &Mmap, kind: LibraryKind, path: &[u8]) -> LibraryId {
-        let build_id = mmap.build_id.or_else(|| header.build_id(path)).map(<[u8]>::to_vec);
-        self.library_id(Library { kind, path: path.into(), build_id })
+        let build_id = mmap.build_id.or_else(|| header.build_id(path));
+        self.library_id(Library::new(kind, path, build_id))
     }
 
     fn map(&mut self, header: &Header, record: &Record) -> Result<()> {
         let mmap = Mmap::parse(record).ok_or_else(|| record.too_short())?;
         match Mode::of(record.misc) {
             Mode::Kernel => self.map_in_kernel(header, &mmap),
-            Mode::User => self.map_in_process(header, &mmap)?,
+            Mode::User => {
+                let (mut library, bias) = mmap.library();
+                library.build_id =
+                    library.build_id.or_else(|| header.build_id(&library.path).map(<[u8]>::to_vec));
+                let mapping =
+                    Mapping { library: self.library_id(library), bias, is_code: mmap.is_executable };
+                self.tasks.map(mmap.task, mmap.start, mmap.len, mapping)?
+            }
             Mode::Foreign => {}
         }
         Ok(())
     }
 
-    fn map_in_kernel(&mut self, header: &Header, mmap: &Mmap) {
+    pub fn map_in_kernel(&mut self, header: &Header, mmap: &Mmap) {
         self.kernel_version += 1;
         // The kernel's own path ends in the name of a symbol, whose address stands in for the offset.
         if let Some(symbol) = mmap.path.strip_prefix(KERNEL_PATH) {
@@ -146,32 +147,6 @@ impl Machine {
                 self.mapped_library(header, mmap, LibraryKind::Module { start: mmap.start }, mmap.path);
             self.kernel_extras.insert(mmap.start, mmap.len, module);
         }
-    }
-
-    fn map_in_process(&mut self, header: &Header, mmap: &Mmap) -> Result<()> {
-        let file_start = mmap.start.wrapping_sub(mmap.offset);
-        let jit_map;
-        let (kind, path, bias) = match mmap.path {
-            _ if mmap.is_anonymous() && mmap.is_executable => {
-                jit_map = format!("/tmp/perf-{}.map", mmap.task.pid);
-                (LibraryKind::Jit, jit_map.as_bytes(), 0)
-            }
-            path if mmap.is_anonymous() => (LibraryKind::Data, path, 0),
-            path @ b"[vdso]" => {
-                (LibraryKind::Vdso { is_64_bit: mmap.start > u32::MAX.into() }, path, mmap.start)
-            }
-            path @ [b'/', ..] if mmap.is_executable => {
-                (LibraryKind::File { inode: mmap.inode }, path, file_start)
-            }
-            path => (LibraryKind::Data, path, file_start),
-        };
-        let library = self.mapped_library(header, mmap, kind, path);
-        self.tasks.map(
-            mmap.task,
-            mmap.start,
-            mmap.len,
-            Mapping { library, bias, is_code: mmap.is_executable },
-        )
     }
 
     /// The place at which `address` now lies, in the kernel or in `space`.

@@ -9,7 +9,7 @@ use crate::import::perf::data::machine::{AddressSpace, Machine};
 const FIRST_MARKER: u64 = -4095i64 as u64;
 const HYPERVISOR_MARKER: u64 = -32i64 as u64;
 const KERNEL_MARKER: u64 = -128i64 as u64;
-const USER_MARKER: u64 = -512i64 as u64;
+pub const USER_MARKER: u64 = -512i64 as u64;
 const DEFERRED_MARKER: u64 = -640i64 as u64;
 
 /// What a chain has of the thread's user frames.
@@ -24,6 +24,14 @@ pub enum UserPart {
     },
     /// The kernel followed a frame pointer into data. As in perf, no frame of such a chain is kept.
     Garbled,
+}
+
+/// The kernel's part of a chain, and the user's addresses.
+pub fn split_at_user_part(chain: &[u8]) -> (&[u8], &[u8]) {
+    match words(chain).position(|word| word == USER_MARKER) {
+        Some(marker) => (&chain[..8 * marker], &chain[8 * (marker + 1)..]),
+        None => (chain, &[]),
+    }
 }
 
 /// Appends the places of `chain` to `stack`.

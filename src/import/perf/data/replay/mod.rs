@@ -7,4 +7,7 @@ mod replayer;
 mod stacks;
 mod unwinder;
 
+pub use self::chain::USER_MARKER;
 pub use self::replayer::{cut_short, replay};
+pub use self::stacks::StackBuilder;
+pub use self::unwinder::{Cut, Unwinder};

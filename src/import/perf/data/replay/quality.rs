@@ -50,6 +50,11 @@ impl Quality {
         self.copy_len = self.copy_len.max(cut_at.unwrap_or(0));
     }
 
+    /// Takes back the cut of the last stack, whose rest has been found elsewhere.
+    pub fn count_completed(&mut self) {
+        self.cut_stacks -= 1;
+    }
+
     /// Counts user frames that the kernel found by following frame pointers.
     #[inline]
     pub fn count_chain(&mut self, has_caller: bool) {
@@ -65,10 +70,10 @@ impl Quality {
             let cure = if self.copy_len < MAX_STACK_COPY - MAX_OTHER_FIELDS {
                 format!("record with --call-graph dwarf,{larger}")
             } else {
-                "it can copy no more, so build with frame pointers and record with -g".to_owned()
+                "it can copy no more, so build with frame pointers and record with --call-graph fp".to_owned()
             };
             warnings.push(format!(
-                "{share} of the stacks are deeper than the {} bytes that perf copied, and start at [unknown]; {cure}",
+                "{share} of the stacks are deeper than the {} bytes that were copied, and start at [unknown]; {cure}",
                 self.copy_len
             ));
         }

@@ -170,14 +170,7 @@ impl Replayer {
     /// Numbers a thread at its first sample under its present name.
     fn number_thread(&mut self, task: Task) -> ThreadNumber {
         let thread = self.builder.machine.tasks.thread(task);
-        let facts = ThreadFacts {
-            name: match &thread.name {
-                Some(name) => name.to_vec(),
-                None => format!(":{}", task.tid).into_bytes(),
-            },
-            pid: self.needs.has(Facts::PID).then_some(task.pid),
-            tid: self.needs.has(Facts::TID).then_some(task.tid),
-        };
+        let facts = ThreadFacts::new(task, thread.name.as_deref(), self.needs);
         let next = ThreadNumber::from_index(self.thread_numbers.len());
         let number = *self.thread_numbers.entry(facts).or_insert_with_key(|facts| {
             self.batch.new_threads.push(facts.clone());

@@ -1,6 +1,5 @@
 //! Finding a debugger, and running it once on the target.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek};
 use std::os::unix::fs::PermissionsExt;
@@ -15,11 +14,16 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Signal, getpgrp};
 
 use crate::error::{Error, Result};
-use crate::io::{HEAD, Report};
-use crate::record::plan::DEBUGGERS;
-use crate::record::procfs;
-use crate::record::signals::{self, Interrupt};
+use crate::io::lines;
+use crate::model::Nanoseconds;
+use crate::record::observation::now;
+use crate::record::plan::Setting;
 use crate::record::target::{Target, cannot_run};
+use crate::record::{procfs, ptrace, signals};
+use crate::sys::hash::HashMap;
+
+/// In the order preferred: eu-stack holds a process for far less time than gdb.
+const DEBUGGERS: [&str; 2] = ["eu-stack", "gdb"];
 
 /// The default of 256 frames cuts real stacks short, and with no limit a corrupt stack never ends.
 const EU_STACK_ARGUMENTS: &[&str] = &["-i", "-s", "-n", "1000000"];
@@ -35,7 +39,7 @@ const GDB_ARGUMENTS: &[&str] = &[
 
 /// How the threads are held still.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Method {
+enum Method {
     /// eu-stack lists the threads, and then holds one at a time. That disturbs the process least, but a
     /// thread may end before its turn.
     EuStack,
@@ -46,19 +50,45 @@ pub enum Method {
 }
 
 /// What one run of the debugger left.
-pub struct Pause {
-    pub status: ExitStatus,
-    /// Its standard output, to be read from the start.
-    pub stacks: File,
-    /// The start of its standard error.
-    pub messages: Vec<u8>,
-    /// By thread id, as they were just before the run. eu-stack prints only ids.
-    pub thread_names: HashMap<u32, Vec<u8>>,
+pub struct Dump {
+    pub debugger: &'static str,
+    pub time: Nanoseconds,
+    status: ExitStatus,
+    /// Its standard output and its standard error.
+    pub stacks: Vec<u8>,
+    messages: Vec<u8>,
+    /// By thread id. eu-stack prints only ids.
+    pub thread_names: HashMap<i32, Vec<u8>>,
+}
+
+impl Dump {
+    /// Fails unless it has a stack. A debugger that was killed may have printed half of one.
+    fn check(self, pid: i32, target: &Target) -> Result<Self> {
+        let Self { debugger, status, .. } = self;
+        if status.code().is_some() && lines(&self.stacks).any(|line| line.starts_with(b"#0 ")) {
+            return Ok(self);
+        }
+        let is_refusal = |line: &&[u8]| {
+            line.contains_str("Operation not permitted") || line.contains_str("Permission denied")
+        };
+        if let Some(line) = lines(&self.messages).find(is_refusal) {
+            let error =
+                Error::new(format!("{debugger} may not attach to {}: ptrace was refused", target.name));
+            return Err(error.excerpt(line).hint(ptrace::remedy(pid)));
+        }
+        let error =
+            Error::new(format!("{debugger} printed no stack of {}, and ended with {status}", target.name));
+        let error = error.hint("--debugger picks another debugger");
+        Err(match lines(&self.messages).filter(|line| !line.is_empty()).last() {
+            Some(line) => error.excerpt(line),
+            None => error,
+        })
+    }
 }
 
 pub struct Debugger {
-    pub name: &'static str,
-    pub method: Method,
+    name: &'static str,
+    method: Method,
     path: PathBuf,
     /// Whether the user named it, so that no other may take its place.
     was_chosen: bool,
@@ -76,7 +106,7 @@ impl Debugger {
             let method = if name == "gdb" { Method::Gdb } else { Method::EuStack };
             Some(Self { name, method, path, was_chosen: wanted.is_some() })
         };
-        let mut names = DEBUGGERS.iter().copied().filter(|&name| wanted.is_none_or(|wanted| wanted == name));
+        let mut names = DEBUGGERS.into_iter().filter(|&name| wanted.is_none_or(|wanted| wanted == name));
         names.find_map(installed).ok_or_else(|| {
             Error::new(match wanted {
                 Some(name) => format!("{name} is not on the PATH"),
@@ -88,53 +118,53 @@ impl Debugger {
 
     /// Pauses the target once, and leaves it as it was found. The first time that eu-stack misses a thread,
     /// the pause is taken again by a method that misses none, and so are all later ones.
-    pub fn pause(&mut self, target: &mut Target, interrupt: &Interrupt, report: &Report) -> Result<Pause> {
-        let pause = self.run(target, interrupt)?;
+    pub fn pause(&mut self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+        let pause = self.run(pid, target, setting)?;
         let missed_a_thread =
             self.method == Method::EuStack && pause.messages.contains_str("No such process");
         if !missed_a_thread || target.is_gone() {
-            return Ok(pause);
+            return pause.check(pid, target);
         }
-        if !is_foreground_job(target.pid) {
+        if !is_foreground_job(pid) {
             self.method = Method::EuStackWhileStopped;
         } else if let Some(gdb) = Self::find(Some("gdb")).ok().filter(|_| !self.was_chosen) {
             *self = gdb;
         } else {
             let warning =
                 "threads end before eu-stack reaches them, and go uncounted; --debugger gdb sees them";
-            report.note_once(&target.name, warning);
-            return Ok(pause);
+            setting.report.note_once(&target.name, warning);
+            return pause.check(pid, target);
         }
-        self.run(target, interrupt)
+        self.run(pid, target, setting)?.check(pid, target)
     }
 
-    fn run(&self, target: &mut Target, interrupt: &Interrupt) -> Result<Pause> {
-        let was_stopped = is_stopped(target.pid);
+    fn run(&self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+        let was_stopped = is_stopped(pid);
         let stops_it = self.method == Method::EuStackWhileStopped && !was_stopped && !target.is_gone();
         if stops_it {
-            signals::send(target.pid, Signal::STOP);
-            signals::wait_until(|| procfs::threads(target.pid).all(|thread| thread.is_stopped));
+            signals::send(pid, Signal::STOP);
+            signals::wait_until(|| procfs::threads(pid).all(|thread| thread.state == b'T'));
         }
-        let pause = self.attach(target, interrupt);
+        let pause = self.attach(pid, target, setting);
         // The stop signal of a debugger that died may still be on its way.
         let debugger_died = pause.as_ref().is_ok_and(|pause| pause.status.code().is_none());
-        if !was_stopped && (stops_it || debugger_died || is_stopped(target.pid)) && !target.is_gone() {
-            signals::send(target.pid, Signal::CONT);
+        if !was_stopped && (stops_it || debugger_died || is_stopped(pid)) && !target.is_gone() {
+            signals::send(pid, Signal::CONT);
         }
         pause
     }
 
-    fn attach(&self, target: &mut Target, interrupt: &Interrupt) -> Result<Pause> {
-        let threads = Vec::from_iter(procfs::threads(target.pid));
+    fn attach(&self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+        let threads = Vec::from_iter(procfs::threads(pid));
         // Once the main thread has ended, its id leads to no memory. eu-stack finds all threads from any one.
-        let live_id = threads.first().map_or(target.pid, |oldest| oldest.id);
-        if live_id != target.pid && self.method == Method::Gdb {
+        let live_id = threads.first().map_or(pid, |oldest| oldest.id);
+        if live_id != pid && self.method == Method::Gdb {
             let error =
                 Error::new(format!("gdb cannot attach to {}, whose main thread has ended", target.name));
             return Err(error.hint("eu-stack can; it is in the package elfutils"));
         }
-        let mut stacks = memory_file()?;
-        let mut stderr = memory_file()?;
+        let (stacks, stderr) = (memory_file()?, memory_file()?);
+        let time = now();
         let mut child = Command::new(&self.path)
             .args(if self.method == Method::Gdb { GDB_ARGUMENTS } else { EU_STACK_ARGUMENTS })
             .args(["-p", &live_id.to_string()])
@@ -148,24 +178,28 @@ impl Debugger {
             .process_group(0)
             .spawn()
             .map_err(|error| cannot_run(self.name, error))?;
-        let status = wait(&mut child, || interrupt.has_come() || target.is_gone())?;
-        stacks.rewind()?;
-        stderr.rewind()?;
-        let mut messages = Vec::new();
-        stderr.take(HEAD as u64).read_to_end(&mut messages)?;
-        let thread_names = threads.into_iter().map(|thread| (thread.id, thread.name)).collect();
-        Ok(Pause { status, stacks, messages, thread_names })
+        let status = wait(&mut child, || setting.interrupt.has_come() || target.is_gone())?;
+        let threads = procfs::threads(pid).chain(threads);
+        let thread_names = threads.map(|thread| (thread.id, thread.name)).collect();
+        Ok(Dump {
+            debugger: self.name,
+            time,
+            status,
+            stacks: content(stacks)?,
+            messages: content(stderr)?,
+            thread_names,
+        })
     }
 }
 
-fn is_stopped(pid: u32) -> bool {
-    procfs::threads(pid).next().is_some_and(|thread| thread.is_stopped)
+fn is_stopped(pid: i32) -> bool {
+    procfs::threads(pid).next().is_some_and(|thread| thread.state == b'T')
 }
 
 /// Whether a shell is waiting for the process, and would take the terminal from it if it stopped. If the process
 /// is in our own group, the job as a whole keeps running, and so keeps the terminal.
-fn is_foreground_job(pid: u32) -> bool {
-    let our_group = getpgrp().as_raw_pid().cast_unsigned();
+fn is_foreground_job(pid: i32) -> bool {
+    let our_group = getpgrp().as_raw_pid();
     procfs::threads(pid)
         .next()
         .is_some_and(|thread| thread.is_in_foreground && thread.process_group != our_group)
@@ -179,7 +213,11 @@ fn wait(debugger: &mut Child, mut run_is_over: impl FnMut() -> bool) -> io::Resu
             return Ok(status);
         }
         if run_is_over() && over_since.get_or_insert_with(Instant::now).elapsed() > signals::GRACE_PERIOD {
-            signals::end(debugger);
+            signals::send(debugger.id() as i32, Signal::TERM);
+            signals::wait_until(|| !matches!(debugger.try_wait(), Ok(None)));
+            // These fail only if it is gone already.
+            let _ = debugger.kill();
+            let _ = debugger.wait();
             // Whatever status it gave, its output is unfinished.
             return Ok(ExitStatus::from_raw(Signal::TERM.as_raw()));
         }
@@ -190,4 +228,10 @@ fn wait(debugger: &mut Child, mut run_is_over: impl FnMut() -> bool) -> io::Resu
 /// A file with no name. Unlike a pipe it never fills up, which would keep the target waiting.
 fn memory_file() -> io::Result<File> {
     Ok(memfd_create("stack-pause", MemfdFlags::CLOEXEC)?.into())
+}
+
+fn content(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes).map(|_| bytes)
 }

@@ -1,0 +1,158 @@
+//! Gets hold of what a process runs while it lives: its binaries, and the place of its JIT map.
+//!
+//! A path says little. It is relative to the process's own root, and by the time that it is needed it may lead to
+//! another file or to none. So each binary is opened as soon as its mapping is seen, and only if it proves to be
+//! the mapped one.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::observation::{MappedCode, Observed, now};
+use super::procfs::{self, Stat, Status};
+use super::runtimes::{self, Leftovers};
+use crate::import::perf::data::file::record::Task;
+use crate::import::perf::data::machine::Mmap;
+use crate::model::Nanoseconds;
+use crate::symbols::{Access, LibraryKind, LiveMap, OpenFile, OpenFolder};
+use crate::sys::hash::HashMap;
+
+/// The most by which the clocks of files and of processes lag.
+const CLOCK_SLACK: Duration = Duration::from_millis(50);
+
+type PathAndInode = (Vec<u8>, Option<u64>);
+
+pub struct ProcessFiles {
+    /// `None` for a file that is no ELF file.
+    binaries: HashMap<PathAndInode, Option<Arc<OpenFile>>>,
+    /// By device and inode.
+    folders: HashMap<(u64, u64), Arc<OpenFolder>>,
+    /// By the ids of live processes.
+    maps: HashMap<i32, Arc<LiveMap>>,
+    /// The root of the last process that had another than ours.
+    other_root: Option<Arc<OpenFolder>>,
+    /// `None` if the maps that appear are not ours to remove.
+    leftovers: Option<Vec<Leftovers>>,
+    start: SystemTime,
+}
+
+impl ProcessFiles {
+    /// With `removes_maps`, dropping this removes what runtimes have written for us.
+    pub fn new(removes_maps: bool) -> Self {
+        let (binaries, folders, maps) = Default::default();
+        let leftovers = removes_maps.then(Vec::new);
+        Self { binaries, folders, maps, other_root: None, leftovers, start: SystemTime::now() }
+    }
+
+    /// The observation of code that was mapped at `time`, or was still mapped then.
+    pub fn observe(&mut self, mmap: &Mmap, time: Nanoseconds) -> Observed {
+        let (mut library, mut bias) = mmap.library();
+        if let LibraryKind::File { .. } = library.kind {
+            match self.binary(mmap, time) {
+                Some(Some(file)) => library.access = Access::Open(file),
+                // A runtime has loaded its own kind of file, and its map is the only source of names.
+                Some(None) => (library, bias) = (mmap.jit_map(), 0),
+                None => library.access = Access::Lost,
+            }
+        }
+        if library.kind == LibraryKind::Jit {
+            library.access = self.live_map(mmap.task).map_or(Access::Lost, Access::LiveMap);
+        }
+        let code = MappedCode { start: mmap.start, len: mmap.len, bias, library };
+        Observed::Mapped(Box::new(code))
+    }
+
+    /// Says that a process is new or runs a new program, so that nothing of an earlier one with its id holds.
+    pub fn forget(&mut self, pid: i32) {
+        self.maps.remove(&pid);
+    }
+
+    /// The outer `None` is for a file that cannot be had.
+    fn binary(&mut self, mmap: &Mmap, time: Nanoseconds) -> Option<Option<Arc<OpenFile>>> {
+        let key = (mmap.path.strip_suffix(b" (deleted)").unwrap_or(mmap.path).to_vec(), mmap.inode);
+        let known = self.binaries.get(&key);
+        if let Some(known) = known.filter(|known| known.as_ref().is_none_or(|file| file.is_unchanged())) {
+            return Some(known.clone());
+        }
+        let tid = mmap.task.tid;
+        let root = self.root_of(tid);
+        let path = Path::new(std::ffi::OsStr::from_bytes(&mmap.path[1..]));
+        let by_mapping = format!("/proc/{tid}/map_files/{:x}-{:x}", mmap.start, mmap.start + mmap.len);
+        // The first needs privilege. The last two are for a process that has gone already.
+        let mut ways = vec![by_mapping.into(), Path::new(&format!("/proc/{tid}/root")).join(path)];
+        ways.extend([format!("/proc/{tid}/exe").into(), Path::new("/").join(path)]);
+        ways.extend(self.other_root.iter().map(|root| root.path.join(path)));
+        let file = ways.iter().find_map(|way| open_if_mapped(way, mmap.inode, time))?;
+        let mut magic = [0; 4];
+        let is_elf = file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"\x7fELF";
+        let opened = if is_elf { Some(Arc::new(OpenFile::new(file, root)?)) } else { None };
+        self.binaries.insert(key, opened.clone());
+        Some(opened)
+    }
+
+    /// The root of a process, unless it is ours.
+    fn root_of(&mut self, tid: i32) -> Option<Arc<OpenFolder>> {
+        let path = format!("/proc/{tid}/root");
+        let root = (identity(&path)? != identity("/")?).then(|| self.folder(&path))??;
+        Some(self.other_root.insert(root).clone())
+    }
+
+    fn folder(&mut self, path: &str) -> Option<Arc<OpenFolder>> {
+        let key = identity(path)?;
+        if let Some(known) = self.folders.get(&key) {
+            return Some(known.clone());
+        }
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let handle = rustix::fs::open(path, flags, Mode::empty()).ok().inspect(procfs::make_room_after)?;
+        Some(self.folders.entry(key).or_insert(Arc::new(OpenFolder::new(handle.into()))).clone())
+    }
+
+    fn live_map(&mut self, Task { pid, tid }: Task) -> Option<Arc<LiveMap>> {
+        if let Some(known) = self.maps.get(&pid) {
+            return Some(known.clone());
+        }
+        let map = Arc::new(LiveMap {
+            folder: self.folder(&format!("/proc/{tid}/root/tmp")).or_else(|| self.folder("/tmp"))?,
+            pid: Status::of(pid).and_then(|status| status.id("NSpid")).unwrap_or(pid),
+            not_before: start_of(pid).unwrap_or(self.start) - CLOCK_SLACK,
+        });
+        let user_asked = || procfs::command_line(tid).is_some_and(|line| runtimes::asks_for_map(&line));
+        if self.leftovers.is_some() && !user_asked() {
+            let folder = self.folder(&format!("/proc/{tid}/cwd"));
+            self.leftovers.as_mut()?.push(Leftovers { map: map.clone(), folder });
+        }
+        self.maps.insert(pid, map.clone());
+        Some(map)
+    }
+}
+
+fn identity(path: &str) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().map(|folder| (folder.dev(), folder.ino()))
+}
+
+/// Opens a file if it has this inode, and has not been written since `mapped`. Devices are not compared, since
+/// overlayfs and btrfs give one file several.
+fn open_if_mapped(path: &Path, inode: Option<u64>, mapped: Nanoseconds) -> Option<File> {
+    let is_mapped = |file: &fs::Metadata| {
+        let age = file.modified().ok().and_then(|time| time.elapsed().ok());
+        let is_newer = age.is_some_and(|age| age < Duration::from_nanos(now().saturating_sub(mapped)));
+        file.is_file() && Some(file.ino()) == inode && !is_newer
+    };
+    // Opening a device or a FIFO can block, so the path is looked at first.
+    fs::metadata(path).ok().filter(is_mapped)?;
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).ok()?);
+    procfs::make_room_after(&file);
+    file.metadata().is_ok_and(|opened| is_mapped(&opened)).then_some(file)
+}
+
+fn start_of(pid: i32) -> Option<SystemTime> {
+    let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
+    SystemTime::now().checked_sub(uptime.saturating_sub(Duration::from_nanos(Stat::of_process(pid)?.started)))
+}
