@@ -159,6 +159,28 @@ impl Input {
         (offset < file.stated_len).then_some((file, offset))
     }
 
+    /// Fills `into` with the next bytes, and gives their number, which is less only at the end of the input.
+    pub fn fill(&mut self, into: &mut [u8]) -> Result<usize> {
+        let mut filled = (&self.buffer[self.start..self.end]).read(into)?;
+        self.consume(filled);
+        #[cfg(unix)]
+        if let ByteSource::File(file) = &mut self.source {
+            let len =
+                file.stated_len.saturating_sub(file.position).min((into.len() - filled) as u64) as usize;
+            if let pieces @ 2.. = len / super::source::PIECE {
+                file.read_on_threads(&mut into[filled..][..len], self.pace.threads().min(pieces))?;
+                self.note_read(len);
+                filled += len;
+            }
+        }
+        while filled < into.len()
+            && let got @ 1.. = self.read(&mut into[filled..])?
+        {
+            filled += got;
+        }
+        Ok(filled)
+    }
+
     /// All that is left, for a format that cannot stream; `format` names it in the refusal.
     pub fn read_whole(&mut self, format: &str) -> Result<Vec<u8>> {
         let mut whole = Vec::new();

@@ -21,6 +21,7 @@ mod utf16;
 pub mod workers;
 
 pub use blocks::Cut;
+pub use buffer::Buffer;
 #[cfg(feature = "pprof")]
 pub use compression::GZIP_LEVEL;
 pub use compression::unpacked_name;

@@ -6,6 +6,10 @@ use std::time::SystemTime;
 
 use crate::error::Error;
 
+/// What a thread reads at a time in [`RegularFile::read_on_threads`].
+#[cfg(unix)]
+pub const PIECE: usize = 1 << 20;
+
 pub enum ByteSource {
     File(RegularFile),
     Stream(Box<dyn Read + Send>),
@@ -65,6 +69,33 @@ impl RegularFile {
             self.check_end(offset)?;
         }
         Ok(got)
+    }
+
+    /// Fills `into`, which must not reach past the stated length, on several threads. Taking fresh pages from the
+    /// kernel costs more than copying into them, and threads do that side by side.
+    #[cfg(unix)]
+    pub fn read_on_threads(&mut self, into: &mut [u8], threads: usize) -> io::Result<()> {
+        use std::os::unix::fs::FileExt;
+        let end = self.position + into.len() as u64;
+        let pieces = std::sync::Mutex::new(into.chunks_mut(PIECE).zip((self.position..).step_by(PIECE)));
+        let next_piece = || pieces.lock().ok()?.next();
+        let read = || {
+            std::iter::from_fn(next_piece)
+                .try_for_each(|(piece, offset)| self.file.read_exact_at(piece, offset))
+        };
+        let outcome = std::thread::scope(|scope| {
+            let helpers = Vec::from_iter(
+                (1..threads).flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, read)),
+            );
+            helpers
+                .into_iter()
+                .fold(read(), |outcome, helper| outcome.and(helper.join().expect("reading does not panic")))
+        });
+        outcome.map_err(|error| {
+            if error.kind() == io::ErrorKind::UnexpectedEof { shrank(self.stated_len).into() } else { error }
+        })?;
+        self.position = self.file.seek(io::SeekFrom::Start(end))?;
+        Ok(())
     }
 
     /// Fails if the file, which had no byte at `offset`, has been cut short since it was opened.

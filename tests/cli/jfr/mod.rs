@@ -1,5 +1,7 @@
 //! Java Flight Recorder files.
 
+mod allocations;
+mod samplers;
 mod writer;
 
 use proptest::prelude::*;
@@ -14,14 +16,16 @@ const MAIN: u64 = 1;
 const WORKER: u64 = 2;
 const RUNNABLE: u64 = 1;
 const SLEEPING: u64 = 2;
+const DEFAULT: u64 = 3;
 
 /// A chunk without events. Stack 1 is `shop.App.main`, and 2 is `shop.Cart$Line.add` under it.
 fn chunk(first_id: u64) -> Chunk {
     let mut chunk = Chunk::default();
     chunk.first_id = first_id;
-    chunk.keyed("java.lang.Thread", MAIN, &[utf8("java"), varints(&[11]), utf8("main")].concat());
-    chunk.keyed("java.lang.Thread", WORKER, &[utf8("GC 1"), varints(&[12, 0])].concat());
+    chunk.keyed("java.lang.Thread", MAIN, &[utf8("java"), varints(&[11]), utf8("main"), vec![0, 0]].concat());
+    chunk.keyed("java.lang.Thread", WORKER, &[utf8("GC 1"), varints(&[12, 0, 0, 0])].concat());
     chunk.keyed("jdk.types.ThreadState", RUNNABLE, &utf8("STATE_RUNNABLE"));
+    chunk.keyed("jdk.types.ThreadState", DEFAULT, &utf8("STATE_DEFAULT"));
     chunk.keyed("jdk.types.ThreadState", SLEEPING, &utf8("STATE_SLEEPING"));
     let main = "shop/App main ()V 7 Interpreted";
     chunk.stack(1, false, &[main]).stack(2, false, &["shop/Cart$Line add (I)V 30 JIT compiled", main])
@@ -29,7 +33,10 @@ fn chunk(first_id: u64) -> Chunk {
 
 fn sampled() -> Chunk {
     chunk(0)
-        .raw_event("jdk.JVMInformation", &[varints(&[40]), utf8("shop.App 3")].concat())
+        .raw_event(
+            "jdk.JVMInformation",
+            &[varints(&[40]), utf8("shop.App 3"), utf8("-XX:StartFlightRecording")].concat(),
+        )
         .event(SAMPLE, &[6000, MAIN, 2, RUNNABLE])
         .event(SAMPLE, &[2000, MAIN, 2, RUNNABLE])
         .event(SAMPLE, &[4000, WORKER, 1, SLEEPING])
@@ -64,9 +71,9 @@ fn each_chunk_has_its_own_ids_and_they_interleave_in_time() {
 
 #[test]
 fn the_run_lasts_as_long_as_all_chunks() {
-    let [first, last] = runs([sampled().bytes(), chunk(0).bytes()].concat());
+    let [first, last] = runs([sampled().bytes(), chunk(0).at(1).bytes()].concat());
     assert_eq!(first["command"], last["command"]);
-    assert_eq!(last, json!({"command": ["shop.App 3"], "started": 1_000_000_000, "wall": 10_000_000}));
+    assert_eq!(last, json!({"command": ["shop.App 3"], "started": 1_000_000_000, "wall": 100_000_000}));
 }
 
 #[test]
@@ -96,7 +103,7 @@ fn strings_are_read_in_every_encoding() {
     ] {
         let mut file = chunk(0).event(SAMPLE, &[0, 5, 1, 0]);
         file.keyed("java.lang.String", 9, &utf8("pooled"));
-        file.keyed("java.lang.Thread", 5, &[vec![1, 3], name].concat());
+        file.keyed("java.lang.Thread", 5, &[vec![1, 3], name, vec![0, 0]].concat());
         assert_eq!(run("collapse --tid", file.bytes()).ok(), format!("{expected}-?/3;shop.App.main 1\n"));
     }
 }
@@ -115,36 +122,10 @@ fn allocations_and_waits_are_measures() {
     assert_eq!(weigh(&file, "park_wait"), "shop.App.main 4000\n");
     // Allocation samples measure the same bytes again.
     let class = file.class("[[I");
-    let file = file.event("jdk.ObjectAllocationSample", &[0, 1, class, 5000]);
+    let file = file.event("jdk.ObjectAllocationSample", &[0, 1, class, 5000, MAIN]);
     assert_eq!(weigh(&file, "alloc_space --labels"), "class=int[][];shop.App.main 5000\n");
     run("collapse --sample-index wall_samples", file.bytes())
         .fails(&["no events for wall_samples", "lock_wait"]);
-}
-
-#[test]
-fn other_samples_count_only_where_there_are_no_execution_samples() {
-    let wall = |chunk: Chunk| chunk.event("profiler.WallClockSample", &[0, 1, SLEEPING, 50]).bytes();
-    assert_eq!(total(&run("collapse --weight samples", wall(chunk(0))).ok()), 50);
-    let both = [wall(sampled()), wall(chunk(0))].concat();
-    assert_eq!(total(&run("collapse", &both).ok()), 3);
-    assert_eq!(total(&run("collapse --sample-index wall_samples", &both).ok()), 100);
-    let timed =
-        |chunk: Chunk| total(&run("collapse", chunk.event("jdk.CPUTimeSample", &[0, 1, MAIN]).bytes()).ok());
-    assert_eq!([timed(chunk(0)), timed(sampled())], [1, 3]);
-}
-
-#[test]
-fn the_default_measure_is_samples_unless_the_sampler_was_off() {
-    let first = chunk(0).event("jdk.JavaMonitorEnter", &[0, 2, 1]);
-    assert_eq!(
-        run("collapse --header", first.bytes()).ok(),
-        "lock_wait/nanoseconds\n# lock_wait/nanoseconds: period=1000\n# run: wall=5000000\nshop.App.main 1000\n"
-    );
-    let first = [("enabled", "true"), ("period", "20 ms")].into_iter().fold(first, |chunk, (name, value)| {
-        let setting = [varints(&[chunk.id(SAMPLE)]), utf8(name), utf8(value)].concat();
-        chunk.raw_event("jdk.ActiveSetting", &setting)
-    });
-    assert_eq!(total(&run("collapse", [first.bytes(), sampled().bytes()].concat()).ok()), 3);
 }
 
 #[test]
@@ -173,8 +154,10 @@ proptest! {
     fn numbers_of_every_length_are_read_and_skipped(number: u64, shift in 1..64u32, line: i64) {
         let weight = (number >> shift).max(1);
         let frame = format!("A f ()V {} Inlined", line >> shift);
-        let file = chunk(0).stack(3, false, &[frame.as_str(); 5]).event("jdk.ObjectAllocationSample", &[0, 3, 0, weight]);
-        prop_assert_eq!(run("collapse", file.bytes()).ok(), format!("A.f;A.f;A.f;A.f;A.f {weight}\n"));
+        let file = chunk(0).stack(3, false, &[frame.as_str(); 25]).event("jdk.ObjectAllocationSample", &[0, 3, 0, weight, MAIN]);
+        prop_assert_eq!(run("collapse", file.bytes()).ok(), format!("{} {weight}\n", ["A.f"; 25].join(";")));
+        let place = if (1..1 << 31).contains(&(line >> shift)) { format!(":A.java:{}", line >> shift) } else { String::new() };
+        prop_assert_eq!(run("collapse --lines", file.bytes()).ok(), format!("{} {weight}\n", vec![format!("A.f{place}"); 25].join(";")));
     }
 
     #[test]

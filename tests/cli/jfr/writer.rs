@@ -10,24 +10,40 @@ const TYPES: &[(&str, &str)] = &[
     ("jdk.types.FrameType", "description:java.lang.String"),
     ("jdk.types.ThreadState", "name:java.lang.String"),
     ("java.lang.Class", "load:double name:*jdk.types.Symbol"),
-    ("java.lang.Thread", "osName:java.lang.String osThreadId:long javaName:java.lang.String"),
+    (
+        "java.lang.Thread",
+        "osName:java.lang.String osThreadId:long javaName:java.lang.String virtual:boolean group:*jdk.types.ThreadGroup",
+    ),
+    ("jdk.types.ThreadGroup", "name:java.lang.String"),
+    ("jdk.types.OldObject", "type:*java.lang.Class"),
     ("jdk.types.Method", "type:*java.lang.Class name:*jdk.types.Symbol descriptor:*jdk.types.Symbol"),
     ("jdk.types.StackFrame", "method:*jdk.types.Method lineNumber:long type:*jdk.types.FrameType"),
     ("jdk.types.StackTrace", "truncated:boolean frames:[]jdk.types.StackFrame"),
-    ("jdk.JVMInformation", "pid:long javaArguments:java.lang.String"),
+    ("jdk.JVMInformation", "pid:long javaArguments:java.lang.String jvmArguments:java.lang.String"),
     ("jdk.ActiveSetting", "id:long name:java.lang.String value:java.lang.String"),
     ("jdk.ExecutionSample", "TIME sampledThread:*java.lang.Thread STACK state:*jdk.types.ThreadState"),
-    ("jdk.CPUTimeSample", "TIME STACK eventThread:*java.lang.Thread"),
-    ("profiler.WallClockSample", "TIME STACK state:*jdk.types.ThreadState samples:long"),
-    ("jdk.ObjectAllocationSample", "TIME STACK objectClass:*java.lang.Class weight:long"),
+    ("jdk.CPUTimeSample", "TIME STACK samplingPeriod:long"),
+    ("jdk.CPUTimeSamplesLost", "lostSamples:long"),
+    ("profiler.WallClockSample", "TIME STACK state:*jdk.types.ThreadState samples:long timeSpan:long"),
+    (
+        "jdk.ObjectAllocationSample",
+        "TIME STACK objectClass:*java.lang.Class weight:long eventThread:*java.lang.Thread",
+    ),
+    ("jdk.ThreadAllocationStatistics", "TIME allocated:long thread:*java.lang.Thread"),
+    ("jdk.ThreadStart", "thread:*java.lang.Thread"),
+    ("jdk.OldObjectSample", "TIME STACK object:*jdk.types.OldObject objectSize:long"),
+    ("profiler.LiveObject", "TIME STACK allocationSize:long"),
+    ("profiler.Malloc", "TIME STACK address:long size:long"),
+    ("profiler.Free", "TIME address:long"),
     ("jdk.ObjectAllocationInNewTLAB", "TIME STACK allocationSize:long tlabSize:long"),
     ("jdk.ObjectAllocationOutsideTLAB", "TIME STACK allocationSize:long"),
     ("jdk.JavaMonitorEnter", "TIME duration:long STACK"),
     ("jdk.ThreadPark", "TIME duration:long STACK"),
 ];
 
-/// A chunk starts 1 s after 1970 and lasts 5 ms. Its clock ticks twice a microsecond.
+/// The first chunk starts 1 s after 1970, and each lasts 50 ms. Its clock ticks twice a microsecond.
 const TICKS_PER_SECOND: u64 = 2_000_000;
+const LENGTH: u64 = 50_000_000;
 const HEADER_LEN: usize = 68;
 
 pub fn varints(numbers: &[u64]) -> Vec<u8> {
@@ -59,6 +75,10 @@ fn record(record_type: u64, fields: &[u8]) -> Vec<u8> {
 pub struct Chunk {
     /// Added to the ids of types, which differ between versions.
     pub first_id: u64,
+    /// How many chunks of the recording come before it.
+    place: u64,
+    /// A field that this version lacks. Events still have room for it, at their end.
+    lacking: &'static str,
     events: Vec<u8>,
     pools: Vec<Vec<u8>>,
 }
@@ -66,6 +86,25 @@ pub struct Chunk {
 impl Chunk {
     pub fn id(&self, name: &str) -> u64 {
         self.first_id + 2 + TYPES.iter().position(|(known, _)| *known == name).unwrap() as u64
+    }
+
+    pub fn at(self, place: u64) -> Self {
+        Self { place, ..self }
+    }
+
+    pub fn without(self, lacking: &'static str) -> Self {
+        Self { lacking, ..self }
+    }
+
+    /// Adds settings such as `enabled=true`, of the sampler.
+    pub fn settings(self, settings: &str) -> Self {
+        settings.split(' ').filter_map(|setting| setting.split_once('=')).fold(
+            self,
+            |chunk, (name, value)| {
+                let setting = [varints(&[chunk.id("jdk.ExecutionSample")]), utf8(name), utf8(value)].concat();
+                chunk.raw_event("jdk.ActiveSetting", &setting)
+            },
+        )
     }
 
     pub fn event(self, name: &str, fields: &[u64]) -> Self {
@@ -118,7 +157,7 @@ impl Chunk {
         let places = [metadata_at + metadata.len(), checkpoint_at, metadata_at].map(|place| place as u64);
         let numbers = places
             .into_iter()
-            .chain([1_000_000_000, 5_000_000, 0, TICKS_PER_SECOND])
+            .chain([1_000_000_000 + self.place * LENGTH, LENGTH, 0, TICKS_PER_SECOND])
             .flat_map(u64::to_be_bytes);
         let header: Vec<u8> =
             b"FLR\0\0\x02\0\x01".iter().copied().chain(numbers).chain([0, 0, 0, 1]).collect();
@@ -141,6 +180,7 @@ impl Chunk {
         for (name, fields) in TYPES {
             let fields =
                 fields.replace("TIME", "startTime:long").replace("STACK", "stackTrace:*jdk.types.StackTrace");
+            let fields = fields.replace(self.lacking, "");
             element(
                 "class",
                 &[("name", name), ("id", &self.id(name).to_string())],

@@ -1,11 +1,11 @@
 //! A recording is a series of chunks, each complete in itself. This reads one at a time.
 
-use std::io::Read;
+use std::ops::Range;
 
 use super::cursor::{JfrCursor, damaged};
 use crate::error::{Error, Result};
-use crate::io::{Input, MAX_WHOLE, Tolerance};
-use crate::model::{Nanoseconds, Run};
+use crate::io::{Buffer, Input, MAX_WHOLE, Tolerance};
+use crate::model::Nanoseconds;
 
 pub const MAGIC: &[u8] = b"FLR\0";
 const HEADER_LEN: usize = 68;
@@ -25,8 +25,9 @@ const GENERATION: usize = 64;
 
 #[derive(Default)]
 pub struct JfrChunk {
-    /// All of it, with the header.
-    bytes: Vec<u8>,
+    /// All of it, with the header, is `buffer[..len]`.
+    buffer: Buffer,
+    len: usize,
     file_offset: u64,
 }
 
@@ -58,8 +59,7 @@ impl JfrChunk {
     /// Replaces this chunk with the one that follows it. False at the end, or where the recording stops in the middle.
     pub fn read_next(&mut self, input: &mut Input, tolerance: &Tolerance) -> Result<bool> {
         let follows_open_chunk = self.is_open();
-        self.file_offset += self.bytes.len() as u64;
-        self.bytes.clear();
+        self.file_offset += std::mem::take(&mut self.len) as u64;
         let place = self.file_offset;
         let stops = |how: String| {
             let error = Error::new(format!("this JFR recording is {how}"));
@@ -67,21 +67,21 @@ impl JfrChunk {
         };
         let unfinished = || stops(format!("unfinished from byte {place} on"));
         let cut_off = |len: usize| stops(format!("cut off at byte {}, inside a chunk", place + len as u64));
-        input.take(HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
-        if self.bytes.is_empty() {
+        self.read_up_to(HEADER_LEN, input)?;
+        if self.len == 0 {
             return Ok(false);
         }
-        if !self.bytes.iter().zip(MAGIC).all(|(byte, expected)| byte == expected) {
+        if !self.bytes().iter().zip(MAGIC).all(|(byte, expected)| byte == expected) {
             return if follows_open_chunk {
                 unfinished()
             } else {
                 Err(damaged(place, "no chunk starts here"))
             };
         }
-        if self.bytes.len() < HEADER_LEN {
-            return cut_off(self.bytes.len());
+        if self.len < HEADER_LEN {
+            return cut_off(self.len);
         }
-        let version = u16::from_be_bytes([self.bytes[MAJOR_VERSION], self.bytes[MAJOR_VERSION + 1]]);
+        let version = u16::from_be_bytes([self.bytes()[MAJOR_VERSION], self.bytes()[MAJOR_VERSION + 1]]);
         if !matches!(version, 1 | 2) {
             return Err(Error::new(format!(
                 "this is version {version} of the JFR format; only 1 and 2, from JDK 9 on, are read"
@@ -97,30 +97,43 @@ impl JfrChunk {
         if size > MAX_WHOLE as u64 {
             return Err(Error::new(format!("the JFR chunk at byte {place} is over the limit of 1 GiB")));
         }
+        self.read_up_to(size as usize, input)?;
+        if (self.len as u64) < size { cut_off(self.len) } else { Ok(true) }
+    }
+
+    /// Reads until the chunk has `size` bytes, or the input ends.
+    fn read_up_to(&mut self, size: usize, input: &mut Input) -> Result<()> {
         // The header may lie, so room for more than a usual chunk is made only as its bytes come.
-        self.bytes.reserve_exact((size as usize).min(USUAL_SIZE));
-        input.take(size - HEADER_LEN as u64).read_to_end(&mut self.bytes)?;
-        if (self.bytes.len() as u64) < size { cut_off(self.bytes.len()) } else { Ok(true) }
+        let mut room = self.len;
+        while self.len == room && room < size {
+            room = size.min(USUAL_SIZE.max(2 * room));
+            self.buffer.make_room(room, self.len);
+            self.len += input.fill(&mut self.buffer[self.len..room])?;
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.len]
     }
 
     fn header_number(&self, at: usize) -> u64 {
-        self.bytes[at..].first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes))
+        self.bytes()[at..].first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes))
     }
 
     /// Whether the JVM was still writing it. It then holds what had been flushed.
     pub fn is_open(&self) -> bool {
-        self.bytes.get(GENERATION).is_some_and(|&generation| generation != 0)
+        self.bytes().get(GENERATION).is_some_and(|&generation| generation != 0)
     }
 
     pub fn size(&self) -> usize {
-        self.bytes.len()
+        self.len
     }
 
-    /// Extends a run by the time that the chunk covers.
-    pub fn add_to(&self, run: &mut Run) {
-        let stated = |at| Some(self.header_number(at)).filter(|&time| time > 0);
-        run.started = run.started.into_iter().chain(stated(START_TIME)).min();
-        run.wall = run.wall.into_iter().chain(stated(DURATION)).reduce(u64::saturating_add);
+    /// The time that it covers, since 1970.
+    pub fn span(&self) -> Range<Nanoseconds> {
+        let start = self.header_number(START_TIME);
+        start..start.saturating_add(self.header_number(DURATION))
     }
 
     pub fn clock(&self) -> Clock {
@@ -133,7 +146,7 @@ impl JfrChunk {
 
     /// A cursor at the first record.
     pub fn records(&self) -> JfrCursor<'_> {
-        JfrCursor::new(&self.bytes, self.file_offset).moved_to(HEADER_LEN)
+        JfrCursor::new(self.bytes(), self.file_offset).moved_to(HEADER_LEN)
     }
 
     /// A cursor at the record that describes the chunk's types.

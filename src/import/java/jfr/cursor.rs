@@ -131,14 +131,13 @@ impl<'a> JfrCursor<'a> {
         count.ok_or_else(|| self.damaged("a list is longer than its record"))
     }
 
-    /// A bit for each of the next `N` bytes, lowest first, which is set if the byte ends a varint. The mask is 0 if
+    /// A bit for each of the next 64 bytes, lowest first, which is set if the byte ends a varint. The mask is 0 if
     /// fewer bytes are left, or if they hold a varint of nine bytes, whose last byte may have its high bit set.
     #[inline]
-    fn varint_ends<const N: usize>(&self) -> u64 {
-        let Some(bytes) = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk::<N>) else { return 0 };
-        let parts = bytes.as_chunks().0.iter().rev();
-        let ends = parts.fold(0, |ends, part| ends << 16 | u64::from(simd::within(part, 0, 0x7f)));
-        let continued = !ends & u64::MAX >> (64 - N);
+    fn varint_ends(&self) -> u64 {
+        let Some(bytes) = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk::<64>) else { return 0 };
+        let ends = simd::within_64(bytes, 0, 0x7f);
+        let continued = !ends;
         let eight_in_a_row = [1, 2, 4].iter().fold(continued, |runs, length| runs & runs >> length);
         if eight_in_a_row == 0 { ends } else { 0 }
     }
@@ -146,7 +145,7 @@ impl<'a> JfrCursor<'a> {
     /// Passes over varints, many at a time. Stack traces, the bulk of a chunk, are nothing else.
     pub fn skip_varints(&mut self, mut count: usize) -> Result<()> {
         while count > 0 {
-            let ends = self.varint_ends::<64>();
+            let ends = self.varint_ends();
             let whole = ends.count_ones() as usize;
             if whole == 0 {
                 self.varint()?;
@@ -162,17 +161,19 @@ impl<'a> JfrCursor<'a> {
         Ok(())
     }
 
-    /// Reads a varint, and passes over the few that follow it.
+    /// The values of `width` varints each that lie wholly in the next 64 bytes, each as its bytes or only as those of
+    /// its first varint. It stops at one of over 16 bytes, so there may be none. The cursor does not move.
     #[inline]
-    pub fn varint_and_skip(&mut self, skipped: usize) -> Result<u64> {
-        let later_ends = without_lowest(self.varint_ends::<16>(), skipped);
-        let start = self.at;
-        let value = self.varint()?;
-        match later_ends {
-            0 => self.skip_varints(skipped)?,
-            _ => self.at = start + later_ends.trailing_zeros() as usize + 1,
+    pub fn varint_groups(&self, width: Option<usize>, only_first: bool) -> VarintGroups<'a> {
+        let bytes = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk).filter(|_| width.is_some());
+        VarintGroups {
+            bytes: bytes.unwrap_or(&[0; _]),
+            offset: self.at,
+            at: 0,
+            ends: if bytes.is_some() { self.varint_ends() } else { 0 },
+            width: width.unwrap_or(1),
+            only_first,
         }
-        Ok(value)
     }
 
     /// Reads a string in any of its encodings as UTF-8.
@@ -215,6 +216,47 @@ impl<'a> JfrCursor<'a> {
         self.at += size.ok_or_else(|| self.damaged("a record runs past the end of its chunk"))?;
         fields.bytes = &self.bytes[..self.at];
         Ok((fields.varint()?, fields))
+    }
+}
+
+/// See [`JfrCursor::varint_groups`].
+pub struct VarintGroups<'a> {
+    /// With room to load 16 bytes from any of the first 64.
+    bytes: &'a [u8; 80],
+    /// Where `bytes` start in the chunk, and the next value in `bytes`.
+    offset: usize,
+    at: usize,
+    /// The ends of the varints from `at` on.
+    ends: u64,
+    width: usize,
+    only_first: bool,
+}
+
+impl VarintGroups<'_> {
+    /// The offset in the chunk of the next value.
+    pub fn next_offset(&self) -> usize {
+        self.offset + self.at
+    }
+}
+
+impl Iterator for VarintGroups<'_> {
+    /// A value's offset in the chunk, and its bytes with the first as the lowest.
+    type Item = (usize, u128);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let from_last = without_lowest(self.ends, self.width - 1);
+        let len = |ends: u64| ends.trailing_zeros() as usize + 1 - self.at;
+        let wanted = len(if self.only_first { self.ends } else { from_last });
+        if from_last == 0 || wanted > size_of::<u128>() {
+            return None;
+        }
+        let bytes =
+            u128::from_le_bytes(*self.bytes[self.at..].first_chunk()?) & u128::MAX >> (128 - 8 * wanted);
+        let start = self.next_offset();
+        self.at += len(from_last);
+        self.ends = without_lowest(from_last, 1);
+        Some((start, bytes))
     }
 }
 

@@ -70,9 +70,7 @@ impl<'a> Pools<'a> {
         wanted: Option<&WantedFields<N>>,
     ) -> Result<[FieldValue; N]> {
         match (self.locate(value), wanted) {
-            (Some((of, mut cursor)), Some(wanted)) if of == wanted.of => {
-                self.types.read_fields(wanted, &mut cursor)
-            }
+            (Some((of, cursor)), Some(wanted)) if of == wanted.of => self.types.peek_fields(wanted, cursor),
             _ => Ok([FieldValue::Absent; N]),
         }
     }

@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
+use super::cursor::JfrCursor;
 use super::pools::Pools;
 use super::types::{FieldValue, WantedFields};
 use crate::error::Result;
 use crate::folded::TRUNCATED;
-use crate::import::support::ExpansionLimit;
+use crate::import::support::{ExpansionLimit, cached};
 use crate::model::{
-    Facts, Frame, FrameId, FrameKind, Label, LabelId, LabelValue, SampleSink, Source, Thread, ThreadId,
+    Facts, Frame, FrameId, FrameKind, Interner, Label, LabelId, LabelValue, SampleSink, Source, Thread,
+    ThreadId,
 };
 use crate::sys::hash::HashMap;
 
@@ -20,127 +22,163 @@ pub struct References<'a> {
     pub sink: &'a mut dyn SampleSink,
     limit: ExpansionLimit,
     needs: Facts,
+    needs_only_method: bool,
+    pid: Option<i64>,
     thread_fields: Option<WantedFields<4>>,
     trace_fields: Option<WantedFields<2>>,
     frame_fields: Option<Rc<WantedFields<3>>>,
     method_fields: Option<WantedFields<3>>,
     class_fields: Option<WantedFields<1>>,
-    /// The frames of all stacks, each root first.
-    pub frames: Vec<FrameId>,
-    stacks: HashMap<FieldValue, StackSpan>,
-    /// The frames that only their method tells apart, as all do unless lines or kinds are needed.
-    by_method: HashMap<u64, FrameId>,
+    object_fields: Option<WantedFields<1>>,
+    /// Each is root first.
+    pub stacks: Interner<FrameId>,
+    by_trace: HashMap<FieldValue, u32>,
+    /// Finds most frames without decoding them: by their bytes, or only those of their method if nothing else of
+    /// them is needed.
+    by_bytes: HashMap<u128, FrameId>,
     by_fields: HashMap<[FieldValue; 3], FrameId>,
+    methods: HashMap<FieldValue, Rc<Method>>,
+    /// The kind of each type of frame, and whether it is inlined.
+    frame_types: HashMap<FieldValue, (FrameKind, bool)>,
+    /// The stack that is being decoded, leaf first.
+    stack: Vec<FrameId>,
 }
 
-/// Where a stack lies in [`References::frames`].
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct StackSpan {
-    pub start: usize,
-    pub end: usize,
+struct Method {
+    function: Vec<u8>,
+    module: Vec<u8>,
+    /// Empty for native code.
+    file: Vec<u8>,
 }
 
 impl<'a> References<'a> {
-    pub fn new(pools: &'a Pools<'a>, limit: ExpansionLimit, sink: &'a mut dyn SampleSink) -> Self {
+    pub fn new(
+        pools: &'a Pools<'a>,
+        pid: Option<i64>,
+        limit: ExpansionLimit,
+        sink: &'a mut dyn SampleSink,
+    ) -> Self {
         let types = pools.types;
         Self {
             pools,
             needs: sink.needs(),
+            needs_only_method: !sink.needs().has(Facts::SOURCE | Facts::KIND),
             sink,
             limit,
+            pid,
             thread_fields: types
                 .want("java.lang.Thread", ["javaName", "osName", "osThreadId", "javaThreadId"]),
             trace_fields: types.want("jdk.types.StackTrace", ["truncated", "frames"]),
             frame_fields: types.want("jdk.types.StackFrame", ["method", "lineNumber", "type"]).map(Rc::new),
             method_fields: types.want("jdk.types.Method", ["type", "name", "descriptor"]),
             class_fields: types.want("java.lang.Class", ["name"]),
-            frames: Vec::new(),
-            stacks: HashMap::default(),
-            by_method: HashMap::default(),
+            object_fields: types.want("jdk.types.OldObject", ["type"]),
+            stacks: Interner::default(),
+            by_trace: HashMap::default(),
+            by_bytes: HashMap::default(),
             by_fields: HashMap::default(),
+            methods: HashMap::default(),
+            frame_types: HashMap::default(),
+            stack: Vec::new(),
         }
     }
 
-    /// Finds or decodes a stack trace. An event without one gets a single unknown frame.
-    pub fn get(&mut self, trace: FieldValue) -> Result<StackSpan> {
-        let span = match self.stacks.get(&trace) {
-            Some(&span) => span,
+    /// Finds a stack trace in `stacks`, or decodes it. An event without one gets a single unknown frame.
+    pub fn stack(&mut self, trace: FieldValue) -> Result<u32> {
+        let stack = match self.by_trace.get(&trace) {
+            Some(&stack) => stack,
             None => self.decode(trace)?,
         };
-        self.limit.use_stack(span.end - span.start).map(|()| span)
+        self.limit.use_stack(self.stacks.get(stack).len()).map(|()| stack)
     }
 
-    fn decode(&mut self, trace: FieldValue) -> Result<StackSpan> {
-        let start = self.frames.len();
+    fn decode(&mut self, trace: FieldValue) -> Result<u32> {
+        self.stack.clear();
         let [truncated, frames] = self.pools.fields(trace, self.trace_fields.as_ref())?;
         self.push_frames(frames)?;
         if truncated.number().is_some_and(|flag| flag != 0) {
-            self.frames.push(self.sink.frame(Frame::named(TRUNCATED)));
-        } else if self.frames.len() == start {
-            self.frames.push(self.sink.frame(Frame::default()));
+            self.stack.push(self.sink.frame(Frame::named(TRUNCATED)));
+        } else if self.stack.is_empty() {
+            self.stack.push(self.sink.frame(Frame::default()));
         }
-        self.frames[start..].reverse();
-        let span = StackSpan { start, end: self.frames.len() };
-        self.stacks.insert(trace, span);
-        Ok(span)
+        self.stack.reverse();
+        let stack = self.stacks.push(&self.stack);
+        self.by_trace.insert(trace, stack);
+        Ok(stack)
     }
 
     fn push_frames(&mut self, array: FieldValue) -> Result<()> {
         let Some(wanted) = &self.frame_fields.clone() else { return Ok(()) };
-        let Some((depth, mut cursor)) = self.pools.array(array, wanted.of)? else { return Ok(()) };
-        let types = self.pools.types;
-        let ignored_varints =
-            types.varints_after_key(wanted).filter(|_| !self.needs.has(Facts::SOURCE | Facts::KIND));
-        for _ in 0..depth {
-            let mut start = cursor;
-            let frame = if let Some(count) = ignored_varints {
-                let method = cursor.varint_and_skip(count)?;
-                match self.by_method.get(&method) {
+        let Some((mut left, mut cursor)) = self.pools.array(array, wanted.of)? else { return Ok(()) };
+        let width = self.pools.types.varints_from_key(wanted);
+        while left > 0 {
+            let mut groups = cursor.varint_groups(width, self.needs_only_method);
+            let depth = self.stack.len();
+            for (offset, bytes) in groups.by_ref().take(left) {
+                let frame = match self.by_bytes.get(&bytes) {
                     Some(&frame) => frame,
                     None => {
-                        let frame = self.declare(types.read_fields(wanted, &mut start)?)?;
-                        *self.by_method.entry(method).or_insert(frame)
+                        let frame = self
+                            .declare(self.pools.types.read_fields(wanted, &mut cursor.moved_to(offset))?)?;
+                        *self.by_bytes.entry(bytes).or_insert(frame)
                     }
-                }
-            } else {
-                let fields = types.read_fields(wanted, &mut cursor)?;
-                match self.by_fields.get(&fields) {
-                    Some(&frame) => frame,
-                    None => {
-                        let frame = self.declare(fields)?;
-                        *self.by_fields.entry(fields).or_insert(frame)
-                    }
-                }
-            };
-            self.frames.push(frame);
+                };
+                self.stack.push(frame);
+            }
+            cursor = cursor.moved_to(groups.next_offset());
+            if self.stack.len() == depth {
+                let frame = self.frame(wanted, &mut cursor)?;
+                self.stack.push(frame);
+            }
+            left -= self.stack.len() - depth;
         }
         Ok(())
     }
 
+    /// Steps over a frame that cannot be found by its bytes, and declares it if it is new.
+    #[inline(never)]
+    fn frame(&mut self, wanted: &WantedFields<3>, cursor: &mut JfrCursor) -> Result<FrameId> {
+        let fields = self.pools.types.read_fields(wanted, cursor)?;
+        if let Some(&frame) = self.by_fields.get(&fields) {
+            return Ok(frame);
+        }
+        let frame = self.declare(fields)?;
+        Ok(*self.by_fields.entry(fields).or_insert(frame))
+    }
+
     #[inline(never)]
     fn declare(&mut self, [method, line, frame_type]: [FieldValue; 3]) -> Result<FrameId> {
+        let described = match self.methods.get(&method) {
+            Some(known) => known.clone(),
+            None => Rc::new(self.method(method)?),
+        };
+        if !self.needs_only_method {
+            self.methods.entry(method).or_insert_with(|| described.clone());
+        }
+        let Method { function, module, file } = &*described;
+        let (kind, inlined) = cached(&mut self.frame_types, frame_type, || {
+            let name = self.pools.text(frame_type)?;
+            self.limit.spend(name.len()).map(|()| (kind(&name), name == b"Inlined"))
+        })?;
+        // A method without lines has -1.
+        let line = line.number().filter(|&line| i32::try_from(line).is_ok_and(|line| line > 0));
+        let source = line.filter(|_| !file.is_empty()).map(|line| Source::new(file, line));
+        self.limit.frame(self.sink, Frame { module, source, kind, inlined, ..Frame::named(function) })
+    }
+
+    fn method(&mut self, method: FieldValue) -> Result<Method> {
         let [class, name, descriptor] = self.pools.fields(method, self.method_fields.as_ref())?;
         let class = self.internal_name(class)?;
         let name = self.text(name)?;
-        let descriptor = self.text(descriptor)?;
-        let frame_type = self.text(frame_type)?;
-        let frame =
-            Frame { kind: kind(&frame_type), inlined: frame_type == b"Inlined", ..Frame::named(&name) };
         // async-profiler gives native code its library as the class, and a return type that Java cannot have.
-        if class.is_empty() || descriptor.ends_with(b")L;") {
-            return Ok(self.sink.frame(Frame { module: &class, ..frame }));
+        if class.is_empty() || self.text(descriptor)?.ends_with(b")L;") {
+            return Ok(Method { function: name, module: class, file: Vec::new() });
         }
         let class = self.tidied(&class);
-        let dotted = class_name(class);
-        let file = source_file(class);
-        // A method without lines has -1.
-        let line = line.number().filter(|&line| i32::try_from(line).is_ok_and(|line| line > 0));
-        Ok(self.sink.frame(Frame {
-            function: &[&dotted[..], b".", &name].concat(),
-            source: line.map(|line| Source::new(&file, line)),
-            module: &dotted[..dotted.rfind_byte(b'.').unwrap_or(0)],
-            ..frame
-        }))
+        let mut module = class_name(class);
+        let function = [&module[..], b".", &name].concat();
+        module.truncate(module.rfind_byte(b'.').unwrap_or(0));
+        Ok(Method { function, module, file: source_file(class) })
     }
 
     /// The text of a value, which counts against the limit.
@@ -149,7 +187,7 @@ impl<'a> References<'a> {
         self.limit.spend(text.len()).map(|()| text)
     }
 
-    pub fn thread(&mut self, reference: FieldValue, pid: Option<i64>) -> Result<Option<ThreadId>> {
+    pub fn thread(&mut self, reference: FieldValue) -> Result<Option<ThreadId>> {
         let [java_name, system_name, system_id, java_id] =
             self.pools.fields(reference, self.thread_fields.as_ref())?;
         let mut name = self.text(java_name)?;
@@ -158,13 +196,15 @@ impl<'a> References<'a> {
         }
         // A virtual thread has no id in the system.
         let tid = system_id.number().filter(|&id| id != 0).or(java_id.number()).map(u64::cast_signed);
-        let thread = Thread { name: (!name.is_empty()).then_some(&name), pid, tid };
+        let thread = Thread { name: (!name.is_empty()).then_some(&name), pid: self.pid, tid };
         Ok((thread != Thread::default()).then(|| self.sink.thread(thread)))
     }
 
-    /// The label that names a class as Java programs write it; none for `null`.
-    pub fn class_label(&mut self, class: FieldValue) -> Result<Option<LabelId>> {
-        let internal = self.internal_name(class)?;
+    /// The label that names a class, or that of an old object, as Java programs write it; none for `null`.
+    pub fn class_label(&mut self, class_or_object: FieldValue) -> Result<Option<LabelId>> {
+        let [class] = self.pools.fields(class_or_object, self.object_fields.as_ref())?;
+        let internal =
+            self.internal_name(if class == FieldValue::Absent { class_or_object } else { class })?;
         let name = class_name(self.tidied(&internal));
         let label = Label { key: b"class", value: LabelValue::Text(&name) };
         Ok(if name.is_empty() { None } else { self.sink.label(label) })

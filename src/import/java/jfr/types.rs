@@ -27,7 +27,6 @@ enum Encoding {
 
 struct Type {
     name: u32,
-
     encoding: Encoding,
     fields: Vec<TypeField>,
     /// Whether it has fields, and each is a single varint.
@@ -37,7 +36,6 @@ struct Type {
 #[derive(Clone, Copy)]
 struct TypeField {
     name: u32,
-
     of: TypeIndex,
     /// Of the field itself, or of each element of an array.
     encoding: Encoding,
@@ -72,6 +70,11 @@ pub enum FieldValue {
 impl FieldValue {
     pub fn number(self) -> Option<u64> {
         if let Self::Number(number) = self { Some(number) } else { None }
+    }
+
+    /// Its key in a pool. Unlike the type beside it, that means the same in all chunks of a recording.
+    pub fn key(self) -> Option<u64> {
+        if let Self::Pooled { key, .. } = self { Some(key) } else { None }
     }
 }
 
@@ -132,6 +135,11 @@ impl Types {
         found.map(TypeIndex::from_index)
     }
 
+    pub fn has_field(&self, type_name: &str, name: &str) -> bool {
+        self.want(type_name, [name])
+            .is_some_and(|wanted| wanted.fields.iter().any(|(_, place)| place.is_some()))
+    }
+
     /// Prepares to read the named fields of a type, if the chunk has that type.
     pub fn want<const N: usize>(&self, type_name: &str, names: [&str; N]) -> Option<WantedFields<N>> {
         let of = self.named(type_name)?;
@@ -144,12 +152,12 @@ impl Types {
         })
     }
 
-    /// How many fields follow the type's first field. `None` unless all fields are varints, and the first is both a key
-    /// into a pool and the first of the wanted names.
-    pub fn varints_after_key<const N: usize>(&self, wanted: &WantedFields<N>) -> Option<usize> {
-        let ((first, place), others) = wanted.fields.split_first()?;
+    /// How many fields a type has. `None` unless all are varints, and the first is both a key into a pool and the
+    /// first of the wanted names.
+    pub fn varints_from_key<const N: usize>(&self, wanted: &WantedFields<N>) -> Option<usize> {
+        let (first, place) = wanted.fields.first()?;
         (self.types[wanted.of.index()].is_all_varints && first.is_pooled && *place == Some(0))
-            .then_some(others.len())
+            .then_some(wanted.fields.len())
     }
 
     /// Steps over a value, and returns its wanted fields in the order of their names.
@@ -162,6 +170,37 @@ impl Types {
         let mut values = [FieldValue::Absent; N];
         for (field, place) in &wanted.fields {
             let value = self.read_field(field, cursor)?;
+            if let Some(place) = *place {
+                values[place] = value;
+            }
+        }
+        Ok(values)
+    }
+
+    /// Like [`Types::read_fields`], if the value's type `of` is the wanted one.
+    #[inline]
+    pub fn read_if<const N: usize>(
+        &self,
+        of: TypeIndex,
+        wanted: &Option<WantedFields<N>>,
+        cursor: &mut JfrCursor,
+    ) -> Result<Option<[FieldValue; N]>> {
+        let wanted = wanted.as_ref().filter(|wanted| wanted.of == of);
+        wanted.map(|wanted| self.read_fields(wanted, cursor)).transpose()
+    }
+
+    /// Like [`Types::read_fields`], but without stepping over an array that ends the value.
+    pub fn peek_fields<const N: usize>(
+        &self,
+        wanted: &WantedFields<N>,
+        mut cursor: JfrCursor,
+    ) -> Result<[FieldValue; N]> {
+        let mut values = [FieldValue::Absent; N];
+        for ((field, place), left) in wanted.fields.iter().zip((0..wanted.fields.len()).rev()) {
+            let value = match left {
+                0 if field.is_array => FieldValue::Array { of: field.of, offset: cursor.position() },
+                _ => self.read_field(field, &mut cursor)?,
+            };
             if let Some(place) = *place {
                 values[place] = value;
             }
