@@ -57,3 +57,22 @@ pub fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), Fault> {
     };
     Ok((id, value))
 }
+
+/// The kinds of a message's fields, from number 1: `n`umber, `b`ytes, or `r`epeated number.
+pub type Shape = &'static [u8];
+
+pub fn fits(shape: Shape, field: u32, value: Value) -> bool {
+    matches!(
+        (shape.get(field as usize - 1), value),
+        (Some(b'n' | b'r'), Value::Number(_)) | (Some(b'b' | b'r'), Value::Bytes(_))
+    )
+}
+
+pub fn has_shape(mut message: &[u8], shape: Shape) -> bool {
+    while !message.is_empty() {
+        if !field(&mut message).is_ok_and(|(number, value)| fits(shape, number, value)) {
+            return false;
+        }
+    }
+    true
+}

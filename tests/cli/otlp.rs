@@ -71,6 +71,44 @@ fn both_schemas_count_times_and_add_values() {
     }
 }
 
+/// A message with its fields in falling order, as the Collector writes them, down to `depth` levels of field 1 or 2.
+fn falling(mut message: &[u8], depth: usize) -> Vec<u8> {
+    let mut fields = Vec::new();
+    while let [key, rest @ ..] = message {
+        let number_len = rest.iter().position(|&byte| byte < 0x80).unwrap() + 1;
+        let len = rest[..number_len].iter().rev().fold(0, |len, &byte| len << 7 | usize::from(byte & 0x7f));
+        let (content, after) = rest[number_len..].split_at(len);
+        let field = u64::from(key >> 3);
+        fields.push((
+            field,
+            bytes(
+                field,
+                if depth > 0 && field <= 2 && content.len() > 30 {
+                    falling(content, depth - 1)
+                } else {
+                    content.into()
+                },
+            ),
+        ));
+        message = after;
+    }
+    fields.sort_by_key(|&(field, _)| std::cmp::Reverse(field));
+    fields.into_iter().flat_map(|(_, field)| field).collect()
+}
+
+#[test]
+fn fields_may_come_in_falling_order() {
+    let usual = two_types(4, 2);
+    let resources = &usual[..usual.len() - dictionary().len()];
+    // These stacks are all that the look at the head of the file sees.
+    let large = bytes(2, [&dictionary()[3..], &bytes(7, packed(1, &[1; 30])).repeat(3000)].concat());
+    let dictionary_last = [falling(resources, 3), dictionary()].concat();
+    for file in [falling(&usual, 3), falling(&[resources, &large].concat(), 1), dictionary_last] {
+        assert_eq!(run("collapse", &file).ok(), "main;work 3\nmain;work;[libz.so 0x7f] 2\n");
+        run("collapse", file.repeat(2)).fails(&["second dictionary"]);
+    }
+}
+
 #[test]
 fn a_schema_that_cannot_be_told_or_read_is_named() {
     let one = |fields: &[Vec<u8>]| run("collapse", file(&[profile("samples", "count", fields)]));

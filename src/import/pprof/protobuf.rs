@@ -103,6 +103,11 @@ impl<'a> Field<'a> {
         if let Value::Number(number) = self.value { Ok(number) } else { Err(self.malformed()) }
     }
 
+    /// This field, as if its message had only the fields that fill a range of the file.
+    pub fn narrowed(&self, range: Range<usize>) -> Self {
+        Self { end: range.end, value: Value::Bytes(&self.file.bytes[range]), ..*self }
+    }
+
     /// Visits the fields of the message that this field holds.
     #[inline]
     pub fn each_field(&self, visit: impl FnMut(&Field<'a>) -> Result<()>) -> Result<()> {

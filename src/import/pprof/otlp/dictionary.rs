@@ -1,10 +1,11 @@
 //! The tables that all the profiles of a file share. Everything refers to their entries by index.
 
+use super::indexed::IndexedMessage;
 use crate::error::Result;
-use crate::import::pprof::locations::{Location, LocationFrames, LocationLine};
+use crate::import::pprof::locations::{InlinedFrames, Location, LocationFrames, LocationLine};
 use crate::import::pprof::protobuf::Field;
 use crate::import::support::{ENTRY, ExpansionLimit};
-use crate::model::{Frame, FrameId, FrameKind, Interner, Label, LabelValue, SampleSink};
+use crate::model::{Frame, FrameId, FrameKind, Label, LabelValue, SampleSink};
 
 /// The numbers of the fields of `ProfilesDictionary`.
 const MAPPINGS: u32 = 1;
@@ -31,6 +32,8 @@ const BOOLEAN_VALUE: u32 = 2;
 const INTEGER_VALUE: u32 = 3;
 const TEXT_INDEX_VALUE: u32 = 8;
 
+pub type DictionaryMessage<'a> = IndexedMessage<'a, { STACKS as usize }>;
+
 pub struct Dictionary<'a> {
     strings: Vec<&'a [u8]>,
     /// `None` for an attribute whose value is of a kind that no label has, such as a list.
@@ -38,8 +41,7 @@ pub struct Dictionary<'a> {
 }
 
 impl<'a> Dictionary<'a> {
-    pub fn read(message: &Field<'a>, expansion: &mut ExpansionLimit) -> Result<Self> {
-        message.each_field(|_| expansion.spend(ENTRY))?;
+    pub fn read(message: &DictionaryMessage<'a>) -> Result<Self> {
         let mut dictionary =
             Self { strings: message.collect(STRINGS, Field::bytes)?, attributes: Vec::new() };
         dictionary.attributes = message.collect(ATTRIBUTES, |field| dictionary.attribute(field))?;
@@ -85,13 +87,13 @@ impl<'a> Dictionary<'a> {
         Ok(value)
     }
 
-    /// Declares all frames, and gives the table of stacks, each root first.
+    /// Declares all frames, and gives the table of stacks.
     pub fn stacks(
         &self,
-        message: &Field<'a>,
+        message: &DictionaryMessage<'a>,
         sink: &mut dyn SampleSink,
         expansion: &mut ExpansionLimit,
-    ) -> Result<Interner<FrameId>> {
+    ) -> Result<StackTable<'a>> {
         let modules =
             message.collect(MAPPINGS, |mapping| self.string(mapping.integer_at(MAPPING_FILE)?, mapping))?;
         let functions = message.collect(FUNCTIONS, |function| {
@@ -101,6 +103,7 @@ impl<'a> Dictionary<'a> {
             Ok(LocationLine { function, file: file?, ..LocationLine::default() })
         })?;
         let mut frames = LocationFrames::default();
+        let mut lines = Vec::new();
         let locations = message.collect(LOCATIONS, |location| {
             let [mapping, address] = location.integers()?;
             // A location without a mapping has the index 0, even if there is no table of them.
@@ -111,34 +114,26 @@ impl<'a> Dictionary<'a> {
             };
             let place = Location { module: module.copied().unwrap_or_default(), address };
             let kind = self.frame_kind(location)?;
-            let lines = location.collect(LOCATION_LINES, |line| {
+            lines.clear();
+            location.each_numbered(LOCATION_LINES, |line| {
                 expansion.spend(ENTRY)?;
                 let [function, number, column] = line.integers()?;
-                Ok(LocationLine {
+                lines.push(LocationLine {
                     line: number.cast_signed().max(0).cast_unsigned(),
                     column: column.try_into().unwrap_or(0),
                     ..*line.look_up(&functions, function, "function")?
-                })
+                });
+                Ok(())
             })?;
             frames.add(lines.len(), |depth| {
                 let frame = place.frame(lines.get(depth).copied(), depth + 1 < lines.len());
                 expansion.frame(sink, Frame { kind: kind.unwrap_or(frame.kind), ..frame })
             })
         })?;
-        let mut stacks = Interner::default();
-        let mut stack = Vec::new();
-        message.each_numbered(STACKS, |entry| {
-            stack.clear();
-            entry.each_numbered(STACK_LOCATIONS, |indices| {
-                indices.each_integer(|index| {
-                    frames.push(*entry.look_up(&locations, index, "location")?, &mut stack, expansion)
-                })
-            })?;
-            stack.reverse();
-            stacks.push(&stack);
-            Ok(())
+        let entries = message.collect(STACKS, |entry| {
+            Ok(StackEntry { len: entry.bytes()?.len() as u32, end: entry.end as u32, is_spent: false })
         })?;
-        Ok(stacks)
+        Ok(StackTable { message: message.whole, entries, locations, frames, stack: Vec::new() })
     }
 
     /// What a location's attribute `profile.frame.type` tells.
@@ -154,5 +149,62 @@ impl<'a> Dictionary<'a> {
             })
         })?;
         Ok(kind)
+    }
+}
+
+/// Where a stack's message lies in the file, which is at most 1 GiB.
+struct StackEntry {
+    len: u32,
+    end: u32,
+    /// Whether its inlined frames have been charged to the limit.
+    is_spent: bool,
+}
+
+/// Stacks are most of a file, so they stay there, and are decoded whenever they are used.
+pub struct StackTable<'a> {
+    message: Field<'a>,
+    entries: Vec<StackEntry>,
+    locations: Vec<InlinedFrames>,
+    frames: LocationFrames,
+    stack: Vec<FrameId>,
+}
+
+impl<'a> StackTable<'a> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn entry(&self, index: u32) -> Field<'a> {
+        let StackEntry { len, end, .. } = self.entries[index as usize];
+        let mut entry = self.message.narrowed((end - len) as usize..end as usize);
+        entry.start = (end - len) as usize;
+        entry
+    }
+
+    /// Brings stacks into the cache. In a loop of nothing but loads, the processor waits for many at once.
+    pub fn warm(&self, indices: impl Iterator<Item = u32>) {
+        const CACHE_LINE: usize = 64;
+        let bytes = indices.map(|index| self.entry(index).bytes().unwrap_or_default());
+        let touch = |bytes: &[u8]| {
+            bytes.iter().step_by(CACHE_LINE).chain(bytes.last()).fold(0, |all, byte| all ^ byte)
+        };
+        std::hint::black_box(bytes.fold(0, |all, bytes| all ^ touch(bytes)));
+    }
+
+    /// The frames of a stack, root first.
+    pub fn get(&mut self, index: u32, expansion: &mut ExpansionLimit) -> Result<&[FrameId]> {
+        let entry = self.entry(index);
+        let mut uncharged = ExpansionLimit::for_size("", usize::MAX);
+        let is_spent = std::mem::replace(&mut self.entries[index as usize].is_spent, true);
+        let limit = if is_spent { &mut uncharged } else { &mut *expansion };
+        self.stack.clear();
+        entry.each_numbered(STACK_LOCATIONS, |indices| {
+            indices.each_integer(|index| {
+                self.frames.push(*entry.look_up(&self.locations, index, "location")?, &mut self.stack, limit)
+            })
+        })?;
+        self.stack.reverse();
+        expansion.use_stack(self.stack.len().max(entry.bytes()?.len() / 4))?;
+        Ok(&self.stack)
     }
 }

@@ -1,14 +1,14 @@
 //! Reading the profiles of a file. Each has one sample type, which is a column.
 
-use super::dictionary::Dictionary;
-use super::schema::{self, PROFILE_SAMPLES, SAMPLE_STACK, SAMPLE_TIMES, Schema};
+use super::dictionary::{Dictionary, DictionaryMessage, StackTable};
+use super::schema::{self, PROFILE_SAMPLES, ProfileMessage, SAMPLE_STACK, SAMPLE_TIMES, Schema};
 use crate::error::Result;
 use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::{ENTRY, ExpansionLimit, Period, TimeOrder};
 use crate::io::Input;
 use crate::model::{
-    Columns, Facts, FrameId, Id, Interner, Label, LabelId, LabelValue, Merge, Run, Sample, SampleSink,
-    Thread, ThreadId, Weight,
+    Columns, Facts, Id, Interner, Label, LabelId, LabelValue, Merge, Run, Sample, SampleSink, Thread,
+    ThreadId, Weight,
 };
 use crate::sys::hash::HashMap;
 
@@ -31,7 +31,7 @@ const PERIOD: u32 = 6;
 
 /// A profile, and the place of its resource in the file's list.
 struct OtlpProfile<'a> {
-    message: Field<'a>,
+    message: ProfileMessage<'a>,
     resource: usize,
 }
 
@@ -40,7 +40,7 @@ struct OtlpProfile<'a> {
 struct OtlpKey {
     column: u32,
     stack: u32,
-    context: u32,
+    context: Option<u32>,
 }
 
 struct OtlpReader<'a> {
@@ -48,11 +48,13 @@ struct OtlpReader<'a> {
     dictionary: &'a Dictionary<'a>,
     /// The attributes of each resource.
     resources: Vec<Vec<Label<'a>>>,
-    stacks: Interner<FrameId>,
+    stacks: StackTable<'a>,
     /// Each is the place of a resource, followed by the indices of a sample's attributes.
     context_keys: Interner<u64>,
     contexts: Vec<SampleContext>,
     samples: TimeOrder<OtlpKey, 1>,
+    needs_context: bool,
+    adds_up: bool,
     sink: &'a mut dyn SampleSink,
     expansion: ExpansionLimit,
     /// The current sample's key for `context_keys`, its values and its times.
@@ -75,8 +77,9 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
             expansion.spend(2 * ENTRY)?;
             field.each_numbered(SCOPES, |scope| {
                 scope.each_numbered(SCOPE_PROFILES, |profile| {
-                    profiles.push(OtlpProfile { message: *profile, resource: resources.len() - 1 });
-                    expansion.spend(2 * ENTRY).and_then(|()| schema::check_age(profile))
+                    let message = ProfileMessage::new(profile, schema::check_age)?;
+                    profiles.push(OtlpProfile { message, resource: resources.len() - 1 });
+                    expansion.spend(2 * size_of::<OtlpProfile>())
                 })
             })
         }
@@ -85,19 +88,21 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
             .hint("profiles cannot be joined with cat; name each file, and they add up")),
         _ => Ok(()),
     })?;
-    let tables = tables.ok_or_else(schema::too_old)?;
-    let dictionary = Dictionary::read(&tables, &mut expansion)?;
+    let tables = DictionaryMessage::new(&tables.ok_or_else(schema::too_old)?, |_| expansion.spend(ENTRY))?;
+    let dictionary = Dictionary::read(&tables)?;
     let (columns, profile_columns) = columns(&profiles, &dictionary, &mut expansion)?;
     sink.begin(&columns)?;
     let attributes = resources.iter().map(|resource| resource_attributes(resource, &dictionary));
     let mut reader = OtlpReader {
-        schema: Schema::of(profiles.iter().map(|profile| profile.message), &dictionary)?,
+        schema: Schema::of(profiles.iter().map(|profile| &profile.message), &dictionary)?,
         dictionary: &dictionary,
         resources: attributes.collect::<Result<_>>()?,
         stacks: dictionary.stacks(&tables, sink, &mut expansion)?,
         context_keys: Interner::default(),
         contexts: Vec::new(),
         samples: TimeOrder::new(sink.merge()),
+        needs_context: sink.needs().has(CONTEXT_FACTS),
+        adds_up: sink.merge() == Merge::All,
         sink,
         expansion,
         context_key: Vec::new(),
@@ -129,7 +134,10 @@ fn columns(
         let value_type = |number| -> Result<_> {
             let mut indices = [0; 2];
             message.each_numbered(number, |field| field.integers().map(|integers| indices = integers))?;
-            Ok((dictionary.string(indices[0], message)?, dictionary.string(indices[1], message)?))
+            Ok((
+                dictionary.string(indices[0], &message.whole)?,
+                dictionary.string(indices[1], &message.whole)?,
+            ))
         };
         let (name, unit) = value_type(SAMPLE_TYPE)?;
         expansion.spend(name.len() + unit.len())?;
@@ -184,27 +192,27 @@ impl OtlpReader<'_> {
         self.times.clear();
         self.context_key.clear();
         self.context_key.push(resource as u64);
-        let needs_context = self.sink.needs().has(CONTEXT_FACTS);
         sample.each_field(|field| match field.number {
             SAMPLE_STACK => field.integer().map(|index| stack = index),
             SAMPLE_TIMES => field.fixed_integers().map(|times| self.times.extend(times)),
             number if number == self.schema.values => field.append_integers(&mut self.values),
-            number if number == self.schema.attributes && needs_context => {
+            number if number == self.schema.attributes && self.needs_context => {
                 field.append_integers(&mut self.context_key)
             }
             _ => Ok(()),
         })?;
         let known_stack = u32::try_from(stack).ok().filter(|stack| stack.index() < self.stacks.len());
         let stack = known_stack.ok_or_else(|| sample.dangling("stack", stack))?;
-        let key = OtlpKey { column, stack, context: self.context(sample, resource)? };
+        let context = self.needs_context.then(|| self.context(sample, resource)).transpose()?;
+        let key = OtlpKey { column, stack, context };
         // Without values, each time stands for 1.
         if self.values.is_empty() {
             self.values.resize(self.times.len(), 1);
         }
         let mut weights = self.values.iter().map(|value| Weight::signed(value.cast_signed()));
-        if self.sink.merge() == Merge::All {
+        if self.adds_up {
             let sum = weights.try_fold(Weight::ZERO, Weight::try_add)?;
-            return self.samples.add(key, self.times.iter().min().copied(), [sum]);
+            return self.samples.add_indexed(stack.index(), key, self.times.iter().min().copied(), [sum]);
         }
         let time = |at: usize| self.times.get(at).or(self.times.last()).copied();
         weights.enumerate().try_for_each(|(at, weight)| self.samples.add(key, time(at), [weight]))
@@ -230,20 +238,25 @@ impl OtlpReader<'_> {
         let mut weights = vec![Weight::ZERO; column_count];
         // A sink that uses times writes or sums up samples as they come, and so holds no stack twice.
         let holds_stacks = !self.sink.needs().has(Facts::TIME);
-        for timed in self.samples.take()? {
-            let stack = self.stacks.get(timed.key.stack);
-            self.expansion.spend(if holds_stacks { size_of_val(stack) } else { 0 })?;
-            let SampleContext { thread, cpu, ref labels } = self.contexts[timed.key.context.index()];
-            let column = timed.key.column.index();
-            [weights[column]] = timed.weights;
-            self.sink.sample(&Sample {
-                time: timed.time,
-                thread,
-                cpu,
-                labels,
-                ..Sample::new(stack, &weights)
-            })?;
-            weights[column] = Weight::ZERO;
+        let no_context = SampleContext::default();
+        for batch in self.samples.take()?.chunks(64) {
+            self.stacks.warm(batch.iter().map(|timed| timed.key.stack));
+            for timed in batch {
+                let stack = self.stacks.get(timed.key.stack, &mut self.expansion)?;
+                self.expansion.spend(if holds_stacks { size_of_val(stack) } else { 0 })?;
+                let &SampleContext { thread, cpu, ref labels } =
+                    timed.key.context.map_or(&no_context, |place| &self.contexts[place.index()]);
+                let column = timed.key.column.index();
+                [weights[column]] = timed.weights;
+                self.sink.sample(&Sample {
+                    time: timed.time,
+                    thread,
+                    cpu,
+                    labels,
+                    ..Sample::new(stack, &weights)
+                })?;
+                weights[column] = Weight::ZERO;
+            }
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Telling which version of the schema a file has. It does not say, and the fields of a sample were renumbered.
 
 use super::dictionary::Dictionary;
+use super::indexed::IndexedMessage;
 use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::Field;
 use crate::wire::protobuf::Value;
@@ -27,12 +28,15 @@ pub fn too_old() -> Error {
         .hint("export it again with a newer SDK or collector")
 }
 
+/// A `Profile`, whose fields up to the period are read.
+pub type ProfileMessage<'a> = IndexedMessage<'a, 6>;
+
 /// Refuses a profile whose field 3 is a list of locations and not a time, or whose field 6 is no number.
-pub fn check_age(profile: &Field) -> Result<()> {
-    profile.each_field(|field| match (field.number, field.value) {
+pub fn check_age(field: &Field) -> Result<()> {
+    match (field.number, field.value) {
         (3 | 6, Value::Bytes(_)) => Err(too_old()),
         _ => Ok(()),
-    })
+    }
 }
 
 /// How well samples fit a schema.
@@ -47,13 +51,20 @@ enum Fit {
 
 impl Schema {
     /// The version that the samples fit best. Fails if both fit equally well but would give different weights.
-    pub fn of<'a>(profiles: impl Iterator<Item = Field<'a>>, dictionary: &Dictionary) -> Result<Self> {
+    pub fn of<'a>(
+        profiles: impl Iterator<Item = &'a ProfileMessage<'a>>,
+        dictionary: &Dictionary,
+    ) -> Result<Self> {
+        /// Once so many samples have told the versions apart, the rest are not asked.
+        const ENOUGH: usize = 1000;
+        let mut telling = 0;
         let mut older = Fit::Regular;
         let mut newer = Fit::Regular;
         let mut matters = false;
         for profile in profiles {
             profile.each_numbered(PROFILE_SAMPLES, |sample| {
-                if older == Fit::Impossible || newer == Fit::Impossible {
+                telling += usize::from(older != newer);
+                if older.min(newer) == Fit::Impossible || telling > ENOUGH {
                     return Ok(());
                 }
                 older = older.min(VERSION_1_8.fit(sample, dictionary));
@@ -66,6 +77,9 @@ impl Schema {
                     Ok(())
                 })
             })?;
+            if older.min(newer) == Fit::Impossible || telling > ENOUGH {
+                break;
+            }
         }
         if older == newer && matters {
             let cause = "the OpenTelemetry profile fits both schema 1.8 and schema 1.10, which give it different weights";
@@ -75,7 +89,7 @@ impl Schema {
     }
 
     fn fit(self, sample: &Field, dictionary: &Dictionary) -> Fit {
-        let mut values = Vec::new();
+        let mut values = 0;
         let mut times = 0;
         let outcome = sample.each_field(|field| match (field.number, field.value) {
             (SAMPLE_TIMES, _) => field.fixed_integers().map(|more| times += more.len()),
@@ -83,12 +97,15 @@ impl Schema {
             (number, Value::Number(_)) if number == self.values || number == self.attributes => {
                 Err(field.malformed())
             }
-            (number, _) if number == self.values => field.append_integers(&mut values),
+            (number, _) if number == self.values => field.each_integer(|_| {
+                values += 1;
+                Ok(())
+            }),
             (number, _) if number == self.attributes => field
                 .each_integer(|index| field.look_up(&dictionary.attributes, index, "attribute").map(drop)),
             _ => Ok(()),
         });
-        match (outcome, values.len(), times) {
+        match (outcome, values, times) {
             (Err(_), ..) => Fit::Impossible,
             (_, 0, 0) => Fit::Irregular,
             (_, values, times) if values == times || values == 0 || times == 0 => Fit::Regular,

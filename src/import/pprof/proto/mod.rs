@@ -9,7 +9,7 @@ mod samples;
 
 use crate::import::{Format, Kind, Memory};
 use crate::model::{Facts, Style};
-use crate::wire::protobuf::{self, Fault, Value};
+use crate::wire::protobuf::{self, Fault, Shape, Value, fits, has_shape};
 
 pub const FORMAT: Format = Format {
     name: "pprof",
@@ -28,9 +28,6 @@ pub const FORMAT: Format = Format {
     read: |_, _, _| Err(crate::error::Error::missing_feature(FORMAT.title, "pprof")),
     ..Format::TEXT
 };
-
-/// The kinds of a message's fields, from number 1: `n`umber, `b`ytes, or `r`epeated number.
-type Shape = &'static [u8];
 
 const PROFILE: Shape = b"bbbbbbnnnnbnrnn";
 /// A table of strings opens with an empty one.
@@ -74,20 +71,4 @@ fn claims(mut head: &[u8]) -> bool {
             }
         }
     }
-}
-
-fn fits(shape: Shape, field: u32, value: Value) -> bool {
-    matches!(
-        (shape.get(field as usize - 1), value),
-        (Some(b'n' | b'r'), Value::Number(_)) | (Some(b'b' | b'r'), Value::Bytes(_))
-    )
-}
-
-fn has_shape(mut message: &[u8], shape: Shape) -> bool {
-    while !message.is_empty() {
-        if !protobuf::field(&mut message).is_ok_and(|(field, value)| fits(shape, field, value)) {
-            return false;
-        }
-    }
-    true
 }
