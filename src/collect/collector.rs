@@ -79,7 +79,7 @@ impl<O: Outlet> Destination for Collector<O> {
     }
 
     fn merge(&self) -> Merge {
-        if O::NEEDS.has(Facts::TIME) { Merge::Nothing } else { self.wanted.merge }
+        if O::NEEDS.has(Facts::TIME) { Merge::Simultaneous } else { self.wanted.merge }
     }
 
     fn event_delivery(&self) -> EventDelivery {

@@ -134,7 +134,11 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
     }
 
     fn merge(&self) -> Merge {
-        if self.tested.has(Facts::ORDER) { Merge::Nothing } else { self.destination.merge() }
+        match self.destination.merge() {
+            Merge::All if self.tested.has(Facts::ORDER) => Merge::Simultaneous,
+            Merge::Neighbours if self.tested.has(Facts::ORDER) => Merge::Nothing,
+            merge => merge,
+        }
     }
 
     fn style(&mut self, style: Style) {

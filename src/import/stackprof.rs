@@ -103,7 +103,11 @@ impl<'a> RawRuns<'a> {
     fn report(mut self, sink: &mut dyn SampleSink) -> Result<()> {
         sink.begin(&self.columns())?;
         let raw = &self.dump.raw;
-        let times = if sink.merge() == Merge::Nothing { self.times() } else { Vec::new() };
+        let times = if matches!(sink.merge(), Merge::Simultaneous | Merge::Nothing) {
+            self.times()
+        } else {
+            Vec::new()
+        };
         let mut times = &times[..];
         let mut stack = Vec::new();
         let mut unlisted = self.dump.samples;

@@ -62,6 +62,12 @@ impl<R: BufRead> Lines<R> {
         Self { reader, joined: Vec::new(), borrowed: 0, number: 0 }
     }
 
+    /// The reader, at the start of the next line.
+    pub fn rest(&mut self) -> &mut R {
+        self.reader.consume(std::mem::take(&mut self.borrowed));
+        &mut self.reader
+    }
+
     /// The next line's number and its text, without line end and trailing blanks.
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
         self.reader.consume(std::mem::take(&mut self.borrowed));

@@ -12,6 +12,8 @@ pub enum Merge {
     All,
     /// Only those that follow each other, which keeps time order.
     Neighbours,
+    /// Only those of one time, which keeps the order in which that time's stacks are first seen. This is for a sink.
+    Simultaneous,
     Nothing,
 }
 
@@ -81,7 +83,7 @@ impl Stacks {
         let row = match (self.merge, rows.checked_sub(1).map(Row::from_index)) {
             (Merge::All, _) => self.frames.intern(stack),
             (Merge::Neighbours, Some(last)) if self.frames(last) == stack => last,
-            (Merge::Neighbours | Merge::Nothing, _) => self.frames.push(stack),
+            (Merge::Neighbours | Merge::Simultaneous | Merge::Nothing, _) => self.frames.push(stack),
         };
         if row.index() == rows {
             self.weights.resize(self.weights.len() + self.width, Weight::ZERO);

@@ -33,6 +33,12 @@ pub fn within_by_words(bytes: &[u8; 16], first: u8, last: u8) -> u16 {
     half(both as u64) | half((both >> 64) as u64) << 8
 }
 
+/// [`within`] for 64 bytes.
+#[inline(always)]
+pub fn within_64(bytes: &[u8; 64], first: u8, last: u8) -> u64 {
+    bytes.as_chunks().0.iter().rev().fold(0, |mask, part| mask << 16 | u64::from(within(part, first, last)))
+}
+
 /// A mask whose bit `i` says whether `bytes[i]` is a hexadecimal digit in lower case.
 #[inline(always)]
 pub fn hex_digits(bytes: &[u8; 16]) -> u16 {

@@ -1,6 +1,7 @@
 //! Heap profilers, and gperftools' CPU profiler.
 
-use crate::support::{run, total};
+use crate::runs::runs;
+use crate::support::{run, tool, total};
 
 const HEAPTRACK: &str = "\
 v 10400 3
@@ -58,6 +59,35 @@ fn heaptrack_that_is_cut_damaged_or_raw_is_refused() {
     assert_eq!(run("collapse", "v 10400 3\ns 1\n").ok(), "v 10400 3\ns 1\n");
 }
 
+#[test]
+fn the_command_of_a_heaptrack_log_may_have_several_lines() {
+    let script = "X python3 -c import sys\ncount = 3\n+ 0\nI = 5\n\nx = 1\nI 1000 3d0900";
+    let file = HEAPTRACK.replace("X ./app", script);
+    assert_eq!(run("collapse --strict", &file).ok(), "main;grow 2\nmain;[app] 3\n");
+    assert_eq!(runs(&file)[1]["command"][0], "python3 -c import sys\ncount = 3\n+ 0\nI = 5\n\nx = 1");
+    run("collapse", file.replace("t 4 1", "t 4 4")).fails(&[":21:", "not defined"]);
+}
+
+#[test]
+fn heaptrack_reads_kinds_of_every_length_in_blocks_of_any_size() {
+    let kinds = 0x1234;
+    let definitions = String::from_iter((1..=kinds).map(|size| format!("a {size:x} 1\n")));
+    let calls =
+        String::from_iter((0..kinds).map(|kind| format!("+ {kind:x}\n+ {kind:08X}\r\n- {kind:06x}\n")));
+    let file = format!("{}{definitions}{calls}# end\n", &HEAPTRACK[..HEAPTRACK.find("a 64").unwrap()]);
+    for block_size in ["100", "1000000"] {
+        let fold = |file: &str| {
+            tool("collapse -j3 --sample-index leaked_space")
+                .env("STACKUTILS_BLOCK_SIZE", block_size)
+                .feed(file)
+        };
+        assert_eq!(fold(&file).ok(), format!("main {}\n", kinds * (kinds + 1) / 2));
+        for damaged in ["+ 10g", "+ 10:", "+ 10`", "+ 10\u{11}", "+  10", "+ 1235"] {
+            fold(&file.replace("+ 100\n", &format!("{damaged}\n"))).fails(&[":5444:", "damaged"]);
+        }
+    }
+}
+
 const MASSIF: &str = "\
 desc: (none)
 cmd: ./app 3
@@ -103,6 +133,15 @@ fn heaptrack_may_write_a_snapshot_before_the_header_of_massif() {
 }
 
 #[test]
+fn joined_massif_files_are_each_read_at_their_own_peak() {
+    let smaller =
+        MASSIF.replace("=peak", "=detailed").replace("./app 3", "python3 -c a\nb").replace("=100", "=1");
+    assert_eq!(total(&run("collapse", format!("{MASSIF}{smaller}{MASSIF}")).warns(&["no snapshot is"])), 210);
+    let cut = &MASSIF[..MASSIF.find(" n0: 10 0x30").unwrap()];
+    run("collapse", format!("{cut}{MASSIF}")).fails(&[":17:", "cut off"]);
+}
+
+#[test]
 fn dhat_has_a_set_of_measures_for_each_mode() {
     let heap = r#"{"dhatFileVersion":2,"mode":"heap","pps":[{"tb":90,"tbk":3,"gb":60,"eb":30,"acc":[-8,1],"fs":[1,2]},
         {"tb":5,"tbk":1,"fs":[]}],"ftbl":["[root]","0x1: malloc (in /lib/preload.so)","0x2: app::main (src/main.rs:4:9)"]}"#;
@@ -137,6 +176,33 @@ fn jemalloc_is_scaled_and_divided_among_threads() {
 }
 
 #[test]
+fn a_table_of_names_before_a_heap_profile_names_its_stacks() {
+    let table = "--- symbol\nbinary=/nowhere/app\n0x0000000000005011 malloc\n0x0000000000005020 main<0000000000001000>--\
+                 Cart::operator--(int)--grow(int)\n0x0000000000005030 0x0000000000005030\n---\n--- heap\n";
+    let jemalloc = "heap_v2/1\n  t*: 3: 30 [0: 0]\n@ 0x5011 0x5021 0x5031\n  t*: 3: 30 [0: 0]\n";
+    let gperftools = "heap profile: 3: 30 [3: 30] @ heapprofile\n3: 30 [3: 30] @ 0x5011 0x5021 0x5031\n";
+    for stacks in [jemalloc, gperftools] {
+        let named = "[unknown 0x5030];main;Cart::operator--;grow 30\n";
+        assert_eq!(run("collapse --strict", format!("{table}{stacks}")).ok(), named);
+        // The names are those of one profile.
+        let joined = run("collapse --strict", format!("{table}{stacks}{stacks}")).ok();
+        assert_eq!(joined, format!("{named}[unknown 0x5030];[unknown 0x5020];[unknown 0x5010] 30\n"));
+    }
+    run("collapse", &table[..table.find("---\n").unwrap()]).fails(&[":5:", "cut off"]);
+    run("collapse", table.replace("--- heap", "--- profile")).fails(&[":7:", "only a heap profile"]);
+}
+
+#[test]
+fn joined_heap_profiles_each_have_their_own_rate_and_map() {
+    let profile = |rate, map: &str| {
+        format!("heap_v2/{rate}\n t*: 1: 8 [0: 0]\n@ 0x5021\n t*: 1: 8 [0: 0]\n\nMAPPED_LIBRARIES:\n{map}")
+    };
+    let file = profile(1, MAP) + &profile(8, &MAP.replace("my app", "other"));
+    assert_eq!(run("collapse --strict", &file).warns(&[]), "[my app 0x1020] 8\n[other 0x1020] 12\n");
+    run("collapse --strict", file + "main;f 1\n").fails(&[":17:", "no line of a memory map"]);
+}
+
+#[test]
 fn gperftools_heap_is_checked_against_its_header() {
     let stacks = "heap profile:  3:  300 [  5:  500] @ heapprofile\n  1: 100 [ 1: 100] @ 0x5011\n  2: 200 [ 4: 400] @ 0x5021 0x5011\n";
     let mapped = |stacks: &str| format!("{stacks}\nMAPPED_LIBRARIES:\n{MAP}");
@@ -164,6 +230,7 @@ fn gperftools_cpu_in_every_word_shape() {
         let file = [&records, MAP.as_bytes()].concat();
         assert_eq!(run("collapse", &file).warns(&[]), "[my app 0x1020];[my app 0x1010] 5\n");
         assert_eq!(total(&run("collapse --sample-index cpu", &file).warns(&[])), 50_000_000);
+        assert_eq!(total(&run("collapse", [&file[..], &records, &file].concat()).warns(&[])), 15);
         run("collapse", &records[..records.len() - 1]).fails(&["cut off after byte"]);
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::symbol_table::SymbolTable;
 use crate::error::Result;
 use crate::import::Options;
 use crate::import::support::{ExpansionLimit, bare_function, first_word};
@@ -36,8 +37,19 @@ pub enum Leaf {
     Allocating,
 }
 
+/// Whether a profile starts at these bytes, which are enough to tell.
+pub type Opens = fn(&[u8]) -> bool;
+
+/// Whether the file ends here, or another profile that was joined to it starts.
+pub fn profile_ends(lines: &mut Lines<Input>, opens: Opens) -> Result<bool> {
+    let head = lines.rest().peek(64)?;
+    Ok(head.is_empty() || opens(head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head)))
+}
+
 /// Names each distinct address once.
 pub struct AddressMap {
+    /// The names that came with the profile. The binaries are asked only for others.
+    pub table: SymbolTable,
     symbolizer: Symbolizer,
     limit: ExpansionLimit,
     needs: Facts,
@@ -52,17 +64,12 @@ pub struct AddressMap {
 }
 
 impl AddressMap {
-    /// Reads the map from the rest of `lines`.
-    pub fn read(
-        mut lines: Lines<Input>,
-        options: &Options,
-        needs: Facts,
-        limit: ExpansionLimit,
-    ) -> Result<Self> {
+    pub fn new(options: &Options, needs: Facts, limit: ExpansionLimit) -> Result<Self> {
         let search = Search { symfs: options.symfs.clone(), kallsyms: None };
         search.check()?;
         let detail = Detail { inlined: options.inline.unwrap_or(true), lines: needs.has(Facts::SOURCE) };
-        let mut map = Self {
+        Ok(Self {
+            table: SymbolTable::default(),
             symbolizer: Symbolizer::new(search, detail, &options.symbols),
             needs,
             limit,
@@ -72,16 +79,28 @@ impl AddressMap {
             known: HashMap::default(),
             named: Vec::new(),
             stack: Vec::new(),
-        };
-        while let Some((_, line)) = lines.next_line()? {
-            map.add_line(line);
-        }
-        Ok(map)
+        })
     }
 
-    /// Takes a line as in `/proc/PID/maps`: `start-end permissions offset device inode path`. Others are ignored.
-    fn add_line(&mut self, line: &[u8]) {
-        let Some((range, offset, path)) = parse_mapping(line) else { return };
+    /// Reads the map, which is the rest of the profile. Its lines are those of `/proc/PID/maps`.
+    pub fn read(&mut self, lines: &mut Lines<Input>, opens: Opens, tolerance: &mut Tolerance) -> Result<()> {
+        while !profile_ends(lines, opens)?
+            && let Some((number, line)) = tolerance.next_line(lines)?
+        {
+            match parse_mapping(line) {
+                Some(Mapping { range, is_code: true, offset, path }) if !path.is_empty() => {
+                    self.add(range, offset, path)
+                }
+                None if !line.is_empty() && !line.starts_with(b"build=") => {
+                    tolerance.stray(number, line, "this is no line of a memory map")?;
+                }
+                _ => {}
+            }
+        }
+        tolerance.finish()
+    }
+
+    fn add(&mut self, range: Range<u64>, offset: u64, path: &[u8]) {
         let id = self.paths.intern(path);
         let library = || path.starts_with(b"/").then(|| self.symbolizer.add_file(path, None));
         self.libraries.resize_with(self.paths.len(), library);
@@ -117,22 +136,28 @@ impl AddressMap {
         let start = self.named.len();
         let mapping = self.mappings.get(address);
         let offset = address.wrapping_add(mapping.map_or(0, |mapping| mapping.bias));
-        let functions = match mapping.and_then(|mapping| self.libraries[mapping.path.index()]) {
-            Some(library) => self.symbolizer.functions(library, Position::Offset(offset)),
-            None => vec![Default::default()],
+        let place = Frame {
+            module: mapping.map_or(b"", |mapping| self.paths.get(mapping.path)),
+            address: Some(if self.needs.has(Facts::RAW) { address } else { offset }),
+            kind: FrameKind::Native,
+            ..Frame::default()
         };
-        for function in &functions {
-            let symbol = function.name.as_deref().unwrap_or_default();
-            let frame = Frame {
-                module: mapping.map_or(b"", |mapping| self.paths.get(mapping.path)),
-                address: Some(if self.needs.has(Facts::RAW) { address } else { offset }),
-                source: function.source.as_ref().map(|source| Source::new(&source.file, source.line.into())),
-                kind: FrameKind::Native,
-                inlined: function.inlined,
-                ..Frame::named(if self.needs.has(Facts::RAW) { symbol } else { bare_function(symbol) })
-            };
-            self.named
-                .push(Named { is_allocator: is_allocator(&frame), frame: self.limit.frame(sink, frame)? });
+        let mut declare = |symbol: &[u8], source: Option<Source>, inlined| {
+            let function = if self.needs.has(Facts::RAW) { symbol } else { bare_function(symbol) };
+            let frame = Frame { function, source, inlined, ..place };
+            let is_allocator = is_allocator(&frame);
+            self.limit.frame(sink, frame).map(|frame| self.named.push(Named { frame, is_allocator }))
+        };
+        if let Some(functions) = self.table.functions(address) {
+            functions.iter().enumerate().try_for_each(|(depth, symbol)| declare(symbol, None, depth > 0))?;
+        } else if let Some(library) = mapping.and_then(|mapping| self.libraries[mapping.path.index()]) {
+            for function in self.symbolizer.functions(library, Position::Offset(offset)) {
+                let source =
+                    function.source.as_ref().map(|source| Source::new(&source.file, source.line.into()));
+                declare(function.name.as_deref().unwrap_or_default(), source, function.inlined)?;
+            }
+        } else {
+            declare(b"", None, false)?;
         }
         self.known.insert(address, start..self.named.len());
         Ok(start..self.named.len())
@@ -144,18 +169,30 @@ impl AddressMap {
     }
 }
 
-/// The addresses, file offset and path of executable memory that has a name.
-fn parse_mapping(line: &[u8]) -> Option<(Range<u64>, u64, &[u8])> {
+struct Mapping<'a> {
+    range: Range<u64>,
+    is_code: bool,
+    offset: u64,
+    path: &'a [u8],
+}
+
+/// Reads `start-end permissions offset device inode path`. Only the range must be there.
+fn parse_mapping(line: &[u8]) -> Option<Mapping<'_>> {
     let mut rest = line.trim_ascii();
-    let mut word = || {
+    let [range, permissions, offset, _device, _inode] = [(); 5].map(|()| {
         let word;
         (word, rest) = first_word(rest);
-        (!rest.is_empty()).then_some(word)
-    };
-    let [range, permissions, offset, _device, _inode] = [word()?, word()?, word()?, word()?, word()?];
-    let (start, end) = range.split_once_str("-")?;
+        word
+    });
+    let (start, end) = range.strip_suffix(b":").unwrap_or(range).split_once_str("-")?;
     let range = text::number(start, 16)?..text::number(end, 16)?;
-    permissions.contains(&b'x').then_some((range, text::number(offset, 16)?, rest))
+    let offset = text::number(offset, 16);
+    Some(Mapping {
+        range,
+        is_code: permissions.contains(&b'x') && offset.is_some(),
+        offset: offset.unwrap_or(0),
+        path: rest,
+    })
 }
 
 /// Whether a frame is an entry to the allocator, or lies in its library.

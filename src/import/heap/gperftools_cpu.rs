@@ -7,7 +7,7 @@ use super::sites::ADDRESS_PROFILE;
 use crate::error::{Error, Result};
 use crate::import::support::ExpansionLimit;
 use crate::import::{Format, Kind, Options};
-use crate::io::{Input, Lines};
+use crate::io::{Input, Lines, Tolerance};
 use crate::model::{Columns, Id, Interner, Row, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
@@ -17,7 +17,7 @@ pub const FORMAT: Format = Format {
     recorded_by: "`CPUPROFILE=FILE LD_PRELOAD=libprofiler.so PROGRAM`",
     measures: "samples, cpu",
     kind: Kind::Binary,
-    claims: |head| WordShape::of(head).is_some(),
+    claims,
     read,
     ..ADDRESS_PROFILE
 };
@@ -26,6 +26,10 @@ pub const FORMAT: Format = Format {
 const OPENING: [u64; 3] = [0, 3, 0];
 /// Far more frames than gperftools records.
 const MAX_DEPTH: u64 = 1 << 16;
+
+fn claims(head: &[u8]) -> bool {
+    WordShape::of(head).is_some()
+}
 
 /// How the profiled machine stores a word.
 #[derive(Clone, Copy)]
@@ -51,14 +55,14 @@ impl WordShape {
     }
 }
 
-struct Words {
-    input: Input,
+struct Words<'a> {
+    input: &'a mut Input,
     shape: WordShape,
     offset: u64,
     bytes: Vec<u8>,
 }
 
-impl Words {
+impl Words<'_> {
     /// Replaces `words` with the next `count`. False if the file ends first.
     fn read(&mut self, count: usize, words: &mut Vec<u64>) -> Result<bool> {
         self.bytes.resize(count * self.shape.len, 0);
@@ -115,8 +119,25 @@ impl AddressStacks {
     }
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let tolerance = options.tolerance(&input);
+/// Reads a profile, and any that were joined to it.
+fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
+    let mut tolerance = options.tolerance(&input);
+    let mut lines = Lines::new(input);
+    read_profile(&mut lines, &mut tolerance, options, sink)?;
+    while !lines.rest().peek(1)?.is_empty() {
+        sink.end_recording()?;
+        read_profile(&mut lines, &mut tolerance, options, sink)?;
+    }
+    Ok(())
+}
+
+fn read_profile(
+    lines: &mut Lines<Input>,
+    tolerance: &mut Tolerance,
+    options: &Options,
+    sink: &mut dyn SampleSink,
+) -> Result<()> {
+    let input = lines.rest();
     let shape = WordShape::of(input.peek(OPENING.len() * size_of::<u64>())?);
     let shape = shape.ok_or_else(|| Error::new("this does not open as a gperftools CPU profile does"))?;
     let mut file = Words { input, shape, offset: 0, bytes: Vec::new() };
@@ -127,7 +148,8 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         tolerance.damage(error.hint(hint))?;
     }
     let limit = ExpansionLimit::for_size(FORMAT.title, file.offset as usize);
-    let mut map = AddressMap::read(Lines::new(file.input), options, sink.needs(), limit)?;
+    let mut map = AddressMap::new(options, sink.needs(), limit)?;
+    map.read(lines, claims, tolerance)?;
     let period = Weight::from(stacks.period.saturating_mul(1000));
     let mut columns = Columns::named([(Columns::SAMPLES, "count"), ("cpu", "nanoseconds")]).first_chosen();
     columns.set_period(0, Weight::ONE);
@@ -137,6 +159,6 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         let stack = map.stack(addresses, Leaf::Interrupted, sink)?;
         sink.sample(&Sample::new(stack, &[count.within_limit()?, count.times(period)?]))?;
     }
-    map.finish(&tolerance);
+    map.finish(tolerance);
     Ok(())
 }

@@ -1,11 +1,17 @@
-//! The heap profiles of jemalloc 4 and later. Earlier versions write gperftools' format.
+//! The heap profiles of jemalloc. Before version 4 it wrote gperftools' format.
 
 use bstr::ByteSlice;
 
-use super::sites::{ADDRESS_PROFILE, AllocationSites, Counts, parse_counts};
+use super::address_map::profile_ends;
+use super::gperftools_heap;
+use super::sites::{
+    ADDRESS_PROFILE, AllocationSites, Counts, GPERFTOOLS_OPENING, JEMALLOC_OPENING, parse_counts,
+    read_profiles,
+};
+use super::symbol_table::SymbolTable;
 use crate::error::{Error, Result};
-use crate::import::{Format, Options};
-use crate::io::{HEAD, Input, Lines, lines};
+use crate::import::Format;
+use crate::io::{Input, Lines, Tolerance, lines};
 use crate::model::{Facts, Row, SampleSink, Thread, ThreadId};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
@@ -13,18 +19,16 @@ use crate::sys::text;
 pub const FORMAT: Format = Format {
     name: "jemalloc",
     title: "a jemalloc heap profile",
-    about: "jemalloc",
+    about: "jemalloc, and `jeprof --raw`",
     recorded_by: "`MALLOC_CONF=prof:true,prof_final:true LD_PRELOAD=libjemalloc.so PROGRAM`",
     provides: Facts::all_of(&[ADDRESS_PROFILE.provides, Facts::THREAD, Facts::TID]),
-    claims: |head| head.starts_with(OPENING) && lines(head).next().and_then(parse_rate).is_some(),
-    read,
+    claims: |head| SymbolTable::opens(head) || lines(head).next().and_then(parse_rate).is_some(),
+    read: |input, options, sink| read_profiles(input, FORMAT.title, read_sites, options, sink),
     ..ADDRESS_PROFILE
 };
 
-const OPENING: &[u8] = b"heap_v2/";
-
 fn parse_rate(line: &[u8]) -> Option<u64> {
-    text::number(line.strip_prefix(OPENING)?, 10)
+    text::number(line.strip_prefix(JEMALLOC_OPENING.as_bytes())?, 10)
 }
 
 #[derive(Default)]
@@ -38,18 +42,23 @@ struct JemallocReader {
     thread_counts: Vec<(ThreadId, Counts)>,
 }
 
-fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let rate = lines(input.peek(HEAD)?).next().and_then(parse_rate);
-    let rate = rate.ok_or_else(|| Error::new("a jemalloc profile opens with `heap_v2/RATE`").at_line(1))?;
+fn read_sites(
+    lines: &mut Lines<Input>,
+    tolerance: &mut Tolerance,
+    sink: &mut dyn SampleSink,
+) -> Result<AllocationSites> {
+    if profile_ends(lines, |head| head.starts_with(GPERFTOOLS_OPENING.as_bytes()))? {
+        return gperftools_heap::read_sites(lines, tolerance);
+    }
     let mut reader = JemallocReader::default();
-    reader.sites.rate = rate;
-    let mut tolerance = options.tolerance(&input);
-    let mut lines = Lines::new(input);
-    while let Some((number, line)) =
-        tolerance.next_line(&mut lines)?.filter(|(_, line)| !reader.sites.ends_at(line))
-    {
+    while let Some((number, line)) = reader.sites.next_line(lines, tolerance)? {
         let outcome = match line.trim_ascii_start() {
-            text if text.is_empty() || number == 1 => Ok(()),
+            [] => Ok(()),
+            text if !std::mem::replace(&mut reader.sites.has_header, true) => {
+                let rate = parse_rate(text)
+                    .ok_or_else(|| Error::new("a jemalloc profile opens with `heap_v2/RATE`"));
+                rate.map(|rate| reader.sites.rate = rate)
+            }
             text @ [b'@', ..] => reader.start_stack(text),
             [b't', text @ ..] => {
                 reader.add_counts(text, sink).ok_or_else(|| Error::new("these counts are damaged or cut off"))
@@ -59,7 +68,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
         outcome.map_err(|error| error.at_line(number).excerpt(line))?;
     }
     reader.end_stack();
-    reader.sites.finish(lines, tolerance, FORMAT.title, options, sink)
+    Ok(reader.sites)
 }
 
 impl JemallocReader {

@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 
 use super::valgrind::parse_frame;
 use crate::error::{Error, Result};
-use crate::import::support::{Figures, IndentedTree, TreeRow};
+use crate::import::support::{Figures, IndentedTree, TreeRow, starts_with_any};
 use crate::import::{Format, Options};
-use crate::io::{Input, Lines, MAX_WHOLE, lines};
+use crate::io::{Input, Lines, MAX_WHOLE, Tolerance, lines};
 use crate::model::{Columns, Facts, Frame, Run, SampleSink};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
@@ -54,38 +54,60 @@ struct HeapNode<'a> {
 struct Snapshots {
     best: Snapshot,
     current: Snapshot,
+    has_time_unit: bool,
+    has_snapshot: bool,
     /// Whether the current snapshot's `heap_tree` line is still to come.
     is_in_header: bool,
     nodes_left: u64,
 }
 
+/// Reads massif's output, and any that was joined to it. Each is read at its own peak.
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     let mut snapshots = Snapshots::default();
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
+        if snapshots.ends_before(line) {
+            std::mem::take(&mut snapshots).finish(&tolerance, sink)?;
+            sink.end_recording()?;
+        }
         if let Some(command) = line.strip_prefix(b"cmd:") {
             sink.run(Run::of_command(command.trim_ascii()));
         }
-        snapshots.add_line(number, line).map_err(|error| error.at_line(number).excerpt(line))?;
+        if !snapshots.add_line(number, line).map_err(|error| error.at_line(number).excerpt(line))? {
+            tolerance.stray(number, line, "this is no line of massif's output")?;
+        }
     }
-    if snapshots.is_in_header || snapshots.nodes_left > 0 {
-        let error = Error::new("massif's output is cut off inside a snapshot");
-        tolerance.damage_here(error.hint("--lenient reads the snapshots before it"))?;
-    }
-    if !snapshots.best.is_peak && snapshots.best.heap_bytes > 0 {
-        tolerance.note("no snapshot is marked as the peak, so this is the largest that has a tree");
-    }
-    snapshots.best.report(sink)
+    tolerance.finish()?;
+    snapshots.finish(&tolerance, sink)
 }
 
 impl Snapshots {
-    fn add_line(&mut self, number: u64, line: &[u8]) -> Result<()> {
-        if self.nodes_left > 0 {
-            return self.add_node(line);
+    /// Whether a line opens the output of another run.
+    fn ends_before(&self, line: &[u8]) -> bool {
+        self.has_time_unit && line.starts_with(b"desc:") || self.has_snapshot && line == b"snapshot=0"
+    }
+
+    fn finish(self, tolerance: &Tolerance, sink: &mut dyn SampleSink) -> Result<()> {
+        if self.is_in_header || self.nodes_left > 0 {
+            let error = Error::new("massif's output is cut off inside a snapshot");
+            tolerance.damage_here(error.hint("--lenient reads the snapshots before it"))?;
         }
-        if line.starts_with(b"snapshot=") {
+        if !self.best.is_peak && self.best.heap_bytes > 0 {
+            tolerance.note("no snapshot is marked as the peak, so this is the largest that has a tree");
+        }
+        self.best.report(sink)
+    }
+
+    /// False if the line means nothing.
+    fn add_line(&mut self, number: u64, line: &[u8]) -> Result<bool> {
+        if self.nodes_left > 0 {
+            self.add_node(line)?;
+        } else if line.starts_with(b"snapshot=") {
+            self.has_snapshot = true;
             self.is_in_header = true;
+        } else if line.starts_with(b"time_unit:") {
+            self.has_time_unit = true;
         } else if let Some(digits) = line.strip_prefix(b"mem_heap_B=") {
             self.current.heap_bytes =
                 text::number(digits, 10).ok_or_else(|| Error::new("this size is no number"))?;
@@ -97,8 +119,13 @@ impl Snapshots {
             self.current.tree.clear();
         } else if HeapNode::parse(line).is_some() {
             return Err(Error::new("this node is one more than its tree has announced"));
+        } else {
+            // The command, which comes before the unit of time, may have any number of lines.
+            return Ok(!self.has_time_unit
+                || line.is_empty()
+                || starts_with_any(line, &["#", "time=", "mem_"]));
         }
-        Ok(())
+        Ok(true)
     }
 
     fn add_node(&mut self, line: &[u8]) -> Result<()> {

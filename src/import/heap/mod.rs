@@ -8,4 +8,5 @@ pub mod heaptrack;
 pub mod jemalloc;
 pub mod massif;
 mod sites;
+mod symbol_table;
 mod valgrind;

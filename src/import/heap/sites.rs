@@ -1,8 +1,9 @@
 //! What the heap profiles of gperftools and jemalloc share: counts for stacks of addresses, then a memory map.
 
-use super::address_map::{AddressMap, Leaf};
+use super::address_map::{AddressMap, Leaf, Opens, profile_ends};
+use super::symbol_table::SymbolTable;
 use crate::error::{Error, Result};
-use crate::import::support::{ExpansionLimit, unsample};
+use crate::import::support::{ExpansionLimit, starts_with_any, unsample};
 use crate::import::{Format, Options};
 use crate::io::{Input, Lines, Tolerance};
 use crate::model::{Columns, Facts, Interner, Row, Sample, SampleSink, Style, ThreadId, Weight};
@@ -15,6 +16,47 @@ pub const ADDRESS_PROFILE: Format = Format {
     style: Style::WITH_ADDRESSES,
     ..Format::TEXT
 };
+
+/// How the first lines of the two kinds of profile start.
+pub const JEMALLOC_OPENING: &str = "heap_v2/";
+pub const GPERFTOOLS_OPENING: &str = "heap profile:";
+
+const OPENS: Opens =
+    |head| starts_with_any(head, &[JEMALLOC_OPENING, GPERFTOOLS_OPENING]) || SymbolTable::opens(head);
+
+/// Reads the header and the stacks of one profile.
+pub type ReadSites = fn(&mut Lines<Input>, &mut Tolerance, &mut dyn SampleSink) -> Result<AllocationSites>;
+
+/// Reads a profile, and any that were joined to it. Each has a memory map of its own, and perhaps a table of names.
+pub fn read_profiles(
+    input: Input,
+    title: &'static str,
+    read_sites: ReadSites,
+    options: &Options,
+    sink: &mut dyn SampleSink,
+) -> Result<()> {
+    let mut tolerance = options.tolerance(&input);
+    let mut lines = Lines::new(input);
+    loop {
+        let has_table = profile_ends(&mut lines, SymbolTable::opens)?;
+        let table = has_table.then(|| SymbolTable::read(&mut lines, &mut tolerance)).transpose()?;
+        let sites = read_sites(&mut lines, &mut tolerance, sink)?;
+        if !sites.has_map && sites.falls_short() {
+            let cause = "the profile is cut off: it has no memory map, and less than its header's total";
+            tolerance.damage_here(Error::new(cause))?;
+        }
+        let mut map =
+            AddressMap::new(options, sink.needs(), ExpansionLimit::for_size(title, sites.bytes_read))?;
+        map.table = table.unwrap_or_default();
+        map.read(&mut lines, OPENS, &mut tolerance)?;
+        sites.report(&mut map, sink)?;
+        map.finish(&tolerance);
+        if lines.rest().peek(1)?.is_empty() {
+            return Ok(());
+        }
+        sink.end_recording()?;
+    }
+}
 
 /// In the order of the file: objects and bytes in use, then objects and bytes ever allocated.
 pub type Counts = [u64; 4];
@@ -47,6 +89,7 @@ pub struct AllocationSites {
     stacks: Interner<u64, Row>,
     records: Vec<SiteRecord>,
     addresses: Vec<u64>,
+    pub has_header: bool,
     /// The totals in the header.
     pub stated: Counts,
     /// The sums of the stacks' counts so far.
@@ -63,10 +106,19 @@ struct SiteRecord {
 }
 
 impl AllocationSites {
-    /// Whether a line opens the memory map.
-    pub fn ends_at(&mut self, line: &[u8]) -> bool {
-        self.has_map = line.starts_with(b"MAPPED_LIBRARIES:") || line.starts_with(b"--- Memory map:");
-        self.has_map
+    /// The next line and its number, unless the stacks have ended.
+    pub fn next_line<'a>(
+        &mut self,
+        lines: &'a mut Lines<Input>,
+        tolerance: &mut Tolerance,
+    ) -> Result<Option<(u64, &'a [u8])>> {
+        if self.has_header && profile_ends(lines, OPENS)? {
+            return Ok(None);
+        }
+        let next = tolerance.next_line(lines)?;
+        self.has_map =
+            next.is_some_and(|(_, line)| starts_with_any(line, &["MAPPED_LIBRARIES:", "--- Memory map:"]));
+        Ok(next.filter(|_| !self.has_map))
     }
 
     /// Whether the stacks so far hold less than the header says.
@@ -107,22 +159,7 @@ impl AllocationSites {
         }
     }
 
-    /// Reads the memory map from the rest of the file, and reports all stacks.
-    pub fn finish(
-        self,
-        lines: Lines<Input>,
-        mut tolerance: Tolerance,
-        title: &'static str,
-        options: &Options,
-        sink: &mut dyn SampleSink,
-    ) -> Result<()> {
-        if !self.has_map && self.falls_short() {
-            let cause = "the profile is cut off: it has no memory map, and less than its header's total";
-            tolerance.damage_here(Error::new(cause))?;
-        }
-        tolerance.finish()?;
-        let limit = ExpansionLimit::for_size(title, self.bytes_read);
-        let mut map = AddressMap::read(lines, options, sink.needs(), limit)?;
+    fn report(&self, map: &mut AddressMap, sink: &mut dyn SampleSink) -> Result<()> {
         let mut columns = Columns::named(COLUMNS);
         columns.chosen = INUSE_SPACE;
         for column in [INUSE_SPACE, ALLOC_SPACE].into_iter().filter(|_| self.rate > 1) {
@@ -133,7 +170,6 @@ impl AllocationSites {
             let stack = map.stack(self.stacks.get(*stack), Leaf::Allocating, sink)?;
             sink.sample(&Sample { thread: *thread, ..Sample::new(stack, weights) })?;
         }
-        map.finish(&tolerance);
         Ok(())
     }
 }

@@ -1,15 +1,19 @@
 //! heaptrack's log: lines that define strings, code addresses and traces, between allocations and frees.
 
+mod records;
 mod traces;
+mod usage;
 
-use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
+use self::records::{HeapCall, RecordParser, Records, numbers};
 use self::traces::Traces;
+use self::usage::{Amounts, COLUMNS, Usage};
 use crate::error::{Error, Result};
+use crate::import::support::NodeId;
 use crate::import::{Format, Options};
-use crate::io::{Input, Lines, lines};
-use crate::model::{Columns, Facts, Run, Sample, SampleSink, Weight};
-use crate::sys::text;
+use crate::io::{Cut, HEAD, Input, Tolerance, lines, workers};
+use crate::model::{Columns, Facts, Id, Merge, Run, Sample, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
     name: "heaptrack",
@@ -35,79 +39,149 @@ fn claims(head: &[u8]) -> bool {
             .is_some_and(|line| matches!(line, [b'X' | b'x' | b'I' | b's' | b'A', b' ', ..] | b"A"))
 }
 
-/// Exactly `N` hexadecimal numbers, each after a blank.
-#[inline]
-fn numbers<const N: usize>(text: &[u8]) -> Option<[u64; N]> {
-    let mut numbers = [0; N];
-    let mut rest = text;
-    for number in &mut numbers {
-        rest = rest.strip_prefix(b" ")?;
-        let len = rest.iter().position(|&byte| byte == b' ').unwrap_or(rest.len());
-        *number = text::number(rest.split_off(..len)?, 16)?;
+/// The program's command, and the number of its last line. heaptrack copies the arguments into the `X` line with
+/// their line breaks, and writes the `I` line next. So the lines between the two are no records, whatever they hold.
+fn command(head: &[u8]) -> Option<(Vec<u8>, u64)> {
+    let is_record = |line: &[u8], letter| line.first() == Some(&letter) && numbers::<2>(&line[1..]).is_some();
+    let mut lines = lines(head).skip(1);
+    let first = lines.next()?.strip_prefix(b"X")?;
+    let more = lines.clone().take_while(|line| !is_record(line, b'v')).position(|line| is_record(line, b'I'));
+    let parts = Vec::from_iter([first].into_iter().chain(lines.take(more.unwrap_or(0))));
+    Some((parts.join(&b'\n').trim_ascii().to_vec(), 1 + parts.len() as u64))
+}
+
+/// Sums by stack, in the order of their first parts.
+#[derive(Default)]
+struct StackSums<const N: usize> {
+    sums: Vec<(NodeId, [u128; N])>,
+    /// By stack, its place in `sums` if it is there.
+    places: Vec<u32>,
+}
+
+impl<const N: usize> StackSums<N> {
+    #[inline]
+    fn add(&mut self, stack: NodeId, amounts: [u128; N]) {
+        if self.places.len() <= stack.index() {
+            self.places.resize(stack.index() + 1, 0);
+        }
+        let place = &mut self.places[stack.index()];
+        match self.sums.get_mut(*place as usize).filter(|(known, _)| *known == stack) {
+            Some((_, sums)) => sums.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum += amount),
+            None => {
+                *place = self.sums.len() as u32;
+                self.sums.push((stack, amounts));
+            }
+        }
     }
-    rest.is_empty().then_some(numbers)
 }
 
 struct HeaptrackReader<'a> {
     sink: &'a mut dyn SampleSink,
-    /// Whether each allocation is reported as it comes.
-    is_in_order: bool,
+    merge: Merge,
+    tolerance: Tolerance,
     version: u64,
     /// The wall time is that of the latest timestamp.
     run: Run,
+    /// The number of the last line of the command, and of the latest line.
+    command_end: u64,
+    line: u64,
+    /// heaptrack closes its log with comments.
+    is_closed: bool,
     traces: Traces,
     usage: Usage,
+    /// The objects and bytes allocated since the latest timestamp, under [`Merge::Simultaneous`].
+    recent: StackSums<2>,
 }
 
-fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    let mut tolerance = options.tolerance(&input);
+fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     sink.begin(&Columns::named(COLUMNS).exact().first_chosen())?;
+    let (command, command_end) = command(input.peek_lines(HEAD)?.0).unwrap_or_default();
+    sink.run(Run::of_command(&command));
     let mut reader = HeaptrackReader {
-        is_in_order: sink.needs().has(Facts::ORDER),
+        merge: sink.merge(),
+        tolerance: options.tolerance(&input),
         version: SIZED_STRINGS,
-        run: Run::default(),
+        run: Run::of_command(&command),
+        command_end,
+        line: 0,
+        is_closed: true,
         traces: Traces::new(FORMAT.title, sink.needs()),
         usage: Usage::default(),
+        recent: StackSums::default(),
         sink,
     };
-    let mut lines = Lines::new(input);
-    // heaptrack closes its log with comments.
-    let mut is_closed = true;
-    while let Some((number, line)) = tolerance.next_line(&mut lines)? {
-        let Some((&letter, rest)) = line.split_first() else { continue };
-        is_closed = letter == b'#';
-        if !reader.add(letter, rest).map_err(|error| error.at_line(number).excerpt(line))? {
-            tolerance.stray(number, line, "this is no line of a heaptrack log")?;
-        }
+    let commit = |records: &mut Records, _| reader.add_block(records).map(ControlFlow::Continue);
+    let tolerance = options.tolerance(&input);
+    workers::run(&mut input, Cut::AnyLine, tolerance, || RecordParser, commit)?;
+    if !reader.is_closed {
+        reader.tolerance.damage(Error::new("the heaptrack log is cut off").at_line(reader.line))?;
     }
-    if !is_closed {
-        tolerance.damage_here(Error::new("the heaptrack log is cut off"))?;
-    }
-    tolerance.finish()?;
+    reader.tolerance.finish()?;
     reader.finish()
 }
 
+#[cold]
+fn damaged() -> Error {
+    Error::new("this line is damaged, or refers to something that is not defined")
+}
+
 impl HeaptrackReader<'_> {
+    fn add_block(&mut self, records: &Records) -> Result<()> {
+        let mut done = 0;
+        for other in &records.others {
+            self.add_calls(&records.calls[done..other.calls_before])?;
+            done = other.calls_before;
+            self.line += 1;
+            let (number, line) = (self.line, &records.text[other.text.clone()]);
+            let Some((&letter, rest)) = line.split_first() else { continue };
+            self.is_closed = letter == b'#';
+            if !(2..=self.command_end).contains(&number)
+                && !self.add(letter, rest, other.pair).map_err(|error| error.at_line(number).excerpt(line))?
+            {
+                self.tolerance.stray(number, line, "this is no line of a heaptrack log")?;
+            }
+        }
+        self.add_calls(&records.calls[done..])
+    }
+
+    #[inline]
+    fn add_calls(&mut self, calls: &[HeapCall]) -> Result<()> {
+        let first = self.line + 1;
+        self.line += calls.len() as u64;
+        if calls.is_empty() || first <= self.command_end {
+            return Ok(());
+        }
+        self.is_closed = false;
+        let fault =
+            |place: usize| damaged().at_line(first + place as u64).excerpt(calls[place].line().as_bytes());
+        self.usage.replay(calls).map_err(fault)?;
+        if self.merge == Merge::All {
+            return Ok(());
+        }
+        for call in calls.iter().filter(|call| !call.is_free()) {
+            let kind = &self.usage.kinds[call.kind()];
+            let (stack, size) = (self.traces.stack_of(kind.trace), kind.size.into());
+            match self.merge {
+                Merge::Simultaneous => self.recent.add(stack, [1, size]),
+                _ => self.report(stack, [1, size, 0, 0, 0])?,
+            }
+        }
+        Ok(())
+    }
+
     /// Takes a line, apart from its first letter. False if that letter means nothing.
     #[inline]
-    fn add(&mut self, letter: u8, rest: &[u8]) -> Result<bool> {
-        let damaged = || Error::new("this line is damaged, or refers to something that is not defined");
+    fn add(&mut self, letter: u8, rest: &[u8], pair: Option<[u64; 2]>) -> Result<bool> {
         match letter {
-            b'+' => {
-                let allocated = numbers(rest).and_then(|[kind]| self.usage.allocate(kind));
-                let (trace, size) = allocated.ok_or_else(damaged)?;
-                if self.is_in_order {
-                    self.report(trace, [1, size.into(), 0, 0, 0])?;
-                }
-            }
-            b'-' => numbers(rest).and_then(|[kind]| self.usage.free(kind)).ok_or_else(damaged)?,
+            b'+' | b'-' => return Err(damaged()),
             b'a' => {
-                let [size, trace] = numbers(rest).ok_or_else(damaged)?;
+                let [size, trace] = pair.ok_or_else(damaged)?;
                 self.usage.define(size, self.traces.find(trace).ok_or_else(damaged)?);
             }
-            b't' => numbers(rest)
-                .and_then(|[code, parent]| self.traces.add_trace(code, parent))
-                .ok_or_else(damaged)?,
+            b't' => {
+                let [code, caller] = pair.ok_or_else(damaged)?;
+                self.traces.add_trace(code, caller)?.ok_or_else(damaged)?;
+            }
             b'i' => {
                 if !self.traces.add_code(rest, self.sink)? {
                     return Err(damaged());
@@ -116,20 +190,15 @@ impl HeaptrackReader<'_> {
             b's' => self.traces.add_string(rest, self.version >= SIZED_STRINGS),
             b'c' => {
                 let [milliseconds] = numbers(rest).ok_or_else(damaged)?;
+                self.report_recent()?;
                 self.run.wall = Some(milliseconds.saturating_mul(1_000_000));
             }
-            b'v' => {
-                let [_release, version] = numbers(rest).ok_or_else(damaged)?;
-                self.set_version(version)?;
-            }
+            b'v' => self.set_version(pair.ok_or_else(damaged)?[1])?,
             b'x' | b'm' => {
                 return Err(Error::new("this is a raw heaptrack log, which has no names")
                     .hint("convert it with `heaptrack --interpret FILE`"));
             }
-            b'X' => {
-                self.run.command = Run::of_command(rest.trim_ascii()).command;
-                self.sink.run(self.run.clone());
-            }
+            b'X' => self.run.command = Run::of_command(rest.trim_ascii()).command,
             b'I' | b'R' | b'A' | b'S' | b'#' => {}
             _ => return Ok(false),
         }
@@ -151,126 +220,47 @@ impl HeaptrackReader<'_> {
         Ok(())
     }
 
-    fn report(&mut self, trace: usize, amounts: Amounts) -> Result<()> {
+    fn report(&mut self, stack: NodeId, amounts: Amounts) -> Result<()> {
         // A size beyond 64 bits becomes a weight that the sink refuses.
         let weights =
             amounts.map(|amount| u64::try_from(amount).map_or(Weight::MAX + Weight::ONE, Weight::from));
-        let stack = self.traces.stack(trace, self.sink)?;
-        let time = self.is_in_order.then_some(self.run.wall.unwrap_or(0));
-        self.sink.sample(&Sample { time, ..Sample::new(stack, &weights) })
+        let frames = self.traces.frames(stack, self.sink)?;
+        let time = (self.merge != Merge::All).then_some(self.run.wall.unwrap_or(0));
+        self.sink.sample(&Sample { time, ..Sample::new(frames, &weights) })
+    }
+
+    fn report_recent(&mut self) -> Result<()> {
+        for place in 0..self.recent.sums.len() {
+            let (stack, [objects, bytes]) = self.recent.sums[place];
+            self.report(stack, [objects, bytes, 0, 0, 0])?;
+        }
+        self.recent.sums.clear();
+        Ok(())
     }
 
     fn finish(mut self) -> Result<()> {
+        self.report_recent()?;
         self.sink.run(self.run.clone());
-        for (trace, amounts @ [_, _, leaked, peak, temporary]) in std::mem::take(&mut self.usage).by_trace() {
-            // Only these three are known no sooner than the end of the log.
-            let unreported = if self.is_in_order { [0, 0, leaked, peak, temporary] } else { amounts };
-            if unreported != Amounts::default() {
-                self.report(trace, unreported)?;
+        let kept: [bool; COLUMNS.len()] = std::array::from_fn(|column| self.sink.keeps_column(column));
+        let mut sums = StackSums::default();
+        // By stack, the first of its traces to weigh something in a kept column. That sets the order of stacks.
+        let mut first_traces = Vec::new();
+        for (trace, mut amounts) in self.usage.amounts() {
+            if self.merge != Merge::All {
+                // The allocations were reported as they came.
+                amounts[..2].fill(0);
+            }
+            if amounts == Amounts::default() {
+                continue;
+            }
+            let stack = self.traces.stack_of(trace);
+            sums.add(stack, amounts);
+            first_traces.resize(sums.places.len(), usize::MAX);
+            if amounts.iter().zip(kept).any(|(&amount, is_kept)| is_kept && amount > 0) {
+                first_traces[stack.index()] = first_traces[stack.index()].min(trace);
             }
         }
-        Ok(())
-    }
-}
-
-const COLUMNS: [(&str, &str); 5] = [
-    ("alloc_objects", "count"),
-    ("alloc_space", "bytes"),
-    ("leaked_space", "bytes"),
-    ("peak_space", "bytes"),
-    ("temporary_objects", "count"),
-];
-
-/// An amount for each of [`COLUMNS`]. An allocation is temporary if it was freed before any other was made or freed.
-type Amounts = [u128; COLUMNS.len()];
-
-/// A size together with a trace, and the counts of such allocations. The log refers to an allocation by its kind.
-#[derive(Clone, Copy, Default)]
-struct AllocationKind {
-    size: u64,
-    trace: usize,
-    allocated: u64,
-    temporary: u64,
-    live: u64,
-    live_at_peak: u64,
-    /// The number of the peak that `live_at_peak` belongs to.
-    peak: u64,
-}
-
-impl AllocationKind {
-    /// Catches up with the latest peak. Call it before any change: what is live then was live at that peak.
-    #[inline]
-    fn note_peak(&mut self, latest: u64) {
-        if self.peak != latest {
-            self.peak = latest;
-            self.live_at_peak = self.live;
-        }
-    }
-}
-
-/// Follows allocations and frees, to learn in one pass what leaked and what was in use at the peak.
-#[derive(Default)]
-struct Usage {
-    kinds: Vec<AllocationKind>,
-    live_bytes: u128,
-    peak_bytes: u128,
-    /// How often the heap has reached a new peak.
-    peaks: u64,
-    last_allocated: Option<u64>,
-}
-
-impl Usage {
-    fn define(&mut self, size: u64, trace: usize) {
-        self.kinds.push(AllocationKind { size, trace, ..AllocationKind::default() });
-    }
-
-    /// Returns the trace and the size, unless the kind is not defined.
-    #[inline]
-    fn allocate(&mut self, number: u64) -> Option<(usize, u64)> {
-        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
-        kind.note_peak(self.peaks);
-        kind.allocated += 1;
-        kind.live += 1;
-        self.live_bytes += u128::from(kind.size);
-        if self.live_bytes > self.peak_bytes {
-            self.peak_bytes = self.live_bytes;
-            self.peaks += 1;
-        }
-        self.last_allocated = Some(number);
-        Some((kind.trace, kind.size))
-    }
-
-    /// `None` if the kind is not defined, or none of it is live.
-    #[inline]
-    fn free(&mut self, number: u64) -> Option<()> {
-        let kind = self.kinds.get_mut(usize::try_from(number).ok()?)?;
-        kind.note_peak(self.peaks);
-        kind.live = kind.live.checked_sub(1)?;
-        kind.temporary += u64::from(self.last_allocated.take() == Some(number));
-        self.live_bytes -= u128::from(kind.size);
-        Some(())
-    }
-
-    /// The traces that have a kind, in order, each with its sums.
-    fn by_trace(self) -> BTreeMap<usize, Amounts> {
-        let mut traces = BTreeMap::<usize, Amounts>::new();
-        for mut kind in self.kinds {
-            kind.note_peak(self.peaks);
-            let bytes = |count: u64| u128::from(count) * u128::from(kind.size);
-            let amounts = [
-                kind.allocated.into(),
-                bytes(kind.allocated),
-                bytes(kind.live),
-                bytes(kind.live_at_peak),
-                kind.temporary.into(),
-            ];
-            traces
-                .entry(kind.trace)
-                .or_default()
-                .iter_mut()
-                .zip(amounts)
-                .for_each(|(sum, amount)| *sum += amount);
-        }
-        traces
+        sums.sums.sort_by_key(|(stack, _)| first_traces[stack.index()]);
+        sums.sums.into_iter().try_for_each(|(stack, amounts)| self.report(stack, amounts))
     }
 }

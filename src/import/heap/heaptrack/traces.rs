@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::import::support::{ExpansionLimit, bare_function};
-use crate::io::{MAX_LINE, too_long};
+use crate::import::support::{ExpansionLimit, Forest, NodeId, bare_function};
 use crate::model::{Facts, Frame, FrameId, FrameKind, Interner, SampleSink, Source};
 use crate::sys::text;
 
@@ -15,10 +14,12 @@ struct CodeAddress {
     is_operator_new: bool,
 }
 
+/// Many traces differ only in addresses, and so have the same stack.
 #[derive(Clone, Copy, Default)]
-struct TraceLink {
-    code: usize,
-    caller: usize,
+struct Trace {
+    whole: NodeId,
+    /// As in heaptrack's own reports, an allocation's stack ends at the caller of `operator new`.
+    allocating: NodeId,
 }
 
 #[derive(Default)]
@@ -28,9 +29,11 @@ pub struct Traces {
     strings: Interner<u8>,
     frames: Vec<FrameId>,
     code: Vec<CodeAddress>,
-    traces: Vec<TraceLink>,
+    traces: Vec<Trace>,
+    forest: Forest,
     numbers: Vec<u64>,
-    stack: Vec<FrameId>,
+    /// The stack that was spelled out last, and its frames.
+    spelled: (NodeId, Vec<FrameId>),
 }
 
 impl Traces {
@@ -42,7 +45,7 @@ impl Traces {
             limit: ExpansionLimit::new(title),
             strings,
             code: vec![CodeAddress::default()],
-            traces: vec![TraceLink::default()],
+            traces: vec![Trace::default()],
             ..Self::default()
         }
     }
@@ -101,10 +104,20 @@ impl Traces {
     }
 
     /// `None` if the code or the caller is not defined yet.
-    pub fn add_trace(&mut self, code: u64, caller: u64) -> Option<()> {
-        let code = usize::try_from(code).ok().filter(|&code| code < self.code.len())?;
-        self.traces.push(TraceLink { code, caller: self.find(caller)? });
-        Some(())
+    #[inline]
+    pub fn add_trace(&mut self, code: u64, caller: u64) -> Result<Option<()>> {
+        const SHORTEST_LINE: usize = "t 1 0\n".len();
+        let code = usize::try_from(code).ok().and_then(|code| self.code.get(code));
+        let (Some(code), Some(caller)) = (code, self.find(caller)) else { return Ok(None) };
+        // A small log can repeat an address that has many inlined functions.
+        self.limit.earn(SHORTEST_LINE);
+        self.limit.spend(code.frames.len() * size_of::<[NodeId; 4]>())?;
+        let caller = self.traces[caller];
+        let frames = self.frames[code.frames.clone()].iter().rev();
+        let whole = frames.fold(caller.whole, |parent, &frame| self.forest.child(parent, frame));
+        let adds_nothing = code.is_operator_new || code.frames.is_empty();
+        self.traces.push(Trace { whole, allocating: if adds_nothing { caller.allocating } else { whole } });
+        Ok(Some(()))
     }
 
     /// The index of a trace, or `None` if the trace is not defined.
@@ -112,27 +125,22 @@ impl Traces {
         usize::try_from(trace).ok().filter(|&trace| trace < self.traces.len())
     }
 
-    /// The frames of a trace, root first. As in heaptrack's own reports, it ends at the caller of `operator new`.
-    pub fn stack(&mut self, mut trace: usize, sink: &mut dyn SampleSink) -> Result<&[FrameId]> {
-        self.stack.clear();
-        let mut steps = 0;
-        while trace != 0 {
-            let code = &self.code[self.traces[trace].code];
-            steps += code.frames.len().max(1);
-            // A small log can repeat an address that has many inlined functions.
-            if steps > MAX_LINE {
-                return Err(too_long("stack"));
-            }
-            if !(code.is_operator_new && self.stack.is_empty()) {
-                self.stack.extend_from_slice(&self.frames[code.frames.clone()]);
-            }
-            trace = self.traces[trace].caller;
+    /// The stack of an allocation with this trace.
+    #[inline]
+    pub fn stack_of(&self, trace: usize) -> NodeId {
+        self.traces[trace].allocating
+    }
+
+    /// The frames of a stack, root first.
+    pub fn frames(&mut self, stack: NodeId, sink: &mut dyn SampleSink) -> Result<&[FrameId]> {
+        self.limit.use_stack(self.forest.depth(stack))?;
+        let (last, frames) = &mut self.spelled;
+        if stack == NodeId::EMPTY {
+            *frames = vec![sink.frame(Frame::default())];
+        } else if stack != *last {
+            self.forest.spell(stack, frames);
         }
-        self.limit.use_stack(steps)?;
-        if self.stack.is_empty() {
-            self.stack.push(sink.frame(Frame::default()));
-        }
-        self.stack.reverse();
-        Ok(&self.stack)
+        *last = stack;
+        Ok(frames)
     }
 }
