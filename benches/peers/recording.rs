@@ -5,8 +5,8 @@ use std::io::Result;
 
 use crate::measure::Bench;
 
-/// The machine's speed drifts, so each recorded run is set against a bare one just before it.
-const PAIRS: usize = 9;
+/// The machine's speed drifts, so the recorders take turns, and each run is set against the bare one of its round.
+const ROUNDS: usize = 13;
 
 /// Each comes before `--` and a command.
 const RECORDERS: [(&str, &str); 5] = [
@@ -24,7 +24,7 @@ const PROGRAMS: [(&str, &str); 3] = [
     (
         "Redis",
         "$RECORD redis-server --port 0 --unixsocket redis.sock --save '' >redis.log &
-         for _ in $(seq 100); do redis-cli -s redis.sock ping >ping && break; sleep 0.05; done
+         for _ in $(seq 100); do redis-cli -s redis.sock ping >ping && break; sleep 0.02; done
          redis-benchmark -s redis.sock -t set -n 250000 --csv | awk -F '\"' '/SET/ { print $4 }'
          redis-cli -s redis.sock shutdown; wait $!",
     ),
@@ -35,21 +35,25 @@ pub fn run(bench: &Bench) -> Result<()> {
     bench.output(&format!("cc -O2 -g -pthread '{source}' -o habits"));
     println!("\n| Slowdown | {} |", PROGRAMS.map(|(name, _)| name).join(" | "));
     println!("|---|{}", "--:|".repeat(PROGRAMS.len()));
-    for (name, recorder) in RECORDERS {
-        let cells = PROGRAMS.map(|(_, script)| match slowdown(bench, script, recorder) {
-            Some([low, median, high]) => format!("{median:.1}% ({low:.1} to {high:.1})"),
-            None => "did not run".to_owned(),
-        });
+    let columns = PROGRAMS.map(|(_, script)| Vec::from_iter((0..ROUNDS).map(|_| slowdowns(bench, script))));
+    for (row, (name, _)) in RECORDERS.iter().enumerate() {
+        let cells =
+            columns.each_ref().map(|rounds| quartiles(rounds.iter().map(|round| round[row]).collect()));
         println!("| {name} | {} |", cells.join(" | "));
     }
     Ok(())
 }
 
-/// The quartiles of the pairs, in percent.
-fn slowdown(bench: &Bench, script: &str, recorder: &str) -> Option<[f64; 3]> {
+/// One round: for each recorder that runs, the percentage by which the program is slower than alone.
+fn slowdowns(bench: &Bench, script: &str) -> [Option<f64>; RECORDERS.len()] {
     let speed = |prefix: &str| bench.output(&script.replace("$RECORD", prefix))?.trim().parse::<f64>().ok();
-    let pair = |_| Some(100.0 * (speed("")? / speed(&format!("{recorder} --"))? - 1.0));
-    let mut pairs = (0..PAIRS).map(pair).collect::<Option<Vec<f64>>>()?;
-    pairs.sort_by(f64::total_cmp);
-    Some([1, 2, 3].map(|quarter| pairs[(PAIRS - 1) * quarter / 4]))
+    let alone = speed("");
+    RECORDERS.map(|(_, recorder)| Some(100.0 * (alone? / speed(&format!("{recorder} --"))? - 1.0)))
+}
+
+fn quartiles(rounds: Option<Vec<f64>>) -> String {
+    let Some(mut rounds) = rounds else { return "did not run".to_owned() };
+    rounds.sort_by(f64::total_cmp);
+    let [low, median, high] = [1, 2, 3].map(|quarter| rounds[(ROUNDS - 1) * quarter / 4]);
+    format!("{median:.1}% ({low:.1} to {high:.1})")
 }

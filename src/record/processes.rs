@@ -26,6 +26,12 @@ use crate::sys::hash::HashMap;
 /// The most by which the clocks of files and of processes lag.
 const CLOCK_SLACK: Duration = Duration::from_millis(50);
 
+/// An open file outlives its removal, but not a `cp` onto it. So one that is this fresh is taken for work in
+/// progress, and is copied at its first sample, within these sizes for one file and for all.
+const FRESH: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_COPY: u64 = 64 << 20;
+const MAX_ALL_COPIES: u64 = 512 << 20;
+
 type PathAndInode = (Vec<u8>, Option<u64>);
 
 pub struct ProcessFiles {
@@ -40,6 +46,7 @@ pub struct ProcessFiles {
     /// `None` if the maps that appear are not ours to remove.
     leftovers: Option<Vec<Leftovers>>,
     start: SystemTime,
+    room_for_copies: u64,
 }
 
 impl ProcessFiles {
@@ -47,7 +54,15 @@ impl ProcessFiles {
     pub fn new(removes_maps: bool) -> Self {
         let (binaries, folders, maps) = Default::default();
         let leftovers = removes_maps.then(Vec::new);
-        Self { binaries, folders, maps, other_root: None, leftovers, start: SystemTime::now() }
+        Self {
+            binaries,
+            folders,
+            maps,
+            other_root: None,
+            leftovers,
+            start: SystemTime::now(),
+            room_for_copies: MAX_ALL_COPIES,
+        }
     }
 
     /// The observation of code that was mapped at `time`, or was still mapped then.
@@ -56,9 +71,9 @@ impl ProcessFiles {
         if let LibraryKind::File { .. } = library.kind {
             match self.binary(mmap, time) {
                 Some(Some(file)) => library.access = Access::Open(file),
-                // A runtime has loaded its own kind of file, and its map is the only source of names.
-                Some(None) => (library, bias) = (mmap.jit_map(), 0),
-                None => library.access = Access::Lost,
+                None if !mmap.path.starts_with(b"/memfd:") => library.access = Access::Lost,
+                // A runtime has its own kind of file, and its map is the only source of names.
+                _ => (library, bias) = (mmap.jit_map(), 0),
             }
         }
         if library.kind == LibraryKind::Jit {
@@ -91,9 +106,17 @@ impl ProcessFiles {
         let file = ways.iter().find_map(|way| open_if_mapped(way, mmap.inode, time))?;
         let mut magic = [0; 4];
         let is_elf = file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"\x7fELF";
-        let opened = if is_elf { Some(Arc::new(OpenFile::new(file, root)?)) } else { None };
+        let opened = if is_elf { Some(Arc::new(self.keep(file, root)?)) } else { None };
         self.binaries.insert(key, opened.clone());
         Some(opened)
+    }
+
+    fn keep(&mut self, file: File, root: Option<Arc<OpenFolder>>) -> Option<OpenFile> {
+        let facts = file.metadata().ok()?;
+        let is_fresh = facts.modified().ok()?.elapsed().map_or(true, |age| age < FRESH);
+        let is_copied = is_fresh && facts.len() <= MAX_COPY.min(self.room_for_copies);
+        self.room_for_copies -= if is_copied { facts.len() } else { 0 };
+        OpenFile::new(file, root, is_copied)
     }
 
     /// The root of a process, unless it is ours.

@@ -56,6 +56,7 @@ pub fn record(
         }
         return perf::record(subject, plan, setting, sink);
     };
+    let plan = &RecordPlan { frequency: allowed_frequency(plan.frequency, setting), ..plan.clone() };
     let measures = match &events[..] {
         [] if plan.wall => Measures::Wall(plan.period()),
         [] => Measures::Cpu("cpu".to_owned(), plan.period()),
@@ -182,6 +183,15 @@ pub fn pause(
     sink.run(recorded.run.clone());
     recorded.samples.report(&Measures::Pauses, &[], &recorded.names, sink)?;
     Ok((recorded.run, None))
+}
+
+/// Beyond its limit the kernel drops samples without a word, or refuses the event.
+fn allowed_frequency(wanted: u32, setting: Setting) -> u32 {
+    let limit =
+        procfs::kernel_setting("perf_event_max_sample_rate").and_then(|limit| u32::try_from(limit).ok());
+    let Some(limit) = limit.filter(|limit| (1..wanted).contains(limit)) else { return wanted };
+    setting.report.note(format!("kernel.perf_event_max_sample_rate allows only {limit} samples a second"));
+    limit
 }
 
 /// Also says whether the perf maps that will appear are ours to remove.

@@ -1,5 +1,6 @@
 //! The processes being sampled: starting them, watching them, and letting them go.
 
+use std::fs;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -37,6 +38,11 @@ struct HeldCommand {
 
 impl HeldTarget {
     pub fn new(subject: Subject) -> Result<Self> {
+        // With another namespace's ids we would sample, and even end, the wrong processes.
+        if !fs::read_link("/proc/self").is_ok_and(|id| id.as_os_str() == &*std::process::id().to_string()) {
+            return Err(Error::new("/proc is not mounted, or is that of another process namespace")
+                .hint("mount it, as `unshare --mount-proc` does"));
+        }
         match subject {
             Subject::Command(command) => Self::spawn(*command),
             Subject::Processes(ids) => {

@@ -96,10 +96,6 @@ impl Bytes {
         Some(Self(Arc::new(Storage::Owned(bytes, Some(stamp)))))
     }
 
-    pub fn is_copy(&self) -> bool {
-        matches!(*self.0, Storage::Owned(..))
-    }
-
     /// That of the file which the bytes are from.
     pub fn stamp(&self) -> Option<Stamp> {
         match *self.0 {

@@ -4,14 +4,8 @@ use std::fs::File;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use super::bytes::{Bytes, Stamp};
-
-/// An open file outlives its removal, but not a `cp` onto it. So one that is this fresh is taken for work in
-/// progress, and is copied if it is no larger than this.
-const FRESH: Duration = Duration::from_secs(24 * 60 * 60);
-const MAX_COPY: u64 = 64 << 20;
 
 /// A folder that is kept open, such as the root of a container, which may have no other name by the end.
 pub struct OpenFolder {
@@ -34,12 +28,14 @@ pub struct OpenFile {
     stamp: Stamp,
     /// The root of the process, if that is not ours. Its debug files are looked for there too.
     pub(super) root: Option<Arc<OpenFolder>>,
+    /// Whether its content is copied, and not mapped.
+    is_copied: bool,
     content: OnceLock<Option<Bytes>>,
 }
 
 impl OpenFile {
-    pub fn new(file: File, root: Option<Arc<OpenFolder>>) -> Option<Self> {
-        Some(Self { stamp: Stamp::of(&file)?, file, root, content: OnceLock::new() })
+    pub fn new(file: File, root: Option<Arc<OpenFolder>>, is_copied: bool) -> Option<Self> {
+        Some(Self { stamp: Stamp::of(&file)?, file, root, is_copied, content: OnceLock::new() })
     }
 
     /// Whether the file still holds what ran.
@@ -50,12 +46,11 @@ impl OpenFile {
     /// What ran, or `None` if that is lost. Call it at the first sample in the file, to have the copy made in
     /// time, and again before each use: reading a mapping of a file that was cut short would end this process.
     pub fn content(&self) -> Option<&Bytes> {
-        let is_fresh = || self.stamp.modified.elapsed().map_or(true, |age| age < FRESH);
-        let load = || match self.stamp.len {
-            ..=MAX_COPY if is_fresh() => Bytes::copy(&self.file, self.stamp).filter(|_| self.is_unchanged()),
-            _ => Bytes::map_file(self.file.try_clone().ok()?),
+        let load = || match self.is_copied {
+            true => Bytes::copy(&self.file, self.stamp).filter(|_| self.is_unchanged()),
+            false => Bytes::map_file(self.file.try_clone().ok()?),
         };
-        self.content.get_or_init(load).as_ref().filter(|bytes| bytes.is_copy() || self.is_unchanged())
+        self.content.get_or_init(load).as_ref().filter(|_| self.is_copied || self.is_unchanged())
     }
 }
 

@@ -24,6 +24,10 @@ use crate::sys::linux::ptrace;
 const IDLE_AFTER: Nanoseconds = 50_000_000;
 const IDLE_LOOKS_PER_TICK: usize = 8;
 
+/// A thread that has not stopped after this long is looked at again. It may have ended, or be in a wait that nothing
+/// interrupts, as for a disk or after `vfork`.
+const SLOW_STOP: Nanoseconds = 20_000_000;
+
 /// How soon a pause looks again for the stacks that it still lacks.
 const PAUSE_RETRY: Duration = Duration::from_micros(200);
 
@@ -161,8 +165,9 @@ impl PtraceSampler {
                 self.remove(tid);
             }
             let Some(thread) = self.threads.get(&tid) else { continue };
-            let is_quiet =
-                thread.state == ThreadState::Blocked && !thread.is_being_stopped && thread.pauses.is_empty();
+            let is_quiet = thread.state == ThreadState::Blocked
+                && thread.stop_asked.is_none()
+                && thread.pauses.is_empty();
             if is_quiet && now() > thread.last_active + IDLE_AFTER {
                 self.idle.push_back(tid);
             } else {
@@ -181,7 +186,8 @@ impl PtraceSampler {
         let clocks = thread.files.clocks()?;
         thread.latest_clocks = clocks;
         let has_not_run = thread.state == ThreadState::Blocked && clocks == thread.clocks;
-        if is_steady && has_not_run || thread.is_being_stopped {
+        let is_stopping = thread.stop_asked.is_some_and(|asked| now() < asked + SLOW_STOP);
+        if is_steady && has_not_run || is_stopping {
             thread.last_unchanged = now();
             return Some(());
         }
@@ -191,6 +197,7 @@ impl PtraceSampler {
             (Whereabouts::Runnable, Some(capture)) => {
                 self.tell(tid, now(), clocks, ThreadState::Running, Some(capture))
             }
+            (Whereabouts::Runnable, None) if thread.stop_asked.is_some() => {}
             (Whereabouts::Runnable, None) => {
                 let process = self.processes.get_mut(&thread.files.task.pid)?;
                 // The process may be gone by the time that its sample is back.
@@ -200,7 +207,7 @@ impl PtraceSampler {
                     code: process.code.clone(),
                     copy_limit: self.copy_limit,
                 };
-                thread.is_being_stopped = self.stoppers.start(job);
+                thread.stop_asked = self.stoppers.start(job).then(now);
             }
         }
         Some(())
@@ -208,8 +215,8 @@ impl PtraceSampler {
 
     fn take_blocked(&mut self, tid: i32, place: Option<StoppedAt>, before: Clocks) -> Option<()> {
         let thread = self.threads.get_mut(&tid)?;
-        // In a transfer it may only be stopped.
-        thread.waits.extend(place.filter(|_| thread.stack_in_call.is_none()));
+        // While a stopper has it, it may only be stopped.
+        thread.waits.extend(place.filter(|_| thread.stack_in_call.is_none() && thread.stop_asked.is_none()));
         let files = thread.files.clone();
         let process = self.processes.get_mut(&files.task.pid)?;
         let address = place.map(|place| place.program_counter);
@@ -230,7 +237,7 @@ impl PtraceSampler {
     fn take_news(&mut self) {
         while let Some((tid, news)) = self.stoppers.news() {
             let Some(thread) = self.threads.get_mut(&tid) else { continue };
-            thread.is_being_stopped &= matches!(news, StopNews::TransferEnded);
+            thread.stop_asked.take_if(|_| !matches!(news, StopNews::TransferEnded));
             thread.stack_in_call = None;
             match news {
                 StopNews::Taken(taken) => _ = self.take_stopped(tid, *taken),

@@ -61,8 +61,8 @@ pub struct WatchedThread {
     pub last_unchanged: Nanoseconds,
     /// When it was last known to have run.
     pub last_active: Nanoseconds,
-    /// Whether a stopper is waiting for it.
-    pub is_being_stopped: bool,
+    /// Since when a stopper has been waiting for it, if one is.
+    pub stop_asked: Option<Nanoseconds>,
     /// Its stack, while a stopper sees a system call of its through.
     pub stack_in_call: Option<Box<Capture>>,
     /// Where it has been seen blocked.
@@ -81,7 +81,7 @@ impl WatchedThread {
             last_unchanged: time,
             state: ThreadState::Running,
             last_active: time,
-            is_being_stopped: false,
+            stop_asked: None,
             stack_in_call: None,
             waits: HashSet::default(),
             pauses: Vec::new(),
