@@ -92,7 +92,7 @@ impl Namer {
     fn kept_facts<'a>(&self, frame: &Frame<'a>) -> Frame<'a> {
         let keeps_source = self.kept.has(Facts::SOURCE) || self.naming.lines || frame.spelling.is_some();
         let kept_source =
-            |source| if self.kept.has(Facts::COLUMN) { source } else { Source { column: 0, ..source } };
+            |at: Source<'a>| if self.kept.has(Facts::COLUMN) { at } else { Source::new(at.file, at.line) };
         let file =
             frame.source.filter(|_| self.kept.has(Facts::FILE)).map(|source| Source::new(source.file, 0));
         let keeps_kind = self.kept.has(Facts::KIND) || frame.marked;

@@ -94,7 +94,7 @@ impl Selection {
     }
 
     /// The facts that the conditions test, and those that the tool has `required`.
-    pub(super) fn needs(&self, required: Facts) -> Facts {
+    pub fn needs(&self, required: Facts) -> Facts {
         let tested = self.conditions().fold(required, |all, (fact, _)| all | fact);
         tested | Facts::ORDER.when(tested.has(Facts::TIME))
     }

@@ -155,6 +155,9 @@ fn push_frame(out: &mut Vec<u8>, frame: Frame) {
         json::push_string(Members(out).key("file"), source.file);
         Members(out).integer("line", Some(source.line).filter(|&line| line > 0));
         Members(out).integer("column", Some(source.column).filter(|&column| column > 0));
+        let start = source.function_start;
+        Members(out).integer("start_line", Some(start.line).filter(|&line| line > 0));
+        Members(out).integer("start_column", Some(start.column).filter(|&column| column > 0));
     }
     Members(out).text("module", frame.module);
     if let Some(address) = frame.address {

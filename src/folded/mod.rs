@@ -10,6 +10,7 @@ mod reader;
 mod shape;
 pub mod spaced;
 mod spelling;
+mod thread_frames;
 mod writer;
 
 pub use brackets::{BRACKETS, ends_in_operator, is_word_byte, outside_brackets, split_closing_group};
@@ -27,4 +28,5 @@ pub use reader::Reader;
 
 pub use shape::Shape;
 pub use spelling::Spelling;
+pub use thread_frames::thread_of_stack;
 pub use writer::Writer;

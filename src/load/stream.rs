@@ -4,7 +4,7 @@ use std::ops::{AddAssign, ControlFlow};
 use std::path::Path;
 
 use super::loader::{Feed, Loader};
-use crate::collect::{Sum, SummedColumns, Wanted};
+use crate::collect::{Ids, Sum, SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Shape};
 use crate::import::{self, Format};
@@ -145,6 +145,8 @@ impl Loader {
         for path in paths {
             self.with_format(self.open(path)?, |input, format| {
                 let can_stream = import::is_folded(format)
+                    && !self.selection.needs(Facts::NONE).has(Facts::THREAD_AND_IDS)
+                    && self.naming.ids == Ids::None
                     && self.naming.skip_after.is_empty()
                     && !self.naming.drops_inlined;
                 if can_stream {

@@ -1,8 +1,8 @@
 //! The distinct frames, threads and labels of a profile.
 
 use super::{
-    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, NameId, Source, Thread, ThreadId,
-    ids,
+    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, NameId, Position, Source, Thread,
+    ThreadId, ids,
 };
 use crate::sys::hash::HashMap;
 
@@ -45,6 +45,7 @@ struct StoredFrame {
     file: Option<NameId>,
     line: u64,
     column: u32,
+    function_start: Position,
     module: NameId,
     address: Option<u64>,
     kind: FrameKind,
@@ -111,6 +112,7 @@ impl Catalog {
                 file: self.texts.get(file),
                 line: stored.line,
                 column: stored.column,
+                function_start: stored.function_start,
             }),
             module: self.texts.get(stored.module),
             address: stored.address,
@@ -153,6 +155,7 @@ impl Catalog {
             file: frame.source.map(|source| self.texts.intern(source.file)),
             line: frame.source.map_or(0, |source| source.line),
             column: frame.source.map_or(0, |source| source.column),
+            function_start: frame.source.map(|source| source.function_start).unwrap_or_default(),
             module: self.texts.intern(frame.module),
             address: frame.address,
             kind: frame.kind,

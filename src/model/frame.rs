@@ -31,17 +31,35 @@ pub struct Source<'a> {
     pub line: u64,
     /// Counted from 1; 0 where it is not known.
     pub column: u32,
+    /// Where in the file the function starts, if the profiler tells that besides the place within it. A source map
+    /// names a function by its start.
+    pub function_start: Position,
+}
+
+/// A line and a column, as [`Source`] counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
 }
 
 impl<'a> Source<'a> {
     /// A line whose column is not known.
     pub fn new(file: &'a [u8], line: u64) -> Self {
-        Self { file, line, column: 0 }
+        Self { file, line, column: 0, function_start: Position::default() }
     }
 
     /// The same line, at a column that counts from 1. One that is out of range is not known.
     pub fn at_column(self, column: impl TryInto<u32>) -> Self {
         Self { column: column.try_into().unwrap_or(0), ..self }
+    }
+
+    pub fn in_function_at(self, function_start: Position) -> Self {
+        Self { function_start, ..self }
+    }
+
+    pub fn position(self) -> Position {
+        Position { line: self.line.try_into().unwrap_or(0), column: self.column }
     }
 }
 

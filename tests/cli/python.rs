@@ -191,3 +191,21 @@ fn totals_are_the_files_through_nested_imports() {
         assert!((drawn - truth[&name]).abs() < 0.02 * truth["exec"], "{name}: {drawn} for {}", truth[&name]);
     }
 }
+
+#[test]
+fn the_root_frames_of_py_spy_give_threads_and_processes() {
+    let lines = [
+        "process 7:\"sh\";process 9:\"python -c a; b\";thread (9): MainThread;f (a.py:1) 1\n",
+        "process 7:\"sh\";thread (12): pool (1);f (a.py:1) 2\n",
+        "thread (0x7F3A);f (a.py:1) 4\n",
+        "process 7:\"sh\";g (a.py:5) 8\n",
+        "thread (a.py:3) 16\n",
+    ];
+    let text = lines.concat();
+    assert_eq!(run("collapse", &text).ok(), text);
+    assert_eq!(run("grep . --thread ^pool..1.$", &text).ok(), lines[1]);
+    assert_eq!(run("collapse --thread 0x7F3A", &text).ok(), lines[2]);
+    assert_eq!(run("collapse --process 7", &text).ok(), [lines[1], lines[3]].concat());
+    assert_eq!(run("collapse --tid --process 9", &text).ok(), format!("MainThread-9/9;{}", lines[0]));
+    run("grep . --thread a", lines[4]).fails(&["--thread needs thread names"]);
+}

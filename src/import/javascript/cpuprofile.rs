@@ -1,11 +1,11 @@
 //! V8's CPU profiles, as Chrome and Node save them.
 
-use super::v8::{CpuProfile, Gaps};
+use super::v8::{CpuProfile, Gaps, NodeThread, ProfilePart};
 use crate::error::Result;
 use crate::import::support::json::{JsonImport, Sign};
 use crate::import::support::{ForestSamples, NANOSECONDS_PER_MICROSECOND, nanoseconds};
 use crate::import::{Format, Memory};
-use crate::model::{Facts, Run, Weight};
+use crate::model::{Facts, Run, ThreadId, Weight};
 
 pub const FORMAT: Format = Format {
     name: "cpuprofile",
@@ -13,7 +13,7 @@ pub const FORMAT: Format = Format {
     about: "Chrome, Node and Deno",
     recorded_by: "`node --cpu-prof PROGRAM`",
     measures: "time, samples",
-    provides: Facts::all_of(&[Facts::TIME, Facts::SOURCE]),
+    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::SOURCE]),
     memory: Memory::Whole,
     signs: &[
         Sign::array("timeDeltas"),
@@ -33,12 +33,14 @@ pub const FORMAT: Format = Format {
         Sign::key("startTime").weak(),
     ],
     read: |mut input, options, sink| {
-        JsonImport::new(&mut input, "cpuprofile JSON", options, sink).each_whole(read)
+        let thread = NodeThread::of(&input).map(|thread| thread.declare(sink));
+        JsonImport::new(&mut input, "cpuprofile JSON", options, sink)
+            .each_whole(|import| read(import, thread))
     },
     ..Format::TEXT
 };
 
-fn read(import: &mut JsonImport) -> Result<()> {
+fn read(import: &mut JsonImport, thread: Option<ThreadId>) -> Result<()> {
     let mut profile = CpuProfile::default();
     profile.read(&mut import.json, import.sink)?;
     if profile.tree.nodes().len() == 0 {
@@ -48,9 +50,14 @@ fn read(import: &mut JsonImport) -> Result<()> {
     import.add_run(Run { wall, ..Run::default() });
     if !profile.has_samples() && profile.tree.nodes().any(|node| node.self_time != Weight::ZERO) {
         // The oldest form counts no samples.
-        return profile.tree.report(import, ("time", "milliseconds"), |node| node.self_time);
+        return profile.tree.report(import, thread, ("time", "milliseconds"), |node| node.self_time);
     }
-    let mut samples = ForestSamples::new(import.sink.merge());
-    let has_durations = profile.add_to(import, &mut samples, None, Gaps::Refuse)?;
-    samples.report(&CpuProfile::columns(has_durations), import)
+    let mut samples = ForestSamples::<2>::new(import.sink.merge());
+    let with_durations = profile.has_durations()?;
+    profile.add_to(
+        import,
+        &mut samples,
+        ProfilePart { thread, gaps: Gaps::Refuse, with_durations, after: None },
+    )?;
+    samples.report(&CpuProfile::columns(with_durations), import)
 }

@@ -32,7 +32,7 @@ impl<'a> Location<'a> {
         let named = line.filter(has_symbol).map_or_else(
             Frame::default,
             |LocationLine { function, file, line, column }| {
-                let source = (!file.is_empty()).then_some(Source { file, line, column });
+                let source = (!file.is_empty()).then_some(Source::new(file, line).at_column(column));
                 frame_at(if function.is_empty() { ANONYMOUS } else { function }, source)
             },
         );

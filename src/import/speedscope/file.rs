@@ -28,6 +28,8 @@ pub struct SpeedscopeFile {
     pub active: Option<i64>,
     /// Whether `stack-to-json` wrote it.
     pub is_ours: bool,
+    /// Whether the file's weights were of no use, so that each sample weighs 1.
+    pub only_counts: bool,
 }
 
 pub struct SharedFrame {
@@ -89,7 +91,30 @@ impl SpeedscopeFile {
             b"activeProfileIndex" => file.active = json.optional(JsonReader::integer)?,
             b"exporter" => file.is_ours = json.string_or_null()? == b"stackutils",
         });
-        if has_profiles { Ok(file) } else { Err(json.text.fault("the object has no \"profiles\"")) }
+        if !has_profiles {
+            return Err(json.text.fault("the object has no \"profiles\""));
+        }
+        file.drop_shared_weights();
+        match file.profiles.iter().position(|profile| profile.samples.len() != profile.weights.len()) {
+            Some(index) => Err(json.text.misfit(format_args!(
+                "in profiles[{index}], \"samples\" has {} entries, but \"weights\" has {}",
+                file.profiles[index].samples.len(),
+                file.profiles[index].weights.len()
+            ))),
+            None => Ok(file),
+        }
+    }
+
+    /// With `--subprocesses`, rbspy gives each process the same weights: the times between the samples of all of
+    /// them, in an order that it does not tell. No time of a process follows from those.
+    fn drop_shared_weights(&mut self) {
+        let all_samples = self.profiles.iter().map(|profile| profile.samples.len()).sum();
+        self.only_counts = self.profiles.iter().all(|profile| profile.weights.len() == all_samples)
+            && self.profiles.iter().any(|profile| profile.samples.len() < all_samples);
+        for profile in self.profiles.iter_mut().filter(|_| self.only_counts) {
+            profile.unit = ValueUnit::None;
+            profile.weights = vec![Weight::ONE; profile.samples.len()];
+        }
     }
 }
 
@@ -130,13 +155,7 @@ impl SpeedscopeProfile {
                 _ => json.skip()?,
             }
         }
-        let samples = profile.samples.len();
-        let weights = profile.weights.len();
-        if samples != weights {
-            Err(json
-                .text
-                .fault(format_args!("\"samples\" has {samples} entries, but \"weights\" has {weights}")))
-        } else if !has_data || samples > 0 && !profile.events.is_empty() {
+        if !has_data || !profile.samples.is_empty() && !profile.events.is_empty() {
             Err(json.text.fault("a profile needs either \"samples\" or \"events\""))
         } else {
             Ok(profile)

@@ -9,6 +9,7 @@ use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
 use super::{Format, Memory};
 use crate::error::Result;
 use crate::model::{Facts, FrameId, SampleSink, Thread};
+use crate::sys::text;
 use crate::wire::json;
 
 pub const FORMAT: Format = Format {
@@ -17,7 +18,7 @@ pub const FORMAT: Format = Format {
     about: "speedscope, py-spy, rbspy and dotnet-trace",
     recorded_by: "`py-spy record -f speedscope -o FILE -- PROGRAM`",
     measures: "the file's unit; samples",
-    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD, Facts::SOURCE]),
+    provides: Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::SOURCE]),
     memory: Memory::Whole,
     signs: &[
         Sign::key("shared.frames"),
@@ -39,8 +40,7 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut tracks = Vec::new();
     for (index, profile) in file.profiles.iter().enumerate() {
         if !profile.samples.is_empty() || !profile.events.is_empty() {
-            let thread = Thread { name: Some(&profile.name), ..Thread::default() };
-            tracks.push(Track { index, profile, thread: import.sink.thread(thread) });
+            tracks.push(Track { index, profile, thread: import.sink.thread(thread_named(&profile.name)) });
         }
     }
     let Some(layout) = choose_layout(import.sink, &file, &tracks) else { return Ok(()) };
@@ -60,6 +60,18 @@ fn read(import: &mut JsonImport) -> Result<()> {
         samples.add_profile(import, track)?;
     }
     samples.flush(import)
+}
+
+/// A profile's thread. Its ids are in names such as py-spy's `Process 41 Thread 42 "MainThread"` and rbspy's
+/// `rbspy profile - pid 41`.
+fn thread_named(name: &[u8]) -> Thread<'_> {
+    let (pid, tid) = match text::words(name).take(6).collect::<Vec<_>>()[..] {
+        [b"Process", pid, b"Thread", tid, ..] => (text::decimal(pid), text::decimal(tid)),
+        [b"Thread", tid, [b'"', ..], ..] => (None, text::decimal(tid)),
+        [b"rbspy", b"profile", b"-", b"pid", pid] => (text::decimal(pid), None),
+        _ => (None, None),
+    };
+    Thread { name: Some(name), pid, tid }
 }
 
 fn declare_frame(sink: &mut dyn SampleSink, file: &SpeedscopeFile, frame: &file::SharedFrame) -> FrameId {

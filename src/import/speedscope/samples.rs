@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::file::{SpeedscopeFile, SpeedscopeProfile, TIME_UNITS, ValueUnit};
 use crate::error::{Error, Result};
 use crate::import::support::json::JsonImport;
-use crate::import::support::{Forest, NodeId, SelfTime, TimeOrder, Timed, nanoseconds};
+use crate::import::support::{ENTRY, Forest, NodeId, SelfTime, TimeOrder, Timed, nanoseconds};
 use crate::model::{Columns, Facts, FrameId, Nanoseconds, Row, Sample, SampleSink, ThreadId, Weight};
 use crate::wire::json::JsonReader;
 
@@ -75,7 +75,7 @@ impl<'a> SpeedscopeSamples<'a> {
         if track.profile.events.is_empty() {
             return self.add_sampled(import, track);
         }
-        self.add_evented(&import.json, track)?;
+        self.add_evented(import, track)?;
         if self.needs_order { Ok(()) } else { self.flush(import) }
     }
 
@@ -101,15 +101,23 @@ impl<'a> SpeedscopeSamples<'a> {
     }
 
     /// The time between two events belongs to the frames that are open. Where none is, nothing ran.
-    fn add_evented(&mut self, json: &JsonReader, track: &Track) -> Result<()> {
+    ///
+    /// Under `--lenient` a frame may close while its callees stay open, which then hang from its caller.
+    fn add_evented(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
         let events = &track.profile.events;
-        let misfit = |at: usize, cause: &str| track.misfit(json, "events", at, cause);
         let mut thread = SelfTime::new(events[0].at);
         let mut first_early_close = None;
+        let mut flaws = 0;
+        let mut tolerate = |import: &JsonImport, at: usize, cause: &str| {
+            flaws += 1;
+            let error = || track.misfit(&import.json, "events", at, cause);
+            if flaws == 1 { import.tolerance.damage(error()) } else { Ok(()) }
+        };
         for (at, event) in events.iter().enumerate() {
-            let frame = self.frame(event.frame).map_err(|cause| misfit(at, &cause))?;
+            let frame =
+                self.frame(event.frame).map_err(|cause| track.misfit(&import.json, "events", at, cause))?;
             if event.at < thread.now() {
-                return Err(misfit(at, "goes back in time"));
+                tolerate(import, at, "goes back in time")?;
             }
             if let Some(slice) = thread.advance(&self.forest, event.at) {
                 let length = slice.end.minus(slice.start);
@@ -120,15 +128,22 @@ impl<'a> SpeedscopeSamples<'a> {
             } else if !thread.close(&self.forest, frame) {
                 first_early_close.get_or_insert(at);
             }
-            let ends_instant = events.get(at + 1).is_none_or(|next| next.at != event.at);
-            if let Some(early) = first_early_close.take_if(|_| ends_instant)
-                && !thread.settle(&mut self.forest)
-            {
-                return Err(misfit(early, "closes a frame that is not the innermost open one"));
+            let ends_instant = events.get(at + 1).is_none_or(|next| next.at > thread.now());
+            if let Some(early) = first_early_close.take_if(|_| ends_instant) {
+                let depth = thread.depth(&self.forest);
+                if !thread.settle(&mut self.forest) {
+                    tolerate(import, early, "closes a frame that is not the innermost open one")?;
+                    import.sink_and_expansion().1.spend(depth * ENTRY)?;
+                }
             }
         }
         if thread.has_open_frames() {
-            return Err(misfit(events.len() - 1, "is the last, but leaves a frame open"));
+            tolerate(import, events.len() - 1, "is the last, but leaves a frame open")?;
+        }
+        if flaws > 1 {
+            import
+                .tolerance
+                .note(format_args!("profiles[{}] has {flaws} events that do not fit", track.index));
         }
         Ok(())
     }
@@ -228,6 +243,7 @@ impl ColumnLayout {
         };
         let counts = is_counted.then_some((Columns::SAMPLES.as_bytes(), "count"));
         let columns = match units[..] {
+            _ if file.only_counts => Columns::samples(),
             [ValueUnit::None] => Columns::unnamed(1),
             _ => Columns::named(counts.into_iter().chain(units.iter().map(column))),
         };

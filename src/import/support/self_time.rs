@@ -31,6 +31,11 @@ impl<T: Copy + Ord> SelfTime<T> {
         self.now
     }
 
+    /// How many frames are open.
+    pub fn depth(&self, forest: &Forest) -> usize {
+        forest.depth(self.stack)
+    }
+
     pub fn has_open_frames(&self) -> bool {
         self.stack != NodeId::EMPTY
     }
@@ -70,21 +75,24 @@ impl<T: Copy + Ord> SelfTime<T> {
     }
 
     /// Carries out the closes that came too early among the events of this instant, whose order changes no weight.
-    /// False if no order of those events is valid.
+    /// False if no order of those events is valid. Callees of a closed frame then stay open under its caller, and a
+    /// close of no open frame is dropped.
     pub fn settle(&mut self, forest: &mut Forest) -> bool {
         let mut early_closes = std::mem::take(&mut self.early_closes);
-        let mut just_opened = Vec::new();
-        while !early_closes.is_empty() {
-            let Some(frame) = forest.leaf(self.stack) else { return false };
+        let mut staying_open = Vec::new();
+        let mut is_valid = true;
+        while let Some(frame) = forest.leaf(self.stack).filter(|_| !early_closes.is_empty()) {
             match early_closes.get_mut(&frame) {
                 Some(1) => _ = early_closes.remove(&frame),
                 Some(count) => *count -= 1,
-                None if forest.depth(self.stack) > self.settled_depth => just_opened.push(frame),
-                None => return false,
+                None => {
+                    is_valid &= forest.depth(self.stack) > self.settled_depth;
+                    staying_open.push(frame);
+                }
             }
             self.close_innermost(forest);
         }
-        just_opened.into_iter().rev().for_each(|frame| self.open(forest, frame));
-        true
+        staying_open.into_iter().rev().for_each(|frame| self.open(forest, frame));
+        is_valid && early_closes.is_empty()
     }
 }

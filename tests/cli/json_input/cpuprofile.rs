@@ -1,6 +1,6 @@
 //! V8's `.cpuprofile`.
 
-use crate::support::run;
+use crate::support::{Scratch, run};
 
 fn node(id: usize, name: &str, line: i32, rest: &str) -> String {
     let url = if line < 0 { "" } else { "file:///app.js" };
@@ -37,7 +37,60 @@ fn time_is_the_default_of_two_columns() {
 #[test]
 fn lines_count_from_one() {
     let folded = run("collapse --lines", app(SAMPLES)).ok();
-    assert_eq!(folded, "(anonymous):file:///app.js:1;a:b:file:///app.js:10 107\n(idle) 20\n");
+    assert_eq!(folded, "(anonymous):file:///app.js:1;a:b:file:///app.js:11 107\n(idle) 20\n");
+}
+
+/// A function that starts on line 10, with `count` samples and these ticks on its lines.
+fn ticked(count: usize, ticks: &[(u32, u32)], others: &[String]) -> String {
+    let ticks =
+        Vec::from_iter(ticks.iter().map(|(line, ticks)| format!(r#"{{"line":{line},"ticks":{ticks}}}"#)));
+    let own = node(1, "f", 9, &format!(r#","hitCount":8,"positionTicks":[{}]"#, ticks.join(",")));
+    let samples = format!(r#""samples":{0:?},"timeDeltas":{0:?}"#, vec![1; count]);
+    profile(&[&[own], others].concat(), &samples).replace("file:///", "")
+}
+
+#[test]
+fn samples_are_dealt_out_to_the_lines_that_have_ticks() {
+    let folded = |flags: &str, count| {
+        run(&format!("sort --alnum --lines {flags}"), ticked(count, &[(12, 6), (11, 2)], &[])).ok()
+    };
+    assert_eq!(folded("", 8), "f:app.js:11 2\nf:app.js:12 6\n");
+    assert_eq!(folded("", 0), "f:app.js:11 2\nf:app.js:12 6\n");
+    assert_eq!(folded("", 4), "f:app.js:11 1\nf:app.js:12 3\n");
+    assert_eq!(folded("", 9), "f:app.js:10 1\nf:app.js:11 2\nf:app.js:12 6\n");
+    assert_eq!(folded("--during ..4us", 8), "f:app.js:11 1\nf:app.js:12 3\n");
+}
+
+#[test]
+fn an_inlined_line_counts_only_if_it_is_of_the_same_script() {
+    let folded = |others: &[String]| run("collapse --lines", ticked(2, &[(3, 2)], others)).ok();
+    let callee = node(2, "g", 1, r#","parent":1"#);
+    let stranger = node(3, "h", 0, "").replace("app.js", "lib.js");
+    assert_eq!(folded(&[]), "f:app.js:3 2\n");
+    assert_eq!(folded(&[callee.clone(), stranger.clone()]), "f:app.js:3 2\n");
+    assert_eq!(folded(&[callee.replace("app.js", "lib.js")]), "f:app.js:10 2\n");
+    assert_eq!(folded(&[stranger]), "f:app.js:10 2\n");
+}
+
+#[test]
+fn the_names_of_nodes_files_tell_their_threads() {
+    let names = ["CPU.20260102.104651.70.0.001.cpuprofile", "CPU.20260102.104651.70.2.003.cpuprofile"];
+    let heap = r#"{"head":{"callFrame":{"functionName":"f"},"selfSize":3}}"#;
+    let scratch = Scratch::new()
+        .with(names[0], ticked(2, &[], &[]))
+        .with(names[1], ticked(5, &[], &[]))
+        .with("Heap.20260102.104651.70.1.002.heapprofile", heap)
+        .with("run.cpuprofile", app(SAMPLES));
+    let folded =
+        |flags: &str| scratch.tool(&format!("collapse {flags} {}", names.join(" "))).run().warns(&[]);
+    assert_eq!(folded(""), "f 7\n");
+    assert_eq!(folded("--tid"), "main-70/0;f 2\nworker 2-70/2;f 5\n");
+    assert_eq!(folded("--thread worker --process 70"), "f 5\n");
+    assert_eq!(
+        scratch.tool("collapse --pid Heap.20260102.104651.70.1.002.heapprofile").run().ok(),
+        "worker 1-70;f 3\n"
+    );
+    scratch.tool("collapse --thread main run.cpuprofile").run().fails(&["--thread needs thread names"]);
 }
 
 #[test]

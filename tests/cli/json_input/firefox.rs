@@ -1,10 +1,11 @@
 //! The Firefox Profiler's processed and Gecko formats.
 
-use crate::support::run;
+use crate::support::{Scratch, run};
 
 const META: &str = r#""meta":{"interval":2,"preprocessedProfileVersion":49,"sampleUnits":{"threadCPUDelta":"µs"},
     "categories":[{"name":"Other"},{"name":"Kernel"}]}"#;
-const LIBRARIES: &str = r#""libs":[{"name":"libz.so","path":"/nowhere/libz.so","codeId":"ab12"}]"#;
+const LIBRARIES: &str = r#""libs":[{"name":"libz.so","path":"/nowhere/libz.so","codeId":"ab12",
+    "breakpadId":"5473068E9665E0CA3656B3AC11D84E000"}]"#;
 const STRINGS: &str = r#""stringArray":["main","0x117a","app.js","sys_read"]"#;
 const TABLES: &str = r#""stackTable":{"prefix":[null,0,1],"frame":[0,1,2]},
     "frameTable":{"func":[0,1,2],"address":[-1,4474,-1],"line":[7,null,null],"category":[0,0,1]},
@@ -64,6 +65,39 @@ fn samples_have_a_time_and_a_cpu_time() {
     let traced =
         processed().replace(r#"[2,1,1],"weightType":"samples""#, r#"[0,0.25,0],"weightType":"tracing-ms""#);
     assert_eq!(folded("--header", &traced), "time/nanoseconds\n# time/nanoseconds: exact\napp;main 250000\n");
+}
+
+#[test]
+fn the_interval_of_vernier_comes_from_its_times() {
+    let json = processed().replace(r#""interval":2"#, r#""interval":1,"product":"Ruby/Vernier""#);
+    let timed = json.replace("[1,3,5]", "[1,2,2.5]");
+    assert_eq!(folded("--sample-index time --during 1ms..", &timed), "app;main 500000\napp 500000\n");
+    run("collapse --sample-index time", json.replace("[1,3,5]", "[0,0,0]")).fails(&["no column `time`"]);
+}
+
+#[test]
+fn symbols_that_samply_saved_name_addresses() {
+    let symbols = r#"{"string_table":["UNKNOWN","inflate","fill","z.c"],"data":[{"debug_name":"libz.so",
+        "debug_id":"5473068e-9665-e0ca-3656-b3ac11d84e00","code_id":"ab12","known_addresses":[[4474,0]],
+        "symbol_table":[{"rva":4400,"size":90,"symbol":1,
+            "frames":[{"function":2,"file":3,"line":8},{"function":1,"file":3,"line":21}]}]}]}"#;
+    let leaf = |profile: &str, name: &str, symbols: &str, flags: &str| {
+        let scratch = Scratch::new().with(profile, processed()).with(name, symbols);
+        scratch.tool(&format!("collapse --during ..1ms {flags} {profile}")).run()
+    };
+    for (profile, name) in
+        [("a.json", "a.syms.json"), ("a.json.gz", "a.json.syms.json"), ("a.json", "a.json.syms.json")]
+    {
+        assert_eq!(leaf(profile, name, symbols, "").ok(), "app;main;inflate;sys_read 2\n");
+    }
+    let folded = |symbols: &str, flags| leaf("a.json", "a.syms.json", symbols, flags);
+    assert_eq!(
+        folded(symbols, "--inline --lines").ok(),
+        "app;main:app.js:7;inflate:z.c:21;fill:z.c:8;sys_read 2\n"
+    );
+    let unnamed = "app;main;[libz.so];sys_read 2\n";
+    assert_eq!(folded(&symbols.replace("5473", "5474"), "").warns(&[]), unnamed);
+    assert_eq!(folded(&symbols[..90], "").warns(&["a.syms.json", "cut off", "not used"]), unnamed);
 }
 
 /// A process with one sample of each stack, whose frames are `locations` from the root down.

@@ -127,3 +127,31 @@ fn a_profile_picked_by_name_keeps_its_unit() {
         "time/seconds\n# time/seconds: period=2\nf 2\n"
     );
 }
+
+#[test]
+fn misnested_events_fold_under_lenient() {
+    let folded = |events, said| run("collapse --lenient", file(&[evented(events)])).warns(&[said]);
+    assert_eq!(
+        folded("O0@0 O1@0 O2@0 C1@4 O1@5 C2@9 C1@9 C0@10", "events[3] closes a frame"),
+        "main;f;(anonymous) 4\nmain;(anonymous) 1\nmain;(anonymous);f 4\nmain 1\n"
+    );
+    assert_eq!(
+        folded("O0@0 C1@1 C2@2 O1@3 C1@2 O1@4 C1@6", "has 4 events that do not fit"),
+        "main 4\nmain;f 2\n"
+    );
+}
+
+#[test]
+fn processes_of_rbspy_that_share_their_weights_are_counted() {
+    let process =
+        |pid, samples| sampled(&format!("rbspy profile - pid {pid}"), "seconds", samples, "[0,0.01,0.002]");
+    let json = file(&[process(41, "[[0]]"), process(42, "[[0,1],[0,1]]")]);
+    assert_eq!(run("collapse --header", &json).ok(), "samples/count\nmain 1\nmain;f 2\n");
+    assert_eq!(run("collapse --process 42", &json).ok(), "main;f 2\n");
+}
+
+#[test]
+fn the_names_of_py_spys_profiles_tell_their_ids() {
+    let json = file(&[sampled(r#"Process 7 Thread 8 \"io\""#, "none", "[[0]]", "[1]")]);
+    assert_eq!(run("collapse --tid", json).ok(), "Process 7 Thread 8 \"io\"-7/8;main 1\n");
+}

@@ -117,6 +117,81 @@ fn samples_are_preferred_to_spans() {
 }
 
 #[test]
+fn spans_beside_samples_are_a_measure_of_their_own() {
+    let samples = chunk(200, &format!(r#"{{"nodes":{NODES},"samples":[2,2]}}"#), "[10,10]");
+    let json = format!("[{},{samples},{}]", events("X:task:0:30000"), events("X:layout:15000:4000"));
+    assert_eq!(run("collapse", &json).ok(), "f 20\n");
+    assert_eq!(run("collapse --sample-index spans", &json).ok(), "task 26000\ntask;layout 4000\n");
+    assert_eq!(
+        run("collapse --sample-index all", &json).ok(),
+        "samples/count spans/nanoseconds time/microseconds\ntask 0 26000 0\nf 2 0 20\ntask;layout 0 4000 0\n"
+    );
+    assert_eq!(run("collapse --during 15us..", &json).ok(), "f 10\n");
+}
+
+/// A profile of thread 2 that starts at `start`, and has `count` samples of `f`, 10 µs apart.
+fn profile_of_thread(id: u32, start: u32, count: usize) -> String {
+    let opening = format!(r#"{{"id":"0x1","name":"Profile","ph":"P","pid":1,"tid":2,"ts":{start}}}"#);
+    let samples = format!(r#"{{"nodes":{NODES},"samples":{:?}}}"#, vec![2; count]);
+    format!("{opening},{}", chunk(999, &samples, &format!("{:?}", vec![10; count])))
+        .replace("0x1", &id.to_string())
+}
+
+#[test]
+fn profiles_of_one_thread_count_each_instant_once() {
+    let folded =
+        |second: String| run("collapse", format!("[{second},{}]", profile_of_thread(1, 100, 4))).ok();
+    assert_eq!(folded(profile_of_thread(2, 100, 4)), "f 40\n");
+    assert_eq!(folded(profile_of_thread(2, 115, 2)), "f 40\n");
+    assert_eq!(folded(profile_of_thread(2, 125, 4)), "f 65\n");
+    assert_eq!(folded(profile_of_thread(2, 500, 4)), "f 80\n");
+    assert_eq!(folded(profile_of_thread(2, 100, 4).replace(r#""tid":2"#, r#""tid":3"#)), "f 80\n");
+}
+
+#[test]
+fn samples_are_on_the_lines_that_their_chunks_list() {
+    let without_lines = chunk(1, &format!(r#"{{"nodes":{NODES},"samples":[2]}}"#), "[1]");
+    let with_lines =
+        chunk(2, r#"{"samples":[2,2,2,1]}"#, r#"[2,4,8,16],"lines":[5,0,5,5],"columns":[9,0,9,9]"#);
+    let json = format!("[{without_lines},{with_lines}]");
+    assert_eq!(run("collapse --lines", &json).ok(), "f:a.js:3 5\nf:a.js:5 10\n 16\n");
+    let samples = run("to-json --format samples", &json).ok();
+    assert!(samples.contains(r#""file":"a.js","line":5,"column":9,"start_line":3}"#), "{samples}");
+}
+
+#[test]
+fn summaries_are_no_work() {
+    let json = r#"[{"ph":"X","name":"Total cost","pid":1,"tid":1,"ts":0,"dur":2,"args":{"count":1}},
+        {"ph":"X","name":"Total Frontend","pid":1,"tid":2,"ts":0,"dur":9,"args":{"count":1,"avg ms":0}},
+        {"ph":"X","name":"PyTorch Profiler (0)","cat":"Trace","pid":"Spans","tid":"PyTorch Profiler","ts":0,"dur":9},
+        {"ph":"X","name":"action 'Linking'","cat":"critical path component","pid":1,"tid":0,"ts":0,"dur":9},
+        {"ph":"X","name":"own","cat":"Trace","pid":1,"tid":1,"ts":2,"dur":1}]"#;
+    assert_eq!(run("collapse", json).ok(), "Total cost 2000\nown 1000\n");
+}
+
+#[test]
+fn headers_of_newer_clang_are_spans() {
+    let headers = events("b:Source:20 e:Source:30 b:Source:10 e:Source:60 b:Source:70 e:Source:80");
+    let headers = headers.replace(r#""ph""#, r#""cat":"Source","id":0,"ph""#);
+    let json = format!("[{headers},{}]", events("X:Parse:40:5 b:fetch:0 e:fetch:90 X:Frontend:0:100"));
+    assert_eq!(
+        run("collapse", json).ok(),
+        "Frontend 40\nFrontend;Source 45\nFrontend;Source;Source 10\nFrontend;Source;Parse 5\n"
+    );
+}
+
+#[test]
+fn spans_of_py_spy_keep_their_lines() {
+    let event = |(phase, line, time)| {
+        let args = format!(r#"{{"filename":"a.py","line":{line}}}"#);
+        format!(r#"{{"args":{args},"cat":"py-spy","name":"f","ph":"{phase}","pid":1,"tid":1,"ts":{time}}}"#)
+    };
+    let json = format!("[{}]", [("B", 4, 0), ("E", 4, 1), ("B", 5, 1), ("E", 5, 4)].map(event).join(","));
+    assert_eq!(run("collapse --lines", &json).ok(), "f:a.py:4 1000\nf:a.py:5 3000\n");
+    assert_eq!(run("collapse", &json).ok(), "f 4000\n");
+}
+
+#[test]
 fn a_profile_may_come_whole() {
     let profile = format!(r#"{{"nodes":{NODES},"startTime":5,"samples":[2,2],"timeDeltas":[3,4]}}"#);
     let json = format!(

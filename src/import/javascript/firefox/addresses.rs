@@ -1,9 +1,11 @@
-//! Declares frames, and names those that are only an address from the binaries on this machine.
+//! Declares frames, and names those that are only an address from samply's saved symbols, or else from the
+//! binaries on this machine.
 
 use bstr::ByteSlice;
 
 use super::file::FirefoxLibrary;
 use super::frames::FrameRow;
+use super::saved_symbols::SavedSymbols;
 use crate::error::Result;
 use crate::import::Options;
 use crate::import::support::with_place_in_name;
@@ -12,7 +14,9 @@ use crate::symbols::{Detail, LibraryId, Position, Search, Symbolizer};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
 
-pub struct Addresses {
+pub struct Addresses<'a> {
+    saved: &'a SavedSymbols,
+    shows_inlined: bool,
     symbolizer: Symbolizer,
     /// By path and build id. Each process of a Gecko profile lists the same libraries again.
     libraries: HashMap<(Vec<u8>, Vec<u8>), KnownLibrary>,
@@ -25,13 +29,15 @@ struct KnownLibrary {
     needs_warning: bool,
 }
 
-impl Addresses {
-    pub fn new(options: &Options, needs: Facts) -> Result<Self> {
+impl<'a> Addresses<'a> {
+    pub fn new(saved: &'a SavedSymbols, options: &Options, needs: Facts) -> Result<Self> {
         let search = Search { symfs: options.symfs.clone(), kallsyms: None };
         search.check()?;
         let detail = Detail { inlined: options.inline == Some(true), lines: needs.has(Facts::SOURCE) };
         Ok(Self {
             symbolizer: Symbolizer::new(search, detail, &options.symbols),
+            saved,
+            shows_inlined: detail.inlined,
             libraries: HashMap::default(),
             warnings: Vec::new(),
         })
@@ -45,6 +51,13 @@ impl Addresses {
             let lacks_place = frame.source.is_none() && sink.needs().has(Facts::FUNCTION | Facts::SOURCE);
             return out.push(sink.frame(if lacks_place { with_place_in_name(frame) } else { frame }));
         };
+        let address = address.saturating_sub(back);
+        if let Some(functions) = self.saved.functions(library, address, self.shows_inlined) {
+            let declare = |Frame { function, source, inlined, .. }| {
+                sink.frame(Frame { function, source, inlined, ..frame })
+            };
+            return out.extend(functions.into_iter().map(declare));
+        }
         let known =
             self.libraries.entry((library.path.clone(), library.code_id.clone())).or_insert_with(|| {
                 let build_id = build_id(library);
@@ -53,8 +66,7 @@ impl Addresses {
                     needs_warning: build_id.is_none(),
                 }
             });
-        for function in self.symbolizer.functions(known.id, Position::FromBase(address.saturating_sub(back)))
-        {
+        for function in self.symbolizer.functions(known.id, Position::FromBase(address)) {
             if function.name.is_some() && std::mem::take(&mut known.needs_warning) {
                 let path = library.module().as_bstr();
                 self.warnings

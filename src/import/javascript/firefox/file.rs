@@ -25,6 +25,8 @@ pub struct Meta {
     pub start: f64,
     /// The milliseconds between two samples.
     pub interval: Option<f64>,
+    /// Vernier states an interval of 1 ms, whichever it used.
+    is_from_vernier: bool,
     /// When profiling began and ended, in milliseconds from `start`.
     profiled: [Option<f64>; 2],
     /// The command, in a profile that was imported from another profiler.
@@ -40,6 +42,8 @@ pub struct FirefoxLibrary {
     pub path: Vec<u8>,
     /// On Linux, the build id in hex.
     pub code_id: Vec<u8>,
+    /// The id by which symbol servers know it, in hex.
+    pub breakpad_id: Vec<u8>,
     /// In a Gecko profile: where it is mapped, and from which offset.
     pub start: u64,
     pub end: u64,
@@ -90,8 +94,24 @@ pub fn read_profiles(
         // The old developer tools wrap the profile.
         b"profile" => read_profiles(json, profiles, nesting + 1)?,
     });
+    if profile.meta.is_from_vernier {
+        profile.meta.interval = mean_interval(&profile.threads);
+    }
     profiles[place] = profile;
     Ok(())
+}
+
+/// The milliseconds between two samples, as their own times show. A row stands for as many samples in a row as it
+/// weighs, and has the time of the first.
+fn mean_interval(threads: &[FirefoxThread]) -> Option<f64> {
+    let (mut elapsed, mut samples) = (0.0, 0.0);
+    for thread in threads {
+        let [times, weights] = ["time", "weight"].map(|name| thread.samples.column(name));
+        let last = times.len().saturating_sub(1);
+        elapsed += times.get(last).zip(times.get(0)).map_or(0.0, |(end, start)| end - start);
+        samples += (0..last).map(|row| weights.get(row).unwrap_or(1.0)).sum::<f64>();
+    }
+    (elapsed > 0.0 && samples > 0.0).then(|| elapsed / samples)
 }
 
 impl Meta {
@@ -113,6 +133,7 @@ impl Meta {
             b"startTime" => meta.start = json.optional(JsonReader::float)?.unwrap_or(0.0),
             b"profilingStartTime" => meta.profiled[0] = json.optional(JsonReader::float)?,
             b"profilingEndTime" => meta.profiled[1] = json.optional(JsonReader::float)?,
+            b"product" => meta.is_from_vernier = json.string_or_null()?.ends_with(b"Vernier"),
             b"arguments" => meta.arguments = json.owned_string()?,
             b"interval" => {
                 meta.interval = json.optional(JsonReader::float)?.filter(|&interval| interval > 0.0)
@@ -147,6 +168,7 @@ impl FirefoxLibrary {
             b"name" => library.name = json.owned_string()?,
             b"path" => library.path = json.owned_string()?,
             b"codeId" => library.code_id = json.owned_string()?,
+            b"breakpadId" => library.breakpad_id = json.owned_string()?,
             b"start" => library.start = read_address(json)?,
             b"end" => library.end = read_address(json)?,
             b"offset" => library.offset = read_address(json)?,

@@ -101,21 +101,21 @@ impl<'a> FrameTable<'a> {
             .column("fileName")
             .index(function)
             .or_else(|| self.sources.column("filename").index(source?));
-        // The column is that of the line, whether this is the frame's own or the first of its function.
-        let place = match flagged(frames, "line", row, frame_flag::HAS_LINE) {
-            Some(line) => Some((line, frames.column("column").index(row))),
-            None => flagged(functions, "lineNumber", function, function_flag::HAS_LINE)
-                .map(|line| (line, functions.column("columnNumber").index(function))),
+        let place = |line: Option<usize>, column: Option<usize>| {
+            Some(Source::new(self.text(file)?, line? as u64).at_column(column.unwrap_or(0)))
         };
-        let source = |(file, (line, column)): (_, (usize, Option<usize>))| {
-            Source::new(file, line as u64).at_column(column.unwrap_or(0))
-        };
+        let start_line = flagged(functions, "lineNumber", function, function_flag::HAS_LINE);
+        let start = place(start_line, functions.column("columnNumber").index(function));
+        let own =
+            place(flagged(frames, "line", row, frame_flag::HAS_LINE), frames.column("column").index(row));
         let address_as_name = parse_address(name);
         let address = flagged(frames, "address", row, frame_flag::HAS_ADDRESS).map(|address| address as u64);
         let flags = frames.column("flags").index(row).unwrap_or(0);
         let frame = Frame {
             function: if address_as_name.is_some() { b"" } else { name },
-            source: self.text(file).zip(place).map(source),
+            source: own
+                .map(|own| own.in_function_at(start.map(Source::position).unwrap_or_default()))
+                .or(start),
             address: address.or(address_as_name),
             inlined: frames.column("inlineDepth").index(row) > Some(0) || flags & frame_flag::IS_INLINED != 0,
             ..Frame::default()
@@ -148,7 +148,11 @@ impl<'a> FrameTable<'a> {
                 },
                 (_, Some((function, start))) => {
                     let column = frames.column("column").index(row).unwrap_or(0);
-                    let own_place = |line| Source::new(start.file, line as u64).at_column(column);
+                    let own_place = |line| {
+                        Source::new(start.file, line as u64)
+                            .at_column(column)
+                            .in_function_at(start.position())
+                    };
                     Frame {
                         source: Some(frames.column("line").index(row).map_or(start, own_place)),
                         ..Frame::named(function)

@@ -4,12 +4,14 @@ mod addresses;
 mod file;
 mod frames;
 mod measures;
+mod saved_symbols;
 mod table;
 
 use self::addresses::Addresses;
 use self::file::{FirefoxLibrary, FirefoxProfile, FirefoxThread};
 use self::frames::FrameTable;
 use self::measures::{MAX_COLUMNS, Measures, NANOSECONDS_PER_MILLISECOND};
+use self::saved_symbols::SavedSymbols;
 use crate::error::{Error, Result};
 use crate::import::support::json::{JsonImport, Sign};
 use crate::import::support::{Forest, ForestSamples, NodeId, cached};
@@ -35,12 +37,14 @@ pub const FORMAT: Format = Format {
         Sign::key("profile.threads.stackTable"),
     ],
     read: |mut input, options, sink| {
-        JsonImport::new(&mut input, "Firefox Profiler JSON", options, sink).each_whole(read)
+        let saved = SavedSymbols::beside(&input, &options.tolerance(&input))?;
+        JsonImport::new(&mut input, "Firefox Profiler JSON", options, sink)
+            .each_whole(|import| read(import, &saved))
     },
     ..Format::TEXT
 };
 
-fn read(import: &mut JsonImport) -> Result<()> {
+fn read(import: &mut JsonImport, saved: &SavedSymbols) -> Result<()> {
     let mut profiles = Vec::new();
     file::read_profiles(&mut import.json, &mut profiles, 0)?;
     let threads: Vec<_> = profiles
@@ -61,7 +65,7 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut samples = FirefoxSamples {
         origin: threads.iter().map(|(meta, _)| meta.start).fold(f64::INFINITY, f64::min),
         measures: &measures,
-        addresses: Addresses::new(import.options, import.sink.needs())?,
+        addresses: Addresses::new(saved, import.options, import.sink.needs())?,
         samples: ForestSamples::new(import.sink.merge()),
     };
     for profile in &profiles {
@@ -83,8 +87,7 @@ struct FirefoxSamples<'a> {
     /// The earliest start of a process, in milliseconds.
     origin: f64,
     measures: &'a Measures,
-    addresses: Addresses,
-
+    addresses: Addresses<'a>,
     samples: ForestSamples<MAX_COLUMNS>,
 }
 

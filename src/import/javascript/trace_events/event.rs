@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::import::javascript::v8::{CpuProfile, Deltas};
 use crate::import::support::json::ReadDecimals;
-use crate::model::{Id, Interner, NameId, SampleSink, Thread, ThreadId, Weight, id_type};
+use crate::model::{Facts, Id, Interner, NameId, SampleSink, Thread, ThreadId, Weight, id_type};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::json::{JsonReader, read_object};
@@ -53,11 +53,39 @@ impl Ident {
     }
 }
 
+/// The categories by which some programs' events are told.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Category {
+    BazelCriticalPath,
+    ClangSource,
+    KinetoTrace,
+    PySpy,
+    #[default]
+    Other,
+}
+
+impl Category {
+    #[inline]
+    fn read(json: &mut JsonReader) -> Result<Self> {
+        if json.peek()? != b'"' {
+            return json.skip().map(|()| Self::Other);
+        }
+        Ok(match json.string()? {
+            b"critical path component" => Self::BazelCriticalPath,
+            b"Source" => Self::ClangSource,
+            b"Trace" => Self::KinetoTrace,
+            b"py-spy" => Self::PySpy,
+            _ => Self::Other,
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct TraceEvent {
     /// Its letter, such as `X`; 0 if there is none.
     pub phase: u8,
     pub name: Vec<u8>,
+    pub category: Category,
     pub time: Option<Time>,
     pub duration: Option<Time>,
     pub pid: Ident,
@@ -68,6 +96,11 @@ pub struct TraceEvent {
     pub weight: Option<Weight>,
     /// `args.name`.
     pub given_name: Vec<u8>,
+    /// `args.filename` or `args.file`, and `args.line`, which is 0 if there is none.
+    pub file: Vec<u8>,
+    pub line: u32,
+    /// Whether `args` has the key `avg ms`.
+    has_average: bool,
     /// The part of a V8 profile in `args.data`.
     pub profile: Option<Box<CpuProfile>>,
     /// `args.data.startTime`, in microseconds.
@@ -88,12 +121,24 @@ impl TraceEvent {
     /// Opens the next object. The buffers are kept.
     #[inline]
     pub fn open(&mut self, json: &mut JsonReader) -> Result<()> {
-        let [name, id, given_name] = [&mut self.name, &mut self.id, &mut self.given_name].map(|buffer| {
+        let buffers = [&mut self.name, &mut self.id, &mut self.given_name, &mut self.file];
+        let [name, id, given_name, file] = buffers.map(|buffer| {
             buffer.clear();
             std::mem::take(buffer)
         });
-        *self = Self { name, id, given_name, ..Self::default() };
+        *self = Self { name, id, given_name, file, ..Self::default() };
         json.object()
+    }
+
+    /// Whether this span only repeats the time of others, on a thread that never existed: LLVM's total for each
+    /// name, PyTorch's mark of when its profiler was on, or Bazel's copy of an action on the critical path.
+    #[inline]
+    pub fn is_summary(&self, idents: &Idents) -> bool {
+        match self.category {
+            Category::BazelCriticalPath => true,
+            Category::KinetoTrace => matches!(idents.text(self.pid), Some(b"Spans" | b"Traces")),
+            _ => self.has_average && self.time == Some(0) && self.name.starts_with(b"Total "),
+        }
     }
 
     /// Reads the open object to its end, or up to the value of a key that only a whole trace has.
@@ -108,6 +153,7 @@ impl TraceEvent {
             match key {
                 b"ph" => self.phase = json.string_or_null()?.first().copied().unwrap_or(0),
                 b"name" => read_text(json, &mut self.name)?,
+                b"cat" => self.category = Category::read(json)?,
                 b"ts" => self.time = json.optional(read_microseconds)?,
                 b"dur" => self.duration = json.optional(read_microseconds)?,
                 b"pid" => self.pid = idents.read(json)?,
@@ -134,6 +180,9 @@ impl TraceEvent {
         }
         read_object!(json, {
             b"name" => read_text(json, &mut self.given_name)?,
+            b"filename" | b"file" => read_text(json, &mut self.file)?,
+            b"line" => self.line = read_position(json)?,
+            b"avg ms" => self.has_average = json.skip().map(|()| true)?,
             b"data" => if json.peek()? == b'{' { self.read_data(json, sink)? } else { json.skip()? },
         });
         Ok(())
@@ -144,6 +193,12 @@ impl TraceEvent {
             (b"cpuProfile", b'{') => self.profile.get_or_insert_default().read(json, sink),
             (b"timeDeltas", b'[') => {
                 Deltas::read(json).map(|read| self.profile.get_or_insert_default().deltas = read)
+            }
+            (b"lines", b'[') if sink.needs().has(Facts::SOURCE) => {
+                json.list(read_position).map(|read| self.profile.get_or_insert_default().lines = read)
+            }
+            (b"columns", b'[') if sink.needs().has(Facts::COLUMN) => {
+                json.list(read_position).map(|read| self.profile.get_or_insert_default().columns = read)
             }
             (b"startTime", b'0'..=b'9') => {
                 let start = json.number("a number", |word| Some(Ok(Weight::parse(word)?.ok())));
@@ -163,6 +218,14 @@ pub fn read_text(json: &mut JsonReader, text: &mut Vec<u8>) -> Result<()> {
             Some(Ok(()))
         }),
         _ => json.skip(),
+    }
+}
+
+/// Reads a line or a column. Any other value than a small whole number gives 0.
+pub fn read_position(json: &mut JsonReader) -> Result<u32> {
+    match json.peek()? {
+        b'"' | b'0'..=b'9' => json.number("a number", |word| Some(Ok(text::decimal(word).unwrap_or(0)))),
+        _ => json.skip().map(|()| 0),
     }
 }
 

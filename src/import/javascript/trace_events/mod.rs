@@ -1,12 +1,12 @@
-//! The Trace Event format of Chrome and many other programs: its samples if it has any, else its spans.
+//! The Trace Event format of Chrome and many other programs: samples, spans, or both.
 
 mod event;
 mod sampled;
 mod sorter;
 mod spans;
 
-use self::event::{Ident, Idents, Threads, TraceEvent, TracePart, read_text};
-use self::sampled::{Profiles, StackFrames};
+use self::event::{Category, Ident, Idents, Threads, TraceEvent, TracePart, read_text};
+use self::sampled::{MAX_COLUMNS, Profiles, StackFrames};
 use self::spans::{Edge, Spans, add_self_times};
 use super::v8::CpuProfile;
 use crate::error::Result;
@@ -14,8 +14,7 @@ use crate::import::support::json::{JsonImport, ReadDecimals, Sign, located_frame
 use crate::import::support::{ForestSamples, Memo, NANOSECONDS_PER_MICROSECOND, nanoseconds};
 use crate::import::{Format, Options};
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, Run, SampleSink};
-use crate::sys::text;
+use crate::model::{Columns, Counted, Facts, FrameId, Run, SampleSink, ThreadId};
 use crate::wire::json::Limit;
 
 pub const FORMAT: Format = Format {
@@ -23,7 +22,7 @@ pub const FORMAT: Format = Format {
     title: "a Trace Event file",
     about: "Chrome, Node, Hermes, viztracer, CMake, clang and PyTorch",
     recorded_by: "`clang -ftime-trace -c FILE`, or Chrome's Performance panel",
-    measures: "time; samples, if it has any",
+    measures: "time; if it has samples, also samples and spans",
     provides: Facts::all_of(&[Facts::TIME, Facts::THREAD_AND_IDS, Facts::SOURCE]),
     signs: &[Sign::key("traceEvents"), Sign::key("ph"), Sign::key("stackFrames"), Sign::key("samples.sf")],
     read,
@@ -106,7 +105,9 @@ pub struct Trace {
     threads: Threads,
     spans: Spans,
     profiles: Profiles,
+    /// By name, and for a span that tells its line, by name, file and line.
     span_frames: Memo<FrameId>,
+    located_span_frames: Memo<FrameId>,
 }
 
 impl Trace {
@@ -114,7 +115,8 @@ impl Trace {
         self.profiles.has_samples() || self.stack_frames.has_samples()
     }
 
-    /// Instant, counter, flow and asynchronous events belong to no stack, and are passed over.
+    /// Instant, counter, flow and asynchronous events belong to no stack, and are passed over. The exception is
+    /// the time in a header: from version 19 on, clang writes that as an asynchronous pair.
     #[inline]
     fn take(&mut self, import: &mut JsonImport, event: &mut TraceEvent) -> Result<()> {
         match (event.phase, &event.name[..]) {
@@ -124,7 +126,9 @@ impl Trace {
                 self.profiles.add_whole(self.threads.track(event), event)
             }
             (b'P', _) if event.stack_frame != Ident::Absent => self.take_sample(import, event)?,
-            (b'X' | b'B' | b'E', _) if !self.has_samples() => self.take_span(import, event)?,
+            (b'X', _) if event.is_summary(&self.idents) => {}
+            (b'X' | b'B' | b'E', _) => self.take_span(import, event)?,
+            (b'b' | b'e', _) if event.category == Category::ClangSource => self.take_span(import, event)?,
             (b'M', _) => self.threads.describe(event),
             _ => {}
         }
@@ -140,50 +144,62 @@ impl Trace {
         let json = &mut import.json;
         let time = event.time.ok_or_else(|| json.text.fault("the event has no \"ts\""))?;
         let track = self.threads.track(event);
-        let frame = self.span_frames.get(&event.name, || located_frame(import.sink, &event.name, b"", 0, 0));
-        if event.phase == b'X' {
-            return self.spans.complete(json, track, frame, time, event.duration.unwrap_or(0));
+        let frame = self.span_frame(event, import.sink);
+        match event.phase {
+            b'X' => self.spans.complete(json, track, frame, time, event.duration.unwrap_or(0)),
+            b'b' | b'e' => self.spans.adjacent_edge(json, track, frame, time, event.phase == b'b'),
+            phase => {
+                let begins = phase == b'B';
+                let frame = (begins || !event.name.is_empty()).then_some(frame);
+                self.spans.edge(json, track, Edge { time, frame, begins })
+            }
         }
-        let begins = event.phase == b'B';
-        self.spans.edge(
-            json,
-            track,
-            Edge { time, frame: (begins || !event.name.is_empty()).then_some(frame), begins },
-        )
     }
 
-    /// Reports the samples if there are any, and else the self time of the spans.
+    /// An end finds its beginning by their frame, so a pair has a line only if both events tell it, as py-spy's do.
+    #[inline]
+    fn span_frame(&mut self, event: &TraceEvent, sink: &mut dyn SampleSink) -> FrameId {
+        let TraceEvent { name, file, line, .. } = event;
+        if *line == 0 || event.phase != b'X' && event.category != Category::PySpy {
+            return self.span_frames.get(name, || located_frame(sink, name, b"", 0, 0));
+        }
+        let key = [&name[..], b"\0", file, &line.to_le_bytes()].concat();
+        self.located_span_frames.get(&key, || located_frame(sink, name, file, (*line).into(), 0))
+    }
+
     fn report(self, import: &mut JsonImport) -> Result<()> {
         let threads = self.threads.declare(&self.idents, import.sink);
-
         if self.has_samples() {
-            let mut samples = ForestSamples::new(import.sink.merge());
-            let mut has_durations = self.profiles.add_to(import, &threads, &mut samples)?;
-            if self.stack_frames.has_samples() {
-                has_durations = false;
-                self.stack_frames.add_to(&import.json, &threads, &mut samples)?;
-            }
-            return samples.report(&CpuProfile::columns(has_durations), import);
+            return self.report_samples(import, &threads);
         }
-        if self.span_frames.len() == 0 {
+        if self.spans.earliest().is_none() {
             return Ok(());
         }
-        let spans = self.spans.finish()?;
-        if spans.never_ended > 0 {
-            let count = text::count(spans.never_ended, "span");
-            import.tolerance.note(format_args!(
-                "found no end of {count}; such a span lasts until the last event of its thread"
-            ));
-        }
-        if spans.never_begun > 0 {
-            import.tolerance.note(format_args!(
-                "left out {} whose beginning is not in the trace",
-                text::count(spans.never_begun, "span")
-            ));
-        }
-
-        let mut samples = ForestSamples::new(import.sink.merge());
-        add_self_times(spans, &threads, &mut samples)?;
+        let mut samples = ForestSamples::<1>::new(import.sink.merge());
+        add_self_times(self.spans.finish(&import.tolerance)?, &threads, &mut samples, 0)?;
         samples.report(&Columns::named([("time", "nanoseconds")]).exact(), import)
+    }
+
+    /// Spans cover the same time as samples do, so beside samples they are a measure of their own.
+    fn report_samples(self, import: &mut JsonImport, threads: &[ThreadId]) -> Result<()> {
+        let profiles = self.profiles.join();
+        let has_durations = !self.stack_frames.has_samples() && profiles.have_durations()?;
+        let mut samples = ForestSamples::<MAX_COLUMNS>::new(import.sink.merge());
+        profiles.add_to(import, threads, &mut samples, has_durations)?;
+        self.stack_frames.add_to(&import.json, threads, &mut samples)?;
+
+        let sampled = CpuProfile::columns(has_durations);
+        let Some(first_span) = self.spans.earliest() else { return samples.report(&sampled, import) };
+        let span_column = sampled.count();
+        let names = (0..span_column).filter_map(|column| sampled.name_and_unit(column));
+        let mut columns = Columns::named(names.chain([("spans", "nanoseconds")]));
+        columns.chosen = sampled.chosen;
+        columns.set_counted(span_column, Counted::Exact);
+        import.sink.begin(&columns)?;
+        import.sink.zero(first_span.max(0).unsigned_abs());
+        if import.sink.keeps_column(span_column) {
+            add_self_times(self.spans.finish(&import.tolerance)?, threads, &mut samples, span_column)?;
+        }
+        samples.report(&columns, import)
     }
 }

@@ -1,14 +1,17 @@
 //! The two kinds of samples that a trace may hold.
 
-use super::event::{Ident, Idents, Time, TraceEvent, Track};
+use super::event::{Ident, Idents, Time, TraceEvent, Track, read_position};
 use crate::error::Result;
 use crate::import::javascript::split_script_location;
-use crate::import::javascript::v8::{CpuProfile, Gaps};
+use crate::import::javascript::v8::{CpuProfile, Gaps, ProfilePart};
 use crate::import::support::json::{JsonImport, located_frame};
 use crate::import::support::{Cycle, ForestSamples, TableRow, TimeOrder};
-use crate::model::{Frame, FrameId, Id, Merge, SampleSink, ThreadId, Weight};
+use crate::model::{Frame, FrameId, Id, Merge, Position, SampleSink, ThreadId, Weight};
 use crate::sys::hash::HashMap;
 use crate::wire::json::{JsonReader, read_object};
+
+/// The most columns that a trace has: the count and the time of samples, and the time of spans.
+pub const MAX_COLUMNS: usize = 3;
 
 /// V8's CPU profiles inside a trace: each whole in one event, or in chunks.
 #[derive(Default)]
@@ -71,24 +74,47 @@ impl Profiles {
         &mut self.profiles[place]
     }
 
-    /// Adds the samples, each with its count and duration. False if some profile gives no durations.
-    pub fn add_to(
-        self,
-        import: &mut JsonImport,
-        threads: &[ThreadId],
-        samples: &mut ForestSamples<2>,
-    ) -> Result<bool> {
-        let mut has_durations = true;
-        for mut profile in self.profiles {
+    /// Puts the chunks of each profile together.
+    pub fn join(self) -> WholeProfiles {
+        let join = |mut profile: ChunkedProfile| {
             profile.chunks.sort_by_key(|chunk| chunk.written);
             let parts = profile.chunks.into_iter().map(|chunk| *chunk.part).collect();
-            let whole = CpuProfile::from_chunks(profile.start, parts);
-            if whole.has_samples() {
-                let thread = Some(threads[profile.track.index()]);
-                has_durations &= whole.add_to(import, samples, thread, Gaps::Allow)?;
-            }
+            (profile.track, CpuProfile::from_chunks(profile.start, parts))
+        };
+        WholeProfiles(self.profiles.into_iter().map(join).filter(|(_, whole)| whole.has_samples()).collect())
+    }
+}
+
+/// The profiles that have samples, each with the thread that it is of.
+pub struct WholeProfiles(Vec<(Track, CpuProfile)>);
+
+impl WholeProfiles {
+    pub fn have_durations(&self) -> Result<bool> {
+        self.0.iter().try_fold(true, |all, (_, profile)| Ok(all && profile.has_durations()?))
+    }
+
+    /// Adds the samples, each with its count and, if `with_durations`, its duration.
+    ///
+    /// V8 writes every running profile into the trace, so several may cover a thread at once. Each instant is then
+    /// taken from the one that started first.
+    pub fn add_to(
+        mut self,
+        import: &mut JsonImport,
+        threads: &[ThreadId],
+        samples: &mut ForestSamples<MAX_COLUMNS>,
+        with_durations: bool,
+    ) -> Result<()> {
+        self.0.sort_by_key(|(_, profile)| profile.start());
+        let mut covered_until = vec![None; threads.len()];
+        for (track, profile) in &self.0 {
+            let covered = &mut covered_until[track.index()];
+            let thread = Some(threads[track.index()]);
+            let part = ProfilePart { thread, gaps: Gaps::Allow, with_durations, after: *covered };
+            let last = profile.add_to(import, samples, part)?;
+            // Without its start, a profile's times are on no clock that others share.
+            *covered = last.filter(|_| profile.start().is_some()).max(*covered);
         }
-        Ok(has_durations)
+        Ok(())
     }
 }
 
@@ -119,13 +145,16 @@ impl StackFrames {
         while let Some(id) = json.key()?.map(|key| idents.of(key)) {
             let mut parent = Ident::Absent;
             let mut name = Vec::new();
+            let mut start = Position::default();
             read_object!(json, {
+                b"funcLine" => start.line = read_position(json)?,
+                b"funcColumn" => start.column = read_position(json)?,
                 b"name" => name = json.owned_string()?,
                 b"parent" => parent = idents.read(json)?,
             });
             let frame = match split_script_location(&name) {
                 Some((function, source)) => {
-                    sink.frame(Frame { source: Some(source), ..Frame::named(function) })
+                    sink.frame(Frame { source: Some(source.in_function_at(start)), ..Frame::named(function) })
                 }
                 None => located_frame(sink, &name, b"", 0, 0),
             };
@@ -149,8 +178,9 @@ impl StackFrames {
         mut self,
         json: &JsonReader,
         threads: &[ThreadId],
-        out: &mut ForestSamples<2>,
+        out: &mut ForestSamples<MAX_COLUMNS>,
     ) -> Result<()> {
+        let Some(mut samples) = self.samples.take() else { return Ok(()) };
         let find = |id: Ident, whose: &str| {
             let missing = || json.text.misfit(format_args!("{whose} is not among the \"stackFrames\""));
             self.places.get(&id).copied().ok_or_else(missing)
@@ -164,10 +194,11 @@ impl StackFrames {
             json.text
                 .misfit(format_args!("a cycle: entry {index} of the \"stackFrames\" is its own ancestor"))
         })?;
-        for sample in self.samples.as_mut().map_or(Ok(Vec::new()), TimeOrder::take)? {
+        for sample in samples.take()? {
             let (leaf, track) = sample.key;
             let node = nodes[find(leaf, "the \"sf\" of a sample")?];
-            out.add(node, Some(threads[track.index()]), sample.time, [sample.weights[0], Weight::ZERO])?;
+            let weights = [sample.weights[0], Weight::ZERO, Weight::ZERO];
+            out.add(node, Some(threads[track.index()]), sample.time, weights)?;
         }
         Ok(())
     }

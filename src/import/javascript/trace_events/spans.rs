@@ -4,8 +4,10 @@ use super::event::{Time, Track};
 use super::sorter::{Sorter, Span};
 use crate::error::Result;
 use crate::import::support::{ForestSamples, SelfTime};
-use crate::model::{FrameId, Id, ThreadId};
+use crate::io::Tolerance;
+use crate::model::{FrameId, Id, ThreadId, Weight};
 use crate::sys::hash::HashMap;
+use crate::sys::text;
 use crate::wire::json::JsonReader;
 
 /// An event that begins or ends a span.
@@ -25,6 +27,7 @@ pub struct Spans {
     /// Goes up for a complete event that encloses the previous one, and down for one that lies inside it. Its sign
     /// decides [`Paired::is_inner_first`].
     inner_first_votes: i64,
+    earliest: Option<Time>,
 }
 
 #[derive(Default)]
@@ -37,6 +40,8 @@ struct ThreadState {
     is_disordered: bool,
     /// The start and end of the previous complete event.
     last_complete: Option<(Time, Time)>,
+    /// When the span of [`Spans::adjacent_edge`] began.
+    adjacent_start: Option<Time>,
     latest: Option<Time>,
 }
 
@@ -48,11 +53,16 @@ pub struct Paired {
     pub origin: Time,
     /// Whether the file writes a span when it ends, so that of two with the same times the first is the inner one.
     pub is_inner_first: bool,
-    pub never_ended: u64,
-    pub never_begun: u64,
+    never_ended: u64,
+    never_begun: u64,
 }
 
 impl Spans {
+    /// The time of the first event, unless there has been none.
+    pub fn earliest(&self) -> Option<Time> {
+        self.earliest
+    }
+
     /// Takes a complete event. A negative duration means that it had not ended when the trace did.
     #[inline]
     pub fn complete(
@@ -80,6 +90,22 @@ impl Spans {
         self.paired.push(track, begin, end, 0)
     }
 
+    /// Takes one of two events that are written together, when their span ends, as a complete event would be.
+    pub fn adjacent_edge(
+        &mut self,
+        json: &mut JsonReader,
+        track: Track,
+        frame: FrameId,
+        time: Time,
+        begins: bool,
+    ) -> Result<()> {
+        let adjacent_start = &mut self.thread(track, time, time).adjacent_start;
+        match std::mem::replace(adjacent_start, begins.then_some(time)) {
+            Some(start) if !begins => self.complete(json, track, frame, start, (time - start).max(0)),
+            _ => Ok(()),
+        }
+    }
+
     #[inline]
     pub fn edge(&mut self, json: &mut JsonReader, track: Track, edge: Edge) -> Result<()> {
         let thread = self.thread(track, edge.time, edge.time);
@@ -104,7 +130,7 @@ impl Spans {
 
     #[inline]
     fn thread(&mut self, track: Track, start: Time, end: Time) -> &mut ThreadState {
-        self.paired.origin = self.paired.origin.min(start);
+        self.earliest = Some(self.earliest.map_or(start, |earliest| earliest.min(start)));
         if self.threads.len() <= track.index() {
             self.threads.resize_with(track.index() + 1, ThreadState::default);
         }
@@ -114,12 +140,23 @@ impl Spans {
     }
 
     /// Pairs the edges that are left. A span that never ends lasts until the last event of its thread.
-    pub fn finish(self) -> Result<Paired> {
-        let mut paired = Paired { is_inner_first: self.inner_first_votes > 0, ..self.paired };
+    pub fn finish(self, tolerance: &Tolerance) -> Result<Paired> {
+        let origin = self.earliest.unwrap_or(0).min(0);
+        let mut paired = Paired { origin, is_inner_first: self.inner_first_votes > 0, ..self.paired };
         for (index, mut thread) in self.threads.into_iter().enumerate() {
             thread.unpaired.append(&mut thread.open);
             thread.unpaired.sort_by_key(|edge| edge.time);
             paired.pair_by_time(Track::from_index(index), &thread.unpaired, thread.latest.unwrap_or(0))?;
+        }
+        if paired.never_ended > 0 {
+            let spans = text::count(paired.never_ended, "span");
+            tolerance.note(format_args!(
+                "found no end of {spans}; such a span lasts until the last event of its thread"
+            ));
+        }
+        if paired.never_begun > 0 {
+            let spans = text::count(paired.never_begun, "span");
+            tolerance.note(format_args!("left out {spans} whose beginning is not in the trace"));
         }
         Ok(paired)
     }
@@ -173,11 +210,17 @@ impl Paired {
 
 /// Nests each thread's spans by time, and gives every instant to the innermost one.
 ///
-/// Adds a sample, in nanoseconds, for each stretch of self time. `threads` has the sink's id of each track.
-pub fn add_self_times(spans: Paired, threads: &[ThreadId], samples: &mut ForestSamples<1>) -> Result<()> {
+/// Adds a sample for each stretch of self time, with its nanoseconds in `column`. `threads` has the sink's id of each
+/// track.
+pub fn add_self_times<const N: usize>(
+    spans: Paired,
+    threads: &[ThreadId],
+    samples: &mut ForestSamples<N>,
+    column: usize,
+) -> Result<()> {
     let Paired { sorter, origin, is_inner_first, .. } = spans;
     let clock = SelfTime::new(Time::MIN);
-    let mut nesting = Nesting { threads, samples, origin, track: 0, clock, ends: Vec::new() };
+    let mut nesting = Nesting { threads, samples, column, origin, track: 0, clock, ends: Vec::new() };
     // Spans of one rank that have yet to be opened, in the file's order.
     let mut alike: Vec<Span> = Vec::new();
     let mut open_all = |alike: &mut Vec<Span>| {
@@ -197,9 +240,10 @@ pub fn add_self_times(spans: Paired, threads: &[ThreadId], samples: &mut ForestS
     nesting.close_until(Time::MAX)
 }
 
-struct Nesting<'a> {
+struct Nesting<'a, const N: usize> {
     threads: &'a [ThreadId],
-    samples: &'a mut ForestSamples<1>,
+    samples: &'a mut ForestSamples<N>,
+    column: usize,
     origin: Time,
     track: u32,
     clock: SelfTime<Time>,
@@ -207,7 +251,7 @@ struct Nesting<'a> {
     ends: Vec<Time>,
 }
 
-impl Nesting<'_> {
+impl<const N: usize> Nesting<'_, N> {
     fn open(&mut self, span: Span) -> Result<()> {
         if span.track != self.track {
             self.close_until(Time::MAX)?;
@@ -242,7 +286,8 @@ impl Nesting<'_> {
     fn advance(&mut self, time: Time) -> Result<()> {
         let Some(slice) = self.clock.advance(&self.samples.forest, time) else { return Ok(()) };
         let thread = Some(self.threads[self.track as usize]);
-        let length = slice.end.abs_diff(slice.start);
-        self.samples.add(slice.stack, thread, Some(slice.start.abs_diff(self.origin)), [length.into()])
+        let mut weights = [Weight::ZERO; N];
+        weights[self.column] = slice.end.abs_diff(slice.start).into();
+        self.samples.add(slice.stack, thread, Some(slice.start.abs_diff(self.origin)), weights)
     }
 }

@@ -1,11 +1,12 @@
 //! A CPU profile: a call tree, and the node and time of each sample.
 
+use super::hot_lines::HotLines;
 use super::tree::{Gaps, NodeLayout, TreeStacks, V8Tree, read_members};
 use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::import::support::json::{JsonImport, ReadDecimals};
 use crate::import::support::{Forest, ForestSamples, NANOSECONDS_PER_MICROSECOND, NodeId, nanoseconds};
-use crate::model::{Columns, Frame, SampleSink, ThreadId, Weight};
+use crate::model::{Columns, Facts, Frame, SampleSink, ThreadId, Weight};
 use crate::sys::text;
 use crate::wire::json::JsonReader;
 
@@ -17,10 +18,23 @@ pub struct CpuProfile {
     end: Option<Weight>,
     samples: Vec<i64>,
     pub deltas: Deltas,
+    /// In a trace, the line and the column of each sample; 0 where it is not known. Either may end early.
+    pub lines: Vec<u32>,
+    pub columns: Vec<u32>,
     /// The older form has timestamps in place of deltas.
     timestamps: Vec<Weight>,
     /// Whether the nodes are nested under `head`. `start` and `end` are then in seconds.
     is_older_form: bool,
+}
+
+/// How a profile's samples join those of a file.
+#[derive(Clone, Copy)]
+pub struct ProfilePart {
+    pub thread: Option<ThreadId>,
+    pub gaps: Gaps,
+    pub with_durations: bool,
+    /// The time up to which another profile covers the thread.
+    pub after: Option<Weight>,
 }
 
 impl CpuProfile {
@@ -64,6 +78,12 @@ impl CpuProfile {
         };
         for chunk in chunks {
             whole.tree.append(chunk.tree);
+            for (all, more) in [(&mut whole.lines, chunk.lines), (&mut whole.columns, chunk.columns)] {
+                if !more.is_empty() {
+                    all.resize(whole.samples.len(), 0);
+                    all.extend(more.iter().take(chunk.samples.len()));
+                }
+            }
             whole.samples.extend(chunk.samples);
             whole.deltas.append(chunk.deltas);
             whole.timestamps.extend(chunk.timestamps);
@@ -79,43 +99,71 @@ impl CpuProfile {
         !self.samples.is_empty() || self.tree.nodes().any(|node| node.hits != Weight::ZERO)
     }
 
-    /// Adds the samples, each with its count and duration. False if the profile gives no durations.
-    pub fn add_to(
+    /// When sampling started, if the profile tells that on the clock of its samples.
+    pub fn start(&self) -> Option<Weight> {
+        self.timestamps.iter().min().copied().or(self.start.filter(|_| !self.is_older_form))
+    }
+
+    pub fn has_durations(&self) -> Result<bool> {
+        let has_timestamps = (1..=self.timestamps.len()).contains(&self.samples.len());
+        Ok(self.deltas.len() > 0 || has_timestamps || self.duration()? != Weight::ZERO)
+    }
+
+    /// Adds the samples, with their count as the first weight and their duration as the second. Gives the time of
+    /// the last, if they have times.
+    pub fn add_to<const N: usize>(
         &self,
         import: &mut JsonImport,
-        out: &mut ForestSamples<2>,
-        thread: Option<ThreadId>,
-        gaps: Gaps,
-    ) -> Result<bool> {
-        let stacks = self.tree.add_to(&mut out.forest, &import.json, gaps)?;
-        let mut nodes = self.sampled_nodes(import, &mut out.forest, &stacks, gaps)?;
-        let mut add = |node, time, weights| out.add(node, thread, time, weights);
+        out: &mut ForestSamples<N>,
+        part: ProfilePart,
+    ) -> Result<Option<Weight>> {
+        let stacks = self.tree.add_to(&mut out.forest, &import.json, part.gaps)?;
+        let mut nodes = self.sampled_nodes(import, &mut out.forest, &stacks, part.gaps)?;
+        let mut counts = Vec::new();
+        if import.sink.needs().has(Facts::SOURCE) {
+            let mut hot_lines = HotLines::new(&self.tree, &stacks, &mut out.forest, import);
+            if self.samples.is_empty() {
+                (nodes, counts) = hot_lines.split_hits()?.into_iter().unzip();
+            } else if self.lines.is_empty() {
+                hot_lines.move_by_ticks(&self.samples, &mut nodes)?;
+            } else {
+                hot_lines.move_to(&self.samples, &self.lines, &self.columns, &mut nodes)?;
+            }
+        } else if self.samples.is_empty() {
+            let hits = stacks.in_order.iter().copied().zip(self.tree.nodes().map(|node| node.hits));
+            (nodes, counts) = hits.filter(|&(_, hits)| hits != Weight::ZERO).unzip();
+        }
+        let mut add = |node, time, count, duration| {
+            let mut weights = [Weight::ZERO; N];
+            weights[0] = count;
+            weights[1] = if part.with_durations { duration } else { Weight::ZERO };
+            out.add(node, part.thread, time, weights)
+        };
         if let Some((start, times)) = self.times(&import.json)? {
             // A sample lasts from the one before it in time, and the first from the start.
-            let mut latest = start;
+            let mut latest = part.after.map_or(start, |after| after.max(start));
             times.each_in_order(start, |sample, time| {
+                if Some(time) <= part.after {
+                    return Ok(());
+                }
                 let duration = time.max(latest).minus(latest);
                 latest = latest.max(time);
                 add(
                     nodes[sample],
                     Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)),
-                    [Weight::ONE, duration],
+                    Weight::ONE,
+                    duration,
                 )
             })?;
-            return Ok(true);
+            return Ok(Some(latest));
         }
-        let mut counts = vec![Weight::ONE; nodes.len()];
-        if nodes.is_empty() {
-            let hits = stacks.in_order.iter().copied().zip(self.tree.nodes().map(|node| node.hits));
-            (nodes, counts) = hits.filter(|&(_, hits)| hits != Weight::ZERO).unzip();
-        }
-        let duration = self.duration()?;
+        counts.resize(nodes.len(), Weight::ONE);
         let mut shares = counts.clone();
-        Weight::apportion(duration, &mut shares);
+        Weight::apportion(self.duration()?, &mut shares);
         for ((node, count), share) in nodes.into_iter().zip(counts).zip(shares) {
-            add(node, None, [count, share])?;
+            add(node, None, count, share)?;
         }
-        Ok(duration != Weight::ZERO)
+        Ok(None)
     }
 
     /// The stack of each listed sample.

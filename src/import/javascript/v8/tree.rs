@@ -1,10 +1,13 @@
 //! The call tree of a CPU or heap profile: nodes that are nested, or listed and joined by ids.
 
 use crate::error::Result;
+use crate::folded::ANONYMOUS;
 use crate::import::support::json::{JsonImport, Member, Nested, ReadDecimals, located_frame, read_nested};
 use crate::import::support::{Cycle, Forest, ForestSamples, IdTable, NodeId, TableRow};
-use crate::model::{Columns, FrameId, Interner, Merge, NameId, SampleSink, Weight};
-use crate::wire::json::JsonReader;
+use crate::model::{
+    Columns, Facts, FrameId, Id, Interner, Merge, NameId, SampleSink, Source, ThreadId, Weight,
+};
+use crate::wire::json::{JsonReader, read_object};
 
 #[derive(Default)]
 pub struct V8Tree {
@@ -21,18 +24,39 @@ pub struct V8Node {
     pub self_time: Weight,
     /// In a heap profile: the bytes allocated here that are still live.
     pub self_size: Weight,
+    /// How many of the hits were on each line.
+    pub ticks: Vec<LineTicks>,
     id: Option<i64>,
     parent: Option<i64>,
     children: Vec<i64>,
     function: Option<NameId>,
     url: Option<NameId>,
+    /// Where the function starts. Once the node has been read to its end, both count from 1.
     line: Option<i64>,
     column: Option<i64>,
     has_call_frame: bool,
     /// Known once the node has been read to its end.
-    frame: FrameId,
+    pub frame: FrameId,
     /// Whether the function is `(root)`, which V8 puts above every stack.
     is_named_root: bool,
+}
+
+/// An item of `positionTicks`.
+#[derive(Clone, Copy, Default)]
+pub struct LineTicks {
+    pub line: u32,
+    pub ticks: u32,
+}
+
+impl LineTicks {
+    fn read(json: &mut JsonReader) -> Result<Self> {
+        let mut item = Self::default();
+        read_object!(json, {
+            b"line" => item.line = json.integer::<i64>()?.try_into().unwrap_or(0),
+            b"ticks" => item.ticks = json.integer()?,
+        });
+        Ok(item)
+    }
 }
 
 /// What to make of an id that is no node's.
@@ -53,7 +77,13 @@ pub struct TreeStacks {
 impl TreeStacks {
     #[inline]
     pub fn by_id(&self, id: i64) -> Option<NodeId> {
-        self.places.get(id.cast_unsigned()).map(|&place| self.in_order[place])
+        self.place_of(id).map(|place| self.in_order[place])
+    }
+
+    /// The place of a node in [`V8Tree::nodes`].
+    #[inline]
+    pub fn place_of(&self, id: i64) -> Option<usize> {
+        self.places.get(id.cast_unsigned()).copied()
     }
 }
 
@@ -70,11 +100,26 @@ impl V8Tree {
         self.nodes.iter().map(|nested| &nested.node)
     }
 
+    pub fn node(&self, place: usize) -> &V8Node {
+        &self.nodes[place].node
+    }
+
+    /// A node's function and where that starts, if it is in a script.
+    pub fn function(&self, node: &V8Node) -> Option<(&[u8], Source<'_>)> {
+        let url = Some(self.texts.get(node.url?)).filter(|url| !url.is_empty())?;
+        let start = Source::new(url, node.line.filter(|&line| line > 0)?.unsigned_abs());
+        let name = Some(self.texts.get(node.function?).trim_ascii()).filter(|name| !name.is_empty());
+        Some((name.unwrap_or(ANONYMOUS), start.at_column(node.column.unwrap_or(0))))
+    }
+
     /// Adds the nodes of a later chunk of the same profile.
     pub fn append(&mut self, chunk: Self) {
         let first = self.nodes.len();
-        let moved = |Nested { parent, node }| Nested { parent: parent.map(|place| first + place), node };
-        self.nodes.extend(chunk.nodes.into_iter().map(moved));
+        let texts: Vec<NameId> = chunk.texts.iter().map(|text| self.texts.intern(text)).collect();
+        for Nested { parent, mut node } in chunk.nodes {
+            [node.function, node.url] = [node.function, node.url].map(|text| Some(texts[text?.index()]));
+            self.nodes.push(Nested { parent: parent.map(|place| first + place), node });
+        }
     }
 
     /// Reads one node, and those nested in it.
@@ -85,6 +130,7 @@ impl V8Tree {
         layout: NodeLayout,
     ) -> Result<()> {
         let texts = &mut self.texts;
+        let needs_lines = sink.needs().has(Facts::SOURCE);
         let mut in_call_frame = false;
         read_nested(json, &mut self.nodes, |json, node| {
             match json.key()? {
@@ -102,6 +148,7 @@ impl V8Tree {
                 Some(b"id") => node.id = Some(json.integer()?),
                 Some(b"parent") => node.parent = json.optional(JsonReader::integer)?,
                 Some(b"hitCount") => node.hits = json.optional(JsonReader::count)?.unwrap_or_default(),
+                Some(b"positionTicks") if needs_lines => node.ticks = json.list(LineTicks::read)?,
                 Some(b"selfTime") => node.self_time = json.optional(JsonReader::weight)?.unwrap_or_default(),
                 Some(b"selfSize") => node.self_size = json.weight()?,
                 Some(b"children") if layout == NodeLayout::Nested => {
@@ -120,6 +167,7 @@ impl V8Tree {
                     let counts_from_zero = node.has_call_frame || layout == NodeLayout::Listed;
                     let [line, column] = [node.line, node.column]
                         .map(|place| place.map_or(0, |place| place.saturating_add(counts_from_zero.into())));
+                    (node.line, node.column) = (Some(line), Some(column));
                     node.frame = located_frame(sink, texts.get(function), url, line, column);
                     node.is_named_root = texts.get(function).trim_ascii() == b"(root)";
                     return Ok(Member::End);
@@ -133,6 +181,7 @@ impl V8Tree {
     pub fn report(
         &self,
         import: &mut JsonImport,
+        thread: Option<ThreadId>,
         measure: (&str, &str),
         weight: impl Fn(&V8Node) -> Weight,
     ) -> Result<()> {
@@ -141,7 +190,7 @@ impl V8Tree {
         let stacks = self.add_to(&mut samples.forest, &import.json, Gaps::Refuse)?;
         for (&stack, weight) in stacks.in_order.iter().zip(self.nodes().map(weight)) {
             if weight != Weight::ZERO {
-                samples.add(stack, None, None, [weight])?;
+                samples.add(stack, thread, None, [weight])?;
             }
         }
         samples.report(&Columns::named([measure]), import)

@@ -4,7 +4,8 @@
 //! on, samples are held back and added up, so that all their names can vote on the spelling.
 
 use crate::error::Result;
-use crate::folded::Spelling;
+use crate::folded::{Spelling, thread_of_stack};
+use crate::import::support::ThreadCache;
 use crate::model::{Facts, Frame, FrameId, Id, Interner, Merge, Sample, SampleSink, Stacks, Weight};
 
 /// The most stacks held back for a sink that takes samples in order, since that sink expects bounded memory.
@@ -20,6 +21,8 @@ pub struct FactReader {
     held: Stacks,
     /// The vote is taken when `held` has this many stacks.
     most_held: usize,
+    /// `None` if the sink needs no threads.
+    threads: Option<ThreadCache>,
     stack: Vec<FrameId>,
 }
 
@@ -47,6 +50,7 @@ impl FactReader {
             spelling: None,
             held: Stacks::new(width, sink.merge()),
             most_held,
+            threads: sink.needs().has(Facts::THREAD_AND_IDS).then(ThreadCache::default),
             stack: Vec::new(),
         }
     }
@@ -100,6 +104,10 @@ impl FactReader {
         };
         declared_stack.clear();
         declared_stack.extend(stack.iter().map(declared));
-        sink.sample(&Sample::new(declared_stack, weights))
+        let thread = self.threads.as_mut().and_then(|threads| {
+            let thread = thread_of_stack(stack.iter().map(|&name| names.get(name)))?;
+            Some(threads.id(thread, |_| sink.thread(thread)))
+        });
+        sink.sample(&Sample { thread, ..Sample::new(declared_stack, weights) })
     }
 }

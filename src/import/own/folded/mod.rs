@@ -22,7 +22,7 @@ pub const FORMAT: Format = Format {
     about: "these tools, py-spy, async-profiler, Austin and many more",
     recorded_by: "`py-spy record -f raw -o FILE -- PROGRAM`",
     measures: "its last column, or any other",
-    provides: Facts::SOURCE,
+    provides: Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::SOURCE]),
     read,
     ..Format::TEXT
 };
@@ -75,7 +75,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     sink.run(run);
     let mut translator = Translator::default();
     let tolerance = options.tolerance(&input);
-    let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND);
+    let needs_facts = sink.needs().has(Facts::FUNCTION | Facts::SOURCE | Facts::KIND | Facts::THREAD_AND_IDS);
     let mut facts = needs_facts.then(|| FactReader::new(sink, columns.count(), input.pace().live));
     let new_worker = || FoldedWorker { shape: shape.clone(), splitter: Splitter::default() };
     workers::run(&mut input, Cut::AnyLine, tolerance, new_worker, |(stacks, weights), from| {

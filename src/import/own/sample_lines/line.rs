@@ -158,6 +158,8 @@ fn declare(json: &mut JsonReader, sink: &mut dyn SampleSink) -> Result<FrameId> 
         b"file" => file = json.optional(JsonReader::name)?,
         b"line" => place.line = json.optional(JsonReader::integer)?.unwrap_or(0),
         b"column" => place.column = json.optional(JsonReader::integer)?.unwrap_or(0),
+        b"start_line" => place.function_start.line = json.optional(JsonReader::integer)?.unwrap_or(0),
+        b"start_column" => place.function_start.column = json.optional(JsonReader::integer)?.unwrap_or(0),
         b"module" => module = json.optional(JsonReader::name)?,
         b"address" => frame.address = json.optional(read_address)?,
         b"kind" => frame.kind = FrameKind::from_name(json.string_or_null()?).unwrap_or_default(),
