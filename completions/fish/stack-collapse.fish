@@ -30,6 +30,7 @@ complete -c stack-collapse -l lenient -d 'Skip malformed folded lines and report
 complete -c stack-collapse -l strict -d 'Stop at a stray line in a profiler\'s text, instead of warning and going on'
 complete -c stack-collapse -l reader -x -a 'auto direct perf' -d 'Who decodes perf.data'
 complete -c stack-collapse -l symfs -x -a '(__fish_complete_directories)' -d 'Look for the binaries that a recording names under DIR'
+complete -c stack-collapse -l source-maps -x -a '(__fish_complete_directories)' -d 'Give JavaScript its original functions, files and lines, by the source maps under DIR'
 complete -c stack-collapse -l kallsyms -r -F -d 'Take the kernel\'s symbols from FILE'
 complete -c stack-collapse -s j -l jobs -x -d 'Use N threads'
 complete -c stack-collapse -s o -l output -r -F -d 'Write to FILE'

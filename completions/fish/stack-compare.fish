@@ -40,6 +40,7 @@ complete -c stack-compare -l lenient -d 'Skip malformed folded lines and report 
 complete -c stack-compare -l strict -d 'Stop at a stray line in a profiler\'s text, instead of warning and going on'
 complete -c stack-compare -l reader -x -a 'auto direct perf' -d 'Who decodes perf.data'
 complete -c stack-compare -l symfs -x -a '(__fish_complete_directories)' -d 'Look for the binaries that a recording names under DIR'
+complete -c stack-compare -l source-maps -x -a '(__fish_complete_directories)' -d 'Give JavaScript its original functions, files and lines, by the source maps under DIR'
 complete -c stack-compare -l kallsyms -r -F -d 'Take the kernel\'s symbols from FILE'
 complete -c stack-compare -s j -l jobs -x -d 'Use N threads'
 complete -c stack-compare -s o -l output -r -F -d 'Write to FILE'

@@ -33,6 +33,7 @@ complete -c stack-tree -l lenient -d 'Skip malformed folded lines and report the
 complete -c stack-tree -l strict -d 'Stop at a stray line in a profiler\'s text, instead of warning and going on'
 complete -c stack-tree -l reader -x -a 'auto direct perf' -d 'Who decodes perf.data'
 complete -c stack-tree -l symfs -x -a '(__fish_complete_directories)' -d 'Look for the binaries that a recording names under DIR'
+complete -c stack-tree -l source-maps -x -a '(__fish_complete_directories)' -d 'Give JavaScript its original functions, files and lines, by the source maps under DIR'
 complete -c stack-tree -l kallsyms -r -F -d 'Take the kernel\'s symbols from FILE'
 complete -c stack-tree -s j -l jobs -x -d 'Use N threads'
 complete -c stack-tree -s o -l output -r -F -d 'Write to FILE'

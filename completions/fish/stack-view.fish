@@ -29,6 +29,7 @@ complete -c stack-view -l lenient -d 'Skip malformed folded lines and report the
 complete -c stack-view -l strict -d 'Stop at a stray line in a profiler\'s text, instead of warning and going on'
 complete -c stack-view -l reader -x -a 'auto direct perf' -d 'Who decodes perf.data'
 complete -c stack-view -l symfs -x -a '(__fish_complete_directories)' -d 'Look for the binaries that a recording names under DIR'
+complete -c stack-view -l source-maps -x -a '(__fish_complete_directories)' -d 'Give JavaScript its original functions, files and lines, by the source maps under DIR'
 complete -c stack-view -l kallsyms -r -F -d 'Take the kernel\'s symbols from FILE'
 complete -c stack-view -s j -l jobs -x -d 'Use N threads'
 complete -c stack-view -s h -l help -d 'Print a summary with -h, or all the help with --help'

@@ -9,14 +9,16 @@ use crate::error::Result;
 use crate::export::{OutputOptions, find_output};
 use crate::folded::{self, Record};
 use crate::import::{self, Options, PerfReader};
-use crate::io::{HEAD, Input, Pace, Report, lines};
+use crate::io::{HEAD, Input, Pace, lines};
 use crate::load::{Feed, Loader};
 use crate::model::Weight;
+use crate::symbols::source_maps::SourceMaps;
 
 /// Feeds `bytes` to one parser.
 pub fn fuzz(parser: &str, bytes: &[u8]) {
     match parser {
         "names" => names(bytes),
+        "source-maps" => source_map(bytes),
         "symbols" => crate::symbols::fuzz::fuzz_symbols(bytes),
         _ => profile(parser, bytes),
     }
@@ -31,6 +33,20 @@ fn names(bytes: &[u8]) {
             editor.push_line(Record { stack, weights: &[Weight::ONE] }, &mut Vec::new()).unwrap();
         }
     }
+}
+
+/// Takes `bytes` for a script's map, or for the script if they are no JSON, and looks up many places in it.
+fn source_map(bytes: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(if bytes.starts_with(b"{") { "a.js.map" } else { "a.js" }), bytes)
+        .unwrap();
+    let mut stacks = String::new();
+    for column in 0..200 {
+        let function = ["JS:*", "f", "get size"][column % 3];
+        stacks += &format!("{function} /a.js:1:{column};{function} /a.js:{column}:{} 1\n", column % 7);
+    }
+    let source_maps = Some(SourceMaps::in_folder(folder.path()).unwrap().into());
+    _ = fold(stacks.as_bytes(), &Loader { source_maps, ..loader("folded", 0) });
 }
 
 /// Besides not failing hard, a parser must give the same result however the input is cut into
@@ -85,7 +101,7 @@ fn loader(parser: &str, flags: u64) -> Loader {
     };
     let selection = Selection { every_measure: flags & ALL_COLUMNS != 0, ..Selection::default() };
     let pace = Pace { jobs: Some(1), ..Pace::default() };
-    Loader { format, options, selection, naming, pace, report: Report::default() }
+    Loader { format, options, selection, naming, pace, ..Loader::default() }
 }
 
 fn convert(bytes: &[u8], loader: &Loader, output: &str) -> Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
@@ -16,6 +17,7 @@ use crate::import::{self, FORMATS, Options, PerfReader};
 use crate::io::{Pace, Report};
 use crate::load::Loader;
 use crate::model::Nanoseconds;
+use crate::symbols::source_maps::SourceMaps;
 
 const MAX_COLUMNS: usize = 1 << 20;
 
@@ -138,12 +140,31 @@ const READER: Flag = Flag::new(
 .shared();
 const SYMFS: Flag =
     Flag::new("symfs", Value::Dir("DIR"), "Look for the binaries that a recording names under DIR.").shared();
+const SOURCE_MAPS: Flag = Flag::new(
+    "source-maps",
+    Value::Dir("DIR"),
+    "Give JavaScript its original functions, files and lines, by the source maps under DIR. A script is looked for \
+     at each tail of its URL's path; its map is the one that it holds or names, or SCRIPT.map.",
+)
+.shared();
 const KALLSYMS: Flag =
     Flag::new("kallsyms", Value::File("FILE"), "Take the kernel's symbols from FILE.").shared();
 
 pub const INPUT: Group = Group {
     title: "Input",
-    flags: &[INPUT_FORMAT, COLUMNS, SAMPLE_INDEX, WEIGHT, LENIENT, STRICT, READER, SYMFS, KALLSYMS, JOBS],
+    flags: &[
+        INPUT_FORMAT,
+        COLUMNS,
+        SAMPLE_INDEX,
+        WEIGHT,
+        LENIENT,
+        STRICT,
+        READER,
+        SYMFS,
+        SOURCE_MAPS,
+        KALLSYMS,
+        JOBS,
+    ],
 };
 
 /// A reader of profiles, set up by the flags of [`SELECTION`], [`NAMING`] and [`INPUT`].
@@ -157,6 +178,10 @@ pub fn loader(args: &Args, pace: Pace, report: &Report) -> Result<Loader> {
         options: options(args)?,
         selection: selection(args)?,
         naming: naming(args),
+        source_maps: args
+            .path(&SOURCE_MAPS)
+            .map(|folder| SourceMaps::in_folder(&folder).map(Arc::new))
+            .transpose()?,
         pace,
         report: report.clone(),
     })

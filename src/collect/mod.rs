@@ -26,7 +26,7 @@ pub use naming::{Ids, Marks, Naming, Root};
 pub use narrowing::Narrowing;
 pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};
-pub use selector::Selector;
+pub use selector::{FrameRewriter, Selector};
 pub use slices::{Slice, SlicedProfile, Slicer};
 pub use tap::{SampleTap, SampleWriter, TappedRecording};
 pub use timeline::Timeline;

@@ -18,9 +18,18 @@ use crate::sys::text;
 /// How many labels a message may list. An input may have one for each sample.
 const MAX_SEEN_LABELS: usize = 20;
 
+/// Changes the facts of each frame as it is declared, before it is named.
+pub trait FrameRewriter: Send {
+    /// The facts that it goes by.
+    fn needs(&self) -> Facts;
+
+    fn rewrite<'f>(&'f mut self, frame: Frame<'f>) -> Frame<'f>;
+}
+
 /// Passes on the samples that a selection keeps. It tests each thread, label and event once, as it is declared.
 pub struct Selector<'a, D> {
     selection: &'a Selection,
+    rewriter: &'a mut dyn FrameRewriter,
     destination: &'a mut D,
     /// What messages call the input.
     file: &'a str,
@@ -64,11 +73,18 @@ struct Seen {
 }
 
 impl<'a, D: Destination> Selector<'a, D> {
-    pub fn new(selection: &'a Selection, destination: &'a mut D, file: &'a str, report: &'a Report) -> Self {
+    pub fn new(
+        selection: &'a Selection,
+        rewriter: &'a mut dyn FrameRewriter,
+        destination: &'a mut D,
+        file: &'a str,
+        report: &'a Report,
+    ) -> Self {
         Self {
             selection,
             events: Events::new(selection, destination.event_delivery()),
             tested: selection.needs(destination.required()),
+            rewriter,
             destination,
             file,
             report,
@@ -130,7 +146,7 @@ impl<'a, D: Destination> Selector<'a, D> {
 
 impl<D: Destination> SampleSink for Selector<'_, D> {
     fn needs(&self) -> Facts {
-        self.destination.needs() | self.tested
+        self.destination.needs() | self.rewriter.needs() | self.tested
     }
 
     fn merge(&self) -> Merge {
@@ -167,7 +183,7 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
 
     fn frame(&mut self, frame: Frame) -> FrameId {
         self.seen.facts |= Facts::MODULE.when(!frame.module.is_empty());
-        self.destination.frame(frame)
+        self.destination.frame(self.rewriter.rewrite(frame))
     }
 
     fn thread(&mut self, thread: Thread) -> ThreadId {

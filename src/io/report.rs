@@ -24,7 +24,7 @@ struct Console {
     shows_progress: bool,
     bytes_read: u64,
     /// The messages that [`Report::note_once`] has printed.
-    said: Vec<&'static str>,
+    said: Vec<String>,
     /// The messages so far, if they are kept instead of printed.
     kept: Option<Vec<String>>,
 }
@@ -70,11 +70,12 @@ impl Report {
     }
 
     /// Like [`Report::note`], but prints `message` only for the first file that it is given with.
-    pub fn note_once(&self, file: &str, message: &'static str) {
+    pub fn note_once(&self, file: &str, message: impl Display) {
+        let message = message.to_string();
         let Some(mut console) = self.console().filter(|console| !console.said.contains(&message)) else {
             return;
         };
-        console.said.push(message);
+        console.said.push(message.clone());
         drop(console);
         self.note(format!("{file}: {message}"));
     }

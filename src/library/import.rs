@@ -17,6 +17,7 @@ use crate::import::{self, Options, PerfReader};
 use crate::io::{Input, Report};
 use crate::load::{Feed, Loader};
 use crate::model::{Facts, Nanoseconds};
+use crate::symbols::source_maps::SourceMaps;
 
 /// All that `stack-top`, `stack-compare` and `stack-flame` read, since a profile may go to any of them.
 const WANTED: Wanted = Wanted {
@@ -84,6 +85,17 @@ impl Import {
     pub fn measure(mut self, name: &str) -> Self {
         self.0.selection.measure = Some(name.to_owned());
         self
+    }
+
+    /// Gives JavaScript its original functions, files and lines, by the source maps under a folder. Fails if that
+    /// cannot be read, or in a build without the feature `source-maps`.
+    ///
+    /// ```
+    /// assert!(stackutils::Import::new().source_maps("no/such/folder").is_err());
+    /// ```
+    pub fn source_maps(mut self, folder: impl AsRef<Path>) -> Result<Self> {
+        self.0.source_maps = Some(SourceMaps::in_folder(folder.as_ref())?.into());
+        Ok(self)
     }
 
     /// Keeps the threads whose name matches a regular expression. Fails if that is malformed.

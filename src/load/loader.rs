@@ -1,7 +1,9 @@
 //! From inputs to a profile, or to a writer of single samples.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::mapped_frames::MappedFrames;
 use crate::collect::{
     Collector, Destination, EventDelivery, Naming, Outlet, SampleTap, SampleWriter, Selection, Selector,
     SlicedProfile, Slicer, Sum, TappedRecording, Wanted,
@@ -10,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::import::{self, Format, Kind, Options};
 use crate::io::{Input, Pace, Report};
 use crate::model::{Columns, Facts, Merge, Profile, Run, Sample, SampleSink, Weight};
+use crate::symbols::source_maps::SourceMaps;
 
 /// Where samples come from.
 pub enum Feed<'a> {
@@ -53,6 +56,7 @@ pub struct Loader {
     pub options: Options,
     pub selection: Selection,
     pub naming: Naming,
+    pub source_maps: Option<Arc<SourceMaps>>,
     pub pace: Pace,
     pub report: Report,
 }
@@ -216,13 +220,15 @@ impl Loader {
         report: impl FnOnce(&mut dyn SampleSink) -> Result<()>,
     ) -> Result<()> {
         self.check_format(format, destination.required() | destination.required_of_format())?;
-        let mut selector = Selector::new(&self.selection, destination, name, &self.report);
+        let mut frames = MappedFrames::new(self.source_maps.as_deref(), format);
+        let mut selector = Selector::new(&self.selection, &mut frames, destination, name, &self.report);
         selector.style(format.style);
         report(&mut selector)?;
         if !selector.has_samples() {
             return Err(import::no_samples(format));
         }
-        selector.finish(format.title)
+        selector.finish(format.title)?;
+        frames.finish(name, self.options.lenient, &self.report)
     }
 }
 

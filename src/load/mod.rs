@@ -1,6 +1,7 @@
 //! From files or a live process to profiles and samples: the one reading path under the tools and the library.
 
 mod loader;
+mod mapped_frames;
 pub mod stream;
 
 #[cfg(all(target_os = "linux", feature = "record"))]

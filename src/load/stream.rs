@@ -147,6 +147,7 @@ impl Loader {
                 let can_stream = import::is_folded(format)
                     && !self.selection.needs(Facts::NONE).has(Facts::THREAD_AND_IDS)
                     && self.naming.ids == Ids::None
+                    && self.source_maps.is_none()
                     && self.naming.skip_after.is_empty()
                     && !self.naming.drops_inlined;
                 if can_stream {

@@ -1,7 +1,7 @@
 //! The distinct frames, threads and labels of a profile.
 
 use super::{
-    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, NameId, Position, Source, Thread,
+    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, LineColumn, NameId, Source, Thread,
     ThreadId, ids,
 };
 use crate::sys::hash::HashMap;
@@ -45,7 +45,7 @@ struct StoredFrame {
     file: Option<NameId>,
     line: u64,
     column: u32,
-    function_start: Position,
+    function_start: LineColumn,
     module: NameId,
     address: Option<u64>,
     kind: FrameKind,

@@ -33,12 +33,12 @@ pub struct Source<'a> {
     pub column: u32,
     /// Where in the file the function starts, if the profiler tells that besides the place within it. A source map
     /// names a function by its start.
-    pub function_start: Position,
+    pub function_start: LineColumn,
 }
 
 /// A line and a column, as [`Source`] counts them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Position {
+pub struct LineColumn {
     pub line: u32,
     pub column: u32,
 }
@@ -46,7 +46,7 @@ pub struct Position {
 impl<'a> Source<'a> {
     /// A line whose column is not known.
     pub fn new(file: &'a [u8], line: u64) -> Self {
-        Self { file, line, column: 0, function_start: Position::default() }
+        Self { file, line, column: 0, function_start: LineColumn::default() }
     }
 
     /// The same line, at a column that counts from 1. One that is out of range is not known.
@@ -54,12 +54,12 @@ impl<'a> Source<'a> {
         Self { column: column.try_into().unwrap_or(0), ..self }
     }
 
-    pub fn in_function_at(self, function_start: Position) -> Self {
+    pub fn in_function_at(self, function_start: LineColumn) -> Self {
         Self { function_start, ..self }
     }
 
-    pub fn position(self) -> Position {
-        Position { line: self.line.try_into().unwrap_or(0), column: self.column }
+    pub fn position(self) -> LineColumn {
+        LineColumn { line: self.line.try_into().unwrap_or(0), column: self.column }
     }
 }
 

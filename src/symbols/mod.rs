@@ -40,6 +40,7 @@ mod query;
 mod ranges;
 #[cfg(feature = "symbols")]
 mod search;
+pub mod source_maps;
 #[cfg(feature = "symbols")]
 mod symbolizer;
 #[cfg(feature = "symbols")]
@@ -55,7 +56,7 @@ pub use self::cache::SymbolCache;
 pub use self::library::{Access, Anchor, Kernel, Library, LibraryKind, LiveMap};
 #[cfg(feature = "symbols")]
 pub use self::open_file::{OpenFile, OpenFolder};
-pub use self::query::{Detail, Function, LibraryId, Position, Search};
+pub use self::query::{Detail, Function, LibraryId, OriginalFrame, Position, Search};
 pub use self::ranges::Ranges;
 #[cfg(feature = "symbols")]
 pub use self::symbolizer::Symbolizer;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
+use crate::model::LineColumn;
 
 /// Where symbols are looked for.
 #[derive(Clone, Default)]
@@ -85,4 +86,12 @@ pub struct SourceLine {
     /// The whole path, as the compiler knew it.
     pub file: Arc<[u8]>,
     pub line: u32,
+}
+
+/// What a source map tells of a frame.
+pub struct OriginalFrame {
+    /// `None` if the function keeps the name that it has.
+    pub function: Option<String>,
+    pub file: String,
+    pub position: LineColumn,
 }

@@ -39,7 +39,16 @@ fn check_recipes(console: &str) -> usize {
 
 #[test]
 fn every_block_has_a_test() {
-    let tested = ["sh", "console", "console duckdb", "bash perf", "bash ci", "bash fleet", "bash fleet-rest"];
+    let tested = [
+        "sh",
+        "console",
+        "console duckdb",
+        "bash perf",
+        "bash esbuild",
+        "bash ci",
+        "bash fleet",
+        "bash fleet-rest",
+    ];
     for (language, text) in blocks() {
         assert!(tested.contains(&language.as_str()), "no test runs this block:\n{text}");
     }

@@ -13,11 +13,11 @@ use crate::support::{project, tool};
 const LAYERS: &[(&str, &str)] = &[
     ("cmd", "cli view export load analysis record import collect symbols folded wire model io sys"),
     ("cli", ""),
-    ("library", "export load analysis import collect folded model io sys"),
+    ("library", "export load analysis import collect symbols folded model io sys"),
     ("view", "analysis collect folded model io sys"),
     ("export", "analysis load collect symbols folded wire model io sys"),
     ("analysis", "symbols folded model io sys"),
-    ("load", "record import collect folded model io sys"),
+    ("load", "record import collect symbols folded model io sys"),
     ("record", "import collect symbols folded wire model io sys"),
     ("import", "symbols folded wire model io sys"),
     ("collect", "folded model io sys"),

@@ -49,6 +49,7 @@ mod runs;
 mod selection;
 mod signs;
 mod sort;
+mod source_maps;
 mod spellings;
 mod support;
 #[cfg(unix)]

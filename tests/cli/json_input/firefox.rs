@@ -1,5 +1,6 @@
 //! The Firefox Profiler's processed and Gecko formats.
 
+use crate::input::gzip;
 use crate::support::{Scratch, run};
 
 const META: &str = r#""meta":{"interval":2,"preprocessedProfileVersion":49,"sampleUnits":{"threadCPUDelta":"µs"},
@@ -82,7 +83,9 @@ fn symbols_that_samply_saved_name_addresses() {
         "symbol_table":[{"rva":4400,"size":90,"symbol":1,
             "frames":[{"function":2,"file":3,"line":8},{"function":1,"file":3,"line":21}]}]}]}"#;
     let leaf = |profile: &str, name: &str, symbols: &str, flags: &str| {
-        let scratch = Scratch::new().with(profile, processed()).with(name, symbols);
+        let scratch = Scratch::new()
+            .with(profile, if profile.ends_with("gz") { gzip(processed()) } else { processed().into() })
+            .with(name, symbols);
         scratch.tool(&format!("collapse --during ..1ms {flags} {profile}")).run()
     };
     for (profile, name) in

@@ -1,5 +1,7 @@
 //! The names that `samply record --unstable-presymbolicate` saves beside a profile, for each address in it.
 
+use std::path::Path;
+
 use super::file::FirefoxLibrary;
 use crate::error::Result;
 use crate::io::{Input, Tolerance};
@@ -40,13 +42,10 @@ impl SavedSymbols {
     /// Reads `run.syms.json` for `run.json`, or `run.json.syms.json` for `run.json.gz`. There may be no such file.
     pub fn beside(profile: &Input, tolerance: &Tolerance) -> Result<Self> {
         // The profile may have been packed or unpacked since.
-        let names = profile.path().map(|path| {
-            [path.to_owned(), path.with_extension(""), path.with_added_extension("gz")]
-                .map(|as_recorded| as_recorded.with_extension("syms.json"))
-        });
-        let Some(path) = names.into_iter().flatten().find(|path| path.is_file()) else {
-            return Ok(Self::default());
-        };
+        let now = Path::new(profile.name());
+        let as_recorded = [now.to_owned(), now.with_extension(""), now.with_added_extension("gz")];
+        let mut names = as_recorded.iter().map(|path| path.with_extension("syms.json"));
+        let Some(path) = names.find(|path| path.is_file()) else { return Ok(Self::default()) };
         let saved = Input::open(&path, profile.pace(), profile.report())
             .and_then(|mut input| Self::read(&mut JsonReader::new(&mut input, "JSON of samply's symbols")));
         saved.or_else(|error| {

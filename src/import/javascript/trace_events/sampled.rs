@@ -6,7 +6,7 @@ use crate::import::javascript::split_script_location;
 use crate::import::javascript::v8::{CpuProfile, Gaps, ProfilePart};
 use crate::import::support::json::{JsonImport, located_frame};
 use crate::import::support::{Cycle, ForestSamples, TableRow, TimeOrder};
-use crate::model::{Frame, FrameId, Id, Merge, Position, SampleSink, ThreadId, Weight};
+use crate::model::{Frame, FrameId, Id, LineColumn, Merge, SampleSink, ThreadId, Weight};
 use crate::sys::hash::HashMap;
 use crate::wire::json::{JsonReader, read_object};
 
@@ -145,7 +145,7 @@ impl StackFrames {
         while let Some(id) = json.key()?.map(|key| idents.of(key)) {
             let mut parent = Ident::Absent;
             let mut name = Vec::new();
-            let mut start = Position::default();
+            let mut start = LineColumn::default();
             read_object!(json, {
                 b"funcLine" => start.line = read_position(json)?,
                 b"funcColumn" => start.column = read_position(json)?,

@@ -10,7 +10,7 @@ use super::tree::{TreeStacks, V8Tree};
 use crate::error::Result;
 use crate::import::support::json::JsonImport;
 use crate::import::support::{Forest, NodeId, cached};
-use crate::model::{Frame, FrameId, Id, Position, Source, Weight};
+use crate::model::{Frame, FrameId, Id, LineColumn, Source, Weight};
 use crate::sys::hash::HashMap;
 
 pub struct HotLines<'a, 'json> {
@@ -23,7 +23,7 @@ pub struct HotLines<'a, 'json> {
     /// Whether all functions are of one script, apart from Node's own.
     has_one_script: bool,
     /// The stack for each place in the tree and position in its script.
-    moved: HashMap<(usize, Position), NodeId>,
+    moved: HashMap<(usize, LineColumn), NodeId>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -71,7 +71,7 @@ impl<'a, 'json> HotLines<'a, 'json> {
         for (sample, (&id, &line)) in samples.iter().zip(lines).enumerate() {
             if let Some(place) = self.stacks.place_of(id) {
                 let column = columns.get(sample).copied().unwrap_or(0);
-                stacks[sample] = self.stack_at(place, Position { line, column })?;
+                stacks[sample] = self.stack_at(place, LineColumn { line, column })?;
             }
         }
         Ok(())
@@ -121,7 +121,7 @@ impl<'a, 'json> HotLines<'a, 'json> {
         for line in lines {
             ticks_so_far += u128::from(line.ticks);
             let due = (ticks_so_far * u128::from(count) / u128::from(all_ticks)) as u64;
-            parts.push((self.stack_at(place, Position { line: line.line, column: 0 })?, due - dealt));
+            parts.push((self.stack_at(place, LineColumn { line: line.line, column: 0 })?, due - dealt));
             dealt = due;
         }
         parts.push((self.stacks.in_order[place], count - dealt));
@@ -130,7 +130,7 @@ impl<'a, 'json> HotLines<'a, 'json> {
     }
 
     /// The stack of a node, with its last frame at `position`.
-    fn stack_at(&mut self, place: usize, position: Position) -> Result<NodeId> {
+    fn stack_at(&mut self, place: usize, position: LineColumn) -> Result<NodeId> {
         let node = self.tree.node(place);
         let stack = self.stacks.in_order[place];
         let Some((function, start)) = self.tree.function(node) else { return Ok(stack) };
