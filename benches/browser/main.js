@@ -9,7 +9,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { TIMEOUT, launch, projectRoot, stackutils } from "../../tests/browser/browsers.js";
+import { DRAWN, TIMEOUT, launch, projectRoot, stackutils } from "../../tests/browser/browsers.js";
 
 const RUNS = Number(process.env.RUNS ?? 5);
 const SPEEDSCOPE = path.join(projectRoot, "tests/browser/node_modules/speedscope/dist/release/index.html");
@@ -77,10 +77,6 @@ function widestFrame(page) {
     return { x: x + width / 2, y: y + height / 2 };
   });
 }
-
-/** An expression for a promise of the page's clock after two more frames. */
-const DRAWN =
-  "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))";
 
 /**
  * @param {Page} page

@@ -43,7 +43,7 @@ impl Matches {
         found.into_iter().map(|(path, _)| path).collect()
     }
 
-    fn any_in(&self, stack: &[FrameId]) -> bool {
+    pub fn any_in(&self, stack: &[FrameId]) -> bool {
         stack.iter().any(|&frame| self.has(frame))
     }
 }

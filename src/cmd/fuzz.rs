@@ -20,8 +20,17 @@ pub fn fuzz(parser: &str, bytes: &[u8]) {
         "names" => names(bytes),
         "source-maps" => source_map(bytes),
         "symbols" => crate::symbols::fuzz::fuzz_symbols(bytes),
+        "flame" if bytes.starts_with(b"{") => profile(parser, packed(bytes).as_bytes()),
         _ => profile(parser, bytes),
     }
+}
+
+/// A flame graph that carries these lines. No mutation of one that is packed already would pass its checksum.
+/// tests/data/flame has seeds.
+fn packed(payload: &[u8]) -> String {
+    let mut document = String::new();
+    crate::wire::flame::push_line(&mut document, payload);
+    document + "<script>"
 }
 
 /// Everything that looks inside a frame's name.

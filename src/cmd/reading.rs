@@ -23,6 +23,7 @@ const MAX_COLUMNS: usize = 1 << 20;
 
 pub const THREAD: Flag =
     Flag::new("thread", Value::Text("PATTERN"), "Keep the threads whose name matches.").shared();
+const THREAD_ID: Flag = Flag::new("thread-id", Value::Text("TID,..."), "Keep these threads.").shared();
 const PROCESS: Flag = Flag::new("process", Value::Text("PID,..."), "Keep these processes.").shared();
 const CPU: Flag =
     Flag::new("cpu", Value::Text("LIST"), "Keep the samples of these CPUs, as in 0,4-7.").shared();
@@ -55,7 +56,7 @@ pub const ALL_EVENTS: Flag = Flag::switch("all-events", "Keep every event, each 
 
 pub const SELECTION: Group = Group {
     title: "Selecting samples",
-    flags: &[THREAD, PROCESS, CPU, DURING, STATE, LABEL_FILTER, EVENT_FILTER, ALL_EVENTS],
+    flags: &[THREAD, THREAD_ID, PROCESS, CPU, DURING, STATE, LABEL_FILTER, EVENT_FILTER, ALL_EVENTS],
 };
 
 const LINES: Flag =
@@ -233,6 +234,7 @@ fn selection(args: &Args) -> Result<Selection> {
     let every_measure = measure.as_deref().map_or(every_event, |measure| measure == "all");
     Ok(Selection {
         thread: args.value(&THREAD).map(|text| pattern::compile(text.as_encoded_bytes())).transpose()?,
+        thread_ids: parsed_items(args, &THREAD_ID, "thread ids, as in 4242,4243", |item| item.parse().ok())?,
         processes: parsed_items(args, &PROCESS, "process ids, as in 4242,4243", |item| item.parse().ok())?,
         cpus: parsed_items(args, &CPU, "CPU numbers and ranges, as in 0,4-7", cpu_range)?,
         during: args.value(&DURING).map(time_range).transpose()?,

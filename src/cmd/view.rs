@@ -13,8 +13,8 @@ pub const TOOL: Tool = Tool {
         usage: &["[OPTIONS] [FILE...]", "[OPTIONS] --base BEFORE [FILE...]"],
         ends_flags_at_operand: false,
         about: "
-Opens on the flame graph, with the root at the top. The profile may come from a pipe, since keys are
-read from the terminal.
+Opens on the flame graph, with the root at the top, under a lane of time for each busy thread. The profile
+may come from a pipe, since keys are read from the terminal.
 
     arrows, hjkl  move             /, n, N  search, and step through the matches
     Enter, Esc    zoom, go back    r        choose a range of time
@@ -27,8 +27,8 @@ the table is sorted by change, and `m` shows the other side. With --source, a fu
 its hot lines.
 
 It uses 256 colours, or none under NO_COLOR. Without a terminal it exits with 2.",
-        memory: "Grows with the number of distinct stacks and names. Time is kept to the millisecond, and more \
-            coarsely where that would add more than 200,000 entries.",
+        memory: "Grows with the number of distinct stacks and names. Samples with times add up to 64 MiB, \
+            and beyond that their times are rounded.",
         groups: &[
             Group { title: "Options", flags: &[BASE, SOURCE] },
             SELECTION,
@@ -62,13 +62,10 @@ mod viewing {
     use super::{BASE, Context, Result, SOURCE, Status};
     use crate::analysis::sources::Sources;
     use crate::cmd::pipeline;
-    use crate::collect::{OtherColumns, SlicedProfile, Wanted};
+    use crate::collect::{OtherColumns, Wanted};
     use crate::load::Loader;
     use crate::model::{Columns, Facts};
     use crate::view::{self, Invocation, Subject, Theme};
-
-    /// How many entries the times of samples may add to the profile.
-    const SLICES: usize = 200_000;
 
     pub fn run(context: &Context) -> Result<Status> {
         let files = context.files()?;
@@ -96,12 +93,12 @@ mod viewing {
         let subject = match base {
             Some(base) => {
                 let (diff, measured) = loader.load_diff(&[base], files, facts)?;
-                Subject { sliced: SlicedProfile::unsliced(diff), diff_of: Some(measured), sources }
+                Subject { sliced: diff.into(), diff_of: Some(measured), sources }
             }
             None => {
                 let wanted = Wanted { others: OtherColumns::All, facts, ..Wanted::ONE };
-                let sliced = loader.load_sliced(files, wanted, SLICES)?;
-                let diff_of = sliced.profile.columns().is_diff().then(Columns::default);
+                let sliced = loader.load_sliced(files, wanted)?;
+                let diff_of = sliced.profile.columns().is_diff().then(<[Columns; 2]>::default);
                 Subject { sliced, diff_of, sources }
             }
         };

@@ -7,6 +7,7 @@ mod collector;
 mod destination;
 mod event_name;
 mod events;
+mod lanes;
 mod namer;
 mod naming;
 #[cfg(feature = "view")]
@@ -21,13 +22,15 @@ mod wanted;
 
 pub use collector::Collector;
 pub use destination::{Destination, EventDelivery};
+#[cfg(feature = "view")]
+pub use lanes::Arrangement;
 pub use naming::{Ids, Marks, Naming, Root};
 #[cfg(feature = "view")]
 pub use narrowing::Narrowing;
 pub use outlet::{Outlet, Sum};
 pub use selection::{Selection, TimeRange};
 pub use selector::{FrameRewriter, Selector};
-pub use slices::{Slice, SlicedProfile, Slicer};
+pub use slices::{Lane, Phase, SliceTable, SlicedProfile, Slicer};
 pub use tap::{SampleTap, SampleWriter, TappedRecording};
 pub use timeline::Timeline;
 pub use wanted::{OtherColumns, SummedColumns, Wanted};

@@ -1,22 +1,36 @@
 //! Selecting among the slices of a profile that has been read already.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::slices::{Slice, SlicedProfile};
+use super::slices::{Lane, Slice, SlicedProfile};
 use crate::error::Result;
-use crate::model::{Id, Merge, Profile, Weight};
+use crate::model::{Id, Merge, Nanoseconds, Profile, Weight};
 
 /// A part of a sliced profile.
 #[derive(Clone, PartialEq)]
 pub struct Narrowing {
     /// The column that counts.
     pub column: usize,
-    /// Only the threads of this name.
-    pub thread: Option<Vec<u8>>,
-    /// Only these intervals of time.
-    pub intervals: Option<Range<u64>>,
+    /// Only the lanes at these places, which are in order.
+    pub lanes: Option<Vec<usize>>,
+    /// Only this time. Its ends are whole steps of the resolution.
+    pub time: Option<Range<Nanoseconds>>,
+}
+
+impl Narrowing {
+    pub fn has_lane(&self, lane: usize) -> bool {
+        self.lanes.as_ref().is_none_or(|lanes| lanes.binary_search(&lane).is_ok())
+    }
+
+    /// The lane's slices that are in the part's time.
+    pub fn slices_of<'a>(&self, lane: &'a Lane) -> impl Iterator<Item = (Slice, &'a [Weight])> + use<'a> {
+        let place_of = |time| lane.slices().partition_point(|slice| slice.time() < Some(time));
+        let places = self
+            .time
+            .as_ref()
+            .map_or(0..lane.slices().len(), |time| place_of(time.start)..place_of(time.end));
+        places.map(|at| (lane.slices()[at], lane.weights(at)))
+    }
 }
 
 impl SlicedProfile {
@@ -25,18 +39,21 @@ impl SlicedProfile {
         let whole = &self.profile;
         let width = whole.columns().count();
         let mut weights = vec![Weight::ZERO; whole.stacks.len() * width];
-        let is_whole = part.thread.is_none() && part.intervals.is_none();
-        for (slice, added) in self.slices() {
-            if !is_whole && self.is_in_thread(slice, part) && is_in_time(slice, part) {
-                let sums = &mut weights[slice.row.index() * width..];
-                sums.iter_mut().zip(added).for_each(|(sum, &weight)| *sum += weight);
-            }
+        let is_whole = part.lanes.is_none() && part.time.is_none();
+        let lanes =
+            self.table.lanes.iter().enumerate().filter(|&(place, _)| !is_whole && part.has_lane(place));
+        for (slice, added) in lanes.flat_map(|(_, lane)| part.slices_of(lane)) {
+            let sums = &mut weights[slice.row.index() * width..];
+            sums.iter_mut().zip(added).for_each(|(sum, &weight)| *sum += weight);
         }
         let mut columns = whole.columns().clone();
         columns.chosen = part.column;
         // The rows are distinct already.
         let mut narrowed = Profile::new(columns, Merge::Nothing);
         narrowed.catalog = whole.catalog.clone();
+        if is_whole && part.column == whole.columns().chosen {
+            narrowed.stated_totals.clone_from(&whole.stated_totals);
+        }
         for ((stack, all), in_part) in whole.stacks.iter().zip(weights.chunks_exact(width)) {
             let weights = if is_whole { all } else { in_part };
             if weights.iter().any(|&weight| weight != Weight::ZERO) {
@@ -45,44 +62,4 @@ impl SlicedProfile {
         }
         Ok(narrowed)
     }
-
-    /// From the first interval that has a sample to the last; `None` if no sample has a time.
-    pub fn span(&self) -> Option<Range<u64>> {
-        let intervals = self.slices().filter_map(|(slice, _)| slice.interval);
-        Some(intervals.clone().min()?..intervals.max()? + 1)
-    }
-
-    /// The interval and weight of each slice in the part's thread, ignoring `part.intervals`. An interval may
-    /// come many times.
-    pub fn load(&self, part: &Narrowing) -> impl Iterator<Item = (u64, Weight)> {
-        let in_thread = self.slices().filter(|&(slice, _)| self.is_in_thread(slice, part));
-        in_thread.filter_map(|(slice, weights)| Some((slice.interval?, weights[part.column])))
-    }
-
-    /// The name of each thread with its weight in the part's intervals, the heaviest first.
-    pub fn threads(&self, part: &Narrowing) -> Vec<(&[u8], Weight)> {
-        let mut sums = BTreeMap::<&[u8], Weight>::new();
-        for (slice, weights) in self.slices().filter(|&(slice, _)| is_in_time(slice, part)) {
-            if let Some(name) = self.thread_name(slice) {
-                *sums.entry(name).or_default() += weights[part.column];
-            }
-        }
-        let mut threads = Vec::from_iter(sums);
-        threads.sort_by_key(|&(_, weight)| Reverse(weight.magnitude()));
-        threads
-    }
-
-    fn thread_name(&self, slice: Slice) -> Option<&[u8]> {
-        self.profile.catalog.thread(slice.thread?).name
-    }
-
-    fn is_in_thread(&self, slice: Slice, part: &Narrowing) -> bool {
-        part.thread.as_ref().is_none_or(|name| self.thread_name(slice) == Some(name))
-    }
-}
-
-fn is_in_time(slice: Slice, part: &Narrowing) -> bool {
-    part.intervals
-        .as_ref()
-        .is_none_or(|range| slice.interval.is_some_and(|interval| range.contains(&interval)))
 }

@@ -9,7 +9,6 @@ pub struct Moment<'a> {
     /// Since the zero of its recording.
     pub elapsed: Option<Nanoseconds>,
     pub thread: Option<ThreadId>,
-    #[expect(dead_code, reason = "no outlet needs states yet")]
     pub state: Option<&'a str>,
 }
 

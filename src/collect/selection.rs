@@ -13,6 +13,8 @@ use crate::sys::text;
 pub struct Selection {
     /// The thread's name matches.
     pub thread: Option<Regex>,
+    /// The thread's id is one of these.
+    pub thread_ids: Vec<i64>,
     /// The process is one of these.
     pub processes: Vec<i64>,
     /// The CPU is in one of these ranges.
@@ -53,6 +55,7 @@ impl Selection {
     fn conditions(&self) -> impl Iterator<Item = (Facts, &'static str)> {
         let conditions = [
             (self.thread.is_some(), Facts::THREAD, "--thread"),
+            (!self.thread_ids.is_empty(), Facts::TID, "--thread-id"),
             (!self.processes.is_empty(), Facts::PID, "--process"),
             (!self.cpus.is_empty(), Facts::CPU, "--cpu"),
             (self.during.is_some(), Facts::TIME, "--during"),

@@ -66,6 +66,7 @@ struct Seen {
     facts: Facts,
     length: Nanoseconds,
     threads: BTreeSet<String>,
+    thread_ids: BTreeSet<i64>,
     processes: BTreeSet<i64>,
     cpus: BTreeSet<u32>,
     states: BTreeSet<String>,
@@ -126,7 +127,7 @@ impl<'a, D: Destination> Selector<'a, D> {
     }
 
     fn keeps(&mut self, sample: &Sample) -> bool {
-        let Selection { cpus, during, states, labels, .. } = self.selection;
+        let Selection { thread, thread_ids, processes, cpus, during, states, labels, .. } = self.selection;
         let elapsed = sample.time.zip(self.zero).map(|(time, zero)| time.saturating_sub(zero));
         self.seen.note(sample, elapsed);
         let has_label = |condition| {
@@ -134,7 +135,7 @@ impl<'a, D: Destination> Selector<'a, D> {
         };
         let has_state =
             |wanted: &String| sample.state.is_some_and(|state| state.eq_ignore_ascii_case(wanted));
-        let tests_thread = self.selection.thread.is_some() || !self.selection.processes.is_empty();
+        let tests_thread = thread.is_some() || !thread_ids.is_empty() || !processes.is_empty();
         (!tests_thread || sample.thread.is_some_and(|thread| self.threads[thread.index()]))
             && (cpus.is_empty()
                 || sample.cpu.is_some_and(|cpu| cpus.iter().any(|range| range.contains(&cpu))))
@@ -187,13 +188,17 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
     }
 
     fn thread(&mut self, thread: Thread) -> ThreadId {
-        let Selection { thread: pattern, processes, .. } = self.selection;
+        let Selection { thread: pattern, thread_ids, processes, .. } = self.selection;
         let is_selected =
             pattern.as_ref().is_none_or(|pattern| pattern.is_match(thread.name.unwrap_or_default()))
+                && (thread_ids.is_empty() || thread.tid.is_some_and(|tid| thread_ids.contains(&tid)))
                 && (processes.is_empty() || thread.pid.is_some_and(|pid| processes.contains(&pid)));
-        self.seen.facts |= Facts::THREAD.when(thread.name.is_some()) | Facts::PID.when(thread.pid.is_some());
-        if self.tested.has(Facts::THREAD | Facts::PID) {
+        self.seen.facts |= Facts::THREAD.when(thread.name.is_some())
+            | Facts::PID.when(thread.pid.is_some())
+            | Facts::TID.when(thread.tid.is_some());
+        if self.tested.has(Facts::THREAD | Facts::PID | Facts::TID) {
             self.seen.threads.extend(thread.name.map(|name| format!("`{}`", name.as_bstr())));
+            self.seen.thread_ids.extend(thread.tid);
             self.seen.processes.extend(thread.pid);
         }
         let id = self.destination.thread(thread);
@@ -301,6 +306,7 @@ impl Seen {
         let other_labels = if self.labels.len() > MAX_SEEN_LABELS { " and more" } else { "" };
         let parts = [
             (Facts::THREAD, format!("the threads are {}", text::list(&self.threads))),
+            (Facts::TID, format!("the thread ids are {}", text::list(&self.thread_ids))),
             (Facts::PID, format!("the processes are {}", text::list(&self.processes))),
             (Facts::CPU, format!("the CPUs are {}", text::list(&self.cpus))),
             (Facts::TIME, format!("the recording lasts {}", model::duration(self.length))),

@@ -29,8 +29,8 @@ pub struct OutputFormat {
 /// What an output is written from, and the function that writes it.
 pub enum Takes {
     Profile(fn(Profile, &OutputOptions, Out) -> Result<()>),
-    /// A profile with the weight of each thread and time, in about this many slices.
-    Slices(usize, fn(SlicedProfile, &OutputOptions, Out) -> Result<()>),
+    /// A profile with the weight of each thread and time.
+    Slices(fn(SlicedProfile, &OutputOptions, Out) -> Result<()>),
     /// Each sample as it comes.
     Samples(for<'a> fn(Out<'a>) -> Box<dyn SampleWriter + 'a>),
     /// The inputs themselves, to pass through [`Loader::stream`].
@@ -100,7 +100,7 @@ impl OutputFormat {
         };
         match self.takes {
             Takes::Profile(write) => write(loader.load(feed, wanted)?, options, out),
-            Takes::Slices(most, write) => write(loader.load_sliced(feed, wanted, most)?, options, out),
+            Takes::Slices(write) => write(loader.load_sliced(feed, wanted)?, options, out),
             Takes::Samples(new_writer) => loader.tap(feed, &mut *new_writer(out)),
             Takes::Lines(write) => write(loader, feed, out),
         }

@@ -63,8 +63,11 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
     let like_folded = reads_as_folded(text);
     // JSON on one line reads as a folded stack if it is cut after a number.
     let may_be_json = !like_folded || foreign::opens_like_json(text);
-    if !like_folded && let Some(error) = foreign::by_signature(input.peek(HEAD)?) {
-        return Err(error);
+    let head = input.peek(HEAD)?;
+    if !like_folded && let Some(error) = foreign::by_signature(head) {
+        // Some pictures and pages hold a profile.
+        let is_markup = head.trim_ascii_start().starts_with(b"<");
+        return first_claim(head, |kind| is_markup && kind == Kind::Text).ok_or(error);
     }
     if may_be_json {
         match tell_by_signs(input, FORMATS.iter().map(|&format| (format, format.signs))) {

@@ -47,6 +47,7 @@ pub const FORMATS: &[&Format] = &[
     &own::sample_lines::FORMAT,
     &own::json::FORMAT,
     // Text.
+    &own::flame::FORMAT,
     optional!(desktop::xctrace::FORMAT),
     optional!(desktop::sample::FORMAT),
     optional!(desktop::instruments::FORMAT),

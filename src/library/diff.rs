@@ -40,7 +40,7 @@ impl Diff {
     /// Fails if the two measure different things.
     pub fn new(before: &Profile, after: &Profile) -> Result<Self> {
         after.chosen_column().check_against(&before.chosen_column())?;
-        let mut both = Subject::diff(before.listed().clone(), after.listed().clone())?.profile;
+        let mut both = Subject::diff(before.listed().clone(), after.listed().clone())?.sliced.profile;
         both.merge_namesakes()?;
         Ok(Self { both, before: before.clone(), after: after.clone() })
     }

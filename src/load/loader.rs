@@ -87,25 +87,19 @@ impl Loader {
         Ok(loaded)
     }
 
-    /// Adds the inputs up, and keeps the weight of each thread and time. Times are kept coarsely enough to add
-    /// about `max_slices` entries at most.
-    pub fn load_sliced<'a>(
-        &self,
-        feed: impl Into<Feed<'a>>,
-        wanted: Wanted,
-        max_slices: usize,
-    ) -> Result<SlicedProfile> {
-        let (profile, slicer) = self.collect(feed.into(), self.collector(wanted, Slicer::new(max_slices)))?;
+    /// Adds the inputs up, and keeps the weight of each thread and time.
+    pub fn load_sliced<'a>(&self, feed: impl Into<Feed<'a>>, wanted: Wanted) -> Result<SlicedProfile> {
+        let (profile, slicer) = self.collect(feed.into(), self.collector(wanted, Slicer::default()))?;
         Ok(slicer.finish(profile))
     }
 
-    /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what `after` measures.
+    /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what each side measures.
     pub fn load_diff(
         &self,
         before: &[PathBuf],
         after: &[PathBuf],
         facts: Facts,
-    ) -> Result<(Profile, Columns)> {
+    ) -> Result<(Profile, [Columns; 2])> {
         let wanted = Wanted { facts, ..Wanted::ONE };
         let before = self.load(before, wanted)?;
         let weights: Vec<Weight> = before.rows().map(|row| before.weight(row)).collect();
@@ -119,7 +113,7 @@ impl Loader {
         for (row, weight) in diff.rows().zip(weights) {
             diff.stacks.weights_mut(row)[0] = weight;
         }
-        Ok((diff, later))
+        Ok((diff, [earlier, later]))
     }
 
     /// Warns if the chosen columns of the two sides of a diff do not measure the same.

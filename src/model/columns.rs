@@ -232,6 +232,13 @@ impl Columns {
         })
     }
 
+    /// The shortest text for which [`Columns::find`] gives this column.
+    pub fn selector(&self, column: usize) -> String {
+        let finds_it = |text: &&str| text != &"all" && self.find(text).is_ok_and(|found| found == column);
+        let texts = self.names.get(column).into_iter().flat_map(|word| [self.measure(column).name, word]);
+        texts.into_iter().find(finds_it).map_or_else(|| column.to_string(), str::to_owned)
+    }
+
     /// The given columns, in that order, with the last chosen. One whose count is left behind has none.
     pub fn select(&self, columns: &[usize]) -> Self {
         let new_places: HashMap<usize, usize> = columns.iter().copied().zip(0..).collect();

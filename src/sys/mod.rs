@@ -3,6 +3,8 @@
 
 pub mod allocator;
 pub mod hash;
+#[cfg(all(unix, feature = "view"))]
+pub mod last_words;
 #[cfg(all(target_os = "linux", feature = "record"))]
 pub mod linux;
 pub mod simd;

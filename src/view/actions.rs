@@ -5,6 +5,7 @@ use super::state::{Mode, Search, State, Step};
 use crate::analysis::pattern;
 use crate::analysis::search::Matches;
 use crate::error::Result;
+use crate::model::{Thread, Weight};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -50,8 +51,10 @@ impl State {
         };
         let name = list.selected().filter(|entry| entry.can_open).map(|entry| entry.name.clone());
         if list.topic == Topic::Threads {
+            let count = self.scene.idle.len();
+            let lanes = list.selected().map(|entry| entry.lanes.clone()).filter(|lanes| lanes.len() < count);
             self.lists.pop();
-            return self.narrow(|narrowing| narrowing.thread = name);
+            return self.narrow(|narrowing| narrowing.lanes = lanes);
         }
         name.map_or(Ok(()), |name| self.open(Topic::Function(name)))
     }
@@ -65,11 +68,12 @@ impl State {
             self.lay_out(&self.selected_path());
             self.top_level = self.zoom().len().saturating_sub(1);
         } else if self.search.is_some() {
-            self.search = None;
-        } else if self.scene.narrowing.intervals.is_some() {
-            self.narrow(|narrowing| narrowing.intervals = None)?;
-        } else if self.scene.narrowing.thread.is_some() {
-            self.narrow(|narrowing| narrowing.thread = None)?;
+            self.set_search(None);
+        } else if self.scene.narrowing.time.is_some() {
+            self.narrow(|narrowing| narrowing.time = None)?;
+        } else if self.scene.narrowing.lanes != self.scene.opening_lanes {
+            let lanes = self.scene.opening_lanes.clone();
+            self.narrow(|narrowing| narrowing.lanes = lanes)?;
         }
         Ok(())
     }
@@ -105,7 +109,7 @@ impl State {
     }
 
     pub fn pick_thread(&mut self) -> Result<()> {
-        if self.scene.subject.sliced.threads(&self.scene.narrowing).is_empty() {
+        if (0..self.scene.idle.len()).all(|lane| self.scene.thread(lane) == Thread::default()) {
             self.say("this profile names no threads");
             return Ok(());
         }
@@ -113,14 +117,18 @@ impl State {
         self.open(Topic::Threads)
     }
 
-    /// Goes on to the next measure, or in a diff to the other side.
+    /// Goes on to the next measure that has any weight, or in a diff to the other side.
     pub fn next_measure(&mut self) -> Result<()> {
-        let columns = self.scene.profile().columns().count();
-        if columns == 1 {
+        let whole = &self.scene.subject.sliced.profile;
+        let count = whole.columns().count();
+        let mut others = (1..count).map(|distance| (self.scene.narrowing.column + distance) % count);
+        let Some(next) =
+            others.find(|&column| self.scene.is_diff() || whole.magnitude(column) > Weight::ZERO)
+        else {
             self.say("this profile has one measure");
             return Ok(());
-        }
-        self.narrow(|narrowing| narrowing.column = (narrowing.column + 1) % columns)
+        };
+        self.narrow(|narrowing| narrowing.column = next)
     }
 
     /// Switches between top-down and bottom-up. Closes every zoom and list.
@@ -138,20 +146,20 @@ impl State {
 
     pub fn start_choosing_time(&mut self) {
         let Some(strip) = self.strip() else { return self.say("this profile has no times") };
-        let cursor = self.scene.narrowing.intervals.as_ref().map_or(0, |range| strip.cell_of(range.start));
+        let cursor = self.scene.narrowing.time.as_ref().map_or(0, |range| strip.cell_of(range.start));
         self.mode = Mode::Choosing { anchor: None, cursor };
     }
 
     /// Narrows every view to the strip's cells from `one` through `other`, in either order.
     pub fn choose_time(&mut self, one: u16, other: u16) -> Result<()> {
         self.mode = Mode::Browsing;
-        let intervals = self.strip().map(|strip| strip.intervals(one, other));
-        self.narrow(|narrowing| narrowing.intervals = intervals)
+        let time = self.strip().map(|strip| strip.time(one, other));
+        self.narrow(|narrowing| narrowing.time = time)
     }
 
     /// An empty text ends the search.
     pub fn search_for(&mut self, text: String) {
-        self.search = None;
+        self.set_search(None);
         match pattern::compile(text.as_bytes()) {
             Ok(_) if text.is_empty() => {}
             Ok(pattern) => {

@@ -17,12 +17,12 @@ pub const KEYS: &[(&str, &str)] = &[
     ("/", "search by regular expression"),
     ("n N", "go to the next or the previous match"),
     ("r", "choose a range of time: move, Space, move, Enter"),
-    ("t", "pick a thread"),
+    ("t", "list the lanes of all threads, and pick among them"),
     ("m", "go to the next measure, or to the other side of a diff"),
     ("b", "turn the graph bottom-up, or back"),
     ("p", "quit, and print the pipeline that gives this selection"),
     ("q", "quit"),
-    ("mouse", "click to select, again to zoom, right to go back; drag over the strip"),
+    ("mouse", "click to select, again to zoom, right to go back; drag over the lanes"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -48,8 +48,10 @@ pub struct Entry {
     pub own: Option<Weight>,
     /// In a diff, its share on each side.
     pub shares: Option<Shares>,
-    /// Whether the name is that of a function or a thread, and not a line of text.
+    /// Whether the name is that of a function, and not a line of text.
     pub can_open: bool,
+    /// In the list of threads, the places of its lanes, in order.
+    pub lanes: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,9 +85,9 @@ impl List {
         let cursor = match &topic {
             Topic::Functions(_) => None,
             Topic::Function(_) => entries.iter().position(|entry| entry.role == Role::Total.name()),
-            Topic::Threads => entries
-                .iter()
-                .position(|entry| entry.can_open && Some(&entry.name) == scene.narrowing.thread.as_ref()),
+            Topic::Threads => {
+                entries.iter().position(|entry| Some(&entry.lanes) == scene.narrowing.lanes.as_ref())
+            }
         };
         Ok(Self { topic, entries, cursor: cursor.unwrap_or(0), scroll: 0 })
     }
@@ -153,6 +155,7 @@ fn relations(scene: &Scene, function: &[u8]) -> Result<Vec<Entry>> {
             own: None,
             shares: other_magnitude.map(shares),
             can_open: matches!(relation.role, Role::Caller | Role::Callee),
+            ..Entry::default()
         })
     };
     Ok(in_column(scene.narrowing.column).into_iter().filter_map(entry).collect())
@@ -188,14 +191,33 @@ fn hot_lines(scene: &Scene, function: &[u8]) -> Vec<Entry> {
     entries
 }
 
-/// An entry for all threads together, and then each by itself.
+/// All threads together, all but the idle ones, and then each by itself, the busiest first. Threads that share a
+/// name also have an entry together, before the first of them.
 fn threads(scene: &Scene) -> Vec<Entry> {
-    let all = Entry { name: b"all threads".to_vec(), ..Entry::default() };
-    let entry = |(name, weight): (&[u8], Weight)| Entry {
-        name: name.to_vec(),
-        total: Some(weight),
-        can_open: true,
-        ..Entry::default()
+    let sliced = &scene.subject.sliced;
+    let narrowing = &scene.narrowing;
+    let weight_of = |lane| narrowing.slices_of(lane).map(|(_, weights)| weights[narrowing.column]).sum();
+    let weights: Vec<Weight> = sliced.table.lanes.iter().map(weight_of).collect();
+    let entry = |name: Vec<u8>, lanes: Vec<usize>| {
+        let total = Some(lanes.iter().map(|&lane| weights[lane]).sum());
+        Entry { name, total, lanes, ..Entry::default() }
     };
-    [all].into_iter().chain(scene.subject.sliced.threads(&scene.narrowing).into_iter().map(entry)).collect()
+    let mut entries = vec![entry(b"all threads".to_vec(), (0..weights.len()).collect())];
+    let active = scene.active_lanes();
+    if active.len() < weights.len() {
+        entries.push(entry(format!("all but {} idle", weights.len() - active.len()).into_bytes(), active));
+    }
+    let mut namesakes = HashMap::<&[u8], Vec<usize>>::default();
+    for lane in 0..weights.len() {
+        scene.thread(lane).name.inspect(|&name| namesakes.entry(name).or_default().push(lane));
+    }
+    let arrangement = sliced.arrange(sliced.column_of_lanes(narrowing.column), &scene.idle);
+    for lane in arrangement.busy.into_iter().chain(arrangement.folded) {
+        let group = scene.thread(lane).name.and_then(|name| namesakes.remove_entry(name));
+        if let Some((name, lanes)) = group.filter(|(_, lanes)| lanes.len() > 1) {
+            entries.push(entry([name, format!(" ×{}", lanes.len()).as_bytes()].concat(), lanes));
+        }
+        entries.push(entry(scene.lane_name(lane), vec![lane]));
+    }
+    entries
 }

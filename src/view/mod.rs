@@ -2,6 +2,7 @@
 //! and only `terminal` and this file touch a real terminal.
 
 mod actions;
+mod activity;
 mod draw;
 mod keys;
 mod layout;

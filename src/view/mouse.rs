@@ -9,15 +9,16 @@ use crate::error::Result;
 pub fn act(state: &mut State, event: MouseEvent) -> Result<()> {
     state.fit_unless_drawn();
     let place = Position::new(event.column, event.row);
+    let cell = place.x.saturating_sub(state.strip().map_or(0, |strip| strip.left));
     match (event.kind, state.mode.clone()) {
         (MouseEventKind::Down(MouseButton::Left), _) if state.areas.strip.contains(place) => {
-            state.mode = Mode::Choosing { anchor: Some(place.x), cursor: place.x };
+            state.mode = Mode::Choosing { anchor: Some(cell), cursor: cell };
         }
         (MouseEventKind::Drag(MouseButton::Left), Mode::Choosing { anchor, .. }) => {
-            state.mode = Mode::Choosing { anchor, cursor: place.x };
+            state.mode = Mode::Choosing { anchor, cursor: cell };
         }
         (MouseEventKind::Up(MouseButton::Left), Mode::Choosing { anchor: Some(anchor), .. }) => {
-            state.choose_time(anchor, place.x)?;
+            state.choose_time(anchor, cell)?;
         }
         (MouseEventKind::Down(MouseButton::Left), Mode::Browsing) if state.areas.body.contains(place) => {
             click(state, place.x, (place.y - state.areas.body.y).into())?;

@@ -1,19 +1,17 @@
 //! The profile that was read, and the part of it that is being looked at.
 
-use std::ops::Range;
-
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::signs;
 use crate::analysis::sources::Sources;
 use crate::collect::{Narrowing, SlicedProfile};
 use crate::error::Result;
-use crate::model::{Columns, FrameId, Measure, Profile, Weight};
+use crate::model::{Columns, FrameId, Measure, Nanoseconds, Profile, Thread, Weight};
 
 /// What the viewer is opened on.
 pub struct Subject {
     pub sliced: SlicedProfile,
-    /// For a diff, what both of its sides measure.
-    pub diff_of: Option<Columns>,
+    /// For a diff, what it measures before and after.
+    pub diff_of: Option<[Columns; 2]>,
     /// Where to find source files. The profile must then have kept its frames' lines.
     pub sources: Option<Sources>,
 }
@@ -21,8 +19,12 @@ pub struct Subject {
 /// The subject under one narrowing.
 pub struct Scene {
     pub subject: Subject,
-    /// The intervals that have samples, if those have times.
-    pub span: Option<Range<u64>>,
+    /// The times of the first sample and the last, if those differ.
+    pub span: Option<(Nanoseconds, Nanoseconds)>,
+    /// By lane, whether its thread only idles.
+    pub idle: Vec<bool>,
+    /// The lanes to open with: all, unless the idle ones would bury the others.
+    pub opening_lanes: Option<Vec<usize>>,
     pub narrowing: Narrowing,
     pub is_bottom_up: bool,
     /// `None` while nothing is narrowed, which saves a copy.
@@ -39,17 +41,40 @@ impl Scene {
     pub fn new(subject: Subject) -> Result<Self> {
         let column = subject.sliced.profile.columns().chosen;
         let mut scene = Self {
-            span: subject.sliced.span().filter(|span| span.end - span.start > 1),
+            span: subject.sliced.table.span().filter(|(first, last)| first < last),
+            idle: subject.sliced.idle_lanes(),
+            opening_lanes: None,
             subject,
-            narrowing: Narrowing { column, thread: None, intervals: None },
+            narrowing: Narrowing { column, lanes: None, time: None },
             is_bottom_up: false,
             narrowed: None,
             graph: None,
             freed: None,
             magnitude: Weight::ZERO,
         };
-        scene.make_graph()?;
+        if scene.subject.sliced.is_buried_by(&scene.idle) {
+            scene.opening_lanes = Some(scene.active_lanes());
+            scene.narrow(Narrowing { column, lanes: scene.opening_lanes.clone(), time: None })?;
+        } else {
+            scene.make_graph()?;
+        }
         Ok(scene)
+    }
+
+    /// The places of the lanes that are not idle.
+    pub fn active_lanes(&self) -> Vec<usize> {
+        (0..self.idle.len()).filter(|&lane| !self.idle[lane]).collect()
+    }
+
+    pub fn thread(&self, lane: usize) -> Thread<'_> {
+        self.subject.sliced.table.lanes[lane].thread(&self.subject.sliced.profile.catalog)
+    }
+
+    /// The thread's name and id, as far as they are known.
+    pub fn lane_name(&self, lane: usize) -> Vec<u8> {
+        let thread = self.thread(lane);
+        let id = thread.tid.map(|tid| format!(" {tid}")).unwrap_or_default();
+        [thread.name.unwrap_or(b"thread"), id.as_bytes()].concat()
     }
 
     pub fn narrow(&mut self, narrowing: Narrowing) -> Result<()> {
@@ -107,7 +132,9 @@ impl Scene {
 
     pub fn measure(&self) -> Measure<'_> {
         match &self.subject.diff_of {
-            Some(columns) => columns.measure(columns.chosen),
+            // Weights of an unknown unit are shown alike on both sides.
+            Some(sides) if sides.iter().any(|side| side.words().is_empty()) => Measure::default(),
+            Some(sides) => sides[self.narrowing.column].measure(sides[self.narrowing.column].chosen),
             None => self.profile().measure(),
         }
     }

@@ -2,6 +2,7 @@
 
 use regex::bytes::Regex;
 
+use super::activity::Activity;
 use super::layout::Layout;
 use super::lists::List;
 use super::scene::{Scene, Subject};
@@ -26,6 +27,8 @@ pub struct State {
     /// The lists that were opened, in turn. The last is shown, or with none the flame graph.
     pub lists: Vec<List>,
     pub search: Option<Search>,
+    /// What the lanes show, if the samples have times. It is dropped when it is out of date.
+    pub activity: Option<Activity>,
     pub mode: Mode,
     /// Shown until the next key.
     pub message: Option<String>,
@@ -77,6 +80,7 @@ impl State {
             top_level: 0,
             lists: Vec::new(),
             search: None,
+            activity: None,
             mode: Mode::Browsing,
             message: None,
             areas: Areas::default(),
@@ -87,13 +91,23 @@ impl State {
         self.zooms.last().map_or(&[], Vec::as_slice)
     }
 
-    /// Lays the graph out for a screen's width, unless the layout already has that width.
+    /// Lays the graph and the lanes out for a screen's width, unless they already have that width.
     pub fn fit(&mut self, width: u16) {
         if width != self.layout.width || self.layout.blocks.is_empty() {
             let selected = self.selected_path();
             self.layout.width = width;
             self.lay_out(&selected);
+            self.activity = None;
         }
+        if self.activity.is_none() {
+            let matches = self.search.as_ref().map(|search| &search.matches);
+            self.activity = self.strip().map(|strip| Activity::of(&self.scene, strip, matches));
+        }
+    }
+
+    pub fn set_search(&mut self, search: Option<Search>) {
+        self.search = search;
+        self.activity = None;
     }
 
     /// Makes sure that there is a layout for a key to act on.
@@ -123,6 +137,9 @@ impl State {
     pub fn narrow(&mut self, change: impl FnOnce(&mut Narrowing)) -> Result<()> {
         let mut narrowing = self.scene.narrowing.clone();
         change(&mut narrowing);
+        if narrowing.column != self.scene.narrowing.column {
+            self.activity = None;
+        }
         self.scene.narrow(narrowing)?;
         self.lay_out(&self.selected_path());
         if let Some(search) = &mut self.search {
@@ -141,7 +158,10 @@ impl State {
 
     /// The strip of time, if the samples have times.
     pub fn strip(&self) -> Option<Strip> {
-        self.scene.span.clone().map(|span| Strip::new(span, self.layout.width))
+        let table = &self.scene.subject.sliced.table;
+        self.scene
+            .span
+            .map(|span| Strip::new(span, table.resolution, table.lanes.len() > 1, self.layout.width))
     }
 
     pub fn say(&mut self, message: impl Into<String>) {

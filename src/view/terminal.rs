@@ -11,6 +11,8 @@ use ratatui::crossterm::{cursor, execute};
 
 use crate::error::{Error, Result};
 use crate::sys::allocator;
+#[cfg(unix)]
+use crate::sys::last_words;
 
 /// Refuses to go on where nobody could see a screen or press a key.
 pub fn require_terminal() -> Result<()> {
@@ -76,6 +78,8 @@ fn with_screen(write: fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
 }
 
 fn take_over() -> io::Result<()> {
+    #[cfg(unix)]
+    last_words::set_due(true);
     terminal::enable_raw_mode()?;
     with_screen(|mut screen| {
         execute!(&mut screen, EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture)
@@ -84,26 +88,25 @@ fn take_over() -> io::Result<()> {
 
 fn give_back() {
     // An error here means that the terminal is gone, so there is nothing to restore.
-    let _ = with_screen(|mut screen| {
-        execute!(&mut screen, DisableMouseCapture, LeaveAlternateScreen, cursor::Show)
-    });
+    let _ = with_screen(leave);
     let _ = terminal::disable_raw_mode();
+    #[cfg(unix)]
+    last_words::set_due(false);
 }
 
-/// Restores the terminal before a signal ends the process. A thread of its own waits for the signal, since the
-/// main thread may be busy, or blocked on a terminal that has hung up.
+fn leave(mut screen: &mut dyn Write) -> io::Result<()> {
+    execute!(&mut screen, DisableMouseCapture, LeaveAlternateScreen, cursor::Show)
+}
+
 #[cfg(unix)]
 fn give_back_on_signals() -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    use std::os::fd::AsFd;
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    let watch = move || {
-        if let Some(signal) = signals.forever().next() {
-            // With both streams locked, nothing more is drawn.
-            let _locks = (io::stdout().lock(), io::stderr().lock());
-            give_back();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    };
-    std::thread::Builder::new().spawn(watch).map(drop)
+    let mut text = Vec::new();
+    leave(&mut text)?;
+    if io::stdout().is_terminal() {
+        last_words::prepare(io::stdout().as_fd(), text)
+    } else {
+        last_words::prepare(io::stderr().as_fd(), text)
+    }
 }

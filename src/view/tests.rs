@@ -27,7 +27,7 @@ struct Viewer {
 
 fn subject(columns: &[&str], rows: &[Row], kept: Facts) -> Subject {
     let wanted = Wanted { others: OtherColumns::All, facts: kept, ..Wanted::ONE };
-    let mut sink = Collector::new(&Selection::default(), &Naming::default(), wanted, Slicer::new(1000));
+    let mut sink = Collector::new(&Selection::default(), &Naming::default(), wanted, Slicer::default());
     let mut columns = Columns::from_words(columns);
     columns.stored_as = Some(OwnFormat::Folded);
     sink.begin(&columns).unwrap();
@@ -46,7 +46,7 @@ fn subject(columns: &[&str], rows: &[Row], kept: Facts) -> Subject {
         .unwrap();
     }
     let (profile, slicer) = sink.finish();
-    let diff_of = profile.columns().is_diff().then(Columns::samples);
+    let diff_of = profile.columns().is_diff().then(|| [Columns::samples(), Columns::samples()]);
     Subject { sliced: slicer.finish(profile), diff_of, sources: None }
 }
 
@@ -131,8 +131,8 @@ impl Viewer {
 fn the_graph_opens_on_the_root_with_the_heaviest_first() {
     let expected = [
         "1 s of cpu",
-        "█▂      ▄▄",
-        "0 to 10 ms",
+        "2 threads      ▃▃▃▃▃▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅█████",
+        "               |0                      |5 ms",
         "|all",
         "|main                                           |idle",
         "|parse                              |draw",
@@ -227,10 +227,12 @@ fn stepping_to_a_match_keeps_the_zoom_that_the_user_made() {
 #[test]
 fn time_thread_and_measure_narrow_every_view() {
     let mut viewer = Viewer::usual();
-    viewer.press("\trl G\n").shows(&["500 ms of cpu · 1 ms to 10 ms", "40.00% 40.00% 200 ms idle"]);
-    viewer.press("t").shows(&["all threads", "400 ms ui", "100 ms io"]);
-    viewer.press("j\nm").shows(&["14 samples · thread ui · 1 ms to 10 ms", "64.29% 64.29% 9 read"]);
-    let expected = "stack-collapse 'my run' --thread '^ui$' --during 1ms..10ms --sample-index samples\n";
+    viewer.press("\trl G\n").shows(&["500 ms of cpu · 201 µs to 9 ms", "40.00% 40.00% 200 ms idle"]);
+    let lines = viewer.press("t").lines();
+    assert_eq!([&lines[5][..12], &lines[6][..12]], ["   100 ms io", "   400 ms ui"]);
+    viewer.press("jj\nm").shows(&["14 samples · thread ui · 201 µs to 9 ms", "64.29% 64.29% 9 read"]);
+    let expected =
+        "stack-collapse 'my run' --thread '^ui$' --during 0.201ms..9.001ms --sample-index samples\n";
     assert_eq!(viewer.pipeline(), expected);
     viewer.press("\x1b\x1b\x1b").shows(&["20 samples"]);
 }
@@ -250,9 +252,9 @@ fn the_mouse_selects_zooms_and_drags_a_range() {
     viewer.mouse(left, 40, 5).shows(&["|parse |draw", "draw"]).mouse(left, 40, 5).shows(&["|main", "|draw"]);
     viewer.mouse(MouseEventKind::Down(MouseButton::Right), 0, 0).shows(&["|parse |draw"]);
     viewer
-        .mouse(left, 50, 1)
-        .mouse(MouseEventKind::Up(MouseButton::Left), 8, 1)
-        .shows(&["400 ms of cpu · 8 ms to 10 ms"]);
+        .mouse(left, 59, 1)
+        .mouse(MouseEventKind::Up(MouseButton::Left), 50, 1)
+        .shows(&["400 ms of cpu · 7 ms to 9 ms"]);
 }
 
 #[test]
@@ -296,6 +298,7 @@ fn gain_and_loss_are_drawn_apart() {
     let mut viewer =
         Viewer::new(&["inuse/bytes"], &[(b"a", &[1024], "", None), (b"b", &[-3072], "", None)], 60, 10);
     viewer.press("jj").shows(&["|[freed] |[grew]", "|b |a", "total -3 KiB (-75.00%) self -3 KiB (-75.00%)"]);
+    assert_eq!(viewer.press("k\n").pipeline(), "stack-collapse 'my run' | stack-merge | awk '$NF < 0'\n");
 }
 
 #[test]
@@ -318,4 +321,94 @@ fn every_view_survives_every_size_and_has_no_colour_when_asked() {
         );
     }
     Viewer::usual().press("?").shows(&["Tab switch between the graph and the table of functions"]);
+}
+
+/// Two workers that stall on a lock from 400 to 500 ms of each second, and 20 threads that only idle. All have one
+/// name, so that only their ids tell them apart.
+fn waiting_server() -> Subject {
+    let wanted = Wanted { others: OtherColumns::All, facts: Facts::FUNCTION, ..Wanted::ONE };
+    let mut sink = Collector::new(&Selection::default(), &Naming::default(), wanted, Slicer::default());
+    sink.begin(&Columns::from_words(["cpu/milliseconds", "empty/count", "wall/milliseconds"])).unwrap();
+    for (tick, tid) in (0..40).flat_map(|tick| (1..=22).map(move |tid| (tick, tid))) {
+        let function = match tid {
+            1 | 2 if tick % 10 == 4 => "lock",
+            1 | 2 => "work",
+            _ => "park",
+        };
+        let is_running = function == "work";
+        let stack = [sink.frame(Frame::named(function.as_bytes()))];
+        let weights = [if is_running { 100 } else { 0 }, 0, 100].map(Weight::signed);
+        let thread = Some(sink.thread(Thread { name: Some(b"pool"), pid: Some(1), tid: Some(tid) }));
+        sink.sample(&Sample {
+            thread,
+            time: Some(tick * 100_000_000),
+            state: Some(if is_running { "running" } else { "waiting" }),
+            ..Sample::new(&stack, &weights)
+        })
+        .unwrap();
+    }
+    let (profile, slicer) = sink.finish();
+    Subject { sliced: slicer.finish(profile), diff_of: None, sources: None }
+}
+
+/// How many runs of a symbol the line has.
+fn runs_of(symbol: char, line: &str) -> usize {
+    line.split(|other| other != symbol).filter(|run| !run.is_empty()).count()
+}
+
+#[test]
+fn lanes_show_each_stall_and_a_search_marks_it() {
+    let mut viewer = Viewer::on(waiting_server(), 120, 24);
+    for (line, name) in viewer.lines()[1..3].iter().zip(["pool 1 ", "pool 2 "]) {
+        assert!(line.starts_with(name), "{line}");
+        assert_eq!((runs_of('·', line), runs_of('█', line)), (4, 5), "{line}");
+    }
+    viewer.shows(&["|0 |1 s |2 s |3 s"]).press("/lock\n");
+    assert_eq!((runs_of('█', &viewer.lines()[1]), runs_of('·', &viewer.lines()[1])), (4, 5));
+    viewer.theme = Theme::Colours;
+    viewer.draw();
+    assert_eq!([32, 40].map(|x| viewer.buffer[(x, 1)].fg), [245, 201].map(Color::Indexed));
+}
+
+#[test]
+fn idle_threads_are_left_out_until_they_are_asked_for() {
+    let mut viewer = Viewer::on(waiting_server(), 50, 24);
+    viewer.shows(&["8 s of wall · 20 idle threads left out (t)", "|work |lock"]);
+    assert_eq!(viewer.pipeline(), "stack-collapse 'my run' --thread-id '1,2'\n");
+    viewer.press("t").shows(&["88 s all threads", "8 s all but 20 idle", "88 s pool ×22", "4 s pool 1"]);
+    viewer.press("g\n").shows(&["88 s of wall", "|park |work"]);
+    viewer.press("tjjjj\n").shows(&["4 s of wall · thread pool 2"]);
+    assert_eq!(viewer.pipeline(), "stack-collapse 'my run' --thread-id 2\n");
+    viewer.press("\x1bmm").shows(&["8 s of wall · 20 idle threads left out (t)"]);
+}
+
+#[test]
+fn each_side_of_a_diff_has_its_own_unit() {
+    let diff = subject(&["before", "after"], &[(b"f", &[2048, 5], "", None)], Facts::FUNCTION);
+    let diff_of = Some(["space/bytes", "cpu/seconds"].map(|word| Columns::from_words([word])));
+    let mut viewer = Viewer::on(Subject { diff_of, ..diff }, 60, 10);
+    viewer.shows(&["5 s of cpu · diff, after"]).press("m").shows(&["2 KiB of space · diff, before"]);
+}
+
+#[test]
+fn the_pipeline_allows_for_a_root_that_would_be_a_comment() {
+    let rows: &[Row] = &[(b"# x;f", &[3], "", None), (b"g", &[1], "", None)];
+    let mut viewer = Viewer::new(&["samples"], rows, 60, 10);
+    assert_eq!(
+        viewer.press("j\n").pipeline(),
+        "stack-collapse 'my run' | stack-grep --stack '^#[ _]x(;|$)'\n"
+    );
+    assert_eq!(viewer.press("\x1b/# x\n").pipeline(), "stack-collapse 'my run' | stack-grep -e '^#[ _]x$'\n");
+}
+
+#[test]
+fn the_functions_have_their_stated_totals_until_the_profile_is_narrowed() {
+    let rows: &[Row] = &[(b"f", &[4], "a", None), (b"g", &[6], "b", None)];
+    let mut subject = subject(&["samples"], rows, Facts::FUNCTION);
+    let profile = &mut subject.sliced.profile;
+    let frame = profile.catalog.frames().find(|&frame| profile.catalog.name(frame) == b"f").unwrap();
+    profile.stated_totals.push((frame, Weight::signed(7)));
+    let mut viewer = Viewer::on(subject, 60, 14);
+    viewer.press("\t").shows(&["40.00% 70.00% 4 f"]);
+    viewer.press("\ttjj\n\t").shows(&["100.00% 100.00% 4 f"]);
 }

@@ -58,6 +58,23 @@ impl Theme {
         }
     }
 
+    /// The bars of the lanes, whose colours show on any background.
+    pub fn bar(self) -> Style {
+        self.ink(208)
+    }
+
+    pub fn matched_bar(self) -> Style {
+        self.ink(201)
+    }
+
+    pub fn faded_bar(self) -> Style {
+        self.ink(245)
+    }
+
+    fn ink(self, colour: u8) -> Style {
+        if self == Self::Colours { Style::new().fg(Color::Indexed(colour)) } else { Style::new() }
+    }
+
     pub fn selected(self) -> Style {
         const DEEP_BLUE: u8 = 25;
         match self {

@@ -1,5 +1,6 @@
 //! Encodings that readers and writers share.
 
+pub mod flame;
 pub mod json;
 #[cfg(feature = "pprof")]
 pub mod pprof;

@@ -11,6 +11,10 @@ import puppeteer from "puppeteer-core";
 /** In milliseconds, for any one step. It only ends a hang: a busy machine must never reach it. */
 export const TIMEOUT = 300_000;
 
+/** An expression for a promise of the page's clock after two more frames. */
+export const DRAWN =
+  "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done(performance.now()))))";
+
 export const projectRoot = fileURLToPath(new URL("../..", import.meta.url));
 
 /**

@@ -3,3 +3,5 @@
 import "./cases/both.js";
 import "./cases/picture.js";
 import "./cases/page.js";
+import "./cases/figures.js";
+import "./cases/time.js";

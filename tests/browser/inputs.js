@@ -37,3 +37,29 @@ export function recording() {
   }
   return text;
 }
+
+/**
+ * Four seconds of sample lines with wall time. The process `server` has two workers, which stall on a lock from 400
+ * to 500 ms of each second, a main thread that works in the first second only, and 270 threads that idle. The
+ * process `helper` works in the last tenth of a second.
+ */
+export function waitingServer() {
+  const measures = ["cpu", "wall"].map((name) => ({ name, unit: "milliseconds" }));
+  const run = { command: ["./server", "-v"], status: 3, wall: 4e9 };
+  const lines = [JSON.stringify({ "stackutils-samples-version": 1, measures, run })];
+  /** @type {(thread: string, tid: number, start: number, length: number, ...names: string[]) => void} */
+  const sample = (thread, tid, start, length, ...names) => {
+    const isRunning = names.includes("work");
+    const frames = names.map((name) => ({ function: name, module: name === "work" ? "libwork.so" : "server" }));
+    const who = { thread, tid, pid: thread === "helper" ? 900 : 1, state: isRunning ? "running" : "waiting" };
+    lines.push(JSON.stringify({ ...who, time: start * 1e6, weights: [isRunning ? length : 0, length], frames }));
+  };
+  for (let time = 0; time < 4000; time += 10) {
+    const step = time % 1000 >= 400 && time % 1000 < 500 ? "lock" : "work";
+    sample("server", 1, time, 10, "main", time < 1000 ? "work" : "accept");
+    for (const tid of [2, 3]) sample("worker", tid, time, 10, "serve", step);
+    for (let tid = 10; tid < 280 && time % 1000 === 0; tid += 1) sample(`pool-${tid}`, tid, time, 1000, "park");
+    if (time >= 3900) sample("helper", 900, time, 10, "work");
+  }
+  return lines.join("\n");
+}

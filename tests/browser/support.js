@@ -9,13 +9,13 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { after } from "node:test";
 import { pathToFileURL } from "node:url";
-import { TIMEOUT, launch, stackutils } from "./browsers.js";
+import { DRAWN, TIMEOUT, launch, stackutils } from "./browsers.js";
 
 const binary = stackutils("debug");
 const folder = mkdtempSync(path.join(tmpdir(), "stack-flame-"));
 const tools = path.join(folder, "bin");
 mkdirSync(tools);
-for (const tool of ["collapse", "diff", "edit", "grep", "merge"])
+for (const tool of ["collapse", "compare", "diff", "edit", "grep", "merge", "top", "tree"])
   symlinkSync(binary, path.join(tools, `stack-${tool}`));
 let files = 0;
 
@@ -78,9 +78,10 @@ export class Tab {
    * Opens a URL. The test fails if the page logs anything, throws, opens a dialog or asks the network.
    * @param {TestContext} test
    * @param {string} url
-   * @param {{ width?: number, scheme?: string, isStill?: boolean }} options A still tab runs no script.
+   * @param {{ width?: number, height?: number, scheme?: string, isStill?: boolean, isPhone?: boolean }} options
+   *   A still tab runs no script.
    */
-  static async open(test, url, { width = 1200, scheme, isStill = false } = {}) {
+  static async open(test, url, { width = 1200, height = 700, scheme, isStill = false, isPhone = false } = {}) {
     const page = await browser.newPage();
     page.setDefaultTimeout(TIMEOUT);
     /** @type {string[]} */
@@ -93,11 +94,12 @@ export class Tab {
       await page.close();
       assert.deepEqual(faults, []);
     });
-    await page.setViewport({ width, height: 700 });
+    await page.setViewport({ width, height, ...(isPhone && { isMobile: true, hasTouch: true }) });
     if (scheme) await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: scheme }]);
     if (isStill) await page.setJavaScriptEnabled(false);
     await page.goto(url);
-    if (!isStill) await page.waitForSelector(".graph .labels");
+    if (!isStill) await page.waitForSelector(".graph .labels, #chart-pane:not([hidden])");
+    if (!isStill) await page.evaluate(DRAWN);
     return new Tab(page);
   }
 
@@ -116,6 +118,44 @@ export class Tab {
     return (await this.texts(selector)).join("");
   }
 
+  /** Waits until what has changed is on the screen. */
+  drawn() {
+    return this.page.evaluate(DRAWN);
+  }
+
+  /**
+   * Where in the window an element is.
+   * @param {string} selector
+   */
+  rect(selector) {
+    return this.page.$eval(selector, (element) => /** @type {DOMRect} */ (element.getBoundingClientRect().toJSON()));
+  }
+
+  /**
+   * Every row of a table, also those that are out of view.
+   * @param {string} table
+   */
+  async allRows(table = "#functions") {
+    const rows = new Map();
+    const length = await this.page.$eval(table, (grid) => Number(grid.ariaRowCount) - 1);
+    for (let top = 0; rows.size < length; top += 120) {
+      await this.page.$eval(
+        `${table} .scroller`,
+        (scroller, to) => void (scroller.scrollTo(0, to), scroller.dispatchEvent(new Event("scroll"))),
+        top,
+      );
+      const ids = await this.page.$$eval(`${table} .rows .row`, (found) => found.map(({ id }) => id));
+      (await this.rows(table)).forEach((row, at) => rows.set(ids[at], row));
+    }
+    return /** @type {string[][]} */ ([...rows.values()]);
+  }
+
+  /** The lines that the copied command writes, added up and sorted. */
+  async linesOfCommand() {
+    const command = await this.copied(() => this.page.click("#copy-command"));
+    return shell(`${command} | stack-merge`).trimEnd().split("\n").sort();
+  }
+
   status() {
     return this.text("#status");
   }
@@ -131,19 +171,12 @@ export class Tab {
   }
 
   /**
-   * The cells of each row of a table, with a space between the parts of a cell.
+   * The text of each cell in each row of a table that is in view.
    * @param {string} table
    */
   rows(table = "#functions") {
     return this.page.$$eval(`${table} .row:not(.head)`, (rows) =>
-      rows.map((row) =>
-        [...row.children].map((cell) =>
-          [...cell.childNodes]
-            .map((part) => part.textContent)
-            .join(" ")
-            .trim(),
-        ),
-      ),
+      rows.map((row) => [...row.children].map((cell) => cell.textContent?.trim() ?? "")),
     );
   }
 

@@ -131,7 +131,7 @@ proptest! {
     #[test]
     fn output_is_the_same_for_any_threads_and_block_size(rows in rows(), jobs in 1..6u8, block in 1..300u16) {
         let (folded, perf) = (folded(&rows), perf_text(&rows).into_bytes());
-        let lines = ["sort", "sort --heavy", "flame", "flame --flamechart --minwidth 5%", "grep -v b", "to-json"];
+        let lines = ["sort", "sort --heavy", "flame --title T", "flame --title T --flamechart --minwidth 5%", "grep -v b", "to-json"];
         for (line, input) in lines.map(|line| (line, &folded)).into_iter().chain([("collapse-perf", &perf)]) {
             let scratch = Scratch::new().with("input", input);
             let whole = run(line, input);

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Child;
 
-use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, tcgetattr};
 
 use crate::support::{Scratch, run};
@@ -54,13 +53,19 @@ fn the_printed_pipeline_gives_the_selection() {
 }
 
 #[test]
-fn a_signal_restores_the_terminal() {
-    for signal in [Signal::TERM, Signal::HUP, Signal::INT] {
-        let (mut terminal, mut child) = open(&Scratch::new().with("in", PROFILE));
-        kill_process(Pid::from_child(&child), signal).unwrap();
+fn every_signal_that_ends_it_restores_the_terminal() {
+    use libc::*;
+    let mut signals = vec![SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF];
+    signals.extend([SIGXCPU, SIGABRT, SIGILL, SIGFPE, SIGSEGV, SIGBUS, SIGTRAP, SIGSYS]);
+    #[cfg(target_os = "linux")]
+    signals.extend([SIGPWR, SIGIO, SIGRTMIN(), SIGRTMAX()]);
+    for signal in signals {
+        let scratch = Scratch::new().with("in", PROFILE);
+        let (mut terminal, mut child) = self::open(&scratch);
+        scratch.shell(&format!("kill -{signal} {}", child.id())).run().ok();
         terminal.wait_for(LEAVE_SCREEN);
-        assert_eq!(child.wait().unwrap().signal(), Some(signal.as_raw()));
-        assert!(echoes(&terminal));
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert!(echoes(&terminal), "{signal}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 
 use crate::cli::{Args, Flag, Group, Value};
-use crate::cmd::flags::{BASE, OUTPUT};
+use crate::cmd::flags::{BASE, OUTPUT, SOURCE};
 use crate::cmd::inherited::Dialect;
 use crate::error::Result;
 use crate::export::flame::{self, DiffColours, Format, MinWidth, Palette, Settings};
@@ -23,7 +23,8 @@ const ORDER: Flag = Flag::new(
     "order",
     Value::Choice("ORDER", &["alnum", "heavy", "time", "input"]),
     "How to order siblings. As in `stack-sort`: alnum (the picture's default) by name, heavy (the page's) by \
-     weight, time by first appearance. With input, lines stay as they are and only neighbours merge, which makes a flame chart.",
+     weight, time by first appearance. With input, lines stay as they are and only neighbours merge, which makes a flame chart; \
+     the page of a file with times opens on that of its busiest thread.",
 );
 const FLAMECHART: Flag = Flag::switch("flamechart", "The same as --order input.");
 const REVERSE: Flag =
@@ -48,8 +49,11 @@ pub const DIFF_COLOR: Flag = Flag::new(
 );
 pub const NEGATE: Flag = Flag::switch("negate", "Swap the hues, so that growth is blue.");
 
-const TITLE: Flag =
-    Flag::new("title", Value::Text("TEXT"), "The title. The default names the kind of graph.");
+const TITLE: Flag = Flag::new(
+    "title",
+    Value::Text("TEXT"),
+    "The title. The default is the recorded command, or else the file's name.",
+);
 const SUBTITLE: Flag = Flag::new("subtitle", Value::Text("TEXT"), "A line under the title.");
 const COUNTNAME: Flag = Flag::new(
     "countname",
@@ -66,7 +70,7 @@ const WIDTH: Flag = Flag::new(
 const HEIGHT: Flag = Flag::new(
     "height",
     Value::Text("PIXELS"),
-    "The height of a frame. The default is 16, and 18 in the page.",
+    "The height of a frame. The default is 16, and 18 in the page, or more for a larger font.",
 );
 const FONTTYPE: Flag =
     Flag::new("fonttype", Value::Text("FONT"), "The font family. By default frames are in a monospaced one.");
@@ -87,7 +91,7 @@ pub const SHAPE: Group =
     Group { title: "Shape", flags: &[FORMAT, ORDER, FLAMECHART, REVERSE, INVERTED, MINWIDTH, MAX_DEPTH] };
 pub const DIFFS: Group = Group { title: "Differential graphs", flags: &[BASE, DIFF_COLOR, NEGATE] };
 pub const TEXT: Group =
-    Group { title: "Text", flags: &[TITLE, SUBTITLE, COUNTNAME, NAMETYPE, FONTTYPE, FONTSIZE] };
+    Group { title: "Text", flags: &[TITLE, SUBTITLE, SOURCE, COUNTNAME, NAMETYPE, FONTTYPE, FONTSIZE] };
 pub const LOOK: Group = Group { title: "Size and colour", flags: &[WIDTH, HEIGHT, COLORS, BGCOLORS] };
 
 pub fn settings(args: &Args, dialect: Dialect, pace: Pace) -> Result<Settings> {
@@ -101,15 +105,16 @@ pub fn settings(args: &Args, dialect: Dialect, pace: Pace) -> Result<Settings> {
     };
     let default = Settings::new(format, pace);
     let max_depth = args.parsed::<NonZeroUsize>(&MAX_DEPTH, "a whole number from 1")?;
+    let font_size = pixels(args, &FONTSIZE, 1.0..=1e3)?.unwrap_or(default.font_size);
     Ok(Settings {
         title: bytes(args, &TITLE),
         subtitle: bytes(args, &SUBTITLE).filter(|subtitle| !subtitle.is_empty()),
         count_name: bytes(args, &COUNTNAME),
         name_type: bytes(args, &NAMETYPE).unwrap_or(default.name_type),
         width: pixels(args, &WIDTH, 50.0..=1e6)?,
-        row_height: pixels(args, &HEIGHT, 1.0..=1e3)?.unwrap_or(default.row_height),
+        row_height: pixels(args, &HEIGHT, 1.0..=1e3)?.unwrap_or(format.row_height(font_size)),
         font: bytes(args, &FONTTYPE),
-        font_size: pixels(args, &FONTSIZE, 1.0..=1e3)?.unwrap_or(default.font_size),
+        font_size,
         min_width: match args.parsed(&MINWIDTH, "pixels, or a percentage such as 0.5%")? {
             Some(MinWidth::Pixels(percent)) if dialect == Dialect::Inferno => {
                 Some(MinWidth::Percent(percent))

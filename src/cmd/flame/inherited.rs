@@ -95,7 +95,7 @@ pub fn adjust(settings: &mut Settings, context: &Context) -> Result<()> {
     let args = &context.args;
     if args.has(&NO_SORT) && settings.order.is_none() {
         // The title is fixed first, since input order alone would make it `Flame Chart`.
-        settings.title = Some(settings.title(false));
+        settings.title = settings.title.take().or(Some(settings.kind_of_graph(false)));
         settings.order = Some(Order::Input);
     }
     if args.has(&COLORDIFFUSION) {
@@ -130,14 +130,16 @@ fn lines_of(path: &Path, context: &Context) -> Result<Vec<Vec<u8>>> {
 }
 
 /// Makes the changes to the profile that these flags ask for.
-pub fn reshape(subject: &mut Subject, settings: &Settings, context: &Context) -> Result<()> {
+pub fn reshape(subject: &mut Subject, context: &Context) -> Result<()> {
     let args = &context.args;
     if args.has(&ROOT_AT) {
         subject.root_at(|name| args.all(&ROOT_AT).any(|root| root.as_encoded_bytes() == name))?;
     }
     // inferno's flame chart has the first line at the right.
-    if context.dialect == Dialect::Inferno && settings.order == Some(Order::Input) && !args.has(&NO_SORT) {
-        let profile = &mut subject.profile;
+    let is_in_order = subject.profile().stacks.merge() != Merge::All && subject.sliced.table.lanes.is_empty();
+    if context.dialect == Dialect::Inferno && is_in_order && !args.has(&NO_SORT) {
+        subject.reading = None;
+        let profile = &mut subject.sliced.profile;
         let mut backwards = Stacks::new(profile.columns().count(), Merge::Nothing);
         for row in profile.rows().rev() {
             backwards.add(profile.stacks.frames(row), 0, profile.stacks.weights(row))?;
@@ -145,7 +147,7 @@ pub fn reshape(subject: &mut Subject, settings: &Settings, context: &Context) ->
         profile.stacks = backwards;
     }
     if let Some(total) = positive(args, &TOTAL)?
-        && !subject.fill_up_to(total, settings)?
+        && !subject.set_total(total)
     {
         context.report.note(format!("--total {total} is less than the stacks weigh, so it is ignored"));
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use serde::Serialize;
 
 use super::xml::{escaped, put};
 use crate::error::{Error, Result};
@@ -14,11 +13,11 @@ use crate::sys::text;
 pub struct Annotations(BTreeMap<Vec<u8>, Annotation>);
 
 /// Printable text, not yet escaped.
-#[derive(Default, Serialize)]
+#[derive(Default)]
 pub struct Annotation {
     pub title: Option<String>,
-    href: Option<String>,
-    target: Option<String>,
+    pub href: Option<String>,
+    pub target: Option<String>,
     class: Option<String>,
     id: Option<String>,
 }

@@ -6,9 +6,9 @@ use super::colour::Background;
 use super::settings::Settings;
 use super::xml::put;
 
-/// A style sheet and script modules. Each format embeds its own after those of [`SHARED`].
+/// Style sheets and script modules. Each format embeds its own after those of [`SHARED`].
 pub struct Assets {
-    sheet: &'static str,
+    sheets: &'static [&'static str],
     /// Each comes after the modules that it imports.
     modules: &'static [&'static str],
 }
@@ -23,14 +23,18 @@ const LIGHT: &str = include_str!("style/light.css");
 const DARK: &str = include_str!("style/dark.css");
 
 const SHARED: Assets = Assets {
-    sheet: include_str!("style/graph.css"),
+    sheets: &[include_str!("style/graph.css")],
     modules: modules![
+        "model/text",
+        "pattern/unicode",
         "pattern/syntax",
         "pattern/matcher",
         "model/payload",
         "model/remembering",
         "model/units",
+        "model/slices",
         "model/profile",
+        "model/signs",
         "model/shape",
         "model/tree",
         "model/zoom",
@@ -44,31 +48,49 @@ const SHARED: Assets = Assets {
         "graph/draw",
         "graph/card",
         "graph/viewport",
+        "graph/pointer",
         "graph/graph",
         "graph/controls",
     ],
 };
 
-pub const PICTURE: Assets =
-    Assets { sheet: include_str!("style/picture.css"), modules: modules!["picture/panels", "picture/main"] };
+pub const PICTURE: Assets = Assets {
+    sheets: &[include_str!("style/picture.css")],
+    modules: modules!["picture/panels", "picture/main"],
+};
 
 pub const PAGE: Assets = Assets {
-    sheet: include_str!("style/page.css"),
+    sheets: &[include_str!("style/page.css"), include_str!("style/time.css")],
     modules: modules![
         "model/functions",
+        "model/around",
+        "time/range",
+        "time/axis",
+        "time/extents",
+        "time/activity",
+        "time/track",
+        "time/chartpaint",
+        "time/lens",
+        "time/gestures",
+        "time/chart",
+        "time/lanes",
+        "time/mapgrid",
+        "time/map",
         "page/state",
         "page/view",
         "page/command",
         "page/widgets",
+        "page/splitter",
         "page/toolbar",
         "page/threads",
         "page/heading",
-        "page/timegrid",
-        "page/timemap",
+        "page/timeline",
+        "page/grid",
         "page/columns",
         "page/table",
         "page/changes",
         "page/neighbours",
+        "page/lines",
         "page/sandwich",
         "page/trail",
         "page/help",
@@ -98,7 +120,7 @@ pub fn push_styles(out: &mut String, assets: &Assets, settings: &Settings) {
             }
         }
     }
-    out.extend([SHARED.sheet, assets.sheet].into_iter().flat_map(code_lines));
+    out.extend(SHARED.sheets.iter().chain(assets.sheets).copied().flat_map(code_lines));
     out.push('\n');
     settings.accents.push_styles(out);
 }

@@ -5,12 +5,15 @@
 
 mod annotations;
 mod assets;
+mod beside;
 mod colour;
+mod label;
 mod page;
 mod payload;
 mod picture;
 mod row_order;
 mod settings;
+mod source;
 mod subject;
 mod unit;
 mod xml;
@@ -49,17 +52,17 @@ pub const HTML: OutputFormat = OutputFormat {
         facts: Facts::all_of(&[Facts::KIND, Facts::MODULE, Facts::SOURCE]),
         ..Wanted::ONE
     },
-    takes: Takes::Slices(Subject::MAX_EXTRA_SLICES, |sliced, options, mut out| {
+    takes: Takes::Slices(|sliced, options, mut out| {
         write(sliced.into(), &Settings::new(Format::Html, options.pace), &mut out)
     }),
 };
 
 /// Writes one file that needs no other.
-pub fn write(mut subject: Subject, settings: &Settings, out: &mut impl Write) -> Result<()> {
-    subject.set_signs_apart(settings.reversed)?;
+pub fn write(subject: Subject, settings: &Settings, out: &mut impl Write) -> Result<()> {
+    subject.refuse_signed_diff()?;
     let document = match settings.format {
         Format::Svg => picture::document(subject, settings)?,
-        Format::Html => page::document(&subject, settings)?,
+        Format::Html => page::document(subject, settings)?,
     };
     Ok(out.write_all(document.as_bytes())?)
 }

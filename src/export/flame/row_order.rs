@@ -4,7 +4,8 @@ use super::settings::Settings;
 use crate::analysis::{order, parallel_walk};
 use crate::error::Result;
 use crate::model::tree::{Branch, Order};
-use crate::model::{Profile, Row};
+use crate::model::{FrameId, Merge, Profile, Row};
+use crate::sys::simd;
 
 /// Up to this many rows are sorted faster than they are split level by level.
 const MAX_SORTED: usize = 4096;
@@ -13,12 +14,12 @@ const MAX_SORTED: usize = 4096;
 /// the order in which they first appear.
 pub fn of_profile(profile: &Profile, settings: &Settings) -> Result<Vec<Row>> {
     match settings.order {
-        Some(Order::Input) => Ok(profile.rows().collect()),
+        Some(Order::Input) if profile.stacks.merge() != Merge::All => Ok(profile.rows().collect()),
         Some(Order::Time) if settings.reversed => Ok(profile.rows().collect()),
         Some(Order::Time | Order::Heavy | Order::HeavyByName) => {
             order::by_tree(profile, Order::Time, settings.pace)
         }
-        Some(Order::Alnum) | None => {
+        Some(Order::Alnum | Order::Input) | None => {
             let visit = |branch: &Branch, found: &mut Vec<Row>| {
                 let is_split = branch.rows.len() > MAX_SORTED && branch.frame.is_some();
                 if !is_split {
@@ -38,8 +39,17 @@ pub fn of_branch(profile: &Profile, branch: &Branch) -> Vec<Row> {
     if branch.rows.len() <= 2 {
         return branch.rows.to_vec();
     }
-    let with_frames = |&row: &Row| (&profile.stacks.frames(row)[branch.depth..], row);
-    let mut rows = Vec::from_iter(branch.rows.iter().map(with_frames));
-    rows.sort_unstable();
+    let mut rows =
+        Vec::from_iter(branch.rows.iter().map(|&row| (&profile.stacks.frames(row)[branch.depth..], row)));
+    rows.sort_unstable_by(|(own, own_row), (other, other_row)| {
+        let common = common_frames(own, other);
+        (own.get(common), own_row).cmp(&(other.get(common), other_row))
+    });
     rows.iter().map(|&(_, row)| row).collect()
+}
+
+/// How many frames two stacks have in common, from their starts.
+#[inline]
+pub fn common_frames(own: &[FrameId], other: &[FrameId]) -> usize {
+    simd::common_prefix(bytemuck::cast_slice(own), bytemuck::cast_slice(other)) / size_of::<FrameId>()
 }

@@ -9,10 +9,20 @@ use crate::model::tree::Order;
 
 const MONOSPACE: &str = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 
+const FONT_SIZE: f64 = 12.0;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Svg,
     Html,
+}
+
+impl Format {
+    /// The height of a row that suits labels of this size.
+    pub fn row_height(self, font_size: f64) -> f64 {
+        let usual = if self == Self::Html { 18.0 } else { 16.0 };
+        (usual * font_size / FONT_SIZE).ceil().max(usual)
+    }
 }
 
 /// Sizes are in pixels. What is `None` is chosen to suit the format and the profile.
@@ -53,8 +63,7 @@ pub struct Settings {
 }
 
 /// How a diff is coloured.
-#[derive(Clone, Copy, Default, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Copy, Default)]
 pub struct DiffColours {
     /// By the change in a frame's self weight, without its children's.
     pub by_self: bool,
@@ -92,9 +101,9 @@ impl Settings {
             count_name: None,
             name_type: "Function:".into(),
             width: None,
-            row_height: if format == Format::Html { 18.0 } else { 16.0 },
+            row_height: format.row_height(FONT_SIZE),
             font: None,
-            font_size: 12.0,
+            font_size: FONT_SIZE,
             min_width: None,
             max_depth: 1000,
             order: None,
@@ -114,15 +123,15 @@ impl Settings {
         }
     }
 
-    /// The user's title, or else the kind of graph.
-    pub fn title(&self, is_diff: bool) -> Vec<u8> {
+    /// The title of a graph of which nothing better is known.
+    pub fn kind_of_graph(&self, is_diff: bool) -> Vec<u8> {
         let kind = match self.order {
             Some(Order::Input) => "Flame Chart",
             _ if self.inverted => "Icicle Graph",
             _ => "Flame Graph",
         };
         let prefix = if is_diff { "Differential " } else { "" };
-        self.title.clone().unwrap_or_else(|| format!("{prefix}{kind}").into())
+        format!("{prefix}{kind}").into()
     }
 
     /// The width of the still picture.

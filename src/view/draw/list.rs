@@ -4,6 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 
+use super::lanes;
 use super::line::{put, scrolled};
 use crate::analysis::diff::reach_of_changes;
 use crate::model::Weight;
@@ -30,6 +31,11 @@ enum Column {
 pub fn draw(state: &mut State, theme: Theme, area: Rect, buffer: &mut Buffer) {
     let Some(list) = state.lists.last_mut() else { return };
     list.scroll = scrolled(list.scroll, list.cursor, area.height.saturating_sub(1).into());
+    let state = &*state;
+    let Some(list) = state.lists.last() else { return };
+    // The list of threads shares the axis of the lanes above it.
+    let activity =
+        state.activity.as_ref().filter(|activity| list.topic == Topic::Threads && activity.strip.left > 0);
     let mut columns = columns(&list.topic, state.scene.is_diff());
     columns.truncate((usize::from(area.width).saturating_sub(ROOM_FOR_NAMES) / COLUMN_WIDTH).max(1));
     let figures = |cell: &dyn Fn(Column) -> String| {
@@ -56,9 +62,10 @@ pub fn draw(state: &mut State, theme: Theme, area: Rect, buffer: &mut Buffer) {
             false if is_match => theme.matched(),
             false => Style::new(),
         };
+        activity.inspect(|activity| lanes::draw_cells(state, activity, &entry.lanes, theme, line, buffer));
         put(
             buffer,
-            line,
+            Rect { width: activity.map_or(line.width, |activity| activity.strip.left - 1), ..line },
             [figures(&|column| column.cell(entry, &state.scene)).as_bytes(), &entry.name].concat(),
             style,
         );

@@ -5,12 +5,13 @@ use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Style};
 use unicode_width::UnicodeWidthStr;
 
+use super::lanes;
 use super::line::put;
-use super::strip;
 use crate::analysis::diff::AFTER;
 use crate::model::Weight;
-use crate::sys::text::printable;
+use crate::sys::text::{count, printable};
 use crate::view::lists::Entry;
+use crate::view::scene::Scene;
 use crate::view::state::{Mode, State};
 use crate::view::text::{percent, points, wrapped};
 
@@ -24,10 +25,22 @@ pub fn draw_title(state: &State, area: Rect, buffer: &mut Buffer) {
     if scene.is_diff() {
         parts.push(if scene.narrowing.column == AFTER { "diff, after" } else { "diff, before" }.to_owned());
     }
-    parts.extend(scene.narrowing.thread.as_ref().map(|name| format!("thread {}", printable(name))));
-    parts.extend(scene.narrowing.intervals.as_ref().map(|intervals| strip::describe(state, intervals)));
+    parts.extend(scene.narrowing.lanes.as_ref().map(|lanes| threads_text(scene, lanes)));
+    parts.extend(scene.narrowing.time.as_ref().map(lanes::describe));
     parts.extend(scene.is_bottom_up.then(|| "bottom-up".to_owned()));
     put(buffer, area, parts.join(" · "), Style::new().add_modifier(Modifier::BOLD));
+}
+
+fn threads_text(scene: &Scene, lanes: &[usize]) -> String {
+    match lanes {
+        _ if lanes == scene.active_lanes() => {
+            format!("{} left out (t)", count((scene.idle.len() - lanes.len()) as u64, "idle thread"))
+        }
+        [lane] => format!("thread {}", printable(&scene.lane_name(*lane))),
+        _ => {
+            format!("{} threads {}", lanes.len(), printable(scene.thread(lanes[0]).name.unwrap_or_default()))
+        }
+    }
 }
 
 /// What the status tells of the selected entry or block.

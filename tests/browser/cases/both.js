@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { PLAIN, tangled } from "../inputs.js";
-import { CHROMIUM_ONLY, Tab, draw, run } from "../support.js";
+import { CHROMIUM_ONLY, Tab, draw, run, save, shell } from "../support.js";
 
 const PATTERNS = [
   "^free$",
@@ -21,13 +21,21 @@ const PATTERNS = [
   "x\\B",
   "^[^\\d]+$",
   "\\x66r(e){2,}3",
+  "\\b{start}push\\b{end}",
+  "\\b{start-half}x1\\b{end-half}",
+  "^\\p{Alphabetic}+$",
+  "\\p{han}\\P{gc=Nd}$",
+  "^\\p{uppercase letter}",
 ];
 
 /** Runs in the page: the lowest contrast of any label against its frame. */
 function lowestContrast() {
+  const channelsOf = (/** @type {string} */ colour) => (colour.match(/\d+/g) ?? []).map((value) => Number(value) / 255);
+  const paper = channelsOf(getComputedStyle(document.documentElement).backgroundColor);
   /** @param {Element} element */
   const luminance = (element) => {
-    const channels = (getComputedStyle(element).fill.match(/\d+/g) ?? []).map((value) => Number(value) / 255);
+    const { fill, fillOpacity } = getComputedStyle(element);
+    const channels = channelsOf(fill).map((own, at) => paper[at] + (own - paper[at]) * Number(fillOpacity));
     const [red, green, blue] = channels.map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4));
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
   };
@@ -52,23 +60,23 @@ for (const format of ["svg", "html"]) {
       const whole = (await tab.box("all")).width;
       assert.equal((await tab.box("render")).width, whole);
       assert.ok(Math.abs((await tab.box("read")).width - whole / 3) < 1);
-      assert.equal(await tab.status(), "Zoomed to 60 samples, 60.00%");
+      assert.equal(await tab.status(), "Zoomed to 60 samples, 60.00% of all");
       await tab.point("click", "all");
       assert.deepEqual(await tab.labels(), everyLabel);
       await tab.back();
-      assert.equal(await tab.status(), "Zoomed to 60 samples, 60.00%");
+      assert.equal(await tab.status(), "Zoomed to 60 samples, 60.00% of all");
       await tab.press("Escape");
       assert.deepEqual(await tab.labels(), everyLabel);
     });
 
     test("a search counts each sample once, and Enter searches after the case button", async (t) => {
       const tab = await Tab.open(t, draw(format, PLAIN));
-      assert.equal(await tab.search("parse|read"), "Matched 60 samples, 60.00% · 4 frames of 2 functions");
+      assert.equal(await tab.search("parse|read"), "Matched 60 samples, 60.00% of all · 4 frames of 2 functions");
       assert.equal((await tab.page.$$("#main .frames .match")).length, 4);
-      assert.equal(await tab.search("^all$|paint"), "Matched 0 samples, 0.00% · no frames");
+      assert.equal(await tab.search("^all$|paint"), "Matched 0 samples, 0.00% of all · no frames");
       await tab.page.click("#ignore-case");
       await tab.press("Enter");
-      assert.equal(await tab.status(), "Matched 40 samples, 40.00% · 1 frame of 1 function");
+      assert.equal(await tab.status(), "Matched 40 samples, 40.00% of all · 1 frame of 1 function");
       assert.equal((await tab.card())[1], "Paint");
       await tab.press("Escape");
       assert.equal((await tab.page.$$(".match")).length, 0);
@@ -81,28 +89,114 @@ for (const format of ["svg", "html"]) {
         const [weight, , share] = run(["grep", "-c", "-e", pattern], input).trim().split(" ");
         assert.equal(
           (await tab.search(pattern)).split(" · ")[0],
-          `Matched ${Number(weight).toLocaleString("en-US")} ticks, ${share}`,
+          `Matched ${Number(weight).toLocaleString("en-US")} ticks, ${share} of all`,
           pattern,
         );
       }
     });
 
+    test("a pattern sees control bytes, and not how they are shown", async (t) => {
+      const input = Buffer.from("a\x01b 1\ncaf\xe9 2\nlit\\x01 4\n\xc2\x85z 8\nx01 16\n", "latin1");
+      const tab = await Tab.open(t, draw(format, input));
+      for (const pattern of ["\\x01", "x01", "^a.b$", "caf.", "(?-u:\\xe9)", "\\\\x", "\\p{Cc}", "\\x85", "^caf\\b"]) {
+        const [weight] = shell(`stack-grep -c -e '${pattern}' ${save("in", input)} || true`).split(" ");
+        assert.match(await tab.search(pattern), new RegExp(`^Matched ${weight} sample[^·]*·[^·]*$`), pattern);
+      }
+      assert.ok((await tab.labels()).includes("lit\\x01"));
+    });
+
+    test("a search fades the rest, and each step is counted and lands in view under its callers", async (t) => {
+      const tab = await Tab.open(t, draw(format, tangled()), { width: 400 });
+      const [, count] = /· ([\d,]+) frames/.exec(await tab.search("^free1")) ?? [];
+      const opacityOf = (/** @type {string} */ selector) =>
+        tab.page.$eval(`#main .frames ${selector}`, (frame) => Number(getComputedStyle(frame).fillOpacity));
+      assert.deepEqual([await opacityOf(".match"), (await opacityOf("rect[fill]")) < 0.5], [1, true]);
+      await tab.press("Enter");
+      for (let step = 1; step <= 20; step += 1) {
+        assert.equal(await tab.text("#match-count"), `${step} of ${count}`);
+        assert.match((await tab.card())[1], /^free1/);
+        const [frame, view] = [await tab.rect("#main .cursor:not(.pointed)"), await tab.rect("#main")];
+        const callerTop = frame.top + (format === "svg" ? 16 : -18);
+        assert.ok(frame.width >= 40 && frame.left >= view.left - 2 && frame.right <= view.right + 2, `step ${step}`);
+        for (const top of [frame.top, callerTop]) {
+          assert.ok(top >= Math.max(0, view.top) - 2 && top + 15 <= Math.min(700, view.bottom), `step ${step}`);
+        }
+        await (step % 2 ? tab.press("n") : tab.page.click("#next-match"));
+      }
+      await tab.press("N", "N");
+      assert.equal(await tab.text("#match-count"), `19 of ${count}`);
+      await tab.back();
+      assert.doesNotMatch(await tab.status(), /Zoomed/);
+    });
+
+    test("what is copied is the frame under the pointer, or else the one with the outline", async (t) => {
+      const tab = await Tab.open(t, draw(format, PLAIN));
+      await tab.point("click", "render");
+      await tab.point("click", "Paint");
+      await tab.page.mouse.move(0, 0);
+      await tab.back();
+      assert.equal(await tab.copied(() => tab.page.click("#copy-name")), "render");
+      assert.ok(Math.abs((await tab.rect("#main .cursor:not(.pointed)")).top - (await tab.box("render")).y) <= 2);
+      await tab.point("move", "read");
+      assert.equal(await tab.copied(() => tab.press("c")), "read");
+      await tab.page.mouse.move(0, 0);
+      assert.equal(await tab.copied(() => tab.page.click("#copy-stack")), "main;render");
+    });
+
+    test("Enter zooms, whichever button was clicked last", async (t) => {
+      const tab = await Tab.open(t, draw(format, PLAIN));
+      await tab.point("click", "main");
+      await tab.page.click(format === "svg" ? "#copy-name" : "#order [value=alnum]");
+      await tab.press(outwards, "Enter");
+      assert.equal(await tab.status(), "Zoomed to 60 samples, 60.00% of all");
+      await tab.point("move", "read");
+      await tab.press("Enter");
+      assert.equal(await tab.status(), "Zoomed to 20 samples, 20.00% of all");
+    });
+
+    for (const width of [400, 1200]) {
+      test(`a click leaves its row under the pointer, and a scroll no stale card, at ${width} pixels`, async (t) => {
+        const names = Array.from({ length: 90 }, (_, at) => `level${at}`);
+        const tab = await Tab.open(t, `${draw(format, `${names.join(";")} 3\nother 1\n`)}#search=level5`, { width });
+        const before = await tab.box("level11");
+        await tab.point("click", "level11");
+        await tab.drawn();
+        assert.equal((await tab.box("level11")).y, before.y);
+        assert.equal((await tab.card())[1], "level11");
+        await tab.page.$eval("#main", (graph, pixels) => graph.scrollBy(0, pixels), format === "svg" ? -48 : 54);
+        await tab.drawn();
+        assert.equal((await tab.card())[1], "level14");
+      });
+    }
+
+    test("gain and loss have roots of their own, and keep their signs", async (t) => {
+      const tab = await Tab.open(t, draw(format, "space/bytes\nmain;alloc 1024\nmain;free -3072\n"));
+      assert.deepEqual((await tab.labels()).slice(0, 3), ["all", "[freed]", "[grew]"]);
+      await tab.point("move", "free");
+      assert.deepEqual((await tab.card()).slice(1, 4), ["free", "total", "−3 KiB of space, −75.00% of all change"]);
+      assert.equal(await tab.copied(() => tab.press("s")), "main;free");
+      assert.equal(await tab.search("e"), "Matched −3 KiB of space, 75.00% of all change · 1 frame of 1 function");
+    });
+
     test("a profile of many blocks of stacks is searched whole", async (t) => {
       const input = Array.from({ length: 40_000 }, (_, at) => `main;a${at % 200};b${Math.floor(at / 200)} 1\n`);
       const tab = await Tab.open(t, draw(format, input.join("")));
-      assert.equal(await tab.search("^b7$"), "Matched 200 samples, 0.50% · 200 frames of 1 function");
+      assert.equal(await tab.search("^b7$"), "Matched 200 samples, 0.50% of all · 200 frames of 1 function");
     });
 
     test("no pattern freezes it, and a broken one is taken literally", async (t) => {
       const noise = Array.from({ length: 20_000 }, (_, at) => (at * at * 7919).toString(2)).join("");
       const tab = await Tab.open(t, draw(format, `${"a".repeat(5000)}! 1\nf(int) 1\n${noise} 798\n`));
       // 1 of 800 is a tie, which stack-grep rounds to the even digit.
-      assert.equal(await tab.search("(a+)+!$"), "Matched 1 samples, 0.12% · 1 frame of 1 function");
-      assert.equal(await tab.search("(a+)+$"), "Matched 0 samples, 0.00% · no frames");
+      assert.equal(await tab.search("(a+)+!$"), "Matched 1 sample, 0.12% of all · 1 frame of 1 function");
+      assert.equal(await tab.search("(a+)+$"), "Matched 0 samples, 0.00% of all · no frames");
       assert.match(await tab.search("1[01]{40}x"), /literally, since it takes too long/);
       assert.match(await tab.search("((a{999}){999}){999}"), /literally, since it is too large/);
       assert.match(await tab.search("(".repeat(9999)), /literally, since groups nest/);
-      assert.match(await tab.search("f(i"), /^Matched 1 samples, 0.12% .* literally, since a group is not closed$/);
+      assert.match(
+        await tab.search("f(i"),
+        /^Matched 1 sample, 0.12% of all .* literally, since a group is not closed$/,
+      );
     });
 
     test("zooming reaches a frame among thousands that are too thin to draw", async (t) => {
@@ -122,7 +216,7 @@ for (const format of ["svg", "html"]) {
       const tab = await Tab.open(t, `${url}#zoom=main-200&search=${encodeURIComponent("^f250$|#& +")}`);
       assert.match(
         await tab.status(),
-        /^Matched 1 samples, 50.00% .* Zoomed to 1 samples, 50.00% · 100.00% of it matches$/,
+        /^Matched 1 sample, 50.00% of all .* Zoomed to 1 sample, 50.00% of all · 100.00% of it matches$/,
       );
       await tab.point("click", "f205");
       const copy = await Tab.open(t, await tab.url());
@@ -138,7 +232,7 @@ for (const format of ["svg", "html"]) {
       await tab.press(outwards, outwards, outwards);
       assert.equal(await reached(), "render");
       await tab.press("ArrowLeft", "ArrowLeft", "Enter");
-      assert.equal(await tab.status(), "Zoomed to 40 samples, 40.00%");
+      assert.equal(await tab.status(), "Zoomed to 40 samples, 40.00% of all");
       await tab.press(outwards, outwards);
       assert.equal(await tab.copied(() => tab.press("c")), "read");
       assert.equal(await tab.copied(() => tab.press("s")), "main;parse;parse;read");
@@ -160,7 +254,7 @@ for (const format of ["svg", "html"]) {
         const tab = await Tab.open(t, draw(format, input));
         for (const at of weights.keys()) {
           const [, caption] = new RegExp(`<title>f${at} \\((.*)\\)`).exec(picture) ?? [];
-          assert.equal((await tab.search(`f${at}`)).split(" · ")[0], `Matched ${caption}`);
+          assert.equal((await tab.search(`f${at}`)).split(" · ")[0], `Matched ${caption} of all`);
         }
       }
     });
@@ -172,9 +266,9 @@ for (const format of ["svg", "html"]) {
         "Step: ",
         "read",
         "total",
-        "50 samples, 50.00%",
+        "50 samples, 50.00% of all",
         "self",
-        "50 samples, 50.00%",
+        "50 samples, 50.00% of all",
       ]);
       await tab.point("move", "render");
       assert.equal((await tab.card()).length, 4);
@@ -225,11 +319,15 @@ for (const format of ["svg", "html"]) {
         );
         const everyStep = Array.from({ length: 13 }, (_, at) => `f${at} 100 ${70 + 5 * at}\n`).join("");
         for (const url of [...plain, draw(format, everyStep)]) {
-          const { page } = await Tab.open(t, `${url}#search=f3&function=p1::f`, { scheme });
+          const tab = await Tab.open(t, `${url}#function=p1::f`, { scheme });
+          const { page } = tab;
           const paper = await page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
           assert.equal(paper, scheme === "light" ? "rgb(255, 255, 255)" : "rgb(20, 23, 28)");
-          const contrast = await page.evaluate(lowestContrast);
-          assert.ok(contrast >= 4.5, `${url}: ${contrast}`);
+          for (const search of ["", "f3"]) {
+            await tab.search(search);
+            const contrast = await page.evaluate(lowestContrast);
+            assert.ok(contrast >= 4.5, `${url} ${search}: ${contrast}`);
+          }
         }
       });
     }

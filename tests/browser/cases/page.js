@@ -1,18 +1,10 @@
 // What only the HTML page does.
 
 import assert from "node:assert/strict";
+import path from "node:path";
 import { describe, test } from "node:test";
 import { DIFF, PLAIN, recording, tangled } from "../inputs.js";
-import { Tab, draw, run, shell } from "../support.js";
-
-/**
- * The lines that the copied command writes, added up and sorted.
- * @param {Tab} tab
- */
-async function linesOfCommand(tab) {
-  const command = await tab.copied(() => tab.page.click("#copy-command"));
-  return shell(`${command} | stack-merge`).trimEnd().split("\n").sort();
-}
+import { Tab, draw, run, save } from "../support.js";
 
 /** @param {Tab} tab */
 async function listedNames(tab) {
@@ -64,12 +56,15 @@ describe("the page", () => {
     assert.deepEqual(await tab.labels("callers"), ["read", "parse", "render", "parse", "main", "main"]);
     assert.equal((await tab.page.$$("#main .frames .chosen")).length, 2);
     await tab.press("ArrowDown", "ArrowDown", "Enter");
-    assert.deepEqual(await tab.labels("callees"), ["parse", "parse", "read"]);
-    assert.equal(await tab.text("#sandwich .facts"), "total 40 samples, 40.00% · self 10 samples, 10.00%");
+    assert.deepEqual(await tab.labels("callees"), ["parse", "read"]);
+    assert.equal(
+      await tab.text("#sandwich .facts"),
+      "total 40 samples, 40.00% of all · self 10 samples, 10.00% of all · calls itself in 30 samples, 30.00% of all",
+    );
     assert.deepEqual(await tab.texts("#lines"), []);
     await tab.page.click("#neighbours [value=list]");
-    assert.deepEqual(await tab.rows("#direct-callees"), [["parse", "30 75.00%"]]);
-    await tab.page.click("#direct-callers .row:last-child button");
+    assert.deepEqual(await tab.rows("#direct-callees"), [["read", "30 30.00%"]]);
+    await tab.page.click("#direct-callers .rows .row:last-child");
     assert.equal(await tab.text("#sandwich h2"), "main");
     await tab.back();
     await tab.back();
@@ -79,7 +74,10 @@ describe("the page", () => {
     assert.deepEqual(await tab.texts("#sandwich"), []);
 
     const recursive = await Tab.open(t, `${draw("html", "f;g;f 3\nf 1\n")}#function=f`);
-    assert.equal(await recursive.text("#sandwich .facts"), "total 4 samples, 100.00% · self 4 samples, 100.00%");
+    assert.equal(
+      await recursive.text("#sandwich .facts"),
+      "total 4 samples, 100.00% of all · self 4 samples, 100.00% of all",
+    );
 
     const lined = await Tab.open(
       t,
@@ -93,7 +91,7 @@ describe("the page", () => {
 
   test("the weight of a hidden frame is self weight of the line that calls it", async (t) => {
     const tab = await Tab.open(t, `${draw("html", "f:a.c:3;g 3\nf:a.c:9 1\n")}#function=f:a.c:3&hide=^g$`);
-    assert.equal(await tab.text("#sandwich .facts"), "total 3 samples, 75.00% · self 3 samples, 75.00%");
+    assert.equal(await tab.text("#sandwich .facts"), "total 3 samples, 75.00% of all · self 3 samples, 75.00% of all");
     assert.deepEqual((await tab.rows("#lines"))[0], ["a.c:3", "3 75.00%", "3 75.00%"]);
   });
 
@@ -102,12 +100,12 @@ describe("the page", () => {
     await tab.fill("#focus", "read");
     await tab.fill("#hide", "^parse$");
     assert.equal(await tab.text("#summary"), "55 samples · 52.38% of the profile · 4 functions");
-    assert.deepEqual(await linesOfCommand(tab), ["main;it's (odd);read 5", "main;read 30", "main;render;read 20"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["main;it's (odd);read 5", "main;read 30", "main;render;read 20"]);
     await tab.page.click("#view [value=bottom-up]");
     await tab.search("odd");
     await tab.press("Enter", "Enter");
     await tab.search("");
-    assert.deepEqual(await linesOfCommand(tab), ["read;it's (odd);main 5"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["read;it's (odd);main 5"]);
     assert.equal(await tab.copied(() => tab.page.click("#copy-stack")), "it's (odd);read");
     await tab.page.click("#clear");
     assert.equal(await tab.text("#summary"), "105 samples · 6 functions");
@@ -115,14 +113,15 @@ describe("the page", () => {
 
   test("a drag over the map narrows every view to its time", async (t) => {
     const tab = await Tab.open(t, draw("html", recording()));
-    assert.match(await tab.text("#time .about"), /Columns of 1 s, cells of 50 ms.Time resolution 1 ms/);
+    await tab.page.click("#timeline [value=map]");
+    assert.equal(await tab.text("#time .legend"), "Columns of 1 s, cells of 50 ms.");
     const map = await (await tab.page.$("#time-map"))?.boundingBox();
     assert.ok(map);
     await tab.page.mouse.move(map.x + (map.width * 2.5) / 8, map.y + map.height * 0.52);
     await tab.page.mouse.down();
     await tab.page.mouse.move(map.x + (map.width * 3.5) / 8, map.y + map.height * 0.98);
     await tab.page.mouse.up();
-    assert.match(await tab.url(), /#during=2.5..4$/);
+    assert.match(await tab.url(), /#during=2.5..4&/);
     assert.deepEqual(
       (await tab.rows()).slice(0, 2).map((row) => row.slice(0, 2)),
       [
@@ -130,10 +129,10 @@ describe("the page", () => {
         ["read", "500 ms 25.00%"],
       ],
     );
-    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 500000000", "ui;start;draw 1500000000"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["pool_worker;start;read 500000000", "ui;start;draw 1500000000"]);
 
     await tab.fill("#measure", "samples");
-    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 50", "ui;start;draw 150"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["pool_worker;start;read 50", "ui;start;draw 150"]);
     await tab.fill("#during", "5..5.1");
     assert.match(await tab.text("#summary"), /^20 samples · 2.00% of the profile/);
     await tab.page.focus("#time-map");
@@ -149,7 +148,7 @@ describe("the page", () => {
     const tab = await Tab.open(t, `${url}#during=2..6`);
     assert.match(await tab.text("#summary"), /^350 samples/);
     const lines = ["pool_worker;start;read 50", "pool_worker;start;write 25", "ui;start;draw 275"];
-    assert.deepEqual(await linesOfCommand(tab), lines);
+    assert.deepEqual(await tab.linesOfCommand(), lines);
   });
 
   test("threads are picked by name or one by one, and merged", async (t) => {
@@ -159,13 +158,13 @@ describe("the page", () => {
     assert.deepEqual(await tab.texts("#threads li label"), ["ui", "pool worker ×2", "thread 8", "thread 9"]);
     await tab.page.click("#threads li input");
     assert.equal(await tab.text("#threads summary"), "2 of 3 threads");
-    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;read 100", "pool_worker;start;write 100"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["pool_worker;start;read 100", "pool_worker;start;write 100"]);
     await tab.page.click("#threads summary");
     await tab.page.click("#threads li:last-child button");
     assert.deepEqual(await tab.labels(), ["all", "pool_worker", "start", "write"]);
-    assert.deepEqual(await linesOfCommand(tab), ["pool_worker;start;write 100"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["pool_worker;start;write 100"]);
     await tab.page.click("#merge");
-    assert.deepEqual(await linesOfCommand(tab), ["start;write 100"]);
+    assert.deepEqual(await tab.linesOfCommand(), ["start;write 100"]);
     await tab.page.click("#clear");
     assert.deepEqual(await tab.labels(), ["all", "start", "draw", "read", "write"]);
     await tab.fill("#colour", "module");
@@ -216,6 +215,67 @@ describe("the page", () => {
     }
   });
 
+  test("the panes can be resized, and a small window leaves a diff's table its rows", async (t) => {
+    const steady = Array.from(
+      { length: 40 },
+      (_, at) => `main;task${at} ${200 + at} ${(at < 8 ? 3 : 1) * (200 + at)}\n`,
+    );
+    const tab = await Tab.open(t, `${draw("html", steady.join(""))}#function=task1`, { width: 1366, height: 650 });
+    assert.ok((await tab.texts("#causes li")).length > 3);
+    assert.ok((await tab.rect("#functions .scroller")).height >= 6 * 24);
+    const { left, top, width } = await tab.rect("aside");
+    await tab.page.mouse.move(left - 1, top + 50);
+    await tab.page.mouse.down();
+    await tab.page.mouse.move(left - 201, top + 50);
+    await tab.page.mouse.up();
+    assert.ok(Math.abs((await tab.rect("aside")).width - width - 200) <= 1);
+    const { height } = await tab.rect("#sandwich");
+    await tab.page.focus("main > .splitter");
+    await tab.press("ArrowDown", "ArrowDown");
+    assert.ok(Math.abs((await tab.rect("#sandwich")).height - height + 48) <= 1);
+  });
+
+  test("names that are cut stay apart and keep their lines, and figures stay apart too", async (t) => {
+    const names = ["First", "Second", "Third"].map((word) => `org.example.AVeryLongNameOfAWorkerThatIs${word}.run`);
+    const file = `${"a_long_file_name_".repeat(6)}.py`;
+    const input = `cpu/milliseconds\n${names.map((name) => `${name};f (${file}:1234) 296\n`).join("")}`;
+    const tab = await Tab.open(t, draw("html", input));
+    const rows = await tab.rows();
+    assert.match(rows[0][0], /^f….*\.py:1234\)$/);
+    assert.equal(rows[0][1], "888 ms 100.00%");
+    assert.deepEqual(
+      rows.slice(1).map(([name]) => /^….*Is(\w+)\.run$/.exec(name)?.[1]),
+      ["First", "Second", "Third"],
+    );
+    assert.deepEqual(await tab.texts("#functions .head .self"), ["Self of all"]);
+    await tab.page.click("#functions .rows .row");
+    assert.ok(
+      (await tab.rect("#lines .rows .name span:last-child")).right <= (await tab.rect("#lines .rows .name")).right,
+    );
+  });
+
+  test("a measure without weight is not offered", async (t) => {
+    const tab = await Tab.open(t, draw("html", "a/count none/count b/count\nf 1 0 2\n"));
+    assert.deepEqual(await tab.page.$$eval("#measure option", (options) => options.map(({ value }) => value)), [
+      "a",
+      "b",
+    ]);
+  });
+
+  test("the source stands beside the weights of its lines", async (t) => {
+    const file = save("c", Array.from({ length: 30 }, (_, at) => `<b>${at + 1}</b>\n`).join(""));
+    const [folder, name] = [path.dirname(file), path.basename(file)];
+    const url = draw("html", `f:${name}:2 1\nf:${name}:20;g 3\n`, "--source", folder);
+    const tab = await Tab.open(t, `${url}#function=f:${name}:2`, { width: 1600 });
+    const rows = await tab.allRows("#lines");
+    assert.deepEqual(rows.map((row) => row[2].split(" ")[0]).join(), "1,2,3,4,5,⋮,17,18,19,20,21,22,23");
+    assert.deepEqual(rows[1], ["1 25.00%", "1 25.00%", "2 <b>2</b>"]);
+    assert.deepEqual(rows.slice(9, 11), [
+      ["0", "3 75.00%", "20 <b>20</b>"],
+      ["", "", "21 <b>21</b>"],
+    ]);
+  });
+
   test("an empty profile, and a URL with nonsense, give a page that works", async (t) => {
     assert.equal(await (await Tab.open(t, draw("html", ""))).text("#main"), "No samples here.");
     const keys = [
@@ -230,6 +290,9 @@ describe("the page", () => {
       "callers",
       "sort",
       "show",
+      "lane",
+      "span",
+      "timeline",
     ];
     const tab = await Tab.open(t, `${draw("html", recording())}#${keys.map((key) => `${key}=constructor`).join("&")}`);
     assert.deepEqual((await listedNames(tab)).slice(0, 1), ["draw"]);

@@ -11,11 +11,6 @@ fn page(flags: &str, input: impl AsRef<[u8]>) -> Value {
     payload(&run(&format!("flame --format html {flags}"), input).ok())
 }
 
-/// A sample as `perf script` prints it, with one frame.
-fn sample(thread: &str, seconds: f64, function: &str) -> String {
-    format!("{thread} {seconds:.6}: 1000 cpu-clock:\n\t1 {function} (/bin/app)\n\n")
-}
-
 #[test]
 fn the_format_follows_the_flag_or_else_the_name_of_the_file() {
     let scratch = Scratch::new().with("in", "a 1\n");
@@ -49,8 +44,8 @@ fn the_page_has_every_measure_and_the_picture_one() {
     assert_eq!(carried_lines(&page("", input)), ["a 3 4096"]);
     assert_eq!(page("", input)["measure"], 1);
     assert_eq!(
-        page("", input)["measures"][1],
-        json!({"name": "space", "suffix": "of space", "nanoseconds": null, "bytes": 1.0})
+        page("", input)["measures"][1]["unit"],
+        json!({"suffix": "of space", "singular": "of space", "nanoseconds": null, "bytes": 1})
     );
     assert_eq!(carried_lines(&page("--sample-index objects", input)), ["a 3"]);
     assert_eq!(carried_lines(&payload(&draw("", input).0)), ["a 4096"]);
@@ -63,45 +58,90 @@ fn a_chart_keeps_its_lines_in_order() {
 
 #[test]
 fn the_page_knows_source_lines() {
-    let sources = &page("", "f:a.c:3 1\nf:a.c:9;g 2\n")["page"]["sources"];
+    let sources = &page("", "f:a.c:3 1\nf:a.c:9;g 2\n")["frames"];
     assert_eq!(sources["line"], json!([3, 9, 0]));
-    assert_eq!(sources["function"], json!([0, 0, 1]));
+    assert_eq!(sources["group"], json!([0, 0, 1]));
     assert_eq!(sources["files"][0], "a.c");
-    assert_eq!(page("", "f 1\n")["page"]["sources"], Value::Null);
+    assert_eq!(page("", "f 1\n")["frames"], Value::Null);
 }
 
 #[test]
-fn the_page_knows_threads_and_times() {
-    let input =
-        [sample("ui 7", 5.0, "draw"), sample("io 8", 5.25, "read"), sample("ui 7", 6.0, "draw")].concat();
-    let carried = page("", input);
-    assert_eq!(carried_lines(&carried), ["ui;draw 2 2000", "io;read 1 1000"]);
-    let slices = json!({
-        "resolution": 1_000_000,
-        "threads": [{"name": "ui", "tid": 7}, {"name": "io", "tid": 8}],
-        "stack": [0, 1, 0],
-        "thread": [0, 1, 0],
-        "bucket": [0, 250, 1000],
-        "weights": [[1, 1, 1], [1000, 1000, 1000]],
-    });
-    assert_eq!(carried["page"]["slices"], slices);
-    assert_eq!(page("", "a 1\n")["page"]["slices"], Value::Null);
-}
-
-#[test]
-fn the_page_knows_the_command_that_reads_its_profile() {
+fn the_page_knows_the_command_that_reads_its_profile_if_one_does() {
     let scratch = Scratch::new().with("a", "f 1\n").with("-b", "f 2\n").with("both", "f 1 2\n");
-    let pipeline = |line: &str| {
-        payload(&scratch.tool(&format!("flame --format html {line}")).run().ok())["page"]["pipeline"].take()
+    let reading = |line: &str| {
+        let page = scratch.tool(&format!("flame --format html {line}")).feed("f 1\n").ok();
+        payload(&page)["page"]["reading"].take()
     };
     let flags = "-j 2 --title T --lenient --weight period";
     assert_eq!(
-        pipeline(&format!("{flags} -- a -b")),
-        json!([["stack-collapse", "--lenient", "--weight=period", "a", "./-b"]])
+        reading(&format!("{flags} -- a -b")),
+        json!(["stack-collapse", "--lenient", "--weight=period", "a", "./-b"])
     );
-    assert_eq!(pipeline("--base a a"), json!([["stack-diff", "a", "a"]]));
-    assert_eq!(pipeline("--base a a a"), json!([["stack-collapse", "a", "a"], ["stack-diff", "a", "-"]]));
-    assert_eq!(pipeline("both"), json!([["stack-merge", "both"]]));
+    assert_eq!(reading("--base a a"), json!(["stack-diff", "a", "a"]));
+    assert_eq!(reading("both"), json!(["stack-merge", "both"]));
+    for line in ["", "a -", "--base a a a", "--root-at f a", "--factor 2 a"] {
+        assert_eq!(reading(line), Value::Null, "{line}");
+    }
+}
+
+#[test]
+fn the_title_is_the_command_or_else_the_file() {
+    let recorded = r#"{"stackutils-samples-version":1,"run":{"command":["./app","-n","3"],"status":9,"wall":5}}
+        {"weight":1,"frames":[{"function":"f"}]}"#;
+    let scratch = Scratch::new().with("a.folded", "f 1\n").with("b.folded", "f 2\n").with("run", recorded);
+    for (line, title) in [
+        ("./a.folded", "a.folded"),
+        ("a.folded b.folded", "a.folded and 1 more"),
+        ("--base a.folded b.folded", "a.folded → b.folded"),
+        ("run", "./app -n 3"),
+        ("--title Mine run", "Mine"),
+        ("", "Flame Graph"),
+    ] {
+        for format in ["svg", "html"] {
+            let document = scratch.tool(&format!("flame --format {format} {line}")).feed("f 1\n").ok();
+            assert!(document.contains(&format!("<title>{title}</title>")), "{format} {line}");
+        }
+    }
+    assert_eq!(page("", recorded)["run"], json!({"command": ["./app", "-n", "3"], "status": 9, "wall": 5}));
+}
+
+#[test]
+fn only_the_hot_parts_of_the_source_are_embedded_and_only_when_asked() {
+    let text = String::from_iter((1..=40).map(|number| format!("line {number}\n")));
+    let scratch = Scratch::new()
+        .with("a.c", text)
+        .with("cold.c", "secret\n")
+        .with("in", "f:a.c:2;g:a.c:30 5\nh:b.c:1 1\n");
+    let source = |flags: &str| {
+        payload(&scratch.tool(&format!("flame --format html in {flags}")).run().ok())["page"]["source"].take()
+    };
+    let lines = (1..=5).chain(27..=33).map(|number| (number.to_string(), json!(format!("line {number}"))));
+    assert_eq!(source("--source ."), json!({"0": serde_json::Map::from_iter(lines)}));
+    assert_eq!(source(""), json!({}));
+    scratch.tool("flame in --source .").run().fails(&["only the HTML page shows source"]);
+}
+
+#[test]
+fn the_script_is_told_where_names_may_be_cut() {
+    let labels = &page("", "a::Vec<u8>::push_[i];plain;é::run:src/a.rs:12 1\n")["labels"];
+    let marked = json!({"whole": "a::Vec<u8>::push", "plain": "a::Vec<…>::push", "starts": [3, 11]});
+    assert_eq!(*labels, json!([marked, {}, {"starts": [3], "source": [6, 15]}]));
+}
+
+#[test]
+fn a_diff_has_each_measure_that_both_sides_have_and_each_side_its_unit() {
+    let scratch = Scratch::new()
+        .with("old", "objects/count gone/count space/bytes\nf 1 9 1024\n")
+        .with("new", "objects/count space/bytes\nf 3 4096\n")
+        .with("cpu", "cpu/seconds\nf 2\n")
+        .with("bare", "f 7\n");
+    let drawn = |line: &str| scratch.tool(&format!("flame {line}")).run().exits(0, &[]);
+    let both = payload(&drawn("--format html --base old new"));
+    assert_eq!(carried_lines(&both), ["f 1024 4096 1 3"]);
+    assert_eq!([&both["measures"][0]["name"], &both["measures"][1]["name"]], ["space", "objects"]);
+    assert!(drawn("--base old cpu").contains(">1 KiB of space before, 2 s of cpu after: unlike measures"));
+    assert_eq!(payload(&drawn("--format html --base old cpu"))["page"]["comparisons"], json!([null]));
+    assert!(drawn("--base bare cpu").contains(">7 samples before, 2 after"));
 }
 
 #[test]
@@ -115,7 +155,7 @@ fn the_page_of_a_diff_has_the_verdicts_and_causes_of_stack_compare() {
     let report: Value =
         serde_json::from_str(&scratch.tool("compare --format json old new").run().ok()).unwrap();
     let carried = payload(&scratch.tool("flame --format html --base old new").run().ok());
-    let comparison = &carried["page"]["comparison"];
+    let comparison = &carried["page"]["comparisons"][0];
     assert_eq!(comparison["summary"], "a regression, with 1 cause.");
     assert_eq!(comparison["causes"][0]["title"], "escape");
     assert_eq!(comparison["causes"][0]["title"], report["causes"][0]["frame"]);

@@ -1,6 +1,6 @@
 //! The still picture of a diff.
 
-use super::reader::{Picture, draw};
+use super::reader::{Picture, carried_lines, draw, payload};
 use crate::support::{Scratch, run};
 
 const DIFF: &str = "main;keep 50 100\nmain;work;slow 20 70\nmain;work;fast 20 30\nmain;old;inner 10 0\n";
@@ -54,9 +54,14 @@ fn vanished_stacks_have_a_panel() {
 fn base_is_the_same_as_a_diff() {
     let scratch = Scratch::new().with("old", "m;a 3\nm;b 1\n").with("new", "m;a 2\nm;c 5\n").with("none", "");
     let diff = scratch.tool("diff old new").run().ok();
-    assert_eq!(scratch.tool("flame --base old new").run().ok(), draw("", &diff).0);
-    assert_eq!(draw("", format!("before/count after/count\n{diff}")).0, draw("", &diff).0);
-    assert_eq!(draw("--sample-index 0", &diff).0, scratch.tool("flame old").run().ok());
+    // The payloads differ in what they know of the columns.
+    let shown = |line: &str, input: &str| {
+        let picture = scratch.tool(&format!("flame --title T {line}")).feed(input).ok();
+        (carried_lines(&payload(&picture)), picture.split_once("<script").unwrap().0.to_owned())
+    };
+    assert_eq!(shown("--base old new", ""), shown("", &diff));
+    assert_eq!(shown("", &format!("before/count after/count\n{diff}")), shown("", &diff));
+    assert_eq!(shown("--sample-index 0", &diff), shown("old", ""));
 
     let all_gone = Picture(scratch.tool("flame --base old none").run().ok());
     assert_eq!(all_gone.texts("main"), ["After", "No samples after: there is nothing to draw."]);

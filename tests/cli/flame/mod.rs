@@ -3,5 +3,7 @@
 mod carried;
 mod colours;
 mod diff;
+mod read_back;
 mod reader;
 mod still;
+mod timeline;

@@ -83,16 +83,40 @@ impl Picture {
     }
 }
 
-/// The JSON that an SVG or a page carries for its script, with the blocks of stacks as a list under `stacks`.
-pub fn payload(document: &str) -> Value {
+const PIECE_OPENING: &str = r#"<script class="profile" type="application/octet-stream">"#;
+
+fn unpacked(document: &str) -> String {
     let mut json = Vec::new();
-    for piece in document.split(r#"<script class="profile" type="application/octet-stream">"#).skip(1) {
+    for piece in document.split(PIECE_OPENING).skip(1) {
         let deflated = BASE64_STANDARD.decode(piece.split_once('<').unwrap().0).unwrap();
         flate2::read::ZlibDecoder::new(deflated.as_slice()).read_to_end(&mut json).unwrap();
     }
-    let mut lines = serde_json::Deserializer::from_slice(&json).into_iter::<Value>().map(Result::unwrap);
+    String::from_utf8(json).unwrap()
+}
+
+/// The document with a piece of its payload's JSON replaced.
+pub fn repacked(document: &str, old: &str, new: &str) -> String {
+    let json = unpacked(document);
+    assert!(json.contains(old), "no {old} in {json}");
+    let mut deflated = Vec::new();
+    let json = json.replacen(old, new, 1);
+    flate2::read::ZlibEncoder::new(json.as_bytes(), flate2::Compression::fast())
+        .read_to_end(&mut deflated)
+        .unwrap();
+    let head = document.split(PIECE_OPENING).next().unwrap();
+    format!("{head}{PIECE_OPENING}{}</script><script>", BASE64_STANDARD.encode(deflated))
+}
+
+/// The JSON that an SVG or a page carries for its script, with the blocks of stacks as a list under `stacks`, the
+/// lanes under `timeline`, and the blocks of slices under `slices`.
+pub fn payload(document: &str) -> Value {
+    let json = unpacked(document);
+    let mut lines = serde_json::Deserializer::from_str(&json).into_iter::<Value>().map(Result::unwrap);
     let mut contents = lines.next().unwrap();
-    contents["stacks"] = lines.collect();
+    let (stacks, others): (Vec<_>, Vec<_>) = lines.partition(|line| line.get("shared").is_some());
+    contents["stacks"] = stacks.into();
+    contents["timeline"] = others.first().cloned().into();
+    contents["slices"] = others.into_iter().skip(1).collect();
     contents
 }
 
@@ -107,7 +131,7 @@ pub fn carried_lines(payload: &Value) -> Vec<String> {
 
 fn lines_of_block(payload: &Value, stacks: &Value) -> Vec<String> {
     let name_of = |frame: usize| {
-        let name = payload["page"]["sources"]["name"][frame].as_u64().map_or(frame, |name| name as usize);
+        let name = payload["frames"]["name"][frame].as_u64().map_or(frame, |name| name as usize);
         payload["names"][name].as_str().unwrap()
     };
     let mut frames = numbers(&stacks["frames"]).into_iter().map(name_of);

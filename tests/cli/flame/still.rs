@@ -127,14 +127,14 @@ fn labels_give_up_qualifiers_first() {
     };
     let name = "app::Lexer<a::b>::read_token";
     let labels = [28, 27, 20, 10, 8].map(|columns| label(name, columns));
-    assert_eq!(labels, [name, "app::Lexer<…>::read_token", "…read_token", "read_token", "read_to…"]);
+    assert_eq!(labels, [name, "app::Lexer<…>::read_token", "…exer<…>::read_token", "read_token", "read_to…"]);
     assert_eq!(label("<std::fs::File<fn() -> u8> as io::Read<T>>::read", 16), "…File<…>::read");
     assert_eq!(label("std::ostream::operator<<", 12), "…operator<<");
     assert_eq!(label("java.util.HashMap.get_[j]", 14), "…HashMap.get");
     assert_eq!(label("net/http.(*conn).serve", 16), "…(*conn).serve");
     assert_eq!(label("net/http.(*conn).serve", 10), "…serve");
     assert_eq!(label("app::parse::h0123456789abcdef", 10), "parse::h0…");
-    assert_eq!(label("parse:src/Main.c:12", 10), "parse:src…");
+    assert_eq!(label("parse:src/Main.c:12", 10), "parse…c:12");
     assert_eq!(label("解析解析解析解析", 9), "解析解析…");
 }
 
@@ -236,4 +236,31 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn one_sample_is_no_samples() {
+    assert!(draw("", "a 1\nb 2\n").frame("a").caption.starts_with("a (1 sample, 33.33%)"));
+    assert!(draw("", "cache-misses/count\na 1\n").frame("a").caption.starts_with("a (1 cache-miss,"));
+}
+
+#[test]
+fn rows_grow_with_the_font() {
+    let row_height = |flags| {
+        let picture = draw(flags, "a;b 1\n");
+        picture.frame("a").y - picture.frame("b").y
+    };
+    assert_eq!(
+        ["--fontsize 9", "--fontsize 20", "--fontsize 20 --height 22"].map(row_height),
+        [16.0, 27.0, 22.0]
+    );
+}
+
+#[test]
+fn a_label_uses_its_room_and_keeps_its_line() {
+    let label = |name: &str| draw("--width 160", format!("{name} 1\n")).texts("main").remove(1);
+    assert_eq!(label("org.example.FirstVeryLongWorkerName.run"), "…yLongWorkerName.run");
+    assert_eq!(label("java.util.concurrent.Map.<init>"), "…ncurrent.Map.<init>");
+    assert_eq!(label("run (/srv/app/handlers/orders.py:120)"), "run…s/orders.py:120)");
+    assert_eq!(label("app::a_function_with_a_long_name:a.rs:120"), "a_function_with…:120");
 }

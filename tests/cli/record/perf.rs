@@ -83,7 +83,6 @@ fn the_extension_picks_the_format() {
     let scratch = mock(RECORD);
     for (name, writer) in [
         ("run", "collapse"),
-        ("run.SVG", "flame"),
         ("run.json", "to-json --format tree"),
         ("run.speedscope.json", "to-json --format speedscope"),
         ("callgrind.out.7", "to-callgrind"),
@@ -96,6 +95,9 @@ fn the_extension_picks_the_format() {
     }
     record(&scratch, "--format samples -o run.txt", "true").ok();
     assert!(scratch.read("run.txt").lines().next().unwrap().contains(r#""run":{"command":["/bin/sh","#));
+    record(&scratch, "-o run.SVG", "true").ok();
+    assert!(scratch.read("run.SVG").contains("<title>/bin/sh -c true"));
+    assert_eq!(scratch.tool("collapse run.SVG").run().ok(), FOLDED);
     record(&scratch, "-o run.html", "true").ok();
     assert!(scratch.read("run.html").to_ascii_lowercase().starts_with("<!doctype html"));
 }

@@ -22,7 +22,6 @@ pub struct Colouring<'a> {
     groups: Vec<(&'a [u8], Hue)>,
 }
 
-#[derive(serde::Serialize)]
 pub struct LegendEntry {
     pub label: String,
     pub colour: u32,
@@ -60,6 +59,12 @@ impl<'a> Colouring<'a> {
         }
     }
 
+    /// Where a legend has the frame's family; past its end if it has not.
+    pub fn place_in_legend(&self, frame: FrameId, legend: &[LegendEntry]) -> usize {
+        let label = text::printable(self.family(frame, false).0);
+        legend.iter().position(|entry| entry.label == label).unwrap_or(legend.len())
+    }
+
     /// The families of these frames, each given with whether it lies past a separator. Ordinary frames come
     /// last, and get no legend if there are no others.
     pub fn legend(&self, frames: impl Iterator<Item = (FrameId, bool)>) -> Vec<LegendEntry> {
@@ -90,5 +95,5 @@ fn shares_of_frames(profile: &Profile) -> Vec<f64> {
     let group_of = Groups::new(Grouping::Frame).of(profile);
     let mut tally = Tally::default();
     tally.add(profile, profile.columns().chosen, &group_of);
-    group_of.iter().map(|&group| tally.share(tally.cost(group).total)).collect()
+    group_of.iter().map(|&group| tally.share(tally.cost(group).total).abs()).collect()
 }

@@ -3,11 +3,14 @@
 use bstr::ByteSlice;
 
 use super::hue::{AQUA, BLUE, GREEN, Hue, OLIVE, ORANGE, PINK, PURPLE, RED, STEEL, TAN, YELLOW};
-use crate::model::{Frame, Id, Profile, Role, Row};
+use crate::model::{Frame, Id, Profile, Role};
 use crate::sys::hash::HashMap;
 
 /// For the groups in order of weight. Neighbours differ the most.
 const HUES: [Hue; 11] = [ORANGE, BLUE, GREEN, PURPLE, YELLOW, AQUA, RED, TAN, PINK, OLIVE, STEEL];
+
+/// About this many rows decide the order of the groups.
+const COUNTED_ROWS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grouping {
@@ -34,37 +37,45 @@ impl Grouping {
 
     /// The groups whose stacks weigh the most, the heaviest first, with their hues.
     pub(super) fn heaviest(self, profile: &Profile) -> Vec<(&[u8], Hue)> {
-        struct Group<'a> {
-            name: &'a [u8],
-            weight: f64,
-            /// The latest row that was counted, since a stack counts once for each of its groups.
-            last_row: Option<Row>,
-        }
         let catalog = &profile.catalog;
-        let mut groups = Vec::new();
+        // The frames without a group share the first place, which is then passed over.
+        let mut names: Vec<&[u8]> = vec![b""];
         let mut place_of_name = HashMap::default();
         let mut place_of_frame = Vec::with_capacity(catalog.frame_count());
         for frame in catalog.frames() {
             let name = self.group_of(&catalog.frame(frame)).filter(|_| catalog.role(frame) == Role::Code);
-            place_of_frame.push(name.map(|name| {
+            place_of_frame.push(name.map_or(0, |name| {
                 *place_of_name.entry(name).or_insert_with(|| {
-                    groups.push(Group { name, weight: 0.0, last_row: None });
-                    groups.len() - 1
+                    names.push(name);
+                    names.len() as u32 - 1
                 })
             }));
         }
-        for row in profile.rows() {
-            let weight = profile.weight(row).to_f64();
-            for place in profile.stacks.frames(row).iter().filter_map(|frame| place_of_frame[frame.index()]) {
-                let group = &mut groups[place];
-                if group.last_row.replace(row) != Some(row) {
-                    group.weight += weight;
+        // Only the order matters, so of many rows a light one passes its weight on to the next.
+        let column = profile.columns().chosen;
+        let is_large = profile.stacks.len() > COUNTED_ROWS;
+        let least = if is_large { profile.magnitude(column).to_f64() / COUNTED_ROWS as f64 } else { 0.0 };
+        let mut weight = 0.0;
+        // By group, its weight and the latest row that was counted, since a stack counts once for each of its groups.
+        let mut sums = vec![(0.0_f64, None); names.len()];
+        for (row, (frames, weights)) in profile.stacks.iter().enumerate() {
+            weight += weights[column].magnitude().to_f64();
+            if weight < least {
+                continue;
+            }
+            for frame in frames {
+                let (sum, last_row) = &mut sums[place_of_frame[frame.index()] as usize];
+                if last_row.replace(row) != Some(row) {
+                    *sum += weight;
                 }
             }
+            weight = 0.0;
         }
-        groups.retain(|group| group.last_row.is_some());
-        groups.sort_by(|a, b| b.weight.total_cmp(&a.weight).then(a.name.cmp(b.name)));
-        groups.into_iter().map(|group| group.name).zip(HUES).collect()
+        let mut groups = Vec::from_iter(names.into_iter().zip(sums).skip(1));
+        groups.sort_by(|(name, (sum, _)), (other_name, (other, _))| {
+            other.total_cmp(sum).then(name.cmp(other_name))
+        });
+        groups.into_iter().map(|(name, _)| name).zip(HUES).collect()
     }
 }
 

@@ -2,62 +2,36 @@
 
 use std::ops::Range;
 
-use serde::{Serialize, Serializer};
+use super::frames::NameTable;
+use super::json::{Array, Json, object};
+use crate::export::flame::row_order::common_frames;
+use crate::model::{FrameId, Profile, Row};
+use crate::wire::flame::key;
 
-use crate::model::{FrameId, Profile, Row, Weight};
-
-/// A weight as a JSON number.
-pub struct Number(pub Weight);
-
-impl Serialize for Number {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.to_u64() {
-            Some(whole) => serializer.serialize_u64(whole),
-            None => serializer.serialize_f64(self.0.to_f64()),
-        }
+/// Lists the stacks of `rows` in that order, each with its weights in `columns`. A stack is the first `shared`
+/// frames of the one before it, and then the next `added` of `frames`.
+pub fn block(profile: &Profile, rows: &[Row], columns: Range<usize>, table: &NameTable) -> Json {
+    /// How many rows' stacks are prefetched at a time.
+    const WARMED: usize = 256;
+    let mut shared = Vec::with_capacity(rows.len());
+    let mut added = Vec::with_capacity(rows.len());
+    let mut numbers = Vec::new();
+    let mut weights = Vec::with_capacity(rows.len() * columns.len());
+    let mut previous: &[FrameId] = &[];
+    for &row in rows.chunks(WARMED).inspect(|rows| profile.stacks.warm(rows)).flatten() {
+        let frames = profile.stacks.frames(row);
+        let common = common_frames(frames, previous);
+        shared.push(common as u32);
+        added.push((frames.len() - common) as u32);
+        numbers.extend(frames[common..].iter().map(|&frame| table.number_in_stacks(frame)));
+        weights.extend_from_slice(&profile.stacks.weights(row)[columns.clone()]);
+        previous = frames;
     }
-}
-
-/// A stack is the first `shared` frames of the one before it, and then the next `added` of `frames`.
-#[derive(Serialize)]
-pub struct StackColumns {
-    shared: Vec<u32>,
-    added: Vec<u32>,
-    frames: Vec<u32>,
-    weights: Vec<Vec<Number>>,
-}
-
-impl StackColumns {
-    /// Lists the stacks of `rows` in that order, each with its weights in `columns`. `number_of` gives the
-    /// number by which the script knows a frame.
-    pub fn of(
-        profile: &Profile,
-        rows: &[Row],
-        columns: Range<usize>,
-        number_of: impl Fn(FrameId) -> u32,
-    ) -> Self {
-        /// How many rows' stacks are prefetched at a time.
-        const WARMED: usize = 256;
-        let mut stacks = Self {
-            shared: Vec::with_capacity(rows.len()),
-            added: Vec::with_capacity(rows.len()),
-            frames: Vec::new(),
-            weights: columns.clone().map(|_| Vec::with_capacity(rows.len())).collect(),
-        };
-        let mut previous: &[FrameId] = &[];
-        for &row in rows.chunks(WARMED).inspect(|rows| profile.stacks.warm(rows)).flatten() {
-            let frames = profile.stacks.frames(row);
-            let shared = frames.iter().zip(previous).take_while(|(own, earlier)| own == earlier).count();
-            stacks.shared.push(shared as u32);
-            stacks.added.push((frames.len() - shared) as u32);
-            stacks.frames.extend(frames[shared..].iter().copied().map(&number_of));
-            for (column, &weight) in
-                stacks.weights.iter_mut().zip(&profile.stacks.weights(row)[columns.clone()])
-            {
-                column.push(Number(weight));
-            }
-            previous = frames;
-        }
-        stacks
+    let weights_in = |column: usize| Array(weights.iter().skip(column).step_by(columns.len()).copied());
+    object! {
+        key::SHARED => Array(shared),
+        key::ADDED => Array(added),
+        key::FRAMES => Array(numbers),
+        key::WEIGHTS => Array((0..columns.len()).map(weights_in)),
     }
 }

@@ -1,67 +1,55 @@
 //! What `stack-compare` says of a diff, for the page.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
-use super::names::NameTable;
+use super::frames::NameTable;
+use super::json::{Array, Json, object};
 use crate::analysis::compare::{self, Cause, Change, Comparison, Outcome, Reach, Side, Verdict};
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::export::flame::subject::Subject;
-use crate::model::Catalog;
+use crate::model::{Catalog, Profile};
 use crate::sys::text::{self, printable};
 
-#[derive(Serialize)]
-pub struct Verdicts {
-    summary: String,
-    /// Only of the names that changed.
-    verdicts: Vec<NameVerdict>,
-    causes: Vec<NamedCause>,
-}
-
-/// A word is empty where nothing changed.
-#[derive(Serialize)]
-struct NameVerdict {
-    name: u32,
-    #[serde(rename = "self")]
-    own: &'static str,
-    total: &'static str,
-    #[serde(rename = "movedFrom")]
-    moved_from: Option<String>,
-}
-
-#[derive(Serialize)]
-struct NamedCause {
-    /// The comparison's name for the function. The profile may lack that name, since the comparison joins names
-    /// that differ only by a build's details.
-    title: String,
-    name: Option<u32>,
-    what: &'static str,
-    cost: f64,
-    path: Vec<String>,
-    place: Option<String>,
-}
-
-impl Verdicts {
-    pub fn of(diff: &Subject, table: &NameTable) -> Self {
-        let (comparison, before, after) = match &diff.sides {
-            Some(sides) => {
-                (compare::profiles(&sides.before, &sides.after), &sides.before.catalog, &sides.after.catalog)
-            }
-            None => (compare::diff(&diff.profile), table.catalog, table.catalog),
-        };
-        let mut changes = BTreeMap::new();
-        changes.extend(changes_by_name(&comparison, Side::Before, before, table));
-        changes.extend(changes_by_name(&comparison, Side::After, after, table));
-        let name_of = |cause: &Cause| {
-            let mut namesakes = changes.iter().filter(|(_, change)| change.name == cause.name);
-            table.find(&cause.name).or_else(|| namesakes.next().map(|(&name, _)| name))
-        };
-        Self {
-            summary: summary(&comparison),
-            verdicts: changes.iter().filter_map(|(&name, change)| NameVerdict::of(name, change)).collect(),
-            causes: comparison.causes.iter().map(|cause| NamedCause::of(cause, name_of(cause))).collect(),
+/// The verdicts on one of the diff's measures; `None` if its sides measure different things.
+pub fn of(diff: &Subject, measure: usize, table: &NameTable) -> Option<Json> {
+    let (comparison, before, after) = match &diff.sides {
+        Some(sides) => {
+            let [before, after] =
+                [BEFORE, AFTER].map(|side| choosing(&sides.profiles[side], sides.columns[measure][side]));
+            after.columns().only_chosen().check_against(&before.columns().only_chosen()).ok()?;
+            (
+                compare::profiles(&before, &after),
+                &sides.profiles[BEFORE].catalog,
+                &sides.profiles[AFTER].catalog,
+            )
         }
+        None => (compare::diff(diff.profile()), table.catalog, table.catalog),
+    };
+    let mut changes = BTreeMap::new();
+    changes.extend(changes_by_name(&comparison, Side::Before, before, table));
+    changes.extend(changes_by_name(&comparison, Side::After, after, table));
+    let name_of = |cause: &Cause| {
+        let mut namesakes = changes.iter().filter(|(_, change)| change.name == cause.name);
+        table.find(&cause.name).or_else(|| namesakes.next().map(|(&name, _)| name))
+    };
+    Some(object! {
+        "summary" => &*summary(&comparison),
+        "verdicts" => Array(changes.iter().filter_map(|(&name, change)| verdict(name, change))),
+        "causes" => Array(comparison.causes.iter().map(|own| cause(own, name_of(own)))),
+    })
+}
+
+/// The profile with another column chosen.
+fn choosing(profile: &Profile, column: usize) -> Cow<'_, Profile> {
+    let mut profile = Cow::Borrowed(profile);
+    if column != profile.columns().chosen {
+        let mut columns = profile.columns().clone();
+        columns.chosen = column;
+        profile.to_mut().rename_columns(columns);
+        profile.to_mut().stated_totals.clear();
     }
+    profile
 }
 
 /// What happened to each frame of one side, under the number of its name.
@@ -89,25 +77,25 @@ fn summary(comparison: &Comparison) -> String {
     format!("{outcome}.{doubt}")
 }
 
-impl NameVerdict {
-    fn of(name: u32, change: &Change) -> Option<Self> {
-        let word = |verdict: Verdict| if verdict == Verdict::Same { "" } else { verdict.name() };
-        let own = word(change.findings[Reach::Own].verdict);
-        let total = word(change.findings[Reach::Total].verdict);
-        let moved_from = change.moved_from.as_deref().map(|origin| printable(origin).into());
-        (!own.is_empty() || !total.is_empty()).then_some(Self { name, own, total, moved_from })
-    }
+/// `None` for a name that did not change. A word is empty where that cost did not.
+fn verdict(name: u32, change: &Change) -> Option<Json> {
+    let word = |verdict: Verdict| if verdict == Verdict::Same { "" } else { verdict.name() };
+    let own = word(change.findings[Reach::Own].verdict);
+    let total = word(change.findings[Reach::Total].verdict);
+    let moved_from = change.moved_from.as_deref().map(printable);
+    (!own.is_empty() || !total.is_empty())
+        .then(|| object! { "name" => name, "self" => own, "total" => total, "movedFrom" => moved_from })
 }
 
-impl NamedCause {
-    fn of(cause: &Cause, name: Option<u32>) -> Self {
-        Self {
-            title: printable(&cause.name).into(),
-            name,
-            what: cause.what(),
-            cost: cause.cost,
-            path: cause.path.iter().map(|name| printable(name).into()).collect(),
-            place: cause.place().map(|place| printable(&place).into()),
-        }
+/// The profile may lack the comparison's name for the function, since the comparison joins names that differ only
+/// by a build's details.
+fn cause(cause: &Cause, name: Option<u32>) -> Json {
+    object! {
+        "title" => printable(&cause.name),
+        "name" => name,
+        "what" => cause.what(),
+        "cost" => cause.cost,
+        "path" => Array(cause.path.iter().map(|name| printable(name))),
+        "place" => cause.place().as_deref().map(printable),
     }
 }

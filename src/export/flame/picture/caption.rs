@@ -4,42 +4,53 @@
 
 use super::block::{Block, Sides};
 use super::change::shift;
-use crate::export::flame::unit::Unit;
+use crate::analysis::diff::{AFTER, BEFORE};
+use crate::export::flame::unit::{Unit, Units};
 use crate::export::flame::xml::{Percent, put};
 use crate::model::Weight;
 
 pub struct Captions {
-    pub unit: Unit,
+    pub units: Units,
     pub total: Sides,
     pub is_diff: bool,
     pub is_reversed: bool,
 }
 
 impl Captions {
-    /// `1,234 samples, 12.34%`.
-    pub fn weight(&self, weight: Weight, whole: Weight) -> String {
-        format!("{}, {}", self.unit.amount(weight), Percent(weight.share_of(whole)))
+    /// That of a side of a diff. A plain graph has only [`AFTER`].
+    pub fn unit(&self, side: usize) -> &Unit {
+        self.units.before.as_ref().filter(|_| side == BEFORE).unwrap_or(&self.units.unit)
     }
 
-    /// What follows the name. The block's width is given as a share of `whole`.
-    pub fn of(&self, block: &Block, whole: Weight) -> String {
-        let Sides { before, after } = block.total;
-        let mut text = format!(" ({})", self.weight(block.width, whole));
+    /// `1,234 samples, 12.34%`.
+    pub fn weight(&self, weight: Weight, side: usize) -> String {
+        let whole = if side == BEFORE { self.total.before } else { self.total.after };
+        format!("{}, {}", self.unit(side).amount(weight), Percent(weight.share_of(whole)))
+    }
+
+    /// What follows the name. The block's width is a weight of this side.
+    pub fn of(&self, block: &Block, side: usize) -> String {
+        let Units { unit, before: unit_before } = &self.units;
+        let mut text = format!(" ({})", self.weight(block.width, side));
         if self.is_diff {
-            put!(text, "\nbefore: {}", self.weight(before, self.total.before));
-            put!(text, "\nafter: {}", self.weight(after, self.total.after));
-            let (sign, size) = difference(block.total);
-            put!(text, "\nchange: {sign}{}, {}", self.unit.amount(size), growth(block.total));
+            put!(text, "\nbefore: {}", self.weight(block.total.before, BEFORE));
+            put!(text, "\nafter: {}", self.weight(block.total.after, AFTER));
+            if unit_before.is_none() {
+                let (sign, size) = difference(block.total);
+                put!(text, "\nchange: {sign}{}, {}", unit.amount(size), growth(block.total));
+            }
             put!(text, "\nshare: {} points", points(shift(block.total, self.total)));
         }
         match self.self_weight(block) {
             None => {}
             Some(own) if self.is_diff => {
-                put!(text, "\nself: {} → {}", self.unit.scaled(own.before), self.unit.amount(own.after));
+                let before =
+                    unit_before.as_ref().map_or(unit.scaled(own.before), |unit| unit.amount(own.before));
+                put!(text, "\nself: {before} → {}", unit.amount(own.after));
                 put!(text, ", {} points", points(shift(own, self.total)));
             }
             Some(own) if own.after == Weight::ZERO => text.push_str("\nself: 0"),
-            Some(own) => put!(text, "\nself: {}", self.weight(own.after, self.total.after)),
+            Some(own) => put!(text, "\nself: {}", self.weight(own.after, AFTER)),
         }
         text
     }

@@ -25,11 +25,17 @@ pub struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    pub fn of(graph: &Graph, settings: &'a Settings, captions: &Captions, legend: &Legend) -> Self {
+    pub fn of(
+        title: &[u8],
+        graph: &Graph,
+        settings: &'a Settings,
+        captions: &Captions,
+        legend: &Legend,
+    ) -> Self {
         let font_size = settings.font_size;
         let svg = format!(r#"<svg id="header" x="{}" width="{}">"#, Part(MARGIN), Part(1.0 - 2.0 * MARGIN));
         let mut header = Self { svg, height: 0.8 * font_size, x: 0.0, settings };
-        header.line("title", &escaped(&settings.title(captions.is_diff)));
+        header.line("title", &escaped(title));
         header.height += 0.2 * font_size;
         if let Some(subtitle) = &settings.subtitle {
             header.line("subtitle", &escaped(subtitle));
@@ -111,9 +117,14 @@ impl<'a> Header<'a> {
     }
 }
 
-fn summary(graph: &Graph, Captions { unit, total, is_diff, .. }: &Captions) -> String {
+fn summary(graph: &Graph, Captions { units, total, is_diff, .. }: &Captions) -> String {
+    let unit = &units.unit;
     if !is_diff {
         return unit.amount(total.after);
+    }
+    if let Some(before) = &units.before {
+        let sides = format!("{} before, {} after", before.amount(total.before), unit.amount(total.after));
+        return sides + ": unlike measures, so only shares compare";
     }
     let mut text = format!("{} before, {} after", unit.amount(total.before), unit.scaled(total.after));
     if total.before > Weight::ZERO {

@@ -3,12 +3,12 @@
 use super::block::Panel;
 use super::caption::Captions;
 use super::change::Scale;
-use super::label;
 use super::layout::GoneFunction;
+use crate::analysis::diff::BEFORE;
+use crate::export::flame::label;
 use crate::export::flame::settings::Settings;
 use crate::export::flame::xml::{Pixels, escaped, put};
 use crate::model::{Catalog, Weight};
-use crate::sys::text;
 
 /// How many of the functions that are gone get a line. Their frames are often too narrow for a label.
 const LISTED: usize = 3;
@@ -38,12 +38,12 @@ impl Headings {
             y += 1.4 * size;
             put!(vanished, r#"<text class="{class}" y="{}">{}</text>"#, Pixels(y), escaped(line.as_bytes()));
         };
-        push_line("summary", captions.weight(panel.whole(), captions.total.before) + " of before");
+        push_line("summary", captions.weight(panel.whole(), BEFORE) + " of before");
         let room = (panel.width * settings.still_width() / settings.glyph_width()) as usize;
         for function in gone.iter().take(LISTED) {
-            let opening = format!("{} in ", captions.unit.scaled(function.weight));
-            let name = text::printable(catalog.name(function.frame));
-            let name = label::shortened(&name, room.saturating_sub(opening.len()).max(8));
+            let opening = format!("{} in ", captions.unit(BEFORE).scaled(function.weight));
+            let name =
+                label::shortened(catalog.name(function.frame), room.saturating_sub(opening.len()).max(8));
             push_line("gone", opening + &name);
         }
 

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::export::flame::row_order;
 use crate::export::flame::settings::{MinWidth, Settings};
 use crate::model::tree::{Branch, Order};
-use crate::model::{Columns, FrameId, Id, Profile, Row, Weight};
+use crate::model::{Columns, FrameId, Id, Merge, Profile, Row, Weight};
 
 /// A column that is added to a diff here: the weight before of a stack that has none after.
 const VANISHED: usize = 2;
@@ -66,20 +66,17 @@ struct OpenBlock {
 }
 
 impl Graph {
-    /// Lays out the profile. It is `&mut` because its stacks and columns are swapped out meanwhile.
-    pub fn of(profile: &mut Profile, settings: &Settings) -> Result<Self> {
+    pub fn of(profile: &Profile, settings: &Settings) -> Result<Self> {
         if !settings.reversed {
             return Self::of_stacks(profile, settings);
         }
-        let reversed = profile.restacked(|stack| stack.reverse())?;
-        let stacks = std::mem::replace(&mut profile.stacks, reversed);
-        let graph = Self::of_stacks(profile, settings);
-        profile.stacks = stacks;
-        graph
+        let mut reversed = with_frames_of(profile, profile.columns().clone());
+        reversed.stacks = profile.restacked(|stack| stack.reverse())?;
+        Self::of_stacks(&reversed, settings)
     }
 
     /// Lays out the stacks in the direction that they have.
-    fn of_stacks(profile: &mut Profile, settings: &Settings) -> Result<Self> {
+    fn of_stacks(profile: &Profile, settings: &Settings) -> Result<Self> {
         let full = 1.0 - 2.0 * MARGIN;
         let is_diff = profile.columns().is_diff();
         let vanished = if is_diff { vanished_panel(profile, settings)? } else { None };
@@ -102,19 +99,22 @@ impl Graph {
     }
 }
 
-fn vanished_panel(diff: &mut Profile, settings: &Settings) -> Result<Option<Panel>> {
-    let columns = diff.columns().clone();
-    diff.set_columns(Columns::unnamed(3), &[Some(BEFORE), Some(AFTER), Some(BEFORE)]);
-    for row in diff.rows() {
-        let weights = diff.stacks.weights_mut(row);
-        if weights[AFTER] > Weight::ZERO {
-            weights[VANISHED] = Weight::ZERO;
-        }
+/// A profile without stacks, whose frames have the same ids.
+fn with_frames_of(profile: &Profile, columns: Columns) -> Profile {
+    let mut empty = Profile::new(columns, Merge::Nothing);
+    empty.catalog = profile.catalog.clone();
+    empty
+}
+
+fn vanished_panel(diff: &Profile, settings: &Settings) -> Result<Option<Panel>> {
+    let mut widened = with_frames_of(diff, Columns::unnamed(VANISHED + 1));
+    for (frames, weights) in diff.stacks.iter() {
+        let vanished = if weights[AFTER] > Weight::ZERO { Weight::ZERO } else { weights[BEFORE] };
+        widened.stacks.add(frames, 0, &[weights[BEFORE], weights[AFTER], vanished])?;
     }
-    let panel = (diff.total(VANISHED) > Weight::ZERO)
-        .then(|| lay_out(diff, settings, PanelKind::Vanished, SIDE_PANEL));
-    diff.set_columns(columns, &[Some(BEFORE), Some(AFTER)]);
-    panel.transpose()
+    (widened.total(VANISHED) > Weight::ZERO)
+        .then(|| lay_out(&widened, settings, PanelKind::Vanished, SIDE_PANEL))
+        .transpose()
 }
 
 fn gone_functions(diff: &Profile) -> Vec<GoneFunction> {

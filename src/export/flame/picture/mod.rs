@@ -8,7 +8,6 @@ mod change;
 mod document;
 mod header;
 mod headings;
-mod label;
 mod layout;
 mod panel;
 mod thinning;

@@ -9,12 +9,12 @@ use super::caption::Captions;
 use super::change::Scale;
 use super::header::Legend;
 use super::headings::Headings;
-use super::label;
 use super::layout::Graph;
+use crate::analysis::diff::{AFTER, BEFORE};
 use crate::export::flame::colour::{Colouring, SEPARATOR};
+use crate::export::flame::label;
 use crate::export::flame::settings::Settings;
 use crate::export::flame::xml::{self, Part, Pixels, escaped, put};
-use crate::folded;
 use crate::model::{Catalog, Weight};
 use crate::sys::text;
 
@@ -155,8 +155,7 @@ impl<'a> Painter<'a> {
             put!(out, " {}", block.left_out);
         }
         out.push_str("\"><title>");
-        let total = self.graph.total();
-        let side = if panel.kind == PanelKind::Main { total.after } else { total.before };
+        let side = if panel.kind == PanelKind::Main { AFTER } else { BEFORE };
         match annotation.and_then(|annotation| annotation.title.as_ref()) {
             Some(title) => xml::push_escaped(out, title),
             None => {
@@ -188,8 +187,7 @@ impl<'a> Painter<'a> {
             Fill::Class(_) => r#" class="change""#,
         };
         put!(out, r#"><text x="{INDENT}" y="{baseline}"{class}>"#);
-        let (unmarked, _) = folded::split_mark(self.name(block));
-        xml::push_escaped(out, &label::shortened(&text::printable(unmarked), room));
+        xml::push_escaped(out, &label::shortened(self.name(block), room));
         out.push_str("</text></svg>\n");
     }
 }

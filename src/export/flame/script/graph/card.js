@@ -1,5 +1,6 @@
 // The card that describes the frame under the pointer or the keyboard's cursor.
 
+/** @import { Look } from "../model/payload.js" */
 /** @import { TreeNode } from "../model/tree.js" */
 /** @import { Scene } from "./scene.js" */
 import { counted } from "../model/units.js";
@@ -14,16 +15,25 @@ const GAP = 8;
 /** All graphs share it. It belongs in an element that starts at the document's corner. */
 export const card = html("div", { id: "card", hidden: true, "aria-live": "polite" });
 
-export function hideCard() {
-  card.hidden = true;
+/** @type {object | undefined} The part of the page that the card speaks for. */
+let speaker;
+
+/**
+ * Hides the card, unless another part has shown it since.
+ * @param {object} owner
+ */
+export function hideCard(owner) {
+  if (owner === speaker) card.hidden = true;
 }
 
 /**
  * Shows the card near a place in the window.
+ * @param {object} owner
  * @param {{ x: number, top: number, bottom: number }} near
  * @param {(Node | string)[]} content
  */
-export function showCard(near, content) {
+export function showCard(owner, near, content) {
+  speaker = owner;
   card.replaceChildren(...content);
   card.style.left = "0";
   card.hidden = false;
@@ -34,18 +44,29 @@ export function showCard(near, content) {
   card.style.top = `${Math.max(0, top) + window.scrollY}px`;
 }
 
+/** @param {[label: string, value: string][]} facts */
+export function factList(facts) {
+  return html("dl", {}, ...facts.flatMap(([label, value]) => [html("dt", {}, label), html("dd", {}, value)]));
+}
+
+/**
+ * @param {string} name
+ * @param {Look} look
+ */
+export function cardHeading(name, look) {
+  const shown = name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name;
+  return [html("span", {}, `${look.nameType} `), html("b", {}, shown)];
+}
+
 /**
  * What the card says of a frame, or of a bundle of frames.
  * @param {TreeNode[]} nodes
  * @param {Scene} scene
  */
 export function cardContent(nodes, scene) {
-  const facts = factsOf(nodes, scene).flatMap(([label, value]) => [html("dt", {}, label), html("dd", {}, value)]);
-  const list = html("dl", {}, ...facts);
+  const list = factList(factsOf(nodes, scene));
   if (nodes.length > 1) {
     return [html("b", {}, counted(nodes.length, "thin frame")), html("span", {}, " Click to zoom in."), list];
   }
-  const name = nameOf(nodes[0], scene.payload);
-  const shown = name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name;
-  return [html("span", {}, `${scene.payload.look.nameType} `), html("b", {}, shown), list];
+  return [...cardHeading(nameOf(nodes[0], scene.payload), scene.payload.look), list];
 }

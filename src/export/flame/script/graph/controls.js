@@ -1,14 +1,29 @@
 // The controls and the keys that the picture and the page share: searching, and copying.
 
+/** @import { Payload } from "../model/payload.js" */
 /** @import { Address } from "./address.js" */
-/** @import { Graph } from "./graph.js" */
+import { grouped } from "../model/units.js";
 import { button, html } from "./dom.js";
-import { nameOf, stackText } from "./scene.js";
+
+/** @typedef {{ place: number, count: number }} Step Which of the matches was stepped to, from 0. */
+
+/**
+ * What the keys and the buttons act on: a graph, or a chart over time.
+ * @typedef {object} Navigable
+ * @property {HTMLElement} element
+ * @property {boolean} isPointedAt Whether the pointer is on one of its frames.
+ * @property {{ name: number, stack: number[] } | undefined} frame The one under the pointer, or else the one that
+ *   has the outline. Its stack has the outermost caller first.
+ * @property {Step | undefined} step
+ * @property {(direction: 1 | -1) => void} moveToMatch Goes to a match of the search, else of the chosen function.
+ * @property {(key: string) => boolean} press Acts on a key, and says whether it meant anything.
+ */
 
 const NOTICE_MILLISECONDS = 2500;
 
 /** Says for a moment what was copied. */
 export const notice = html("div", { id: "notice", role: "status", hidden: true });
+notice.addEventListener("click", () => (notice.hidden = true));
 let noticeTimer = 0;
 
 /**
@@ -19,7 +34,6 @@ export async function copy(text) {
   const shown = html("code", {}, text);
   window.clearTimeout(noticeTimer);
   notice.hidden = false;
-  notice.onclick = () => (notice.hidden = true);
   try {
     await navigator.clipboard.writeText(text);
     notice.replaceChildren("Copied ", shown);
@@ -30,14 +44,27 @@ export async function copy(text) {
   }
 }
 
-/** @param {Graph} graph */
-export function copyName({ cursor, scene }) {
-  if (cursor && scene) copy(nameOf(cursor, scene.payload));
+/**
+ * @param {Navigable} graph
+ * @param {Payload} payload
+ */
+export function copyName({ frame }, { names }) {
+  if (frame) copy(names[frame.name]);
 }
 
-/** @param {Graph} graph */
-export function copyStack({ cursor, scene }) {
-  if (cursor && scene) copy(stackText(cursor, scene));
+/**
+ * @param {Navigable} graph
+ * @param {Payload} payload
+ */
+export function copyStack({ frame }, { names }) {
+  if (frame) copy(frame.stack.map((name) => names[name]).join(";"));
+}
+
+/** @param {string} text */
+export function announce(text) {
+  window.clearTimeout(noticeTimer);
+  notice.hidden = false;
+  notice.replaceChildren(text);
 }
 
 /**
@@ -64,41 +91,84 @@ export function setText(box, text) {
 /** @typedef {Pick<Address<"search" | "case">, "state" | "change" | "adjust">} SearchAddress */
 
 export class SearchControls {
+  #counter = html("output", { id: "match-count" });
+
   /**
    * @param {SearchAddress} address
-   * @param {() => Graph} activeGraph The graph that keys go to.
+   * @param {() => Navigable} focusedGraph
    */
-  constructor(address, activeGraph) {
+  constructor(address, focusedGraph) {
     this.address = address;
+    this.focusedGraph = focusedGraph;
     this.box = patternBox("search", "Search (regular expression)", (text) => address.adjust("search", text));
-    const attributes = { id: "ignore-case", title: "Ignore case", "aria-label": "Ignore case" };
-    this.caseButton = button("Aa", attributes, () => {
+    /** @type {(label: string, id: string, title: string, onPress: () => void) => HTMLButtonElement} */
+    const sign = (label, id, title, onPress) => button(label, { id, title, "aria-label": title }, onPress);
+    this.caseButton = sign("Aa", "ignore-case", "Ignore case", () => {
       address.change({ case: address.state.case === "ignore" ? "" : "ignore" });
-      // Else Enter would press the button again, instead of searching.
+      // Enter should go on to search.
       this.box.focus({ preventScroll: true });
     });
-    this.element = html("span", { class: "joined search" }, this.box, this.caseButton);
+    this.steps = [
+      sign("‹", "previous-match", "Previous match (N)", () => this.#step(-1)),
+      sign("›", "next-match", "Next match (n)", () => this.#step(1)),
+    ];
+    const field = html("label", { class: "field" }, this.box, this.#counter);
+    this.element = html("span", { class: "joined search" }, field, ...this.steps, this.caseButton);
     this.box.addEventListener("keydown", ({ key, shiftKey, isComposing }) => {
       if ((key !== "Enter" && key !== "Escape") || isComposing) return;
-      activeGraph().element.focus({ preventScroll: true });
+      focusedGraph().element.focus({ preventScroll: true });
       if (key === "Escape") address.change({ search: "" });
-      else activeGraph().moveToMatch(shiftKey ? -1 : 1);
+      else this.#step(shiftKey ? -1 : 1);
     });
   }
 
-  update() {
-    setText(this.box, this.address.state.search);
-    this.caseButton.setAttribute("aria-pressed", String(this.address.state.case === "ignore"));
+  /** @param {1 | -1} direction */
+  #step(direction) {
+    this.focusedGraph().moveToMatch(direction);
   }
+
+  /** Says which match was stepped to. */
+  followMark() {
+    const { step } = this.focusedGraph();
+    const text = step ? `${grouped(step.place + 1)} of ${grouped(step.count)}` : "";
+    if (this.#counter.textContent !== text) this.#counter.textContent = text;
+  }
+
+  update() {
+    const { search, case: letterCase } = this.address.state;
+    setText(this.box, search);
+    this.steps.forEach((each) => (each.disabled = search === ""));
+    this.caseButton.setAttribute("aria-pressed", String(letterCase === "ignore"));
+  }
+}
+
+/**
+ * Takes the focus from a control that the pointer has used, so that Enter and the arrows go to the graph.
+ * @param {() => Navigable} graph
+ */
+function releaseClickedControls(graph) {
+  let isByPointer = false;
+  window.addEventListener("pointerdown", () => (isByPointer = true), { capture: true });
+  window.addEventListener("keydown", () => (isByPointer = false), { capture: true });
+  /** @param {string} selector */
+  const release = (selector) => () => {
+    const focused = document.activeElement;
+    if (isByPointer && focused?.matches(selector) && !focused.closest("dialog, details[open]")) {
+      graph().element.focus({ preventScroll: true });
+    }
+  };
+  window.addEventListener("click", release("button"));
+  window.addEventListener("change", release("select"));
 }
 
 /**
  * Handles the keys that no control has a use for.
  * @param {SearchControls} search
- * @param {() => Graph} activeGraph
+ * @param {() => Navigable} activeGraph The one that the pointer is on, or else the focused one.
+ * @param {Payload} payload
  * @param {Record<string, () => void>} actions For further keys.
  */
-export function listenForKeys(search, activeGraph, actions) {
+export function listenForKeys(search, activeGraph, payload, actions) {
   const startSearch = () => {
     search.box.focus();
     search.box.select();
@@ -106,8 +176,10 @@ export function listenForKeys(search, activeGraph, actions) {
   /** @type {Record<string, (() => void) | undefined>} */
   const plainKeys = {
     "/": startSearch,
-    c: () => copyName(activeGraph()),
-    s: () => copyStack(activeGraph()),
+    n: () => search.focusedGraph().moveToMatch(1),
+    N: () => search.focusedGraph().moveToMatch(-1),
+    c: () => copyName(activeGraph(), payload),
+    s: () => copyStack(activeGraph(), payload),
     ...actions,
   };
 
@@ -123,7 +195,9 @@ export function listenForKeys(search, activeGraph, actions) {
     const action = plainKeys[key];
     action?.();
     if (action) return true;
-    return !(key === "Enter" && target.closest("button, summary")) && activeGraph().press(key);
+    if (key !== "Enter") return search.focusedGraph().press(key);
+    return !target.closest("button, summary") && activeGraph().press(key);
   }
   window.addEventListener("keydown", (event) => press(event) && event.preventDefault());
+  releaseClickedControls(search.focusedGraph);
 }

@@ -8,12 +8,11 @@
 import { matchedWidth } from "../model/search.js";
 import { widthOfAll } from "../model/zoom.js";
 import { svg } from "./dom.js";
-import { shortened } from "./label.js";
-import { nameOf } from "./scene.js";
+import { labelOf } from "./scene.js";
 
 // In pixels, as in panel.rs: a label's indent, and the narrowest frame that has room for an outline.
-const INDENT = 3;
-const WIDE = 4;
+export const INDENT = 3;
+export const WIDE = 4;
 /** The pixels between frames that are at least `WIDE`, which light.css makes with a stroke. */
 const GAP = 0.6;
 
@@ -92,7 +91,7 @@ export class Drawing {
     this.frames.append(svg("rect", { ...place, fill: paint.fill, class: `wide ${paint.class ?? ""}` }));
     const baseline = Math.round(this.height / 2 + 0.3 * this.look.fontSize);
     const textClass = mark ?? (paint.class && (paint.class === "caller" ? "caller" : "change"));
-    const text = svg("text", { x: INDENT, y: baseline, class: textClass }, shortened(nameOf(node, payload), room));
+    const text = svg("text", { x: INDENT, y: baseline, class: textClass }, labelOf(node, room, payload));
     // A viewport of its own clips the label to its frame in any font.
     this.labels.append(svg("svg", place, text));
   }

@@ -1,81 +1,48 @@
-// Names shortened to fit their frames, by the rules of label.rs.
+// Names fitted to their room. The payload tells where each may be cut, and `Label::fitted` in label.rs chooses
+// among those cuts in the same way.
+
+/** @import { Payload } from "../model/payload.js" */
+
+/** A name that would lose all its qualifiers keeps the end of the last, if this many columns are left for it. */
+const SPARE_COLUMNS = 5;
+
+const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60\p{Emoji_Presentation}]/u;
 
 /**
- * `Vec<…>::push` for `Vec<u8>::push`, and `File::read` for `<File as Read>::read`. A name whose angle
- * brackets do not pair up stays as it is.
- * @param {string} name
- */
-function withoutArguments(name) {
-  let shownDepth = name.startsWith("<") ? 1 : 0;
-  let depth = 0;
-  let isInTrait = false;
-  let kept = "";
-  for (const [piece] of name.matchAll(/->| as |[^<> -]+|./gsu)) {
-    if (piece === "<") {
-      depth += 1;
-      if (depth === shownDepth + 1 && !isInTrait) kept += "<…>";
-    } else if (piece === ">") {
-      if (depth === 0) return name;
-      depth -= 1;
-      shownDepth = Math.min(shownDepth, depth);
-      isInTrait &&= depth > 0;
-    } else if (depth === shownDepth) {
-      isInTrait ||= depth === 1 && piece === " as ";
-      if (!isInTrait) kept += piece;
-    }
-  }
-  return depth === 0 ? kept : name;
-}
-
-/**
- * Where a name follows its qualifier outside brackets: after `::`, for a class also after `.` or `/`, and on
- * either side of the receiver of a Go method.
- * @param {string} name
- */
-function partStarts(name) {
-  const marks =
-    /[<([{>)\]} ]|::(?=[A-Za-z_~])(?!h[\da-fA-F]{16}$)|(?<=[^:]):(?!:)|[./](?=[A-Z])|\.(?=\(\*)|(?<=\))\.(?=[a-z])/g;
-  const starts = [];
-  let depth = 0;
-  for (const { 0: mark, index } of name.matchAll(marks)) {
-    if ("<([{".includes(mark)) depth += 1;
-    else if (">)]}".includes(mark)) depth = Math.max(0, depth - 1);
-    else if (depth > 0) continue;
-    else if (mark === " " || mark === ":") break;
-    else starts.push(index + mark.length);
-  }
-  return starts;
-}
-
-/**
- * As many of the first characters as fit in `room` columns.
- * @param {Iterable<string>} characters
+ * How many of the first characters fit in `room` columns.
+ * @param {string[]} characters
  * @param {number} room
  */
 function fitting(characters, room) {
-  const isWide = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60\p{Emoji_Presentation}]/u;
-  const kept = [];
-  for (const character of characters) {
-    room -= isWide.test(character) ? 2 : 1;
-    if (room < 0) break;
-    kept.push(character);
-  }
-  return kept;
+  const over = characters.findIndex((each) => (room -= each > "\u1000" && WIDE_CHARACTER.test(each) ? 2 : 1) < 0);
+  return over < 0 ? characters.length : over;
 }
 
 /**
- * @param {string} marked A name, perhaps with a mark such as `_[k]`.
- * @param {number} room In columns.
+ * @param {number} name
+ * @param {number} room In columns; at least two.
+ * @param {Payload} payload
  */
-export function shortened(marked, room) {
-  const whole = marked.replace(/(?<=.)_\[[kjiw]\]$/u, "");
-  if (fitting(whole, room).join("") === whole) return whole;
-  const name = withoutArguments(whole);
-  if (fitting(name, room).join("") === name) return name;
-  const starts = partStarts(name);
-  const earliest = name.length - fitting([...name.slice(-2 * room)].reverse(), room - 1).join("").length;
+export function shortened(name, room, { names, labels }) {
+  const { whole = names[name], plain = whole, starts = [], source } = labels[name] ?? {};
+  const fits = (/** @type {string[]} */ text) => fitting(text, room) === text.length;
+  if (whole.length <= 2 * room && fits([...whole])) return whole;
+  const text = [...plain];
+  if (fits(text)) return plain;
+
+  const startOfEnd = (/** @type {number} */ columns) => text.length - fitting(text.slice(-room).reverse(), columns);
+  const from = (/** @type {number} */ start) => `…${text.slice(start).join("")}`;
+  const own = starts.at(-1) ?? 0;
+  const earliest = startOfEnd(room - 1);
   const start = starts.find((at) => at >= earliest);
-  if (start) return `…${name.slice(start)}`;
-  const own = name.slice(starts.at(-1));
-  return fitting(own, room).join("") === own ? own : `${fitting(own, room - 1).join("")}…`;
+  if (start === own && own - earliest >= SPARE_COLUMNS) return from(earliest).replace(/^…[.:/]+/, "…");
+  if (start) return from(start);
+  if (fits(text.slice(own))) return text.slice(own).join("");
+
+  const lineColumns = source ? text.length - source[1] : 0;
+  const keepsLine = source && room >= lineColumns + SPARE_COLUMNS;
+  const head = text.slice(own, keepsLine ? source[0] : undefined);
+  const kept = fitting(head, room - 1 - (keepsLine ? lineColumns : 0));
+  const end = keepsLine ? (kept < head.length ? source[1] : startOfEnd(room - 1 - kept)) : text.length;
+  return head.slice(0, kept).join("") + from(end);
 }

@@ -4,7 +4,7 @@
 /** @import { Sides } from "../model/profile.js" */
 /** @import { TreeNode } from "../model/tree.js" */
 import { shiftOf, totalOf } from "../model/profile.js";
-import { NO_NAME, nextInWalk } from "../model/tree.js";
+import { nextInWalk } from "../model/tree.js";
 import { html, svg } from "./dom.js";
 
 /** @typedef {{ fill?: string, class?: string }} Paint A colour, or a class that the style sheets colour. */
@@ -25,7 +25,7 @@ const MIN_REACH = 0.001;
 const MIN_SCALED_SHARE = 0.0001;
 
 /** @param {number} colour */
-function css(colour) {
+export function cssColour(colour) {
   return `#${colour.toString(16).padStart(6, "0")}`;
 }
 
@@ -38,7 +38,7 @@ function swatch(paint) {
  * @param {Paint} paint
  * @param {string} label
  */
-function legendEntry(paint, label) {
+export function legendEntry(paint, label) {
   return html("span", { title: label }, swatch(paint), label);
 }
 
@@ -53,8 +53,12 @@ export function painterByName({ colours, wakerColours, legend }, names) {
   const coloursAt = ({ rows, depth }) =>
     wakerColours && depth > 0 && rows[0].stack.subarray(0, depth - 1).includes(separator) ? wakerColours : colours;
   return {
-    paint: (node) => (node.name === NO_NAME ? { class: "caller" } : { fill: css(coloursAt(node)[node.name]) }),
-    legend: () => legend.map(({ label, colour }) => legendEntry({ fill: css(colour) }, label)),
+    paint(node) {
+      const colour = coloursAt(node)[node.name];
+      // The root and the roots of gain and loss are no functions, and have no colour.
+      return colour === undefined ? { class: "caller" } : { fill: cssColour(colour) };
+    },
+    legend: () => legend.map(({ label, colour }) => legendEntry({ fill: cssColour(colour) }, label)),
   };
 }
 

@@ -30,13 +30,21 @@ export class Viewport {
 
   /**
    * @param {number} rows How many the canvas must hold.
-   * @param {number} scrolled The distance from the root to scroll to, as far as there are rows.
+   * @param {number} scrolled The distance from the root to scroll to. The canvas grows to allow it.
    */
   #arrange(rows, scrolled) {
     const { element } = this;
-    this.height = Math.max(rows * this.rowHeight, element.clientHeight);
+    this.height = Math.max(rows * this.rowHeight, scrolled + element.clientHeight);
     this.canvas.setAttribute("height", String(this.height));
     element.scrollTop = this.growsDown ? scrolled : this.height - element.clientHeight - scrolled;
+  }
+
+  /**
+   * Makes room for the rows, and leaves each where it is on the screen.
+   * @param {number} rows
+   */
+  keepRows(rows) {
+    this.#arrange(rows, this.#scrolled());
   }
 
   /**
@@ -50,18 +58,23 @@ export class Viewport {
     const scrolled = keepsScroll ? this.#scrolled() : 0;
     const distance = depth * this.rowHeight;
     const isWellInView = scrolled <= distance && distance <= scrolled + FURTHEST_ZOOM * clientHeight;
-    const context = Math.min(CALLERS_IN_VIEW * this.rowHeight, clientHeight / 3);
-    this.#arrange(rows, isWellInView ? scrolled : Math.max(0, distance - context));
+    const wanted = isWellInView ? scrolled : distance - this.#roomForCallers();
+    this.#arrange(rows, Math.max(0, Math.min(wanted, rows * this.rowHeight - clientHeight)));
+  }
+
+  #roomForCallers() {
+    return Math.min(CALLERS_IN_VIEW * this.rowHeight, this.element.clientHeight / 3);
   }
 
   /**
-   * Scrolls just far enough to show a row, which may lie beyond the others.
+   * Scrolls just far enough to show a row with its nearest callers. It may lie beyond the other rows.
    * @param {number} rows
    * @param {number} depth
    */
   showRow(rows, depth) {
     const least = (depth + 1) * this.rowHeight - this.element.clientHeight;
-    this.#arrange(Math.max(rows, depth + 1), Math.max(least, Math.min(this.#scrolled(), depth * this.rowHeight)));
+    const most = depth * this.rowHeight - this.#roomForCallers();
+    this.#arrange(Math.max(rows, depth + 1), Math.max(0, least, Math.min(this.#scrolled(), most)));
   }
 
   /**
@@ -80,7 +93,7 @@ export class Viewport {
 
   /**
    * The row under the pointer, and the pointer's distance from its left end.
-   * @param {MouseEvent} event
+   * @param {{ clientX: number, clientY: number }} pointer
    */
   locate({ clientX, clientY }) {
     const { left, top, bottom } = this.canvas.getBoundingClientRect();

@@ -5,7 +5,7 @@
 
 /**
  * @typedef {object} Cost
- * @property {number} key A name, or a place among the distinct lines.
+ * @property {number} key A name, or the first frame that is at a line.
  * @property {Sides} self The weight of the stacks that end in it.
  * @property {Sides} total The weight of the stacks that hold it, however often.
  * @property {Row} [lastRow] The latest row that was counted in the total.
@@ -32,8 +32,8 @@ function costsBy(rows, keysOf) {
         costOfKey[key] = cost;
         costs.push(cost);
       }
-      if (cost.lastRow !== row) add(cost.total, row);
-      if (at === keys.length - 1) add(cost.self, row);
+      if (cost.lastRow !== row) addTo(cost.total, row);
+      if (at === keys.length - 1) addTo(cost.self, row);
       cost.lastRow = row;
     }
   }
@@ -44,7 +44,7 @@ function costsBy(rows, keysOf) {
  * @param {Sides} sum
  * @param {Sides} weight
  */
-function add(sum, weight) {
+function addTo(sum, weight) {
   sum.before += weight.before;
   sum.after += weight.after;
 }
@@ -55,28 +55,46 @@ export function functionCosts(rows) {
 }
 
 /**
+ * The costs of a whole measure, with the totals that the input states in place of those of the stacks.
+ * @param {Cost[]} costs
+ * @param {Profile} profile
+ * @param {number} measure
+ */
+export function withStatedTotals(costs, { payload: { columns, diff } }, measure) {
+  const before = diff && columns[2 * measure].totals;
+  const after = columns[diff ? 2 * measure + 1 : measure].totals;
+  if (!before && !after) return costs;
+  return costs.map(({ key, self, total }) => ({
+    key,
+    self,
+    total: { before: before?.[key] ?? total.before, after: after?.[key] ?? total.after },
+  }));
+}
+
+/** @typedef {Cost & { file: number, line: number }} LineCost */
+
+/**
  * The known lines of the function that has this name, with their costs in these rows.
  * @param {Profile} profile
  * @param {Row[]} rows
  * @param {number} name
  * @param {NameSet | undefined} hidden The names that the rows have lost.
- * @returns {(Cost & { place: string })[]}
+ * @returns {LineCost[]}
  */
-export function lineCosts({ payload, sourceStacks }, rows, name, hidden) {
-  const sources = payload.page?.sources;
-  if (!sources || !sourceStacks) return [];
-  const wanted = sources.function[sources.name.indexOf(name)];
+export function lineCosts(profile, rows, name, hidden) {
+  const { frames } = profile.payload;
+  if (!frames) return [];
+  const wanted = frames.group[frames.name.indexOf(name)];
   /** @type {Map<string, number>} */
-  const keyOfPlace = new Map();
-  const keyOfFrame = sources.line.map((line, frame) => {
-    if (line === 0 || sources.function[frame] !== wanted) return -1;
-    const place = `${sources.files[sources.file[frame]]}:${line}`;
-    if (!keyOfPlace.has(place)) keyOfPlace.set(place, keyOfPlace.size);
-    return keyOfPlace.get(place) ?? -1;
+  const firstFrameAt = new Map();
+  const keyOfFrame = frames.line.map((line, frame) => {
+    if (line === 0 || frames.group[frame] !== wanted) return -1;
+    const place = `${frames.file[frame]}:${line}`;
+    if (!firstFrameAt.has(place)) firstFrameAt.set(place, frame);
+    return firstFrameAt.get(place) ?? -1;
   });
-  if (keyOfPlace.size === 0) return [];
-  const places = [...keyOfPlace.keys()];
-  const isShown = (/** @type {number} */ frame) => !hidden?.[sources.name[frame]];
-  const costs = costsBy(rows, (row) => sourceStacks[row.id].filter(isShown).map((frame) => keyOfFrame[frame]));
-  return costs.map((cost) => ({ ...cost, place: places[cost.key] }));
+  if (firstFrameAt.size === 0) return [];
+  const isShown = (/** @type {number} */ frame) => !hidden?.[frames.name[frame]];
+  const keysOf = (/** @type {Row} */ row) => profile.frameStacks[row.id].filter(isShown).map((at) => keyOfFrame[at]);
+  return costsBy(rows, keysOf).map((cost) => ({ ...cost, file: frames.file[cost.key], line: frames.line[cost.key] }));
 }

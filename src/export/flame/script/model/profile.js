@@ -1,6 +1,8 @@
 // The stacks of the profile, and their weights for a choice of measure, threads and time.
 
 /** @import { Payload, StackColumns } from "./payload.js" */
+/** @import { Range } from "./slices.js" */
+import { Slices } from "./slices.js";
 
 /** @typedef {Int32Array} Stack Names, the root first. */
 
@@ -16,8 +18,8 @@
 /**
  * @typedef {object} Selection
  * @property {number} measure
- * @property {Set<number>} [threads] All, if absent.
- * @property {{ from: number, to: number }} [buckets] A half-open range; all, if absent.
+ * @property {Set<number>} [threads] Places among the lanes; all, if absent.
+ * @property {Range} [range] In nanoseconds; all, if absent.
  */
 
 /** @param {StackColumns} columns */
@@ -37,15 +39,21 @@ function unpack({ shared, added, frames }) {
 }
 
 export class Profile {
+  /** @type {Stack[] | undefined} */
+  #frameStacks;
+
   /** @param {Payload} payload */
   constructor(payload) {
-    const { stacks, page } = payload;
-    const nameOfFrame = page?.sources?.name;
+    const { stacks, frames, timeline } = payload;
     this.payload = payload;
     /** @type {Stack[]} */
-    this.stacks = unpack(nameOfFrame ? { ...stacks, frames: stacks.frames.map((at) => nameOfFrame[at]) } : stacks);
-    /** The same stacks as indexes into the page's `sources`, if it has any. */
-    this.sourceStacks = nameOfFrame && unpack(stacks);
+    this.stacks = unpack(frames ? { ...stacks, frames: stacks.frames.map((at) => frames.name[at]) } : stacks);
+    this.slices = timeline && new Slices(timeline, payload.sliceBlocks);
+  }
+
+  /** The same stacks as indexes into the payload's `frames`. */
+  get frameStacks() {
+    return (this.#frameStacks ??= unpack(this.payload.stacks));
   }
 
   /**
@@ -54,26 +62,28 @@ export class Profile {
    */
   select(selection) {
     const { diff, stacks } = this.payload;
-    const weights = diff ? stacks.weights[1] : this.#weigh(selection);
+    const earlier = diff ? stacks.weights[2 * selection.measure] : undefined;
+    const weights = diff ? stacks.weights[2 * selection.measure + 1] : this.#weigh(selection);
     /** @type {Row[]} */
     const rows = [];
     this.stacks.forEach((stack, id) => {
-      const before = diff ? stacks.weights[0][id] : 0;
+      const before = earlier?.[id] ?? 0;
       if (before !== 0 || weights[id] !== 0) rows.push({ id, stack, before, after: weights[id] });
     });
     return rows;
   }
 
   /** @param {Selection} selection */
-  #weigh({ measure, threads, buckets }) {
-    const slices = this.payload.page?.slices;
-    if (!slices || (!threads && !buckets)) return this.payload.stacks.weights[measure];
-    const weights = new Float64Array(this.stacks.length);
-    slices.weights[measure].forEach((weight, at) => {
-      const isInRange = !buckets || (buckets.from <= slices.bucket[at] && slices.bucket[at] < buckets.to);
-      if (isInRange && (!threads || threads.has(slices.thread[at]))) weights[slices.stack[at]] += weight;
-    });
-    return weights;
+  #weigh({ measure, threads, range }) {
+    const { slices } = this;
+    if (!slices || (!threads && !range)) return this.payload.stacks.weights[measure];
+    const sums = new Float64Array(this.stacks.length);
+    const weights = slices.weights(measure);
+    for (const lane of slices.lanes.filter((_, at) => !threads || threads.has(at))) {
+      const { from, to } = slices.placesIn(lane, range);
+      for (let at = from; at < to; at += 1) sums[slices.stack[at]] += weights[at];
+    }
+    return sums;
   }
 }
 
@@ -86,6 +96,19 @@ export function totalOf(rows) {
   for (const row of rows) {
     total.before += row.before;
     total.after += row.after;
+  }
+  return total;
+}
+
+/**
+ * The sum of the weights without their signs, which is what shares are of.
+ * @param {Sides[]} rows
+ */
+export function magnitudeOf(rows) {
+  const total = { before: 0, after: 0 };
+  for (const row of rows) {
+    total.before += row.before;
+    total.after += Math.abs(row.after);
   }
   return total;
 }

@@ -5,6 +5,7 @@
 import { Matcher } from "../pattern/matcher.js";
 import { PatternError, literal, parsePattern } from "../pattern/syntax.js";
 import { holdsAny } from "./shape.js";
+import { rawText } from "./text.js";
 import { nextInWalk, previousInWalk } from "./tree.js";
 
 /**
@@ -14,20 +15,20 @@ import { nextInWalk, previousInWalk } from "./tree.js";
  */
 
 /**
- * @param {string[]} names
+ * @param {string[]} storedNames
  * @param {string} text
  * @param {boolean} ignoreCase
  * @returns {Search | undefined} None for no text.
  */
-export function searchNames(names, text, ignoreCase) {
+export function searchNames(storedNames, text, ignoreCase) {
   if (text === "") return undefined;
   try {
     const matcher = new Matcher(parsePattern(text, ignoreCase));
-    return { names: Uint8Array.from(names, (name) => Number(matcher.matches(name))) };
+    return { names: Uint8Array.from(storedNames, (name) => Number(matcher.matches(rawText(name)))) };
   } catch (error) {
     if (!(error instanceof PatternError)) throw error;
     const plain = new RegExp(literal(text), ignoreCase ? "i" : "");
-    return { names: Uint8Array.from(names, (name) => Number(plain.test(name))), fault: error.message };
+    return { names: Uint8Array.from(storedNames, (name) => Number(plain.test(rawText(name)))), fault: error.message };
   }
 }
 
@@ -45,6 +46,15 @@ export function matchedWidth(nodes, names, depth = 0) {
 }
 
 /**
+ * The rows that have a match.
+ * @param {TreeNode[]} nodes
+ * @param {NameSet} names
+ */
+export function matchedRows(nodes, names) {
+  return nodes.flatMap(({ rows }) => rows.filter(({ stack }) => holdsAny(stack, names)));
+}
+
+/**
  * Returns a function that tells whether a match lies beyond a node of this tree.
  * @param {TreeNode} root
  * @param {NameSet} names
@@ -59,47 +69,64 @@ function matchLookout(root, names) {
   return (/** @type {TreeNode} */ node) => node.rows.some((row) => depthOfLastMatch[row.id] > node.depth);
 }
 
-/**
- * How many frames of the tree match, and how many distinct names they have.
- * @param {TreeNode} root
- * @param {NameSet} names
- */
-export function countMatches(root, names) {
-  const leadsToMatch = matchLookout(root, names);
-  const found = new Set();
-  let frames = 0;
-  /** @param {number} name */
-  const count = (name) => {
-    if (!names[name]) return;
-    found.add(name);
-    frames += 1;
-  };
-  // The frames of a lone row are counted where they stand, which spares building most of the tree.
-  const enters = (/** @type {TreeNode} */ node) => node.rows.length > 1 && leadsToMatch(node);
-  for (let node = /** @type {TreeNode | undefined} */ (root); node; node = nextInWalk(node, enters)) {
-    count(node.name);
-    if (node.rows.length > 1 || node.width === 0) continue;
-    const { stack } = node.rows[0];
-    for (let depth = node.depth; depth < stack.length; depth += 1) count(stack[depth]);
-  }
-  return { frames, functions: found.size };
-}
+/** The matching frames of a tree, in the order of a walk with parents first. */
+export class Matches {
+  #leadsToMatch;
+  /** @type {{ node: TreeNode, place: number } | undefined} The match that was last stepped to. */
+  #latest;
 
-/**
- * The matching node after or before `from`, going round at the ends.
- * @param {TreeNode} root
- * @param {TreeNode} from
- * @param {NameSet} names
- * @param {1 | -1} direction
- */
-export function nextMatch(root, from, names, direction) {
-  const leadsToMatch = matchLookout(root, names);
-  const walk = direction === 1 ? nextInWalk : previousInWalk;
-  let rounds = 0;
-  for (let node = from; rounds < 2;) {
-    node = walk(node, leadsToMatch) ?? root;
-    if (names[node.name]) return node;
-    if (node === root) rounds += 1;
+  /**
+   * @param {TreeNode} root
+   * @param {NameSet} names
+   */
+  constructor(root, names) {
+    this.root = root;
+    this.names = names;
+    this.#leadsToMatch = matchLookout(root, names);
+    const found = new Set();
+    this.frames = this.#countBefore(undefined, (name) => found.add(name));
+    this.functions = found.size;
   }
-  return undefined;
+
+  /**
+   * How many matches the walk meets before a node, or in all.
+   * @param {TreeNode | undefined} end
+   * @param {(name: number) => void} [onMatch]
+   */
+  #countBefore(end, onMatch) {
+    const leadingToEnd = new Set(end?.lineage());
+    let frames = 0;
+    /** @param {number} name */
+    const count = (name) => {
+      if (!this.names[name]) return;
+      onMatch?.(name);
+      frames += 1;
+    };
+    // The frames of a lone row are counted where they stand, which spares building most of the tree.
+    const isLone = (/** @type {TreeNode} */ node) => node.rows.length === 1 && !leadingToEnd.has(node);
+    const enters = (/** @type {TreeNode} */ node) => !isLone(node) && this.#leadsToMatch(node);
+    /** @type {TreeNode | undefined} */
+    let node = this.root;
+    for (; node && node !== end; node = nextInWalk(node, enters)) {
+      count(node.name);
+      if (isLone(node) && node.width > 0) node.rows[0].stack.subarray(node.depth).forEach(count);
+    }
+    return frames;
+  }
+
+  /**
+   * The match after or before `from`, going round at the ends, and its place among all, from 0.
+   * @param {TreeNode} from
+   * @param {1 | -1} direction
+   */
+  step(from, direction) {
+    if (this.frames === 0) return undefined;
+    const walk = direction === 1 ? nextInWalk : previousInWalk;
+    let node = from;
+    do node = walk(node, this.#leadsToMatch) ?? this.root;
+    while (!this.names[node.name]);
+    const earlier = this.#latest?.node === from ? this.#latest.place : undefined;
+    const place = earlier === undefined ? this.#countBefore(node) : (earlier + direction + this.frames) % this.frames;
+    return (this.#latest = { node, place });
+  }
 }

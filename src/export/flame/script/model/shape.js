@@ -49,24 +49,6 @@ export function mergingThreads(threadRoots) {
 export const reversing = (stack) => stack.slice().reverse();
 
 /**
- * What follows the outermost call of a function, as with `stack-grep --trim-callers`.
- * @param {number} name
- * @returns {Shape}
- */
-export function calleesOf(name) {
-  return (stack) => (stack.includes(name) ? stack.subarray(stack.indexOf(name) + 1) : undefined);
-}
-
-/**
- * What leads to the innermost call of a function, the nearest caller first.
- * @param {number} name
- * @returns {Shape}
- */
-export function callersOf(name) {
-  return (stack) => (stack.includes(name) ? stack.slice(0, stack.lastIndexOf(name)).reverse() : undefined);
-}
-
-/**
  * The shapes one after another.
  * @param {(Shape | undefined)[]} shapes
  * @returns {Shape}

@@ -1,6 +1,6 @@
 // Numbers as people read them, digit for digit as `model::Measure` and `caption.rs` write them.
 
-/** @import { Measure } from "./payload.js" */
+/** @import { Unit } from "./payload.js" */
 /** @import { Sides } from "./profile.js" */
 
 /** @typedef {[symbol: string, size: number][]} Scale */
@@ -36,7 +36,7 @@ function fixed(value, places) {
  * `1,234.5`. The rounding hides what adding up decimal fractions in binary leaves over.
  * @param {number} value Not negative.
  */
-function grouped(value) {
+export function grouped(value) {
   const plain = Number.isInteger(value) ? BigInt(value).toString() : Number(value.toPrecision(13)).toFixed(9);
   const [whole, fraction = ""] = plain.split(".");
   const digits = fraction.slice(0, Math.max(0, 15 - whole.length)).replace(/0+$/, "");
@@ -60,22 +60,30 @@ export function duration(nanoseconds) {
 }
 
 /**
+ * @param {number} value
+ * @param {(size: number) => string} write
+ */
+function withMinus(value, write) {
+  return value < 0 ? `−${write(-value)}` : write(Math.abs(value));
+}
+
+/**
  * `1.63 s`, `3.2 MiB` or `1,234`.
  * @param {number} weight
- * @param {Measure} measure
+ * @param {Unit} unit
  */
 export function scaled(weight, { nanoseconds, bytes }) {
-  if (nanoseconds) return duration(weight * nanoseconds);
-  return bytes ? inBestStep(weight * bytes, BYTES) : grouped(weight);
+  if (nanoseconds) return withMinus(weight * nanoseconds, duration);
+  return bytes ? withMinus(weight * bytes, (size) => inBestStep(size, BYTES)) : withMinus(weight, grouped);
 }
 
 /**
  * A weight with what it measures: `1.63 s of cpu`, `1,234 samples`.
  * @param {number} weight
- * @param {Measure} measure
+ * @param {Unit} unit
  */
-export function amount(weight, measure) {
-  return `${scaled(weight, measure)} ${measure.suffix}`.trimEnd();
+export function amount(weight, unit) {
+  return `${scaled(weight, unit)} ${Math.abs(weight) === 1 ? unit.singular : unit.suffix}`.trimEnd();
 }
 
 /**
@@ -88,8 +96,8 @@ export function signed(change, write) {
 }
 
 /** @param {number} share */
-export function percent(share) {
-  return `${fixed(100 * share, 2)}%`;
+export function percent(share, places = 2) {
+  return withMinus(share, (size) => `${fixed(100 * size, places)}%`);
 }
 
 /**
@@ -104,8 +112,8 @@ export function points(shift) {
  * The change relative to the weight before: `+8.66%`.
  * @param {Sides} weight
  */
-export function growth({ before, after }) {
-  return before === 0 ? "new" : signed(after - before, (size) => percent(size / before));
+export function growth({ before, after }, places = 2) {
+  return before === 0 ? "new" : signed(after - before, (size) => percent(size / before, places));
 }
 
 /**

@@ -1,110 +1,116 @@
-// The columns of the table of functions, for a plain profile and for a diff.
+// The columns of figures in the page's tables, for a plain profile and for a diff.
 
 /** @import { Scene } from "../graph/scene.js" */
 /** @import { Cost } from "../model/functions.js" */
+/** @import { Comparison } from "../model/payload.js" */
 /** @import { Sides } from "../model/profile.js" */
+/** @import { Column } from "./grid.js" */
 import { html } from "../graph/dom.js";
-import { shareOf } from "../model/profile.js";
-import { growth, percent, scaled, signed } from "../model/units.js";
+import { unitOf } from "../graph/scene.js";
+import { shareOf, shiftOf } from "../model/profile.js";
+import { growth, percent, points, scaled, signed } from "../model/units.js";
 
-/**
- * @typedef {object} Column
- * @property {string} id Names it in the URL, and is its cells' class.
- * @property {string} title
- * @property {(cost: Cost) => number} rank The rows with the highest come first.
- * @property {(cost: Cost) => (Node | string)[]} content
- */
-
+/** @typedef {Column<Cost> & { rank: (cost: Cost) => number }} CostColumn The highest rank comes first. */
 /** @typedef {"self" | "total"} CostKind */
 
-/** @type {Record<string, (weight: Sides, cost: Cost) => boolean>} Which functions each value of `show` lists. */
-export const KINDS_OF_CHANGE = {
-  all: () => true,
-  grew: (weight, { total }) => total.before > 0 && weight.after > weight.before,
-  shrank: (weight, { total }) => total.after > 0 && weight.after < weight.before,
-  appeared: (_, { total }) => total.before === 0,
-  vanished: (_, { total }) => total.after === 0,
-};
+/** @type {Record<string, string>} What shares are of, in the few letters that a heading has room for. */
+const SHORT_WHOLE_NAMES = { "the selection": "shown", "all change": "change" };
 
 /**
  * The weight and its share, over a bar that compares it with the greatest.
  * @param {CostKind} kind
  * @param {Scene} scene
  * @param {Cost[]} costs Those of all rows.
- * @returns {Column}
+ * @returns {CostColumn}
  */
-export function weightColumn(kind, { measure, total, side }, costs) {
-  const greatest = costs.reduce((most, cost) => Math.max(most, cost[kind][side]), 0);
+function weightColumn(kind, { measure, whole, wholeName }, costs) {
+  const rank = (/** @type {Cost} */ cost) => Math.abs(cost[kind].after);
+  const greatest = costs.reduce((most, cost) => Math.max(most, rank(cost)), 0);
+  const ofWhat = html("small", { title: `Shares of ${wholeName}` }, ` of ${SHORT_WHOLE_NAMES[wholeName] ?? wholeName}`);
   return {
     id: kind,
-    title: kind === "self" ? "Self" : "Total",
-    rank: (cost) => cost[kind][side],
+    heading: [kind === "self" ? "Self" : "Total", ofWhat],
+    rank,
     content(cost) {
-      const share = shareOf(cost[kind][side], total[side]);
-      const bar = html("i", { style: `width:${100 * shareOf(cost[kind][side], greatest)}%` });
-      return share === 0
-        ? [html("small", {}, "0")]
-        : [bar, html("span", {}, scaled(cost[kind][side], measure)), html("small", {}, percent(share))];
+      const weight = cost[kind].after;
+      if (weight === 0) return [html("small", {}, "0")];
+      const bar = html("i", { class: weight < 0 && "loss", style: `width:${100 * shareOf(rank(cost), greatest)}%` });
+      const share = html("small", {}, ` ${percent(shareOf(weight, whole.after))}`);
+      return [bar, html("span", {}, scaled(weight, measure.unit)), share];
     },
   };
 }
 
 /**
+ * How a weight changed. Of unlike measures, only the shares can be compared.
+ * @param {Sides} weight
+ * @param {Scene} scene
+ */
+export function changeOf(weight, { measure, whole }) {
+  return measure.unitBefore ? shiftOf(weight, whole) : weight.after - weight.before;
+}
+
+/**
  * @param {CostKind} kind
  * @param {Scene} scene
- * @returns {Column[]}
+ * @returns {CostColumn[]}
  */
-function changeColumns(kind, { measure, payload }) {
-  const verdicts = new Map(payload.page?.comparison?.verdicts.map((each) => [each.name, each]));
-  const changeOf = (/** @type {Cost} */ cost) => cost[kind].after - cost[kind].before;
-  /** @type {(side: keyof Sides, title: string) => Column} */
+function changeColumns(kind, scene) {
+  const { measure, payload } = scene;
+  /** @type {(side: keyof Sides, title: string) => CostColumn} */
   const sideColumn = (side, title) => ({
     id: side,
-    title,
+    heading: [title],
     rank: (cost) => cost[kind][side],
-    content: (cost) => [scaled(cost[kind][side], measure)],
+    content: (cost) => [scaled(cost[kind][side], unitOf(measure, side))],
   });
+  /** @param {Cost} cost */
+  const content = (cost) => {
+    const change = changeOf(cost[kind], scene);
+    if (change === 0) return [html("small", {}, "0")];
+    const size = measure.unitBefore ? points(change) : signed(change, (weight) => scaled(weight, measure.unit));
+    const note = measure.unitBefore ? "points" : growth(cost[kind], Math.abs(change) < 0.1 * cost[kind].before ? 1 : 0);
+    return [
+      html("span", { class: change > 0 !== payload.diff?.negate ? "red" : "blue" }, size),
+      html("small", {}, ` ${note}`),
+    ];
+  };
+  const rank = (/** @type {Cost} */ cost) => Math.abs(changeOf(cost[kind], scene));
   return [
     sideColumn("before", "Before"),
     sideColumn("after", "After"),
-    {
-      id: "change",
-      title: "Change",
-      rank: (cost) => Math.abs(changeOf(cost)),
-      content(cost) {
-        const change = changeOf(cost);
-        if (change === 0) return [html("small", {}, "0")];
-        const size = html("span", { class: change > 0 !== payload.diff?.negate ? "red" : "blue" });
-        size.append(signed(change, (weight) => scaled(weight, measure)));
-        return [size, html("small", {}, growth(cost[kind]).replace(/\.\d\d%/, "%"))];
-      },
-    },
-    {
-      id: "verdict",
-      title: "Verdict",
-      rank: (cost) => (verdicts.get(cost.key)?.[kind] ? Math.abs(changeOf(cost)) : -1),
-      content(cost) {
-        const verdict = verdicts.get(cost.key);
-        if (!verdict?.[kind]) return [];
-        const title = verdict.movedFrom !== null && `The work moved here from ${verdict.movedFrom}`;
-        return [html("b", { title }, title ? `${verdict[kind]}, moved` : verdict[kind])];
-      },
-    },
+    { id: "change", heading: ["Change"], rank, content },
   ];
 }
 
 /**
+ * @param {CostKind} kind
  * @param {Scene} scene
- * @param {CostKind} kind The weights that a diff compares.
- * @param {Cost[]} costs
- * @returns {Column[]}
+ * @param {Comparison} comparison
+ * @returns {CostColumn}
  */
-export function columnsOf(scene, kind, costs) {
-  const { names, diff } = scene.payload;
-  /** @type {Column} */
-  const name = { id: "name", title: "Function", rank: (cost) => -cost.key, content: (cost) => [names[cost.key]] };
-  return [
-    name,
-    ...(diff ? changeColumns(kind, scene) : [weightColumn("self", scene, costs), weightColumn("total", scene, costs)]),
-  ];
+export function verdictColumn(kind, scene, comparison) {
+  const verdicts = new Map(comparison.verdicts.map((each) => [each.name, each]));
+  return {
+    id: "verdict",
+    heading: ["Verdict"],
+    rank: (cost) => (verdicts.get(cost.key)?.[kind] ? Math.abs(changeOf(cost[kind], scene)) : -1),
+    content(cost) {
+      const verdict = verdicts.get(cost.key);
+      if (!verdict?.[kind]) return [];
+      const title = verdict.movedFrom !== null && `The work moved here from ${verdict.movedFrom}`;
+      return [html("b", { title }, title ? `${verdict[kind]}, moved` : verdict[kind])];
+    },
+  };
+}
+
+/**
+ * A column for each of `kinds`. A diff has instead both sides and the change, of the last kind.
+ * @param {CostKind[]} kinds
+ * @param {Scene} scene
+ * @param {Cost[]} costs Those of all rows.
+ */
+export function figureColumns(kinds, scene, costs) {
+  if (scene.payload.diff) return changeColumns(kinds[kinds.length - 1], scene);
+  return kinds.map((kind) => weightColumn(kind, scene, costs));
 }

@@ -12,8 +12,9 @@ const KEYS = [
   ["f", "Show the callers and callees of the frame's function"],
   ["g, t", "Go to the graph, or to the table"],
   ["b", "Turn the graph bottom-up, or back"],
+  ["←, →, +, −, 0", "In a chart: pan, zoom, and show all; the wheel zooms too"],
   ["Shift-arrows", "Select a range on the map of time"],
-  ["c, s", "Copy the frame's name, or its stack"],
+  ["c, s", "Copy the name or the stack of the frame under the pointer, or else of the outlined one"],
   ["p", "Copy the pipeline that gives the selection in a terminal"],
 ];
 

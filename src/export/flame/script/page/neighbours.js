@@ -1,68 +1,74 @@
 // The callers or the callees of the chosen function: all of them as a graph, or the direct ones as a list.
 
 /** @import { Scene } from "../graph/scene.js" */
+/** @import { Direction } from "../model/around.js" */
+/** @import { Cost } from "../model/functions.js" */
 /** @import { Look } from "../model/payload.js" */
+/** @import { TreeNode } from "../model/tree.js" */
 /** @import { PageAddress } from "./state.js" */
-import { button, html, setChildren } from "../graph/dom.js";
+import { html } from "../graph/dom.js";
 import { Graph } from "../graph/graph.js";
 import { shortened } from "../graph/label.js";
-import { shareOf } from "../model/profile.js";
-import { percent, scaled } from "../model/units.js";
+import { remembering } from "../model/remembering.js";
+import { grouped } from "../model/units.js";
 import { zoomName } from "../model/zoom.js";
-import { NAME_GLYPH_WIDTH, scrollingList } from "./widgets.js";
-
-const MAX_LISTED = 300;
-/** In pixels: what a row of the list takes besides its name. */
-const FIGURES_WIDTH = 150;
+import { figureColumns } from "./columns.js";
+import { Grid } from "./grid.js";
 
 export class Neighbours {
-  #count = html("small");
+  #heading = html("h3");
 
   /**
-   * @param {"callers" | "callees"} key The key of the state that holds this graph's zoom.
+   * @param {Direction} key Also the key of the state that holds this graph's zoom.
    * @param {string} title
    * @param {Look} look
    * @param {PageAddress} address
-   * @param {(name: number) => void} choose
+   * @param {{ choose: (name: number) => void, onMark: () => void }} actions
    */
-  constructor(key, title, look, address, choose) {
-    this.choose = choose;
+  constructor(key, title, look, address, { choose, onMark }) {
+    this.title = title;
     this.graph = new Graph({
       id: key,
       label: title,
       look,
       growsDown: true,
-      onZoom: (zoom) => address.change({ [key]: zoomName(zoom) }),
+      onZoom: (zoom, isStep) =>
+        isStep ? address.adjust(key, zoomName(zoom)) : address.change({ [key]: zoomName(zoom) }),
+      onMark,
     });
-    this.list = scrollingList(`direct-${key}`, title);
-    this.element = html("div", { class: "pane" }, html("h3", {}, title, this.#count), this.graph.element, this.list);
+    this.list = new Grid(`direct-${key}`, title, (/** @type {Cost} */ cost) => choose(cost.key));
+    this.element = html("div", { class: "pane" }, this.#heading, this.graph.element, this.list.element);
   }
+
+  /** The order depends on the scene only through its root. */
+  #itemsOf = remembering((/** @type {TreeNode} */ root) =>
+    root.children.map(({ name, total }) => ({ key: name, total, self: total })),
+  );
 
   /**
    * @param {Scene} scene
    * @param {boolean} isList
    */
   show(scene, isList) {
-    const { root, measure, payload } = scene;
-    this.#count.textContent = ` ${root.children.length} direct`;
-    this.graph.element.hidden = isList;
-    this.list.hidden = !isList;
-    if (!isList) return this.graph.show(scene);
-    const room = Math.max(8, Math.floor((this.element.clientWidth - FIGURES_WIDTH) / NAME_GLYPH_WIDTH));
-    const rows = root.children.slice(0, MAX_LISTED).map(({ name, width }) => {
-      const share = shareOf(width, root.width);
-      const link = button(shortened(payload.names[name], room), { class: "link" }, () => this.choose(name));
-      const figures = [
-        html("i", { style: `width:${100 * share}%` }),
-        html("span", {}, scaled(width, measure)),
-        html("small", {}, percent(share)),
-      ];
-      const cells = [
-        html("div", { class: "name", role: "cell" }, link),
-        html("div", { class: "total", role: "cell" }, ...figures),
-      ];
-      return html("div", { class: "row", role: "row", title: payload.names[name] }, ...cells);
+    const { root, payload } = scene;
+    const count = ` ${grouped(root.children.length)} direct`;
+    this.#heading.hidden = this.graph.element.hidden = isList;
+    this.list.element.hidden = !isList;
+    if (!isList) {
+      const widths = payload.diff ? ", as wide as their heavier side" : "";
+      this.#heading.replaceChildren(this.title, html("small", {}, count + widths));
+      return this.graph.show(scene);
+    }
+    const items = this.#itemsOf(root);
+    const figures = figureColumns(["total"], scene, items);
+    const { rank } = figures[figures.length - 1];
+    items.sort((a, b) => rank(b) - rank(a) || a.key - b.key);
+    const content = (/** @type {Cost} */ cost, /** @type {number} */ room) => [shortened(cost.key, room, payload)];
+    this.list.show({
+      columns: [{ id: "name", heading: [this.title, html("small", {}, count)], content }, ...figures],
+      items,
+      titleOf: (cost) => payload.names[cost.key],
+      empty: "None.",
     });
-    setChildren(this.list, rows);
   }
 }

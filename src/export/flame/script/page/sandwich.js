@@ -6,15 +6,13 @@
 /** @import { View } from "./view.js" */
 import { copy } from "../graph/controls.js";
 import { button, html } from "../graph/dom.js";
-import { weightText } from "../graph/scene.js";
-import { lineCosts } from "../model/functions.js";
+import { sidesText, weightText } from "../graph/scene.js";
+import { recursionOf } from "../model/around.js";
 import { remembering } from "../model/remembering.js";
-import { amount, scaled } from "../model/units.js";
-import { weightColumn } from "./columns.js";
+import { Lines } from "./lines.js";
 import { Neighbours } from "./neighbours.js";
-import { scrollingList, switchOf } from "./widgets.js";
-
-const MAX_LINES = 100;
+import { splitter } from "./splitter.js";
+import { switchOf } from "./widgets.js";
 
 /** The changes of state that close the sandwich. */
 export const NO_FUNCTION = { function: "", callers: "", callees: "" };
@@ -22,68 +20,51 @@ export const NO_FUNCTION = { function: "", callers: "", callees: "" };
 export class Sandwich {
   #name = html("h2");
   #facts = html("span", { class: "facts" });
-  #lines = scrollingList("lines", "Hot lines");
-  #linesPane = html("div", { class: "pane" }, this.#lines);
-  #costsOfLines = remembering(lineCosts);
+  #recursionOf = remembering(recursionOf);
 
   /**
    * @param {Profile} profile
    * @param {PageAddress} address
-   * @param {{ choose: (name: number) => void, close: () => void }} actions
+   * @param {{ choose: (name: number) => void, close: () => void, onMark: () => void }} actions
    */
-  constructor(profile, address, { choose, close }) {
+  constructor(profile, address, actions) {
     const { look } = profile.payload;
-    this.profile = profile;
-    this.callers = new Neighbours("callers", "Callers", look, address, choose);
-    this.callees = new Neighbours("callees", "Callees", look, address, choose);
+    this.callers = new Neighbours("callers", "Callers", look, address, actions);
+    this.callees = new Neighbours("callees", "Callees", look, address, actions);
+    this.lines = new Lines(profile);
     this.form = switchOf(address, "neighbours", "Form of the callers and callees", { graph: "Graph", list: "List" });
-    const copyButton = button("Copy name", {}, () => copy(address.state.function));
-    const closeButton = button("✕", { id: "close", "aria-label": "Close", title: "Close (Esc)" }, close);
+    const copyButton = button("Copy name", {}, () => copy(this.#name.textContent ?? ""));
+    const closeButton = button("✕", { id: "close", "aria-label": "Close", title: "Close (Esc)" }, actions.close);
+    const panes = [
+      this.callers.element,
+      splitter(this.callers.element, "right", "Width of the callers"),
+      this.callees.element,
+      splitter(this.lines.element, "left", "Width of the lines"),
+      this.lines.element,
+    ];
     this.element = html(
       "section",
       { id: "sandwich", hidden: true },
       html("div", { class: "title-bar" }, this.#name, this.#facts, this.form.element, copyButton, closeButton),
-      html("div", { class: "panes" }, this.callers.element, this.callees.element, this.#linesPane),
+      html("div", { class: "panes" }, ...panes),
     );
-  }
-
-  /**
-   * @param {number} name
-   * @param {View} view
-   */
-  #listLines(name, { rows, hide, main: scene }) {
-    const costsOfLines = this.#costsOfLines(this.profile, rows, name, hide?.names);
-    const columns = [weightColumn("self", scene, costsOfLines), weightColumn("total", scene, costsOfLines)];
-    const [self, total] = columns.map(({ rank }) => rank);
-    const lines = costsOfLines.filter((line) => total(line) > 0);
-    lines.sort((a, b) => total(b) - total(a) || self(b) - self(a));
-    /** @type {(role: string, id: string, content: (Node | string)[]) => HTMLElement} */
-    const cell = (role, id, content) => html("div", { class: id, role }, ...content);
-    const titles = [{ id: "name", title: "Hot lines" }, ...columns].map(({ id, title }) =>
-      cell("columnheader", id, [title]),
-    );
-    const listed = lines.slice(0, MAX_LINES).map((line) => {
-      const place = cell("cell", "name", [line.place.replace(/^.*[/\\]/, "")]);
-      const costs = columns.map(({ id, content }) => cell("cell", id, content(line)));
-      return html("div", { class: "row", role: "row", title: line.place }, place, ...costs);
-    });
-    this.#lines.replaceChildren(html("div", { class: "row head", role: "row" }, ...titles), ...listed);
-    this.#linesPane.hidden = lines.length === 0;
   }
 
   /** @param {View} view */
   update(view) {
-    const { sandwich, costs, state, main } = view;
+    const { sandwich, rows, state, main } = view;
     this.element.hidden = !sandwich;
     if (!sandwich) return;
-    const cost = costs.find(({ key }) => key === sandwich.name);
-    this.#name.textContent = state.function;
-    this.#name.title = state.function;
-    this.#facts.textContent = cost
-      ? `total ${costText(cost.total, main)} · self ${costText(cost.self, main)}`
-      : "not in the selection";
+    const { name, cost } = sandwich;
+    const facts = cost
+      ? [`total ${costText(cost.total, main)}`, `self ${costText(cost.self, main)}`]
+      : ["not in the selection"];
+    const recursion = this.#recursionOf(rows, name);
+    if (recursion.before !== 0 || recursion.after !== 0) facts.push(`calls itself in ${costText(recursion, main)}`);
+    this.#name.textContent = this.#name.title = main.payload.names[name];
+    this.#facts.textContent = this.#facts.title = facts.join(" · ");
     this.form.update(state);
-    this.#listLines(sandwich.name, view);
+    this.lines.show(name, view);
     this.callers.show(sandwich.callers, state.neighbours === "list");
     this.callees.show(sandwich.callees, state.neighbours === "list");
   }
@@ -94,7 +75,6 @@ export class Sandwich {
  * @param {Scene} scene
  */
 function costText(weight, scene) {
-  const { measure, payload } = scene;
-  if (!payload.diff) return weight.after === 0 ? "0" : weightText(weight.after, scene);
-  return `${scaled(weight.before, measure)} → ${amount(weight.after, measure)}`;
+  if (scene.payload.diff) return sidesText(weight, scene.measure);
+  return weight.after === 0 ? "0" : weightText(weight.after, scene);
 }

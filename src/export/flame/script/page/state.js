@@ -1,22 +1,19 @@
 // What the page's URL holds, and how its values are read.
 
 /** @import { Address } from "../graph/address.js" */
-/** @import { Payload, Slices } from "../model/payload.js" */
+/** @import { Payload } from "../model/payload.js" */
+/** @import { Slices } from "../model/slices.js" */
 
-/**
- * What `--sample-index` calls each measure: its name, or its number if it has none.
- * @param {Payload} payload
- */
-export function measureNames({ measures }) {
-  return measures.map(({ name }, at) => name || String(at));
-}
+/** The value of `threads` for all but the idle ones. */
+export const ACTIVE_THREADS = "active";
 
 /**
  * The state of a page without a fragment.
  * @param {Payload} payload
  */
 export function defaultState(payload) {
-  const { look, colourings, diff } = payload;
+  const { look, colourings, diff, timeline, measures } = payload;
+  const opensOnChart = look.order === "input" && timeline?.resolution;
   return {
     /** `main-` and the name of a zoom. */
     zoom: "",
@@ -25,16 +22,24 @@ export function defaultState(payload) {
     case: "",
     focus: "",
     hide: "",
-    view: look.reversed ? "bottom-up" : "top-down",
-    order: /** @type {string} */ (look.order ?? "heavy"),
+    view: opensOnChart ? "chart" : look.reversed ? "bottom-up" : "top-down",
+    /** The place among the lanes of the one that the chart shows; empty for the busiest. */
+    lane: "",
+    order: /** @type {string} */ (opensOnChart ? "heavy" : (look.order ?? "heavy")),
     colour: diff ? "share" : colourings[0].by,
-    measure: measureNames(payload)[payload.measure],
-    /** Places among the payload's threads, between commas; empty for all. */
-    threads: "",
+    measure: measures[payload.measure].name,
+    /** Places among the lanes, between commas; empty for all. */
+    threads: timeline?.hidesIdle ? ACTIVE_THREADS : "",
     /** `threads`, to leave out their root frames. */
     merge: "",
     /** `FROM..TO` in seconds. */
     during: "",
+    /** Whether time shows as `lanes` or as a `map`. */
+    timeline: "lanes",
+    /** The text that filters the lanes, the range of time that they show, and whether idle ones are `unfolded`. */
+    lanes: "",
+    span: "",
+    idle: "",
     side: "after",
     /** The name of the chosen function, and the zooms in its two graphs. */
     function: "",
@@ -53,38 +58,16 @@ export function defaultState(payload) {
 
 /** @typedef {ReturnType<typeof defaultState>} State */
 /** @typedef {Address<keyof State>} PageAddress */
-/** @typedef {{ from: number, to: number }} Buckets A half-open range. */
 
 /** The changes that go with any edit of the stacks, after which a zoom would name another frame. */
 export const NO_ZOOMS = { zoom: "", callers: "", callees: "" };
 
 /**
  * @param {string} text
- * @param {Slices | null | undefined} slices
+ * @param {Slices | undefined} slices
  */
 export function parseThreads(text, slices) {
-  return text && slices ? new Set(text.split(",").map(Number)) : undefined;
-}
-
-/**
- * The whole buckets that cover a range of seconds. Either end may be left out.
- * @param {string} text
- * @param {Slices | null | undefined} slices
- * @returns {Buckets | undefined}
- */
-export function parseRange(text, slices) {
-  const ends = /^(\d*\.?\d+)?s?\.\.(\d*\.?\d+)?s?$/.exec(text.replaceAll(" ", ""));
-  const resolution = slices?.resolution;
-  if (!ends || !resolution) return undefined;
-  const inBuckets = (/** @type {string} */ seconds) => Math.round(Number(seconds) * 1e9) / resolution;
-  return { from: Math.floor(inBuckets(ends[1] ?? "0")), to: Math.ceil(inBuckets(ends[2] ?? "Infinity")) };
-}
-
-/**
- * A range as `--during` takes it.
- * @param {Buckets} buckets
- * @param {number} resolution
- */
-export function rangeText({ from, to }, resolution) {
-  return [from, to].map((bucket) => (bucket === Infinity ? "" : (bucket * resolution) / 1e9)).join("..");
+  if (!text || !slices) return undefined;
+  if (text !== ACTIVE_THREADS) return new Set(text.split(",").map(Number));
+  return new Set([...slices.lanes.keys()].filter((at) => !slices.lanes[at].isIdle));
 }

@@ -1,13 +1,14 @@
 // The list from which threads are picked.
 
-/** @import { Payload, Slices } from "../model/payload.js" */
-/** @import { Selection } from "../model/profile.js" */
+/** @import { Profile, Selection } from "../model/profile.js" */
+/** @import { Slices } from "../model/slices.js" */
 /** @import { PageAddress } from "./state.js" */
 /** @import { View } from "./view.js" */
 /** @import { Part } from "./widgets.js" */
 import { button, html } from "../graph/dom.js";
 import { shareOf } from "../model/profile.js";
 import { counted, percent } from "../model/units.js";
+import { laneName } from "../time/lanes.js";
 
 /** The value of `threads` when none is picked, since the empty one means all. */
 const NONE = "none";
@@ -17,12 +18,8 @@ const NONE = "none";
  * @param {Slices} slices
  * @param {Selection} selection
  */
-function weighThreads({ threads, thread, bucket, weights }, { measure, buckets }) {
-  const sums = threads.map(() => 0);
-  weights[measure].forEach((weight, at) => {
-    if (!buckets || (buckets.from <= bucket[at] && bucket[at] < buckets.to)) sums[thread[at]] += weight;
-  });
-  return sums;
+function weighThreads(slices, { measure, range }) {
+  return slices.lanes.map((lane) => Math.abs(slices.weightOf(lane, measure, range)));
 }
 
 /**
@@ -30,11 +27,11 @@ function weighThreads({ threads, thread, bucket, weights }, { measure, buckets }
  * @param {Slices} slices
  * @param {number[]} weights
  */
-function listEntries({ threads }, weights) {
+function listEntries({ lanes }, weights) {
   /** @type {Map<string, number[]>} */
   const byName = new Map();
-  for (const at of [...threads.keys()].sort((a, b) => weights[b] - weights[a])) {
-    const name = threads[at].name ?? "[unknown]";
+  for (const at of [...lanes.keys()].sort((a, b) => weights[b] - weights[a])) {
+    const name = laneName(lanes[at]);
     const members = byName.get(name) ?? [];
     byName.set(name, members);
     members.push(at);
@@ -42,7 +39,7 @@ function listEntries({ threads }, weights) {
   const groups = [...byName].sort((a, b) => sumAt(weights, b[1]) - sumAt(weights, a[1]));
   return groups.flatMap(([name, members]) => {
     if (members.length === 1) return [{ label: name, members, isNested: false }];
-    const nested = members.map((at) => ({ label: `thread ${threads[at].tid ?? "?"}`, members: [at], isNested: true }));
+    const nested = members.map((at) => ({ label: `thread ${lanes[at].tid ?? "?"}`, members: [at], isNested: true }));
     return [{ label: `${name} ×${members.length}`, members, isNested: false }, ...nested];
   });
 }
@@ -62,10 +59,14 @@ function sumAt(weights, places) {
  * @returns {Part<Selection>}
  */
 function threadList(slices, address, opening) {
-  const all = [...slices.threads.keys()];
+  const all = [...slices.lanes.keys()];
   let picked = new Set(all);
   /** @param {number[]} threads */
-  const pick = (threads) => address.change({ threads: threads.length === all.length ? "" : threads.join(",") || NONE });
+  const pick = (threads) => {
+    // A chart has one thread only.
+    const view = address.state.view === "chart" && threads.length !== 1 ? "top-down" : address.state.view;
+    address.change({ threads: threads.length === all.length ? "" : threads.join(",") || NONE, view, lane: "" });
+  };
   const lines = listEntries(slices, weighThreads(slices, opening)).map(({ label, members, isNested }) => {
     const box = html("input", { type: "checkbox" });
     const own = new Set(members);
@@ -103,13 +104,12 @@ function threadList(slices, address, opening) {
 
 /**
  * None for a profile without several threads.
- * @param {Payload} payload
+ * @param {Profile} profile
  * @param {PageAddress} address
  * @returns {Part<View> | undefined}
  */
-export function threadPicker({ page }, address) {
-  const slices = page?.slices && page.slices.threads.length > 1 ? page.slices : undefined;
-  if (!slices) return undefined;
+export function threadPicker({ slices }, address) {
+  if (!slices || slices.lanes.length < 2) return undefined;
   const caption = html("summary");
   const popup = html("div", { class: "popup" });
   const element = html("details", { id: "threads" }, caption, popup);
@@ -135,9 +135,9 @@ export function threadPicker({ page }, address) {
     element,
     update(view) {
       selection = view.selection;
-      const pickedCount = slices.threads.filter((_, at) => selection.threads?.has(at)).length;
+      const pickedCount = slices.lanes.filter((_, at) => selection.threads?.has(at)).length;
       const part = selection.threads ? `${pickedCount} of ` : "";
-      caption.textContent = `${part}${counted(slices.threads.length, "thread")}`;
+      caption.textContent = `${part}${counted(slices.lanes.length, "thread")}`;
       updateList();
     },
   };

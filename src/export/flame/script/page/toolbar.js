@@ -14,19 +14,17 @@ import { menuOf, switchOf, toggleOf } from "./widgets.js";
  * @param {Payload} payload
  * @param {PageAddress} address
  */
-function shapeControls({ look, diff, colourings, page }, address) {
-  const ownOrder = look.order === "time" || look.order === "input" ? { [look.order]: "In order" } : {};
-  const changeColours = diff
-    ? [
-        ["share", "change of share"],
-        ["absolute", "absolute change"],
-      ]
-    : [];
+function shapeControls({ look, diff, colourings, frames, timeline, measures }, address) {
+  const hasTimes = Boolean(timeline?.resolution);
+  const ownOrder = look.order === "time" || (look.order === "input" && !hasTimes) ? { [look.order]: "In order" } : {};
+  const changeColours = diff ? [["share", "change of share"]] : [];
+  if (diff && measures.some(({ unitBefore }) => !unitBefore)) changeColours.push(["absolute", "absolute change"]);
+  const views = { "top-down": "Top-down", "bottom-up": "Bottom-up", ...(hasTimes ? { chart: "Chart" } : {}) };
   const sides = diff ? [switchOf(address, "side", "Widths", { before: "Before", after: "After" })] : [];
-  const merge = page?.threadRoots.length ? [toggleOf(address, "merge", "threads", "Merge threads", NO_ZOOMS)] : [];
+  const merge = frames?.threadRoots.length ? [toggleOf(address, "merge", "threads", "Merge threads", NO_ZOOMS)] : [];
   return [
     ...sides,
-    switchOf(address, "view", "Direction", { "top-down": "Top-down", "bottom-up": "Bottom-up" }, { zoom: "" }),
+    switchOf(address, "view", "Kind of graph", views, { zoom: "" }),
     switchOf(address, "order", "Order", { heavy: "Heavy", alnum: "A–Z", ...ownOrder }),
     ...merge,
     menuOf(address, "colour", "Colour", [...changeColours, ...colourings.map(({ by }) => [by, by])]),
@@ -66,9 +64,10 @@ export function toolbar(payload, address, search, focusGraph) {
   const patterns = html("div", { class: "patterns" }, search.element, ...filters.map(({ element }) => element));
   return {
     element: html("div", { id: "toolbar" }, ...shape.map(({ element }) => element), patterns),
-    update({ state }) {
+    update({ state, track }) {
       [...shape, ...filters].forEach((part) => part.update(state));
       search.update();
+      for (const { element } of shape) element.inert = track !== undefined && ["order", "merge"].includes(element.id);
     },
   };
 }

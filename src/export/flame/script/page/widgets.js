@@ -3,9 +3,6 @@
 /** @import { PageAddress, State } from "./state.js" */
 import { button, html } from "../graph/dom.js";
 
-/** In pixels: the width of a character of a name in a table, as page.css sets it. */
-export const NAME_GLYPH_WIDTH = 7.3;
-
 /**
  * A part of the page, which is told of every change of the state.
  * @template Input
@@ -55,21 +52,14 @@ export function toggleOf(address, key, value, label, alsoChanges) {
  * @returns {Part<State>}
  */
 export function menuOf(address, key, label, choices) {
-  const menu = html("select", { id: key }, ...choices.map(([value, text]) => html("option", { value }, text)));
+  const menu = html(
+    "select",
+    { id: key, "aria-label": label },
+    ...choices.map(([value, text]) => html("option", { value }, text)),
+  );
   menu.addEventListener("change", () => address.change({ [key]: menu.value }));
   return {
     element: html("label", { class: "menu" }, html("span", {}, label), menu),
     update: (state) => (menu.value = state[key]),
   };
-}
-
-/**
- * An empty table that the arrow keys scroll, instead of moving in the graph.
- * @param {string} id
- * @param {string} label For screen readers.
- */
-export function scrollingList(id, label) {
-  const list = html("div", { id, class: "scroller list", role: "table", tabindex: 0, "aria-label": label });
-  list.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
-  return list;
 }

@@ -14,7 +14,7 @@ const MAX_VISITS = 2_000_000;
  * @typedef {{ test?: RegExp, anchor?: Anchor, next: number[] }} Step
  */
 
-/** @typedef {"edge" | "word" | "other"} Neighbour What stands on one side of a place in a name. */
+/** @typedef {"edge" | "word" | "stray" | "other"} Neighbour What stands on one side of a place in a name. */
 
 /**
  * All the steps that the characters so far have led to.
@@ -34,9 +34,12 @@ const HOLDS = {
   start: (previous) => previous === "edge",
   end: (_, coming) => coming === "edge",
   boundary: (previous, coming) => (previous === "word") !== (coming === "word"),
-  noBoundary: (previous, coming) => (previous === "word") === (coming === "word"),
+  noBoundary: (previous, coming) =>
+    (previous === "word") === (coming === "word") && ![previous, coming].includes("stray"),
   wordStart: (previous, coming) => previous !== "word" && coming === "word",
   wordEnd: (previous, coming) => previous === "word" && coming !== "word",
+  noWordBefore: (previous) => previous !== "word" && previous !== "stray",
+  noWordAfter: (_, coming) => coming !== "word" && coming !== "stray",
 };
 
 /** The constructor and `matches` throw a `PatternError` if the pattern costs too much. */
@@ -57,7 +60,7 @@ export class Matcher {
 
   /**
    * Whether the pattern matches anywhere in the name.
-   * @param {string} name
+   * @param {string} name As `rawText` gives it.
    */
   matches(name) {
     let state = this.#start;
@@ -132,7 +135,7 @@ export class Matcher {
    * @param {string} character
    */
   #advance(state, character) {
-    const coming = WORD_CHARACTER.test(character) ? "word" : "other";
+    const coming = WORD_CHARACTER.test(character) ? "word" : character.isWellFormed() ? "other" : "stray";
     const reached = this.#reach(state, coming);
     if (reached.has(LAST_STEP)) return MATCHED;
     const passed = [...reached].map((index) => this.#steps[index]).filter(({ test }) => test?.test(character));

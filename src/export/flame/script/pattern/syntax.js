@@ -3,7 +3,12 @@
 // The browser's own engine backtracks, so a pattern could freeze the page. Here it only ever tests one
 // character against one class.
 
-/** @typedef {"start" | "end" | "boundary" | "noBoundary" | "wordStart" | "wordEnd"} Anchor */
+import { STRAY_BYTE } from "../model/text.js";
+import { unicodeClass } from "./unicode.js";
+
+/**
+ * @typedef {"start" | "end" | "boundary" | "noBoundary" | "wordStart" | "wordEnd" | "noWordBefore" | "noWordAfter"} Anchor
+ */
 
 /**
  * @typedef {{ kind: "character", test: RegExp }
@@ -29,6 +34,10 @@ const ANCHORS = {
   "\\B": "noBoundary",
   "\\<": "wordStart",
   "\\>": "wordEnd",
+  "\\b{start}": "wordStart",
+  "\\b{end}": "wordEnd",
+  "\\b{start-half}": "noWordBefore",
+  "\\b{end-half}": "noWordAfter",
 };
 
 /** @type {Record<string, string>} What a letter after a backslash means, in the browser's syntax. */
@@ -76,6 +85,17 @@ export function literal(text) {
 /** @param {string} character */
 function codeEscape(character) {
   return `\\u{${character.codePointAt(0)?.toString(16)}}`;
+}
+
+/**
+ * What `(?-u:\xNN)` matches.
+ * @param {number} byte
+ * @param {boolean} ignoreCase
+ * @returns {Pattern}
+ */
+function oneByte(byte, ignoreCase) {
+  const character = String.fromCharCode(byte < 0x80 ? byte : STRAY_BYTE + byte);
+  return { kind: "character", test: new RegExp(codeEscape(character), ignoreCase ? "iv" : "v") };
 }
 
 class Parser {
@@ -142,13 +162,16 @@ class Parser {
    * @returns {Pattern}
    */
   atom(nesting) {
-    const anchor = this.take(/[$^]|\\[AzbB<>]/y);
+    const anchor = this.take(/[$^]|\\b\{(?:start|end)(?:-half)?\}|\\[AzbB<>]/y);
     if (anchor) return { kind: "anchor", anchor: ANCHORS[anchor[0]] };
+    const byte = this.take(/\(\?-u:\\x([\da-fA-F]{2})\)/y);
+    if (byte) return oneByte(Number.parseInt(byte[1], 16), this.ignoreCase);
     if (this.take(/\(/y)) return this.group(nesting + 1);
     if (this.take(/[*+?{]/y)) throw new PatternError("a repetition is malformed");
     const source = this.take(/\./y) ? "." : this.take(/\[/y) ? this.bracketed(nesting + 1) : this.character();
     try {
-      return { kind: "character", test: new RegExp(source, this.ignoreCase ? "isv" : "sv") };
+      // No class holds a byte that is not UTF-8.
+      return { kind: "character", test: new RegExp(`(?!\\p{Surrogate})${source}`, this.ignoreCase ? "isv" : "sv") };
     } catch {
       throw new PatternError("a class is malformed");
     }
@@ -162,12 +185,13 @@ class Parser {
   group(nesting) {
     if (this.take(/\?<?[=!]/y)) throw new PatternError("look-around is not supported");
     const outerCase = this.ignoreCase;
-    const flags = this.take(/\?([imsuUR]*)(?:-([imsuUR]+))?([:)])/y);
+    const flags = this.take(/\?([imsuUR]*)(?:-([imsUR]+))?([:)])/y);
     if (!flags) this.take(/\?P?<[\w.[\]]+>/y);
     if (!flags && this.take(/\?/y)) throw new PatternError("a flag is not supported");
     if (flags?.[1].includes("i")) this.ignoreCase = true;
     if (flags?.[2]?.includes("i")) this.ignoreCase = false;
     // Bare flags hold to the end of the group around them.
+    if (flags?.[3] === ")" && this.take(/[*+?{]/y)) throw new PatternError("a repetition is malformed");
     if (flags?.[3] === ")") return { kind: "sequence", parts: [] };
     const inner = this.choice(nesting);
     if (!this.take(/\)/y)) throw new PatternError("a group is not closed");
@@ -186,6 +210,7 @@ class Parser {
     let earlier = "";
     let union = this.take(/\]/y) ? codeEscape("]") : "";
     while (!this.take(/\]/y)) {
+      if (this.take(/~~/y)) throw new PatternError("~~ is not supported");
       const operator = this.take(/&&|--/y);
       if (operator) {
         earlier = `[${earlier}[${union}]]${operator[0]}`;
@@ -208,10 +233,14 @@ class Parser {
 
   /** A plain or an escaped character, in the browser's syntax. */
   character() {
-    const code = this.take(/\\(?:x([\da-f]{2})|u([\da-f]{4})|[xu]\{([\da-f]+)\})/iy);
-    if (code) return `\\u{${code[1] ?? code[2] ?? code[3]}}`;
-    const property = this.take(/\\([pP])(?:([A-Z])|\{([\w=]+)\})/y);
-    if (property) return `\\${property[1]}{${property[2] ?? property[3]}}`;
+    const code = this.take(/\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|[xuU]\{([\da-fA-F]+)\})/y);
+    if (code) return `\\u{${code.slice(1).find(Boolean)}}`;
+    const property = this.take(/\\([pP])(?:([A-Za-z])|\{([^}]*)\})/y);
+    if (property) {
+      const known = unicodeClass(property[2] ?? property[3]);
+      if (!known) throw new PatternError(`${property[0]} is not known here`);
+      return property[1] === "P" ? `[^${known}]` : known;
+    }
     const letter = this.take(/\\([A-Za-z\d])/y);
     if (letter && !ESCAPES[letter[1]]) throw new PatternError(`${letter[0]} is not supported`);
     if (letter) return ESCAPES[letter[1]];

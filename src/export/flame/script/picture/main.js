@@ -4,16 +4,18 @@
 /** @import { Scene } from "../graph/scene.js" */
 import { Address } from "../graph/address.js";
 import { card } from "../graph/card.js";
-import { SearchControls, copyName, listenForKeys, notice } from "../graph/controls.js";
+import { SearchControls, copyName, copyStack, listenForKeys, notice } from "../graph/controls.js";
 import { button, html, svg } from "../graph/dom.js";
-import { searchStatus, weightText, zoomStatus } from "../graph/scene.js";
+import { matchedText, searchStatus, zoomStatus } from "../graph/scene.js";
 import { readPayload } from "../model/payload.js";
 import { Profile } from "../model/profile.js";
 import { remembering } from "../model/remembering.js";
-import { matchedWidth, searchNames } from "../model/search.js";
+import { searchNames } from "../model/search.js";
 import { panelsOf } from "./panels.js";
 
-const HINT = "Click or Enter zooms · arrow keys move · / searches · n finds the next match · Esc resets";
+const HINT = "Click or Enter zooms · arrows move · / searches · c copies the name, s the stack · Esc resets";
+/** In pixels: about what the controls take. */
+const BAR_HEIGHT = 64;
 
 const picture = /** @type {SVGSVGElement} */ (document.querySelector("svg"));
 
@@ -26,8 +28,8 @@ function headerLines() {
 }
 
 /**
- * Puts `app` in place of the still picture. It takes the window's height at most, so the graphs scroll and
- * the controls stay in sight.
+ * Puts `app` in place of the still picture. It takes the window's height, so the graphs scroll and the controls
+ * stay in sight.
  * @param {HTMLElement} app
  * @param {Payload} payload
  */
@@ -36,54 +38,63 @@ function takeOver(app, { look }) {
   picture.querySelectorAll("#header, #main, #vanished").forEach((part) => part.remove());
   picture.removeAttribute("viewBox");
   if (look.width === null) picture.setAttribute("width", "100%");
-  picture.append(svg("foreignObject", { width: "100%", height: "100%" }, app));
+  // Without this, a phone lays the picture out for a desktop's width, and shrinks it.
+  const viewport = html("meta", { name: "viewport", content: "width=device-width, initial-scale=1" });
+  picture.append(svg("foreignObject", { width: "100%", height: "100%" }, viewport, app));
   // In a frame, the page around may take the height from the picture's own.
-  const fit = () => picture.setAttribute("height", String(window.parent === window ? window.innerHeight : stillHeight));
-  window.addEventListener("resize", fit);
-  fit();
+  picture.setAttribute("height", window.parent === window ? "100%" : String(stillHeight + BAR_HEIGHT));
 }
 
 /** @param {Payload} payload */
 function start(payload) {
   const address = new Address({ zoom: "", search: "", case: "" }, render);
-  const panels = panelsOf(new Profile(payload), (zoom) => address.change({ zoom }));
+  const panels = panelsOf(new Profile(payload), {
+    onZoom: (zoom, isStep) => (isStep ? address.adjust("zoom", zoom) : address.change({ zoom })),
+    onMark: followMark,
+  });
   if (panels.every((panel) => panel.root.width === 0)) return;
 
   const zoomedPanel = () => panels.find((panel) => panel.holds(address.state.zoom));
-  const activeGraph = () =>
+  const focusedGraph = () =>
     (panels.find(({ graph }) => graph.element === document.activeElement) ?? zoomedPanel() ?? panels[0]).graph;
-  const search = new SearchControls(address, activeGraph);
+  const activeGraph = () => panels.find(({ graph }) => graph.isPointedAt)?.graph ?? focusedGraph();
+  const search = new SearchControls(address, focusedGraph);
   const findNames = remembering(searchNames);
-  const resetButton = button("Reset zoom", { id: "reset" }, () => {
-    activeGraph().element.focus();
-    address.change({ zoom: "" });
-  });
-  const copyButton = button("Copy name", { id: "copy-name" }, () => copyName((zoomedPanel() ?? panels[0]).graph));
+  const resetButton = button("Reset zoom", { id: "reset", title: "Esc" }, () => address.change({ zoom: "" }));
+  const copyButtons = [
+    button("Copy name", { id: "copy-name", title: "c" }, () => copyName(activeGraph(), payload)),
+    button("Copy stack", { id: "copy-stack", title: "s" }, () => copyStack(activeGraph(), payload)),
+  ];
   const status = html("div", { id: "status", role: "status" });
+
+  function followMark() {
+    search.followMark();
+    copyButtons.forEach((each) => (each.disabled = !activeGraph().frame));
+  }
 
   function render() {
     const { state } = address;
-    const found = findNames(payload.names, state.search, state.case === "ignore");
+    const found = findNames(payload.storedNames, state.search, state.case === "ignore");
     const scenes = panels.map((panel) => panel.sceneFor(state.zoom, found?.names));
     const [main, vanished] = /** @type {[Scene, Scene?]} */ (scenes);
     const parts = found ? [searchStatus(found, main)] : [];
-    if (found && vanished) {
-      parts.push(`Vanished: ${weightText(matchedWidth([vanished.root], found.names), vanished)} of before`);
-    }
-    status.textContent = [...parts, ...scenes.map(zoomStatus)].filter(Boolean).join(" · ") || HINT;
+    if (found && vanished) parts.push(`Vanished: ${matchedText(found.names, vanished)}`);
+    status.textContent = status.title = [...parts, ...scenes.map(zoomStatus)].filter(Boolean).join(" · ") || HINT;
     search.update();
     resetButton.disabled = !zoomedPanel();
-    copyButton.disabled = !zoomedPanel();
     panels.forEach((panel) => panel.element.classList.toggle("widened", panel === (zoomedPanel() ?? panels[0])));
     panels.forEach((panel, at) => panel.graph.show(scenes[at]));
   }
 
   const header = html("header", {}, ...headerLines(), html("div", { class: "legend" }, ...panels[0].painter.legend()));
   const graphs = html("div", { id: "panels" }, ...panels.map((panel) => panel.element));
-  const bar = html("div", { id: "bar" }, search.element, resetButton, copyButton, status);
+  const bar = html("div", { id: "bar" }, search.element, resetButton, ...copyButtons, status);
   takeOver(html("div", { id: "app" }, header, graphs, bar, card, notice), payload);
-  listenForKeys(search, activeGraph, {
-    Escape: () => address.change(address.state.zoom ? { zoom: "" } : { search: "" }),
+  listenForKeys(search, activeGraph, payload, {
+    Escape() {
+      if (zoomedPanel() === panels[0]) panels[0].graph.resetZoom();
+      else address.change(address.state.zoom ? { zoom: "" } : { search: "" });
+    },
   });
   render();
 }

@@ -7,13 +7,13 @@
 import { html } from "../graph/dom.js";
 import { Graph } from "../graph/graph.js";
 import { painterByChange, painterByName, painterOfVanished } from "../graph/paint.js";
-import { chained, reshape, reversing } from "../model/shape.js";
+import { drawnRows, nameOfWhole } from "../graph/scene.js";
+import { reshape, reversing } from "../model/shape.js";
 import { TreeNode } from "../model/tree.js";
 import { points } from "../model/units.js";
 import { findZoom, zoomName } from "../model/zoom.js";
 
-/** A graph is this much taller than its still picture, since a zoom may show more rows. */
-const SPARE_ROWS = 2;
+/** @typedef {{ onZoom: (zoomName: string, isStep: boolean) => void, onMark: () => void }} PanelEvents */
 
 /**
  * @typedef {object} PanelKind
@@ -28,9 +28,9 @@ class Panel {
   /**
    * @param {Profile} profile
    * @param {PanelKind} kind
-   * @param {(zoomName: string) => void} onZoom
+   * @param {PanelEvents} events
    */
-  constructor(profile, kind, onZoom) {
+  constructor(profile, kind, { onZoom, onMark }) {
     const { look } = profile.payload;
     this.profile = profile;
     this.id = kind.id;
@@ -42,11 +42,10 @@ class Panel {
       label: `Flame graph, ${kind.id}`,
       look,
       growsDown: look.inverted,
-      onZoom: (zoom) => onZoom(zoom[0].depth === 0 && kind.id === "main" ? "" : `${kind.id}-${zoomName(zoom) || 0}`),
+      onZoom: (zoom, isStep) =>
+        onZoom(zoom[0].depth === 0 && kind.id === "main" ? "" : `${kind.id}-${zoomName(zoom) || 0}`, isStep),
+      onMark,
     });
-    const stillFrames = /** @type {SVGGElement | null} */ (document.querySelector(`#${kind.id} .frames`));
-    const rows = Math.ceil((stillFrames?.getBBox().height ?? 0) / look.rowHeight);
-    this.graph.element.style.height = `${(rows + SPARE_ROWS) * look.rowHeight}px`;
     const lines = [...document.querySelectorAll(`#${kind.id} > text:not(.key, .empty)`)];
     const headings = lines.map((line) =>
       html("div", { class: line.getAttribute("class") ?? "" }, line.firstChild?.textContent ?? ""),
@@ -71,30 +70,28 @@ class Panel {
   sceneFor(name, match) {
     const { profile, root, side, painter } = this;
     const { payload } = profile;
-    const shape = shapeOf(profile);
-    const stackOf = (/** @type {number} */ id) => profile.stacks[id] && shape(profile.stacks[id]);
+    const stackOf = (/** @type {number} */ id) => root.rows.find((row) => row.id === id)?.stack;
     const zoom = findZoom(this.holds(name) ? name.slice(this.id.length + 1) : "", root, stackOf, root.rules.order);
     const measure = payload.measures[payload.measure];
+    const whole = { ...root.total, after: measure.hasSigns ? root.width : root.total.after };
+    const wholeName = nameOfWhole(payload, payload.measure, false);
     const isReversed = payload.look.reversed;
-    return { payload, measure, root, zoom, total: root.total, side, isReversed, painter, marks: { match } };
+    return { payload, measure, root, zoom, whole, wholeName, side, isReversed, painter, marks: { match } };
   }
-}
-
-/** @param {Profile} profile */
-function shapeOf({ payload }) {
-  return chained(payload.look.reversed ? reversing : undefined);
 }
 
 /**
  * The main panel comes first.
  * @param {Profile} profile
- * @param {(zoomName: string) => void} onZoom
+ * @param {PanelEvents} events
  */
-export function panelsOf(profile, onZoom) {
-  const { look, diff, measure, colourings, names } = profile.payload;
-  const rows = reshape(profile.select({ measure }), shapeOf(profile));
+export function panelsOf(profile, events) {
+  const { payload } = profile;
+  const { look, diff, measure, colourings, names } = payload;
+  const selected = profile.select({ measure });
+  const rows = drawnRows(look.reversed ? reshape(selected, reversing) : selected, payload, measure);
   const order = look.order ?? "alnum";
-  const root = TreeNode.root(rows, { order, widthOf: (row) => row.after });
+  const root = TreeNode.root(rows, { order, widthOf: (row) => Math.abs(row.after) });
   const painter = diff
     ? painterByChange(root, { by: "share", ...diff, bySelf: diff.bySelf && !look.reversed, describe: points })
     : painterByName(colourings[0], names);
@@ -107,5 +104,5 @@ export function panelsOf(profile, onZoom) {
     const gonePainter = painterOfVanished(diff.negate);
     kinds.push({ id: "vanished", root: vanished, side: "before", painter: gonePainter, legend: gonePainter.legend() });
   }
-  return kinds.map((kind) => new Panel(profile, kind, onZoom));
+  return kinds.map((kind) => new Panel(profile, kind, events));
 }

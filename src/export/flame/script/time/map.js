@@ -1,21 +1,19 @@
 // The map of time, with seconds across and their fractions down. A drag over it selects a range.
 // While there is a search, it shows when the matches ran.
 
-/** @import { Slices } from "../model/payload.js" */
 /** @import { Profile, Selection, Stack } from "../model/profile.js" */
 /** @import { NameSet } from "../model/shape.js" */
-/** @import { Buckets, PageAddress } from "./state.js" */
-/** @import { View } from "./view.js" */
-/** @import { Part } from "./widgets.js" */
+/** @import { Range, Slices } from "../model/slices.js" */
+/** @import { PageAddress } from "../page/state.js" */
+/** @import { View } from "../page/view.js" */
 import { hideCard, showCard } from "../graph/card.js";
-import { setText } from "../graph/controls.js";
 import { html, svg } from "../graph/dom.js";
 import { shareOf } from "../model/profile.js";
 import { remembering } from "../model/remembering.js";
 import { holdsAny } from "../model/shape.js";
 import { amount, duration } from "../model/units.js";
-import { parseRange, rangeText } from "./state.js";
-import { bucketsOfCells, cellOfBucket, outlineOfCells, timeGrid, weighCells } from "./timegrid.js";
+import { cellAt, outlineOfCells, rangeOfCells, timeGrid, weighCells } from "./mapgrid.js";
+import { rangeText, timeText } from "./range.js";
 
 /** How many strengths of colour a cell may have. */
 const SHADES = 12;
@@ -24,17 +22,11 @@ const MAX_TICKS = 8;
 const MAX_RULED_COLUMNS = 80;
 const LABEL = "Map of time. Arrow keys move, with Shift they select a range, and Escape clears it.";
 
-class TimeMap {
+export class TimeMap {
   #heat = svg("g", { class: "heat" });
-  #veil = svg("path", { class: "veil" });
+  #veil = svg("path", { class: "outside" });
   #range = svg("path", { class: "range" });
   #cursor = svg("path", { class: "cursor" });
-  #field = html("input", {
-    id: "during",
-    placeholder: "from..to",
-    "aria-label": "Range of time, in seconds",
-    autocomplete: "off",
-  });
   /** The cell at which a range starts, and the one under the pointer or the keyboard's cursor. */
   #anchor = 0;
   #current = 0;
@@ -46,34 +38,30 @@ class TimeMap {
   /**
    * @param {Profile} profile
    * @param {Slices} slices
-   * @param {number} resolution
    * @param {PageAddress} address
    */
-  constructor(profile, slices, resolution, address) {
+  constructor(profile, slices, address) {
     this.profile = profile;
     this.slices = slices;
     this.address = address;
-    this.grid = timeGrid(slices.bucket, resolution);
-    const { rows, columns, bucketsPerCell } = this.grid;
+    this.grid = timeGrid(slices);
+    const { rows, columns, cellLength } = this.grid;
     const canvas = svg("svg", { viewBox: `0 0 ${columns} ${rows}`, preserveAspectRatio: "none" });
     canvas.append(this.#heat, this.#veil, this.#range, this.#cursor);
     this.map = html("div", { id: "time-map", tabindex: 0, role: "application", "aria-label": LABEL }, canvas);
-    const cell = bucketsPerCell * resolution;
-    const scale = `Columns of ${duration(rows * cell)}, cells of ${duration(cell)}.`;
-    const notes = ["Drag over the map to narrow.", scale, `Time resolution ${duration(resolution)}.`];
-    const label = html("label", {}, html("b", {}, "Seconds"), this.#field);
-    const side = html("div", { class: "about" }, label, ...notes.map((note) => html("span", {}, note)));
+    const scale = `Columns of ${duration(rows * cellLength)}, cells of ${duration(cellLength)}.`;
+    this.scaleText = slices.hasWaiting ? `${scale} Waiting shows only in a search.` : scale;
     this.#heat.classList.toggle("ruled", columns <= MAX_RULED_COLUMNS);
-    this.element = html("section", { id: "time" }, html("div", { class: "map" }, this.map, this.#ticks()), side);
+    this.element = html("div", { class: "map", hidden: true }, this.map, this.#ticks());
     this.#listen();
   }
 
   #ticks() {
-    const { columns, rows, resolution } = this.grid;
+    const { columns, rows, cellLength } = this.grid;
     const step = [1, 2, 5, 10, 20, 50].find((each) => columns / each <= MAX_TICKS) ?? 100;
     const ticks = Array.from({ length: Math.ceil(columns / step) }, (_, at) => {
-      const { from } = bucketsOfCells(this.grid, at * step * rows, at * step * rows);
-      return html("span", { style: `left:${(100 * at * step) / columns}%` }, `${(from * resolution) / 1e9} s`);
+      const { from } = rangeOfCells(this.grid, at * step * rows, at * step * rows);
+      return html("span", { style: `left:${(100 * at * step) / columns}%` }, timeText(from, step * rows * cellLength));
     });
     return html("div", { class: "ticks", "aria-hidden": "true" }, ...ticks);
   }
@@ -94,31 +82,29 @@ class TimeMap {
     );
   });
 
-  /** @param {Buckets | undefined} buckets */
-  #showRange(buckets) {
-    const { firstBucket, bucketsPerCell, cells } = this.grid;
-    const inCells = (/** @type {number} */ bucket) =>
-      Math.max(0, Math.min(cells, (bucket - firstBucket) / bucketsPerCell));
-    const from = inCells(buckets?.from ?? 0);
-    const to = Math.max(from, inCells(buckets?.to ?? Infinity));
-    this.#veil.setAttribute("d", outlineOfCells(this.grid, 0, from) + outlineOfCells(this.grid, to, cells));
-    this.#range.setAttribute("d", buckets ? outlineOfCells(this.grid, from, to) : "");
+  /** @param {Range | undefined} range */
+  #showRange(range) {
+    const { grid } = this;
+    const [from, to] = [range?.from ?? 0, range?.to ?? Infinity].map((time) => cellAt(grid, time));
+    this.#veil.setAttribute("d", outlineOfCells(grid, 0, from) + outlineOfCells(grid, to, grid.cells));
+    this.#range.setAttribute("d", range ? outlineOfCells(grid, from, to) : "");
   }
 
   /** @param {View} view */
-  update(view) {
-    const { buckets } = view.selection;
+  show(view) {
+    const { range } = view.selection;
     this.#view = view;
     this.#paint(view.selection, view.focus?.names, view.search?.names);
     this.#heat.classList.toggle("of-search", view.search !== undefined);
-    this.#showRange(buckets);
-    setText(this.#field, buckets ? rangeText(buckets, this.grid.resolution) : "");
-    this.#field.setCustomValidity("");
+    this.#showRange(range);
+    // The keys go on from a range that was set elsewhere.
+    if (range && document.activeElement !== this.map)
+      this.#anchor = this.#current = Math.floor(cellAt(this.grid, range.from));
   }
 
   /** @param {number} cell */
   #moveTo(cell) {
-    const { rows, columns, cells, resolution } = this.grid;
+    const { rows, columns, cells } = this.grid;
     this.#current = Math.max(0, Math.min(cells - 1, cell));
     this.#cursor.setAttribute("d", outlineOfCells(this.grid, this.#current, this.#current + 1));
     if (!this.#view) return;
@@ -126,16 +112,16 @@ class TimeMap {
     const weights = this.#weights.subarray(Math.min(start, this.#current), Math.max(start, this.#current) + 1);
     const weight = amount(
       weights.reduce((sum, each) => sum + each),
-      this.#view.main.measure,
+      this.#view.main.measure.unit,
     );
-    const range = rangeText(bucketsOfCells(this.grid, start, this.#current), resolution).replace("..", " to ");
+    const range = rangeText(rangeOfCells(this.grid, start, this.#current)).replace("..", " to ");
     const { left, top, bottom, width } = this.map.getBoundingClientRect();
     const x = left + (Math.floor(this.#current / rows) / columns) * width;
-    showCard({ x, top, bottom }, [html("b", {}, `${range} s`), html("span", {}, ` ${weight}`)]);
+    showCard(this, { x, top, bottom }, [html("b", {}, `${range} s`), html("span", {}, ` ${weight}`)]);
   }
 
   #selected() {
-    return bucketsOfCells(this.grid, this.#anchor, this.#current);
+    return rangeOfCells(this.grid, this.#anchor, this.#current);
   }
 
   /** @param {PointerEvent} event */
@@ -151,20 +137,19 @@ class TimeMap {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const { rows, resolution } = this.grid;
+    const { rows } = this.grid;
     const step = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -rows, ArrowRight: rows }[event.key];
     if (event.key === "Escape" && this.address.state.during) this.address.change({ during: "" });
     else if (!step || event.altKey) return;
     event.preventDefault();
     if (!step) return;
     this.#moveTo(this.#current + step);
-    if (event.shiftKey) this.address.adjust("during", rangeText(this.#selected(), resolution));
+    if (event.shiftKey) this.address.adjust("during", rangeText(this.#selected()));
     else this.#anchor = this.#current;
   }
 
   #listen() {
     const { map, address } = this;
-    const { resolution } = this.grid;
     map.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       map.setPointerCapture(event.pointerId);
@@ -182,38 +167,18 @@ class TimeMap {
       this.#isDragging = false;
       // A click without a drag clears the range, or selects the cell if there is none.
       const clears = this.#anchor === this.#current && address.state.during !== "";
-      address.change({ during: clears ? "" : rangeText(this.#selected(), resolution) });
+      address.change({ during: clears ? "" : rangeText(this.#selected()) });
     });
     map.addEventListener("pointercancel", () => {
       this.#isDragging = false;
-      this.#showRange(this.#view?.selection.buckets);
+      this.#showRange(this.#view?.selection.range);
     });
     for (const leaving of ["pointerleave", "blur"]) {
       map.addEventListener(leaving, () => {
         this.#cursor.removeAttribute("d");
-        hideCard();
+        hideCard(this);
       });
     }
     map.addEventListener("keydown", (event) => this.#press(event));
-    this.#field.addEventListener("change", () => {
-      const buckets = parseRange(this.#field.value, this.slices);
-      if (buckets) {
-        this.#current = cellOfBucket(this.grid, Math.max(buckets.from, this.grid.firstBucket));
-        this.#anchor = this.#current;
-      }
-      this.#field.setCustomValidity(buckets || !this.#field.value ? "" : "Give seconds, as in 1.5..3");
-      if (this.#field.reportValidity()) address.change({ during: buckets ? rangeText(buckets, resolution) : "" });
-    });
   }
-}
-
-/**
- * None for a profile without times.
- * @param {Profile} profile
- * @param {PageAddress} address
- * @returns {Part<View> | undefined}
- */
-export function timeMap(profile, address) {
-  const slices = profile.payload.page?.slices;
-  return slices?.resolution ? new TimeMap(profile, slices, slices.resolution, address) : undefined;
 }

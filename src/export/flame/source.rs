@@ -1,0 +1,64 @@
+//! The hot parts of the source, for the page.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::grouping::{GroupId, Grouping, Groups};
+use crate::analysis::listing;
+use crate::analysis::sources::Sources;
+use crate::analysis::top::Tally;
+use crate::io::Report;
+use crate::model::{Id, Profile, ids};
+
+/// The page has this many of the hottest lines, each with `MARGIN` lines on either side, as in `lines.js`.
+const HOT_LINES: usize = 2000;
+const MARGIN: u64 = 3;
+
+/// A line is cut after this many bytes, since a minified file is all one line.
+const MAX_LINE_LEN: usize = 240;
+
+/// By file as the profile names it, the number and the text of each line.
+pub type Excerpts = BTreeMap<Vec<u8>, Vec<(u64, Vec<u8>)>>;
+
+/// A line is as hot as its greatest share of any column.
+pub fn excerpts(profile: &Profile, sources: &Sources, report: &Report) -> Excerpts {
+    let mut groups = Groups::new(Grouping::Line);
+    let group_of = groups.of(profile);
+    let mut heat = vec![0.0; groups.names.len()];
+    for column in 0..profile.columns().count() {
+        let mut tally = Tally::default();
+        tally.add(profile, column, &group_of);
+        for group in tally.groups() {
+            heat[group.index()] = tally.share(tally.cost(group).total).abs().max(heat[group.index()]);
+        }
+    }
+    let file_of =
+        |group: GroupId| groups.source(group).filter(|source| source.line > 0).map(|source| source.file);
+    let mut files = Vec::from_iter(ids(heat.len()).filter_map(file_of));
+    files.sort_unstable();
+    files.dedup();
+    let paths = sources.locate(&files);
+    let is_found = |file| files.binary_search(&file).is_ok_and(|at| paths[at].is_some());
+    let is_hot = |&group: &GroupId| heat[group.index()] > 0.0 && file_of(group).is_some_and(is_found);
+    let mut hot = Vec::from_iter(ids(heat.len()).filter(is_hot));
+    hot.sort_by(|a, b| heat[b.index()].total_cmp(&heat[a.index()]));
+    hot.truncate(HOT_LINES);
+    if hot.is_empty() {
+        let cause =
+            if files.is_empty() { "the profile has no source lines" } else { "none of its files is there" };
+        report.note(format!("--source adds nothing to the page, since {cause}"));
+    }
+    let excerpt = |listing: listing::Listing| {
+        let lines = listing.lines.into_iter().filter_map(|line| Some((line.number, cut(line.text?))));
+        (listing.recorded.to_vec(), lines.collect())
+    };
+    listing::list(&groups, &hot, MARGIN, sources, report).into_iter().map(excerpt).collect()
+}
+
+fn cut(mut text: Vec<u8>) -> Vec<u8> {
+    if text.len() > MAX_LINE_LEN {
+        let starts_character = |&at: &usize| text[at] & 0xc0 != 0x80;
+        text.truncate((0..=MAX_LINE_LEN).rfind(starts_character).unwrap_or(0));
+        text.extend("…".bytes());
+    }
+    text
+}
