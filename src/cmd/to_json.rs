@@ -39,7 +39,13 @@ siblings by weight and then name. The root is at 0, with parent -1, and `"frame"
 
     {"frames":[...],"frame":[...],"parent":[...],"self":[...],"total":[...]}
 
-`speedscope` is a sampled profile in input order.
+`speedscope` has a sampled profile for each thread, in time order or else in that of the input. Frames
+have their files and lines.
+
+`trace` is Trace Event JSON with a track for each thread. Perfetto shows it as a flame chart, and the
+Firefox Profiler as markers. Each sample lasts as long as it weighs, and moves where it would overlap
+the one before or leave a gap too short for another. A weight that is no time is scaled into one, with
+a note. Without times, samples follow each other.
 
 `samples` streams an object for each sample, with all that the input tells of it, and reads back with
 nothing lost. A fact that is not known has no key. Frames come root first, and times are nanoseconds.
@@ -54,7 +60,7 @@ events, so it holds the samples of one measure, unless you ask for `--sample-ind
     {"linux-perf-json-version":1,"headers":{...},"samples":[
     {"timestamp":61591204,"pid":7,"tid":9,"cpu":1,"comm":"app","callchain":[{"ip":"0x4ee",...}]}]}"#,
         memory: "With --format lines, constant for folded text; with samples or perf, only the distinct frames are \
-                 held. With speedscope, it grows with the number of lines or samples. Otherwise it \
+                 held. With speedscope or trace, it grows with the number of lines or samples. Otherwise it \
                  grows with the number of distinct stacks and names.",
         groups: &[
             Group { title: "Options", flags: &[FORMAT, LINE_BUFFERED] },
@@ -75,6 +81,10 @@ events, so it holds the samples of one measure, unless you ask for `--sample-ind
             (
                 "Make a file for speedscope's time order",
                 "stack-to-json --format speedscope perf.data -o run.speedscope.json",
+            ),
+            (
+                "See in Perfetto what each thread did, and when",
+                "stack-to-json --format trace perf.data -o run.trace.json",
             ),
         ],
     },

@@ -5,6 +5,7 @@ use super::namer::Namer;
 use super::naming::Naming;
 use super::outlet::{Moment, Outlet};
 use super::selection::Selection;
+use super::thread_labels::ThreadLabels;
 use super::wanted::{KeptColumns, SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::io::Report;
@@ -17,6 +18,8 @@ pub struct Collector<O> {
     selection: Selection,
     wanted: Wanted,
     namer: Namer,
+    /// Only if the tool wants threads kept.
+    thread_labels: Option<ThreadLabels>,
     profile: Profile,
     outlet: O,
     summed: SummedColumns,
@@ -25,6 +28,7 @@ pub struct Collector<O> {
     /// The run and the zero of time of the current recording.
     run: Run,
     zero: Nanoseconds,
+    sampled_for: Option<Nanoseconds>,
     /// The sum of the runs of the recordings that have ended.
     earlier_runs: Option<Run>,
     stack: Vec<FrameId>,
@@ -37,12 +41,14 @@ impl<O: Outlet> Collector<O> {
             selection: selection.clone(),
             wanted,
             namer: Namer::new(wanted.naming(naming), wanted.facts),
+            thread_labels: wanted.facts.has(Facts::THREAD).then(ThreadLabels::default),
             profile: Profile::new(Columns::default(), wanted.merge),
             outlet,
             summed: SummedColumns::default(),
             kept: None,
             run: Run::default(),
             zero: 0,
+            sampled_for: None,
             earlier_runs: None,
             stack: Vec::new(),
             weights: Vec::new(),
@@ -58,6 +64,16 @@ impl<O: Outlet> Collector<O> {
     pub fn finish(mut self) -> (Profile, O) {
         self.profile.run = self.earlier_runs.unwrap_or_default();
         (self.profile, self.outlet)
+    }
+
+    /// Adds the time that the selection covers of the recording that is ending.
+    fn add_duration(&mut self) {
+        let whole =
+            self.run.wall.or(self.sampled_for.take()).filter(|_| self.wanted.facts.has(Facts::DURATION));
+        let selected = whole.map(|whole| self.selection.during.map_or(whole, |range| range.part_of(whole)));
+        let earlier = if self.earlier_runs.is_some() { self.profile.duration } else { Some(0) };
+        self.profile.duration =
+            earlier.zip(selected).map(|(earlier, selected)| earlier.saturating_add(selected));
     }
 
     /// Drops every column but the chosen one, from all that has been added.
@@ -125,6 +141,10 @@ impl<O: Outlet> Destination for Collector<O> {
         self.zero = time;
     }
 
+    fn sampled_for(&mut self, length: Nanoseconds) {
+        self.sampled_for = Some(length);
+    }
+
     fn frame(&mut self, frame: Frame) -> FrameId {
         self.namer.frame(&mut self.profile.catalog, &frame)
     }
@@ -155,7 +175,10 @@ impl<O: Outlet> Destination for Collector<O> {
         if !kept.apply(sample.weights, &mut self.weights) {
             return Ok(());
         }
-        let stack = self.namer.stack(&mut self.profile.catalog, sample, &mut self.stack)?;
+        let mut stack = self.namer.stack(&mut self.profile.catalog, sample, &mut self.stack)?;
+        if let Some(labels) = &mut self.thread_labels {
+            stack = labels.label(&mut self.profile.catalog, sample, stack);
+        }
         let elapsed = sample.time.map(|time| time.saturating_sub(self.zero));
         let moment = Moment { elapsed, thread: sample.thread, state: sample.state };
         self.outlet.add(&mut self.profile, stack, &self.weights, moment)
@@ -170,6 +193,8 @@ impl<O: Outlet> Destination for Collector<O> {
         if self.earlier_runs.is_some() {
             self.profile.stated_totals.clear();
         }
+        self.outlet.end_recording();
+        self.add_duration();
         let run = std::mem::take(&mut self.run);
         self.earlier_runs = self.earlier_runs.take().into_iter().chain([run]).reduce(Run::plus);
         Ok(())

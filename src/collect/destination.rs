@@ -55,6 +55,9 @@ pub trait Destination: Send {
     /// The recording's zero of time. It comes once, before the first sample that has a time.
     fn zero(&mut self, time: Nanoseconds);
 
+    /// The time from the recording's zero to its last sample, selected or not. It comes just before the recording ends.
+    fn sampled_for(&mut self, _length: Nanoseconds) {}
+
     fn frame(&mut self, frame: Frame) -> FrameId;
 
     fn thread(&mut self, thread: Thread) -> ThreadId;

@@ -17,7 +17,9 @@ mod selection;
 mod selector;
 mod slices;
 mod tap;
+mod thread_labels;
 mod timeline;
+mod tracks;
 mod wanted;
 
 pub use collector::Collector;
@@ -33,4 +35,5 @@ pub use selector::{FrameRewriter, Selector};
 pub use slices::{Lane, Phase, SliceTable, SlicedProfile, Slicer};
 pub use tap::{SampleTap, SampleWriter, TappedRecording};
 pub use timeline::Timeline;
+pub use tracks::{Track, TrackedProfile, Tracker};
 pub use wanted::{OtherColumns, SummedColumns, Wanted};

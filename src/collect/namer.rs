@@ -100,6 +100,7 @@ impl Namer {
             source: frame.source.filter(|_| keeps_source).map(kept_source).or(file),
             module: if self.kept.has(Facts::MODULE) { frame.module } else { b"" },
             address: frame.address.filter(|_| self.kept.has(Facts::ADDRESS)),
+            instruction: frame.instruction.filter(|_| self.kept.has(Facts::MAPPING)),
             kind: if keeps_kind { frame.kind } else { FrameKind::Unknown },
             inlined: keeps_kind && frame.inlined,
             ..*frame

@@ -31,6 +31,9 @@ pub trait Outlet: Send {
 
     /// The profile is about to drop all of these columns but the chosen one, since another input lacks them.
     fn keep_only_column(&mut self, _columns: &Columns) {}
+
+    /// The coming samples are of another recording, with another zero of time.
+    fn end_recording(&mut self) {}
 }
 
 /// Adds each sample to its row.

@@ -48,6 +48,11 @@ impl TimeRange {
     pub fn contains(self, elapsed: Nanoseconds) -> bool {
         self.start <= elapsed && self.end.is_none_or(|end| elapsed < end)
     }
+
+    /// How much of a recording of this length it holds.
+    pub fn part_of(self, length: Nanoseconds) -> Nanoseconds {
+        self.end.map_or(length, |end| end.min(length)).saturating_sub(self.start)
+    }
 }
 
 impl Selection {

@@ -47,6 +47,8 @@ pub struct Selector<'a, D> {
     /// The zero of time that the importer has stated, and the one in force from the first sample with a time.
     stated_zero: Option<Nanoseconds>,
     zero: Option<Nanoseconds>,
+    /// The latest time of the recording so far.
+    latest: Option<Nanoseconds>,
     /// Counts of samples: passed on, refused by a condition, and of an event that was not asked for.
     kept: u64,
     left_out: u64,
@@ -95,6 +97,7 @@ impl<'a, D: Destination> Selector<'a, D> {
             sample_labels: Vec::new(),
             stated_zero: None,
             zero: None,
+            latest: None,
             kept: 0,
             left_out: 0,
             of_other_events: 0,
@@ -182,6 +185,10 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         self.stated_zero = Some(time);
     }
 
+    fn lasts_until(&mut self, time: Nanoseconds) {
+        self.latest = self.latest.max(Some(time));
+    }
+
     fn frame(&mut self, frame: Frame) -> FrameId {
         self.seen.facts |= Facts::MODULE.when(!frame.module.is_empty());
         self.destination.frame(self.rewriter.rewrite(frame))
@@ -251,7 +258,9 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
 
     fn end_recording(&mut self) -> Result<()> {
         self.stated_zero = None;
-        self.zero = None;
+        if let (Some(zero), Some(latest)) = (self.zero.take(), self.latest.take()) {
+            self.destination.sampled_for(latest.saturating_sub(zero));
+        }
         let no_events = Events::new(self.selection, self.destination.event_delivery());
         std::mem::replace(&mut self.events, no_events).finish(self.destination, self.file, self.report)?;
         self.destination.end_recording(self.file, self.report)
@@ -262,6 +271,7 @@ impl<D: Destination> SampleSink for Selector<'_, D> {
         if let (None, Some(time)) = (self.zero, sample.time) {
             self.start_clock(time);
         }
+        self.latest = self.latest.max(sample.time);
         let is_selected = self.tested == Facts::NONE || self.keeps(sample);
         if sample.event.is_some_and(|event| !self.events.count(event, sample)) {
             self.of_other_events += 1;

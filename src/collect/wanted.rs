@@ -19,7 +19,7 @@ pub struct Wanted {
     /// Which equal stacks become one row.
     pub merge: Merge,
     /// The facts to keep of each frame. Frames that differ in them stay apart, even under one name. With
-    /// [`Facts::LABELS`], labels are kept as root frames.
+    /// [`Facts::LABELS`], labels are kept as root frames, and with [`Facts::THREAD`], so is the thread as labels.
     pub facts: Facts,
     /// More facts to keep when a single file is read and stores them itself. A perf recording does not: its
     /// facts would have to be looked up in debug information.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::collect::{SampleWriter, SlicedProfile, Wanted};
+use crate::collect::{SampleWriter, SlicedProfile, TrackedProfile, Wanted};
 use crate::error::Result;
 use crate::io::{Output, Pace, Report};
 use crate::load::{Feed, Loader};
@@ -31,6 +31,8 @@ pub enum Takes {
     Profile(fn(Profile, &OutputOptions, Out) -> Result<()>),
     /// A profile with the weight of each thread and time.
     Slices(fn(SlicedProfile, &OutputOptions, Out) -> Result<()>),
+    /// A profile with every sample of each thread, in order.
+    Tracks(fn(TrackedProfile, &OutputOptions, Out) -> Result<()>),
     /// Each sample as it comes.
     Samples(for<'a> fn(Out<'a>) -> Box<dyn SampleWriter + 'a>),
     /// The inputs themselves, to pass through [`Loader::stream`].
@@ -101,6 +103,7 @@ impl OutputFormat {
         match self.takes {
             Takes::Profile(write) => write(loader.load(feed, wanted)?, options, out),
             Takes::Slices(write) => write(loader.load_sliced(feed, wanted)?, options, out),
+            Takes::Tracks(write) => write(loader.load_tracked(feed, wanted)?, options, out),
             Takes::Samples(new_writer) => loader.tap(feed, &mut *new_writer(out)),
             Takes::Lines(write) => write(loader, feed, out),
         }

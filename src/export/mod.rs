@@ -16,6 +16,7 @@ mod registry;
 mod sample_lines;
 mod speedscope;
 pub mod table;
+mod trace_events;
 
 pub use baseline::{with_distinct_names, write_baseline};
 pub use callgrind::FORMAT as CALLGRIND;

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::baseline::write_baseline;
 use super::format::{OutputFormat, Takes};
-use super::{callgrind, flame, json_columns, json_lines, json_tree, perf_json, sample_lines, speedscope};
+use super::{
+    callgrind, flame, json_columns, json_lines, json_tree, perf_json, sample_lines, speedscope, trace_events,
+};
 use crate::collect::{OtherColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
@@ -20,6 +22,7 @@ pub const OUTPUTS: &[&OutputFormat] = &[
     &callgrind::FORMAT,
     &json_lines::FORMAT,
     &speedscope::FORMAT,
+    &trace_events::FORMAT,
     &json_tree::FORMAT,
     &json_columns::FORMAT,
     &sample_lines::FORMAT,
@@ -54,7 +57,18 @@ pub const PPROF: OutputFormat = OutputFormat {
     is_for_programs: true,
     wanted: Wanted {
         others: OtherColumns::All,
-        facts: Facts::all_of(&[Facts::FUNCTION, Facts::SOURCE, Facts::COLUMN, Facts::MODULE, Facts::LABELS]),
+        facts: Facts::all_of(&[
+            Facts::FUNCTION,
+            Facts::SOURCE,
+            Facts::COLUMN,
+            Facts::MODULE,
+            Facts::ADDRESS,
+            Facts::UNNAMED_ADDRESS,
+            Facts::MAPPING,
+            Facts::LABELS,
+            Facts::THREAD_AND_IDS,
+            Facts::DURATION,
+        ]),
         ..Wanted::ONE
     },
     #[cfg(feature = "pprof")]

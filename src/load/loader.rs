@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::mapped_frames::MappedFrames;
 use crate::collect::{
     Collector, Destination, EventDelivery, Naming, Outlet, SampleTap, SampleWriter, Selection, Selector,
-    SlicedProfile, Slicer, Sum, TappedRecording, Wanted,
+    SlicedProfile, Slicer, Sum, TappedRecording, TrackedProfile, Tracker, Wanted,
 };
 use crate::error::{Error, Result};
 use crate::import::{self, Format, Kind, Options};
@@ -91,6 +91,12 @@ impl Loader {
     pub fn load_sliced<'a>(&self, feed: impl Into<Feed<'a>>, wanted: Wanted) -> Result<SlicedProfile> {
         let (profile, slicer) = self.collect(feed.into(), self.collector(wanted, Slicer::default()))?;
         Ok(slicer.finish(profile))
+    }
+
+    /// Adds the inputs up, and keeps every sample of each thread.
+    pub fn load_tracked(&self, feed: Feed, wanted: Wanted) -> Result<TrackedProfile> {
+        let (profile, tracker) = self.collect(feed, self.collector(wanted, Tracker::default()))?;
+        Ok(tracker.finish(profile))
     }
 
     /// A diff of two profiles: the stacks of `before`, then the new ones. Also gives what each side measures.

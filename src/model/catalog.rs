@@ -1,8 +1,8 @@
 //! The distinct frames, threads and labels of a profile.
 
 use super::{
-    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, LineColumn, NameId, Source, Thread,
-    ThreadId, ids,
+    Frame, FrameId, FrameKind, Id, Instruction, Interner, Label, LabelId, LabelValue, LineColumn, Mapping,
+    NameId, Source, Thread, ThreadId, ids,
 };
 use crate::sys::hash::HashMap;
 
@@ -20,6 +20,8 @@ pub struct Catalog {
     texts: Interner<u8, NameId>,
     threads: Distinct<StoredThread, ThreadId>,
     labels: Distinct<StoredLabel, LabelId>,
+    instructions: Distinct<StoredInstruction, u32>,
+    mappings: Distinct<StoredMapping, u32>,
 }
 
 /// What a frame of a stack stands for.
@@ -48,10 +50,25 @@ struct StoredFrame {
     function_start: LineColumn,
     module: NameId,
     address: Option<u64>,
+    instruction: Option<u32>,
     kind: FrameKind,
     inlined: bool,
     marked: bool,
     is_spelled: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct StoredInstruction {
+    address: u64,
+    mapping: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct StoredMapping {
+    start: u64,
+    limit: u64,
+    offset: u64,
+    build_id: NameId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -116,6 +133,7 @@ impl Catalog {
             }),
             module: self.texts.get(stored.module),
             address: stored.address,
+            instruction: stored.instruction.map(|instruction| self.instruction(instruction)),
             kind: stored.kind,
             inlined: stored.inlined,
             marked: stored.marked,
@@ -158,12 +176,25 @@ impl Catalog {
             function_start: frame.source.map(|source| source.function_start).unwrap_or_default(),
             module: self.texts.intern(frame.module),
             address: frame.address,
+            instruction: frame.instruction.map(|instruction| self.add_instruction(instruction)),
             kind: frame.kind,
             inlined: frame.inlined,
             marked: frame.marked,
             is_spelled: frame.spelling.is_some(),
         };
         self.add_detailed(name, Detail::Code(stored))
+    }
+
+    fn add_instruction(&mut self, Instruction { address, mapping }: Instruction) -> u32 {
+        let Mapping { start, limit, offset, build_id } = mapping;
+        let mapping = StoredMapping { start, limit, offset, build_id: self.texts.intern(build_id) };
+        self.instructions.intern(StoredInstruction { address, mapping: self.mappings.intern(mapping) })
+    }
+
+    fn instruction(&self, id: u32) -> Instruction<'_> {
+        let StoredInstruction { address, mapping } = self.instructions.entries[id.index()];
+        let StoredMapping { start, limit, offset, build_id } = self.mappings.entries[mapping.index()];
+        Instruction { address, mapping: Mapping { start, limit, offset, build_id: self.texts.get(build_id) } }
     }
 
     /// The frame that has this name and stands for a thread or a label.

@@ -215,7 +215,10 @@ impl Columns {
                 .iter()
                 .position(|word| name == Self::SAMPLES && word.strip_suffix("/count") == Some(Self::TICKS))
         };
-        self.names.iter().position(|word| word == name).or_else(by_name).or_else(ticks)
+        // This is how pprof shows the columns that we wrote for it.
+        let as_identifier =
+            || (0..self.names.len()).find(|&at| text::identifier(self.measure(at).name) == name);
+        self.names.iter().position(|word| word == name).or_else(by_name).or_else(ticks).or_else(as_identifier)
     }
 
     /// For a column that counts objects on a heap, the column of their bytes. A heap is sampled by bytes.

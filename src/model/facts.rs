@@ -48,6 +48,12 @@ impl Facts {
     /// The file of each function, without its lines, from an importer that has it at no cost.
     pub const FILE: Self = Self(1 << 18);
 
+    /// The `Instruction` of each frame. A sink that needs it needs [`Facts::ADDRESS`] and [`Facts::MODULE`] too.
+    pub const MAPPING: Self = Self(1 << 20);
+    /// How long the recording lasted. An importer that states no `Run::wall` gives the times of its samples, though
+    /// it may still add them up.
+    pub const DURATION: Self = Self(1 << 21);
+
     /// All that is known of a thread.
     pub const THREAD_AND_IDS: Self = Self::all_of(&[Self::THREAD, Self::PID, Self::TID]);
 

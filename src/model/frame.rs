@@ -10,6 +10,8 @@ pub struct Frame<'a> {
     pub module: &'a [u8],
     /// As the profiler shows it, which may be an offset in the module.
     pub address: Option<u64>,
+    /// Only for a sink that needs `Facts::MAPPING`.
+    pub instruction: Option<Instruction<'a>>,
     pub kind: FrameKind,
     /// Whether the compiler copied this function into its caller.
     pub inlined: bool,
@@ -21,6 +23,26 @@ pub struct Frame<'a> {
     /// The input's own text, where that is one name for the function, source and mark together, as in
     /// `f (file.py:12)`. It is shown as it is.
     pub spelling: Option<&'a [u8]>,
+}
+
+/// Where a frame's machine code is, so that a disassembler can find it in the module's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction<'a> {
+    /// It lies in the mapping. For a caller, it should lie in the call.
+    pub address: u64,
+    pub mapping: Mapping<'a>,
+}
+
+/// A part of a module's file in memory: where a process had it, or else where the linker put it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mapping<'a> {
+    pub start: u64,
+    /// The address after its last byte.
+    pub limit: u64,
+    /// In the file, of the byte at `start`.
+    pub offset: u64,
+    /// As text, which is mostly hexadecimal; empty if it is not known.
+    pub build_id: &'a [u8],
 }
 
 /// A place in a source file.

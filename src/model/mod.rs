@@ -20,7 +20,7 @@ pub use call_tree::{CallTree, Node};
 pub use catalog::{Catalog, Role};
 pub use columns::{Columns, OwnFormat};
 pub use facts::Facts;
-pub use frame::{Frame, FrameKind, LineColumn, Source};
+pub use frame::{Frame, FrameKind, Instruction, LineColumn, Mapping, Source};
 pub(crate) use id::id_type;
 pub use id::{EventId, FrameId, Id, LabelId, NameId, Row, ThreadId, ids};
 pub use interner::Interner;

@@ -1,6 +1,8 @@
 //! A whole profile: its frames, its stacks and its columns.
 
-use super::{Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Row, Run, Stacks, Weight, ids};
+use super::{
+    Catalog, Columns, FrameId, Id, Interner, Measure, Merge, Nanoseconds, Row, Run, Stacks, Weight, ids,
+};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -8,6 +10,8 @@ pub struct Profile {
     pub catalog: Catalog,
     pub stacks: Stacks,
     pub run: Run,
+    /// The time that the selected parts of the recordings cover, if `Facts::DURATION` was wanted and all tell.
+    pub duration: Option<Nanoseconds>,
     /// The totals of some functions in the chosen column, where the input states them and the stacks only estimate
     /// them. Functions of one name may share a frame.
     pub stated_totals: Vec<(FrameId, Weight)>,
@@ -17,7 +21,8 @@ pub struct Profile {
 impl Profile {
     pub fn new(columns: Columns, merge: Merge) -> Self {
         let stacks = Stacks::new(columns.count(), merge);
-        Self { catalog: Catalog::default(), stacks, run: Run::default(), stated_totals: Vec::new(), columns }
+        let (catalog, run, duration, stated_totals) = Default::default();
+        Self { catalog, stacks, run, duration, stated_totals, columns }
     }
 
     pub fn columns(&self) -> &Columns {
@@ -113,6 +118,7 @@ impl Profile {
             catalog,
             stacks: self.with_frames(&new_ids)?,
             run: self.run.clone(),
+            duration: self.duration,
             stated_totals: Vec::new(),
             columns: self.columns.clone(),
         })

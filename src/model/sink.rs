@@ -43,6 +43,9 @@ pub trait SampleSink: Send {
     /// sample, whose own time is the zero otherwise.
     fn zero(&mut self, time: Nanoseconds);
 
+    /// States when the last sample ends, for an importer whose sums have only the time of their first.
+    fn lasts_until(&mut self, time: Nanoseconds);
+
     fn frame(&mut self, frame: Frame) -> FrameId;
 
     fn thread(&mut self, thread: Thread) -> ThreadId;

@@ -1,9 +1,16 @@
 //! The `Symbolizer` of a build without the feature `symbols`. It names nothing, and says why.
 
+use super::layout::CodeLayout;
 use super::query::{Detail, Function, LibraryId, Position, Search};
 
 #[derive(Clone, Default)]
 pub struct SymbolCache {}
+
+impl Search {
+    pub fn code_layout(&self, _recorded: &[u8]) -> CodeLayout {
+        CodeLayout::default()
+    }
+}
 
 pub struct Symbolizer {
     was_asked: bool,

@@ -9,7 +9,7 @@ use super::query::{Detail, Function, Position, Search};
 use super::search::Files;
 
 pub struct Binary {
-    code: Image,
+    pub code: Image,
     symbols: SymbolTable,
     debug_info: Option<DebugInfo>,
     /// Stands in for the symbols and the debug information that a Go binary was stripped of.

@@ -30,6 +30,7 @@ mod jit;
 mod kallsyms;
 #[cfg(feature = "symbols")]
 mod kernel;
+mod layout;
 #[cfg(feature = "symbols")]
 mod library;
 #[cfg(feature = "symbols")]
@@ -52,6 +53,7 @@ pub mod unwind;
 pub use self::absent::{SymbolCache, Symbolizer};
 #[cfg(feature = "symbols")]
 pub use self::cache::SymbolCache;
+pub use self::layout::CodeLayout;
 #[cfg(feature = "symbols")]
 pub use self::library::{Access, Anchor, Kernel, Library, LibraryKind, LiveMap};
 #[cfg(feature = "symbols")]

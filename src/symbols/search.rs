@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 
 use super::elf::Image;
 use super::host::{self, same_build};
+use super::layout::{CodeLayout, hex};
 use super::library::{Access, Kernel, Library, LibraryKind};
 use super::open_file::OpenFile;
 use super::query::Search;
@@ -81,6 +82,11 @@ impl Search {
             Access::LiveMap(map) => map.path(),
             _ => Some(self.local(&library.path)),
         }
+    }
+
+    /// The layout of the file that is now at a recorded path, whichever build it is.
+    pub fn code_layout(&self, recorded: &[u8]) -> CodeLayout {
+        Image::open(&self.local(recorded)).map(|image| image.code_layout()).unwrap_or_default()
     }
 
     /// Where a path of the recorded machine lies on this one.
@@ -246,10 +252,6 @@ fn env_path(variable: &str) -> Option<PathBuf> {
 fn build_id_path(id: &[u8]) -> String {
     let (first, rest) = id.split_at(id.len().min(1));
     format!(".build-id/{}/{}", hex(first), hex(rest))
-}
-
-fn hex(id: &[u8]) -> String {
-    id.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn crc(bytes: &[u8]) -> u32 {

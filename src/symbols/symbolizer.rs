@@ -1,6 +1,6 @@
 //! Names for positions in libraries. A library is opened when the first position in it is asked for.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use bstr::ByteSlice;
@@ -11,6 +11,7 @@ use super::cache::{KernelKey, Shared, SymbolCache};
 use super::jit::JitMap;
 use super::kallsyms::{Kallsyms, Part};
 use super::kernel::KernelNames;
+use super::layout::CodeLayout;
 use super::library::{Access, Kernel, Library, LibraryKind};
 use super::query::{Detail, Function, LibraryId, Position, Search};
 use super::search::{Files, OVERWRITTEN};
@@ -32,6 +33,7 @@ enum Names {
 struct Entry {
     library: Library,
     names: Names,
+    layout: OnceLock<CodeLayout>,
 }
 
 /// Add libraries, ask for the [functions](Self::functions) at each distinct position, and at the end show
@@ -63,12 +65,25 @@ impl Symbolizer {
     }
 
     pub fn add(&mut self, library: Library) -> LibraryId {
-        self.entries.push(Entry { library, names: Names::NotLoaded });
+        self.entries.push(Entry { library, names: Names::NotLoaded, layout: OnceLock::new() });
         LibraryId(self.entries.len() as u32 - 1)
     }
 
     pub fn library(&self, id: LibraryId) -> &Library {
         &self.entries[id.0 as usize].library
+    }
+
+    /// Ask for a function of the library first, so that its file has been looked for.
+    pub fn layout(&self, id: LibraryId) -> &CodeLayout {
+        let Entry { library, names, layout } = &self.entries[id.0 as usize];
+        layout.get_or_init(|| match (names, library.kind) {
+            (Names::Binary(binary), LibraryKind::File { .. }) => {
+                let code = &binary.lock().code;
+                let id = library.build_id.as_deref().or(code.build_id.as_deref());
+                code.code_layout().with_build_id(id.unwrap_or_default())
+            }
+            _ => CodeLayout::default().with_build_id(library.build_id.as_deref().unwrap_or_default()),
+        })
     }
 
     /// The function at a position, then those inlined into it, outermost first. There is always a first
@@ -149,7 +164,7 @@ impl Symbolizer {
                 *files_at_path.entry(&library.path).or_default() += 1;
             }
         }
-        let doubt = |Entry { library, names }: &Entry| {
+        let doubt = |Entry { library, names, .. }: &Entry| {
             let damage = match names {
                 Names::Binary(binary) => binary.lock().damage().map(str::to_owned),
                 Names::Kernel(kernel) => kernel.lock().damage().map(str::to_owned),

@@ -69,6 +69,12 @@ pub fn count(n: u64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// A name of ASCII letters, digits and `_` that does not open with a digit. Any other character becomes `_`.
+pub fn identifier(name: &str) -> String {
+    let opening = if name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };
+    opening.to_owned() + &name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
 /// A space or a tab.
 #[inline]
 pub fn is_blank(byte: u8) -> bool {

@@ -3,7 +3,21 @@
 //! The outer `Profile` has no struct: both directions handle it one field at a time, so that its
 //! samples are never held decoded. Every name is an index into its table of strings.
 
+use bstr::ByteSlice;
 use prost::Message;
+
+/// The comment of a profile in which we have made strings valid UTF-8.
+pub const ESCAPES_COMMENT: &[u8] = br"a byte that is not UTF-8 is written as \xNN";
+
+/// The comment that keeps the name of a sample type which was written under another.
+pub fn renaming_comment(written: &str, name: &str) -> String {
+    format!("sample type {written} stands for {name}")
+}
+
+/// The written name and the real one in a [`renaming_comment`].
+pub fn read_renaming(comment: &[u8]) -> Option<(&[u8], &[u8])> {
+    comment.strip_prefix(b"sample type ")?.split_once_str(" stands for ")
+}
 
 /// The numbers of `Profile`'s fields.
 pub mod field {
@@ -65,6 +79,12 @@ pub struct Label {
 pub struct Mapping {
     #[prost(uint64, tag = "1")]
     pub id: u64,
+    #[prost(uint64, tag = "2")]
+    pub start: u64,
+    #[prost(uint64, tag = "3")]
+    pub limit: u64,
+    #[prost(uint64, tag = "4")]
+    pub offset: u64,
     #[prost(uint64, tag = "5")]
     pub file: u64,
     #[prost(uint64, tag = "6")]

@@ -6,7 +6,7 @@ use crate::protobuf::{bytes, number, numbers, packed, varint};
 use crate::runs::assert_run;
 use crate::support::run;
 
-const STRINGS: &str = ",samples,count,cpu,nanoseconds,main,work,a.go,/lib/libz.so,thread.name,tenant";
+const STRINGS: &str = ",samples,count,cpu,nanoseconds,main,work,a.go,/lib/libz.so,thread.name,tenant,process.executable.build_id.gnu";
 
 fn at(string: &str) -> u64 {
     STRINGS.split(',').position(|known| known == string).unwrap() as u64
@@ -17,13 +17,14 @@ fn at(string: &str) -> u64 {
 fn dictionary() -> Vec<u8> {
     let mut fields: Vec<_> = [1, 2, 3, 6, 7].map(|table| bytes(table, "")).into();
     fields.extend([
-        bytes(1, number(4, at("/lib/libz.so"))),
+        bytes(1, [numbers(&[0x70, 0x90, 0x30, at("/lib/libz.so")]), packed(5, &[3])].concat()),
         bytes(2, [bytes(3, numbers(&[2, 20])), bytes(3, numbers(&[1, 10]))].concat()),
         bytes(2, numbers(&[1, 0x7f])),
         bytes(3, numbers(&[at("main"), 0, at("a.go")])),
         bytes(3, numbers(&[at("work"), 0, at("a.go")])),
         bytes(6, [number(1, at("thread.name")), bytes(2, bytes(1, "pool"))].concat()),
         bytes(6, [number(1, at("tenant")), bytes(2, bytes(1, "north"))].concat()),
+        bytes(6, [number(1, at("process.executable.build_id.gnu")), bytes(2, bytes(1, "c0ffee"))].concat()),
         bytes(7, packed(1, &[1])),
         bytes(7, packed(1, &[2, 1])),
     ]);
@@ -107,6 +108,18 @@ fn fields_may_come_in_falling_order() {
         assert_eq!(run("collapse", &file).ok(), "main;work 3\nmain;work;[libz.so 0x7f] 2\n");
         run("collapse", file.repeat(2)).fails(&["second dictionary"]);
     }
+}
+
+#[test]
+#[cfg(feature = "pprof")]
+fn mappings_and_build_ids_reach_pprof() {
+    let written = crate::pprof_output::Profile::of(&run("to-pprof", two_types(4, 2)).bytes());
+    assert!(
+        written.mappings().contains(&"70-90@30 /lib/libz.so c0ffee".to_owned()),
+        "{:?}",
+        written.mappings()
+    );
+    assert_eq!(written.offsets(), [("/lib/libz.so", 0x3f)]);
 }
 
 #[test]

@@ -143,3 +143,32 @@ fn perf_gets_the_recording_and_its_failure_is_passed_on() {
     let with_lines = "--full-source-path --no-inline -F +pid,+srcline --symfs . -i ./app.data";
     assert_eq!(scratch.read("arguments"), format!("{always} {with_lines}\n"));
 }
+
+#[test]
+#[cfg(feature = "pprof")]
+fn pprof_gets_the_mappings_and_their_build_ids() {
+    use crate::pprof_output::Profile;
+
+    let written = |scratch: Scratch| {
+        let mut run = scratch.tool("to-pprof --symfs . app.data").env("HOME", scratch.path("home"));
+        run = run.env("PATH", "");
+        Profile::of(&run.run().stdout)
+    };
+    let (app, library) = (
+        "/tmp/demo/app 4a6ff0b0dac2799c51c131e376534debe35ae8da",
+        "/tmp/demo/libwork.so e340333f82f4c97f4105e9f346bf9ab39fc1325d",
+    );
+    let whole = written(whole_machine());
+    assert_eq!(
+        whole.mappings()[..2],
+        [format!("0-400@0 {app}"), format!("100000000000-100000000250@0 {library}")]
+    );
+    // Without the binaries, the file still tells another machine which they are, and the offsets in them.
+    let bare = written(machine(&[]));
+    assert!(
+        bare.mappings()[0].ends_with(app) && bare.mappings()[1].ends_with(library),
+        "{:?}",
+        bare.mappings()
+    );
+    assert_eq!(bare.offsets().first(), whole.offsets().first());
+}

@@ -206,29 +206,6 @@ mod writing {
     }
 
     #[test]
-    fn the_first_mapping_is_the_program() {
-        #[derive(prost::Message)]
-        struct Mapping {
-            #[prost(uint64, tag = "5")]
-            file: u64,
-        }
-        #[derive(prost::Message)]
-        struct Profile {
-            #[prost(message, repeated, tag = "3")]
-            mappings: Vec<Mapping>,
-            #[prost(string, repeated, tag = "6")]
-            strings: Vec<String>,
-        }
-        let text =
-            "a 1 1.0: cycles:\n\t1 f ([kernel.kallsyms])\n\t2 g (/lib/libc.so.6)\n\t3 main (/srv/app)\n\n";
-        let packed = run("to-pprof", text).bytes();
-        let mut bytes = Vec::new();
-        std::io::copy(&mut flate2::read::GzDecoder::new(&packed[..]), &mut bytes).unwrap();
-        let profile: Profile = prost::Message::decode(&bytes[..]).unwrap();
-        assert_eq!(profile.strings[profile.mappings[0].file as usize], "/srv/app");
-    }
-
-    #[test]
     fn the_period_stays_with_its_column() {
         let period = [bytes(11, numbers(&[at("cpu"), at("nanoseconds")])), number(12, 1_234_567)].concat();
         let copy = run("to-pprof", profile(&[sample(&[1], &[2, 20], &[]), period.clone()])).bytes();

@@ -98,7 +98,7 @@ impl PerfJsonReader {
                     fields.has_comm = true;
                     import.json.string_or_null()?.clone_into(&mut self.comm);
                 }
-                b"timestamp" if needs.has(Facts::TIME) && fields.time.is_none() => {
+                b"timestamp" if needs.has(Facts::TIME | Facts::DURATION) && fields.time.is_none() => {
                     fields.time = own_number(&mut import.json)?
                 }
                 b"cpu" if needs.has(Facts::CPU) && fields.cpu.is_none() => {

@@ -5,12 +5,13 @@ use crate::error::Result;
 use crate::folded::ANONYMOUS;
 use crate::import::support::{ExpansionLimit, frame_at};
 use crate::io::{MAX_LINE, too_long};
-use crate::model::{Frame, FrameId, Source};
+use crate::model::{Frame, FrameId, Instruction, Mapping, Source};
 
 /// What is not known is empty or 0.
 #[derive(Clone, Copy, Default)]
 pub struct Location<'a> {
     pub module: &'a [u8],
+    pub mapping: Option<Mapping<'a>>,
     pub address: u64,
 }
 
@@ -37,7 +38,8 @@ impl<'a> Location<'a> {
             },
         );
         let address = Some(self.address).filter(|&address| address != 0);
-        Frame { module: self.module, address, inlined: inlined || named.inlined, ..named }
+        let instruction = self.mapping.map(|mapping| Instruction { address: self.address, mapping });
+        Frame { module: self.module, address, instruction, inlined: inlined || named.inlined, ..named }
     }
 }
 

@@ -42,6 +42,11 @@ pub struct SharedFrame {
 #[derive(Default)]
 pub struct SpeedscopeProfile {
     pub name: Vec<u8>,
+    /// Only where we wrote the profile of a thread, whose `name` then joins the three facts after this one.
+    pub measure: Option<Vec<u8>>,
+    pub thread: Option<Vec<u8>>,
+    pub pid: Option<i64>,
+    pub tid: Option<i64>,
     pub unit: ValueUnit,
     pub start: Option<Weight>,
     pub samples: Vec<Row>,
@@ -85,7 +90,7 @@ impl SpeedscopeFile {
                 file.frames = frames.unwrap_or_default();
             },
             b"profiles" => {
-                file.profiles = json.list(|json| SpeedscopeProfile::read(json, &mut file.stacks))?;
+                file.profiles = json.list(|json| SpeedscopeProfile::read(json, &mut file.stacks, file.is_ours))?;
                 has_profiles = true;
             },
             b"activeProfileIndex" => file.active = json.optional(JsonReader::integer)?,
@@ -135,7 +140,7 @@ impl SharedFrame {
 }
 
 impl SpeedscopeProfile {
-    fn read(json: &mut JsonReader, stacks: &mut Interner<u32, Row>) -> Result<Self> {
+    fn read(json: &mut JsonReader, stacks: &mut Interner<u32, Row>, is_ours: bool) -> Result<Self> {
         let mut profile = Self::default();
         let mut has_data = false;
         let mut stack = Vec::new();
@@ -144,6 +149,10 @@ impl SpeedscopeProfile {
             has_data |= matches!(key, b"samples" | b"events");
             match key {
                 b"name" => profile.name = json.owned_string()?,
+                b"measure" if is_ours => profile.measure = Some(json.owned_string()?),
+                b"thread" if is_ours => profile.thread = Some(json.owned_string()?),
+                b"pid" if is_ours => profile.pid = Some(json.integer()?),
+                b"tid" if is_ours => profile.tid = Some(json.integer()?),
                 b"unit" => profile.unit = ValueUnit::named(json.string_or_null()?),
                 b"samples" => {
                     profile.samples =

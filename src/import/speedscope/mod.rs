@@ -5,10 +5,12 @@ mod samples;
 
 use self::file::{SpeedscopeFile, SpeedscopeProfile};
 use self::samples::{ColumnLayout, SpeedscopeSamples, Track};
+use super::support::frame_at;
 use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
 use super::{Format, Memory};
 use crate::error::Result;
-use crate::model::{Facts, FrameId, SampleSink, Thread};
+use crate::folded;
+use crate::model::{Facts, FrameId, SampleSink, Source, Thread};
 use crate::sys::text;
 use crate::wire::json;
 
@@ -40,7 +42,12 @@ fn read(import: &mut JsonImport) -> Result<()> {
     let mut tracks = Vec::new();
     for (index, profile) in file.profiles.iter().enumerate() {
         if !profile.samples.is_empty() || !profile.events.is_empty() {
-            tracks.push(Track { index, profile, thread: import.sink.thread(thread_named(&profile.name)) });
+            let own_name = profile.thread.as_deref().map(json::restore_name);
+            let thread = match profile.measure {
+                Some(_) => Thread { name: own_name.as_deref(), pid: profile.pid, tid: profile.tid },
+                None => thread_named(&profile.name),
+            };
+            tracks.push(Track { index, profile, thread: import.sink.thread(thread) });
         }
     }
     let Some(layout) = choose_layout(import.sink, &file, &tracks) else { return Ok(()) };
@@ -76,10 +83,18 @@ fn thread_named(name: &[u8]) -> Thread<'_> {
 
 fn declare_frame(sink: &mut dyn SampleSink, file: &SpeedscopeFile, frame: &file::SharedFrame) -> FrameId {
     let name = file.texts.get(frame.name);
-    match frame.file.map_or(&[][..], |path| file.texts.get(path)) {
-        [] if file.is_ours => verbatim_frame(sink, &json::restore_name(name)),
-        path => located_frame(sink, name, path, frame.line, frame.column),
+    let path = frame.file.map_or(&[][..], |path| file.texts.get(path));
+    if !file.is_ours {
+        return located_frame(sink, name, path, frame.line, frame.column);
     }
+    // Our names are those of folded text, which may hold the line already.
+    let name = json::restore_name(name);
+    if path.is_empty() || folded::parse_frame(&name).source.is_some() {
+        return verbatim_frame(sink, &name);
+    }
+    let path = json::restore_name(path);
+    let source = Source::new(&path, frame.line.max(0).unsigned_abs()).at_column(frame.column);
+    sink.frame(frame_at(&name, Some(source)))
 }
 
 /// The columns follow the profiles whose threads are selected, so that picking one by name gives its own unit.

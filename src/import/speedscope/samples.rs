@@ -62,7 +62,7 @@ impl<'a> SpeedscopeSamples<'a> {
             file,
             layout,
             frames,
-            needs_order: import.sink.needs().has(Facts::ORDER),
+            needs_order: import.sink.needs().has(Facts::ORDER | Facts::DURATION),
             origin: file.profiles.iter().filter_map(start).fold(Weight::ZERO, Weight::min),
             forest: Forest::default(),
             stack: Vec::new(),
@@ -173,6 +173,7 @@ impl<'a> SpeedscopeSamples<'a> {
 
     /// Reports the samples that are held.
     pub fn flush(&mut self, import: &mut JsonImport) -> Result<()> {
+        self.order.report_end(import.sink);
         let samples = self.order.take()?;
         let nodes = samples.iter().filter_map(|sample| match sample.key.stack {
             StackSource::Open(node) => Some(node),
@@ -235,7 +236,8 @@ impl ColumnLayout {
         let is_counted = !file.is_ours
             && matches!(units[..], [ValueUnit::Time(_)])
             && profiles.iter().all(|profile| profile.events.is_empty());
-        let own_name = Some(&active.name[..]).filter(|name| file.is_ours && *name != b"profile");
+        let own_name = Some(active.measure.as_deref().unwrap_or(&active.name))
+            .filter(|name| file.is_ours && *name != b"profile");
         let column = |unit: &ValueUnit| match *unit {
             ValueUnit::Time(rank) => (own_name.unwrap_or(b"time"), TIME_UNITS[rank]),
             ValueUnit::Bytes => (own_name.unwrap_or(b"space"), "bytes"),

@@ -54,8 +54,14 @@ impl<R> StackBatch<R> {
         let lengths =
             [store(frame.function), store(frame.module), store(file), frame.spelling.map_or(0, store)];
         let source = frame.source.map(|source| Source { file: b"", ..source });
-        let bare =
-            Frame { function: b"", module: b"", source, spelling: frame.spelling.and(Some(b"")), ..frame };
+        let bare = Frame {
+            function: b"",
+            module: b"",
+            source,
+            spelling: frame.spelling.and(Some(b"")),
+            instruction: None,
+            ..frame
+        };
         self.new_frames.push((bare, lengths));
     }
 

@@ -58,7 +58,8 @@ impl ExpansionLimit {
     /// Counts the texts of a frame, which a sink may copy.
     pub fn spend_texts(&mut self, frame: &Frame) -> Result<()> {
         let file = frame.source.map_or(0, |source| source.file.len());
-        self.spend(frame.spelling.map_or(frame.function.len() + file, <[u8]>::len) + frame.module.len())
+        let module = frame.module.len() + frame.instruction.map_or(0, |at| at.mapping.build_id.len());
+        self.spend(frame.spelling.map_or(frame.function.len() + file, <[u8]>::len) + module)
     }
 
     /// Declares a frame to the sink, and counts its texts.

@@ -148,6 +148,7 @@ impl<const N: usize> ForestSamples<N> {
     pub fn report(mut self, columns: &Columns, import: &mut JsonImport) -> Result<()> {
         let (sink, expansion) = import.sink_and_expansion();
         sink.begin(columns)?;
+        self.order.report_end(sink);
         let samples = self.order.take()?;
         expansion.spend(self.forest.spelled_size(samples.iter().map(|sample| sample.key.0), sink))?;
         let mut stack = Vec::new();

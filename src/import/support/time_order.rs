@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use crate::error::{Error, Result};
 use crate::io::MAX_WHOLE;
-use crate::model::{Merge, Nanoseconds, Weight};
+use crate::model::{Merge, Nanoseconds, SampleSink, Weight};
 use crate::sys::hash::HashMap;
 
 /// Holds samples until [`TimeOrder::take`], and adds up those that the sink would.
@@ -20,6 +20,7 @@ pub struct TimeOrder<K, const N: usize> {
     /// For each index given to [`TimeOrder::add_indexed`], the place in `samples` of the latest sum with that index.
     shortcuts: Vec<u32>,
     arrivals: u64,
+    latest: Option<Nanoseconds>,
 }
 
 /// A sample, or the sum of several with the time of the earliest.
@@ -35,7 +36,14 @@ pub struct Timed<K, const N: usize> {
 impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
     /// `merge` is that of the sink, `SampleSink::merge`.
     pub fn new(merge: Merge) -> Self {
-        Self { merge, samples: Vec::new(), sums: HashMap::default(), shortcuts: Vec::new(), arrivals: 0 }
+        Self {
+            merge,
+            samples: Vec::new(),
+            sums: HashMap::default(),
+            shortcuts: Vec::new(),
+            arrivals: 0,
+            latest: None,
+        }
     }
 
     /// Fails if a sum overflows, or if the samples that are held pass the limit of a profile held whole.
@@ -85,6 +93,7 @@ impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
         weights: [Weight; N],
     ) -> Result<()> {
         self.arrivals += 1;
+        self.latest = self.latest.max(time);
         let sample = Timed { key, time, weights, arrival: self.arrivals };
         match self.samples.get_mut(place) {
             Some(sum) => return sum.absorb(&sample),
@@ -92,6 +101,11 @@ impl<K: Copy + Eq + Hash, const N: usize> TimeOrder<K, N> {
             None => self.samples.push(sample),
         }
         Ok(())
+    }
+
+    /// Tells the sink the time of the last sample, which no sum has.
+    pub fn report_end(&self, sink: &mut dyn SampleSink) {
+        self.latest.inspect(|&time| sink.lasts_until(time));
     }
 
     /// Removes all that is held, earliest first. Samples of one time stay in the order in which they were added,

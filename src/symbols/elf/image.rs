@@ -8,6 +8,7 @@ use gimli::RunTimeEndian;
 use object::{CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSegment};
 
 use crate::symbols::bytes::{Bytes, Reader};
+use crate::symbols::layout::CodeLayout;
 
 /// The longest build id that a recording has room for.
 const MAX_BUILD_ID: usize = 20;
@@ -104,6 +105,14 @@ impl Image {
             let within = offset.checked_sub(segment.offset)?;
             (within < segment.file_len).then(|| within.wrapping_add(segment.address))
         })
+    }
+
+    pub fn code_layout(&self) -> CodeLayout {
+        let mut layout = CodeLayout::default();
+        for segment in self.segments.iter().filter(|segment| segment.is_code && self.has_true_offsets) {
+            layout.add_segment(segment.address, segment.offset, segment.file_len);
+        }
+        layout
     }
 
     /// The address at which the file's first byte is loaded.

@@ -9,4 +9,6 @@ pub use escapes::{restore_marked_bytes, restore_name};
 pub use reader::JsonReader;
 pub(crate) use reader::read_object;
 pub use window::Limit;
-pub use write::{Members, is_plain, push_array, push_integer, push_object, push_string, write_array};
+pub use write::{
+    ArrayWriter, Members, is_plain, push_array, push_integer, push_object, push_string, write_array,
+};

@@ -73,18 +73,41 @@ pub fn write_array<T>(
     items: impl IntoIterator<Item = T>,
     mut push_item: impl FnMut(&mut Vec<u8>, T),
 ) -> std::io::Result<()> {
-    const WRITE_LEN: usize = 64 << 10;
-    let mut text = vec![b'['];
-    for (index, item) in items.into_iter().enumerate() {
-        text.extend((index > 0).then_some(b','));
-        push_item(&mut text, item);
-        if text.len() >= WRITE_LEN {
-            out.write_all(&text)?;
-            text.clear();
-        }
+    let mut array = ArrayWriter::new(out);
+    items.into_iter().try_for_each(|item| array.push(|text| push_item(text, item)))?;
+    array.finish()
+}
+
+/// Writes an array whose items come one by one.
+pub struct ArrayWriter<'a, W> {
+    out: &'a mut W,
+    /// What has not been written yet.
+    text: Vec<u8>,
+    has_items: bool,
+}
+
+impl<'a, W: Write> ArrayWriter<'a, W> {
+    pub fn new(out: &'a mut W) -> Self {
+        Self { out, text: vec![b'['], has_items: false }
     }
-    text.push(b']');
-    out.write_all(&text)
+
+    /// Adds the item that `push_item` appends.
+    #[inline]
+    pub fn push(&mut self, push_item: impl FnOnce(&mut Vec<u8>)) -> std::io::Result<()> {
+        const WRITE_LEN: usize = 64 << 10;
+        self.text.extend(std::mem::replace(&mut self.has_items, true).then_some(b','));
+        push_item(&mut self.text);
+        if self.text.len() >= WRITE_LEN {
+            self.out.write_all(&self.text)?;
+            self.text.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> std::io::Result<()> {
+        self.text.push(b']');
+        self.out.write_all(&self.text)
+    }
 }
 
 pub fn push_integer(out: &mut Vec<u8>, integer: impl itoa::Integer) {

@@ -85,6 +85,7 @@ fn the_extension_picks_the_format() {
         ("run", "collapse"),
         ("run.json", "to-json --format tree"),
         ("run.speedscope.json", "to-json --format speedscope"),
+        ("run.trace.json", "to-json --format trace"),
         ("callgrind.out.7", "to-callgrind"),
     ] {
         record(&scratch, &format!("-o {name}"), "true").ok();

@@ -64,7 +64,7 @@ pub struct XctraceRows<'a> {
 impl<'a> XctraceRows<'a> {
     pub fn new(sink: &'a mut dyn SampleSink, title: &'static str) -> Self {
         Self {
-            needs_time: sink.needs().has(Facts::ORDER),
+            needs_time: sink.needs().has(Facts::ORDER | Facts::DURATION),
             samples: TimeOrder::new(sink.merge()),
             first_weight: None,
             unweighed_rows: 0,
@@ -99,6 +99,7 @@ impl<'a> XctraceRows<'a> {
         }
         self.sink.begin(&columns)?;
         let mut stack = Vec::new();
+        self.samples.report_end(self.sink);
         for sample in self.samples.take()? {
             let RowKey { backtrace, thread, cpu, state } = sample.key;
             stack.clear();

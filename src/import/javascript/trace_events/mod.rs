@@ -175,8 +175,10 @@ impl Trace {
         if self.spans.earliest().is_none() {
             return Ok(());
         }
+        let spans = self.spans.finish(&import.tolerance)?;
+        import.sink.lasts_until(spans.end.abs_diff(spans.origin));
         let mut samples = ForestSamples::<1>::new(import.sink.merge());
-        add_self_times(self.spans.finish(&import.tolerance)?, &threads, &mut samples, 0)?;
+        add_self_times(spans, &threads, &mut samples, 0)?;
         samples.report(&Columns::named([("time", "nanoseconds")]).exact(), import)
     }
 

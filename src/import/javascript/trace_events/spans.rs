@@ -51,6 +51,8 @@ pub struct Paired {
     pub sorter: Sorter,
     /// The earliest start, if that is negative, and else zero.
     pub origin: Time,
+    /// The latest end, if that is positive, and else zero.
+    pub end: Time,
     /// Whether the file writes a span when it ends, so that of two with the same times the first is the inner one.
     pub is_inner_first: bool,
     never_ended: u64,
@@ -167,6 +169,7 @@ impl Paired {
     #[inline]
     fn push(&mut self, track: Track, begin: Edge, end: Time, depth: usize) -> Result<()> {
         let Some(frame) = begin.frame.filter(|_| begin.time < end) else { return Ok(()) };
+        self.end = self.end.max(end);
         self.sorter.push(Span {
             start: begin.time,
             end,

@@ -66,6 +66,9 @@ impl Place {
         let is_doubtful = !self.is_code && functions[0].name.is_none();
         let library = self.library.map(|library| symbolizer.library(library));
         let library = library.filter(|library| library.kind != LibraryKind::Kernel || !is_doubtful);
+        let in_call = self.offset.saturating_sub((self.role == Role::ReturnAddress).into());
+        let mapped = self.library.filter(|_| library.is_some() && sink.needs().has(Facts::MAPPING));
+        let instruction = mapped.and_then(|library| symbolizer.layout(library).instruction(in_call));
         for function in functions {
             let site = Site {
                 address,
@@ -76,7 +79,7 @@ impl Place {
             };
             let source = function.source.as_ref().map(|at| Source::new(&at.file, at.line.into()));
             site.frames(sink.needs(), |frame| {
-                frames.push(sink.frame(Frame { source: source.or(frame.source), ..frame }))
+                frames.push(sink.frame(Frame { source: source.or(frame.source), instruction, ..frame }))
             });
         }
     }

@@ -77,7 +77,7 @@ fn command(recording: &Recording, options: &Options, needs: Facts) -> Command {
     if needs.has(Facts::CPU) && recording.header.events.all_have(field::CPU) {
         fields += ",+cpu";
     }
-    if needs.has(Facts::TIME) {
+    if needs.has(Facts::TIME | Facts::DURATION) {
         command.arg("--ns");
     }
     command.args(options.inline.map(|inline| if inline { "--inline" } else { "--no-inline" }));

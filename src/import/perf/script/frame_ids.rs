@@ -4,12 +4,12 @@
 //! through two caches and are seldom parsed. Any other line is parsed and looked up by its parts.
 
 use super::frame_line::{FrameLine, may_open_with_source};
-use super::frame_line_cache::{FrameLineCache, Meaning, TEXT_START};
+use super::frame_line_cache::{FrameLineCache, Meaning, TEXT_START, address};
 use super::record::ScriptBatch;
 use crate::import::perf::site::{Site, SiteCache};
 use crate::import::support::RepeatedLines;
 use crate::io::split_line;
-use crate::model::{Facts, FrameId, Id};
+use crate::model::{Facts, FrameId, Id, Interner};
 
 #[derive(Default)]
 pub struct FrameIds {
@@ -18,6 +18,8 @@ pub struct FrameIds {
     libraries: bool,
     cache: FrameLineCache,
     repeated: RepeatedLines,
+    whole_lines: Interner<u8>,
+    whole_line_meanings: Vec<Meaning>,
     sites: SiteCache,
     /// How many frames this worker has described.
     frame_count: usize,
@@ -37,9 +39,7 @@ impl FrameIds {
     /// number.
     #[inline]
     pub fn push_plain_lines(&mut self, block: &[u8], rest: &mut &[u8], batch: &mut ScriptBatch) -> u64 {
-        if self.needs.has(Facts::ADDRESS) {
-            return 0;
-        }
+        let has_addresses = self.needs.has(Facts::ADDRESS);
         let before = batch.frames.len();
         let mut text = *rest;
         while let [b'\t', ..] = text {
@@ -57,7 +57,10 @@ impl FrameIds {
             let mut len =
                 self.repeated.copy(u64::from_le_bytes(end_of_address), block, text, &mut batch.frames);
             if len == 0 {
-                let known = self.cache.recognise(text).or_else(|| self.learn(text, batch));
+                let known = match self.cache.recognise(text) {
+                    None if has_addresses => self.look_up_whole(text, batch),
+                    known => known.or_else(|| self.learn(text, batch)),
+                };
                 let Some((line_len, Some(frame))) = known else { break };
                 if may_open_with_source(&text[line_len..]) {
                     break;
@@ -86,11 +89,11 @@ impl FrameIds {
         // The cache checks the address.
         let after_address = line.get(TEXT_START..)?.trim_ascii_start();
         let site = FrameLine { address: b"", rest: after_address, source: b"" }.site(self.libraries);
-        if self.libraries && site.library.is_empty() && !site.inlined {
+        if lacks_its_library(&site, self.libraries) {
             return None;
         }
         let meaning = self.cache.learn(&text[..len], site.symbol, site.is_unknown(), || {
-            if !is_plain(&site, self.needs) {
+            if site.needs_address(self.needs) || !is_one_frame(&site, self.needs) {
                 return None;
             }
             site.frames(self.needs, |frame| batch.describe(frame));
@@ -98,6 +101,27 @@ impl FrameIds {
             Some(FrameId::from_index(self.frame_count - 1))
         })?;
         Some((len, meaning))
+    }
+
+    /// The same for a sink that needs addresses. Only whole lines can then be alike, so the cache stays empty.
+    #[inline(never)]
+    fn look_up_whole(&mut self, text: &[u8], batch: &mut ScriptBatch) -> Option<(usize, Meaning)> {
+        let (line, rest) = split_line(text);
+        let id = self.whole_lines.intern(line);
+        if id.index() == self.whole_line_meanings.len() {
+            let site = FrameLine::parse(line)
+                .filter(|_| address(line).is_some())
+                .map(|line| line.site(self.libraries));
+            let meaning = site
+                .filter(|site| !lacks_its_library(site, self.libraries) && is_one_frame(site, self.needs))
+                .map(|site| {
+                    site.frames(self.needs, |frame| batch.describe(frame));
+                    self.frame_count += 1;
+                    FrameId::from_index(self.frame_count - 1)
+                });
+            self.whole_line_meanings.push(meaning);
+        }
+        Some((text.len() - rest.len(), self.whole_line_meanings[id.index()]))
     }
 
     /// Adds the frames of any site, leaf first.
@@ -113,8 +137,14 @@ impl FrameIds {
     }
 }
 
-fn is_plain(site: &Site, needs: Facts) -> bool {
+/// Such a line may have run into the next sample's header, which only the slow way checks.
+fn lacks_its_library(site: &Site, libraries: bool) -> bool {
+    libraries && site.library.is_empty() && !site.inlined
+}
+
+/// Whether a site stands for one frame, whatever lines stand around it.
+fn is_one_frame(site: &Site, needs: Facts) -> bool {
     // Without a library, the address tells the kind, and an inlined frame's module is on a later line.
     let lacks_library = site.library.is_empty() && needs.has(Facts::KIND | Facts::MODULE.when(site.inlined));
-    !(site.needs_address(needs) || lacks_library || site.has_inline_chain() || site.is_cookie())
+    !(lacks_library || site.has_inline_chain() || site.is_cookie())
 }

@@ -251,7 +251,7 @@ impl FrameLineCache {
 
 /// The text of the address that opens a line, if the line is laid out as perf's own are.
 #[inline(always)]
-fn address(line: &[u8]) -> Option<u128> {
+pub fn address(line: &[u8]) -> Option<u128> {
     let [b'\t', address @ .., b' '] = line.first_chunk::<TEXT_START>()? else { return None };
     // One run of blanks, and then digits to the end.
     let blanks = simd::within(address, b' ', b' ');

@@ -29,6 +29,7 @@ use crate::io::{Cut, Input};
 use crate::model::{
     Columns, EventId, Facts, Frame, FrameId, Id, Sample, SampleSink, Thread, ThreadId, Weight,
 };
+use crate::symbols::{CodeLayout, Search};
 use crate::sys::hash::HashMap;
 
 pub const FORMAT: Format = Format {
@@ -58,6 +59,7 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     let needs = sink.needs();
     let mut reporter = ScriptReporter {
         declares_listed_events: dialect.follows_listed_events(),
+        search: needs.has(Facts::MAPPING).then(|| Search { symfs: options.symfs.clone(), kallsyms: None }),
         ..ScriptReporter::default()
     };
     let starts_record = |previous: &[u8], line: &[u8]| dialect.starts_record(previous, line);
@@ -76,6 +78,9 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
 #[derive(Default)]
 struct ScriptReporter {
     declares_listed_events: bool,
+    /// Where binaries are, if the sink needs mappings. The text has only offsets into their files.
+    search: Option<Search>,
+    layouts: HashMap<Vec<u8>, CodeLayout>,
     frames: Translator<FrameId>,
     threads: Translator<ThreadId>,
     events: Translator<EventId>,
@@ -91,7 +96,14 @@ impl ScriptReporter {
         let threads = self.threads.ids(from);
         let events = self.events.ids(from);
         let text = |text| batch.texts.get(text);
-        frames.extend(batch.new_frames().map(|frame| sink.frame(frame)));
+        for frame in batch.new_frames() {
+            let search = self.search.as_ref().filter(|_| frame.module.starts_with(b"/"));
+            let instruction = search.zip(frame.address).and_then(|(search, offset)| {
+                let layout = self.layouts.entry(frame.module.to_vec());
+                layout.or_insert_with(|| search.code_layout(frame.module)).instruction(offset)
+            });
+            frames.push(sink.frame(Frame { instruction, ..frame }));
+        }
         for (line, record, leaf_first) in batch.records(from) {
             self.stack.clear();
             self.stack.extend(leaf_first.iter().rev().map(|frame| frames[frame.index()]));

@@ -117,7 +117,7 @@ impl<'a> BatchFiller<'a, '_> {
             event: self.event(header.event, period.is_some()),
             thread: self.thread(header.thread),
             period,
-            time: if needs.has(Facts::TIME) { time(header.time)? } else { None },
+            time: if needs.has(Facts::TIME | Facts::DURATION) { time(header.time)? } else { None },
             cpu: header.cpu.filter(|_| needs.has(Facts::CPU)),
         };
         Ok(ScriptRecord::Sample(fields, awaited.map(cookie)))

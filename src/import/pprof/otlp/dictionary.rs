@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::import::pprof::locations::{InlinedFrames, Location, LocationFrames, LocationLine};
 use crate::import::pprof::protobuf::Field;
 use crate::import::support::{ENTRY, ExpansionLimit};
-use crate::model::{Frame, FrameId, FrameKind, Label, LabelValue, SampleSink};
+use crate::model::{Facts, Frame, FrameId, FrameKind, Label, LabelValue, Mapping, SampleSink};
 
 /// The numbers of the fields of `ProfilesDictionary`.
 const MAPPINGS: u32 = 1;
@@ -16,7 +16,7 @@ const ATTRIBUTES: u32 = 6;
 const STACKS: u32 = 7;
 
 /// The numbers of fields in the dictionary's entries, by message and field.
-const MAPPING_FILE: u32 = 4;
+const MAPPING_ATTRIBUTES: u32 = 5;
 const LOCATION_LINES: u32 = 3;
 const LOCATION_ATTRIBUTES: u32 = 4;
 const STACK_LOCATIONS: u32 = 1;
@@ -94,8 +94,7 @@ impl<'a> Dictionary<'a> {
         sink: &mut dyn SampleSink,
         expansion: &mut ExpansionLimit,
     ) -> Result<StackTable<'a>> {
-        let modules =
-            message.collect(MAPPINGS, |mapping| self.string(mapping.integer_at(MAPPING_FILE)?, mapping))?;
+        let modules = message.collect(MAPPINGS, |mapping| self.mapping(mapping, sink.needs()))?;
         let functions = message.collect(FUNCTIONS, |function| {
             let [name, system_name, file] = function.integers()?.map(|index| self.string(index, function));
             let name = name?;
@@ -112,8 +111,10 @@ impl<'a> Dictionary<'a> {
             } else {
                 Some(location.look_up(&modules, mapping, "mapping")?)
             };
-            let place = Location { module: module.copied().unwrap_or_default(), address };
-            let kind = self.frame_kind(location)?;
+            let place = Location { address, ..module.copied().unwrap_or_default() };
+            let kind = self
+                .text_attribute(location, LOCATION_ATTRIBUTES, "profile.frame.type")?
+                .and_then(FrameKind::from_name);
             lines.clear();
             location.each_numbered(LOCATION_LINES, |line| {
                 expansion.spend(ENTRY)?;
@@ -136,19 +137,33 @@ impl<'a> Dictionary<'a> {
         Ok(StackTable { message: message.whole, entries, locations, frames, stack: Vec::new() })
     }
 
-    /// What a location's attribute `profile.frame.type` tells.
-    fn frame_kind(&self, location: &Field) -> Result<Option<FrameKind>> {
-        let mut kind = None;
-        location.each_numbered(LOCATION_ATTRIBUTES, |indices| {
+    /// Reads a `Mapping`, as a location that has no address yet.
+    fn mapping(&self, message: &Field, needs: Facts) -> Result<Location<'a>> {
+        let [start, limit, offset, file] = message.integers()?;
+        let mut location = Location { module: self.string(file, message)?, ..Location::default() };
+        if needs.has(Facts::MAPPING) {
+            let build_id =
+                self.text_attribute(message, MAPPING_ATTRIBUTES, "process.executable.build_id.gnu")?;
+            location.mapping = Some(Mapping { start, limit, offset, build_id: build_id.unwrap_or_default() });
+        }
+        Ok(location)
+    }
+
+    /// The text of the attribute `key`, among those that the field `number` of `message` lists.
+    fn text_attribute(&self, message: &Field, number: u32, key: &str) -> Result<Option<&'a [u8]>> {
+        let mut found = None;
+        message.each_numbered(number, |indices| {
             indices.each_integer(|index| {
-                let attribute = location.look_up(&self.attributes, index, "attribute")?;
-                if let Some(Label { key: b"profile.frame.type", value: LabelValue::Text(name) }) = attribute {
-                    kind = FrameKind::from_name(name);
+                if let Some(label) = message.look_up(&self.attributes, index, "attribute")?
+                    && let LabelValue::Text(text) = label.value
+                    && label.key == key.as_bytes()
+                {
+                    found = Some(text);
                 }
                 Ok(())
             })
         })?;
-        Ok(kind)
+        Ok(found)
     }
 }
 

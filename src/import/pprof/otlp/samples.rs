@@ -238,6 +238,7 @@ impl OtlpReader<'_> {
         let mut weights = vec![Weight::ZERO; column_count];
         // A sink that uses times writes or sums up samples as they come, and so holds no stack twice.
         let holds_stacks = !self.sink.needs().has(Facts::TIME);
+        self.samples.report_end(self.sink);
         let no_context = SampleContext::default();
         for batch in self.samples.take()?.chunks(64) {
             self.stacks.warm(batch.iter().map(|timed| timed.key.stack));

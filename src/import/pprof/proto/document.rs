@@ -1,17 +1,20 @@
 //! The outer message: its strings, and what it says about all its samples.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::{ENTRY, ExpansionLimit, Period};
 use crate::model::{Columns, Run};
-use crate::wire::pprof::field;
+use crate::sys::hash::HashMap;
+use crate::wire::json::restore_name;
+use crate::wire::pprof::{ESCAPES_COMMENT, field, read_renaming};
 
 /// A whole file. Its fields come in any order, so each kind is read in a pass of its own.
 pub struct Document<'a> {
     file: &'a Protobuf<'a>,
-    strings: Vec<&'a [u8]>,
+    strings: Vec<Cow<'a, [u8]>>,
     /// The ranges of the file that hold neither samples nor strings, which make up most of it.
     definitions: Vec<Range<usize>>,
 }
@@ -42,7 +45,9 @@ impl<'a> Document<'a> {
             }
             expansion.spend(ENTRY)
         })?;
-        Ok(Self { file, strings, definitions })
+        let is_escaped = strings.contains(&ESCAPES_COMMENT);
+        let restore = |string| if is_escaped { restore_name(string) } else { Cow::Borrowed(string) };
+        Ok(Self { file, strings: strings.into_iter().map(restore).collect(), definitions })
     }
 
     /// Visits every field that is no sample or string.
@@ -56,30 +61,29 @@ impl<'a> Document<'a> {
 
     /// The string that `field` refers to.
     #[inline]
-    pub fn string(&self, index: u64, field: &Field) -> Result<&'a [u8]> {
-        field.look_up(&self.strings, index, "string").copied()
+    pub fn string(&self, index: u64, field: &Field) -> Result<&[u8]> {
+        field.look_up(&self.strings, index, "string").map(|string| &**string)
     }
 
     /// The name and unit in a `ValueType`.
-    fn value_type(&self, field: &Field) -> Result<(&'a [u8], &'a [u8])> {
+    fn value_type(&self, field: &Field) -> Result<(&[u8], &[u8])> {
         let [name, unit] = field.integers()?;
         Ok((self.string(name, field)?, self.string(unit, field)?))
     }
 
-    pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<PprofHeader<'a>> {
+    pub fn header(&self, expansion: &mut ExpansionLimit) -> Result<PprofHeader<'_>> {
         let mut types = Vec::new();
         let mut period = Period::default();
         let mut run = Run::default();
+        let mut real_names = HashMap::default();
         let mut default_type: &[u8] = b"";
         let mut drop_frames: &[u8] = b"";
         let mut keep_frames: &[u8] = b"";
         self.each_definition(|field| {
             match field.number {
                 field::SAMPLE_TYPE => {
-                    let (name, unit) = self.value_type(field)?;
-                    types.push((name, unit));
-                    // A column's name is copied several times over.
-                    expansion.spend((ENTRY + name.len() + unit.len()).saturating_mul(16))?;
+                    types.push(self.value_type(field)?);
+                    expansion.spend(16 * ENTRY)?;
                 }
                 field::PERIOD_TYPE => (period.name, period.unit) = self.value_type(field)?,
                 field::PERIOD => period.weight = field.integer()?,
@@ -91,6 +95,7 @@ impl<'a> Document<'a> {
                 field::COMMENT => field.each_integer(|index| {
                     let comment = self.string(index, field)?;
                     run.read_comment(comment);
+                    real_names.extend(read_renaming(comment));
                     expansion.spend(ENTRY + comment.len())
                 })?,
                 _ => {}
@@ -100,10 +105,15 @@ impl<'a> Document<'a> {
         if types.is_empty() {
             return Err(Error::new("the pprof profile is cut off or corrupt: it has no sample type"));
         }
-        let mut columns = Columns::named(types.iter().copied());
+        let real_name = |written| real_names.get(written).copied().unwrap_or(written);
+        // A column's name is copied several times over.
+        for &(name, unit) in &types {
+            expansion.spend((real_name(name).len() + unit.len()).saturating_mul(16))?;
+        }
+        let mut columns = Columns::named(types.iter().map(|&(name, unit)| (real_name(name), unit)));
         let named = types.iter().position(|&(name, _)| !name.is_empty() && name == default_type);
         columns.chosen = named.unwrap_or(columns.chosen);
-        period.apply(&mut columns);
+        Period { name: real_name(period.name), ..period }.apply(&mut columns);
         Ok(PprofHeader { columns, run, drop_frames, keep_frames })
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::import::pprof::locations::{InlinedFrames, Location, LocationFrames, LocationLine};
 use crate::import::pprof::protobuf::Field;
 use crate::import::support::{ENTRY, ExpansionLimit, IdTable, frame_at, without_arguments};
-use crate::model::{Facts, FrameId, SampleSink};
+use crate::model::{Facts, FrameId, Mapping, SampleSink};
 use crate::sys::hash::HashSet;
 use crate::wire::pprof::{self as message, field};
 
@@ -65,21 +65,24 @@ struct KnownFunction<'a> {
 struct Declarer<'a, 'b> {
     sink: &'b mut dyn SampleSink,
     expansion: &'b mut ExpansionLimit,
-    /// The module of each mapping.
-    mappings: IdTable<&'a [u8]>,
+    /// Each mapping, as a location that has no address yet.
+    mappings: IdTable<Location<'a>>,
     functions: IdTable<KnownFunction<'a>>,
 }
 
 impl<'a> Declarer<'a, '_> {
-    fn add_mapping(&mut self, document: &Document<'a>, field: &Field) -> Result<()> {
-        let message::Mapping { id, file, build_id, .. } = decode(field)?;
+    fn add_mapping(&mut self, document: &'a Document, field: &Field) -> Result<()> {
+        let message::Mapping { id, start, limit, offset, file, build_id, .. } = decode(field)?;
         let file = document.string(file, field)?;
         let build_id = document.string(build_id, field)?;
         self.expansion.spend(ENTRY)?;
-        insert(&mut self.mappings, "mapping", id, if file.is_empty() { build_id } else { file }, field)
+        let module = if file.is_empty() { build_id } else { file };
+        let mapping =
+            self.sink.needs().has(Facts::MAPPING).then_some(Mapping { start, limit, offset, build_id });
+        insert(&mut self.mappings, "mapping", id, Location { module, mapping, address: 0 }, field)
     }
 
-    fn add_function(&mut self, document: &Document<'a>, field: &Field, pruning: &Pruning) -> Result<()> {
+    fn add_function(&mut self, document: &'a Document, field: &Field, pruning: &Pruning) -> Result<()> {
         let message::Function { id, name, system_name, file } = decode(field)?;
         let name = document.string(name, field)?;
         let system_name = document.string(system_name, field)?;
@@ -96,12 +99,12 @@ impl<'a> Declarer<'a, '_> {
     fn add_location(&mut self, field: &Field, locations: &mut Locations) -> Result<()> {
         let message::Location { id, mapping, address, lines } = decode(field)?;
         self.expansion.spend(ENTRY + 8 * lines.len())?;
-        let module = self.mappings.get(mapping).copied();
-        let location = Location { module: module.unwrap_or_default(), address };
+        let mapped = self.mappings.get(mapping).copied();
+        let location = Location { address, ..mapped.unwrap_or_default() };
         let frames = locations.frames.add(lines.len(), |depth| {
             let Some(line) = lines.get(depth).filter(|line| line.function != 0) else {
                 // Some writers refer to mappings that they never define, which matters only without a symbol.
-                if module.is_none() && mapping != 0 {
+                if mapped.is_none() && mapping != 0 {
                     return Err(field.dangling("mapping", mapping));
                 }
                 return self.expansion.frame(self.sink, location.frame(None, false));

@@ -99,7 +99,7 @@ impl RawTextReader<'_> {
                 }
             }
             let module = modules.get(row.mapping).copied().unwrap_or_default();
-            let location = Location { module, address: row.address };
+            let location = Location { module, mapping: None, address: row.address };
             self.expansion.spend(ENTRY + 8 * functions.len())?;
             let frames = self.frames.add(functions.len(), |depth| {
                 self.expansion.frame(

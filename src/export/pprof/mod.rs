@@ -1,5 +1,8 @@
 //! pprof's profile.proto, gzipped.
 
+mod mappings;
+mod sample_types;
+
 use std::io::Write;
 
 use bstr::ByteSlice;
@@ -7,16 +10,20 @@ use flate2::write::GzEncoder;
 use prost::Message;
 use prost::encoding::{bytes, message, uint64};
 
+use self::mappings::Mappings;
+use self::sample_types::TypeNames;
 use super::format::OutputOptions;
 use super::frame_texts::FunctionLine;
 use super::integer_weights::{IntegerWeights, WeightLimit};
 use crate::error::Result;
 use crate::folded::is_word_byte;
 use crate::io::GZIP_LEVEL;
-use crate::model::{FrameId, Id, Interner, LabelValue, Profile, Role};
+use crate::model::{Counted, Frame, FrameId, Id, Interner, LabelValue, Profile, Role};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
-use crate::wire::pprof::{Function, Label, Line, Location, Mapping, Sample, ValueType, field};
+use crate::wire::pprof::{
+    ESCAPES_COMMENT, Function, Label, Line, Location, Mapping, Sample, ValueType, field,
+};
 
 const LIMIT: WeightLimit =
     WeightLimit { format: "pprof", total: i64::MAX as u64, spelled: "2^63 - 1", is_signed: true };
@@ -87,43 +94,42 @@ impl PprofEncoder<'_> {
     }
 
     fn put_header(&mut self, weights: &IntegerWeights) -> Result<()> {
-        for column in 0..weights.columns.count() {
+        let columns = &weights.columns;
+        let names = TypeNames::new(columns);
+        for column in 0..columns.count() {
             let (name, unit) = weights.name_and_unit(column);
-            let name = self.string(name.as_bytes());
-            let unit = self.string(unit.as_bytes());
-            self.put(field::SAMPLE_TYPE, &ValueType { name, unit })?;
+            let sample_type = self.value_type(&names.written(name), &unit);
+            self.put(field::SAMPLE_TYPE, &sample_type)?;
             // The last is the default anyway, even where an earlier one has the same name.
-            if column == weights.columns.chosen && column + 1 < weights.columns.count() {
-                uint64::encode(field::DEFAULT_SAMPLE_TYPE, &name, &mut self.pending);
+            if column == columns.chosen && column + 1 < columns.count() {
+                uint64::encode(field::DEFAULT_SAMPLE_TYPE, &sample_type.name, &mut self.pending);
             }
         }
-        self.put_period(weights)?;
+        if let Some((column, period)) = stated_period(weights).or_else(|| mean_period(weights)) {
+            let (name, unit) = weights.name_and_unit(column);
+            // `alloc_space` and `inuse_space` share the period of `space`.
+            let name = if name.ends_with("_space") && sampled(weights).count() > 1 { "space" } else { name };
+            let period_type = self.value_type(&names.written(name), &unit);
+            uint64::encode(field::PERIOD, &period, &mut self.pending);
+            self.put(field::PERIOD_TYPE, &period_type)?;
+        }
         let run = &self.profile.run;
         run.started.inspect(|time| uint64::encode(field::TIME, time, &mut self.pending));
-        run.wall.inspect(|time| uint64::encode(field::DURATION, time, &mut self.pending));
-        for comment in weights.remark().into_iter().chain(run.comments()) {
-            let comment = self.string(comment.as_bytes());
-            uint64::encode(field::COMMENT, &comment, &mut self.pending);
-        }
+        let duration = self.profile.duration.or(run.wall).filter(|&duration| duration > 0);
+        duration.inspect(|time| uint64::encode(field::DURATION, time, &mut self.pending));
+        let comments = weights.remark().into_iter().chain(names.comments).chain(run.comments());
+        comments.for_each(|comment| self.put_comment(comment.as_bytes()));
         Ok(())
     }
 
-    /// A profile has one period: that of the default column, or else of the first that has one.
-    fn put_period(&mut self, weights: &IntegerWeights) -> Result<()> {
-        let columns = &weights.columns;
-        let sampled: Vec<usize> =
-            (0..columns.count()).filter(|&column| columns.measure(column).period.is_some()).collect();
-        let chosen = sampled.iter().find(|&&column| column == columns.chosen);
-        let Some(&column) = chosen.or(sampled.first()) else { return Ok(()) };
-        let scaled = columns.measure(column).period.and_then(|period| period.times(weights.scale).ok());
-        let Some(period) = scaled.and_then(|period| period.rounded().to_u64()) else { return Ok(()) };
-        let (name, unit) = weights.name_and_unit(column);
-        // `alloc_space` and `inuse_space` share the period of `space`.
-        let name = if sampled.len() > 1 { name.rsplit('_').next().unwrap_or(name) } else { name };
-        let period_type =
-            ValueType { name: self.string(name.as_bytes()), unit: self.string(unit.as_bytes()) };
-        uint64::encode(field::PERIOD, &period, &mut self.pending);
-        self.put(field::PERIOD_TYPE, &period_type)
+    /// Pyroscope would take a colon in the unit for its end.
+    fn value_type(&mut self, name: &str, unit: &str) -> ValueType {
+        ValueType { name: self.string(name.as_bytes()), unit: self.string(unit.replace(':', "_").as_bytes()) }
+    }
+
+    fn put_comment(&mut self, comment: &[u8]) {
+        let comment = self.string(comment);
+        uint64::encode(field::COMMENT, &comment, &mut self.pending);
     }
 
     fn put_samples(&mut self, weights: &IntegerWeights) -> Result<()> {
@@ -186,29 +192,31 @@ impl PprofEncoder<'_> {
 
     fn put_locations(&mut self) -> Result<()> {
         let catalog = &self.profile.catalog;
+        let located = std::mem::take(&mut self.located);
+        let mappings = Mappings::new(located.iter().map(|&frame| catalog.frame(frame)));
+        let mut has_functions = vec![false; mappings.placed.len()];
         let mut functions = Interner::<u64>::default();
-        let mut modules = Interner::<u64>::default();
-        // pprof takes the first mapping for the program, so a profile without samples has one too.
-        let frames = self.located.iter().map(|&frame| catalog.frame(frame));
-        let program = frames.min_by_key(|frame| !may_be_program(frame.module_name()));
-        modules.intern(&[self.string(program.map_or(b"", |frame| frame.module))]);
-        for (frame, id) in std::mem::take(&mut self.located).into_iter().zip(1..) {
-            let source = FunctionLine::of(catalog, frame);
-            let key = [self.string(source.function), self.string(source.file)];
-            let line = Line {
-                function: u64::from(functions.intern(&key)) + 1,
-                line: source.line,
-                column: source.column.into(),
-            };
-            let mapping = u64::from(modules.intern(&[self.string(catalog.frame(frame).module)])) + 1;
-            self.put(field::LOCATION, &Location { id, mapping, address: 0, lines: vec![line] })?;
+        let mut location = Location::default();
+        for (&frame, id) in located.iter().zip(1..) {
+            let facts = catalog.frame(frame);
+            let (mapping, address) = mappings.locate(&facts);
+            location.clear();
+            (location.id, location.mapping, location.address) = (id, mapping as u64 + 1, address);
+            if !is_only_address(&facts, catalog.name(frame), address) {
+                let source = FunctionLine::of(catalog, frame);
+                let key = [self.string(source.function), self.string(source.file)];
+                let function = u64::from(functions.intern(&key)) + 1;
+                location.lines.push(Line { function, line: source.line, column: source.column.into() });
+                has_functions[mapping] = true;
+            }
+            self.put(field::LOCATION, &location)?;
         }
-        // A mapping claims to have its functions, so that pprof looks for no binary.
-        for (module, id) in modules.iter().zip(1..) {
-            self.put(
-                field::MAPPING,
-                &Mapping { id, file: module[0], has_functions: true, ..Mapping::default() },
-            )?;
+        // pprof looks for the binary of a mapping without functions, to name its addresses.
+        for ((placed, has_functions), id) in mappings.placed.iter().zip(has_functions).zip(1..) {
+            let crate::model::Mapping { start, limit, offset, build_id } = placed.mapping;
+            let (file, build_id) = (self.string(placed.module), self.string(build_id));
+            let has_functions = has_functions || located.is_empty();
+            self.put(field::MAPPING, &Mapping { id, start, limit, offset, file, build_id, has_functions })?;
         }
         // Given a system name as well, pprof would shorten the name.
         functions.iter().zip(1..).try_for_each(|(key, id)| {
@@ -218,19 +226,59 @@ impl PprofEncoder<'_> {
 
     /// Writes the string table. It comes last, so that a truncated file lacks strings and readers refuse it.
     fn finish(mut self) -> Result<()> {
-        let mut owned = Vec::new();
+        if !self.strings.iter().all(|string| string.is_utf8()) {
+            self.put_comment(ESCAPES_COMMENT);
+        }
+        let mut valid = Vec::new();
         for string in std::mem::take(&mut self.strings).iter() {
-            string.clone_into(&mut owned);
-            bytes::encode(field::STRING, &owned, &mut self.pending);
+            valid.clear();
+            for chunk in <[u8]>::utf8_chunks(string) {
+                valid.extend_from_slice(chunk.valid().as_bytes());
+                chunk.invalid().iter().try_for_each(|byte| write!(valid, "\\x{byte:02x}"))?;
+            }
+            bytes::encode(field::STRING, &valid, &mut self.pending);
             self.write_if_full()?;
         }
         Ok(self.out.write_all(&self.pending)?)
     }
 }
 
-/// Whether a module of this base name is neither a shared library nor a part of the kernel.
-fn may_be_program(name: &[u8]) -> bool {
-    !(name.is_empty() || name.starts_with(b"[") || name.ends_with(b".so") || name.contains_str(".so."))
+/// The default column, and then all in turn. A profile has only one period.
+fn default_first(weights: &IntegerWeights) -> impl Iterator<Item = usize> {
+    std::iter::once(weights.columns.chosen).chain(0..weights.columns.count())
+}
+
+/// The columns whose periods the input states.
+fn sampled(weights: &IntegerWeights) -> impl Iterator<Item = usize> {
+    (0..weights.columns.count()).filter(|&column| weights.columns.measure(column).period.is_some())
+}
+
+/// A column, and the period that the input states for it.
+fn stated_period(weights: &IntegerWeights) -> Option<(usize, u64)> {
+    default_first(weights).find_map(|column| {
+        let period = weights.columns.measure(column).period?.times(weights.scale).ok()?;
+        Some((column, period.rounded().to_u64()?))
+    })
+}
+
+/// A column whose samples another one counts, and their mean weight.
+fn mean_period(weights: &IntegerWeights) -> Option<(usize, u64)> {
+    default_first(weights).find_map(|column| {
+        let Counted::By(counter) = weights.columns.measure(column).counted else { return None };
+        let samples = weights.totals[counter] as f64 / weights.scale.to_f64();
+        let mean = (weights.totals[column] as f64 / samples).round();
+        (counter != column && samples > 0.0 && mean >= 1.0).then_some((column, mean as u64))
+    })
+}
+
+/// Whether a frame's name tells no more than its location does, as in `[libc.so.6 0x7f12]`. It then needs no function,
+/// which leaves pprof free to find the real one.
+fn is_only_address(frame: &Frame, name: &[u8], address: u64) -> bool {
+    frame.function.is_empty()
+        && frame.spelling.is_none()
+        && frame.source.is_none()
+        && address != 0
+        && name.ends_with(format!(" {address:#x}]").as_bytes())
 }
 
 /// Splits `key=value`, but not a function such as `operator==`, Ruby's `name=` or `Set<T = int>`.

@@ -1,0 +1,104 @@
+//! Every sample in the order of its thread, for outputs that show threads side by side in time.
+
+use super::outlet::{Moment, Outlet};
+use crate::error::Result;
+use crate::model::{
+    Facts, FrameId, Id, Nanoseconds, Profile, Row, Thread, ThreadId, Weight, negative_weights,
+};
+
+/// A profile, and the samples that add up to its chosen column.
+pub struct TrackedProfile {
+    pub profile: Profile,
+    /// In the order first seen.
+    pub tracks: Vec<Track>,
+}
+
+#[derive(Default)]
+pub struct Track {
+    /// `None` for the samples that have no thread.
+    thread: Option<ThreadId>,
+    /// In time order, or else in that of the input.
+    pub samples: Vec<TrackSample>,
+}
+
+#[derive(Clone, Copy)]
+pub struct TrackSample {
+    pub row: Row,
+    /// Since the zero of the first recording. Each later one starts at the last sample of the one before.
+    pub time: Option<Nanoseconds>,
+    pub weight: Weight,
+}
+
+impl TrackedProfile {
+    pub fn thread(&self, track: &Track) -> Thread<'_> {
+        track.thread.map(|thread| self.profile.catalog.thread(thread)).unwrap_or_default()
+    }
+
+    /// Refuses any sample with a negative weight. `subject` is what cannot take one.
+    pub fn refuse_negative(&self, subject: &str) -> Result<()> {
+        let mut samples = self.tracks.iter().flat_map(|track| &track.samples);
+        if samples.any(|sample| sample.weight.is_negative()) {
+            Err(negative_weights(subject))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Track {
+    pub fn total(&self) -> Weight {
+        self.samples.iter().map(|sample| sample.weight).sum()
+    }
+}
+
+/// Makes a [`TrackedProfile`].
+#[derive(Default)]
+pub struct Tracker {
+    tracks: Vec<Track>,
+    /// The place in `tracks` of the samples without a thread, and then of each thread.
+    places: Vec<Option<usize>>,
+    recording_start: Nanoseconds,
+    latest: Nanoseconds,
+}
+
+impl Tracker {
+    /// `profile` is the one that the samples were added to.
+    pub fn finish(mut self, profile: Profile) -> TrackedProfile {
+        // Text that was joined or edited may be out of order.
+        self.tracks.iter_mut().for_each(|track| track.samples.sort_by_key(|sample| sample.time));
+        TrackedProfile { profile, tracks: self.tracks }
+    }
+
+    fn track(&mut self, thread: Option<ThreadId>) -> &mut Track {
+        let index = thread.map_or(0, |thread| thread.index() + 1);
+        self.places.resize(self.places.len().max(index + 1), None);
+        let place = *self.places[index].get_or_insert_with(|| {
+            self.tracks.push(Track { thread, samples: Vec::new() });
+            self.tracks.len() - 1
+        });
+        &mut self.tracks[place]
+    }
+}
+
+impl Outlet for Tracker {
+    const NEEDS: Facts = Facts::all_of(&[Facts::ORDER, Facts::TIME, Facts::THREAD_AND_IDS]);
+
+    fn add(
+        &mut self,
+        profile: &mut Profile,
+        stack: &[FrameId],
+        weights: &[Weight],
+        moment: Moment,
+    ) -> Result<()> {
+        let row = profile.stacks.add(stack, 0, weights)?;
+        let time = moment.elapsed.map(|elapsed| elapsed.saturating_add(self.recording_start));
+        self.latest = self.latest.max(time.unwrap_or(0));
+        let weight = weights[profile.columns().chosen];
+        self.track(moment.thread).samples.push(TrackSample { row, time, weight });
+        Ok(())
+    }
+
+    fn end_recording(&mut self) {
+        self.recording_start = self.latest;
+    }
+}
