@@ -8,7 +8,7 @@ complete -c stack-compare -l min-change -x -d 'The least change that counts, in 
 complete -c stack-compare -l noise -x -d 'How much a cost varies between runs, until several runs show it'
 complete -c stack-compare -l max-total-growth -x -d 'Exit with 1 if the total weight of an average run grew by more than this'
 complete -c stack-compare -l show-same -d 'Also list the functions whose change is within noise'
-complete -c stack-compare -l by -x -a 'frame function line file module thread' -d 'Make a row of each frame, function, source line, source file, module or thread'
+complete -c stack-compare -l by -x -a 'frame function line address file module thread process' -d 'Make a row of each frame, function, source line, address, source file, module, thread or process'
 complete -c stack-compare -l format -x -a 'table tsv json markdown' -d 'Print a table (the default) or markdown for people, or tsv or json, with every number in full, for programs'
 complete -c stack-compare -l width -x -d 'Shorten names so that the table fits this width'
 complete -c stack-compare -l thread -x -d 'Keep the threads whose name matches'

@@ -29,7 +29,7 @@ complete -c stack-record -l all -d 'Mark kernel and JIT frames, and inlined ones
 complete -c stack-record -l addrs -d 'Keep the address of a frame that has no symbol'
 complete -c stack-record -l skip-after -x -d 'Make the innermost frame of this name the root, dropping its callers'
 complete -c stack-record -s o -l output -r -F -d 'Write to FILE, in the format that its name asks for'
-complete -c stack-record -l format -x -a 'folded svg html pprof callgrind lines speedscope tree columns samples perf' -d 'Write this format, whatever the name'
+complete -c stack-record -l format -x -a 'folded svg html pprof callgrind lines speedscope trace tree columns samples perf' -d 'Write this format, whatever the name'
 complete -c stack-record -l header -d 'Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are'
 complete -c stack-record -s h -l help -d 'Print a summary with -h, or all the help with --help'
 complete -c stack-record -s V -l version -d 'Print the version'

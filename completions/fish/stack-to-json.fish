@@ -1,4 +1,4 @@
-complete -c stack-to-json -l format -x -a 'lines speedscope tree columns samples perf' -d 'The shape to write'
+complete -c stack-to-json -l format -x -a 'lines speedscope trace tree columns samples perf' -d 'The shape to write'
 complete -c stack-to-json -l line-buffered -d 'Pass each line on as it arrives, as is done on a terminal'
 complete -c stack-to-json -l thread -x -d 'Keep the threads whose name matches'
 complete -c stack-to-json -l thread-id -x -d 'Keep these threads'

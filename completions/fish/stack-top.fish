@@ -1,6 +1,6 @@
 complete -c stack-top -l self -d 'Sort by self instead of total, and give the interval of self'
 complete -c stack-top -s n -l limit -x -d 'Show the first N rows'
-complete -c stack-top -l by -x -a 'frame function line file module thread' -d 'Make a row of each frame, function, source line, source file, module or thread'
+complete -c stack-top -l by -x -a 'frame function line address file module thread process' -d 'Make a row of each frame, function, source line, address, source file, module, thread or process'
 complete -c stack-top -l source -x -a '(__fish_complete_directories)' -d 'Show the hot lines in their source files'
 complete -c stack-top -s C -l margin -x -d 'With --source, show N lines on either side'
 complete -c stack-top -l format -x -a 'table tsv json markdown' -d 'Print a table (the default) or markdown for people, or tsv or json, with every number in full, for programs'

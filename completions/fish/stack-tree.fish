@@ -2,7 +2,7 @@ complete -c stack-tree -l min-share -x -d 'Sum the siblings that are each below 
 complete -c stack-tree -l max-depth -x -d 'Show the first N levels'
 complete -c stack-tree -l invert -d 'Start from the leaves, and show their callers below them'
 complete -c stack-tree -l around -x -d 'Instead of the tree, show each matching frame between its direct callers and callees'
-complete -c stack-tree -l by -x -a 'frame function line file module thread' -d 'Make a row of each frame, function, source line, source file, module or thread'
+complete -c stack-tree -l by -x -a 'frame function line address file module thread process' -d 'Make a row of each frame, function, source line, address, source file, module, thread or process'
 complete -c stack-tree -l width -x -d 'Shorten names so that the table fits this width'
 complete -c stack-tree -l thread -x -d 'Keep the threads whose name matches'
 complete -c stack-tree -l thread-id -x -d 'Keep these threads'

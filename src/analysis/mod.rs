@@ -13,9 +13,12 @@ pub mod order;
 pub mod outline;
 pub mod parallel_walk;
 pub mod pattern;
+pub mod processes;
 #[cfg(feature = "view")]
 pub mod search;
 pub mod signs;
+pub mod source_ages;
 pub mod sources;
 pub mod statistics;
 pub mod top;
+pub mod trunk;

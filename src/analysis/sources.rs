@@ -8,10 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::source_ages::SourceAges;
 use crate::error::{Error, Result};
+use crate::symbols::source_maps::SourceMaps;
+use crate::sys::hash::HashMap;
 
 /// No more of a recorded path than this is compared, which bounds the work on a long one.
 const MAX_PARTS: usize = 64;
@@ -39,6 +43,9 @@ pub struct Sources {
     /// The canonical path of the folder, so that a canonical path lies inside exactly if it starts with this.
     root: PathBuf,
     by_name: OnceCell<BTreeMap<OsString, Vec<PathBuf>>>,
+    /// The maps that named the profile's frames.
+    pub maps: Option<Arc<SourceMaps>>,
+    pub ages: SourceAges,
 }
 
 /// A file whose path ends like a recorded one.
@@ -62,7 +69,7 @@ impl Sources {
     pub fn new(folder: &Path) -> Result<Self> {
         let root = fs::read_dir(folder).and_then(|_| folder.canonicalize());
         let root = root.map_err(|error| Error::from(error).in_file(&folder.display().to_string()))?;
-        Ok(Self { root, by_name: OnceCell::new() })
+        Ok(Self { root, by_name: OnceCell::new(), maps: None, ages: SourceAges::default() })
     }
 
     /// Where each of a profile's files lies. Give all of them: together they tell where the folder was.
@@ -92,6 +99,21 @@ impl Sources {
             }
         };
         candidates.iter().map(|found| Some(found.as_ref().filter(is_right)?.path.clone())).collect()
+    }
+
+    /// The texts that source maps hold of a profile's files, apart from those of packages that were bundled too.
+    pub fn mapped_texts<'a>(&self, recorded: &[&'a [u8]]) -> HashMap<&'a [u8], Vec<u8>> {
+        let is_own = |file: &&[u8]| parts(file).is_some_and(|parts| library_path_len(&parts) == 0);
+        let mut texts: HashMap<_, _> =
+            recorded.iter().copied().filter(is_own).map(|file| (file, None)).collect();
+        if let Some(maps) = &self.maps {
+            maps.each_source(|file, text| {
+                if let Some(wanted) = texts.get_mut(file.as_bytes()) {
+                    wanted.get_or_insert_with(|| text.as_bytes().to_vec());
+                }
+            });
+        }
+        texts.into_iter().filter_map(|(file, text)| Some((file, text?))).collect()
     }
 
     /// A found path as it is written from the folder.

@@ -16,7 +16,7 @@ pub struct Amount {
 
 impl Amount {
     #[inline]
-    fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         self.weight += other.weight;
         self.samples += other.samples;
     }

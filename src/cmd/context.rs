@@ -5,9 +5,11 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT};
+use super::flags::{COLOR, JOBS, LINE_BUFFERED, NTHREADS, OUTPUT, SOURCE};
 use super::inherited::Dialect;
 use super::reading;
+use crate::analysis::source_ages::SourceAges;
+use crate::analysis::sources::Sources;
 use crate::cli::{Args, Spec};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
@@ -73,6 +75,15 @@ impl Context {
     /// A reader of profiles, set up by the flags that every tool takes.
     pub fn loader(&self) -> Result<Loader> {
         reading::loader(&self.args, self.pace()?, &self.report)
+    }
+
+    /// The folder of `--source`, for the profiles in `files` as `loader` reads them.
+    pub fn sources(&self, loader: &Loader, files: &[PathBuf]) -> Result<Option<Sources>> {
+        let Some(folder) = self.args.path(&SOURCE) else { return Ok(None) };
+        let mut sources = Sources::new(&folder)?;
+        sources.maps = loader.source_maps.clone();
+        sources.ages = SourceAges::of_inputs(files);
+        Ok(Some(sources))
     }
 
     pub fn pace(&self) -> Result<Pace> {

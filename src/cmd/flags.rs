@@ -37,7 +37,8 @@ pub const SOURCE: Flag = Flag::new(
     "source",
     Value::Dir("DIR"),
     "Show the hot lines in their source files. A file is found by the end of its recorded path, and nothing \
-     outside DIR is read.",
+     outside DIR is shown but the sources in the maps of --source-maps. A file that is newer than the recording or \
+     its binary gets a warning.",
 );
 pub const BASE: Flag =
     Flag::new("base", Value::File("BEFORE"), "Show how the input differs from the profile BEFORE.");

@@ -22,9 +22,10 @@ pub const FORMAT: Flag = Flag::new(
 );
 pub const BY: Flag = Flag::new(
     "by",
-    Value::Choice("GROUP", &["frame", "function", "line", "file", "module", "thread"]),
-    "Make a row of each frame, function, source line, source file, module or thread. A frame without a \
-     source line keeps its name, and --tid tells threads of one name apart.",
+    Value::Choice("GROUP", &["frame", "function", "line", "address", "file", "module", "thread", "process"]),
+    "Make a row of each frame, function, source line, address, source file, module, thread or process. A frame \
+     without a line or address keeps its name, and --tid tells threads of one name apart. A process is named after \
+     its main thread; stack-compare leaves out its id, which differs from run to run.",
 );
 
 pub const WIDTH: Flag = Flag::new(
@@ -60,9 +61,11 @@ pub fn grouping(context: &Context) -> Option<Grouping> {
     context.args.choice(&BY).map(|choice| match choice {
         "function" => Grouping::Function,
         "line" => Grouping::Line,
+        "address" => Grouping::Address,
         "file" => Grouping::File,
         "module" => Grouping::Module,
         "thread" => Grouping::Thread,
+        "process" => Grouping::Process,
         _ => Grouping::Frame,
     })
 }
@@ -77,6 +80,8 @@ pub fn wanted_for(loader: &Loader, grouping: Grouping) -> Wanted {
             let required = Facts::THREAD.when(loader.naming.ids == Ids::None);
             Wanted { required, root: Some(Root::Alone), ..wanted }
         }
+        Grouping::Process => Wanted { required: Facts::PID, root: Some(Root::Process), ..wanted },
+        Grouping::Address => Wanted { root: Some(Root::Hidden), ..wanted },
         _ => wanted,
     }
 }

@@ -11,7 +11,7 @@ use crate::cli::{Flag, Group, Spec, Value};
 use crate::collect::Wanted;
 use crate::error::{Error, Result};
 use crate::export::table::{Cell, Style, Table};
-use crate::model::{Facts, Profile};
+use crate::model::Profile;
 use crate::sys::text;
 
 /// As a fraction of 1.
@@ -82,7 +82,11 @@ fn load(context: &Context) -> Result<Profile> {
     let loader = context.loader()?;
     let wanted = Wanted { counts: false, ..tables::wanted_for(&loader, grouping) };
     let profile = loader.load(&context.files()?, wanted)?;
-    if grouping.kept_facts() == Facts::NONE { Ok(profile) } else { grouping.regrouped(&profile) }
+    if matches!(grouping, Grouping::Frame | Grouping::Thread) {
+        Ok(profile)
+    } else {
+        grouping.regrouped(&profile)
+    }
 }
 
 /// The heading over the weights.

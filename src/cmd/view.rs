@@ -59,8 +59,7 @@ fn run(_: &Context) -> Result<Status> {
 mod viewing {
     use std::path::PathBuf;
 
-    use super::{BASE, Context, Result, SOURCE, Status};
-    use crate::analysis::sources::Sources;
+    use super::{BASE, Context, Result, Status};
     use crate::cmd::pipeline;
     use crate::collect::{OtherColumns, Wanted};
     use crate::load::Loader;
@@ -86,11 +85,11 @@ mod viewing {
     }
 
     fn load(context: &Context, loader: &Loader, files: &[PathBuf]) -> Result<Subject> {
-        let sources = context.args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
-        let facts = Facts::FUNCTION | Facts::SOURCE.when(sources.is_some());
+        let sources = context.sources(loader, files)?;
+        let facts = Facts::FUNCTION | (Facts::SOURCE | Facts::MODULE).when(sources.is_some());
         let base = context.args.path(&BASE);
         context.check_stdin_once(files.iter().chain(&base))?;
-        let subject = match base {
+        let mut subject = match base {
             Some(base) => {
                 let (diff, measured) = loader.load_diff(&[base], files, facts)?;
                 Subject { sliced: diff.into(), diff_of: Some(measured), sources }
@@ -102,6 +101,7 @@ mod viewing {
                 Subject { sliced, diff_of, sources }
             }
         };
+        subject.sources.iter_mut().for_each(|sources| sources.ages.learn(&subject.sliced.profile));
         Ok(subject)
     }
 }

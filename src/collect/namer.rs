@@ -1,6 +1,6 @@
 //! Applies a naming: declared facts become frames of a catalog, and a sample's stack gets its root frames.
 
-use super::naming::{Naming, Root};
+use super::naming::Naming;
 use crate::error::{Error, Result};
 use crate::folded::{self, UNKNOWN};
 use crate::io::MAX_LINE;
@@ -55,7 +55,7 @@ impl Namer {
     }
 
     pub fn keeps_whole_stacks(&self) -> bool {
-        self.naming.skip_after.is_empty() && self.naming.root != Root::Alone
+        self.naming.skip_after.is_empty() && !self.naming.root.is_whole_stack()
     }
 
     pub fn set_style(&mut self, style: Style) {
@@ -154,7 +154,7 @@ impl Namer {
     ) -> Result<&'a [FrameId]> {
         buffer.clear();
         let thread = sample.thread.and_then(|thread| self.thread_root(catalog, thread));
-        if self.naming.root == Root::Alone {
+        if self.naming.root.is_whole_stack() {
             buffer.push(thread.unwrap_or_else(|| self.root(catalog, UNKNOWN, Role::Thread)));
             return Ok(buffer);
         }

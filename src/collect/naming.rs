@@ -40,6 +40,14 @@ pub enum Root {
     Hidden,
     /// The thread's name, with its blanks kept, is the whole stack.
     Alone,
+    /// The id of the thread's process is the whole stack.
+    Process,
+}
+
+impl Root {
+    pub(super) fn is_whole_stack(self) -> bool {
+        matches!(self, Self::Alone | Self::Process)
+    }
 }
 
 /// The ids that follow a thread's name.
@@ -59,6 +67,7 @@ impl Naming {
             | Facts::UNNAMED_ADDRESS.when(self.addresses)
             | Facts::KIND.when(self.marks != Marks::default() || self.drops_inlined)
             | Facts::THREAD.when(self.root == Root::Alone)
+            | Facts::THREAD_AND_IDS.when(self.root == Root::Process)
             | (Facts::THREAD | Facts::PID).when(self.ids != Ids::None)
             | Facts::TID.when(self.ids == Ids::Thread)
             | Facts::LABELS.when(self.labels.is_some())
@@ -129,6 +138,7 @@ impl Naming {
             Root::ByFormat => shows_ids || style.root != ThreadRoot::None && thread.name.is_some(),
             Root::Hidden => false,
             Root::Alone => true,
+            Root::Process => return thread.pid.map(|pid| pid.to_string().into_bytes()),
         };
         if !is_shown {
             return None;

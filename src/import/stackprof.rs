@@ -103,7 +103,9 @@ impl<'a> RawRuns<'a> {
     fn report(mut self, sink: &mut dyn SampleSink) -> Result<()> {
         sink.begin(&self.columns())?;
         let raw = &self.dump.raw;
-        let times = if matches!(sink.merge(), Merge::Simultaneous | Merge::Nothing) || sink.needs().has(Facts::DURATION) {
+        let times = if matches!(sink.merge(), Merge::Simultaneous | Merge::Nothing)
+            || sink.needs().has(Facts::DURATION)
+        {
             self.times()
         } else {
             Vec::new()

@@ -233,6 +233,11 @@ impl Catalog {
         self.threads.intern(StoredThread { name, pid: thread.pid, tid: thread.tid })
     }
 
+    /// In the order first seen.
+    pub fn threads(&self) -> impl Iterator<Item = Thread<'_>> {
+        ids(self.threads.entries.len()).map(|thread| self.thread(thread))
+    }
+
     pub fn thread(&self, thread: ThreadId) -> Thread<'_> {
         let StoredThread { name, pid, tid } = self.threads.entries[thread.index()];
         Thread { name: name.map(|name| self.texts.get(name)), pid, tid }

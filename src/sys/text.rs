@@ -69,6 +69,13 @@ pub fn count(n: u64, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// The first five of some names, for a message, and how many more there are. `None` if there are none.
+pub fn first_few<'a>(mut names: impl Iterator<Item = &'a [u8]>) -> Option<String> {
+    let mut shown = Vec::from_iter(names.by_ref().take(5).map(excerpt));
+    shown.extend(Some(names.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
+    (!shown.is_empty()).then(|| shown.join(", "))
+}
+
 /// A name of ASCII letters, digits and `_` that does not open with a digit. Any other character becomes `_`.
 pub fn identifier(name: &str) -> String {
     let opening = if name.starts_with(|first: char| first.is_ascii_digit()) { "_" } else { "" };

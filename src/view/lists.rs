@@ -3,7 +3,7 @@
 use super::scene::Scene;
 use crate::analysis::diff::{AFTER, BEFORE, share_change};
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
-use crate::analysis::listing;
+use crate::analysis::listing::Lister;
 use crate::analysis::outline::{self, Role};
 use crate::analysis::top::Tally;
 use crate::error::Result;
@@ -174,9 +174,9 @@ fn hot_lines(scene: &Scene, function: &[u8]) -> Vec<Entry> {
     hot.retain(|&group| tally.cost(group).total.weight != Weight::ZERO);
     let mut entries = Vec::new();
     // A note on standard error would tear the screen.
-    for file in listing::list(&groups, &hot, MARGIN, sources, &Report::default()) {
-        let note: &[u8] = if file.found.is_some() { b"" } else { b" (source not found)" };
-        entries.push(Entry { role: "file", name: [file.recorded, note].concat(), ..Entry::default() });
+    for file in Lister::new(&groups, sources).list(&hot, MARGIN, &Report::default()) {
+        let name = [file.recorded, file.origin.remark().as_bytes()].concat();
+        entries.push(Entry { role: "file", name, ..Entry::default() });
         entries.extend(file.lines.iter().map(|line| {
             Entry {
                 role: "line",

@@ -145,7 +145,7 @@ fn threads_are_labels() {
     let cut = run("to-pprof --skip-after main", PERF_TEXT).bytes();
     assert_eq!(run("collapse --label-filter thread=app", cut).ok(), "main;parse 3000\n");
     let own = r#"{"thread":"a","tid":1,"labels":{"thread":"b"},"weight":1,"frames":[{"function":"f"}]}"#;
-    assert_eq!(run("collapse --labels", run("to-pprof", own).bytes()).ok(), "thread=b;tid=1;f 1\n");
+    assert_eq!(run("collapse --labels", run("to-pprof", own).bytes()).ok(), "thread=b;tid=1;a;f 1\n");
 }
 
 #[test]

@@ -237,7 +237,9 @@ fn real_builds_lead_back_to_their_typescript() {
         .with("src/cart.ts", include_str!("../data/shop/cart.ts"))
         .with("src/prices.ts", include_str!("../data/shop/prices.ts"));
     let table = scratch.shell(&crate::cookbook::block("bash esbuild")).run().warns(&[]);
-    assert!(table.contains("src/prices.ts:5"), "{table}");
+    let hot_line = include_str!("../data/shop/prices.ts").lines().nth(4).unwrap();
+    let is_listed = |row: &str| row.contains("%") && row.ends_with(&format!(" 5  {hot_line}"));
+    assert!(table.contains("\nsrc/prices.ts\n") && table.lines().any(is_listed), "{table}");
     let bundle = "esbuild src/cart.ts --bundle --log-level=error --outfile=dist/cart.js";
     for (build, line) in [
         (format!("{bundle} --minify --sourcemap=inline"), 3),
@@ -260,4 +262,19 @@ fn real_builds_lead_back_to_their_typescript() {
             format!("checkOut:src/cart.ts:10;Cart:src/cart.ts:5;applyDiscounts:src/prices.ts:{line} ");
         assert!(lines.contains(&stack) && lines.contains(";addTaxes:src/prices.ts:"), "{build}\n{lines}");
     }
+}
+
+#[test]
+fn source_shows_the_text_that_the_map_holds() {
+    let listing =
+        |scratch: Scratch| scratch.tool("top --source-maps dist --source . -C 0").feed(first(URL)).ok();
+    let line = "1  export function first(count: number) {\n";
+    for scratch in [with_map(), with_map().with("src/a.ts", "// Edited.\n")] {
+        let listing = listing(scratch);
+        assert!(
+            listing.starts_with("src/a.ts (as its source map has it)\n") && listing.contains(line),
+            "{listing}"
+        );
+    }
+    assert!(listing(with_map().with("src/a.ts", SOURCE)).starts_with("src/a.ts\n"));
 }

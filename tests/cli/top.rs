@@ -1,6 +1,8 @@
 //! `stack-top`, and through it the table writer.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::time::{Duration, SystemTime};
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -237,6 +239,107 @@ fn says_when_a_source_is_stale_or_there_is_none() {
 }
 
 #[test]
+fn lists_only_the_files_at_hand_and_sums_the_rest() {
+    let scratch = Scratch::new().with("code/a.c", numbered(2));
+    let input = "s:/lib/start.c:1;m:a.c:2;w:/lib/write.c:9 6\ns:/lib/start.c:1;m:a.c:2;[kernel] 1\ns:/lib/start.c:1;m:a.c:2 1\n\
+                 s:/lib/start.c:1 2\n";
+    let expected = "\
+a.c
+
+ total    self  95% interval  weight  line  source
+80.00%  10.00%    49.0-94.3%       8     2  text 2
+
+Elsewhere: 90.00% self, in code without source lines and 2 files not found, such as /lib/write.c
+
+Total: 10 samples. Intervals and weights are of total.
+";
+    // The one row is the user's, though another costs more.
+    assert_eq!(scratch.tool("top --source code -C 0 -n 1").feed(input).ok(), expected);
+    let all = parsed(scratch.tool("top --source code -C 0 --format json").feed(input));
+    assert_eq!(all["rows"].as_array().unwrap().len(), 3);
+    let none = scratch.tool("top --source code").feed("f:b.c:1 2\n").ok();
+    assert!(none.starts_with("Elsewhere: 100.00% self, in 1 file not found: b.c\n"), "{none}");
+}
+
+#[test]
+fn says_when_a_source_was_edited_since_the_build_or_the_recording() {
+    let scratch = Scratch::new().with("code/a.c", numbered(2)).with("app", "");
+    let frame = json!({"function": "f", "file": "a.c", "line": 1, "module": scratch.path("app")});
+    let scratch = scratch.with("run.jsonl", format!("{}\n", json!({"frames": [frame], "weight": 1})));
+    let date = |hours: [u64; 3]| {
+        for (file, hour) in ["code/a.c", "app", "run.jsonl"].into_iter().zip(hours) {
+            let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000 + 3600 * hour);
+            File::options().write(true).open(scratch.path(file)).unwrap().set_modified(time).unwrap();
+        }
+    };
+    let [top, flame] = ["top", "flame --format html"].map(|tool| format!("{tool} --source code run.jsonl"));
+    date([1, 2, 3]);
+    assert!(scratch.tool(&top).run().ok().starts_with("a.c\n"));
+    scratch.tool(&flame).run().ok();
+    // Edited and built again after the recording; and edited, but not built, before it.
+    for hours in [[4, 5, 3], [2, 1, 3]] {
+        date(hours);
+        let warning = ["edited since the program was built or recorded", "moved: a.c"];
+        assert!(scratch.tool(&top).run().warns(&warning).starts_with("a.c (edited since"));
+        scratch.tool(&flame).run().warns(&warning);
+    }
+}
+
+#[test]
+fn sums_the_trunk_in_one_row_for_people() {
+    let input =
+        "app;_start;libc;main;work;leaf 594\napp;_start;libc;main;work 396\napp;_start;libc 4\napp;ld 6\n";
+    let expected = " total    self  95% interval  weight  frame
+99.00%   0.40%    98.2-99.5%     990  app … main (4 rows)
+99.00%  39.60%    98.2-99.5%     990  work
+";
+    assert!(run("top -n 2", input).ok().starts_with(expected), "{}", run("top -n 2", input).ok());
+    for options in ["-n 0", "--self", "--format tsv", "--format json"] {
+        assert!(run(&format!("top {options}"), input).ok().contains("libc"), "{options}");
+    }
+    assert!(!run("top", "app;main;work 5\n").ok().contains('…'));
+    // The trunk of one file is none of the sum.
+    let scratch = Scratch::new().with("x", input).with("y", "app;other 500\n");
+    assert!(!scratch.tool("top x y").run().ok().contains('…'));
+}
+
+/// `perf script` text with a sample of weight 1 for each header and address.
+fn perf_text(samples: &[(&str, &str)]) -> String {
+    let sample = |(thread, frame): &(&str, &str)| {
+        format!("{thread} 1.0: 1 cpu-clock: \n\t{frame}\n\t9 main (/bin/a)\n\n")
+    };
+    samples.iter().map(sample).collect()
+}
+
+#[test]
+fn groups_by_process() {
+    let threads = ["pool 7/8", "sh 7/7", "cc1 7/7", "cc1 9/9", "cc1 9/9", "gc 5/6", "io 5/4"];
+    let input = perf_text(&threads.map(|thread| (thread, "1 f (/bin/a)")));
+    assert_eq!(rows("--by process", &input), ["cc1-7 3 3", "cc1-9 2 2", "process-5 2 2"]);
+    assert!(run("tree --by process", &input).ok().contains("cc1-7\n"));
+    run("top --by process", "a 1\n").fails(&["needs process ids"]);
+
+    let file = |thread| perf_text(&[(thread, "1 f (/bin/a)")]);
+    let scratch =
+        Scratch::new().with("x", file("pool 7/8")).with("y", file("app 7/7")).with("z", file("app 3/3"));
+    let sum = parsed(scratch.tool("top --by process --format json x y").run());
+    assert_eq!((&sum["rows"][0]["frame"], &sum["rows"][0]["total"]), (&json!("app-7"), &json!(2)));
+    let compared = scratch.tool("compare --by process --show-same --format tsv y z").run().warns(&[]);
+    assert_eq!(Vec::from_iter(compared.lines().skip(1).map(|row| row.split('\t').next().unwrap())), ["app"]);
+}
+
+#[test]
+fn groups_by_address() {
+    let frames = ["1a f+0x2 (/bin/a)", "1a f+0x2 (/bin/a)", "1c f+0x4 (/bin/a)", "1a [unknown] (/lib/b.so)"];
+    let input = perf_text(&frames.map(|frame| ("app 7/7", frame)));
+    assert_eq!(
+        rows("--by address", &input),
+        ["0x9 main (a) 0 4", "0x1a f (a) 2 2", "0x1a (b.so) 1 1", "0x1c f (a) 1 1"]
+    );
+    run("top --by address", "a;b 1\n").warns(&["no frame has an address"]);
+}
+
+#[test]
 fn takes_empty_and_deep_input_and_refuses_bad() {
     assert_eq!(top("", ""), json!({"total": 0, "samples": 0, "rows": []}));
     assert_eq!(top("", "a 0\n")["rows"][0]["total_share"], 0.0);
@@ -299,4 +402,7 @@ fn says_which_rows_stand_for_several_files() {
     let samples = run("to-json --format samples", "get:cache.py:5 9\nget:db.py:7 5\n").ok();
     run("top", samples.replace("spelling", "unknown")).warns(&["apart: get\n"]);
     run("top", folded).ok();
+    // Code that is inlined from a header is no namesake.
+    let callgrind = "events: Ir\nfl=a.c\nfn=get\n1 5\nfn=put\n2 1\nfi=a.h\n3 1\nfl=b.c\nfn=get\n1 3\n";
+    run("top", callgrind).warns(&["apart: get\n"]);
 }

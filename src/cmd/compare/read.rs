@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::analysis::compare::{self, Comparison, Runs, Side};
-use crate::analysis::diff;
 use crate::analysis::grouping::Grouping;
+use crate::analysis::{diff, processes};
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
 use crate::collect::{OtherColumns, Wanted};
@@ -51,7 +51,10 @@ pub fn sides(context: &Context) -> Result<Sides> {
         let mut last = None;
         for file in files {
             let name = file.display().to_string();
-            let LoadedFile { profile, is_from_perf } = loader.load_alone(loader.open(&file)?, wanted)?;
+            let LoadedFile { mut profile, is_from_perf } = loader.load_alone(loader.open(&file)?, wanted)?;
+            if grouping == Grouping::Process {
+                profile = processes::by_name_alone(&profile)?;
+            }
             if !runs.add_checked(side, &profile).map_err(|error| error.in_file(&name))? {
                 context.report.note(format!("{name}: no weight, so it does not count as a run"));
             }

@@ -6,17 +6,17 @@ mod inherited;
 use std::path::PathBuf;
 
 use self::flags::{DIFF_COLOR, DIFFS, LOOK, NEGATE, SHAPE, TEXT};
-use super::flags::{BASE, GENERAL, HOLDS_STACKS, SOURCE};
+use super::flags::{BASE, GENERAL, HOLDS_STACKS};
 use super::inherited::Dialect;
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool, pipeline};
-use crate::analysis::sources::Sources;
 use crate::cli::Spec;
 use crate::collect::{OtherColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::export::OutputFormat;
 use crate::export::flame::{self, Format, Palette, Settings, Subject};
 use crate::io::Output;
+use crate::load::Loader;
 use crate::model::tree::Order;
 use crate::model::{Facts, Merge, Profile};
 
@@ -68,11 +68,13 @@ fn run(context: &Context) -> Result<Status> {
     if settings.format == Format::Html && !settings.has_script {
         return Err(Error::new("the HTML page needs its script, so --no-javascript is for SVG alone"));
     }
-    let sources = context.args.path(&SOURCE).map(|folder| Sources::new(&folder)).transpose()?;
+    let files = context.files()?;
+    let loader = context.loader()?;
+    let sources = context.sources(&loader, &files)?;
     if settings.format == Format::Svg && sources.is_some() {
         return Err(Error::new("only the HTML page shows source").hint("give --format html, or -o NAME.html"));
     }
-    let mut subject = load(context, &settings)?;
+    let mut subject = load(context, &loader, files, &settings)?;
     let is_diff = subject.is_diff();
     if is_diff && settings.order == Some(Order::Input) {
         context.report.note("a diff has no time order, so equal stacks are merged as by --order time");
@@ -85,7 +87,10 @@ fn run(context: &Context) -> Result<Status> {
         context.report.note(format!("--{flag} does nothing here, since the input is not a diff"));
     }
     inherited::reshape(&mut subject, context)?;
-    sources.inspect(|sources| subject.embed_source(sources, &context.report));
+    if let Some(mut sources) = sources {
+        sources.ages.learn(subject.profile());
+        subject.embed_source(&sources, &context.report);
+    }
     let palette_file = inherited::next_palette_file(&subject, &settings, context)?;
     let status = context.write(|output| {
         output_format(&settings).check_output(output)?;
@@ -98,11 +103,9 @@ fn output_format(settings: &Settings) -> &'static OutputFormat {
     if settings.format == Format::Html { &flame::HTML } else { &flame::SVG }
 }
 
-fn load(context: &Context, settings: &Settings) -> Result<Subject> {
-    let files = context.files()?;
+fn load(context: &Context, loader: &Loader, files: Vec<PathBuf>, settings: &Settings) -> Result<Subject> {
     let base = context.args.path(&BASE);
     context.check_stdin_once(files.iter().chain(&base))?;
-    let loader = context.loader()?;
     let is_page = settings.format == Format::Html;
     let mut wanted = output_format(settings).wanted;
     wanted.facts |= Facts::MODULE.when(matches!(settings.palette, Palette::Grouped(_)));

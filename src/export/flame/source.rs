@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
-use crate::analysis::listing;
+use crate::analysis::listing::{Lister, Listing};
 use crate::analysis::sources::Sources;
 use crate::analysis::top::Tally;
 use crate::io::Report;
@@ -31,27 +31,25 @@ pub fn excerpts(profile: &Profile, sources: &Sources, report: &Report) -> Excerp
             heat[group.index()] = tally.share(tally.cost(group).total).abs().max(heat[group.index()]);
         }
     }
-    let file_of =
-        |group: GroupId| groups.source(group).filter(|source| source.line > 0).map(|source| source.file);
-    let mut files = Vec::from_iter(ids(heat.len()).filter_map(file_of));
-    files.sort_unstable();
-    files.dedup();
-    let paths = sources.locate(&files);
-    let is_found = |file| files.binary_search(&file).is_ok_and(|at| paths[at].is_some());
-    let is_hot = |&group: &GroupId| heat[group.index()] > 0.0 && file_of(group).is_some_and(is_found);
+    let lister = Lister::new(&groups, sources);
+    let is_line = |group: GroupId| groups.source(group).is_some_and(|source| source.line > 0);
+    let is_hot = |&group: &GroupId| heat[group.index()] > 0.0 && is_line(group) && lister.can_show(group);
     let mut hot = Vec::from_iter(ids(heat.len()).filter(is_hot));
     hot.sort_by(|a, b| heat[b.index()].total_cmp(&heat[a.index()]));
     hot.truncate(HOT_LINES);
     if hot.is_empty() {
-        let cause =
-            if files.is_empty() { "the profile has no source lines" } else { "none of its files is there" };
+        let cause = if ids(heat.len()).any(is_line) {
+            "none of its files is there"
+        } else {
+            "the profile has no source lines"
+        };
         report.note(format!("--source adds nothing to the page, since {cause}"));
     }
-    let excerpt = |listing: listing::Listing| {
+    let excerpt = |listing: Listing| {
         let lines = listing.lines.into_iter().filter_map(|line| Some((line.number, cut(line.text?))));
         (listing.recorded.to_vec(), lines.collect())
     };
-    listing::list(&groups, &hot, MARGIN, sources, report).into_iter().map(excerpt).collect()
+    lister.list(&hot, MARGIN, report).into_iter().map(excerpt).collect()
 }
 
 fn cut(mut text: Vec<u8>) -> Vec<u8> {

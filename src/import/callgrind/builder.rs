@@ -149,7 +149,9 @@ impl GraphBuilder {
     fn add_site(&mut self, key: SiteKey, caller: NodeKey, sink: &mut dyn SampleSink) -> Result<()> {
         self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.graph.costs.len())?;
         let name = self.functions.chain(caller.function)[0];
-        let source = key.line.map(|(file, line)| Source::new(self.files.name(file), line));
+        let has_file = sink.needs().has(Facts::FILE) && caller.file != PlaceId::default();
+        let place = key.line.or(has_file.then_some((caller.file, 0)));
+        let source = place.map(|(file, line)| Source::new(self.files.name(file), line));
         let module = if sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };
         let frame = if source.is_none() && module.is_empty() {
             self.name_frames[name.index()]

@@ -51,6 +51,11 @@ impl SourceMaps {
         Ok(index.and_then(|index| known.maps[index].original(&function.to_str_lossy(), source)))
     }
 
+    /// Hands over the name and the text of each source that the maps which have been read hold.
+    pub fn each_source(&self, mut take: impl FnMut(&str, &str)) {
+        self.known().maps.iter().flat_map(ScriptMap::sources).for_each(|(file, text)| take(file, text));
+    }
+
     fn known(&self) -> MutexGuard<'_, KnownMaps> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }

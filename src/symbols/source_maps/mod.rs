@@ -35,6 +35,8 @@ mod absent {
         pub fn original(&self, _: &[u8], _: Source) -> Result<Option<OriginalFrame>> {
             match *self {}
         }
+
+        pub fn each_source(&self, _: impl FnMut(&str, &str)) {}
     }
 
     pub fn folder_with_map(_: &[u8], _: &Path) -> Option<PathBuf> {

@@ -59,6 +59,11 @@ impl ScriptMap {
         })
     }
 
+    /// The name and the text of each source that the map holds.
+    pub fn sources(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.iter().zip(self.map.source_contents()).filter_map(|(file, text)| Some((&**file, text?)))
+    }
+
     /// The token that covers a place, unless the code there has no source.
     fn token_at(&self, position: LineColumn) -> Option<Token<'_>> {
         let line = position.line.checked_sub(1)?;

@@ -85,7 +85,6 @@ fn the_extension_picks_the_format() {
         ("run", "collapse"),
         ("run.json", "to-json --format tree"),
         ("run.speedscope.json", "to-json --format speedscope"),
-        ("run.trace.json", "to-json --format trace"),
         ("callgrind.out.7", "to-callgrind"),
     ] {
         record(&scratch, &format!("-o {name}"), "true").ok();
@@ -94,6 +93,8 @@ fn the_extension_picks_the_format() {
             "{name}"
         );
     }
+    record(&scratch, "-o run.trace.json", "true").warns(&["a trace holds only times"]);
+    assert!(scratch.read("run.trace.json").contains("traceEvents"));
     record(&scratch, "--format samples -o run.txt", "true").ok();
     assert!(scratch.read("run.txt").lines().next().unwrap().contains(r#""run":{"command":["/bin/sh","#));
     record(&scratch, "-o run.SVG", "true").ok();
