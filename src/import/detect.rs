@@ -1,14 +1,22 @@
 //! Telling formats apart by content.
 
+use bstr::ByteSlice;
+
 use super::foreign;
 use super::format::{Format, Kind};
 use super::options::Options;
 use super::own::folded;
-use super::registry::FORMATS;
+use super::registry::{FORMATS, LOG, LOG_CONTENTS};
+use super::support::is_mostly_dated;
 use super::support::json::tell_by_signs;
 use crate::error::{Error, Result};
 use crate::folded::{Shape, is_meant_as_record, is_record, is_skipped};
 use crate::io::{HEAD, Input, lines};
+use crate::model::Weight;
+use crate::sys::text::words;
+
+/// How far to look, where the head of a text could be that of a log or of folded text.
+const LOOK_AHEAD: usize = 16 << 20;
 
 /// Takes off compression and text encodings, and tells the format unless it is `named`. `None` is an empty input.
 pub fn detect(
@@ -33,13 +41,15 @@ pub fn detect(
         }
         if format.is_none() {
             format = Some(text_format(&mut input, options)?);
+        } else if format.is_some_and(|named| named.from_perf) && (LOG.claims)(text) {
+            format = Some(LOG);
         }
     }
     let format = format.unwrap_or(&folded::FORMAT);
     if !is_folded(format) {
         input.be_patient();
     }
-    if options.perf_only && !format.from_perf {
+    if options.perf_only && !format.from_perf && format.name != LOG.name {
         return Err(not_perf(format, &mut input));
     }
     Ok(Some((input, format)))
@@ -77,23 +87,70 @@ fn text_format(input: &mut Input, options: &Options) -> Result<&'static Format> 
         }
     }
     let head = input.peek(HEAD)?;
-    match first_claim(head, |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded) {
+    let claimed =
+        first_claim(head, |kind| kind == Kind::TextLikeFolded || kind == Kind::Text && !like_folded);
+    match claimed {
+        // perf's text is told by little more than a time, which a log's lines may hold too.
+        Some(format)
+            if format.from_perf
+                && is_mostly_dated(head)
+                && !lines(head).any(LOG_CONTENTS.opens_perf_text) =>
+        {
+            Ok(LOG)
+        }
         Some(format) => Ok(format),
-        None if like_folded || options.columns == Some(0) => Ok(&folded::FORMAT),
-        None => refuse_unless_folded(input, options).map(|()| &folded::FORMAT),
+        None if options.columns == Some(0) => Ok(&folded::FORMAT),
+        None if like_folded => Ok(if turns_into_log(input)? { LOG } else { &folded::FORMAT }),
+        None => unclaimed_format(input, options),
     }
 }
 
-/// Fails on text that no format has claimed, unless it is worth reading as folded text with malformed lines.
-fn refuse_unless_folded(input: &mut Input, options: &Options) -> Result<()> {
-    let (text, _) = input.peek_lines(HEAD)?;
-    let may_be_folded = options.lenient || options.perf_only || is_mostly_folded(text);
-    let head = input.peek(HEAD)?;
-    match foreign::by_looks(head) {
-        Some(error) => Err(error),
-        None if may_be_folded => Ok(()),
-        None => Err(foreign::unknown(head)),
+/// Whether text whose head reads as folded is a log, all of whose first lines happen to end in a number.
+fn turns_into_log(input: &mut Input) -> Result<bool> {
+    if !cfg!(feature = "readers") || input.pace().live || !is_prose(input.peek_lines(HEAD)?.0) {
+        return Ok(false);
     }
+    Ok(!reads_as_folded(input.peek_lines(LOOK_AHEAD)?.0))
+}
+
+/// What text that no format has claimed is read as: a log, whose dumps may come later, or folded text with
+/// malformed lines.
+fn unclaimed_format(input: &mut Input, options: &Options) -> Result<&'static Format> {
+    if let Some(error) = foreign::by_contents(input.peek(HEAD)?) {
+        return Err(error);
+    }
+    let (text, is_whole_input) = input.peek_lines(HEAD)?;
+    let is_mostly_folded = is_mostly_folded(text);
+    let may_be_log = !is_whole_input && !text.is_empty() && (!is_mostly_folded || is_prose(text));
+    if cfg!(feature = "readers") && may_be_log && !(options.lenient && is_folded_among_chatter(input)?) {
+        return Ok(LOG);
+    }
+    let head = input.peek(HEAD)?;
+    let may_be_folded = options.lenient || options.perf_only || is_mostly_folded;
+    if may_be_folded && !foreign::is_structured(head) {
+        Ok(&folded::FORMAT)
+    } else {
+        Err(foreign::unclaimed(head))
+    }
+}
+
+/// Whether no dump is in sight, while stacks or the end of the input are.
+fn is_folded_among_chatter(input: &mut Input) -> Result<bool> {
+    let (text, is_whole_input) = input.peek_lines(LOOK_AHEAD)?;
+    Ok((is_whole_input || holds_stacks(text)) && !LOG_CONTENTS.start_in(text))
+}
+
+/// Whether some line joins frames and ends in a weight. In a sentence, a blank follows a semicolon.
+fn holds_stacks(text: &[u8]) -> bool {
+    let joins_frames = |line: &[u8]| line.windows(2).any(|pair| pair[0] == b';' && pair[1] != b' ');
+    lines(text).any(|line| joins_frames(line) && is_record(line))
+}
+
+/// Whether no line is a stack, and most have two words that are neither numbers nor code.
+fn is_prose(text: &[u8]) -> bool {
+    let is_plain = |word: &&[u8]| Weight::parse(word).is_none() && word.find_byteset("()<>").is_none();
+    let is_sentence = |line: &&[u8]| words(line).filter(is_plain).nth(1).is_some();
+    !holds_stacks(text) && 2 * lines(text).filter(is_sentence).count() > lines(text).count()
 }
 
 /// Whether at least half of the lines have a weight. It then helps more to hear what is wrong with the others.

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::support::{Dump, DumpDialect, read_dumps, split_last};
+use super::support::{Dump, DumpDialect, DumpKind, read_dumps, split_last};
 use super::{Format, Kind};
 use crate::error::Result;
 use crate::io::lines;
@@ -18,8 +18,14 @@ pub const FORMAT: Format = Format {
     // On a single line, a trace may end in a pid or a time.
     kind: Kind::TextLikeFolded,
     claims,
-    read: |input, options, sink| read_dumps(Phpspy, input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(|| Phpspy, input, options, sink).map(drop),
     ..Format::TEXT
+};
+
+pub const KIND: DumpKind = DumpKind {
+    opens: |line| line.starts_with(b"0 ") && PhpFrame::parse(line).is_some(),
+    claims,
+    dialect: || Box::new(Phpspy),
 };
 
 /// The file of a function that is not written in PHP.
@@ -66,8 +72,6 @@ impl<'a> PhpFrame<'a> {
 struct Phpspy;
 
 impl DumpDialect for Phpspy {
-    const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
-
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         for part in parts(line) {
             let frame = PhpFrame::parse(part);
@@ -75,7 +79,7 @@ impl DumpDialect for Phpspy {
                 self.end_stack(dump)?;
             }
             match (frame, part) {
-                (Some(frame), _) if frame.depth == dump.stack.len() as u64 => dump.push(frame.frame),
+                (Some(frame), _) if frame.depth == dump.stack.len() as u64 => dump.push_verbatim(frame.frame),
                 (Some(_), _) => dump.tolerance.stray(number, part, "a frame is out of its order")?,
                 (None, []) => {}
                 (None, [b'#', field @ ..]) => take_field(field.trim_ascii_start(), dump),

@@ -1,16 +1,17 @@
 //! The table of input formats.
 
 use super::format::Format;
+use super::support::LogContents;
 use super::{
-    callgrind, debuggers, desktop, go, haskell, heap, java, javascript, own, perf, phpspy, pprof, python,
-    speedscope, stackprof, tracers,
+    callgrind, debuggers, desktop, go, haskell, heap, java, javascript, log, own, perf, phpspy, pictures,
+    pprof, python, speedscope, stackprof, tracers,
 };
 use crate::error::Error;
 
 /// A format that only a build with the feature `readers` reads. Other builds still recognise the format, so
 /// that they refuse it by name and do not mistake it for another; they hold no code of its reader.
 macro_rules! optional {
-    ($format:path) => {
+    ($format:expr) => {
         &Format {
             read: if cfg!(feature = "readers") {
                 $format.read
@@ -21,6 +22,26 @@ macro_rules! optional {
         }
     };
 }
+
+pub const LOG_CONTENTS: LogContents = LogContents {
+    dumps: &[
+        go::goroutines::KIND,
+        python::py_spy::KIND,
+        java::jcmd_text::KIND,
+        java::jstack::KIND,
+        debuggers::eu_stack::KIND,
+        debuggers::gdb::KIND,
+        phpspy::KIND,
+    ],
+    perf_text: &perf::script::FORMAT,
+    opens_perf_text: perf::script::surely_opens,
+};
+
+pub const LOG: &Format = optional!(Format {
+    claims: |head| LOG_CONTENTS.start_behind_prefix(head),
+    read: |input, options, sink| log::read(&LOG_CONTENTS, input, options, sink),
+    ..log::FORMAT
+});
 
 /// In the order in which they are asked to claim an input. Folded text is what remains.
 pub const FORMATS: &[&Format] = &[
@@ -48,6 +69,9 @@ pub const FORMATS: &[&Format] = &[
     &own::json::FORMAT,
     // Text.
     &own::flame::FORMAT,
+    optional!(pictures::SVG),
+    optional!(pictures::ASYNC_PROFILER),
+    LOG,
     optional!(desktop::xctrace::FORMAT),
     optional!(desktop::sample::FORMAT),
     optional!(desktop::instruments::FORMAT),

@@ -48,15 +48,30 @@ impl Input {
         for _ in 0..=MAX_LAYERS {
             let Some(format) = compression_in(self.peek(6)?) else { return Ok(self) };
             let pace = self.pace();
+            let stated_len = unpacked_len(&mut self)?;
             self = self.through(|packed| {
                 Ok(ReadAhead::new(
                     Decompressor { format, decoder: decoder(format, packed)?, unpacked: 0 },
                     pace,
                 ))
             })?;
+            self.stated_len = stated_len;
         }
         Err(Error::new(format!("compressed more than {MAX_LAYERS} times over")))
     }
+}
+
+/// What the first frame of zstd data unpacks to, if it says. gzip and xz tell that only at their end, where a file
+/// that is cut off has other bytes.
+#[cfg(feature = "zstd")]
+fn unpacked_len(packed: &mut Input) -> Result<Option<u64>> {
+    const LONGEST_HEADER: usize = 18;
+    Ok(zstd::zstd_safe::get_frame_content_size(packed.peek(LONGEST_HEADER)?).ok().flatten())
+}
+
+#[cfg(not(feature = "zstd"))]
+fn unpacked_len(_: &mut Input) -> Result<Option<u64>> {
+    Ok(None)
 }
 
 fn decoder(format: &str, packed: Input) -> Result<Box<dyn Read + Send>> {

@@ -29,6 +29,10 @@ pub struct Input {
     report: Report,
     /// Whether reads count towards the progress line; only the innermost layer's do.
     counts_as_progress: bool,
+    /// How many lines of the file came before these bytes.
+    pub(super) lines_before: u64,
+    /// How many bytes a stream will give in all, if it says so.
+    pub(super) stated_len: Option<u64>,
 }
 
 impl Input {
@@ -60,7 +64,14 @@ impl Input {
             pace: Pace { live, ..pace },
             report,
             counts_as_progress: false,
+            lines_before: 0,
+            stated_len: None,
         }
+    }
+
+    /// The same input, as the rest of a file whose first `lines` have been read. Workers count lines from there.
+    pub fn after_lines(self, lines: u64) -> Self {
+        Self { lines_before: lines, ..self }
     }
 
     /// The same input, seen through a decoder.
@@ -181,8 +192,20 @@ impl Input {
         Ok(filled)
     }
 
+    /// Refuses an input that is known to be too big for a format that cannot stream; `format` names it.
+    pub fn check_fits_whole(&self, format: &str) -> Result<()> {
+        let known_len = match &self.source {
+            ByteSource::File(file) => {
+                file.stated_len.saturating_sub(file.position) + (self.end - self.start) as u64
+            }
+            ByteSource::Stream(_) => self.stated_len.unwrap_or(0),
+        };
+        if known_len > MAX_WHOLE as u64 { Err(too_big(format)) } else { Ok(()) }
+    }
+
     /// All that is left, for a format that cannot stream; `format` names it in the refusal.
     pub fn read_whole(&mut self, format: &str) -> Result<Vec<u8>> {
+        self.check_fits_whole(format)?;
         let mut whole = Vec::new();
         loop {
             let chunk = self.fill_buf()?;
@@ -191,9 +214,7 @@ impl Input {
                 return Ok(whole);
             }
             if whole.len() + len > MAX_WHOLE {
-                return Err(Error::new(format!(
-                    "{format} is held whole, and this is over the limit of 1 GiB"
-                )));
+                return Err(too_big(format));
             }
             // Powers of two reach the limit exactly, where doubling any other size would overshoot it.
             whole.reserve_exact((whole.len() + len).next_power_of_two() - whole.len());
@@ -201,6 +222,10 @@ impl Input {
             self.consume(len);
         }
     }
+}
+
+fn too_big(format: &str) -> Error {
+    Error::new(format!("{format} is held whole, and this is over the limit of 1 GiB"))
 }
 
 impl Read for Input {

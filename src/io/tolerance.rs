@@ -136,7 +136,8 @@ impl Tolerance {
         self.warn(Error::new(message));
     }
 
-    pub(super) fn warn(&self, error: Error) {
+    /// Like [`Tolerance::note`], for a message with a line.
+    pub fn warn(&self, error: Error) {
         self.report.note(error.in_file(&self.file).brief());
     }
 

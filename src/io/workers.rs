@@ -49,10 +49,12 @@ pub fn run<P: Parser>(
     mut commit: impl FnMut(&mut P::Batch, Origin) -> Result<ControlFlow<()>> + Send,
 ) -> Result<()> {
     let pace = input.pace();
+    let lines_before_input = input.lines_before;
     let unused = tolerance.fresh();
     let mut has_warned = false;
     let mut is_stopped = false;
-    let mut commit = |parsed: &mut ParsedBlock<P::Batch>, from: Origin| {
+    let mut commit = |parsed: &mut ParsedBlock<P::Batch>, mut from: Origin| {
+        from.lines_before += lines_before_input;
         if let Some(line) = parsed.first_hole.take().filter(|_| !has_warned) {
             let hole = hole().at_line(from.lines_before + line);
             if P::KEEPS_HOLES {

@@ -133,6 +133,68 @@ fn a_file_of_the_wrong_kind_gets_one_line() {
 }
 
 #[test]
+fn another_profilers_file_is_named_with_its_conversion() {
+    for (content, name, advice) in [
+        (
+            &b"\x04\x08{\x0f:\x0cversionf\x081.2:\x09mode:\x08cpu:\x0csamplesi\0"[..],
+            "stackprof",
+            "stackprof --json",
+        ),
+        (b"v8-version,11,3,244,8,-node.38,0\nv8-platform,linux,linux\n", "node --prof", "node --cpu-prof"),
+        (b"Nettrace\x14\0\0\0!FastSerialization.1", ".NET", "dotnet-trace convert"),
+        (b"memray\0\x0d\0\0\0", "memray", "memray transform speedscope"),
+        (
+            b"\x04\x22\x4d\x18\x40\x40\xc0\x62\x3c\0\0\xf9\x05memray\0",
+            "memray",
+            "memray transform speedscope",
+        ),
+        (
+            br#"{"sample_count": 1, "start_call_stack": []}"#,
+            "pyinstrument session",
+            "--load FILE -r speedscope",
+        ),
+        (br#"{"sample_count": 1, "root_frame": {}}"#, "pyinstrument report", "-r speedscope"),
+        (br#"{"snapshot":{"meta":{"node_fields":[]}}}"#, "heap snapshot", "node --heap-prof"),
+        (b"gmon\x01\0\0\0\0", "gprof", "perf record"),
+        (b"Flat profile:\n\nEach sample counts as 0.01 seconds.\n", "gprof", "perf record"),
+        (
+            b"JAVA PROFILE 1.0.1, created Mon Mar  2 10:00:00 2026\n\n--------\n",
+            "hprof",
+            "stackcollapse-hprof",
+        ),
+        (b"JAVA PROFILE 1.0.2\0", "heap dump", "jstack"),
+        (&[&b"FLR\0\0\0\0\x09"[..], &[0; 80]].concat(), "Java 7 or 8", "Mission Control"),
+        (b"BZh11AY&SY\0", "bzip2", "bzip2 -dc"),
+        (b"PK\x03\x04\x14\0", "zip", "unzip -p"),
+        (b"__CURSOR=s=1;i=1\nMESSAGE=up\n", "journalctl -o export", "sed -n"),
+    ] {
+        run("top", content).fails(&[name, advice]);
+    }
+}
+
+/// Each file is a hole but for its opening, which would be found damaged if it were read.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_too_big_to_be_held_is_refused_unread() {
+    let profile = format!(r#"{{"nodes":[{{"callFrame":{{}}}}],{}"#, " ".repeat(1 << 17));
+    for (flags, opening) in [("top", profile.as_str()), ("top --input-format pstats", "{")] {
+        let scratch = Scratch::new().with("big", opening);
+        let file = std::fs::File::options().write(true).open(scratch.path("big")).unwrap();
+        file.set_len((1 << 30) + 1).unwrap();
+        scratch.tool(flags).arg("big").run().fails(&["held whole", "limit of 1 GiB"]);
+    }
+    // The header of a zstd frame that unpacks to 2 GiB, and only its first two blocks.
+    #[cfg(feature = "zstd")]
+    {
+        let header = b"\x28\xb5\x2f\xfd\x80\x58\0\0\0\x80";
+        let block =
+            [&((profile.len() as u32 / 2) << 3).to_le_bytes()[..3], &profile.as_bytes()[..profile.len() / 2]]
+                .concat();
+        run("top", [&header[..], &block, &block].concat()).fails(&["limit of 1 GiB"]);
+    }
+}
+
+#[test]
 fn text_in_no_known_format_is_called_that() {
     let outcome = run("top", "\nDear reader,\nthis is page 1\nof a letter.\n");
     assert!(!outcome.stderr.contains("--lenient"), "{}", outcome.stderr);

@@ -5,8 +5,8 @@ use bstr::ByteSlice;
 
 use crate::error::Result;
 use crate::import::support::{
-    DUMP, Dump, DumpDialect, first_word, numbered, parse_address, parse_source_and_column, read_dumps,
-    split_last,
+    DUMP, Dump, DumpDialect, DumpKind, first_word, numbered, parse_address, parse_source_and_column,
+    read_dumps, split_last,
 };
 use crate::import::{Format, Options};
 use crate::io::{Input, lines};
@@ -24,6 +24,12 @@ pub const FORMAT: Format = Format {
     ..DUMP
 };
 
+pub const KIND: DumpKind = DumpKind {
+    opens: |line| process_id(line).or_else(|| thread_id(line)).is_some(),
+    claims,
+    dialect: || Box::new(EuStack::new(&|_| Vec::new())),
+};
+
 /// Reports the stacks, and gives their number. eu-stack prints only the ids of threads; `thread_name` may know more.
 pub fn read(
     input: Input,
@@ -31,9 +37,7 @@ pub fn read(
     thread_name: &dyn Fn(u64) -> Vec<u8>,
     sink: &mut dyn SampleSink,
 ) -> Result<u64> {
-    let dialect =
-        EuStack { thread_name, pending: PendingFrame::default(), last_number: None, in_modules: false };
-    read_dumps(dialect, input, options, sink)
+    read_dumps(|| EuStack::new(thread_name), input, options, sink)
 }
 
 fn claims(head: &[u8]) -> bool {
@@ -59,7 +63,11 @@ struct PendingFrame {
     module: Vec<u8>,
 }
 
-impl EuStack<'_> {
+impl<'a> EuStack<'a> {
+    fn new(thread_name: &'a dyn Fn(u64) -> Vec<u8>) -> Self {
+        Self { thread_name, pending: PendingFrame::default(), last_number: None, in_modules: false }
+    }
+
     fn end_frame(&mut self, source: Option<Source>, dump: &mut Dump) {
         let PendingFrame { address, symbol, module } = &mut self.pending;
         if address.is_some() {
@@ -69,7 +77,9 @@ impl EuStack<'_> {
 }
 
 impl DumpDialect for EuStack<'_> {
-    const HEADER: &'static [u8] = b"TID ";
+    fn header(&self) -> &'static [u8] {
+        b"TID "
+    }
 
     fn line(&mut self, line_number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::folded::{TRUNCATED, split_closing_group, split_number};
 use crate::import::Format;
 use crate::import::support::{
-    DUMP, Dump, DumpDialect, first_word, no_break_spaces, parse_address, read_dumps, split_last,
+    DUMP, Dump, DumpDialect, DumpKind, first_word, no_break_spaces, parse_address, read_dumps, split_last,
     starts_with_any,
 };
 use crate::io::lines;
@@ -25,9 +25,12 @@ pub const FORMAT: Format = Format {
     measures: "1 for each goroutine in each dump",
     provides: Facts::all_of(&[Facts::TID, Facts::STATE, Facts::LABELS, Facts::SOURCE]),
     claims,
-    read: |input, options, sink| read_dumps(Goroutines::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(Goroutines::default, input, options, sink).map(drop),
     ..DUMP
 };
+
+pub const KIND: DumpKind =
+    DumpKind { opens: |line| header(line).is_some(), claims, dialect: || Box::new(Goroutines::default()) };
 
 const OPENING: &[u8] = b"goroutine ";
 const STRAY: &str = "not a line of a dump of goroutines";
@@ -35,11 +38,7 @@ const STRAY: &str = "not a line of a dump of goroutines";
 fn claims(head: &[u8]) -> bool {
     memmem::find_iter(head, OPENING).any(|at| {
         let mut lines = lines(&head[at..]);
-        let starts_line =
-            head[..at].iter().rfind(|&&byte| !text::is_blank(byte)).is_none_or(|&byte| byte == b'\n');
-        starts_line
-            && lines.next().and_then(header).is_some()
-            && lines.take(4).any(|line| place(line).is_some())
+        lines.next().and_then(header).is_some() && lines.take(4).any(|line| place(line).is_some())
     })
 }
 
@@ -59,6 +58,8 @@ struct Goroutines {
     pending: Option<u64>,
     /// The text of that line.
     call: Vec<u8>,
+    /// Whether other text has come since the last header or frame, as it does where a log goes on after a dump.
+    is_interrupted: bool,
 }
 
 impl Goroutines {
@@ -66,31 +67,38 @@ impl Goroutines {
     fn drop_pending(&mut self, dump: &mut Dump) -> Result<()> {
         match self.pending.take() {
             None => Ok(()),
-            Some(number) if self.block == DumpBlock::Goroutine && self.may_be_call() => {
+            Some(number)
+                if self.block == DumpBlock::Goroutine && !self.is_interrupted && self.may_be_call() =>
+            {
                 dump.broken_frame(number, &self.call)
             }
-            Some(_) if is_message(&self.call) => Ok(()),
-            Some(number) => dump.stray(number, &self.call, STRAY),
+            Some(number) => {
+                self.is_interrupted = true;
+                if is_message(&self.call) { Ok(()) } else { dump.stray(number, &self.call, STRAY) }
+            }
         }
     }
 
-    /// Whether the pending line is a call or a place, or the start of one. Neither has a blank before its first `(`.
+    /// Whether the pending line is a call or a place, or the start of one. Neither has a blank or a quote before its
+    /// first `(`.
     fn may_be_call(&self) -> bool {
         const OPENING_BYTES: usize = 256;
-        !self.call.iter().take(OPENING_BYTES).take_while(|&&byte| byte != b'(').any(u8::is_ascii_whitespace)
-            && !is_message(&self.call)
+        let mut name = self.call.iter().take(OPENING_BYTES).take_while(|&&byte| byte != b'(');
+        !name.any(|&byte| byte.is_ascii_whitespace() || byte == b'"') && !is_message(&self.call)
     }
 
     fn start_block(&mut self, block: DumpBlock, dump: &mut Dump) -> Result<()> {
         self.end_stack(dump)?;
         self.block = block;
+        self.is_interrupted = false;
         Ok(())
     }
 }
 
 impl DumpDialect for Goroutines {
-    const FUNCTION: fn(&[u8]) -> &[u8] = |symbol| symbol;
-    const HEADER: &'static [u8] = OPENING;
+    fn header(&self) -> &'static [u8] {
+        OPENING
+    }
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();
@@ -103,12 +111,16 @@ impl DumpDialect for Goroutines {
         if self.pending.is_some()
             && self.block != DumpBlock::None
             && let Some(source) = place(text)
+            // The stack traces of loggers have places too, but no arguments. Nor has code in another language.
+            && (self.block == DumpBlock::Other || self.call.ends_with(b")") || text.contains_str("pc=0x"))
         {
             self.pending = None;
+            self.is_interrupted = false;
             if self.block == DumpBlock::Goroutine {
                 let function =
                     split_closing_group(&self.call).map_or(&self.call[..], |(function, _)| function);
-                dump.push(Frame { source, inlined: self.call.ends_with(b"(...)"), ..Frame::named(function) });
+                let inlined = self.call.ends_with(b"(...)");
+                dump.push_verbatim(Frame { source, inlined, ..Frame::named(function) });
             }
             return Ok(());
         }
@@ -153,10 +165,12 @@ impl DumpDialect for Goroutines {
 }
 
 /// The id, state and labels in `goroutine 7 [chan receive, 2 minutes]:`. Addresses may stand before the bracket, and
-/// labels in or after it.
+/// labels in or after it. A logger that is given a whole dump puts its own words before the first header.
 fn header(text: &[u8]) -> Option<(u64, &[u8], &[u8])> {
-    let (id, rest) = first_word(text.strip_prefix(OPENING)?);
-    let details = rest.strip_suffix(b":")?.split_once_str("[")?.1;
+    let text = text.strip_suffix(b":").filter(|text| matches!(text.last(), Some(b']' | b'}')))?;
+    let mut after_openings = text.find_iter(OPENING).map(|at| &text[at + OPENING.len()..]);
+    let (id, rest) = first_word(after_openings.find(|after| after.first().is_some_and(u8::is_ascii_digit))?);
+    let details = rest.split_once_str("[")?.1;
     let (status, labels) = details.split_once_str("{").unwrap_or((details, b""));
     let state = &status[..status.find_byteset(",]").unwrap_or(status.len())];
     Some((text::number(id, 10)?, state.strip_suffix(b" labels:").unwrap_or(state), labels))

@@ -3,7 +3,7 @@
 use super::java_dump;
 use crate::error::Result;
 use crate::import::support::json::{JsonImport, Sign};
-use crate::import::support::{DUMP, Dump, bare_function};
+use crate::import::support::{DUMP, Dump};
 use crate::import::{Format, Options};
 use crate::io::Input;
 use crate::model::{Frame, SampleSink};
@@ -23,7 +23,7 @@ pub const FORMAT: Format = Format {
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     JsonImport::new(&mut input, "thread dump JSON", options, sink).each_streamed(|import| {
-        let mut dump = Dump::new(bare_function, import.tolerance.fresh(), import.sink)?;
+        let mut dump = Dump::new(import.tolerance.fresh(), import.sink);
         read_object(&mut import.json, &mut dump, Level::Top)
     })
 }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::java_dump;
 use crate::error::Result;
 use crate::import::Format;
-use crate::import::support::{DUMP, Dump, DumpDialect, numbered, read_dumps};
+use crate::import::support::{DUMP, Dump, DumpDialect, DumpKind, numbered, read_dumps};
 use crate::io::lines;
 use crate::sys::text;
 
@@ -17,14 +17,15 @@ pub const FORMAT: Format = Format {
     provides: java_dump::FACTS,
     states: java_dump::STATES,
     claims,
-    read: |input, options, sink| read_dumps(JcmdText::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(JcmdText::default, input, options, sink).map(drop),
     ..DUMP
 };
 
+pub const KIND: DumpKind =
+    DumpKind { opens: |line| header(line).is_some(), claims, dialect: || Box::new(JcmdText::default()) };
+
 fn claims(head: &[u8]) -> bool {
-    // The first thread comes after three lines, and has frames.
-    const OPENING_LINES: usize = 50;
-    let lines = lines(head).take(OPENING_LINES).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
+    let lines = lines(head).map(<[u8]>::trim_ascii_start).filter(|line| !line.is_empty());
     let opens_thread = |(line, next)| header(line).is_some() && java_dump::frame(without_at(next)).is_some();
     lines.clone().zip(lines.skip(1)).any(opens_thread)
 }
@@ -35,7 +36,9 @@ struct JcmdText {
 }
 
 impl DumpDialect for JcmdText {
-    const HEADER: &'static [u8] = b"#";
+    fn header(&self) -> &'static [u8] {
+        b"#"
+    }
 
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()> {
         let text = line.trim_ascii_start();

@@ -4,9 +4,10 @@ use bstr::ByteSlice;
 
 use super::java_dump::{self, state};
 use crate::error::Result;
+use crate::folded::TRUNCATED;
 use crate::import::Format;
 use crate::import::support::{
-    DUMP, Dump, DumpDialect, first_word, leading_number, parse_address, read_dumps, starts_with_any,
+    DUMP, Dump, DumpDialect, DumpKind, first_word, leading_number, parse_address, read_dumps, starts_with_any,
 };
 use crate::io::{self, Tolerance};
 use crate::model::{Facts, Frame, FrameKind};
@@ -20,8 +21,14 @@ pub const FORMAT: Format = Format {
     provides: java_dump::FACTS,
     states: java_dump::STATES,
     claims,
-    read: |input, options, sink| read_dumps(Jstack::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(Jstack::default, input, options, sink).map(drop),
     ..DUMP
+};
+
+pub const KIND: DumpKind = DumpKind {
+    opens: |line| line.starts_with(b"\"") || line.starts_with(OPENING) || forced_header(line).is_some(),
+    claims,
+    dialect: || Box::new(Jstack::default()),
 };
 
 const STATE: &[u8] = b"java.lang.Thread.State: ";
@@ -68,7 +75,7 @@ struct Jstack {
 
 impl Jstack {
     /// Takes a line of a header, after the opening quote.
-    fn header(&mut self, first_line: u64, text: &[u8], dump: &mut Dump) {
+    fn take_header(&mut self, first_line: u64, text: &[u8], dump: &mut Dump) {
         let Some((name, attributes)) = split_header(text) else {
             dump.thread.name.extend_from_slice(text);
             dump.thread.name.push(b'\n');
@@ -104,6 +111,9 @@ impl Jstack {
             self.place = DumpPart::Interrupted { past_gap: false };
         } else if let Some(rest) = text.strip_prefix(STATE) {
             dump.set_state(state(first_word(rest).0).unwrap_or_default());
+        } else if text == b"..." && self.place != DumpPart::AfterThread {
+            // `ThreadInfo.toString` leaves out all but eight frames.
+            dump.push(Frame::named(TRUNCATED));
         } else if text.starts_with(b"Carrying virtual thread") {
             dump.set_state("RUNNABLE");
         } else if text.starts_with(b"Mounted virtual thread") {
@@ -137,6 +147,8 @@ impl Jstack {
             _ => {
                 dump.stray(number, text, "not a line of a Java thread dump")?;
                 match self.place {
+                    // The journal drops the empty line that ends a thread.
+                    _ if starts_with_exception(text) => DumpPart::Outside,
                     DumpPart::Thread => DumpPart::Interrupted { past_gap: false },
                     DumpPart::Interrupted { past_gap: true } if opens_trace(text) => DumpPart::Outside,
                     DumpPart::Interrupted { .. } => self.place,
@@ -158,7 +170,7 @@ impl DumpDialect for Jstack {
         let text = line.trim_ascii_start();
         if let DumpPart::Name(first_line) = self.place {
             if number - first_line <= MAX_NAME_LINES && !is_whole_header(text) && !text.starts_with(OPENING) {
-                self.header(first_line, line, dump);
+                self.take_header(first_line, line, dump);
                 return Ok(());
             }
             self.drop_name(dump)?;
@@ -184,7 +196,7 @@ impl DumpDialect for Jstack {
         }
         let Some(header) = text.strip_prefix(b"\"") else { return self.other_line(number, text, dump) };
         self.end_stack(dump)?;
-        self.header(number, header, dump);
+        self.take_header(number, header, dump);
         Ok(())
     }
 
@@ -241,6 +253,13 @@ fn is_whole_header(text: &[u8]) -> bool {
 /// Whether a line of a log names an exception, whose own frames follow.
 fn opens_trace(text: &[u8]) -> bool {
     ["Exception", "Error", "Throwable"].iter().any(|kind| text.contains_str(kind))
+}
+
+/// Whether a line is the first that `printStackTrace` prints.
+fn starts_with_exception(text: &[u8]) -> bool {
+    let class = first_word(text).0;
+    class.contains(&b'.') && opens_trace(class)
+        || starts_with_any(text, &["Exception in thread ", "Caused by: "])
 }
 
 fn ends_deadlocks(text: &[u8]) -> bool {

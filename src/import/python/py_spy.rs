@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::folded::split_closing_group;
 use crate::import::Format;
 use crate::import::support::{
-    DUMP, Dump, DumpDialect, first_word, leading_number, parse_address, parse_source, read_dumps,
+    DUMP, Dump, DumpDialect, DumpKind, first_word, leading_number, parse_address, parse_source, read_dumps,
     starts_with_any,
 };
 use crate::io::lines;
@@ -28,9 +28,12 @@ pub const FORMAT: Format = Format {
     ]),
     states: &["active", "idle"],
     claims,
-    read: |input, options, sink| read_dumps(PySpy::default(), input, options, sink).map(drop),
+    read: |input, options, sink| read_dumps(PySpy::default, input, options, sink).map(drop),
     ..DUMP
 };
+
+pub const KIND: DumpKind =
+    DumpKind { opens: |line| header(line).is_some(), claims, dialect: || Box::new(PySpy::default()) };
 
 fn claims(head: &[u8]) -> bool {
     memmem::find_iter(head, b"Thread ").any(|at| {
@@ -81,7 +84,7 @@ impl DumpDialect for PySpy {
             dump.pid = Some(pid);
             let command = first_word(&text[b"Process ".len()..]).1;
             dump.runs.add(Run::of_command(command), dump.sink);
-        } else if text.starts_with(Self::HEADER) && !is_in_thread
+        } else if text.starts_with(self.header()) && !is_in_thread
             || !self.in_variables && !starts_with_any(text, &["Python v", "Parent Process ", "Signal "])
         {
             dump.stray(number, text, "not a line of a py-spy dump")?;

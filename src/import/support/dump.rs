@@ -1,13 +1,16 @@
 //! Reading stack dumps: text that lists threads, each with its frames, leaf first. Each stack counts 1.
 
+use std::mem::swap;
+
+use bstr::ByteSlice;
+
 use super::caches::FrameCache;
 use super::frame_text::bare_function;
+use super::log_lines::without_pid;
 use super::runs::JoinedRuns;
-use super::words::check_blanks;
 use crate::error::Result;
 use crate::import::format::Format;
-use crate::import::options::Options;
-use crate::io::{Input, Lines, MAX_LINE, Tolerance, too_long};
+use crate::io::{MAX_LINE, Tolerance, too_long};
 use crate::model::{
     Columns, Facts, Frame, FrameId, Label, LabelId, LabelValue, Nanoseconds, Sample, SampleSink, Style,
     Thread, ThreadRoot, Unnamed, Weight,
@@ -20,45 +23,25 @@ pub const DUMP: Format = Format {
     ..Format::TEXT
 };
 
+/// What stands before the number in the header of a thread, in most dumps.
+const USUAL_HEADER: &[u8] = b"Thread ";
+
+/// The key of the label that tells which program in a log a stack came from.
+const SOURCE_LABEL: &str = "source";
+
 /// One program's way of printing stacks.
 pub trait DumpDialect {
-    /// Makes the name of a function from a symbol as it is printed.
-    const FUNCTION: fn(&[u8]) -> &[u8] = bare_function;
-
     /// What stands before the number in a thread's header. Text is cut off if its last line opens like a header and
     /// is not understood.
-    const HEADER: &'static [u8] = b"Thread ";
+    fn header(&self) -> &'static [u8] {
+        USUAL_HEADER
+    }
 
     /// Takes the next line, which has no line end or trailing blanks.
     fn line(&mut self, number: u64, line: &[u8], dump: &mut Dump) -> Result<()>;
 
     /// Completes the stack being read. The reader calls it at the end of the input.
     fn end_stack(&mut self, dump: &mut Dump) -> Result<()>;
-}
-
-/// Reports the stacks of all the dumps in the input, and gives their number.
-pub fn read_dumps<D: DumpDialect>(
-    mut dialect: D,
-    input: Input,
-    options: &Options,
-    sink: &mut dyn SampleSink,
-) -> Result<u64> {
-    let mut dump = Dump::new(D::FUNCTION, options.tolerance(&input), sink)?;
-    dump.header = D::HEADER;
-    dump.time = options.time_of_dump;
-    let mut lines = Lines::new(input);
-    while let Some((number, line)) = dump.tolerance.next_line(&mut lines)? {
-        check_blanks(number, line)?;
-        dialect.line(number, line, &mut dump).map_err(|error| error.at_line(number))?;
-        if dump.stack_length > MAX_LINE {
-            return Err(too_long("stack").at_line(number));
-        }
-    }
-
-    dialect.end_stack(&mut dump)?;
-    dump.runs.finish(dump.sink);
-    dump.tolerance.finish()?;
-    Ok(dump.stack_count)
 }
 
 /// The thread being read, and where its stack goes.
@@ -71,16 +54,31 @@ pub struct Dump<'a> {
     pub thread: DumpedThread,
     /// Leaf first.
     pub stack: Vec<FrameId>,
-    /// [`Options::time_of_dump`].
-    time: Option<u64>,
-    frames: FrameCache,
+    /// [`crate::import::Options::time_of_dump`].
+    pub(super) time: Option<Nanoseconds>,
+    /// What a log calls the program that printed the stack, if anything.
+    pub(super) source: Vec<u8>,
+    /// The first two sources that had stacks, without their pids.
+    first_sources: Vec<Vec<u8>>,
+    bare_frames: FrameCache,
+    verbatim_frames: FrameCache,
     pub tolerance: Tolerance,
     pub runs: JoinedRuns,
-    /// [`DumpDialect::HEADER`].
+    /// [`DumpDialect::header`].
     header: &'static [u8],
     /// The bytes of all the symbols in `stack`.
     stack_length: usize,
-    stack_count: u64,
+    /// How many stacks have been reported.
+    pub stack_count: u64,
+}
+
+/// The fields of a [`Dump`] that belong to one source, while another's lines are read.
+#[derive(Default)]
+pub(super) struct PausedStack {
+    pid: Option<u64>,
+    thread: DumpedThread,
+    stack: Vec<FrameId>,
+    stack_length: usize,
 }
 
 /// What a dump says about one thread. What it does not say is empty.
@@ -94,34 +92,58 @@ pub struct DumpedThread {
 }
 
 impl<'a> Dump<'a> {
-    /// Declares the one column. `function` makes the name of a function from a symbol as it is printed.
-    pub fn new(
-        function: fn(&[u8]) -> &[u8],
-        tolerance: Tolerance,
-        sink: &'a mut dyn SampleSink,
-    ) -> Result<Self> {
-        sink.begin(&Columns::samples())?;
-        Ok(Self {
+    pub fn new(tolerance: Tolerance, sink: &'a mut dyn SampleSink) -> Self {
+        Self {
             needs: sink.needs(),
-            frames: FrameCache::new(sink.needs(), function),
+            bare_frames: FrameCache::new(sink.needs(), bare_function),
+            verbatim_frames: FrameCache::new(sink.needs(), |symbol| symbol),
             sink,
             pid: None,
             thread: DumpedThread::default(),
             stack: Vec::new(),
             time: None,
+            source: Vec::new(),
+            first_sources: Vec::new(),
             tolerance,
             runs: JoinedRuns::default(),
-            header: b"",
+            header: USUAL_HEADER,
             stack_length: 0,
             stack_count: 0,
-        })
+        }
     }
 
-    /// Adds the caller of the frames so far. Its function is the symbol as it is printed.
+    /// Has `dialect` read a line.
+    #[inline]
+    pub fn line(
+        &mut self,
+        dialect: &mut (impl DumpDialect + ?Sized),
+        number: u64,
+        line: &[u8],
+    ) -> Result<()> {
+        self.header = dialect.header();
+        dialect.line(number, line, self).map_err(|error| error.at_line(number))?;
+        if self.stack_length > MAX_LINE { Err(too_long("stack").at_line(number)) } else { Ok(()) }
+    }
+
+    pub(super) fn swap_stack(&mut self, other: &mut PausedStack) {
+        swap(&mut self.pid, &mut other.pid);
+        swap(&mut self.thread, &mut other.thread);
+        swap(&mut self.stack, &mut other.stack);
+        swap(&mut self.stack_length, &mut other.stack_length);
+    }
+
+    /// Adds the caller of the frames so far. Its function is a symbol, which loses its arguments and the like.
     #[inline]
     pub fn push(&mut self, frame: Frame) {
         self.stack_length += frame.function.len() + 1;
-        self.stack.push(self.frames.id(frame, self.sink));
+        self.stack.push(self.bare_frames.id(frame, self.sink));
+    }
+
+    /// Like [`Dump::push`], for a function that keeps its whole name.
+    #[inline]
+    pub fn push_verbatim(&mut self, frame: Frame) {
+        self.stack_length += frame.function.len() + 1;
+        self.stack.push(self.verbatim_frames.id(frame, self.sink));
     }
 
     /// Takes what a thread's header says. What it does not say is empty.
@@ -158,6 +180,16 @@ impl<'a> Dump<'a> {
     }
 
     fn report(&mut self) -> Result<()> {
+        if self.stack_count == 0 {
+            self.sink.begin(&Columns::samples())?;
+        }
+        if !self.source.is_empty() {
+            let source = without_pid(&self.source).to_vec();
+            self.label(SOURCE_LABEL.as_bytes(), &source);
+            if self.first_sources.len() < 2 && !self.first_sources.contains(&source) {
+                self.first_sources.push(source);
+            }
+        }
         let DumpedThread { name, tid, state, labels, time } = &self.thread;
         let id = |id: Option<u64>, fact| i64::try_from(id.filter(|_| self.needs.has(fact))?).ok();
         let thread = Thread {
@@ -190,5 +222,20 @@ impl<'a> Dump<'a> {
     /// Takes a frame that lacks its end.
     pub fn broken_frame(&mut self, number: u64, line: &[u8]) -> Result<()> {
         self.tolerance.unfinished(number, line, "the end of a frame is missing")
+    }
+
+    /// Must be called once the last stack has ended.
+    pub fn finish(&mut self) -> Result<()> {
+        self.runs.finish(self.sink);
+        self.tolerance.finish()?;
+        if let ([first, second], false) = (&self.first_sources[..], self.needs.has(Facts::LABELS)) {
+            self.tolerance.note(format!(
+                "the stacks of several programs, such as `{}` and `{}`, are added up; \
+                 --labels={SOURCE_LABEL} keeps them apart",
+                first.as_bstr(),
+                second.as_bstr()
+            ));
+        }
+        Ok(())
     }
 }

@@ -4,12 +4,15 @@ mod batch;
 mod caches;
 pub mod call_graph;
 mod dump;
+mod dump_reader;
 mod expansion_limit;
 mod forest;
 mod frame_text;
 mod id_table;
 mod indented_tree;
 pub mod json;
+mod log_contents;
+mod log_lines;
 mod repeated_lines;
 mod runs;
 mod sampling;
@@ -19,7 +22,8 @@ mod words;
 
 pub use batch::{StackBatch, Translator};
 pub use caches::{FrameCache, Memo, ThreadCache, cached};
-pub use dump::{DUMP, Dump, DumpDialect, read_dumps};
+pub use dump::{DUMP, Dump, DumpDialect};
+pub use dump_reader::{DumpReader, read_dumps};
 pub use expansion_limit::{ENTRY, ExpansionLimit, USUAL_DEPTH};
 pub use forest::{Cycle, Forest, ForestSamples, NodeId, TableRow};
 pub use frame_text::{
@@ -28,6 +32,8 @@ pub use frame_text::{
 };
 pub use id_table::IdTable;
 pub use indented_tree::{Figures, IndentedTree, TreeRow};
+pub use log_contents::{DumpKind, LogContents};
+pub use log_lines::{LogLines, Message, is_mostly_dated};
 pub use repeated_lines::RepeatedLines;
 pub use runs::{JoinedRuns, parse_date};
 pub use sampling::{Period, unsample};

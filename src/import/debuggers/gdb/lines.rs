@@ -38,6 +38,10 @@ impl<'a> GdbFrame<'a> {
         self.tail.is_some()
     }
 
+    pub fn has_address(&self) -> bool {
+        self.address.is_some()
+    }
+
     /// The source line and the library are looked for only if the sink `needs` them.
     pub fn frame(&self, needs: Facts) -> Frame<'a> {
         let after =

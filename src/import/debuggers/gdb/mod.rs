@@ -5,7 +5,7 @@ mod lines;
 use self::lines::GdbFrame;
 use crate::error::Result;
 use crate::folded::is_record;
-use crate::import::support::{DUMP, Dump, DumpDialect, numbered, read_dumps};
+use crate::import::support::{DUMP, Dump, DumpDialect, DumpKind, numbered, read_dumps};
 use crate::import::{Format, Options};
 use crate::io::{self, Input, MAX_LINE};
 use crate::model::{Facts, SampleSink};
@@ -21,9 +21,15 @@ pub const FORMAT: Format = Format {
     ..DUMP
 };
 
+pub const KIND: DumpKind = DumpKind {
+    opens: |line| line.starts_with(b"#0 ") && claims(line) || lines::thread_header(line).is_some(),
+    claims,
+    dialect: || Box::new(Gdb::default()),
+};
+
 /// Reports the backtraces, and gives their number.
 pub fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<u64> {
-    read_dumps(Gdb::default(), input, options, sink)
+    read_dumps(Gdb::default, input, options, sink)
 }
 
 /// `bt full` indents variables this far. The rest of a wrapped frame is indented less.
@@ -49,6 +55,8 @@ struct Gdb {
     /// The text of the pending frame, with its wrapped lines joined.
     text: Vec<u8>,
     last_number: Option<u64>,
+    /// Whether the pending frame has the number after that of the frame before it, or is the first of a thread.
+    is_next_in_order: bool,
     /// How far the last frame was indented, as it is in a pasted dump.
     indent: usize,
     /// Whether a thread's header stands before this stack.
@@ -69,7 +77,10 @@ impl Gdb {
         self.is_in_frame = false;
         let Some(number) = self.pending.take() else { return Ok(()) };
         let line = GdbFrame::parse(&self.text);
-        dump.push(line.frame(dump.needs));
+        // A log's own lines may be numbered too, as in `#5 DONE 0.1s`.
+        if line.is_whole() || line.has_address() || self.is_next_in_order {
+            dump.push(line.frame(dump.needs));
+        }
         if line.is_whole() { Ok(()) } else { dump.broken_frame(number, &self.text) }
     }
 
@@ -133,6 +144,7 @@ impl DumpDialect for Gdb {
                 self.end_stack(dump)?;
             }
             self.is_announced |= self.last_number.is_none() && number > 0 && !self.has_header;
+            self.is_next_in_order = number == dump.stack.len() as u64 && (number > 0 || self.has_header);
             self.last_number = Some(number);
             self.start_frame(Some(line_number), call, indent);
             return Ok(());

@@ -82,6 +82,11 @@ impl JfrChunk {
             return cut_off(self.len);
         }
         let version = u16::from_be_bytes([self.bytes()[MAJOR_VERSION], self.bytes()[MAJOR_VERSION + 1]]);
+        if version == 0 {
+            let error =
+                Error::new("this is a recording of Oracle's Java 7 or 8, in version 0 of the JFR format");
+            return Err(error.hint("JDK Mission Control opens it; those of OpenJDK 8u262 and later are read"));
+        }
         if !matches!(version, 1 | 2) {
             return Err(Error::new(format!(
                 "this is version {version} of the JFR format; only 1 and 2, from JDK 9 on, are read"

@@ -50,6 +50,16 @@ pub fn claims(head: &[u8]) -> bool {
     opens_with_header || ScriptDialect::judge(head).is_some()
 }
 
+/// Whether a line is beyond doubt the first of perf's comments, or the header of a sample, even among a log's lines.
+pub fn surely_opens(line: &[u8]) -> bool {
+    let is_sure = |header: SampleHeader| {
+        let places = header.time.rsplit_str(".").next().unwrap_or_default().len();
+        let has_fields = !header.event.is_empty() || header.thread.tid.is_some();
+        matches!(places, 6 | 9) && has_fields && is_plausible(&header)
+    };
+    line == b"# ========" || !line.starts_with(b"\t") && SampleHeader::timed(line, true).is_some_and(is_sure)
+}
+
 impl ScriptDialect {
     /// Looks as far into the input as it takes to get past comments and records.
     pub fn of(input: &mut Input) -> Result<Self> {

@@ -104,8 +104,9 @@ impl<'a> SampleHeader<'a> {
     /// Reads a line that has a time. `tids` says that a number before it is a tid even if it is not padded.
     #[inline]
     pub fn timed(line: &'a [u8], tids: bool) -> Option<Self> {
-        // perf's own have six places or nine; a shorter one could be a version in some name.
-        let is_sure = |before, time: &[u8]| time.len() > 4 || ends_in_id(before);
+        // perf's own have six places or nine; a shorter one could be a version in some name, or a log's time.
+        let has_many_places = |time: &[u8]| time.iter().rev().take(4).all(u8::is_ascii_digit);
+        let is_sure = |before, time: &[u8]| has_many_places(time) || ends_in_id(before);
         let (before, time, mut after) =
             labels(line).find(|&(before, word, _)| is_time(word.text) && is_sure(before, word.text))?;
         let mut header = Self { time: time.text, ..Self::default() };

@@ -17,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use self::dialect::ScriptDialect;
+pub use self::dialect::surely_opens;
 use self::record::{Cookie, SampleFields, ScriptBatch, ScriptRecord};
 use self::worker::ScriptWorker;
 use super::headers::report_comment;

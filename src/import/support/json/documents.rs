@@ -20,6 +20,8 @@ pub struct JsonImport<'a> {
     /// Whether the text may end where an item of an array at the top level could start.
     pub allows_open_array: bool,
     pub tolerance: Tolerance,
+    /// The refusal of an input that is too big to be held whole.
+    fits_whole: Result<()>,
     runs: JoinedRuns,
     expansion: ExpansionLimit,
     /// How much of the text the expansion limit has counted.
@@ -38,6 +40,7 @@ impl<'a> JsonImport<'a> {
     ) -> Self {
         Self {
             tolerance: options.tolerance(input),
+            fits_whole: input.check_fits_whole(format),
             json: JsonReader::new(input, format),
             options,
             sink,
@@ -64,6 +67,7 @@ impl<'a> JsonImport<'a> {
 
     /// Calls `read` at each object of a format that is held whole.
     pub fn each_whole(&mut self, read: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.fits_whole.clone()?;
         self.each(Limit::Whole, read)
     }
 
