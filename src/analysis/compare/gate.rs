@@ -2,7 +2,8 @@
 //!
 //! Functions are tested at the scale of the typical one, which takes out the speed of the machine and the length of
 //! the runs. Where the work is fixed, an unscaled test is added, and a test of the total and of the wall time. The
-//! unscaled test drops a scaled finding only by refuting it. A pass needs the power to see a doubling.
+//! unscaled test drops a scaled finding only by refuting it. A pass needs the power to see a doubling, or figures
+//! that rule one out.
 
 use super::causes::{AS_GOOD, Explanation};
 use super::comparison::{Comparison, Detectable, Outcome, Settings, Verdict};
@@ -24,6 +25,8 @@ const TOO_NOISY: &str = "one function could double the total and not show in the
     record for longer or at a higher rate, and three or more runs on each side";
 const NO_SCALE: &str = "too little else ran to tell a slower function from a longer run; \
     record a fixed amount of work, and give --absolute";
+const UNSTEADY_WALL: &str =
+    "the wall time may have doubled; record more runs on each side, or on a quieter machine";
 const GUESSED_COUNT: &str = "the number of samples is a guess, and the verdict depends on it; \
     give the recordings themselves, or fold them with --header";
 
@@ -79,11 +82,15 @@ fn judge(runs: &Runs, pooled: &Pooled, settings: &Settings) -> Comparison {
     let least_seen =
         |share| scaled.iter().chain(&unscaled).filter_map(|test| test.least_seen(share)).reduce(f64::min);
     let in_total = total.map(|total| total.least_seen(alpha).max(min_change));
-    let can_see = scaled.as_ref().is_some_and(|test| test.sees_doubling(true))
+    let in_new = least_seen(0.0);
+    let is_shown_by_shares =
+        |test: &Test| in_new.is_some_and(|rise| rise <= 1.0) && test.rules_out_doubling();
+    let can_see = scaled.as_ref().is_some_and(|test| test.sees_doubling(true) || is_shown_by_shares(test))
         || unscaled.as_ref().is_some_and(|test| test.sees_doubling(false))
         || in_total.is_some_and(|rise| rise <= 1.0);
     let outcome = match () {
         () if !explanation.causes.is_empty() || total_rise.or(wall_rise).is_some() => Outcome::Regression,
+        () if wall.is_some_and(|wall| wall.high >= 1.0) => Outcome::CannotTell(UNSTEADY_WALL),
         () if can_see => Outcome::Pass,
         () if !is_absolute && test_at(1.0, 0.0).sees_doubling(false) => Outcome::CannotTell(NO_SCALE),
         () => Outcome::CannotTell(TOO_NOISY),
@@ -97,7 +104,7 @@ fn judge(runs: &Runs, pooled: &Pooled, settings: &Settings) -> Comparison {
         total_rise,
         wall_rise,
         gain: change(total).filter(|&change| change < 0.0).map(f64::abs).or_else(scaled_gain),
-        detectable: Detectable { in_tenth: least_seen(0.1), in_new: least_seen(0.0), in_total },
+        detectable: Detectable { in_tenth: least_seen(0.1), in_new, in_total },
         ..super::rows::of_functions(runs, &explanation, settings)
     }
 }

@@ -10,7 +10,7 @@ use super::growth::{POWER_DEVIATIONS, SLACK};
 use super::noise::{Noise, Spread};
 use super::pooled::Pooled;
 use super::scale::{self, Ratios, Scale};
-use super::sides::{ByReach, BySide, Reach};
+use super::sides::{ByReach, BySide, Reach, Side};
 use crate::analysis::statistics::{bisect, critical_value, poisson_deviation, two_sided_p};
 use crate::model::{Id, Weight};
 use crate::sys::hash::HashSet;
@@ -172,6 +172,23 @@ impl<'a> Test<'a> {
         let scale = Scale { variance: scale.variance.max(self.scale.variance), ..scale };
         let doubled = Test { scale, rows: Vec::new(), amounts: Vec::new(), ..*self };
         doubled.deviation(amounts[costliest].scaled(scale.ratio), spread) >= self.surely_seen(spread)
+    }
+
+    /// Whether the shares rule out that one function doubled the total, which takes a share `p` to `(1 + p) / 2`.
+    /// This is a one-sided test of equivalence, which needs no correction for the number of functions.
+    pub fn rules_out_doubling(&self) -> bool {
+        const DEVIATIONS: f64 = 2.0;
+        let Pooled { costs, size, grains, .. } = self.pooled;
+        costs.iter().enumerate().all(|(function, cost)| {
+            let spread = self.noise.spread(self.pooled, FunctionId::from_index(function), Reach::Own);
+            let share = BySide::from_fn(|side| cost.own.amount[side].abs() / size[side]);
+            let doubled = (1.0 + share.before) / 2.0;
+            let binomial = |share: f64, side| share * (1.0 - share) * grains[side] / size[side];
+            let sampling = binomial(doubled, Side::After) + binomial(share.before, Side::Before) / 4.0;
+            let between_runs = 2.0 * (doubled * (1.0 - doubled)).powi(2) * self.noise.run_variance();
+            let variance = (sampling * spread.design_effect + between_runs) * spread.excess;
+            doubled - share.after > DEVIATIONS * variance.sqrt()
+        })
     }
 
     /// By what fraction the total really fell, if it did. Its variance is the sum of those of the self costs.

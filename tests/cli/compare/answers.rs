@@ -43,6 +43,20 @@ fn cannot_tell_and_says_what_to_record() {
 }
 
 #[test]
+fn few_samples_pass_only_where_they_rule_out_a_doubling() {
+    for (before, after, status) in [
+        ("a 102\nb 43", "a 102\nb 43", 0),
+        ("a 9\nb 9\nc 2", "a 9\nb 9\nc 2", 0),
+        ("a 9\nb 9\nc 2", "a 29\nb 9\nc 2", 3),
+        ("a 5\nb 5", "a 5\nb 5", 3),
+    ] {
+        let scratch = pair(&format!("samples/count\n{before}\n"), &format!("samples/count\n{after}\n"));
+        let message: &[&str] = if status == 3 { &["cannot tell"] } else { &[] };
+        scratch.tool("compare --gate x y").run().exits(status, message);
+    }
+}
+
+#[test]
 fn a_run_that_failed_is_an_error() {
     let crashed = recorded(r#""status":134"#);
     let scratch =
@@ -65,6 +79,8 @@ fn a_rise_of_wall_time_trips_under_absolute() {
     }
     scratch.tool("compare --gate x y").run().ok();
     scratch.tool("compare --gate --absolute y x").run().ok();
+    let unsteady = pair(&quick, &recorded(r#""wall":1420000000"#));
+    unsteady.tool("compare --gate --absolute x y").run().exits(3, &["the wall time may have doubled"]);
 }
 
 #[test]
