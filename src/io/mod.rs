@@ -22,6 +22,8 @@ pub mod workers;
 
 pub use blocks::Cut;
 pub use buffer::Buffer;
+#[cfg(feature = "perf-data")]
+pub use buffer::PAGE;
 #[cfg(feature = "pprof")]
 pub use compression::GZIP_LEVEL;
 pub use compression::unpacked_name;

@@ -63,7 +63,14 @@ impl Kallsyms {
                 }
                 let name_end = at + line.len();
                 if name.ends_with(b"]") == (part == Part::Modules) {
-                    symbols.push(Symbol { start, end: start, name_start: name_end - name.len(), binding });
+                    let name_start = name_end - name.len();
+                    symbols.push(Symbol {
+                        start,
+                        end: start,
+                        name_start,
+                        binding,
+                        place: symbols.len() as u32,
+                    });
                     // The table reads a name up to a NUL.
                     if let Some(line_break) = list.get_mut(name_end) {
                         *line_break = 0;

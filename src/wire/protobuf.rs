@@ -41,7 +41,7 @@ pub fn number(bytes: &mut &[u8]) -> Result<u64, Fault> {
 }
 
 /// Takes a field off the front, and gives its number and value.
-#[inline]
+#[inline(always)]
 pub fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u32, Value<'a>), Fault> {
     let key = number(bytes)?;
     let id = u32::try_from(key >> 3).ok().filter(|&id| id > 0).ok_or(Fault::Malformed)?;

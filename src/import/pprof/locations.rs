@@ -77,7 +77,7 @@ impl LocationFrames {
     }
 
     /// Appends the frames of a location to a stack, leaf first.
-    #[inline]
+    #[inline(always)]
     pub fn push(
         &self,
         frames: InlinedFrames,

@@ -79,6 +79,7 @@ fn symbols<Elf: FileHeader<Endian = Endianness>>(file: &ElfFile<Elf>, code: &Ima
                 end: start.checked_add(symbol.st_size(endian).into())?,
                 name_start,
                 binding,
+                place: index.0 as u32,
             })
         });
         let mut own = Vec::with_capacity(room);

@@ -173,7 +173,7 @@ impl Locations {
     }
 
     /// Appends the frames of the location that `field` refers to, leaf first.
-    #[inline]
+    #[inline(always)]
     pub fn push(
         &self,
         id: u64,
