@@ -128,7 +128,17 @@ impl<'a> Events<'a> {
         self.events[event.index()].columns.count()
     }
 
+    /// Refuses a sample that lacks the period by which its event is weighed, since a count is no period.
+    fn check_period(&self, event: EventId, sample: &Sample) -> Result<()> {
+        if self.events[event.index()].columns.chosen < sample.weights.len() {
+            return Ok(());
+        }
+        Err(Error::new("this sample has no period, but earlier ones of its event have")
+            .hint("if two files were joined, --weight samples counts the samples of both"))
+    }
+
     fn hold(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
+        self.check_period(event, sample)?;
         self.held.add(event, sample, self.width(event), to.merge())?;
         let is_due =
             self.held.samples.len() >= LOOK_AHEAD && to.event_delivery() == EventDelivery::AsColumnsPromptly;
@@ -207,6 +217,7 @@ impl<'a> Events<'a> {
     }
 
     fn pass_on(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
+        self.check_period(event, sample)?;
         let columns = &self.events[event.index()].columns;
         let mut weights = filled(sample.weights, columns.count());
         self.weights.clear();
@@ -273,7 +284,7 @@ impl<'a> Events<'a> {
 }
 
 /// `width` weights. An event has the columns that it had at its first sample, though it may be declared again with
-/// or without periods. A sample without a period weighs its count.
+/// or without periods. Where the periods are not used, a count fills their place.
 fn filled(weights: &[Weight], width: usize) -> impl Iterator<Item = Weight> {
     weights.iter().copied().cycle().take(width)
 }

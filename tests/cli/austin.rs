@@ -10,6 +10,17 @@ const FULL: &str = "# austin: 3.7.0\n# interval: 100\n# mode: full\n\n\
     P7;T0:8;/a.py:wait:5;/lib/x.so:ns::sleep:0;:GC: 130,1,-512\n\nP7;T0:7 20,0,0\n\n# duration: 250\n";
 
 #[test]
+fn full_metrics_may_have_tabs_or_blanks_between_them() {
+    for separator in ["\t", ", "] {
+        let folded = run("collapse --strict", FULL.replace(',', separator)).ok();
+        assert_eq!(folded, "<module>;Path.walk 100\nwait;ns::sleep;GC 130\n 20\n");
+    }
+    // Three columns of folded text have blanks alone between them.
+    let columns = "P7;T0:7;a.py:f:1 5 0 9\nP7;T0:7;a.py:g:1 6 1 2\n";
+    assert_eq!(run("sort", columns).ok(), columns);
+}
+
+#[test]
 fn full_metrics_are_three_columns() {
     assert_eq!(run("collapse --strict", FULL).ok(), "<module>;Path.walk 100\nwait;ns::sleep;GC 130\n 20\n");
     assert_eq!(run("collapse --sample-index cpu", FULL).ok(), "<module>;Path.walk 100\n 20\n");

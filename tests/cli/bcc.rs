@@ -70,9 +70,10 @@ fn only_the_last_report_of_memleak_counts() {
     };
     let text = ["Attaching to pid 5, Ctrl+C to quit.\n".to_owned(), report(16), report(48)].concat();
     assert_eq!(
-        run("collapse --strict", text).warns(&["last of memleak's 2 reports"]),
+        run("collapse --strict", &text).warns(&["last report, and left out 1"]),
         "[libc.so.6];grow 48\n"
     );
+    assert_eq!(run("collapse", text.repeat(2)).warns(&["left out 2"]), "[libc.so.6];grow 96\n");
     assert_eq!(run("collapse --sample-index inuse_objects", report(16)).ok(), "[libc.so.6];grow 2\n");
 }
 

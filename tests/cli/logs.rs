@@ -31,13 +31,14 @@ const JOURNAL_PREFIXES: [&str; 11] = [
     "1772445600.123456 web1 shop[77]: ",
     "Mar 02 10:00:00 web1 docker[9]: shop-1  | ",
 ];
-const CONTAINER_PREFIXES: [&str; 7] = [
+const CONTAINER_PREFIXES: [&str; 8] = [
     "2026-03-02T10:00:00.123456789Z ",
     "2026-03-02T10:00:00.123456789+08:00 ",
     "2026-03-02T10:00:00.123456789Z stderr F ",
     "[pod/shop-5d9c/app] ",
     "[pod/shop-5d9c/app] 2026-03-02T10:00:00.123456789Z ",
     "shop_1     | ",
+    "shop | ",
     "\x1b[36mshop-1  | \x1b[0m2026-03-02T10:00:00.123456789Z ",
 ];
 
@@ -210,4 +211,12 @@ fn the_journals_rate_limit_gets_a_warning() {
 fn a_stack_that_thread_info_cut_short_has_no_root() {
     let dump = "\"a\" Id=1 RUNNABLE\n\tat Shop.pay(Shop.java:3)\n\t...\n\n\"b\" Id=2 RUNNABLE\n\tat Shop.run(Shop.java:9)\n\n...\n";
     assert_eq!(fold(dump), "a;[truncated];Shop.pay 1\nb;Shop.run 1\n");
+}
+
+#[test]
+fn a_prefix_of_no_known_kind_stays_out_of_the_names_of_goroutines() {
+    let dump = "goroutine 1 [running]:\nmain.pay(0x1, 0x2)\n\t/srv/cart.go:21 +0x25\nmain.main()\n\t/srv/main.go:12 +0x65";
+    let log: String =
+        dump.lines().zip(0..).map(|(line, at)| format!("shop-5d9c app 0{at}s {line}\n")).collect();
+    assert_eq!(run("collapse --lines", log).ok(), "main.main:/srv/main.go:12;main.pay:/srv/cart.go:21 1\n");
 }

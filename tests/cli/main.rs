@@ -26,6 +26,8 @@ mod input;
 mod install;
 mod jcmd;
 mod jfr;
+#[cfg(all(feature = "perf-data", feature = "pprof", feature = "readers", feature = "xz"))]
+mod joined;
 mod json_input;
 mod layers;
 mod library;

@@ -105,6 +105,15 @@ fn a_cut_or_damaged_picture_is_an_error() {
     run("collapse", page(KEYED).replace("n(29,2)", "n(99,2)")).fails(&[":15: ", "damaged"]);
 }
 
+#[test]
+fn our_own_pictures_are_told_from_those_of_others() {
+    // Only our payload has the weight of a frame that is too narrow to be drawn.
+    let narrow = "a;b 1000000\na;c 1\n";
+    assert_eq!(run("collapse", run("flame", narrow).ok()).ok(), narrow);
+    let names_us = svg(&[("all", 1000, 0, 0), ("stackutils::main", 1000, 0, 1)]);
+    assert_eq!(run("collapse", names_us).ok(), "stackutils::main 1000\n");
+}
+
 fn page(script: &str) -> String {
     format!("<!DOCTYPE html>\n<canvas></canvas>\n<script>\nconst levels = Array(3);\n{script}\n</script>\n")
 }

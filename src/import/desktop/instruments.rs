@@ -7,7 +7,7 @@ use super::table::{find_header, is_message};
 use crate::error::{Error, Result};
 use crate::import::support::{Figures, IndentedTree, TreeRow};
 use crate::import::{Format, Options};
-use crate::io::{Input, Lines};
+use crate::io::{Input, Lines, Tolerance};
 use crate::model::{Columns, Frame, SampleSink, Weight};
 
 pub const FORMAT: Format = Format {
@@ -22,6 +22,7 @@ pub const FORMAT: Format = Format {
 };
 
 const FIRST_TITLES: &[&str] = &["Weight", "Running Time", "Bytes Used"];
+const NAME_TITLE: &str = "\tSymbol Name";
 const CYCLES: Units =
     &[("cycles", 1), ("Kc", 1_000), ("Mc", 1_000_000), ("Gc", 1_000_000_000), ("Tc", 1_000_000_000_000)];
 #[rustfmt::skip]
@@ -31,7 +32,7 @@ const BYTES: Units = &[
 ];
 
 fn is_header(line: &[u8]) -> bool {
-    FIRST_TITLES.iter().any(|title| line.starts_with_str(title)) && line.contains_str("\tSymbol Name")
+    FIRST_TITLES.iter().any(|title| line.starts_with_str(title)) && line.contains_str(NAME_TITLE)
 }
 
 /// Which cells of a row hold what. The first is the weight with callees.
@@ -65,7 +66,9 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut reader: Option<InstrumentsReader> = None;
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         if is_header(line) {
-            layout = layout.or(Some(CellLayout::of(line)));
+            // Copies that were joined each have a header, and may differ in their columns.
+            reader.take().map_or(Ok(()), |reader| reader.finish(&tolerance, sink))?;
+            layout = Some(CellLayout::of(line));
         } else if let Some(layout) = layout.filter(|_| !line.is_empty() && !is_message(line)) {
             let outcome = match &mut reader {
                 Some(reader) => reader.add(line, sink),
@@ -75,9 +78,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             outcome.map_err(|error| error.at_line(number).excerpt(line))?;
         }
     }
-    let Some(mut reader) = reader else { return Ok(()) };
-    reader.check_whole().or_else(|error| tolerance.damage_here(error))?;
-    reader.tree.finish(sink)
+    reader.map_or(Ok(()), |reader| reader.finish(&tolerance, sink))
 }
 
 impl CellLayout {
@@ -121,6 +122,11 @@ impl InstrumentsReader {
         })
     }
 
+    fn finish(mut self, tolerance: &Tolerance, sink: &mut dyn SampleSink) -> Result<()> {
+        self.check_whole().or_else(|error| tolerance.damage_here(error))?;
+        self.tree.finish(sink)
+    }
+
     /// Fails if rows are missing. That shows only with a column of own weights: without one, a row's own weight is
     /// whatever its callees leave over.
     fn check_whole(&self) -> Result<()> {
@@ -135,6 +141,10 @@ impl InstrumentsReader {
     }
 
     fn add(&mut self, line: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
+        if line.contains_str(NAME_TITLE) {
+            return Err(Error::new("this row runs into the header of another copy")
+                .hint("name the copies as files of their own"));
+        }
         let cell = |column: usize| {
             let cell = line.split(|&byte| byte == b'\t').nth(column);
             cell.ok_or_else(|| Error::new("this row has fewer cells than the header; is the text cut off?"))

@@ -53,7 +53,8 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         } else if line.first().is_some_and(u8::is_ascii_alphabetic) {
             // The summaries that follow repeat the counts.
             tree.finish(sink)?;
-            is_in_graph = false;
+            pid = line.strip_prefix(OPENING).map_or(pid, process_id);
+            is_in_graph = line == GRAPH;
         } else if !line.is_empty() {
             add_row(line, pid, &mut tree, sink).map_err(|error| error.at_line(number).excerpt(line))?;
         }

@@ -108,18 +108,20 @@ impl DumpDialect for Goroutines {
         {
             return Err(no_break_spaces(number, line));
         }
+        // Go opens a place with a tab. Words before that are a prefix of no known kind, which the call has too.
+        let (prefix, after_prefix) = text.split_once_str("\t").unwrap_or((b"", text));
         if self.pending.is_some()
             && self.block != DumpBlock::None
-            && let Some(source) = place(text)
+            && let Some(source) = place(after_prefix)
             // The stack traces of loggers have places too, but no arguments. Nor has code in another language.
             && (self.block == DumpBlock::Other || self.call.ends_with(b")") || text.contains_str("pc=0x"))
         {
             self.pending = None;
             self.is_interrupted = false;
             if self.block == DumpBlock::Goroutine {
-                let function =
-                    split_closing_group(&self.call).map_or(&self.call[..], |(function, _)| function);
-                let inlined = self.call.ends_with(b"(...)");
+                let call = text::words(prefix).fold(&self.call[..], |call, _| first_word(call).1);
+                let function = split_closing_group(call).map_or(call, |(function, _)| function);
+                let inlined = call.ends_with(b"(...)");
                 dump.push_verbatim(Frame { source, inlined, ..Frame::named(function) });
             }
             return Ok(());

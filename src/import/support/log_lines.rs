@@ -184,14 +184,13 @@ fn kubectl_prefix(line: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((name, after_blank(rest)?))
 }
 
-/// Splits `shop-1  | text`. The name is padded with two blanks or more; one will do after a replica's number.
+/// Splits `shop-1  | text`. The name is padded with blanks.
 fn compose_prefix(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-' | b'@');
     let (name, padded) = line.split_at(line.iter().take_while(is_in_name).count());
     let bar = padded.trim_ascii_start();
     let text = after_blank(bar.strip_prefix(b"|")?)?;
-    let least_padding = if name.last()?.is_ascii_digit() { 1 } else { 2 };
-    (padded.len() - bar.len() >= least_padding && !is_digits(name)).then_some((name, text))
+    (bar.len() < padded.len() && !name.is_empty() && !is_digits(name)).then_some((name, text))
 }
 
 /// Splits `stderr F text`, where the letter says whether the line is full or a part.

@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 
 use super::bcc_frame::{BccTask, parse_bracketed_task, parse_frame, parse_task};
-use super::text::{is_about_interrupt, stack_without_value};
+use super::text::{check_no_banner_follows, is_about_interrupt, stack_without_value};
 use crate::error::Result;
 use crate::import::support::{Memo, check_blanks};
 use crate::import::{Format, Options};
@@ -79,6 +79,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         check_blanks(number, line)?;
+        check_no_banner_follows(number, line)?;
         let text = line.trim_ascii_start();
         if text.len() < line.len() {
             reader.indented_line(number, text, sink).map_err(|error| error.at_line(number))?;

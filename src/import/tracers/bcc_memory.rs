@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::bcc_frame::parse_frame;
-use super::text::is_about_interrupt;
+use super::text::{check_no_banner_follows, is_about_interrupt};
 use crate::error::Result;
 use crate::import::support::{Memo, check_blanks};
 use crate::import::{Format, Options};
@@ -50,22 +50,34 @@ fn opens_report(line: &[u8]) -> bool {
     line.ends_with(b" stacks with outstanding allocations:")
 }
 
-/// memleak prints all that is outstanding again and again, so only its last report counts.
+/// The line that memleak starts with, in bcc's version or libbpf's.
+fn opens_run(line: &[u8]) -> bool {
+    line.starts_with(b"Attaching to ") || line.starts_with(b"Tracing outstanding memory allocs")
+}
+
+/// memleak prints all that is outstanding again and again, so only the last report of each run counts.
 fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let mut frames = Memo::default();
     let mut entries: Vec<Allocation> = Vec::new();
-    let mut reports = 0;
+    // Where the entries of the latest run start, and how many reports were replaced by a later one.
+    let mut run_start = 0;
+    let mut has_report = false;
+    let mut replaced = 0;
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
         check_blanks(number, line)?;
+        check_no_banner_follows(number, line)?;
         let text = line.trim_ascii_start();
         if let Some(amounts) = parse_amounts(line) {
             let amounts = amounts.map_err(|error| error.at_line(number))?;
             entries.push(Allocation { line: number, amounts, stack: Vec::new() });
         } else if opens_report(line) {
-            reports += 1;
-            entries.clear();
+            replaced += u64::from(std::mem::replace(&mut has_report, true));
+            entries.truncate(run_start);
+        } else if opens_run(text) {
+            run_start = entries.len();
+            has_report = false;
         } else if is_expected_chatter(text) {
             continue;
         } else if let Some(entry) = entries.last_mut().filter(|_| text.len() < line.len()) {
@@ -75,8 +87,8 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
         }
     }
     tolerance.finish()?;
-    if reports > 1 {
-        tolerance.note(format!("kept the last of memleak's {reports} reports"));
+    if replaced > 0 {
+        tolerance.note(format!("kept memleak's last report, and left out {replaced} before it"));
     }
     for run in entries.chunk_by_mut(|a, b| a.amounts.len() == b.amounts.len()) {
         let columns = match run[0].amounts.len() {

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::folded::split_offset;
 
 /// `leaf+12` and `leaf+0xc` are `leaf`.
@@ -24,6 +24,17 @@ pub fn is_kernel_address(address: u64) -> bool {
 /// Whether a line is the terminal's echo of Ctrl-C, or a script's request for it.
 pub fn is_about_interrupt(line: &[u8]) -> bool {
     line == b"^C" || line.contains_str("Ctrl-C") || line.contains_str("Ctrl+C")
+}
+
+/// Refuses an indented line that ends in a tool's banner, as where a file without a final newline was joined to another.
+pub fn check_no_banner_follows(number: u64, line: &[u8]) -> Result<()> {
+    let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
+    let is_glued = is_indented && matches!(line.trim_ascii_start(), [b'0'..=b'9' | b'[', ..]);
+    if is_glued && line.ends_with(b".") && is_about_interrupt(line) {
+        let error = Error::new("this line runs into the start of another output").excerpt(line);
+        return Err(error.at_line(number).hint("name the files one by one"));
+    }
+    Ok(())
 }
 
 /// The error for a stack whose value never came.

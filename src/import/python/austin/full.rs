@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::metrics::{self, AustinMode, AustinRecording, Metrics};
 use crate::error::{Error, Result};
 use crate::import::support::Memo;
-use crate::import::{Format, Options};
+use crate::import::{Format, Kind, Options};
 use crate::io::{Input, Lines, lines};
 use crate::model::{Frame, SampleSink, Thread, Weight};
 use crate::sys::text;
@@ -18,10 +18,24 @@ pub const FORMAT: Format = Format {
     measures: "wall time, CPU time, or the change of resident memory",
     provides: metrics::PROVIDES,
     states: metrics::STATES,
-    claims: |head| lines(head).any(|line| SampleLine::parse(line).is_some()),
+    // A line ends in a number if a blank or a tab stands between its metrics.
+    kind: Kind::TextLikeFolded,
+    claims,
     read,
     ..Format::TEXT
 };
+
+/// Whether most of the lines that open as a sample does are whole ones.
+fn claims(head: &[u8]) -> bool {
+    let samples = lines(head).filter(|line| opens_sample(line));
+    let (whole, all) = samples
+        .fold((0, 0), |(whole, all), line| (whole + usize::from(SampleLine::parse(line).is_some()), all + 1));
+    whole > 0 && 2 * whole >= all
+}
+
+fn opens_sample(line: &[u8]) -> bool {
+    matches!(line, [b'P', b'0'..=b'9', ..])
+}
 
 struct SampleLine<'a> {
     /// `P12;T0:13`.
@@ -34,21 +48,27 @@ struct SampleLine<'a> {
 impl<'a> SampleLine<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let pid_end = line.strip_prefix(b"P")?.find_byte(b';')? + 1;
-        let (stack, metrics) = line.split_at(line.rfind_byte(b' ').filter(|&blank| blank > pid_end)?);
+        let (stack, metrics) = split_metrics(line).filter(|(stack, _)| stack.len() > pid_end)?;
         let thread_end = stack[pid_end + 1..].find_byte(b';').map_or(stack.len(), |at| pid_end + 1 + at);
         let (thread, frames) = stack.split_at(thread_end);
-        let metrics = parse_metrics(&metrics[1..])?;
         let has_ids = text::is_digits(&line[1..pid_end]) && line[pid_end..].starts_with(b";T");
         has_ids.then_some(Self { thread, frames, metrics })
     }
 }
 
-/// Reads `time,idle,memory`.
-fn parse_metrics(text: &[u8]) -> Option<Result<Metrics>> {
-    let (time, [idle @ (b'0' | b'1'), b',', memory @ ..]) = text.split_once_str(",")? else { return None };
+/// Splits a line before ` time,idle,memory`. A spreadsheet saves those commas as tabs, and people put blanks after them.
+fn split_metrics(line: &[u8]) -> Option<(&[u8], Result<Metrics>)> {
+    fn last_field(text: &[u8]) -> Option<(&[u8], &[u8])> {
+        let separator = text.rfind_byteset(",\t")?;
+        Some((&text[..separator], text[separator + 1..].trim_ascii_start()))
+    }
+    let (rest, memory) = last_field(line)?;
+    let (rest, idle @ (b"0" | b"1")) = last_field(rest)? else { return None };
+    let (stack, time) = rest.rsplit_once_str(" ")?;
     let time = Weight::parse(time)?;
     let memory = Weight::parse(memory)?;
-    Some(time.and_then(|microseconds| Ok(Metrics { microseconds, is_idle: *idle == b'1', bytes: memory? })))
+    let metrics = |microseconds| Ok(Metrics { microseconds, is_idle: idle == b"1", bytes: memory? });
+    Some((stack, time.and_then(metrics)))
 }
 
 /// Reads `P12;T0:13`, where the number of the interpreter is optional.
@@ -79,6 +99,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
     let mut tolerance = options.tolerance(&input);
     let mut lines = Lines::new(input);
     while let Some((number, line)) = tolerance.next_line(&mut lines)? {
+        let line = line.trim_ascii_start();
         if let Some(sample) = SampleLine::parse(line) {
             let thread = threads.get(sample.thread, || sink.thread(parse_thread(sample.thread)));
             let texts = sample.frames.split_str(";").filter(|text| !text.is_empty());
@@ -90,7 +111,7 @@ fn read(input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()
             line.strip_prefix(b"# ").and_then(|note| note.split_once_str(": "))
         {
             recording.note_metadata(key, value);
-        } else if matches!(line, [b'P', b'0'..=b'9', ..]) {
+        } else if opens_sample(line) {
             let error = Error::new("this sample does not end in `time,idle,memory`").excerpt(line);
             tolerance.malformed(error.at_line(number).hint("--lenient skips such lines"))?;
         } else if !matches!(line, [] | [b'#', ..]) {
