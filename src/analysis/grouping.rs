@@ -6,6 +6,7 @@ use super::processes::ProcessNames;
 use crate::error::Result;
 use crate::folded::UNKNOWN;
 use crate::model::{Catalog, Facts, FrameId, Id, Interner, NameId, Profile, Source, id_type};
+use crate::symbols::linked_address;
 
 id_type! {
     /// A row of a table: one function, line, address, file, module, thread or process.
@@ -38,7 +39,7 @@ impl Grouping {
             Self::Function => Facts::FUNCTION,
             Self::Line | Self::File => Facts::SOURCE,
             Self::Module => Facts::MODULE,
-            Self::Address => Facts::ADDRESS | Facts::UNNAMED_ADDRESS | Facts::MODULE,
+            Self::Address => Facts::ADDRESS | Facts::UNNAMED_ADDRESS | Facts::MODULE | Facts::MAPPING,
         }
     }
 
@@ -76,7 +77,7 @@ impl Grouping {
 
 fn with_address(catalog: &Catalog, frame: FrameId) -> Cow<'_, [u8]> {
     let facts = catalog.frame(frame);
-    let Some(address) = facts.address else { return catalog.name(frame).into() };
+    let Some(address) = linked_address(&facts).or(facts.address) else { return catalog.name(frame).into() };
     let mut name = format!("{address:#x}").into_bytes();
     if !facts.function.is_empty() {
         name.extend([b" ", catalog.name(frame)].concat());

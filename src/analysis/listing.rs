@@ -23,6 +23,20 @@ pub struct Listing<'a> {
     pub lines: Vec<Line>,
 }
 
+impl Listing<'_> {
+    /// For people, since a minified file is all one line.
+    pub fn cut_long_lines(&mut self) {
+        const MAX_LEN: usize = 240;
+        for text in
+            self.lines.iter_mut().filter_map(|line| line.text.as_mut()).filter(|text| text.len() > MAX_LEN)
+        {
+            let starts_character = |&at: &usize| text[at] & 0xc0 != 0x80;
+            text.truncate((0..=MAX_LEN).rfind(starts_character).unwrap_or(0));
+            text.extend("…".bytes());
+        }
+    }
+}
+
 /// Where the text of a listing comes from.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {

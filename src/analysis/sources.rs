@@ -74,7 +74,10 @@ impl Sources {
 
     /// Where each of a profile's files lies. Give all of them: together they tell where the folder was.
     pub fn locate(&self, recorded: &[&[u8]]) -> Vec<Option<PathBuf>> {
-        let candidates: Vec<Option<Namesake>> = recorded.iter().map(|path| self.candidate(path)).collect();
+        // A script that has a map is no source. Frames stay in it only for the bundler's own code.
+        let is_source = |path: &&[u8]| self.maps.as_ref().is_none_or(|maps| !maps.has_map(path));
+        let candidates =
+            Vec::from_iter(recorded.iter().map(|&path| self.candidate(Some(path).filter(is_source)?)));
         let was_built_here = candidates.iter().flatten().any(|found| matches!(found.fit, PathFit::InPlace));
         let mut most_shared = BTreeMap::<&Path, usize>::new();
         let mut files_by_move = BTreeMap::<&Path, BTreeMap<&[&OsStr], BTreeSet<&Path>>>::new();

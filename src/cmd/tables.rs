@@ -24,8 +24,8 @@ pub const BY: Flag = Flag::new(
     "by",
     Value::Choice("GROUP", &["frame", "function", "line", "address", "file", "module", "thread", "process"]),
     "Make a row of each frame, function, source line, address, source file, module, thread or process. A frame \
-     without a line or address keeps its name, and --tid tells threads of one name apart. A process is named after \
-     its main thread; stack-compare leaves out its id, which differs from run to run.",
+     without a line or address keeps its name, and --tid tells threads of one name apart. perf's addresses are \
+     those that objdump shows, if the binary is at hand. A process is named after its main thread; stack-compare leaves out its id, which differs from run to run.",
 );
 
 pub const WIDTH: Flag = Flag::new(

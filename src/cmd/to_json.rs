@@ -45,7 +45,8 @@ have their files and lines.
 `trace` is Trace Event JSON with a track for each thread. Perfetto shows it as a flame chart, and the
 Firefox Profiler as markers. Each sample lasts as long as it weighs, and moves where it would overlap
 the one before or leave a gap too short for another. A weight that is no time is scaled into one, with
-a note. Without times, samples follow each other.
+a note. Without times, samples follow each other. So do files, unless they hold different threads at the
+same time.
 
 `samples` streams an object for each sample, with all that the input tells of it, and reads back with
 nothing lost. A fact that is not known has no key. Frames come root first, and times are nanoseconds.

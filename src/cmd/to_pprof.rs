@@ -27,8 +27,9 @@ what is known of the run are kept. A period that the input does not state is the
 thread becomes the labels `thread`, `pid` and `tid`, for -tagfocus. In folded text, a frame spelled
 `function:file:line` gets its file and line back, and root frames spelled `key=value` become labels again.
 
-For -disasm, the program has the addresses that the linker gave it, and libraries lie apart. perf's text
-has no build ids, and its addresses are right only if the same binaries are at hand, or under --symfs.
+For -disasm, the program has the addresses that the linker gave it, and a library that would overlap it
+lies apart, where the pprof of Go 1.19 cannot follow. perf's text has no build ids, and its addresses are
+right only if the same binaries are at hand, or under --symfs.
 
 pprof holds whole numbers, with a total of at most 2^63 - 1 in each column. Other weights need
 --scale, which the file then states in its units and in a comment.

@@ -127,7 +127,10 @@ fn run(context: &Context) -> Result<Status> {
         let is_listed = |group| {
             if style.is_for_people() { lister.can_show(group) } else { groups.source(group).is_some() }
         };
-        let listings = lister.list(&top.ranked(is_listed), margin, &context.report);
+        let mut listings = lister.list(&top.ranked(is_listed), margin, &context.report);
+        if style.is_for_people() {
+            listings.iter_mut().for_each(Listing::cut_long_lines);
+        }
         return tables::write(context, |output| top.write_listings(output, &listings, &lister));
     }
     let in_trunk: HashSet<&GroupId> = trunk.groups().iter().collect();
@@ -247,7 +250,7 @@ impl<'a> Top<'a> {
         let unlocated = if own.weight.magnitude() > in_files { "code without source lines and " } else { "" };
         let files = text::count(own_by_file.len() as u64, "file");
         let which = if own_by_file.len() == 1 { ": " } else { ", such as " };
-        let place = Cell::word(format!(" self, in {unlocated}{files} not found{which}"));
+        let place = Cell::word(format!(" self, in {unlocated}{files} not shown{which}"));
         vec![Cell::word("Elsewhere: "), share, place, Cell::Name(file)]
     }
 

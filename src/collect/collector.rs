@@ -193,7 +193,7 @@ impl<O: Outlet> Destination for Collector<O> {
         if self.earlier_runs.is_some() {
             self.profile.stated_totals.clear();
         }
-        self.outlet.end_recording();
+        self.outlet.end_recording(self.zero);
         self.add_duration();
         let run = std::mem::take(&mut self.run);
         self.earlier_runs = self.earlier_runs.take().into_iter().chain([run]).reduce(Run::plus);

@@ -32,8 +32,8 @@ pub trait Outlet: Send {
     /// The profile is about to drop all of these columns but the chosen one, since another input lacks them.
     fn keep_only_column(&mut self, _columns: &Columns) {}
 
-    /// The coming samples are of another recording, with another zero of time.
-    fn end_recording(&mut self) {}
+    /// The coming samples are of another recording. The times of this one counted from `zero` on its own clock.
+    fn end_recording(&mut self, _zero: Nanoseconds) {}
 }
 
 /// Adds each sample to its row.

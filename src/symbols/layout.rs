@@ -1,6 +1,6 @@
 //! Where the linker put the code of a binary, for outputs that lead a disassembler to it.
 
-use crate::model::{Instruction, Mapping};
+use crate::model::{Frame, Instruction, Mapping};
 
 const PAGE: u64 = 4096;
 /// The start and the length of the mapping that is made up for a file which is not at hand.
@@ -49,6 +49,17 @@ impl CodeLayout {
         let address = mapping.start + (offset - mapping.offset);
         Some(Instruction { address, mapping: Mapping { build_id: &self.build_id, ..mapping } })
     }
+}
+
+/// The address by which a disassembler knows a frame's code, if its binary is at hand. Profilers give offsets into the
+/// file, which differ from that in a program at a fixed address, and in all that lld links.
+pub fn linked_address(frame: &Frame) -> Option<u64> {
+    let Instruction { address, mapping } = frame.instruction?;
+    let is_made_up = (mapping.start, mapping.limit, mapping.offset) == (MADE_UP, 2 * MADE_UP, 0);
+    let offset = address.wrapping_sub(mapping.start).wrapping_add(mapping.offset);
+    // A caller's instruction is one byte before the address that it returns to.
+    let is_before_return = frame.address == Some(offset.wrapping_add(1));
+    (address != 0 && !is_made_up).then(|| address.wrapping_add(is_before_return.into()))
 }
 
 pub fn hex(id: &[u8]) -> String {

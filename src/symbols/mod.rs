@@ -53,7 +53,7 @@ pub mod unwind;
 pub use self::absent::{SymbolCache, Symbolizer};
 #[cfg(feature = "symbols")]
 pub use self::cache::SymbolCache;
-pub use self::layout::CodeLayout;
+pub use self::layout::{CodeLayout, linked_address};
 #[cfg(feature = "symbols")]
 pub use self::library::{Access, Anchor, Kernel, Library, LibraryKind, LiveMap};
 #[cfg(feature = "symbols")]

@@ -28,7 +28,7 @@ function run(line, input) {
 
 /** Sample lines of three threads. The times are odd, a function recurses, and one has a name that viewers reserve. */
 function recording() {
-  const opening = { "stackutils-samples-version": 1, measures: [{ name: "cpu", unit: "nanoseconds" }] };
+  const opening = { "stackutils-samples-version": 1, root: "none", measures: [{ name: "cpu", unit: "nanoseconds" }] };
   const samples = Array.from({ length: 300 }, (_, index) => {
     const names = ["main", ...Array(index % 4).fill("walk"), index % 7 < 3 ? "Profile" : "draw"];
     const frames = names.map((name) => ({ function: name, file: "app.c", line: 1 + (index % 5) }));
@@ -58,7 +58,9 @@ test("speedscope shows each thread, and all lines of a function as one", async (
   context.after(() => browser.close());
   const page = await browser.newPage();
   page.setDefaultTimeout(TIMEOUT);
-  await page.goto(`${pathToFileURL(path.join(MODULES, "speedscope/dist/release/index.html"))}#localProfilePath=${loader}`);
+  await page.goto(
+    `${pathToFileURL(path.join(MODULES, "speedscope/dist/release/index.html"))}#localProfilePath=${loader}`,
+  );
   await page.waitForFunction("document.title.includes(' - speedscope')");
   // Saving writes out what speedscope has made of the file.
   await page.evaluate("URL.createObjectURL = (blob) => ((window.saved = blob), '#')");
@@ -86,7 +88,7 @@ test("speedscope shows each thread, and all lines of a function as one", async (
  */
 function field(id, value) {
   /** @type {(number: number) => number[]} */
-  const varint = (number) => (number < 128 ? [number] : [128 | number % 128, ...varint(number >>> 7)]);
+  const varint = (number) => (number < 128 ? [number] : [128 | (number % 128), ...varint(number >>> 7)]);
   if (typeof value === "number") return Buffer.from([...varint(id << 3), ...varint(value)]);
   return Buffer.concat([Buffer.from([...varint((id << 3) | 2), ...varint(value.length)]), value]);
 }
@@ -105,7 +107,7 @@ async function perfetto(trace) {
   }
   /** @type {any} */
   const self = { location: { href: "" } };
-  const quiet = { log() {}, warn() {} };
+  const quiet = { log() {}, warn() {}, error() {} };
   const scope = { self, XMLHttpRequest, WorkerGlobalScope: class {}, Uint8Array, TextDecoder, performance, crypto };
   runInNewContext(readFileSync(path.join(release, "engine_bundle.js"), "utf8"), { ...scope, console: quiet });
   let reply = "";
@@ -145,7 +147,11 @@ test("Perfetto nests the spans of each thread as we do", async () => {
 test("the Firefox Profiler has the spans of each thread as markers", (context) => {
   const file = path.join(folder, "run.trace.json");
   writeFileSync(file, run("to-json --format trace", recording()));
-  const env = { PROFILER_CLI_SESSION_DIR: folder, PROFILER_CLI_NO_SYMBOLICATE: "1", PROFILER_CLI_LOAD_TIMEOUT_MS: `${TIMEOUT}` };
+  const env = {
+    PROFILER_CLI_SESSION_DIR: folder,
+    PROFILER_CLI_NO_SYMBOLICATE: "1",
+    PROFILER_CLI_LOAD_TIMEOUT_MS: `${TIMEOUT}`,
+  };
   /** @param {string[]} words */
   const profiler = (...words) =>
     execFileSync(path.join(MODULES, ".bin/profiler-cli"), words, { env: { ...process.env, ...env }, encoding: "utf8" });

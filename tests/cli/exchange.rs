@@ -186,3 +186,15 @@ mod trace {
         }
     }
 }
+
+#[test]
+#[cfg(feature = "readers")]
+fn files_of_threads_that_ran_together_lie_side_by_side() {
+    let file = |thread, start| sample(thread, start, &["f"]) + &sample(thread, start + 1000, &["f"]);
+    let scratch = Scratch::new().with("main", file("app 7/7", 0)).with("worker", file("pool 7/8", 500));
+    let scratch = scratch.with("later", file("pool 7/8", 900_000));
+    let starts =
+        |files| spans(&scratch.tool(&format!("to-json --format trace --no-comm {files}")).run().ok());
+    assert_eq!(starts("worker main"), ["8 f 500+2000", "7 f 0+2000"]);
+    assert_eq!(starts("main later"), ["7 f 0+2000", "8 f 1000+2000"]);
+}

@@ -172,3 +172,16 @@ fn pprof_gets_the_mappings_and_their_build_ids() {
     );
     assert_eq!(bare.offsets().first(), whole.offsets().first());
 }
+
+#[test]
+fn by_address_shows_where_the_linker_put_the_code() {
+    // The first loaded segment starts the file. Its address is the third word of its header.
+    let mut program = fixture("symfs/tmp/demo/app");
+    let first_header = program[0x20] as usize;
+    let is_loaded = |&header: &usize| program[header..][..4] == [1, 0, 0, 0];
+    let header = (first_header..).step_by(56).find(is_loaded).unwrap();
+    program[header + 16..][..8].copy_from_slice(&0x40_0000u64.to_le_bytes());
+    let text = "app 7/7 1.0: 1 cycles: \n\t2a0 f (/app)\n\t2b0 g (/gone)\n\n";
+    let table = Scratch::new().with("app", program).tool("top --by address --symfs .").feed(text).ok();
+    assert!(table.contains(" 0x4002a0 f (app)\n") && table.contains(" 0x2b0 g (gone)\n"), "{table}");
+}

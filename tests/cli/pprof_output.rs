@@ -142,6 +142,10 @@ fn threads_are_labels() {
     let file = run("to-pprof", PERF_TEXT).bytes();
     let expected = "pid=7;thread=pool 2;tid=9;pool_2;[libc.so.6];read 6000\n";
     assert_eq!(run("collapse --labels --label-filter tid=9", &file).ok(), expected);
+    for options in ["--by thread --tid", "--by process", "--by thread --thread pool"] {
+        let line = format!("top --format tsv {options}");
+        assert_eq!(run(&line, &file).ok(), run(&line, PERF_TEXT).ok(), "{options}");
+    }
     let cut = run("to-pprof --skip-after main", PERF_TEXT).bytes();
     assert_eq!(run("collapse --label-filter thread=app", cut).ok(), "main;parse 3000\n");
     let own = r#"{"thread":"a","tid":1,"labels":{"thread":"b"},"weight":1,"frames":[{"function":"f"}]}"#;
@@ -256,4 +260,10 @@ fn go_tool_pprof_disassembles_and_picks_threads() {
             assert!(pprof("-top -tagfocus=thread=app").contains(function));
         }
     }
+}
+
+#[test]
+fn the_lines_of_callgrind_are_kept() {
+    let file = run("to-pprof", "events: Ir\nfl=a.c\nfn=f\n1 5\n2 3\n").bytes();
+    assert_eq!(run("collapse --lines", file).ok(), "f:a.c:1 5\nf:a.c:2 3\n");
 }

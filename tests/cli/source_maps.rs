@@ -276,5 +276,8 @@ fn source_shows_the_text_that_the_map_holds() {
             "{listing}"
         );
     }
+    let bundled = with_map().with("dist/app.js", SCRIPT.join("\n"));
+    let unmapped = bundled.tool("top --source-maps dist --source .").feed("f:dist/app.js:9 1\n").warns(&[]);
+    assert!(unmapped.starts_with("Elsewhere: 100.00% self"), "{unmapped}");
     assert!(listing(with_map().with("src/a.ts", SOURCE)).starts_with("src/a.ts\n"));
 }

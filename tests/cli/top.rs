@@ -249,7 +249,7 @@ a.c
  total    self  95% interval  weight  line  source
 80.00%  10.00%    49.0-94.3%       8     2  text 2
 
-Elsewhere: 90.00% self, in code without source lines and 2 files not found, such as /lib/write.c
+Elsewhere: 90.00% self, in code without source lines and 2 files not shown, such as /lib/write.c
 
 Total: 10 samples. Intervals and weights are of total.
 ";
@@ -257,8 +257,11 @@ Total: 10 samples. Intervals and weights are of total.
     assert_eq!(scratch.tool("top --source code -C 0 -n 1").feed(input).ok(), expected);
     let all = parsed(scratch.tool("top --source code -C 0 --format json").feed(input));
     assert_eq!(all["rows"].as_array().unwrap().len(), 3);
+    let script = Scratch::new().with("a.js", "é".repeat(999));
+    let minified = script.tool("top --source .").feed("f:a.js:1 1\n").ok();
+    assert!(minified.contains(&format!(" {}…\n", "é".repeat(120))), "{minified}");
     let none = scratch.tool("top --source code").feed("f:b.c:1 2\n").ok();
-    assert!(none.starts_with("Elsewhere: 100.00% self, in 1 file not found: b.c\n"), "{none}");
+    assert!(none.starts_with("Elsewhere: 100.00% self, in 1 file not shown: b.c\n"), "{none}");
 }
 
 #[test]
@@ -405,4 +408,6 @@ fn says_which_rows_stand_for_several_files() {
     // Code that is inlined from a header is no namesake.
     let callgrind = "events: Ir\nfl=a.c\nfn=get\n1 5\nfn=put\n2 1\nfi=a.h\n3 1\nfl=b.c\nfn=get\n1 3\n";
     run("top", callgrind).warns(&["apart: get\n"]);
+    run("top", "desc: I1 cache: 1\ncmd: a\nevents: Ir\nfl=a.c\nfn=f\n1 5\nfl=a.h\nfn=f\n2 1\nsummary: 6\n")
+        .ok();
 }

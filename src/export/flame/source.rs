@@ -13,9 +13,6 @@ use crate::model::{Id, Profile, ids};
 const HOT_LINES: usize = 2000;
 const MARGIN: u64 = 3;
 
-/// A line is cut after this many bytes, since a minified file is all one line.
-const MAX_LINE_LEN: usize = 240;
-
 /// By file as the profile names it, the number and the text of each line.
 pub type Excerpts = BTreeMap<Vec<u8>, Vec<(u64, Vec<u8>)>>;
 
@@ -45,18 +42,10 @@ pub fn excerpts(profile: &Profile, sources: &Sources, report: &Report) -> Excerp
         };
         report.note(format!("--source adds nothing to the page, since {cause}"));
     }
-    let excerpt = |listing: Listing| {
-        let lines = listing.lines.into_iter().filter_map(|line| Some((line.number, cut(line.text?))));
+    let excerpt = |mut listing: Listing| {
+        listing.cut_long_lines();
+        let lines = listing.lines.into_iter().filter_map(|line| Some((line.number, line.text?)));
         (listing.recorded.to_vec(), lines.collect())
     };
     lister.list(&hot, MARGIN, report).into_iter().map(excerpt).collect()
-}
-
-fn cut(mut text: Vec<u8>) -> Vec<u8> {
-    if text.len() > MAX_LINE_LEN {
-        let starts_character = |&at: &usize| text[at] & 0xc0 != 0x80;
-        text.truncate((0..=MAX_LINE_LEN).rfind(starts_character).unwrap_or(0));
-        text.extend("…".bytes());
-    }
-    text
 }

@@ -12,6 +12,8 @@ use crate::sys::hash::HashMap;
 pub struct GraphBuilder {
     pub expansion: ExpansionLimit,
     pub functions: FunctionNames,
+    /// Whether a site without a line gets the file of its function.
+    pub tells_files: bool,
     files: PlaceNames,
     objects: PlaceNames,
     /// For each name of a function that is in use, its frame without a place.
@@ -149,7 +151,7 @@ impl GraphBuilder {
     fn add_site(&mut self, key: SiteKey, caller: NodeKey, sink: &mut dyn SampleSink) -> Result<()> {
         self.expansion.spend(2 * ENTRY + size_of::<u64>() * self.graph.costs.len())?;
         let name = self.functions.chain(caller.function)[0];
-        let has_file = sink.needs().has(Facts::FILE) && caller.file != PlaceId::default();
+        let has_file = self.tells_files && caller.file != PlaceId::default();
         let place = key.line.or(has_file.then_some((caller.file, 0)));
         let source = place.map(|(file, line)| Source::new(self.files.name(file), line));
         let module = if sink.needs().has(Facts::MODULE) { self.objects.name(caller.object) } else { b"" };

@@ -69,9 +69,10 @@ struct CallgrindParser {
 }
 
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
-    // Splitting functions by source line changes the estimated paths. A sink that asks for addresses too stores the
-    // samples to be folded later. It gets no split, so that its paths equal those of folding this file directly.
-    let splits_lines = sink.needs().has(Facts::SOURCE) && !sink.needs().has(Facts::ADDRESS);
+    // Splitting functions by source line changes the estimated paths. A sink that asks for addresses and order stores
+    // the samples to be folded later. It gets no split, so that its paths equal those of folding this file directly.
+    let stores_samples = sink.needs().has(Facts::ADDRESS) && sink.needs().has(Facts::ORDER);
+    let splits_lines = sink.needs().has(Facts::SOURCE) && !stores_samples;
     let mut parser =
         CallgrindParser { splits_lines, tolerance: options.tolerance(&input), ..Default::default() };
     parser.builder.expansion = ExpansionLimit::new(FORMAT.title);
@@ -229,6 +230,9 @@ impl CallgrindParser {
 
     /// Takes the names of a part's events.
     fn declare_events(&mut self, names: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
+        // cachegrind lists a function again under each file that is inlined into it.
+        self.builder.tells_files =
+            sink.needs().has(Facts::FILE) && !self.part.is_cachegrind(self.builder.functions.creator);
         if self.events.is_empty() && !names.is_empty() {
             self.declare_columns(names, sink)?;
         }

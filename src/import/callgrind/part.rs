@@ -67,10 +67,13 @@ impl Default for Positions {
 }
 
 impl Part {
+    pub fn is_cachegrind(&self, creator: Creator) -> bool {
+        creator == Creator::Unstated && self.has_description && !self.is_beyond_cachegrind
+    }
+
     /// Checks the costs against what the part says they add up to.
     pub fn check(&self, creator: Creator) -> Result<()> {
-        let is_cachegrind =
-            creator == Creator::Unstated && self.has_description && !self.is_beyond_cachegrind;
+        let is_cachegrind = self.is_cachegrind(creator);
         let format = if is_cachegrind { "cachegrind" } else { "callgrind" };
         let cut_off =
             |why: String| Err(Error::new(format!("the {format} profile is cut off or damaged: {why}")));

@@ -51,6 +51,11 @@ impl SourceMaps {
         Ok(index.and_then(|index| known.maps[index].original(&function.to_str_lossy(), source)))
     }
 
+    /// Whether a map has been found for the script at `url`.
+    pub fn has_map(&self, url: &[u8]) -> bool {
+        self.known().by_url.get(url).is_some_and(Option::is_some)
+    }
+
     /// Hands over the name and the text of each source that the maps which have been read hold.
     pub fn each_source(&self, mut take: impl FnMut(&str, &str)) {
         self.known().maps.iter().flat_map(ScriptMap::sources).for_each(|(file, text)| take(file, text));

@@ -36,6 +36,10 @@ mod absent {
             match *self {}
         }
 
+        pub fn has_map(&self, _: &[u8]) -> bool {
+            false
+        }
+
         pub fn each_source(&self, _: impl FnMut(&str, &str)) {}
     }
 

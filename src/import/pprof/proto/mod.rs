@@ -17,7 +17,7 @@ pub const FORMAT: Format = Format {
     about: "Go, and all that write profile.proto",
     recorded_by: "`go test -cpuprofile FILE`",
     measures: "its sample types, with its own default",
-    provides: Facts::all_of(&[Facts::LABELS, Facts::SOURCE, Facts::MODULE]),
+    provides: Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::LABELS, Facts::SOURCE, Facts::MODULE]),
     style: Style::WITH_ADDRESSES,
     memory: Memory::Whole,
     kind: Kind::Binary,

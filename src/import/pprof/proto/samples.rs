@@ -6,7 +6,9 @@ use crate::error::{Error, Result};
 use crate::import::pprof::protobuf::{Field, Protobuf};
 use crate::import::support::{ENTRY, ExpansionLimit};
 use crate::io::Input;
-use crate::model::{Columns, Facts, FrameId, Label, LabelId, LabelValue, Sample, SampleSink, Weight};
+use crate::model::{
+    Columns, Facts, FrameId, Label, LabelId, LabelValue, Sample, SampleSink, Thread, ThreadId, Weight,
+};
 use crate::sys::hash::HashMap;
 use crate::sys::text;
 use crate::wire::pprof as message;
@@ -30,6 +32,8 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
         columns: &header.columns,
         locations: Locations::read(&document, &pruning, sink, &mut expansion)?,
         label_ids: sink.needs().has(Facts::LABELS).then(HashMap::default),
+        thread_ids: sink.needs().has(Facts::THREAD_AND_IDS).then(HashMap::default),
+        thread: LabelledThread::default(),
         expansion,
         sink,
         stack: Vec::new(),
@@ -39,12 +43,23 @@ pub fn read(mut input: Input, title: &'static str, sink: &mut dyn SampleSink) ->
     document.each_sample(|sample| reader.report(sample))
 }
 
+/// A sample's labels `thread`, `pid` and `tid`. The name is an index into the strings.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct LabelledThread {
+    name: Option<u64>,
+    pid: Option<i64>,
+    tid: Option<i64>,
+}
+
 struct SampleReader<'a> {
     document: &'a Document<'a>,
     columns: &'a Columns,
     locations: Locations,
     /// The labels so far, by the four integers of their messages. `None` if labels are not needed.
     label_ids: Option<HashMap<[u64; 4], LabelId>>,
+    /// `None` if threads are not needed.
+    thread_ids: Option<HashMap<LabelledThread, ThreadId>>,
+    thread: LabelledThread,
     expansion: ExpansionLimit,
     sink: &'a mut dyn SampleSink,
     stack: Vec<FrameId>,
@@ -73,7 +88,22 @@ impl SampleReader<'_> {
         }
         self.locations.prune(&mut self.stack);
         self.stack.reverse();
-        self.sink.sample(&Sample { labels: &self.labels, ..Sample::new(&self.stack, &self.weights) })
+        let thread = self.take_thread(sample)?;
+        self.sink.sample(&Sample { thread, labels: &self.labels, ..Sample::new(&self.stack, &self.weights) })
+    }
+
+    fn take_thread(&mut self, sample: &Field) -> Result<Option<ThreadId>> {
+        let labelled = std::mem::take(&mut self.thread);
+        let Some(ids) = self.thread_ids.as_mut().filter(|_| labelled != LabelledThread::default()) else {
+            return Ok(None);
+        };
+        if let Some(&id) = ids.get(&labelled) {
+            return Ok(Some(id));
+        }
+        let name = labelled.name.map(|index| self.document.string(index, sample)).transpose()?;
+        self.expansion.spend(2 * ENTRY + name.map_or(0, <[u8]>::len))?;
+        let id = self.sink.thread(Thread { name, pid: labelled.pid, tid: labelled.tid });
+        Ok(Some(*ids.entry(labelled).or_insert(id)))
     }
 
     fn add_value(&mut self, value: i64, sample: &Field) -> Result<()> {
@@ -95,6 +125,12 @@ impl SampleReader<'_> {
         let key = self.document.string(key_index, sample)?;
         let text = self.document.string(text_index, sample)?;
         let unit = self.document.string(unit_index, sample)?;
+        match (key, text_index) {
+            (b"thread", 1..) => self.thread.name = Some(text_index),
+            (b"pid", 0) => self.thread.pid = Some(number.cast_signed()),
+            (b"tid", 0) => self.thread.tid = Some(number.cast_signed()),
+            _ => {}
+        }
         let Some(label_ids) = &mut self.label_ids else { return Ok(()) };
         let known = label_ids.len();
         let id = label_ids.get(&integers).copied().or_else(|| {
