@@ -20,5 +20,8 @@ pub mod signs;
 pub mod source_ages;
 pub mod sources;
 pub mod statistics;
+#[cfg(test)]
+mod synthetic;
 pub mod top;
+pub mod trend;
 pub mod trunk;

@@ -32,6 +32,7 @@ mod to_json;
 mod to_pprof;
 mod top;
 mod tree;
+mod trend;
 mod verdicts;
 mod view;
 

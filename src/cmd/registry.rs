@@ -2,7 +2,7 @@
 
 use super::{
     Tool, collapse, collapse_perf, compare, diff, edit, flame, formats, grep, merge, pause, record, sort,
-    to_callgrind, to_json, to_pprof, top, tree, view,
+    to_callgrind, to_json, to_pprof, top, tree, trend, view,
 };
 use crate::cli::{Listing, Spec};
 
@@ -19,6 +19,7 @@ pub const TOOLS: &[&Tool] = &[
     &top::TOOL,
     &tree::TOOL,
     &compare::TOOL,
+    &trend::TOOL,
     &flame::TOOL,
     &view::TOOL,
     &to_json::TOOL,

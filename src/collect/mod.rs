@@ -7,6 +7,7 @@ mod collector;
 mod destination;
 mod event_name;
 mod events;
+mod intervals;
 mod lanes;
 mod namer;
 mod naming;
@@ -24,6 +25,7 @@ mod wanted;
 
 pub use collector::Collector;
 pub use destination::{Destination, EventDelivery};
+pub use intervals::Intervals;
 #[cfg(feature = "view")]
 pub use lanes::Arrangement;
 pub use naming::{Ids, Marks, Naming, Root};

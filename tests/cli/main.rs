@@ -64,5 +64,6 @@ mod to_json;
 mod top;
 mod tracers;
 mod tree;
+mod trend;
 #[cfg(all(unix, feature = "view"))]
 mod view;

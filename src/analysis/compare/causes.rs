@@ -3,7 +3,7 @@
 //! One slower leaf raises all its ancestors, and one new caller all its callees. So the rise with the best score is
 //! named, its stacks are set aside, and the other rises are tested again on the stacks that remain.
 
-use super::comparison::{Finding, Verdict};
+use super::comparison::{Finding, Settings, Verdict};
 use super::functions::FunctionId;
 use super::moves::Moves;
 use super::sides::{ByReach, BySide, Reach};
@@ -12,8 +12,6 @@ use crate::folded::UNKNOWN;
 use crate::model::{Id, ids};
 use crate::sys::hash::HashMap;
 
-/// The most causes that are named. Each takes a pass over all stacks.
-const MOST_CAUSES: usize = 5;
 /// This part of a score or a rise is about as good as all of it.
 pub const AS_GOOD: f64 = 0.8;
 /// Leaves that together score so many times better than their common caller did not rise because of it.
@@ -59,7 +57,7 @@ struct Selection<'a> {
 impl<'a> Explanation<'a> {
     /// Of the changes that `test` finds, and `rival` does not refute. If the `total_rose`, a function that accounts
     /// for that rise needs no test of its own.
-    pub fn of(test: &'a Test, rival: Option<&Test>, total_rose: bool) -> Self {
+    pub fn of(test: &'a Test, rival: Option<&Test>, total_rose: bool, settings: &Settings) -> Self {
         let is_open = Vec::from_iter(test.pooled.is_ignored.iter().map(|is_ignored| !is_ignored));
         let whole_rise = if total_rose { test.judged().rise() } else { f64::INFINITY };
         let mut selection =
@@ -87,11 +85,11 @@ impl<'a> Explanation<'a> {
         };
         let findings = ids(test.amounts.len()).map(|id| ByReach::from_fn(|it| finding(id, it))).collect();
         if !selection.candidates.is_empty() {
-            selection.moves = Moves::new(test);
+            selection.moves = Moves::new(test, !settings.is_one_build);
             selection.moves.find(test, &selection.is_open);
         }
         let moved_from = selection.candidates.iter().filter_map(|&it| selection.source_of(it)).collect();
-        let mut causes = Vec::from_iter(std::iter::from_fn(|| selection.next()).take(MOST_CAUSES));
+        let mut causes = Vec::from_iter(std::iter::from_fn(|| selection.next()).take(settings.most_causes));
         causes.sort_by(|a, b| b.amount.rise().total_cmp(&a.amount.rise()));
         Self { test, findings, causes, moved_from }
     }

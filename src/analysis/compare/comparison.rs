@@ -22,11 +22,23 @@ pub struct Settings {
     pub absolute: bool,
     /// A stack that holds a function whose name matches one of these explains no rise.
     pub ignored: Vec<Regex>,
+    /// The most causes that are named. Each takes a pass over all stacks.
+    pub most_causes: usize,
+    /// Whether both sides ran the same code. A cost that fell as another rose was then crowded out, and did not move.
+    pub is_one_build: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { alpha: 0.01, min_change: None, run_noise: None, absolute: false, ignored: Vec::new() }
+        Self {
+            alpha: 0.01,
+            min_change: None,
+            run_noise: None,
+            absolute: false,
+            ignored: vec![],
+            most_causes: 5,
+            is_one_build: false,
+        }
     }
 }
 
@@ -104,7 +116,7 @@ pub enum Verdict {
 
 /// What happened to one function.
 pub struct Change {
-    pub(super) function: FunctionId,
+    pub function: FunctionId,
     pub name: Vec<u8>,
     pub file: Option<Vec<u8>>,
     /// Of its self cost, and of its inclusive cost.
@@ -129,7 +141,9 @@ pub struct Finding {
     pub weight: BySide<Weight>,
 }
 
+#[derive(Clone)]
 pub struct Cause {
+    pub function: FunctionId,
     pub name: Vec<u8>,
     /// `Own` for a function that got slower itself, `Total` for one that spends more in its callees.
     pub reach: Reach,
@@ -145,6 +159,7 @@ pub struct Cause {
     pub source: Option<SourceLine>,
 }
 
+#[derive(Clone)]
 pub struct SourceLine {
     pub file: Vec<u8>,
     /// 0 where only the file is known.

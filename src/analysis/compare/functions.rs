@@ -35,7 +35,7 @@ pub struct Function {
     /// The name without what differs between builds.
     pub stable_name: Vec<u8>,
     /// What sets it apart from a user's function of the same name, such as `_[k]`.
-    mark: &'static [u8],
+    pub mark: &'static [u8],
     pub path: Option<PathId>,
     /// 0 if it is not known.
     pub line: u64,
@@ -43,7 +43,7 @@ pub struct Function {
     pub is_nameless: bool,
     /// False for a root frame that names a thread or a label, which gets no verdict.
     pub is_judged: bool,
-    is_on: BySide<bool>,
+    pub is_on: BySide<bool>,
 }
 
 #[derive(Default)]

@@ -17,7 +17,7 @@ use super::significance::Test;
 use crate::analysis::counts::Sampling;
 
 /// The least change that counts by default, and half of it with three or more runs on each side.
-const USUAL_MIN_CHANGE: f64 = 0.01;
+pub const USUAL_MIN_CHANGE: f64 = 0.01;
 /// The coefficient of variation that is assumed of wall time, where the runs are too few to show it.
 const USUAL_WALL_NOISE: f64 = 0.1;
 
@@ -74,8 +74,8 @@ fn judge(runs: &Runs, pooled: &Pooled, settings: &Settings) -> Comparison {
     let [total_rise, wall_rise] = [total, wall].map(|growth| change(growth).filter(|&change| change > 0.0));
     let scaled_gain = || scaled.as_ref()?.gain().filter(|gain| total.is_none_or(|total| total.low <= -gain));
 
-    let explain_unscaled = |test| Explanation::of(test, None, total_rise.is_some());
-    let by_scaled = scaled.as_ref().map(|test| Explanation::of(test, unscaled.as_ref(), false));
+    let explain_unscaled = |test| Explanation::of(test, None, total_rise.is_some(), settings);
+    let by_scaled = scaled.as_ref().map(|test| Explanation::of(test, unscaled.as_ref(), false, settings));
     let explanations = by_scaled.into_iter().chain(unscaled.as_ref().map(explain_unscaled));
     let explanation = explanations.reduce(combined).expect("one test is always made");
 

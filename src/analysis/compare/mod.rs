@@ -9,21 +9,21 @@
 //! 4. `moves` sets aside work that only moved, and `causes` selects the few rises that explain the others.
 //! 5. `gate` comes to one of three answers, and `rows` names what it rests on.
 
-mod alignment;
+pub(super) mod alignment;
 mod causes;
 mod comparison;
 mod files;
-mod functions;
-mod gate;
+pub(super) mod functions;
+pub(super) mod gate;
 mod growth;
 mod moves;
-mod noise;
+pub(super) mod noise;
 mod pooled;
 mod rows;
-mod runs;
-mod scale;
-mod sides;
-mod significance;
+pub(super) mod runs;
+pub(super) mod scale;
+pub(super) mod sides;
+pub(super) mod significance;
 #[cfg(test)]
 mod simulation;
 
@@ -31,7 +31,7 @@ pub use comparison::{Cause, Change, Comparison, Outcome, Route, Settings, Summar
 pub use gate::compare;
 pub use growth::Growth;
 pub use runs::Runs;
-pub use sides::{Reach, Side};
+pub use sides::{BySide, Reach, Side};
 
 use self::pooled::Pooled;
 use super::diff::{AFTER, BEFORE};

@@ -70,15 +70,16 @@ pub struct Moves {
     paths: Vec<(usize, u32, Vec<u32>)>,
     /// By function: whether both sides have it.
     is_lasting: Vec<bool>,
+    can_move: bool,
 }
 
 impl Moves {
-    pub fn new(test: &Test) -> Self {
+    pub fn new(test: &Test, can_move: bool) -> Self {
         let is_lasting = |id: FunctionId| {
             test.pooled.is_judged(id) && one_sidedness(test, test.amounts[id.index()].total) < 0.5
         };
-        let mut moves =
-            Self { is_lasting: ids(test.amounts.len()).map(is_lasting).collect(), ..Self::default() };
+        let is_lasting = ids(test.amounts.len()).map(is_lasting).collect();
+        let mut moves = Self { is_lasting, can_move, ..Self::default() };
         let mut last_row = vec![usize::MAX; test.amounts.len()];
         for (row, stack) in test.pooled.stacks.iter().enumerate() {
             let Some(&leaf) = stack.last() else { continue };
@@ -108,12 +109,14 @@ impl Moves {
             let own = test.amounts[edge.callee.index()].own;
             edge.weigh(test, Some(own), (own.rise() / edge.amount.rise()).clamp(0.0, 1.0));
         }
-        SELF_MOVES.into_iter().for_each(|(from, to)| leaves.transfer(from, to));
         for edge in &mut calls.list {
             let one_sided = edge.caller.filter(|caller| !is_lasting[caller.index()]);
             edge.weigh(test, one_sided.map(|caller| test.amounts[caller.index()].total), 1.0);
         }
-        calls.transfer(BY_CALLEE, BY_CALLEE);
+        if self.can_move {
+            SELF_MOVES.into_iter().for_each(|(from, to)| leaves.transfer(from, to));
+            calls.transfer(BY_CALLEE, BY_CALLEE);
+        }
 
         let mut amounts = vec![ByReach::<BySide<f64>>::default(); test.amounts.len()];
         for (row, leaf, path) in paths {

@@ -14,9 +14,9 @@ use crate::analysis::statistics::weighted_quantile;
 use crate::model::Id;
 
 /// The coefficient of variation that is assumed of a function's cost, until the runs show another.
-const USUAL_RUN_NOISE: f64 = 0.07;
+pub const USUAL_RUN_NOISE: f64 = 0.07;
 /// The least that is assumed. An estimate that started at 0 could never rise.
-const LEAST_RUN_NOISE: f64 = 0.002;
+pub const LEAST_RUN_NOISE: f64 = 0.002;
 /// The degrees of freedom of the priors.
 const PRIOR_FREEDOM: f64 = 3.0;
 /// Variances are winsorised at this multiple of the usual, so that one wild function does not set the noise of all.
@@ -51,15 +51,27 @@ pub struct Spread {
 }
 
 /// How one cost varies between the runs of one side, relative to the square of its mean.
-struct RunVariance {
-    freedom: f64,
-    variance: f64,
+#[derive(Clone, Copy)]
+pub struct RunVariance {
+    pub freedom: f64,
+    pub variance: f64,
     /// The part of `variance` that sampling accounts for.
-    sampling: f64,
+    pub sampling: f64,
 }
 
 impl Spread {
     pub const USUAL: Self = Self { design_effect: 1.0, excess: 1.0, freedom: f64::INFINITY };
+
+    pub fn of(variances: impl IntoIterator<Item = RunVariance>, dispersion: f64) -> Self {
+        let (mut freedom, mut sum) = (PRIOR_FREEDOM, PRIOR_FREEDOM);
+        for observed in variances {
+            freedom += observed.freedom;
+            sum += observed.freedom * observed.variance / (observed.sampling + dispersion);
+        }
+        let excess = (sum / freedom).max(1.0);
+        // Satterthwaite's rule, where only the excess is an estimate.
+        Self { excess, freedom: freedom * (excess / (excess - 1.0)).powi(2), ..Self::USUAL }
+    }
 }
 
 impl Noise {
@@ -72,7 +84,8 @@ impl Noise {
             lengths: BySide::from_fn(|side| run_lengths(pooled, side, prior)),
             over_runs: BySide::from_fn(|side| 1.0 / pooled.runs[side].len().max(1) as f64).sum(),
         };
-        noise.run_noise = noise.dispersion(pooled, prior).sqrt();
+        let variances = pooled.tracked.iter().flat_map(|&id| noise.variances(pooled, id, Reach::Own));
+        noise.run_noise = dispersion(variances, prior).sqrt();
         let trust = if assumed == Some(0.0) {
             0.0
         } else {
@@ -105,23 +118,6 @@ impl Noise {
         })
     }
 
-    /// The mean of what the self costs' variances exceed their sampling error by, each weighted by its precision.
-    fn dispersion(&self, pooled: &Pooled, prior: f64) -> f64 {
-        const ROUNDS: usize = 4;
-        let all = pooled.tracked.iter().flat_map(|&function| self.variances(pooled, function, Reach::Own));
-        let observations = Vec::from_iter(all.filter(|observed| observed.sampling < MOST_SAMPLING_VARIANCE));
-        (0..ROUNDS).fold(prior, |estimate, _| {
-            let (mut weights, mut sum) = (PRIOR_FREEDOM, PRIOR_FREEDOM * prior);
-            for &RunVariance { freedom, variance, sampling } in &observations {
-                let usual = sampling + estimate;
-                let weight = freedom * (estimate / usual).powi(2);
-                weights += weight;
-                sum += weight * (variance.min(WILDEST * usual) - sampling);
-            }
-            (sum / weights).max(prior / WILDEST.powi(2))
-        })
-    }
-
     /// Genomic control: the factor on the dispersion at which the median function counts as unchanged. It takes in
     /// what differs between two builds but not between their runs, such as the layout of their code.
     fn inflation(&self, ratios: &Ratios) -> Option<f64> {
@@ -134,19 +130,28 @@ impl Noise {
     }
 
     pub fn spread(&self, pooled: &Pooled, function: FunctionId, reach: Reach) -> Spread {
-        let (mut freedom, mut sum) = (PRIOR_FREEDOM, PRIOR_FREEDOM);
-        for observed in self.variances(pooled, function, reach) {
-            freedom += observed.freedom;
-            sum += observed.freedom * observed.variance / (observed.sampling + self.run_noise.powi(2));
-        }
-        let excess = (sum / freedom).max(1.0);
+        let design_effect = pooled.design_effect(&pooled.costs[function.index()][reach]);
         Spread {
-            design_effect: pooled.design_effect(&pooled.costs[function.index()][reach]),
-            excess,
-            // Satterthwaite's rule, where only the excess is an estimate.
-            freedom: freedom * (excess / (excess - 1.0)).powi(2),
+            design_effect,
+            ..Spread::of(self.variances(pooled, function, reach), self.run_noise.powi(2))
         }
     }
+}
+
+/// The mean of what the self costs' variances exceed their sampling error by, each weighted by its precision.
+pub fn dispersion(all: impl Iterator<Item = RunVariance>, prior: f64) -> f64 {
+    const ROUNDS: usize = 4;
+    let observations = Vec::from_iter(all.filter(|observed| observed.sampling < MOST_SAMPLING_VARIANCE));
+    (0..ROUNDS).fold(prior, |estimate, _| {
+        let (mut weights, mut sum) = (PRIOR_FREEDOM, PRIOR_FREEDOM * prior);
+        for &RunVariance { freedom, variance, sampling } in &observations {
+            let usual = sampling + estimate;
+            let weight = freedom * (estimate / usual).powi(2);
+            weights += weight;
+            sum += weight * (variance.min(WILDEST * usual) - sampling);
+        }
+        (sum / weights).max(prior / WILDEST.powi(2))
+    })
 }
 
 /// The size factors of a side's runs. Their mean is 1.

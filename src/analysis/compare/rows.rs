@@ -37,6 +37,7 @@ pub fn of_functions(runs: &Runs, explanation: &Explanation, settings: &Settings)
         |side, spelling: SpellingId| row_of_function[functions.of_spelling[side][spelling.index()].index()];
     let scaled_growth = test.size.after / test.size.before;
     let cause = |&Selected { candidate: Candidate { function, reach }, amount, ref path }: &Selected| Cause {
+        function,
         name: name(&function),
         reach,
         verdict: findings[function.index()][reach].verdict,

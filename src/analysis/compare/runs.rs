@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model::{Columns, Id, Interner, Measure, Profile, Row, Weight};
 
 pub struct Runs {
-    pub(super) spellings: Spellings,
+    pub spellings: Spellings,
     pub(super) stacks: Interner<SpellingId, Row>,
     /// By row: the exact sum over the runs of each side.
     pub(super) weights: Vec<BySide<Weight>>,
@@ -45,23 +45,9 @@ impl Runs {
         Self { spellings: Spellings::new(grouping), stacks, weights, runs, of_frame, measured }
     }
 
-    /// Like [`Runs::add`] for the chosen column. Refuses a run that failed, or measures another thing than the rest.
+    /// Like [`Runs::add`] for the chosen column, if [`check_run`] accepts it.
     pub fn add_checked(&mut self, side: Side, profile: &Profile) -> Result<bool> {
-        if let Some(status) = profile.run.status.filter(|&status| status != 0) {
-            return Err(Error::new(format!(
-                "the recorded program failed with status {status}, so its cost tells nothing"
-            ))
-            .hint(
-                "if it was meant to end so, fold the recording with stack-collapse, which drops the status",
-            ));
-        }
-        let chosen = profile.columns().only_chosen();
-        if chosen.check_against(&self.measured).is_err() {
-            let [earlier, own] = [&self.measured, &chosen].map(|column| column.words().concat());
-            return Err(Error::new(format!("the runs measure different things: {earlier} and {own}"))
-                .hint("pick the same column of each with --sample-index or --weight samples"));
-        }
-        Ok(self.add(side, profile, profile.columns().chosen))
+        check_run(profile, &self.measured).map(|()| self.add(side, profile, profile.columns().chosen))
     }
 
     /// Adds a column of one file as a run. Returns false, and adds nothing, if it has no weight.
@@ -140,4 +126,20 @@ impl Runs {
     pub(super) fn is_signed(&self) -> bool {
         self.all().any(|run| run.weight != run.magnitude)
     }
+}
+
+/// Refuses a run that failed, or whose chosen column is not what was `measured` before.
+pub fn check_run(profile: &Profile, measured: &Columns) -> Result<()> {
+    if let Some(status) = profile.run.status.filter(|&status| status != 0) {
+        let cause = format!("the recorded program failed with status {status}, so its cost tells nothing");
+        let hint =
+            "if it was meant to end so, fold the recording with stack-collapse, which drops the status";
+        return Err(Error::new(cause).hint(hint));
+    }
+    let chosen = profile.columns().only_chosen();
+    chosen.check_against(measured).map_err(|_| {
+        let [earlier, own] = [measured, &chosen].map(|column| column.words().concat());
+        Error::new(format!("the runs measure different things: {earlier} and {own}"))
+            .hint("pick the same column of each with --sample-index or --weight samples")
+    })
 }

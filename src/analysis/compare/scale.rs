@@ -15,7 +15,7 @@ const FEW_SAMPLES: f64 = 40.0;
 /// The share of the total at which such a pool is full.
 const POOL_SHARE: f64 = 0.1;
 /// Even exact weights count as no more samples than this, so that trifles are pooled too.
-const MOST_SAMPLES: f64 = 40_000.0;
+pub const MOST_SAMPLES: f64 = 40_000.0;
 /// Where the biweight reaches 0, in standard deviations. It is less than any significant change.
 const OUTLIER: f64 = 3.0;
 /// A little under the median. Of two groups that weigh the same, the one that rose more is the one that changed.

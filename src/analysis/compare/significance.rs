@@ -17,9 +17,9 @@ use crate::sys::hash::HashSet;
 
 /// A change must be this part of the cost before. Rebuilding a program shifts its code, and with it each
 /// function's cost by some percent, in every run alike.
-const MIN_RELATIVE_CHANGE: f64 = 0.1;
+pub const MIN_RELATIVE_CHANGE: f64 = 0.1;
 /// A cost with fewer samples than this can hardly change, so it does not count among the tests.
-const LEAST_SAMPLES: f64 = 8.0;
+pub const LEAST_SAMPLES: f64 = 8.0;
 
 /// The test of every function at one scale.
 pub struct Test<'a> {

@@ -14,11 +14,7 @@ pub fn write(report: &Report, output: &mut Output) -> Result<()> {
             Cell::List(vec![Cell::Change(growth.low), Cell::Change(growth.high)])
         })
     };
-    let (outcome, advice) = match comparison.outcome {
-        Outcome::Pass => ("pass", Cell::Empty),
-        Outcome::Regression => ("regression", Cell::Empty),
-        Outcome::CannotTell(advice) => ("cannot tell", Cell::word(advice)),
-    };
+    let [outcome, advice] = outcome_fields(comparison.outcome);
     let detectable = vec![
         ("tenth", fraction(comparison.detectable.in_tenth)),
         ("new", fraction(comparison.detectable.in_new)),
@@ -45,14 +41,35 @@ pub fn write(report: &Report, output: &mut Output) -> Result<()> {
         ("scale", Cell::Share(comparison.scale)),
         ("noise", Cell::Share(comparison.run_noise)),
         ("detectable", Cell::Object(detectable)),
-        ("outcome", Cell::word(outcome)),
-        ("advice", advice),
+        outcome,
+        advice,
         ("gain", fraction(comparison.gain)),
         ("wall_growth", fraction(comparison.wall_growth.map(|growth| growth.estimate))),
         ("wall_growth_interval", interval(comparison.wall_growth)),
         ("wall_rose", Cell::Boolean(comparison.wall_rise.is_some())),
     ];
     rows(comparison, &report.listed_rows()).write(output, report.style, &fields)
+}
+
+pub fn outcome_fields(outcome: Outcome) -> [(&'static str, Cell<'static>); 2] {
+    let (outcome, advice) = match outcome {
+        Outcome::Pass => ("pass", Cell::Empty),
+        Outcome::Regression => ("regression", Cell::Empty),
+        Outcome::CannotTell(advice) => ("cannot tell", Cell::word(advice)),
+    };
+    [("outcome", Cell::word(outcome)), ("advice", advice)]
+}
+
+/// Where a cause is: in the call tree, and in the source.
+pub fn place_fields(cause: Option<&Cause>) -> [(&'static str, Cell<'_>); 3] {
+    let path = cause.iter().flat_map(|cause| &cause.path).map(|name| Cell::Name(name));
+    let source = cause.and_then(|cause| cause.source.as_ref());
+    let line = source.map(|source| source.line).filter(|&line| line > 0);
+    [
+        ("path", Cell::List(path.collect())),
+        ("file", name_or_null(source.map(|source| &source.file[..]))),
+        ("line", line.map_or(Cell::Empty, |line| Cell::Weight(line.into()))),
+    ]
 }
 
 fn summary(side: Summary) -> Cell<'static> {
@@ -82,16 +99,16 @@ fn top_rise(comparison: &Comparison) -> Cell<'_> {
 
 fn causes(causes: &[Cause]) -> Cell<'_> {
     let objects = causes.iter().map(|cause| {
-        let line = cause.source.as_ref().map(|source| source.line).filter(|&line| line > 0);
+        let [path, file, line] = place_fields(Some(cause));
         Cell::Object(vec![
             ("frame", Cell::Name(&cause.name)),
             ("verdict", Cell::word(cause.verdict.name())),
             ("in", Cell::word(if cause.reach == Reach::Own { "self" } else { "total" })),
             ("cost", Cell::Number(cause.cost)),
             ("share", Cell::Share(cause.share)),
-            ("path", Cell::List(cause.path.iter().map(|name| Cell::Name(name)).collect())),
-            ("file", name_or_null(cause.source.as_ref().map(|source| &source.file[..]))),
-            ("line", line.map_or(Cell::Empty, |line| Cell::Weight(line.into()))),
+            path,
+            file,
+            line,
         ])
     });
     Cell::List(objects.collect())

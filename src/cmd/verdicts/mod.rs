@@ -4,6 +4,7 @@ mod fields;
 mod headline;
 mod report;
 
+pub use self::fields::{outcome_fields, place_fields};
 use self::report::Report;
 use super::tables::{self, GET_COUNTS, NOT_COUNTS};
 use super::{Context, Status};
@@ -14,31 +15,31 @@ use crate::error::{Error, Result};
 use crate::model::Measure;
 use crate::sys::text;
 
-const GATE: Flag = Flag::switch(
+pub const GATE: Flag = Flag::switch(
     "gate",
     "Exit with 1 if something rose that is neither moved work nor ignored, and with 3 if the runs cannot tell.",
 );
-const ABSOLUTE: Flag = Flag::switch(
+pub const ABSOLUTE: Flag = Flag::switch(
     "absolute",
     "The runs do fixed work: also compare them unscaled, and count a real rise of the total or of the wall time as a regression.",
 );
-const IGNORE: Flag = Flag::new(
+pub const IGNORE: Flag = Flag::new(
     "ignore",
     Value::Text("PATTERN"),
     "Accept any change of the functions that match, and of their work in callees. May be repeated.",
 );
-const ALPHA: Flag = Flag::new(
+pub const ALPHA: Flag = Flag::new(
     "alpha",
     Value::Text("P"),
     "The chance allowed that noise raises any false alarm. The default is 0.01.",
 );
-const MIN_CHANGE: Flag = Flag::new(
+pub const MIN_CHANGE: Flag = Flag::new(
     "min-change",
     Value::Text("POINTS"),
     "The least change that counts, in percent of the total. The default is 1, or 0.5 with three or more runs \
      on each side.",
 );
-const NOISE: Flag = Flag::new(
+pub const NOISE: Flag = Flag::new(
     "noise",
     Value::Text("PERCENT"),
     "How much a cost varies between runs, until several runs show it. The default is 7, and 5 for the total.",
@@ -84,15 +85,25 @@ pub fn conclude(
         let percent = 100.0 * growth.estimate;
         context.report.note(format!("the total grew by {percent:.2}%, which is over --max-total-growth"));
     }
-    match (written, comparison.outcome) {
+    match written {
+        Err(error) if !error.is_closed_pipe() => Err(error),
+        _ if grew.is_some() => Ok(Status::Negative),
+        written => status(context, written, comparison.outcome),
+    }
+}
+
+/// The status of a tool whose report has been `written`. A gate's answer outlasts a closed pipe.
+pub fn status(context: &Context, written: Result<Status>, outcome: Outcome) -> Result<Status> {
+    match (written, outcome) {
         (Err(error), _) if !error.is_closed_pipe() => Err(error),
-        _ if grew.is_some() || is_gate && comparison.is_regression() => Ok(Status::Negative),
-        (_, Outcome::CannotTell(advice)) if is_gate => {
+        (written, _) if !context.args.has(&GATE) => written,
+        (written, Outcome::Pass) => written,
+        (_, Outcome::Regression) => Ok(Status::Negative),
+        (_, Outcome::CannotTell(advice)) => {
             // The report may have gone to a file, or have no room for words.
             context.report.note(format!("cannot tell: {advice}"));
             Ok(Status::Undecided)
         }
-        (written, _) => written,
     }
 }
 
@@ -110,6 +121,7 @@ pub fn settings(context: &Context) -> Result<Settings> {
         run_noise: tables::percentage(context, &NOISE, 100.0)?,
         absolute: context.args.has(&ABSOLUTE),
         ignored: ignored.collect::<Result<_>>()?,
+        ..Settings::default()
     })
 }
 

@@ -22,6 +22,8 @@ pub enum Cell<'a> {
     /// A difference of weights, which people see like an amount, with its sign.
     Difference(f64, Measure<'a>),
     Number(f64),
+    /// A number that is already spelled for people.
+    Figure(String),
     Boolean(bool),
     /// A fraction of 1, which people see as a percentage.
     Share(f64),
@@ -75,6 +77,7 @@ impl<'a> Cell<'a> {
             Self::Amount(weight, measure) => measure.scaled(*weight),
             Self::Difference(difference, measure) => signed(*difference, *measure),
             Self::Number(number) => number.to_string(),
+            Self::Figure(figure) => figure.clone(),
             Self::Boolean(value) => value.to_string(),
             Self::Share(share) => format!("{:.2}%", 100.0 * share),
             Self::Change(change) => format!("{:+.2}", 100.0 * change),
@@ -110,7 +113,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The exact value. Text gets a leading `'` if a spreadsheet would take it for a formula or a quoted field.
-    pub(super) fn tsv(&self) -> String {
+    pub fn tsv(&self) -> String {
         let text = self.exact();
         let is_live = !self.is_number() && text.trim_start().starts_with(['=', '+', '-', '@', '"']);
         if is_live { format!("'{text}") } else { text }
