@@ -26,6 +26,8 @@ struct Tail {
     /// The weight that nothing has taken from it yet, and that which has been taken.
     left: u64,
     taken: u64,
+    /// The latest call that was to be served from this tail, and was found in it already.
+    known_call: Option<usize>,
 }
 
 /// In the new graph each tail is a node, numbered after the old nodes.
@@ -61,7 +63,7 @@ impl<'a> Tails<'a> {
     }
 
     pub fn add(&mut self, call: Option<(usize, usize)>, weight: u64) -> usize {
-        self.tails.push(Tail { call, left: weight, taken: 0 });
+        self.tails.push(Tail { call, left: weight, taken: 0, known_call: None });
         self.tails.len() - 1
     }
 
@@ -76,6 +78,11 @@ impl<'a> Tails<'a> {
 
     pub fn left(&self, tail: usize) -> u64 {
         self.tails[tail].left
+    }
+
+    /// The call that the tail was last found to hold, which spares later searches for that call a walk.
+    pub fn known_call(&mut self, tail: usize) -> &mut Option<usize> {
+        &mut self.tails[tail].known_call
     }
 
     pub fn take(&mut self, tail: usize, weight: u64) {

@@ -25,10 +25,10 @@ use super::view::{CostlySite, View, saturated};
 const SLACKS: [u64; 8] = [0, 1, 4, 8, 16, 32, 64, 128];
 
 /// The steps that a call may search in vain: this many, and its part by cost of a fund for its cycle. So time stays
-/// in proportion to the file.
-const LEAST_STEPS: u64 = 1 << 11;
-const FUNDED_STEPS_PER_CALL: u64 = 1 << 13;
-const MOST_FUNDED_STEPS: u64 = 1 << 26;
+/// in proportion to the file. A fund of a quarter of this spoils the paths of large Python programs.
+const LEAST_STEPS: u64 = 1 << 9;
+const FUNDED_STEPS_PER_CALL: u64 = 1 << 11;
+const MOST_FUNDED_STEPS: u64 = 1 << 25;
 
 /// The steps that leading tails up may take in all, where making a tail counts as many. That bounds the memory.
 const LEADING_STEPS: u64 = 1 << 27;
@@ -237,11 +237,17 @@ impl Unroller<'_> {
             if taken == wanted || self.steps_left == 0 || self.leading_steps_left == 0 {
                 break;
             }
+            if goal.call.is_some() && *self.tails.known_call(first) == goal.call {
+                self.spend(1);
+                continue;
+            }
             let length = self.tails.mark(first, start);
+            let held_call = goal.call.filter(|&call| self.tails.marked_holds(call));
+            *self.tails.known_call(first) = held_call;
             let rooms = route.iter().map(|&call| self.tails.room(call, slack));
             let weight = rooms.fold(self.tails.left(first).min(wanted - taken), u64::min);
-            let is_held = goal.call.is_some_and(|call| self.tails.marked_holds(call))
-                || shunned.is_some_and(|caller| self.tails.marked_holds_function(caller));
+            let is_held =
+                held_call.is_some() || shunned.is_some_and(|caller| self.tails.marked_holds_function(caller));
             if weight == 0 || is_held {
                 self.spend(length + route.len() as u64);
                 continue;
