@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use memchr::memchr;
 
 use super::input::Input;
-use super::normalize::scrub;
+use super::normalize::{scrub, surely_clean_len};
 use crate::error::{Error, Result};
 
 /// The longest line, or sample of several lines, that is read.
@@ -54,25 +54,44 @@ pub struct Lines<R> {
     joined: Vec<u8>,
     /// The length of the current line, if it is lent from the reader's buffer and so not yet consumed.
     borrowed: usize,
+    /// How many bytes after the current line are in the reader's buffer, and known to need no scrubbing.
+    clean: usize,
     number: u64,
 }
 
 impl<R: BufRead> Lines<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, joined: Vec::new(), borrowed: 0, number: 0 }
+        Self { reader, joined: Vec::new(), borrowed: 0, clean: 0, number: 0 }
     }
 
     /// The reader, at the start of the next line.
     pub fn rest(&mut self) -> &mut R {
         self.reader.consume(std::mem::take(&mut self.borrowed));
+        self.clean = 0;
         &mut self.reader
     }
 
     /// The next line's number and its text, without line end and trailing blanks.
+    #[inline]
     pub fn next_line(&mut self) -> Result<Option<(u64, &[u8])>> {
         self.reader.consume(std::mem::take(&mut self.borrowed));
-        self.joined.clear();
         self.number += 1;
+        if self.clean > 0
+            && let Some(newline) = memchr(b'\n', &self.reader.fill_buf()?[..self.clean])
+        {
+            self.borrowed = newline + 1;
+            self.clean -= self.borrowed;
+            return Ok(Some((self.number, self.reader.fill_buf()?[..newline].trim_ascii_end())));
+        }
+        self.unchecked_line()
+    }
+
+    /// The next line, which may need scrubbing or joining.
+    fn unchecked_line(&mut self) -> Result<Option<(u64, &[u8])>> {
+        /// How far ahead the buffer is checked at once.
+        const LOOK_AHEAD: usize = 4096;
+        self.joined.clear();
+        self.clean = 0;
         loop {
             let chunk = self.reader.fill_buf()?;
             let newline = memchr(b'\n', chunk);
@@ -82,6 +101,7 @@ impl<R: BufRead> Lines<R> {
             }
             if newline.is_some() && self.joined.is_empty() && scrub(&chunk[..len]).is_none() {
                 self.borrowed = len;
+                self.clean = surely_clean_len(&chunk[len..chunk.len().min(len + LOOK_AHEAD)]);
                 return Ok(Some((self.number, self.reader.fill_buf()?[..len].trim_ascii_end())));
             }
             self.joined.extend_from_slice(&chunk[..len]);

@@ -113,7 +113,13 @@ fn returns_to_newlines(text: &[u8], _is_last: bool, rewritten: &mut Vec<u8>) -> 
 /// True only if `text` has no zero byte and nothing for [`scrub`] to take out. It takes one quick pass.
 #[inline]
 pub(super) fn is_surely_clean(text: &[u8]) -> bool {
-    memchr3(ESCAPE, UTF8_BOM[0], 0, text).is_none()
+    surely_clean_len(text) == text.len()
+}
+
+/// The length of the longest start of `text` that [`is_surely_clean`].
+#[inline]
+pub(super) fn surely_clean_len(text: &[u8]) -> usize {
+    memchr3(ESCAPE, UTF8_BOM[0], 0, text).unwrap_or(text.len())
 }
 
 /// A copy of whole lines without colour codes and without byte order marks at their starts, or `None`

@@ -104,6 +104,7 @@ pub fn is_hex(bytes: &[u8]) -> bool {
 }
 
 /// The value of a run of digits in the given radix, if it is one and fits.
+#[inline]
 pub fn number(digits: &[u8], radix: u32) -> Option<u64> {
     if digits.is_empty() {
         return None;

@@ -37,10 +37,12 @@ impl CalledFunction {
 }
 
 /// Splits `(7) name` into its id and its name; either may be missing.
+#[inline]
 fn split_id(text: &[u8]) -> (Option<u64>, &[u8]) {
     let split = || {
-        let (digits, name) = text.strip_prefix(b"(")?.split_once_str(")")?;
-        Some((Some(text::number(digits, 10)?), name.trim_ascii_start()))
+        let text = text.strip_prefix(b"(")?;
+        let (digits, rest) = text.split_at(text.iter().position(|byte| !byte.is_ascii_digit())?);
+        Some((Some(text::number(digits, 10)?), rest.strip_prefix(b")")?.trim_ascii_start()))
     };
     split().unwrap_or((None, text))
 }
