@@ -25,7 +25,8 @@ pub const BY: Flag = Flag::new(
     Value::Choice("GROUP", &["frame", "function", "line", "address", "file", "module", "thread", "process"]),
     "Make a row of each frame, function, source line, address, source file, module, thread or process. A frame \
      without a line or address keeps its name, and --tid tells threads of one name apart. perf's addresses are \
-     those that objdump shows, if the binary is at hand. A process is named after its main thread; stack-compare leaves out its id, which differs from run to run.",
+     those that objdump shows, if the binary is at hand. A process is named after its main thread, and \
+     where runs are compared, its id is left out.",
 );
 
 pub const WIDTH: Flag = Flag::new(

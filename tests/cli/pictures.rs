@@ -42,6 +42,14 @@ fn boxes_give_their_stacks_with_whole_names() {
 }
 
 #[test]
+fn the_root_frames_of_py_spy_give_threads() {
+    let picture =
+        svg(&BOXES).replace("run (", "thread (7): worker (").replace("idle (", "thread (9): timer (");
+    let rows = run("top --by thread --format tsv", picture).ok();
+    assert!(rows.contains("\nworker\t800\t") && rows.contains("\ntimer\t200\t"), "{rows}");
+}
+
+#[test]
 fn the_name_of_the_counts_gives_their_unit() {
     for (name, header) in [("bytes", "space/bytes"), ("us", "time/us"), ("page faults", "page_faults/count")]
     {

@@ -236,20 +236,20 @@ fn go_tool_pprof_disassembles_and_picks_threads() {
     let shell = |script: &str| scratch.shell(script).run().warns(&[]);
     for mode in ["exe", "pie"] {
         shell(&format!(
-            "go build -buildmode={mode} -o app work.go && perf record -q -N -e cpu-clock -g ./app && \
-             stack-to-pprof perf.data -o data.pb.gz && perf script | stack-to-pprof -o text.pb.gz && \
+            "go build -buildmode={mode} -o app work.go && perf record -q -N -e cpu-clock -g -o perf.data ./app && \
+             stack-to-pprof perf.data -o data.pb.gz && perf script -i perf.data | stack-to-pprof -o text.pb.gz && \
              stack-record -e cpu-clock -o live.pb.gz -- ./app"
         ));
         for file in ["data.pb.gz", "text.pb.gz", "live.pb.gz"] {
             let pprof = |flags: &str| shell(&format!("go tool pprof -sample_index=samples {flags} {file}"));
-            let ours = shell(&format!(
-                "stack-top --weight samples --self --format tsv {file} | grep '^main\\.' | head -1"
+            // `mix` is inlined into `work`.
+            let own = shell(&format!(
+                "stack-collapse --weight samples {file} | grep -E ';main.(work|mix) [0-9]+$'"
             ));
-            let [function, own, ..] = ours.split('\t').collect::<Vec<_>>()[..] else { panic!("{ours}") };
-            let listing = pprof(&format!("-disasm='^{function}$'"));
+            let listing = pprof("-disasm=main.work");
             let instructions = listing.lines().skip_while(|line| !line.contains("(flat, cum)")).skip(1);
-            let flat = instructions.filter_map(|line| line.split_whitespace().next()?.parse::<u64>().ok());
-            assert_eq!(flat.sum::<u64>().to_string(), own, "{mode} {file}: {listing}");
+            let flat = instructions.filter_map(|line| line.split_whitespace().next()?.parse::<u128>().ok());
+            assert_eq!(flat.sum::<u128>(), crate::support::total(&own), "{mode} {file}: {listing}");
 
             let threads = shell(&format!("stack-collapse --weight samples --labels=tid {file}"));
             let tid = threads.split(';').next().unwrap();
@@ -257,7 +257,7 @@ fn go_tool_pprof_disassembles_and_picks_threads() {
             let samples = crate::support::total(&Vec::from_iter(of_thread).join("\n"));
             let focused = pprof(&format!("-top -nodefraction=0 -tagfocus={tid}"));
             assert!(focused.contains(&format!("accounting for {samples},")), "{samples}: {focused}");
-            assert!(pprof("-top -tagfocus=thread=app").contains(function));
+            assert!(pprof("-top -tagfocus=thread=app").contains("main.work"));
         }
     }
 }

@@ -332,6 +332,27 @@ fn groups_by_process() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_trend_follows_a_process_by_its_name() {
+    let busy = |thread, second: u32, count| {
+        perf_text(&vec![(thread, "1 f (/bin/a)"); count]).replace(" 1.0:", &format!(" {second}.0:"))
+    };
+    let point =
+        |second, app| busy("db 2/2", second, 500) + &busy(app, second, if second < 6 { 200 } else { 900 });
+    let scratch = (0..12).fold(Scratch::new(), |scratch, second| {
+        scratch.with(
+            &format!("run{second:02}"),
+            point(second, "app 7/7").replace("7/7", &format!("1{second}/1{second}")),
+        )
+    });
+    let scratch = scratch.with("one", String::from_iter((0..12).map(|second| point(second, "app 7/7"))));
+    for (input, name) in [("run*", "\"app\""), ("--every 1s one", "\"app-7\"")] {
+        let report = scratch.shell(&format!("stack-trend --by process --format json {input}")).run().ok();
+        assert!(report.contains(name), "{report}");
+    }
+}
+
+#[test]
 fn groups_by_address() {
     let frames = ["1a f+0x2 (/bin/a)", "1a f+0x2 (/bin/a)", "1c f+0x4 (/bin/a)", "1a [unknown] (/lib/b.so)"];
     let input = perf_text(&frames.map(|frame| ("app 7/7", frame)));

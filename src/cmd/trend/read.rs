@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::analysis::compare;
 use crate::analysis::grouping::Grouping;
 use crate::analysis::trend::Series;
+use crate::analysis::{compare, processes};
 use crate::cli::{Flag, Value};
 use crate::cmd::flags::parse_duration;
 use crate::cmd::verdicts::GATE;
 use crate::cmd::{Context, tables};
-use crate::collect::{Intervals, Wanted};
+use crate::collect::{Intervals, Root, Wanted};
 use crate::error::{Error, Result};
 use crate::io::{Pace, Report, workers};
 use crate::load::{Feed, Loader};
@@ -102,8 +102,12 @@ impl Profiles {
         let FileReader { loader, wanted } = reader;
         let facts = wanted.facts | Facts::FILE.when(wanted.facts_if_stored != Facts::NONE);
         let wanted = Wanted { facts, required: wanted.required | Facts::TIME, ..*wanted };
-        let (whole, intervals) =
+        let (mut whole, intervals) =
             loader.collect(Feed::Files(files), loader.collector(wanted, Intervals::new(length)))?;
+        if wanted.root == Some(Root::Process) {
+            // Each process has one row, and keeps it.
+            whole = Grouping::Process.regrouped(&whole)?;
+        }
         let mut labels = Vec::new();
         for interval in 0..intervals.count() {
             let profile = intervals.profile(&whole, interval)?;
@@ -150,7 +154,14 @@ impl FileReader {
         let loader = Loader { pace: Pace { jobs: Some(1), ..self.loader.pace }, ..self.loader.clone() };
         let load = |&(file, held): &(&PathBuf, Option<&Profile>)| match held {
             Some(profile) => Ok(profile.clone()),
-            None => Ok(loader.load_alone(loader.open(file)?, self.wanted)?.profile),
+            None => {
+                let profile = loader.load_alone(loader.open(file)?, self.wanted)?.profile;
+                if self.wanted.root == Some(Root::Process) {
+                    processes::by_name_alone(&profile)
+                } else {
+                    Ok(profile)
+                }
+            }
         };
         let mut places = 0..;
         workers::map(

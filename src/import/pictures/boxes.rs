@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::direction::{self, Call};
 use crate::error::{Error, Result};
-use crate::folded::Spelling;
-use crate::import::support::{ExpansionLimit, cached};
+use crate::folded::{Spelling, thread_of_stack};
+use crate::import::support::{ExpansionLimit, ThreadCache, cached};
 use crate::io::Tolerance;
 use crate::model::{Columns, Facts, Frame, FrameId, FrameKind, Interner, Sample, SampleSink, Weight};
 use crate::sys::hash::HashMap;
@@ -238,21 +238,27 @@ impl Picture {
         if placements[0].own > Weight::ZERO {
             frames[0] = sink.frame(Frame::named(BELOW_THRESHOLD));
         }
-        let mut stack = Vec::new();
+        let mut threads = sink.needs().has(Facts::THREAD_AND_IDS).then(ThreadCache::default);
+        let (mut stack_boxes, mut stack) = (Vec::new(), Vec::new());
         for last in weighty {
             let path = std::iter::successors(Some(last), |&index| {
                 placements[index].caller.filter(|&caller| caller != 0)
             });
-            let mut first = last;
-            stack.clear();
-            stack.extend(path.inspect(|&index| first = index).map(|index| frames[index]));
+            stack_boxes.clear();
+            stack_boxes.extend(path);
             if !is_reversed {
-                stack.reverse();
-            } else if spelling.is_id(self.name(first)) {
+                stack_boxes.reverse();
+            } else if stack_boxes.last().is_some_and(|&first| spelling.is_id(self.name(first))) {
                 // async-profiler leaves the thread in front of a stack that it reverses.
-                stack.rotate_right(1);
+                stack_boxes.rotate_right(1);
             }
-            sink.sample(&Sample::new(&stack, &[placements[last].own]))?;
+            let thread = threads.as_mut().and_then(|threads| {
+                let thread = thread_of_stack(stack_boxes.iter().map(|&index| self.name(index)))?;
+                Some(threads.id(thread, |_| sink.thread(thread)))
+            });
+            stack.clear();
+            stack.extend(stack_boxes.iter().map(|&index| frames[index]));
+            sink.sample(&Sample { thread, ..Sample::new(&stack, &[placements[last].own]) })?;
         }
         Ok(())
     }

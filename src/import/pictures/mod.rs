@@ -20,7 +20,7 @@ pub const SVG: Format = Format {
     about: "flamegraph.pl, inferno, py-spy, rbspy and cargo flamegraph",
     recorded_by: "`py-spy record -o FILE -- PROGRAM`",
     measures: "the counts in its tooltips",
-    provides: Facts::SOURCE,
+    provides: Facts::all_of(&[Facts::THREAD_AND_IDS, Facts::SOURCE]),
     memory: Memory::Whole,
     claims: claims_svg,
     #[cfg(feature = "readers")]
