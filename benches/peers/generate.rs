@@ -24,7 +24,7 @@ impl Random {
 
 /// A program whose functions mostly call the same callee, as real ones do.
 pub struct Program {
-    names: Vec<String>,
+    pub names: Vec<String>,
     callees: Vec<[usize; CALLEES]>,
     random: Random,
 }
@@ -45,7 +45,7 @@ impl Program {
     }
 
     /// A stack, root first: each function, and the offset in it.
-    fn sample(&mut self) -> Vec<(usize, usize)> {
+    pub fn sample(&mut self) -> Vec<(usize, usize)> {
         let (mut stack, mut function) = (Vec::new(), 0);
         for _ in 0..8 + self.random.below(30) {
             let call = if self.random.below(8) == 0 { self.random.below(CALLEES) } else { 0 };

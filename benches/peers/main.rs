@@ -1,4 +1,4 @@
-//! `cargo bench [-- races|start|growth|record|view]`: our tools beside the peers that are installed.
+//! `cargo bench [-- races|readers|start|growth|record|view]`: our tools beside the peers that are installed.
 //!
 //! Every result of ours is checked against what the generator of its input knows, before it is timed.
 #![expect(clippy::print_stdout, reason = "the table is the result")]
@@ -6,6 +6,9 @@
 mod check;
 mod generate;
 mod measure;
+#[path = "../../tests/cli/protobuf.rs"]
+mod protobuf;
+mod readers;
 mod recording;
 #[cfg(all(unix, feature = "view"))]
 #[path = "../../tests/cli/terminal.rs"]
@@ -31,6 +34,7 @@ fn main() -> Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let parts: &[(&str, Part)] = &[
         ("races", races),
+        ("readers", readers::run),
         ("start", start),
         ("growth", growth),
         ("record", recording::run),
@@ -47,6 +51,12 @@ fn main() -> Result<()> {
 
 fn memory(megabytes: Option<f64>) -> String {
     megabytes.map_or("?".to_owned(), |megabytes| format!("{megabytes:.0} MB"))
+}
+
+fn print_race_heading() {
+    println!(
+        "\n| Job | Ours | Memory | Fastest peer | Its time | Its memory | Ratio |\n|---|--:|--:|---|--:|--:|--:|"
+    );
 }
 
 /// Prints our time beside that of the fastest of the peers that run. Each peer is a name and a command.
@@ -69,9 +79,7 @@ fn races(bench: &Bench) -> Result<()> {
     let json = Expected::Folded(Program::new(2).perf_json(&bench.path("perf.json"), 20_000)?);
     let (a, rare) = Program::new(3).folded(&bench.path("a"), 100_000, 4)?;
     let (b, _) = Program::new(4).folded(&bench.path("b"), 100_000, 4)?;
-    println!(
-        "\n| Job | Ours | Memory | Fastest peer | Its time | Its memory | Ratio |\n|---|--:|--:|---|--:|--:|--:|"
-    );
+    print_race_heading();
     let run = |job, ours: &str, expected: &Expected, peers: &[(&str, &str)]| {
         let is_table = matches!(expected, Expected::Top(_));
         bench

@@ -5,26 +5,23 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use memchr::memchr;
 
-use crate::sys::text;
+use crate::sys::{simd, text};
 
 /// How many bytes come before the first quote, backslash or control character.
 ///
-/// Most strings are short keys, for which a word at a time beats a call to `memchr`.
-#[inline]
+/// Most strings are short, and for those a call to `memchr` costs more than the search.
+#[inline(always)]
 pub fn plain_prefix(text: &[u8]) -> usize {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    // Only the lowest flag of each test is reliable, and only that one is used.
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & ONES << 7;
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    let (words, tail) = text.as_chunks::<8>();
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let found = equal(word, b'"') | equal(word, b'\\') | below(word, 0x20);
+    let (chunks, tail) = text.as_chunks();
+    for (index, chunk) in chunks.iter().enumerate() {
+        let found = simd::within(chunk, b'"', b'"')
+            | simd::within(chunk, b'\\', b'\\')
+            | simd::within(chunk, 0, 0x1f);
         if found != 0 {
-            return 8 * index + found.trailing_zeros() as usize / 8;
+            return chunk.len() * index + found.trailing_zeros() as usize;
         }
     }
-    8 * words.len() + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
+    text.len() - tail.len() + tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)).count()
 }
 
 /// Appends what the text between a string's quotes stands for, or says where a bad escape starts.

@@ -1,6 +1,7 @@
 //! JSON text: a streaming tokenizer, and the pieces that writers build their output from.
 
 mod escapes;
+mod plain_number;
 mod reader;
 mod window;
 mod write;

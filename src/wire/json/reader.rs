@@ -3,10 +3,14 @@
 //! It is ours rather than `serde_json` because names are bytes (perf writes strings that are not
 //! UTF-8), a string needs a limit before it is in memory, weights must not pass through `f64`, and
 //! a tree of any depth must be read without recursion.
+//!
+//! Keys, strings and numbers each have a short path for their usual form: whole in memory, with no blank before
+//! them and no escape in them. Anything else, and every error, is left to the general path.
 
 use std::io::Read;
 
 use super::escapes;
+use super::plain_number::PlainNumber;
 use super::window::JsonWindow;
 use crate::error::{Error, Result};
 use crate::sys::text;
@@ -38,6 +42,8 @@ pub struct JsonReader<'a> {
     unescaped: Vec<u8>,
     /// Room for the key in [`JsonReader::members`].
     spare_key: Vec<u8>,
+    /// The brackets that are open in the value that is being passed over.
+    skipped_brackets: Vec<u8>,
 }
 
 impl<'a> JsonReader<'a> {
@@ -48,6 +54,7 @@ impl<'a> JsonReader<'a> {
             just_opened: false,
             unescaped: Vec::new(),
             spare_key: Vec::new(),
+            skipped_brackets: Vec::new(),
         }
     }
 
@@ -69,8 +76,15 @@ impl<'a> JsonReader<'a> {
     }
 
     /// The first byte of the next token.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> Result<u8> {
+        match self.text.rest().first() {
+            Some(&byte) if byte > b' ' => Ok(byte),
+            _ => self.peek_past_blanks(),
+        }
+    }
+
+    fn peek_past_blanks(&mut self) -> Result<u8> {
         loop {
             match self.peek_or_end()? {
                 Some(byte) => return Ok(byte),
@@ -125,26 +139,47 @@ impl<'a> JsonReader<'a> {
     }
 
     /// The next key of the open object. Its value follows.
-    #[inline]
+    #[inline(always)]
     pub fn key(&mut self) -> Result<Option<&[u8]>> {
         if !self.goes_on(b'}', "`,` or `}`")? {
             return Ok(None);
         }
-        let (len, is_plain) = self.measure_string("a key in double quotes")?;
-        if is_plain && self.text.rest().get(len) == Some(&b':') {
-            return Ok(Some(&self.text.take(len + 1)[1..len - 1]));
+        self.peek()?;
+        match self.plain_string() {
+            Some((len, b':')) => Ok(Some(&self.text.take(len + 1)[1..len - 1])),
+            _ => self.any_key(),
         }
+    }
+
+    /// If a string without escapes is next and in memory: its length with quotes, and the byte after it.
+    #[inline(always)]
+    fn plain_string(&self) -> Option<(usize, u8)> {
+        let [b'"', inside @ ..] = self.text.rest() else { return None };
+        let len = escapes::plain_prefix(inside);
+        let [b'"', next, ..] = inside[len..] else { return None };
+        Some((len + 2, next))
+    }
+
+    #[inline(never)]
+    fn any_key(&mut self) -> Result<Option<&[u8]>> {
+        let len = self.measure_string("a key in double quotes")?;
         self.unescape(len)?;
         self.expect(b':', "`:`")?;
         Ok(Some(&self.unescaped))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> Result<&[u8]> {
-        let (len, is_plain) = self.measure_string("a string")?;
-        if is_plain {
-            return Ok(&self.text.take(len)[1..len - 1]);
+        self.peek()?;
+        match self.plain_string() {
+            Some((len, _)) => Ok(&self.text.take(len)[1..len - 1]),
+            None => self.any_string(),
         }
+    }
+
+    #[inline(never)]
+    fn any_string(&mut self) -> Result<&[u8]> {
+        let len = self.measure_string("a string")?;
         self.unescape(len)?;
         Ok(&self.unescaped)
     }
@@ -165,23 +200,18 @@ impl<'a> JsonReader<'a> {
         Ok(super::escapes::restore_name(self.string()?).into_owned())
     }
 
-    /// Brings the next string into memory. Gives its length with quotes, and whether it has no escape.
-    #[inline]
-    fn measure_string(&mut self, wanted: &str) -> Result<(usize, bool)> {
+    /// Brings the next string into memory. Gives its length with quotes.
+    fn measure_string(&mut self, wanted: &str) -> Result<usize> {
         if self.peek()? != b'"' {
             return Err(self.unexpected(wanted));
         }
         let mut len = 1;
-        let mut is_plain = true;
         loop {
             let rest = self.text.rest();
             len += escapes::plain_prefix(rest.get(len..).unwrap_or_default());
             match rest.get(len) {
-                Some(b'"') => return Ok((len + 1, is_plain)),
-                Some(b'\\') => {
-                    len += 2;
-                    is_plain = false;
-                }
+                Some(b'"') => return Ok(len + 1),
+                Some(b'\\') => len += 2,
                 Some(b'\t') => len += 1,
                 Some(_) => {
                     self.text.skip(len);
@@ -221,9 +251,13 @@ impl<'a> JsonReader<'a> {
     }
 
     /// Takes a `null`, if one is next.
-    #[inline]
+    #[inline(always)]
     pub fn null(&mut self) -> Result<bool> {
-        Ok(self.peek()? == b'n' && self.word("a value", |word| (word == b"null").then_some(Ok(true)))?)
+        Ok(self.peek()? == b'n' && self.take_null().map(|()| true)?)
+    }
+
+    fn take_null(&mut self) -> Result<()> {
+        self.word("a value", |word| (word == b"null").then_some(Ok(())))
     }
 
     /// Calls `each` at every item of an array.
@@ -277,33 +311,41 @@ impl<'a> JsonReader<'a> {
         match self.peek()? {
             b'"' => self.string().map(drop),
             b'{' | b'[' => self.skip_nested(),
+            b'0'..=b'9' if self.plain_number(|_| Some(())).is_some() => Ok(()),
             _ => self.word("a value", |word| is_value(word).then_some(Ok(()))),
         }
     }
 
     fn skip_nested(&mut self) -> Result<()> {
-        let mut open = Vec::new();
+        self.skipped_brackets.clear();
         loop {
             match self.peek()? {
-                b'{' | b'[' if open.len() == MAX_SKIPPED_DEPTH => {
+                b'{' | b'[' if self.skipped_brackets.len() == MAX_SKIPPED_DEPTH => {
                     return Err(self.text.fault("it is nested deeper than the limit of 1,000 levels"));
                 }
                 bracket @ (b'{' | b'[') => {
-                    open.push(bracket);
+                    self.skipped_brackets.push(bracket);
                     self.text.skip(1);
                     self.just_opened = true;
                 }
                 _ => self.skip()?,
             }
             loop {
-                let Some(&bracket) = open.last() else { return Ok(()) };
+                let Some(&bracket) = self.skipped_brackets.last() else { return Ok(()) };
                 let has_more = if bracket == b'{' { self.key()?.is_some() } else { self.item()? };
                 if has_more {
                     break;
                 }
-                open.pop();
+                self.skipped_brackets.pop();
             }
         }
+    }
+
+    /// Takes the next value if it is a [`PlainNumber`] with no blank before it, and `convert` accepts it.
+    #[inline(always)]
+    pub fn plain_number<T>(&mut self, convert: impl FnOnce(PlainNumber) -> Option<T>) -> Option<T> {
+        let (number, len) = PlainNumber::opening(self.text.rest().first_chunk()?)?;
+        convert(number).inspect(|_| self.text.skip(len))
     }
 
     /// Reads a number with `parse`, whose `None` becomes the error "expected `wanted`". The number may be in
@@ -320,21 +362,23 @@ impl<'a> JsonReader<'a> {
     /// A whole number that fits in `T`. It may be written as `5.0` or `1.7e18`.
     #[inline]
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
-        self.number("a whole number", |word| {
-            T::try_from(few_digits(word).map(i128::from).or_else(|| parse_integer(word))?).ok().map(Ok)
-        })
+        self.peek()?;
+        match self.plain_number(|number| T::try_from(number.scaled(0)?.into()).ok()) {
+            Some(value) => Ok(value),
+            None => self.number("a whole number", |word| T::try_from(parse_integer(word)?).ok().map(Ok)),
+        }
     }
 
     /// The nearest `f64`. Use it only for a value that the writer also held as a float.
-    #[inline]
+    #[inline(always)]
     pub fn float(&mut self) -> Result<f64> {
-        self.number("a number", |word| {
-            few_digits(word)
-                .map(|whole| whole as f64)
-                .or_else(|| short_decimal(word))
-                .or_else(|| parse_float(word))
-                .map(Ok)
-        })
+        self.peek()?;
+        self.plain_number(PlainNumber::to_f64).map_or_else(|| self.any_float(), Ok)
+    }
+
+    #[inline(never)]
+    fn any_float(&mut self) -> Result<f64> {
+        self.number("a number", |word| parse_float(word).map(Ok))
     }
 
     pub fn boolean(&mut self) -> Result<bool> {
@@ -344,34 +388,16 @@ impl<'a> JsonReader<'a> {
     }
 
     /// `None` for `null`, and else what `read` gives.
-    #[inline]
+    #[inline(always)]
     pub fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         if self.null()? { Ok(None) } else { read(self).map(Some) }
     }
 
     /// Whether a number without quotes is next.
-    #[inline]
+    #[inline(always)]
     pub fn is_at_number(&mut self) -> Result<bool> {
         Ok(matches!(self.peek()?, b'0'..=b'9' | b'-'))
     }
-}
-
-/// The usual form of a number: digits, too few to overflow.
-#[inline]
-fn few_digits(word: &[u8]) -> Option<i64> {
-    let append =
-        |value: i64, digit: &u8| digit.is_ascii_digit().then(|| 10 * value + i64::from(digit - b'0'));
-    if matches!(word.len(), 1..=18) { word.iter().try_fold(0, append) } else { None }
-}
-
-/// The usual form of a fraction: a point among at most 15 digits. Those digits and their scale are both exact as
-/// `f64`, so the quotient is correctly rounded.
-#[inline]
-fn short_decimal(word: &[u8]) -> Option<f64> {
-    let point = word.iter().position(|&byte| byte == b'.').filter(|_| word.len() <= 16)?;
-    let fraction = &word[point + 1..];
-    let scale = 10i64.pow(fraction.len() as u32);
-    Some((few_digits(&word[..point])? * scale + few_digits(fraction)?) as f64 / scale as f64)
 }
 
 fn parse_integer(word: &[u8]) -> Option<i128> {

@@ -66,13 +66,13 @@ impl<'a> JsonWindow<'a> {
     }
 
     /// What is in memory and not yet consumed.
-    #[inline]
+    #[inline(always)]
     pub fn rest(&self) -> &[u8] {
         &self.buffer[self.at..self.end]
     }
 
     /// Consumes bytes of [`JsonWindow::rest`], and returns them.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, len: usize) -> &[u8] {
         self.at += len;
         &self.buffer[self.at - len..self.at]
@@ -151,11 +151,13 @@ impl<'a> JsonWindow<'a> {
     }
 
     /// Pushes onto a list that grows with the input, within the limit of a profile held whole.
-    #[inline]
+    #[inline(always)]
     pub fn hold<T>(&mut self, list: &mut Vec<T>, item: T) -> Result<()> {
         self.charge(size_of::<T>())?;
-        crate::sys::allocator::try_reserve(list, 1)
-            .map_err(|_| self.misfit("there is not enough memory to hold it whole"))?;
+        if list.len() == list.capacity() {
+            crate::sys::allocator::try_reserve(list, 1)
+                .map_err(|_| self.misfit("there is not enough memory to hold it whole"))?;
+        }
         list.push(item);
         Ok(())
     }

@@ -4,7 +4,7 @@ use quick_xml::events::BytesStart;
 
 use crate::error::{Error, Result};
 use crate::import::support::parse_address;
-use crate::sys::text;
+use crate::sys::{simd, text};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tag {
@@ -44,9 +44,10 @@ pub struct Element {
 }
 
 impl Element {
-    pub fn read(start: &BytesStart) -> Result<Self> {
-        let mut element = Self { tag: Tag::named(start.name().as_ref()), ..Self::default() };
-        if element.tag == Tag::Other {
+    /// The attributes of a time are read only if it `needs_time`.
+    pub fn read(start: &BytesStart, needs_time: bool) -> Result<Self> {
+        let mut element = Self { tag: Tag::named(start.name().as_ref().as_bytes()), ..Self::default() };
+        if matches!(element.tag, Tag::Other | Tag::Row) || element.tag == Tag::Time && !needs_time {
             return Ok(element);
         }
         for attribute in start.attributes().with_checks(false) {
@@ -68,26 +69,41 @@ impl Element {
     }
 }
 
+/// If `text` opens with a tag such as `<frame ref="12"/>`: its kind, the id that it refers to, and its length.
+#[inline]
+pub fn opening_reference(text: &[u8]) -> Option<(Tag, u64, usize)> {
+    let inside = text.strip_prefix(b"<")?;
+    let window = inside.first_chunk()?;
+    let name_len = (simd::within(window, b'a', b'z') | simd::within(window, b'-', b'-')).trailing_ones();
+    let (name, rest) = inside.split_at(name_len as usize);
+    let rest = rest.strip_prefix(b" ref=\"")?;
+    let (digits, rest) =
+        rest.split_at(simd::within(rest.first_chunk()?, b'0', b'9').trailing_ones() as usize);
+    let after = rest.strip_prefix(b"\"/>")?;
+    Some((Tag::named(name), text::number(digits, 10)?, text.len() - after.len()))
+}
+
 impl Tag {
-    fn named(name: &str) -> Self {
+    #[inline]
+    fn named(name: &[u8]) -> Self {
         match name {
-            "row" => Self::Row,
-            "sample-time" => Self::Time,
-            "thread" => Self::Thread,
-            "tid" => Self::Tid,
-            "process" => Self::Process,
-            "pid" => Self::Pid,
-            "core" => Self::Core,
-            "thread-state" => Self::State,
-            "weight" => Self::Nanoseconds,
-            "cycle-weight" => Self::Cycles,
+            b"row" => Self::Row,
+            b"sample-time" => Self::Time,
+            b"thread" => Self::Thread,
+            b"tid" => Self::Tid,
+            b"process" => Self::Process,
+            b"pid" => Self::Pid,
+            b"core" => Self::Core,
+            b"thread-state" => Self::State,
+            b"weight" => Self::Nanoseconds,
+            b"cycle-weight" => Self::Cycles,
             // From Xcode 26 on, the frames are in a `tagged-backtrace`, or in a `backtrace` within that.
-            "backtrace" | "tagged-backtrace" => Self::Backtrace,
-            "frame" => Self::Frame,
-            "text-addresses" => Self::Addresses,
-            "binary" => Self::Binary,
-            "source" => Self::Source,
-            "path" => Self::Path,
+            b"backtrace" | b"tagged-backtrace" => Self::Backtrace,
+            b"frame" => Self::Frame,
+            b"text-addresses" => Self::Addresses,
+            b"binary" => Self::Binary,
+            b"source" => Self::Source,
+            b"path" => Self::Path,
             _ => Self::Other,
         }
     }

@@ -43,7 +43,7 @@ struct RowKey {
 
 pub struct XctraceRows<'a> {
     sink: &'a mut dyn SampleSink,
-    needs_time: bool,
+    pub needs_time: bool,
     pub limit: ExpansionLimit,
     /// The elements whose closing tag has not come yet, each with where its children start.
     open: Vec<(Element, usize)>,
@@ -137,13 +137,18 @@ impl<'a> XctraceRows<'a> {
     /// Takes an element that opens and closes in one tag, as a reference does.
     pub fn empty(&mut self, element: Element) -> Result<()> {
         match element.reference {
-            Some(_) if element.tag == Tag::Time && !self.needs_time => {}
-            Some(id) => {
-                let value =
-                    self.values.get(&id).ok_or_else(|| Error::new(format!("no element has the id {id}")))?;
-                self.children.push((element.tag, *value));
-            }
-            None => return self.open(element).and_then(|()| self.close()),
+            Some(id) => self.refer(element.tag, id),
+            None => self.open(element).and_then(|()| self.close()),
+        }
+    }
+
+    /// Takes an element that stands for the earlier one with this id.
+    #[inline]
+    pub fn refer(&mut self, tag: Tag, id: u64) -> Result<()> {
+        if tag != Tag::Other && (tag != Tag::Time || self.needs_time) {
+            let value =
+                self.values.get(&id).ok_or_else(|| Error::new(format!("no element has the id {id}")))?;
+            self.children.push((tag, *value));
         }
         Ok(())
     }

@@ -141,7 +141,7 @@ fn read_schema(json: &mut JsonReader) -> Result<Vec<(&'static str, usize)>> {
     Ok(schema)
 }
 
-#[inline]
+#[inline(always)]
 fn read_cell(json: &mut JsonReader) -> Result<f64> {
     if json.is_at_number()? { json.float() } else { json.skip().map(|()| f64::NAN) }
 }

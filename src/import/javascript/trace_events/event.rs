@@ -30,7 +30,10 @@ impl Idents {
         if json.null()? {
             return Ok(Ident::Absent);
         }
-        json.number("an id", |word| Some(Ok(self.of(word))))
+        match json.plain_number(|number| number.scaled(0)) {
+            Some(number) => Ok(Ident::Number(number.cast_signed())),
+            None => json.number("an id", |word| Some(Ok(self.of(word)))),
+        }
     }
 
     #[inline]
@@ -118,15 +121,15 @@ pub enum TracePart {
 }
 
 impl TraceEvent {
-    /// Opens the next object. The buffers are kept.
+    /// Opens the next object. Each field is reset in its place, since moving the buffers to a new event is slow.
     #[inline]
     pub fn open(&mut self, json: &mut JsonReader) -> Result<()> {
-        let buffers = [&mut self.name, &mut self.id, &mut self.given_name, &mut self.file];
-        let [name, id, given_name, file] = buffers.map(|buffer| {
+        for buffer in [&mut self.name, &mut self.id, &mut self.given_name, &mut self.file] {
             buffer.clear();
-            std::mem::take(buffer)
-        });
-        *self = Self { name, id, given_name, file, ..Self::default() };
+        }
+        (self.phase, self.category, self.time, self.duration, self.pid, self.tid) = Default::default();
+        (self.stack_frame, self.weight, self.line, self.has_average) = Default::default();
+        (self.profile, self.profile_start) = Default::default();
         json.object()
     }
 
@@ -213,7 +216,8 @@ impl TraceEvent {
 #[inline]
 pub fn read_text(json: &mut JsonReader, text: &mut Vec<u8>) -> Result<()> {
     match json.peek()? {
-        b'"' | b'0'..=b'9' => json.number("a string", |word| {
+        b'"' => json.string().map(|string| string.clone_into(text)),
+        b'0'..=b'9' => json.number("a string", |word| {
             word.clone_into(text);
             Some(Ok(()))
         }),
@@ -232,26 +236,14 @@ pub fn read_position(json: &mut JsonReader) -> Result<u32> {
 /// Reads microseconds, rounded to nanoseconds. Sums and differences of two such times cannot overflow.
 #[inline]
 fn read_microseconds(json: &mut JsonReader) -> Result<Time> {
-    const LIMIT: i128 = (Time::MAX / 3) as i128;
+    const LIMIT: u64 = Time::MAX.unsigned_abs() / 3;
+    if let Some(time) = json.plain_number(|number| number.scaled(3).filter(|&time| time <= LIMIT)) {
+        return Ok(time.cast_signed());
+    }
     json.number("a time in microseconds", |word| {
-        let time = match plain_nanoseconds(word) {
-            Some(time) => time.into(),
-            None => {
-                Weight::parse(word)?.and_then(|time| time.times(1000.into())).ok()?.rounded().to_i128()?
-            }
-        };
-        (time.abs() <= LIMIT).then_some(Ok(time as Time))
+        let time = Weight::parse(word)?.and_then(|time| time.times(1000.into())).ok()?.rounded().to_i128()?;
+        (time.unsigned_abs() <= LIMIT.into()).then_some(Ok(time as Time))
     })
-}
-
-/// The usual form of a time: digits, with at most three of them after a point.
-#[inline]
-fn plain_nanoseconds(microseconds: &[u8]) -> Option<u64> {
-    let point = microseconds.iter().position(|&byte| byte == b'.');
-    let whole = text::number(&microseconds[..point.unwrap_or(microseconds.len())], 10)?.checked_mul(1000)?;
-    let Some(fraction) = point.map(|at| &microseconds[at + 1..]) else { return Some(whole) };
-    let scale = *[100, 10, 1].get(fraction.len().checked_sub(1)?)?;
-    whole.checked_add(text::number(fraction, 10)? * scale)
 }
 
 id_type! {

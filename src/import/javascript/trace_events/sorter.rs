@@ -32,6 +32,7 @@ type StoredSpan = [u64; 4];
 
 impl Span {
     /// Thread by thread, and each span before those that it encloses.
+    #[inline]
     pub fn rank(&self) -> (u32, Time, Reverse<Time>, u64) {
         (self.track, self.start, Reverse(self.end), self.depth)
     }
