@@ -68,13 +68,14 @@ pub fn run(bench: &Bench) -> Result<()> {
         && zstd -dcf packed.* | gzip -dcf >input \
         && heaptrack_print input | awk '/^calls to allocation functions:/ { print $5 }'";
     recorded(bench, "a heaptrack log", heaptrack, ("heaptrack_print", "heaptrack_print input"));
+    // `jfr` insists on its extension.
     let jfr = format!(
         "java -XX:StartFlightRecording=settings=profile,filename=one.jfr '{}/tests/data/real/Demo.java' 300 >/dev/null \
-         && yes one.jfr | head -40 | xargs cat >input \
-         && jfr summary input | awk '$1 == \"jdk.ExecutionSample\" {{ print $2 }}'",
+         && yes one.jfr | head -40 | xargs cat >input && ln -f input input.jfr \
+         && jfr summary input.jfr | awk '$1 == \"jdk.ExecutionSample\" {{ print $2 }}'",
         env!("CARGO_MANIFEST_DIR")
     );
-    let print = "jfr print --events jdk.ExecutionSample --stack-depth 2048 input";
+    let print = "jfr print --events jdk.ExecutionSample --stack-depth 2048 input.jfr";
     recorded(bench, "a flight recording", &jfr, ("jfr print", print));
     Ok(())
 }
