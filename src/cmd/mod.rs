@@ -1,5 +1,6 @@
 //! The registry of tools, and one short file for each: its flags and its wiring.
 
+mod bench;
 mod collapse;
 mod collapse_perf;
 mod compare;
@@ -23,6 +24,7 @@ mod pause;
 mod pipeline;
 mod reading;
 mod record;
+mod record_plan;
 mod registry;
 mod sort;
 mod stripping;

@@ -5,43 +5,11 @@ use super::flags::{HELP, JOBS, VERSION};
 use super::folding::HEADER;
 use super::live::{self, FORMAT, NO_PERF_MAPS, OUTPUT, PROCESS};
 use super::reading::{ALL_EVENTS, DURING, NAMING, SAMPLE_INDEX, STATE, THREAD, WEIGHT};
-use crate::cli::{Flag, Group, Spec, Value};
+use super::record_plan::{CALL_GRAPH, DURATION, EVENT, FREQUENCY, MMAP_PAGES, SAMPLER, WALL};
+use crate::cli::{Flag, Group, Spec};
 
-const WALL: Flag = Flag::switch(
-    "wall",
-    "Weigh each thread's whole life, running or waiting. The measures are `wall` and `cpu`.",
-);
-const DURATION: Flag = live::duration_flag(
-    "Stop after this time: seconds, or a number with ms, s, m or h. By default, record until the process exits.",
-);
-const FREQUENCY: Flag =
-    Flag::new("freq", Value::Text("HZ"), "Take this many samples a second. The default is 997.").short('F');
-const EVENT: Flag = Flag::new(
-    "event",
-    Value::Text("EVENT"),
-    "Sample this event of `perf list` in place of time, such as cycles or page-faults. May be repeated, with \
-     --all-events.",
-)
-.short('e');
-const CALL_GRAPH: Flag = Flag::new(
-    "call-graph",
-    Value::Text("MODE"),
-    "How stacks are taken. The default, `dwarf`, copies up to 65528 bytes of stack for each sample, and \
-     `dwarf,8192` copies less. `fp` costs least, and needs a program built with frame pointers.",
-);
 const STACKS: Flag =
     Flag::switch("stacks", "Does nothing, as stacks are always taken. perf needs it.").short('g');
-const MMAP_PAGES: Flag = Flag::new(
-    "mmap-pages",
-    Value::Text("SIZE"),
-    "The kernel's buffer for each CPU, as in 8M. A larger one loses fewer samples. The default is up to 4M.",
-)
-.short('m');
-const SAMPLER: Flag = Flag::new(
-    "sampler",
-    Value::Choice("SOURCE", &["perf-events", "ptrace"]),
-    "Use this source or fail. The default is the best that the machine allows.",
-);
 
 pub const TOOL: Tool = Tool {
     spec: Spec {
@@ -124,14 +92,12 @@ events, for `--call-graph lbr`, and on processors other than x86-64 and arm64.",
 
 #[cfg(all(target_os = "linux", feature = "record"))]
 mod recording {
-    use std::ffi::OsStr;
-
     use super::*;
-    use crate::cli::Args;
     use crate::cmd::context::{Context, Status};
     use crate::cmd::live::LiveJob;
+    use crate::cmd::record_plan::plan;
     use crate::error::Result;
-    use crate::record::{self, CallGraph, MAX_STACK_COPY, RECORDING, RecordPlan, SamplerKind};
+    use crate::record::{self, RECORDING};
 
     /// A shorter run is mostly the start of a process, and says nothing of its waiting.
     const SHORTEST_RUN_TO_JUDGE: u64 = 100_000_000;
@@ -161,51 +127,5 @@ mod recording {
                 .note(format!("it waited for {share}% of the time, which is not shown; --wall shows where"));
         }
         Ok(status)
-    }
-
-    fn plan(context: &Context) -> Result<RecordPlan> {
-        let args = &context.args;
-        if args.has(&WALL) && args.has(&EVENT) {
-            return Err(context.usage_error("--wall weighs time, so it does not go with -e"));
-        }
-        let buffer_len =
-            |size| parse_size(size).ok_or_else(|| MMAP_PAGES.refuse(size, "pages, or a size such as 8M"));
-        let sampler = |name| if name == "ptrace" { SamplerKind::Ptrace } else { SamplerKind::PerfEvents };
-        Ok(RecordPlan {
-            duration: live::duration(args, &DURATION)?,
-            frequency: live::positive(args, &FREQUENCY)?.unwrap_or(RecordPlan::default().frequency),
-            wall: args.has(&WALL),
-            call_graph: call_graph(args)?,
-            events: args.all(&EVENT).map(OsStr::to_owned).collect(),
-            buffer_len: args.value(&MMAP_PAGES).map(buffer_len).transpose()?,
-            sampler: args.choice(&SAMPLER).map(sampler),
-            perf_maps: !args.has(&NO_PERF_MAPS),
-        })
-    }
-
-    fn call_graph(args: &Args) -> Result<CallGraph> {
-        let mode = args.value(&CALL_GRAPH).unwrap_or("dwarf".as_ref());
-        Ok(match mode.to_str().unwrap_or_default() {
-            "dwarf" => CallGraph::Dwarf(None),
-            "fp" => CallGraph::FramePointers,
-            text => match text.strip_prefix("dwarf,").map(str::parse::<usize>) {
-                Some(Ok(len @ 1..=MAX_STACK_COPY)) => CallGraph::Dwarf(Some(len.next_multiple_of(8))),
-                Some(_) => return Err(CALL_GRAPH.refuse(mode, "a size of up to 65528 after `dwarf,`")),
-                None => CallGraph::OfPerf(mode.to_owned()),
-            },
-        })
-    }
-
-    /// Reads a size as perf does: a number of pages, or of bytes with a unit. It may be 1 GiB.
-    fn parse_size(size: &OsStr) -> Option<usize> {
-        let size = size.to_str()?;
-        let (digits, unit) = size.split_at(size.find(|c: char| !c.is_ascii_digit()).unwrap_or(size.len()));
-        let unit = match unit {
-            "" => rustix::param::page_size(),
-            _ => {
-                1 << (10 * ["B", "K", "M", "G"].iter().position(|known| known.eq_ignore_ascii_case(unit))?)
-            }
-        };
-        digits.parse::<usize>().ok()?.checked_mul(unit).filter(|len| (1..=1 << 30).contains(len))
     }
 }

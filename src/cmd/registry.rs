@@ -1,8 +1,8 @@
 //! The table of tools.
 
 use super::{
-    Tool, collapse, collapse_perf, compare, diff, edit, flame, formats, grep, merge, pause, record, sort,
-    to_callgrind, to_json, to_pprof, top, tree, trend, view,
+    Tool, bench, collapse, collapse_perf, compare, diff, edit, flame, formats, grep, merge, pause, record,
+    sort, to_callgrind, to_json, to_pprof, top, tree, trend, view,
 };
 use crate::cli::{Listing, Spec};
 
@@ -18,6 +18,7 @@ pub const TOOLS: &[&Tool] = &[
     &diff::TOOL,
     &top::TOOL,
     &tree::TOOL,
+    &bench::TOOL,
     &compare::TOOL,
     &trend::TOOL,
     &flame::TOOL,
@@ -66,8 +67,8 @@ mod tests {
     fn a_long_flag_takes_the_same_kind_of_value_everywhere() {
         let mut first_use = HashMap::new();
         for spec in specs() {
-            // A width is pixels or columns, and a tool that attaches takes one process.
-            for flag in spec.flags().filter(|flag| !["width", "process"].contains(&flag.long)) {
+            // A width is pixels or columns, a tool that attaches takes one process, and frames or files are kept.
+            for flag in spec.flags().filter(|flag| !["width", "process", "keep"].contains(&flag.long)) {
                 let value = flag.placeholder();
                 let (tool, expected) = first_use.entry(flag.long).or_insert((spec.name, value.clone()));
                 assert_eq!(&value, expected, "--{} in {} and in {tool}", flag.long, spec.name);

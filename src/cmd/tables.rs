@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::flags::OUTPUT;
 use super::{Context, Status};
 use crate::analysis::grouping::Grouping;
 use crate::analysis::top::{Amount, Tally};
@@ -51,11 +52,21 @@ pub fn style(context: &Context) -> Style {
 
 /// Like [`Context::write`], for tables that fit the width which the user gave.
 pub fn write(context: &Context, write: impl FnOnce(&mut Output) -> Result<()>) -> Result<Status> {
+    let mut output = output(context)?;
+    write(&mut output)?;
+    output.finish().map(|()| Status::Success)
+}
+
+/// Like [`Context::output`], with that width.
+pub fn output(context: &Context) -> Result<Output> {
+    output_at(context, context.args.path(&OUTPUT).as_deref())
+}
+
+pub fn output_at(context: &Context, path: Option<&Path>) -> Result<Output> {
     let given = context.args.parsed(&WIDTH, "a whole number")?;
-    context.write(|output| {
-        output.set_width(given);
-        write(output)
-    })
+    let mut output = Output::open(path, &context.report)?;
+    output.set_width(given);
+    Ok(output)
 }
 
 pub fn grouping(context: &Context) -> Option<Grouping> {

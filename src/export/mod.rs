@@ -20,5 +20,5 @@ mod trace_events;
 
 pub use baseline::{with_distinct_names, write_baseline};
 pub use callgrind::FORMAT as CALLGRIND;
-pub use format::{OutputFormat, OutputOptions};
+pub use format::{OutputFormat, OutputOptions, Takes};
 pub use registry::{FOLDED, JSON_OUTPUTS, OUTPUTS, PPROF, find_output, output_for};

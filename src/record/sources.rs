@@ -10,7 +10,7 @@ use super::observation::ARCHITECTURE;
 use super::plan::{CallGraph, MAX_STACK_COPY, PausePlan, RecordPlan, SamplerKind, Setting, Subject};
 use super::processes::ProcessFiles;
 use super::ptrace::{self, Cadence, PtraceSampler};
-use super::replay::{Measures, Weighing};
+use super::replay::{Measures, ThreadTimes, Weighing};
 use super::schedule::{Pauses, Ticks};
 use super::session::{Recorded, Session};
 use super::target::HeldTarget;
@@ -45,6 +45,27 @@ pub fn record(
     setting: Setting,
     sink: &mut dyn SampleSink,
 ) -> Result<Run> {
+    Ok(record_keeping(Facts::NONE, subject, plan, setting, sink)?.0)
+}
+
+/// Like [`record`] under [`RecordPlan::wall`], and also tells how each thread has spent its life.
+pub fn record_timed(
+    subject: Subject,
+    plan: &RecordPlan,
+    setting: Setting,
+    sink: &mut dyn SampleSink,
+) -> Result<(Run, Vec<ThreadTimes>)> {
+    record_keeping(Facts::THREAD_AND_IDS, subject, plan, setting, sink)
+}
+
+/// Keeps `facts` besides those that the sink needs.
+fn record_keeping(
+    facts: Facts,
+    subject: Subject,
+    plan: &RecordPlan,
+    setting: Setting,
+    sink: &mut dyn SampleSink,
+) -> Result<(Run, Vec<ThreadTimes>)> {
     if plan.sampler == Some(SamplerKind::Ptrace) && !plan.events.is_empty() {
         return Err(Error::new("ptrace samples only time, so it does not go with -e"));
     }
@@ -54,7 +75,7 @@ pub fn record(
         if plan.wall {
             return Err(Error::new("--wall needs our own sampler, and this recording needs perf"));
         }
-        return perf::record(subject, plan, setting, sink);
+        return Ok((perf::record(subject, plan, setting, sink)?, Vec::new()));
     };
     let plan = &RecordPlan { frequency: allowed_frequency(plan.frequency, setting), ..plan.clone() };
     let measures = match &events[..] {
@@ -70,7 +91,7 @@ pub fn record(
         duration: plan.duration,
         measures,
         weighing: Weighing::TimeSinceLast,
-        needs: sink.needs(),
+        needs: sink.needs() | facts,
         inlined: plan.call_graph != CallGraph::FramePointers,
         sees_kernel: false,
     };
@@ -114,8 +135,9 @@ pub fn record(
         return Err(Error::new(cause).hint(hint));
     }
     sink.run(recorded.run.clone());
+    let threads = recorded.samples.thread_times();
     recorded.samples.report(&session.measures, &event_ids, &recorded.names, sink)?;
-    Ok(recorded.run)
+    Ok((recorded.run, threads))
 }
 
 /// Takes the stacks of all threads of `subject` at random moments, and reports the run and the samples to `sink`.

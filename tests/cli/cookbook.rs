@@ -46,6 +46,9 @@ fn every_block_has_a_test() {
         "bash perf",
         "bash esbuild",
         "bash ci",
+        "bash runtimes",
+        "bash jfr",
+        "bash bisect",
         "bash fleet",
         "bash fleet-rest",
     ];
@@ -78,20 +81,74 @@ fn the_recording_recipes_find_the_hot_function() {
     assert!(table.contains("inner"), "{table}");
 }
 
+/// The changes are of two fifths of the total either way, so no load on the machine can turn the verdicts.
 #[test]
-#[cfg(all(target_os = "linux", feature = "perf-data"))]
-#[ignore = "needs perf and cc"]
+#[cfg(all(target_os = "linux", feature = "record"))]
+#[ignore = "needs cc, and perf events or ptrace"]
 fn the_ci_job_fails_on_a_regression_alone() {
     let job = block("bash ci");
     let scratch = Scratch::new().with("bench.c", include_str!("../data/bench.c"));
     let build_and_compare = |defines: &str| {
-        let cc = "cc -O0 -fno-omit-frame-pointer bench.c";
-        let build = format!("mkdir -p old new; {cc} -o old/bench; {cc} {defines} -o new/bench");
+        let build = format!("mkdir -p old new; cc bench.c -o old/bench; cc {defines} bench.c -o new/bench");
         scratch.shell(&format!("{build}\n{job}")).run()
     };
     build_and_compare("-DPARSE=300").exits(1, &[]);
     let comment = scratch.read("comment.md");
     assert!(comment.contains("\n1. `parse` (own work): +"), "{comment}");
     build_and_compare("-DRENDER=1 -Dparse=read_request").exits(0, &[]);
-    assert!(scratch.read("comment.md").starts_with("**No regression.**"));
+    let comment = scratch.read("comment.md");
+    assert!(comment.contains("\n**No regression"), "{comment}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", feature = "record"))]
+#[ignore = "needs git, make, cc, and perf events or ptrace"]
+fn bisecting_finds_the_commit() {
+    let history = r#"git init -q work; cd work; git config user.name test; git config user.email test@example.org
+        commit() { cat <(echo "$2") ../bench.c > bench.c; git add bench.c; git commit -qm "$1"; }
+        commit first ''; git tag v1.0; make -s bench; mv bench ../good
+        commit harmless '#define RENDER 100'
+        commit guilty '#define PARSE 400'
+        commit last '#define PARSE 401'"#;
+    let scratch = Scratch::new().with("bench.c", include_str!("../data/bench.c"));
+    let script =
+        format!("{history}\n{{\n{}}} >&2; git log -1 --format=%s refs/bisect/bad", block("bash bisect"));
+    assert_eq!(scratch.shell(&script).run().warns(&[]), "guilty\n");
+}
+
+/// In each language, `parse` becomes many times as costly.
+#[test]
+#[cfg(all(target_os = "linux", feature = "record", feature = "readers"))]
+#[ignore = "needs node, python3, a JDK, and perf events or ptrace"]
+fn the_recipes_for_runtimes_name_the_function() {
+    let mut scratch = Scratch::new();
+    for (side, rounds) in [("old", 1000), ("new", 50_000)] {
+        let hash =
+            format!("var h = 1; for (var i = 0; i < {rounds}; i++) h = (h * 31 + i) % 65521; return h;");
+        let calls = "var sum = 0; for (var i = 0; i < 2000; i++) sum += parse();";
+        let main = format!("public static void main(String[] words) {{ {calls} System.out.println(sum); }}");
+        let python =
+            format!("def parse():\n    for i in range({rounds}): pass\nfor _ in range(200): parse()\n");
+        scratch = scratch
+            .with(
+                &format!("{side}/app.js"),
+                format!("function parse() {{ {hash} }}\n{calls} console.log(sum);"),
+            )
+            .with(
+                &format!("{side}/App.java"),
+                format!("class App {{\nstatic int parse() {{ {hash} }}\n{main} }}"),
+            )
+            .with(&format!("{side}/app.py"), python);
+    }
+    let script =
+        format!("javac old/App.java; javac new/App.java\n{}{}", block("bash runtimes"), block("bash jfr"));
+    let from_jfr = scratch.shell(&script).run().warns(&[]);
+    assert!(from_jfr.contains("App.parse"), "{from_jfr}");
+    let names_python =
+        scratch.shell("python3 -c 'import sys; print(sys.version_info >= (3, 12))'").run().ok();
+    for (file, is_named) in [("node.txt", true), ("java.txt", true), ("python.txt", names_python == "True\n")]
+    {
+        let report = scratch.read(file);
+        assert!(report.contains("\nRegression") && (!is_named || report.contains("parse")), "{report}");
+    }
 }

@@ -2,6 +2,7 @@
 
 mod austin;
 mod bcc;
+mod bench;
 mod callgrind;
 mod collapse_perf;
 mod command_line;

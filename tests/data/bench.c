@@ -1,5 +1,8 @@
 /* Fixed work in four functions, for the cookbook's regression gate. PARSE and RENDER set the cost of two. */
 
+#ifndef REQUESTS
+#define REQUESTS 800
+#endif
 #ifndef PARSE
 #define PARSE 100
 #endif
@@ -21,7 +24,7 @@ WORK(send, 100)
 
 int main(void) {
     unsigned value = 2;
-    for (int request = 0; request < 800; request++)
+    for (int request = 0; request < REQUESTS; request++)
         value = send(render(query(parse(value))));
     return value == 0;
 }

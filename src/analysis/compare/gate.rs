@@ -57,16 +57,20 @@ fn judge(runs: &Runs, pooled: &Pooled, settings: &Settings) -> Comparison {
     let test_at = |ratio, variance| Test::new(pooled, &noise, Scale { ratio, variance }, alpha, min_change);
     let typical = ratios.scale(noise.run_variance()).unwrap_or(Scale { ratio: 1.0, variance: f64::INFINITY });
     let scaled = runs.can_scale().then(|| test_at(typical.ratio, typical.variance));
+    let growth = |values: &BySide<Vec<f64>>, sampling, noise| {
+        let paired = runs.are_paired.then(|| Growth::of_pairs(values, alpha)).flatten();
+        paired.or_else(|| Growth::of(values, sampling, noise, alpha))
+    };
     // Unscaled, the error of the scale is that of the machine's speed.
-    let speed = Growth::of(&noise.lengths, 0.0, assumed_noise, alpha).filter(|_| !runs.is_signed());
+    let speed = growth(&noise.lengths, 0.0, assumed_noise).filter(|_| !runs.is_signed());
     let unscaled = is_absolute.then(|| test_at(1.0, speed.map_or(0.0, |speed| speed.error.powi(2))));
 
-    let growth_of = |values| Growth::of(&values, pooled.sampling_variance(), assumed_noise, alpha);
+    let growth_of = |values| growth(&values, pooled.sampling_variance(), assumed_noise);
     let total = growth_of(BySide::from_fn(|side| pooled.runs[side].iter().map(|run| run.judged).collect()));
     // A net of gains and losses can be near 0, where any change is a huge growth.
     let total = total.filter(|_| is_absolute && !runs.is_signed());
     let wall_noise = settings.run_noise.or(Some(USUAL_WALL_NOISE));
-    let wall_growth = Growth::of(&runs.figures(|run| run.wall.unwrap_or(0.0)), 0.0, wall_noise, alpha);
+    let wall_growth = growth(&runs.figures(|run| run.wall.unwrap_or(0.0)), 0.0, wall_noise);
     let wall_growth = wall_growth.filter(|_| runs.all().all(|run| run.wall.is_some()));
     // Wall time includes that of ignored functions, and says nothing of memory.
     let wall = wall_growth.filter(|_| is_absolute && runs.can_scale() && !pooled.is_ignored.contains(&true));

@@ -45,13 +45,29 @@ impl Growth {
             }
             _ => normal * observed.max(sampling + noise.unwrap_or(USUAL_NOISE).powi(2) * over_runs).sqrt(),
         };
+        Self::within(means, margin, alpha)
+    }
+
+    /// The paired t-test, for runs that were made two by two. `None` also if the pairs are too few to show their
+    /// spread, which has the sampling error in it.
+    pub(super) fn of_pairs(values: &BySide<Vec<f64>>, alpha: f64) -> Option<Self> {
+        let pairs = values.before.len();
+        let freedom = pairs.checked_sub(1).filter(|&freedom| freedom >= ENOUGH_FREEDOM)? as f64;
+        let means = BySide::from_fn(|side| mean(&values[side]));
+        let difference = |(before, after): (&f64, &f64)| after / means.after - before / means.before;
+        let squares: f64 = values.before.iter().zip(&values.after).map(|it| difference(it).powi(2)).sum();
+        Self::within(means, critical_value(alpha, freedom) * (squares / freedom / pairs as f64).sqrt(), alpha)
+    }
+
+    /// `margin` is half the width of the interval of the ratio's logarithm.
+    fn within(means: BySide<f64>, margin: f64, alpha: f64) -> Option<Self> {
         let margin = margin.min(WIDEST_MARGIN);
         let ratio = means.after / means.before;
         (means.before > 0.0).then(|| Self {
             estimate: means.rise() / means.before,
             low: ratio * libm::exp(-margin) - 1.0,
             high: ratio * libm::exp(margin) - 1.0,
-            error: margin / normal,
+            error: margin / critical_value(alpha, f64::INFINITY),
         })
     }
 

@@ -8,6 +8,8 @@
 //! 3. `significance` tests each function, and `growth` the whole.
 //! 4. `moves` sets aside work that only moved, and `causes` selects the few rises that explain the others.
 //! 5. `gate` comes to one of three answers, and `rows` names what it rests on.
+//!
+//! `sequential` does all that again and again, while pairs of runs come in.
 
 pub(super) mod alignment;
 mod causes;
@@ -26,6 +28,9 @@ pub(super) mod sides;
 pub(super) mod significance;
 #[cfg(test)]
 mod simulation;
+
+#[cfg(all(target_os = "linux", feature = "record"))]
+pub mod sequential;
 
 pub use comparison::{Cause, Change, Comparison, Outcome, Route, Settings, Summary, Verdict};
 pub use gate::compare;

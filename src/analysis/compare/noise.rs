@@ -5,6 +5,8 @@
 //! the method of moments and shrunk towards an assumed value. A function whose own runs spread more than that gets
 //! a quasi-likelihood factor of its own, moderated by empirical Bayes.
 
+use std::f64::consts::SQRT_2;
+
 use super::functions::FunctionId;
 use super::growth::mean;
 use super::pooled::{Pooled, RunAmounts};
@@ -100,21 +102,35 @@ impl Noise {
         self.run_noise.powi(2) * self.over_runs
     }
 
-    /// One for each side that has several runs of the cost.
+    /// One for each side that has several runs of the cost. Paired runs give one for both, from the differences
+    /// within the pairs, since what the two runs of a pair share does not set the sides apart.
     fn variances(&self, pooled: &Pooled, id: FunctionId, reach: Reach) -> impl Iterator<Item = RunVariance> {
         let index = pooled.tracked.binary_search(&id).ok();
-        Side::BOTH.into_iter().filter_map(move |side| {
+        let design_effect = pooled.design_effect(&pooled.costs[id.index()][reach]);
+        // The mean amount, and each run's residual from it over the root of its length, as Pearson's is.
+        let residuals = |side: Side| {
             let index = index?;
             let amounts = Vec::from_iter(pooled.runs[side].iter().map(|run| run.tracked[index][reach]));
-            let (count, mean) = (amounts.len() as f64, mean(&amounts));
-            let square = |(amount, length): (&f64, &f64)| (amount / mean - length).powi(2) / length;
-            let design_effect = pooled.design_effect(&pooled.costs[id.index()][reach]);
-            let squares: f64 = amounts.iter().zip(&self.lengths[side]).map(square).sum();
-            (count > 1.0 && mean > 0.0).then(|| RunVariance {
+            let mean = mean(&amounts);
+            let residual = |(amount, length): (&f64, &f64)| (amount - mean * length) / length.sqrt();
+            let residuals = Vec::from_iter(amounts.iter().zip(&self.lengths[side]).map(residual));
+            (amounts.len() > 1 && mean > 0.0).then_some((mean, pooled.grains[side], residuals))
+        };
+        let series = match Side::BOTH.map(residuals) {
+            [Some((mean, grain, before)), Some((later_mean, _, after))] if pooled.are_paired => {
+                let differences = before.iter().zip(&after).map(|(before, after)| (after - before) / SQRT_2);
+                [Some(((mean + later_mean) / 2.0, grain, differences.collect())), None]
+            }
+            sides => sides,
+        };
+        series.into_iter().flatten().map(move |(mean, grain, residuals)| {
+            let count = residuals.len() as f64;
+            let squares: f64 = residuals.iter().map(|residual| (residual / mean).powi(2)).sum();
+            RunVariance {
                 freedom: count - 1.0,
                 variance: squares / (count - 1.0) / (1.0 - self.leverage),
-                sampling: design_effect * pooled.grains[side] * count / mean,
-            })
+                sampling: design_effect * grain * count / mean,
+            }
         })
     }
 

@@ -40,6 +40,8 @@ pub struct Pooled {
     /// The functions of [`RunAmounts::tracked`], in order.
     pub tracked: Vec<FunctionId>,
     pub runs: BySide<Vec<RunAmounts>>,
+    /// See [`Runs::are_paired`].
+    pub are_paired: bool,
 }
 
 /// What some set of stacks costs.
@@ -75,7 +77,8 @@ impl AddAssign for Cost {
 
 impl Pooled {
     pub fn new(runs: &Runs, settings: &Settings) -> Self {
-        let mut pooled = Self { functions: alignment::functions(runs), ..Self::default() };
+        let mut pooled =
+            Self { functions: alignment::functions(runs), are_paired: runs.are_paired, ..Self::default() };
         let row_of = BySide::from_fn(|side| pooled.add_weights(runs, side));
         let is_even = Side::BOTH.into_iter().all(|side| pooled.is_even(&runs.runs[side], &row_of[side]));
         let goes_by_samples = is_even && runs.all().all(|run| matches!(run.sampling, Sampling::Counted(_)));

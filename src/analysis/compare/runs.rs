@@ -18,6 +18,8 @@ pub struct Runs {
     pub(super) of_frame: BySide<Vec<Option<SpellingId>>>,
     /// The one column that is compared, as the first run that names it does.
     measured: Columns,
+    /// Whether the runs of one number on the two sides were made together, and so share some of their noise.
+    pub(super) are_paired: bool,
 }
 
 pub(super) struct RunWeights {
@@ -42,7 +44,15 @@ pub(super) struct StackWeight {
 impl Runs {
     pub fn new(grouping: Grouping) -> Self {
         let (stacks, weights, runs, of_frame, measured) = Default::default();
-        Self { spellings: Spellings::new(grouping), stacks, weights, runs, of_frame, measured }
+        Self {
+            spellings: Spellings::new(grouping),
+            stacks,
+            weights,
+            runs,
+            of_frame,
+            measured,
+            are_paired: false,
+        }
     }
 
     /// Like [`Runs::add`] for the chosen column, if [`check_run`] accepts it.

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::export::table::{Cell, Table};
 use crate::io::Output;
 
-pub fn write(report: &Report, output: &mut Output) -> Result<()> {
+pub fn write(report: &Report, further: Vec<(&str, Cell)>, output: &mut Output) -> Result<()> {
     let comparison = report.comparison;
     let fraction = |value: Option<f64>| value.map_or(Cell::Empty, Cell::Change);
     let interval = |growth: Option<Growth>| {
@@ -48,6 +48,7 @@ pub fn write(report: &Report, output: &mut Output) -> Result<()> {
         ("wall_growth_interval", interval(comparison.wall_growth)),
         ("wall_rose", Cell::Boolean(comparison.wall_rise.is_some())),
     ];
+    let fields = Vec::from_iter(fields.into_iter().chain(further));
     rows(comparison, &report.listed_rows()).write(output, report.style, &fields)
 }
 

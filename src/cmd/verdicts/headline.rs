@@ -31,6 +31,7 @@ fn regression(comparison: &Comparison) -> (String, String) {
         (0, None, Some(rise)) => {
             format!("wall time rose by {}, in time that the profiles do not show", percent(rise))
         }
+        (0, None, None) => "time rose, and no function's CPU time explains it".to_owned(),
         (causes, ..) => {
             return ("Regression".to_owned(), format!(", with {}:", text::count(causes as u64, "cause")));
         }

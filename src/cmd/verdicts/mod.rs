@@ -5,6 +5,7 @@ mod headline;
 mod report;
 
 pub use self::fields::{outcome_fields, place_fields};
+pub use self::report::Preface;
 use self::report::Report;
 use super::tables::{self, GET_COUNTS, NOT_COUNTS};
 use super::{Context, Status};
@@ -44,7 +45,7 @@ pub const NOISE: Flag = Flag::new(
     Value::Text("PERCENT"),
     "How much a cost varies between runs, until several runs show it. The default is 7, and 5 for the total.",
 );
-const MAX_TOTAL_GROWTH: Flag = Flag::new(
+pub const MAX_TOTAL_GROWTH: Flag = Flag::new(
     "max-total-growth",
     Value::Text("PERCENT"),
     "Exit with 1 if the total weight of an average run grew by more than this. It needs runs of fixed work.",
@@ -58,6 +59,17 @@ pub const VERDICTS: Group =
 /// Writes the report in the format that the user chose, and gives the status of the gate.
 pub fn conclude(
     context: &Context,
+    comparison: &Comparison,
+    measure: Measure,
+    settings: &Settings,
+) -> Result<Status> {
+    conclude_under(context, Preface::default(), comparison, measure, settings)
+}
+
+/// Like [`conclude`], for a tool that has more to say.
+pub fn conclude_under(
+    context: &Context,
+    mut preface: Preface,
     comparison: &Comparison,
     measure: Measure,
     settings: &Settings,
@@ -77,9 +89,13 @@ pub fn conclude(
         shows_same: context.args.has(&SHOW_SAME),
         style,
     };
-    let written = tables::write(context, |output| {
-        if style.is_for_people() { report.write(output) } else { fields::write(&report, output) }
-    });
+    let mut output = preface.output.take().map_or_else(|| tables::output(context), Ok)?;
+    let written = if style.is_for_people() {
+        report.write(&preface, &mut output)
+    } else {
+        fields::write(&report, preface.fields, &mut output)
+    };
+    let written = written.and_then(|()| output.finish()).map(|()| Status::Success);
     let grew = comparison.growth.filter(|growth| max_growth.is_some_and(|limit| growth.is_beyond(limit)));
     if let Some(growth) = grew {
         let percent = 100.0 * growth.estimate;

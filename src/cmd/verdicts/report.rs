@@ -24,6 +24,17 @@ pub struct Report<'a> {
     pub style: Style,
 }
 
+/// What a tool adds to the report.
+#[derive(Default)]
+pub struct Preface<'a> {
+    /// Paragraphs above it, for people.
+    pub paragraphs: Vec<Vec<Cell<'a>>>,
+    /// Further keys, for programs.
+    pub fields: Vec<(&'a str, Cell<'a>)>,
+    /// Where it goes, if that has been opened already.
+    pub output: Option<Output>,
+}
+
 /// A line of the table of causes. A cause takes several lines, and only its first has `figures`.
 struct CauseLine<'a> {
     figures: Option<&'a Cause>,
@@ -35,7 +46,11 @@ impl Report<'_> {
         self.comparison.rows.iter().take_while(|row| self.shows_same || row.is_notable()).collect()
     }
 
-    pub fn write(&self, output: &mut Output) -> Result<()> {
+    pub fn write(&self, preface: &Preface, output: &mut Output) -> Result<()> {
+        for paragraph in &preface.paragraphs {
+            self.style.write_paragraph(output, paragraph)?;
+            output.put("\n")?;
+        }
         self.write_outcome(output)?;
         self.write_totals(output)?;
         self.write_rows(output)?;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::colour::{ColourMap, Colouring, Rgb};
 use super::settings::{Format, Settings};
 use super::source::{self, Excerpts};
+use crate::analysis::compare::Comparison;
 use crate::analysis::diff::{AFTER, BEFORE};
 use crate::analysis::signs;
 use crate::analysis::sources::Sources;
@@ -28,6 +29,8 @@ pub struct Subject {
     pub reading: Option<Vec<String>>,
     /// The range that was read, if any. A range that the page adds replaces it, so must lie within it.
     pub during: Option<TimeRange>,
+    /// The verdicts on the chosen measure of a diff, under their summary, if they were reached from single runs.
+    pub judged: Option<(String, Comparison)>,
     /// The weight that widths and shares of the chosen measure are of, if that is more than its own.
     pub(super) total: Option<Weight>,
     /// What the weights have been multiplied by.
@@ -227,6 +230,7 @@ impl From<SlicedProfile> for Subject {
             file_names: None,
             reading: None,
             during: None,
+            judged: None,
             total: None,
             factor: Weight::ONE,
             source: Excerpts::new(),

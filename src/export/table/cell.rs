@@ -66,7 +66,7 @@ impl<'a> Cell<'a> {
     }
 
     /// The value as people see it.
-    pub(super) fn shown(&self) -> String {
+    pub fn shown(&self) -> String {
         match self {
             Self::Empty | Self::Object(_) | Self::List(_) => String::new(),
             Self::Word(word) => word.to_string(),

@@ -12,4 +12,4 @@ mod samples;
 pub use self::ledger::Weighing;
 pub use self::names::Names;
 pub use self::replayer::Replayer;
-pub use self::samples::{Measures, Samples};
+pub use self::samples::{Measures, PREEMPTED, Samples, ThreadTimes};

@@ -12,6 +12,9 @@ use crate::model::{
 };
 use crate::sys::hash::HashMap;
 
+/// The leaf of the time that a thread has waited for a CPU.
+pub const PREEMPTED: &[u8] = b"[preempted]";
+
 /// The label that has the command line of a sample's process.
 const COMMAND_LABEL: &[u8] = b"command";
 
@@ -36,6 +39,15 @@ pub struct Owner {
     pub thread: ThreadFacts,
     /// An index into [`Samples::command_lines`].
     pub command_line: Option<usize>,
+}
+
+/// How a thread has spent its life, or the part of it under one name.
+pub struct ThreadTimes {
+    pub name: Vec<u8>,
+    pub pid: Option<i32>,
+    /// Running, or queued for a CPU.
+    pub busy: Nanoseconds,
+    pub blocked: Nanoseconds,
 }
 
 /// What a thread was doing.
@@ -65,7 +77,7 @@ impl Activity {
         match self {
             Self::InKernel => Some(Frame { kind: FrameKind::Kernel, ..Frame::named(b"[kernel]") }),
             Self::Unsampled | Self::UnsampledWait => Some(Frame::named(b"[unsampled]")),
-            Self::Queued => Some(Frame::named(b"[preempted]")),
+            Self::Queued => Some(Frame::named(PREEMPTED)),
             Self::Running | Self::Blocked | Self::Event(_) => None,
         }
     }
@@ -165,6 +177,23 @@ impl Samples {
     /// The weight of the samples of running threads.
     pub fn cpu_time(&self) -> Nanoseconds {
         self.held.iter().filter(|sample| !sample.key.activity.is_waiting()).map(|sample| sample.weight).sum()
+    }
+
+    pub fn thread_times(&self) -> Vec<ThreadTimes> {
+        let new = |Owner { thread, .. }: &Owner| ThreadTimes {
+            name: thread.name.clone(),
+            pid: thread.pid,
+            busy: 0,
+            blocked: 0,
+        };
+        let mut threads = Vec::from_iter(self.owners.iter().map(new));
+        for HeldSample { key, weight, .. } in &self.held {
+            let thread = &mut threads[key.owner.index()];
+            let is_blocked = key.activity.is_waiting() && key.activity != Activity::Queued;
+            let time = if is_blocked { &mut thread.blocked } else { &mut thread.busy };
+            *time = time.saturating_add(*weight);
+        }
+        threads
     }
 
     pub fn is_empty(&self) -> bool {

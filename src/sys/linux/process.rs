@@ -63,6 +63,25 @@ pub fn mark_descendants(command: &mut Command, mark: u64) {
     }
 }
 
+/// The CPU on which the calling thread runs just now.
+pub fn current_cpu() -> io::Result<usize> {
+    // SAFETY: the call has no arguments, and touches no memory of ours.
+    checked(unsafe { libc::sched_getcpu() }).map(|cpu| cpu as usize)
+}
+
+/// Holds the program, and all that it starts, to one CPU.
+pub fn pin(command: &mut Command, cpu: usize) {
+    const BITS: usize = libc::c_ulong::BITS as usize;
+    let mut mask: Vec<libc::c_ulong> = vec![0; cpu / BITS + 1];
+    mask[cpu / BITS] = 1 << (cpu % BITS);
+    // SAFETY: between fork and exec there is only one system call, which reads as much of the mask as its size says.
+    unsafe {
+        command.pre_exec(move || {
+            checked(libc::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr().cast())).map(drop)
+        });
+    }
+}
+
 /// How a child ended, and the CPU time of it and of all that it waited for.
 #[derive(Clone, Copy)]
 pub struct Exit {

@@ -32,7 +32,7 @@ fn the_command_line_is_checked_before_anything_runs() {
 #[cfg(not(all(target_os = "linux", feature = "record")))]
 fn a_build_that_cannot_record_says_why() {
     let cause = if cfg!(target_os = "linux") { "`record`" } else { "needs Linux" };
-    for line in ["record -- true", "pause -- true"] {
+    for line in ["record -- true", "pause -- true", "bench true true"] {
         tool(line).run().fails(&[cause]);
     }
 }

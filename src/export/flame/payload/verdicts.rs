@@ -13,6 +13,10 @@ use crate::sys::text::{self, printable};
 
 /// The verdicts on one of the diff's measures; `None` if its sides measure different things.
 pub fn of(diff: &Subject, measure: usize, table: &NameTable) -> Option<Json> {
+    if let Some((summary, comparison)) = diff.judged.as_ref().filter(|_| measure == 0) {
+        let changes = comparison.rows.iter().rev().filter_map(|row| Some((table.find(&row.name)?, row)));
+        return Some(described(summary, comparison, &changes.collect(), table));
+    }
     let (comparison, before, after) = match &diff.sides {
         Some(sides) => {
             let [before, after] =
@@ -29,15 +33,24 @@ pub fn of(diff: &Subject, measure: usize, table: &NameTable) -> Option<Json> {
     let mut changes = BTreeMap::new();
     changes.extend(changes_by_name(&comparison, Side::Before, before, table));
     changes.extend(changes_by_name(&comparison, Side::After, after, table));
+    Some(described(&summary(&comparison), &comparison, &changes, table))
+}
+
+fn described(
+    summary: &str,
+    comparison: &Comparison,
+    changes: &BTreeMap<u32, &Change>,
+    table: &NameTable,
+) -> Json {
     let name_of = |cause: &Cause| {
         let mut namesakes = changes.iter().filter(|(_, change)| change.name == cause.name);
         table.find(&cause.name).or_else(|| namesakes.next().map(|(&name, _)| name))
     };
-    Some(object! {
-        "summary" => &*summary(&comparison),
+    object! {
+        "summary" => summary,
         "verdicts" => Array(changes.iter().filter_map(|(&name, change)| verdict(name, change))),
         "causes" => Array(comparison.causes.iter().map(|own| cause(own, name_of(own)))),
-    })
+    }
 }
 
 /// The profile with another column chosen.
