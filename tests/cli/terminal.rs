@@ -53,10 +53,15 @@ impl Terminal {
     pub fn start(&self, command: &mut Command) -> Child {
         let device = self.device.try_clone().unwrap();
         let take_control = move || {
+            // Tests that run in the background or under `nohup` ignore these, and so would their children.
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+                // SAFETY: the default action is no handler of ours.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(&device)?)
         };
-        // SAFETY: between fork and exec, the closure makes two system calls and nothing else.
+        // SAFETY: between fork and exec, the closure makes system calls and nothing else.
         unsafe { command.pre_exec(take_control) };
         command.stdout(self.device.try_clone().unwrap()).spawn().unwrap()
     }
