@@ -183,9 +183,9 @@ fn the_oldest_form_has_only_self_times() {
 }
 
 #[test]
-fn samples_are_selected_by_their_time() {
+fn a_sample_has_the_time_at_which_its_weight_starts() {
     let json =
         format!(r#"{{"id":3,"result":{{"profile":{}}}}}"#, app(&format!(r#""startTime":5000,{SAMPLES}"#)));
-    assert_eq!(run("collapse --during 20us..24us", &json).ok(), "(idle) 20\n(anonymous);a:b 3\n");
-    assert!(run("to-json --format samples", &json).ok().contains(r#"{"time":5100000,"weight":100,"#));
+    assert_eq!(run("collapse --during 100us..123us", &json).ok(), "(idle) 20\n(anonymous);a:b 3\n");
+    assert!(run("to-json --format samples", &json).ok().contains(r#"{"time":5000000,"weight":100,"#));
 }

@@ -124,9 +124,9 @@ fn spans_beside_samples_are_a_measure_of_their_own() {
     assert_eq!(run("collapse --sample-index spans", &json).ok(), "task 26000\ntask;layout 4000\n");
     assert_eq!(
         run("collapse --sample-index all", &json).ok(),
-        "samples/count spans/nanoseconds time/microseconds\ntask 0 26000 0\nf 2 0 20\ntask;layout 0 4000 0\n"
+        "samples/count spans/nanoseconds time/microseconds\nf 2 0 20\ntask 0 26000 0\ntask;layout 0 4000 0\n"
     );
-    assert_eq!(run("collapse --during 15us..", &json).ok(), "f 10\n");
+    assert_eq!(run("collapse --during 5us..", &json).ok(), "f 10\n");
 }
 
 /// A profile of thread 2 that starts at `start`, and has `count` samples of `f`, 10 µs apart.

@@ -140,7 +140,8 @@ impl CpuProfile {
             out.add(node, part.thread, time, weights)
         };
         if let Some((start, times)) = self.times(&import.json)? {
-            // A sample lasts from the one before it in time, and the first from the start.
+            // A sample lasts from the one before it in time, and the first from the start. Its time is
+            // where it starts, as with spans.
             let mut latest = part.after.map_or(start, |after| after.max(start));
             times.each_in_order(start, |sample, time| {
                 if Some(time) <= part.after {
@@ -150,7 +151,7 @@ impl CpuProfile {
                 latest = latest.max(time);
                 add(
                     nodes[sample],
-                    Some(nanoseconds(time, NANOSECONDS_PER_MICROSECOND)),
+                    Some(nanoseconds(time.minus(duration), NANOSECONDS_PER_MICROSECOND)),
                     Weight::ONE,
                     duration,
                 )
