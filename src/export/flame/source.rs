@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
-use crate::analysis::listing::{Lister, Listing};
+use crate::analysis::listing::{Lister, Listing, Origin};
 use crate::analysis::sources::Sources;
 use crate::analysis::top::Tally;
 use crate::io::Report;
@@ -13,8 +13,15 @@ use crate::model::{Id, Profile, ids};
 const HOT_LINES: usize = 2000;
 const MARGIN: u64 = 3;
 
-/// By file as the profile names it, the number and the text of each line.
-pub type Excerpts = BTreeMap<Vec<u8>, Vec<(u64, Vec<u8>)>>;
+/// What the page has of one file.
+pub struct Excerpt {
+    pub origin: Origin,
+    /// The number and the text of each.
+    pub lines: Vec<(u64, Vec<u8>)>,
+}
+
+/// By file, as the profile names it.
+pub type Excerpts = BTreeMap<Vec<u8>, Excerpt>;
 
 /// A line is as hot as its greatest share of any column.
 pub fn excerpts(profile: &Profile, sources: &Sources, report: &Report) -> Excerpts {
@@ -45,7 +52,7 @@ pub fn excerpts(profile: &Profile, sources: &Sources, report: &Report) -> Excerp
     let excerpt = |mut listing: Listing| {
         listing.cut_long_lines();
         let lines = listing.lines.into_iter().filter_map(|line| Some((line.number, line.text?)));
-        (listing.recorded.to_vec(), lines.collect())
+        (listing.recorded.to_vec(), Excerpt { origin: listing.origin, lines: lines.collect() })
     };
     lister.list(&hot, MARGIN, report).into_iter().map(excerpt).collect()
 }

@@ -1,8 +1,10 @@
 // What only the HTML page does.
 
 import assert from "node:assert/strict";
+import { utimesSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
+import { pathToFileURL } from "node:url";
 import { DIFF, PLAIN, recording, tangled } from "../inputs.js";
 import { Tab, draw, run, save } from "../support.js";
 
@@ -274,6 +276,28 @@ describe("the page", () => {
       ["0", "3 75.00%", "20 <b>20</b>"],
       ["", "", "21 <b>21</b>"],
     ]);
+  });
+
+  test("the source says so if it was edited since the recording", async (t) => {
+    const file = save("c", "one\ntwo\n");
+    const frames = [{ function: "f", file: path.basename(file), line: 2 }];
+    const recorded = save("jsonl", JSON.stringify({ frames, weight: 1 }));
+    utimesSync(recorded, 1e9, 1e9);
+    const page = save("html", run(["flame", "--format", "html", "--source", path.dirname(file), recorded]));
+    const tab = await Tab.open(t, `${pathToFileURL(page)}#function=f`);
+    assert.match(await tab.text("#lines .head .name"), /^\d+\.c \(edited since, so lines may have moved\)$/);
+  });
+
+  test("the source may be the one that a source map holds", async (t) => {
+    const script = save("js", "function f(){}\n");
+    const map = { version: 3, sources: ["a.ts"], sourcesContent: ["function f(): void {}\n"], mappings: "AAAA" };
+    writeFileSync(`${script}.map`, JSON.stringify(map));
+    const callFrame = { functionName: "f", url: `file://${script}`, lineNumber: 0, columnNumber: 0 };
+    const profile = JSON.stringify({ nodes: [{ id: 1, callFrame, hitCount: 3 }] });
+    const folder = path.dirname(script);
+    const tab = await Tab.open(t, `${draw("html", profile, "--source-maps", folder, "--source", folder)}#function=f`);
+    assert.equal(await tab.text("#lines .head .name"), "a.ts (as its source map has it)");
+    assert.equal((await tab.rows("#lines"))[0][2], "1 function f(): void {}");
   });
 
   test("an empty profile, and a URL with nonsense, give a page that works", async (t) => {

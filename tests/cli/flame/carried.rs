@@ -116,7 +116,10 @@ fn only_the_hot_parts_of_the_source_are_embedded_and_only_when_asked() {
         payload(&scratch.tool(&format!("flame --format html in {flags}")).run().ok())["page"]["source"].take()
     };
     let lines = (1..=5).chain(27..=33).map(|number| (number.to_string(), json!(format!("line {number}"))));
-    assert_eq!(source("--source ."), json!({"0": serde_json::Map::from_iter(lines)}));
+    assert_eq!(
+        source("--source ."),
+        json!({"0": {"remark": "", "lines": serde_json::Map::from_iter(lines)}})
+    );
     assert_eq!(source(""), json!({}));
     scratch.tool("flame in --source .").run().fails(&["only the HTML page shows source"]);
 }

@@ -3,6 +3,7 @@
 use super::frames::NameTable;
 use super::json::{Array, Json, by_number, object};
 use super::verdicts;
+use crate::export::flame::source::Excerpt;
 use crate::export::flame::subject::Subject;
 use crate::model::Interner;
 use crate::sys::text::printable;
@@ -17,12 +18,15 @@ pub fn of(subject: &Subject, table: &NameTable) -> Json {
     }
 }
 
-/// By the number of the file, and then by that of the line.
+/// By the number of the file.
 fn source(subject: &Subject, table: &NameTable) -> Json {
-    let lines_of =
-        |lines: &[(u64, Vec<u8>)]| by_number(lines.iter().map(|(line, text)| (*line, printable(text))));
     let files = if subject.source.is_empty() { Interner::default() } else { table.files() };
-    by_number(
-        (0..).zip(files.iter()).filter_map(|(at, file)| Some((at, lines_of(subject.source.get(file)?)))),
-    )
+    by_number((0..).zip(files.iter()).filter_map(|(at, file)| Some((at, excerpt(subject.source.get(file)?)))))
+}
+
+fn excerpt(Excerpt { origin, lines }: &Excerpt) -> Json {
+    object! {
+        "remark" => origin.remark(),
+        "lines" => by_number(lines.iter().map(|(line, text)| (*line, printable(text)))),
+    }
 }

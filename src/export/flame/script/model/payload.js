@@ -90,6 +90,7 @@ import { shownText } from "./text.js";
  * @property {number[]} group Equal for the frames of one function, whose names differ if they show the line.
  * @property {number[]} file Indexes into `files`.
  * @property {number[]} line
+ * @property {(string | null)[]} kind
  * @property {string[]} files
  * @property {number[]} threadRoots The frames that stand for a thread at the root of its stacks.
  */
@@ -159,7 +160,13 @@ import { shownText } from "./text.js";
  * @property {string[] | null} reading The words of the command that writes this profile as folded text. Null
  *   if only the page itself has it, as when it came from a pipe.
  * @property {{ from: number, to: number | null } | null} during The nanoseconds that `reading` selects.
- * @property {Record<number, Record<number, string> | undefined>} source By file and line, the embedded text.
+ * @property {Record<number, Excerpt | undefined>} source By file.
+ */
+
+/**
+ * @typedef {object} Excerpt
+ * @property {string} remark What follows the file's name, as when it was edited since the recording.
+ * @property {Record<number, string | undefined>} lines The embedded text, by its number.
  */
 
 /**

@@ -32,7 +32,9 @@ function listing(costs, { page }) {
     const around = [...costAt.keys()].flatMap((hot) =>
       Array.from({ length: 2 * MARGIN + 1 }, (__, at) => hot - MARGIN + at),
     );
-    const lines = [...new Set(around)].filter((line) => costAt.has(line) || page?.source[file]?.[line] !== undefined);
+    const lines = [...new Set(around)].filter(
+      (line) => costAt.has(line) || page?.source[file]?.lines[line] !== undefined,
+    );
     lines.sort((a, b) => a - b);
     const items = lines.flatMap((line, at) => {
       const item = { file, line, cost: costAt.get(line) };
@@ -74,17 +76,20 @@ export class Lines {
     const fileName = (/** @type {{ file: number }} */ item) => pathOf(item).replace(/^.*[/\\]/, "");
     /** @param {LineItem} item */
     const place = (item) => [html("span", { class: "file" }, fileName(item)), html("span", {}, `:${item.line}`)];
+    /** @param {{ file: number }} item */
+    const fileTitle = (item) => fileName(item) + (payload.page?.source[item.file]?.remark ?? "");
     /** @param {LineItem} item */
     const source = (item) => {
-      if (item.line === 0) return [item.isGap ? html("small", {}, "⋮") : html("b", {}, fileName(item))];
-      return [html("small", {}, `${item.line} `), html("code", {}, payload.page?.source[item.file]?.[item.line] ?? "")];
+      if (item.line === 0) return [item.isGap ? html("small", {}, "⋮") : html("b", {}, fileTitle(item))];
+      const text = payload.page?.source[item.file]?.lines[item.line] ?? "";
+      return [html("small", {}, `${item.line} `), html("code", {}, text)];
     };
     const ofItems = figures.map((column) => ({
       ...column,
       content: (/** @type {LineItem} */ { cost }) => (cost ? column.content(cost, 0) : []),
     }));
     const isOneFile = hasSource && costs.every(({ file }) => file === costs[0].file);
-    const heading = [isOneFile ? fileName(costs[0]) : "Hot lines"];
+    const heading = [isOneFile ? fileTitle(costs[0]) : "Hot lines"];
     this.element.hidden = costs.length === 0;
     this.element.classList.toggle("source", hasSource);
     this.#grid.show({
