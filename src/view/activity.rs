@@ -30,7 +30,7 @@ pub struct Activity {
     pub arrangement: Arrangement,
     /// Lane after lane, each cell's weight for a nanosecond.
     loads: Vec<CellLoad>,
-    /// The load of a thread that is never idle; for a measure that is no time, the greatest load.
+    /// The load of a thread that is never idle; for a measure that is no time, a high load.
     full: f32,
 }
 
@@ -62,7 +62,7 @@ impl Activity {
                 }
             }
         }
-        let full = length_of_one.map_or_else(|| greatest(&loads), |one| (1.0 / one) as f32);
+        let full = length_of_one.map_or_else(|| high_load(&loads), |one| (1.0 / one) as f32);
         Self { arrangement: sliced.arrange(column, &scene.idle), strip, loads, full }
     }
 
@@ -84,6 +84,10 @@ impl Activity {
     }
 }
 
-fn greatest(loads: &[CellLoad]) -> f32 {
-    loads.iter().map(|load| load.running + load.waiting).fold(f32::MIN_POSITIVE, f32::max)
+/// The 95th percentile of the cells that have weight. At the greatest, one burst would flatten every other lane.
+fn high_load(loads: &[CellLoad]) -> f32 {
+    let mut sums =
+        Vec::from_iter(loads.iter().map(|load| load.running + load.waiting).filter(|&sum| sum > 0.0));
+    sums.sort_by(f32::total_cmp);
+    sums.get(sums.len() * 95 / 100).copied().unwrap_or(f32::MIN_POSITIVE)
 }

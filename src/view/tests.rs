@@ -131,7 +131,7 @@ impl Viewer {
 fn the_graph_opens_on_the_root_with_the_heaviest_first() {
     let expected = [
         "1 s of cpu",
-        "2 threads      ▃▃▃▃▃▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅█████",
+        "2 threads      ▂▂▂▂▂▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▅▇▇▇▇▇",
         "               |0                      |5 ms",
         "|all",
         "|main                                           |idle",
@@ -361,10 +361,10 @@ fn lanes_show_each_stall_and_a_search_marks_it() {
     let mut viewer = Viewer::on(waiting_server(), 120, 24);
     for (line, name) in viewer.lines()[1..3].iter().zip(["pool 1 ", "pool 2 "]) {
         assert!(line.starts_with(name), "{line}");
-        assert_eq!((runs_of('·', line), runs_of('█', line)), (4, 5), "{line}");
+        assert_eq!((runs_of('·', line), runs_of('▇', line)), (4, 5), "{line}");
     }
     viewer.shows(&["|0 |1 s |2 s |3 s"]).press("/lock\n");
-    assert_eq!((runs_of('█', &viewer.lines()[1]), runs_of('·', &viewer.lines()[1])), (4, 5));
+    assert_eq!((runs_of('▇', &viewer.lines()[1]), runs_of('·', &viewer.lines()[1])), (4, 5));
     viewer.theme = Theme::Colours;
     viewer.draw();
     assert_eq!([32, 40].map(|x| viewer.buffer[(x, 1)].fg), [245, 201].map(Color::Indexed));
@@ -380,6 +380,19 @@ fn idle_threads_are_left_out_until_they_are_asked_for() {
     viewer.press("tjjjj\n").shows(&["4 s of wall · thread pool 2"]);
     assert_eq!(viewer.pipeline(), "stack-collapse 'my run' --thread-id 2\n");
     viewer.press("\x1bmm").shows(&["8 s of wall · 20 idle threads left out (t)"]);
+}
+
+#[test]
+fn a_burst_does_not_flatten_the_other_lanes_and_a_thread_without_weight_is_not_called_idle() {
+    let mut rows = Vec::<Row>::from_iter((0..400).map(|time| (&b"f"[..], &[0, 1][..], "steady", Some(time))));
+    rows.extend([(&b"g"[..], &[0, 300][..], "burst", Some(200)), (b"h", &[9, 0], "other", Some(200))]);
+    let lines = Viewer::new(&["locks", "samples"], &rows, 120, 24).lines();
+    assert!(
+        lines[1].starts_with("steady") && lines[1].contains('▇') && !lines[1].contains('▁'),
+        "{}",
+        lines[1]
+    );
+    assert!(lines[3].starts_with("1 more thread "), "{}", lines[3]);
 }
 
 #[test]

@@ -16,13 +16,14 @@ use crate::view::activity::{Activity, CellLoad};
 use crate::view::state::{Mode, State};
 use crate::view::theme::Theme;
 
-const BARS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
+/// The full block is left out, since it would join a lane to the one above.
+const BARS: [&str; 7] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇"];
 const DOT: &str = "·";
 
 /// The least distance between two ticks, in cells.
 const TICK_SPACING: u64 = 12;
 
-/// The places of the lanes that are in the selection, busiest first: those to show, and the idle ones.
+/// The places of the lanes that are in the selection, busiest first: those to show, and the folded ones.
 pub fn listed(state: &State, activity: &Activity) -> [Vec<usize>; 2] {
     let narrowing = &state.scene.narrowing;
     let in_selection =
@@ -36,7 +37,7 @@ pub fn listed(state: &State, activity: &Activity) -> [Vec<usize>; 2] {
 /// The last line of `area` is the axis. The lanes that have no line of their own share the last one above it.
 pub fn draw(state: &State, theme: Theme, area: Rect, buffer: &mut Buffer) {
     let Some(activity) = state.activity.as_ref().filter(|_| area.height > 1) else { return };
-    let [shown, idle] = listed(state, activity);
+    let [shown, folded] = listed(state, activity);
     let lines = usize::from(area.height - 1);
     let (alone, together) = shown.split_at(if shown.len() > lines { lines - 1 } else { shown.len() });
     let rest = format!("{} {}", together.len(), if alone.is_empty() { "threads" } else { "others" });
@@ -48,11 +49,13 @@ pub fn draw(state: &State, theme: Theme, area: Rect, buffer: &mut Buffer) {
     }
     let axis = area.rows().next_back().unwrap_or_default();
     let dim = Style::new().add_modifier(Modifier::DIM);
-    if !idle.is_empty() {
+    if !folded.is_empty() {
+        // A thread may be folded for its lack of weight in this measure, however busy it is in another.
+        let are_idle = folded.iter().all(|&lane| state.scene.idle[lane]);
         put(
             buffer,
             Rect { width: activity.strip.left, ..axis },
-            count(idle.len() as u64, "idle thread"),
+            count(folded.len() as u64, if are_idle { "idle thread" } else { "more thread" }),
             dim,
         );
     }

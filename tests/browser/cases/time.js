@@ -106,6 +106,46 @@ describe("the timeline", () => {
     assert.deepEqual((await tab.card()).slice(2), ["state", "waiting", "in", "lock", "", "serve", "", "worker"]);
   });
 
+  test("a lane's card names the program's frames, however deep the kernel's are", async (t) => {
+    const kernel = Array.from({ length: 9 }, (_, at) => ({ function: `k${at}`, kind: "kernel" }));
+    const frames = [{ function: "main" }, { function: "lock" }, ...kernel];
+    const tab = await Tab.open(t, draw("html", JSON.stringify({ time: 0, weight: 1, frames })));
+    await tab.page.mouse.move(...(await placeOf(tab, "#strips", 2)));
+    assert.deepEqual((await tab.card()).slice(2), ["kernel", "k8", "in", "lock", "", "main"]);
+  });
+
+  test("a burst does not flatten the other lanes, and a thread without weight is not called idle", async (t) => {
+    /** @type {(thread: string, milliseconds: number, ...weights: number[]) => object} */
+    const sample = (thread, milliseconds, ...weights) => ({
+      thread,
+      time: milliseconds * 1e6,
+      weights,
+      frames: [{ function: "f" }],
+    });
+    const lines = [
+      { "stackutils-samples-version": 1, measures: [{ name: "locks" }, { name: "samples" }] },
+      ...Array.from({ length: 400 }, (_, at) => sample("steady", at * 10, 0, 1)),
+      ...Array.from({ length: 100 }, (_, at) => sample("burst", 2000 + at / 10, 0, 1)),
+      sample("other", 3000, 9, 0),
+    ];
+    const tab = await Tab.open(t, draw("html", lines.map((line) => JSON.stringify(line)).join("\n")));
+    assert.match((await tab.texts(".lane")).join(), /^steady +400,burst +100,1 more thread$/);
+    const running = await tab.page.$eval("#time .legend rect", (swatch) => swatch.getAttribute("fill"));
+    assert.deepEqual(await coloursAt(tab, 0, [1, 3]), [running, running]);
+  });
+
+  test("a V8 profile with uneven samples has frames as long as they weigh", async (t) => {
+    const nodes = ["(root)", "short", "long"].map((functionName, at) => ({
+      id: at + 1,
+      callFrame: { functionName },
+      children: at === 0 ? [2, 3] : [],
+    }));
+    const profile = { nodes, startTime: 0, samples: [2, 3, 2], timeDeltas: [5e5, 3e6, 5e5] };
+    const tab = await Tab.open(t, `${draw("html", JSON.stringify(profile))}#view=chart`);
+    await tab.page.mouse.move(...(await placeOf(tab, "#chart canvas", 2, 0, 18)));
+    assert.match((await tab.card()).join(" "), /long start 0?\.?50+ m?s length 3 s total 3 s/);
+  });
+
   test("a drag over the lanes narrows every view, as the command does", async (t) => {
     const tab = await Tab.open(t, SERVER);
     await tab.page.mouse.move(...(await placeOf(tab, "#strips", 1.3, 1)));

@@ -9,8 +9,12 @@ import { cssColour } from "../graph/paint.js";
 import { holdsAny } from "../model/shape.js";
 import { firstWhere } from "../model/slices.js";
 
-/** Where weights are no times, a strip is full at the greatest load in any of this many parts of the recording. */
+/**
+ * Where weights are no times, the lanes are cut into this many columns, and a strip is full at this quantile of the
+ * loads that are not zero. At the greatest, one burst would flatten every other lane.
+ */
 const PEAK_COLUMNS = 300;
+const PEAK_QUANTILE = 0.95;
 /** In pixels: the least height of a layer that has a match, and of any running at all. */
 const LEAST_MATCH = 4;
 const LEAST_RUNNING = 1;
@@ -110,15 +114,16 @@ export class Activity {
     this.layering = given.length > 0 ? byMatch(profile, given) : byModule(profile);
     const { length } = this.layering.layers;
     const totals = new Float64Array(length);
-    let peak = 0;
+    const sums = [];
     for (const lane of extents.slices.lanes) {
       const loads = loadsOf(extents, lane, extents.span, PEAK_COLUMNS, this.layering);
       for (let at = 0, sum = 0; at < loads.length; at += 1) {
         sum = (at % length === 0 ? 0 : sum) + loads[at];
-        peak = Math.max(peak, sum);
+        if (at % length === length - 1 && sum > 0) sums.push(sum);
         totals[at % length] += loads[at];
       }
     }
+    const peak = Float64Array.from(sums).sort()[Math.floor(PEAK_QUANTILE * sums.length)] ?? 0;
     const { nanoseconds } = extents.arrangement;
     /** The weight in a nanosecond that fills a strip. */
     this.fullRate = nanoseconds ? 1 / nanoseconds : (peak * PEAK_COLUMNS) / (extents.span.to - extents.span.from);

@@ -24,13 +24,13 @@ const STRIP_HEIGHT = 17;
 /** How many rows are drawn beyond each edge of the view. */
 const SPARE_ROWS = 2;
 /** A card shows this many of the innermost frames, each in this many characters. */
-const CARD_FRAMES = 5;
+const CARD_FRAMES = 6;
 const CARD_ROOM = 60;
 
 /**
  * @typedef {{ kind: "lane", place: number, isNested: boolean }
  *   | { kind: "process", lane: Lane }
- *   | { kind: "fold", count: number }} LaneRow
+ *   | { kind: "fold", places: number[] }} LaneRow
  */
 
 /** @param {Lane} lane */
@@ -71,7 +71,7 @@ function listRows(lanes, { busy, folded }, filter, isUnfolded) {
     return found.flatMap((places) => groupedRows(lanes, places));
   }
   /** @type {LaneRow[]} */
-  const fold = folded.length > 0 ? [{ kind: "fold", count: folded.length }] : [];
+  const fold = folded.length > 0 ? [{ kind: "fold", places: folded }] : [];
   return [...groupedRows(lanes, busy), ...fold, ...(isUnfolded ? groupedRows(lanes, folded) : [])];
 }
 
@@ -203,12 +203,15 @@ export class Lanes {
   }
 
   /**
-   * @param {{ count: number }} row
+   * A thread may be folded for its lack of weight in this measure, however busy it is in another.
+   * @param {{ places: number[] }} row
    * @param {View} view
    */
-  #fold({ count }, { state }) {
+  #fold({ places }, { state }) {
+    const areIdle = places.every((place) => this.slices.lanes[place].isIdle);
+    const label = counted(places.length, areIdle ? "idle thread" : "more thread");
     const isUnfolded = state.idle === "unfolded";
-    const toggle = button(counted(count, "idle thread"), { id: "fold", "aria-expanded": String(isUnfolded) }, () =>
+    const toggle = button(label, { id: "fold", "aria-expanded": String(isUnfolded) }, () =>
       this.address.change({ idle: isUnfolded ? "" : "unfolded" }),
     );
     return html("div", { class: "lane" }, toggle);
@@ -295,13 +298,33 @@ export class Lanes {
  * @param {number} time
  * @param {number} pixel The nanoseconds that the pointer covers.
  */
-function laneCard({ payload, stacks }, { extents: { slices, start, end } }, lane, time, pixel) {
+function laneCard(profile, { extents: { slices, start, end } }, lane, time, pixel) {
   const heading = [html("b", {}, laneName(lane)), html("span", {}, ` at ${timeText(time, pixel)}`)];
   const at = firstWhere(lane.firstTimed, lane.end, (each) => end[each] > time);
   if (at === lane.end || start[at] > time + pixel) return [...heading, factList([["", "no sample"]])];
   const { state } = lane.phases[slices.phase[at]];
-  const innermost = [...stacks[slices.stack[at]].subarray(-CARD_FRAMES)].reverse();
-  /** @type {[string, string][]} */
-  const facts = innermost.map((name, depth) => [depth === 0 ? "in" : "", shortened(name, CARD_ROOM, payload)]);
+  const facts = innermostFrames(profile, slices.stack[at]);
   return [...heading, factList(state === null ? facts : [["state", shownText(state)], ...facts])];
+}
+
+/**
+ * Every wait ends in much the same frames of the kernel, so below the program's own only the last of those is listed.
+ * @param {Profile} profile
+ * @param {number} id The stack.
+ * @returns {[string, string][]}
+ */
+function innermostFrames({ payload, stacks, frameStacks }, id) {
+  const lastOwn = frameStacks[id].findLastIndex((frame) => payload.frames?.kind[frame] !== "kernel");
+  // A kernel thread has only its name for a root.
+  const end = lastOwn > 0 ? lastOwn + 1 : stacks[id].length;
+  const labelled = (/** @type {string} */ label, /** @type {Int32Array} */ names) =>
+    [...names]
+      .reverse()
+      .map(
+        (name, at) => /** @type {[string, string]} */ ([at === 0 ? label : "", shortened(name, CARD_ROOM, payload)]),
+      );
+  return [
+    ...labelled("kernel", stacks[id].subarray(end).subarray(-1)),
+    ...labelled("in", stacks[id].subarray(0, end).subarray(-CARD_FRAMES)),
+  ];
 }
