@@ -31,13 +31,13 @@ const SPEEDSCOPE = path.join(projectRoot, "tests/browser/node_modules/speedscope
  * @returns {Viewer[]}
  */
 function prepare(profile, folder) {
-  /** @type {(name: string, ...words: string[]) => string} */
-  const write = (name, ...words) => {
-    execFileSync(stackutils("release"), [...words, profile, "-o", path.join(folder, name)]);
+  /** @type {(name: string, input: string, ...words: string[]) => string} */
+  const write = (name, input, ...words) => {
+    execFileSync(stackutils("release"), [...words, input, "-o", path.join(folder, name)]);
     return path.join(folder, name);
   };
   const ours = ["html", "svg"].map((format) => {
-    const file = write(`profile.${format}`, "flame");
+    const file = write(`profile.${format}`, profile, "flame");
     const didBoth = "/^Matched [1-9].*Zoomed/.test(document.querySelector('#status').textContent)";
     const isOpen = "document.querySelector('.graph .frames rect') !== null";
     return {
@@ -50,8 +50,9 @@ function prepare(profile, folder) {
       didBoth,
     };
   });
-  // This is how speedscope's own command opens a file. Its own format is the one that it reads fastest.
-  const file = write("profile.json", "to-json", "--format", "speedscope");
+  // Its own format is the one that speedscope reads fastest. It shows one thread at a time, so folding joins them.
+  const file = write("profile.json", write("profile.folded", profile, "collapse"), "to-json", "--format", "speedscope");
+  // This is how its own command opens a file.
   const loader = path.join(folder, "load.js");
   writeFileSync(loader, `speedscope.loadFileFromBase64("profile.json", "${readFileSync(file).toString("base64")}")`);
   const speedscope = {
