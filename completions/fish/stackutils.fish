@@ -16,6 +16,7 @@ complete -c stackutils -n __fish_use_subcommand -f -a merge -d 'add profiles up,
 complete -c stackutils -n __fish_use_subcommand -f -a diff -d 'put two profiles side by side'
 complete -c stackutils -n __fish_use_subcommand -f -a top -d 'list the costliest frames'
 complete -c stackutils -n __fish_use_subcommand -f -a tree -d 'show the call tree as text'
+complete -c stackutils -n __fish_use_subcommand -f -a bench -d 'tell whether one command is slower than another, and why'
 complete -c stackutils -n __fish_use_subcommand -f -a compare -d 'tell which functions changed, and whether by more than noise'
 complete -c stackutils -n __fish_use_subcommand -f -a trend -d 'tell which functions\' costs stepped, drifted or spiked, and since when'
 complete -c stackutils -n __fish_use_subcommand -f -a flame -d 'draw a flame graph'

@@ -20,5 +20,7 @@ mod trace_events;
 
 pub use baseline::{with_distinct_names, write_baseline};
 pub use callgrind::FORMAT as CALLGRIND;
-pub use format::{OutputFormat, OutputOptions, Takes};
+#[cfg(all(target_os = "linux", feature = "record"))]
+pub use format::Takes;
+pub use format::{OutputFormat, OutputOptions};
 pub use registry::{FOLDED, JSON_OUTPUTS, OUTPUTS, PPROF, find_output, output_for};
