@@ -67,6 +67,25 @@ export function draw(format, input, ...flags) {
   return pathToFileURL(save(format, run(["flame", "--format", format, ...flags, save("in", input)]))).href;
 }
 
+/**
+ * Puppeteer finds elements in one step and uses them in another, and a resize may draw them anew in between. So
+ * reading becomes one step, and a click first waits for what is still to be drawn.
+ * @param {Page} page
+ */
+function guardAgainstRedrawing(page) {
+  /** @type {(find: string) => (selector: string, read: unknown, ...values: unknown[]) => Promise<unknown>} */
+  const reader =
+    (find) =>
+    (selector, read, ...values) =>
+      page.evaluate(`(${read})((${find})(${JSON.stringify(selector)}), ...${JSON.stringify(values)})`);
+  const click = page.click.bind(page);
+  Object.assign(page, {
+    $eval: reader("(selector) => document.querySelector(selector)"),
+    $$eval: reader("(selector) => [...document.querySelectorAll(selector)]"),
+    click: (/** @type {string} */ selector) => page.evaluate(DRAWN).then(() => click(selector)),
+  });
+}
+
 /** A tab with a graph in it. */
 export class Tab {
   /** @param {Page} page */
@@ -84,6 +103,7 @@ export class Tab {
   static async open(test, url, { width = 1200, height = 700, scheme, isStill = false, isPhone = false } = {}) {
     const page = await browser.newPage();
     page.setDefaultTimeout(TIMEOUT);
+    guardAgainstRedrawing(page);
     /** @type {string[]} */
     const faults = [];
     page.on("console", (message) => faults.push(message.text()));
