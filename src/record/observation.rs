@@ -70,6 +70,10 @@ pub enum Observed {
     Mapped(Box<MappedCode>),
     /// The kernel has put it on a CPU, or taken it off.
     Switched(ThreadState),
+    /// It had been woken when we came to look at its wait, at `since` or later, and may not have had a CPU yet.
+    FoundAwake {
+        since: Nanoseconds,
+    },
     /// For a thread whose switches are not seen: how it has spent the time since the last look.
     Spent(Spent),
     Stack(Occasion, Box<Capture>),

@@ -129,13 +129,17 @@ impl WaitWatcher {
     }
 
     pub fn look(&mut self, seen: &mut Vec<Observation>) {
-        let gap = now() - std::mem::replace(&mut self.last_look, now());
+        let start = now();
+        let gap = start - std::mem::replace(&mut self.last_look, start);
         self.unseen.retain(|&task| {
             let since = now();
             let thread = self.threads.entry(task.tid).or_default();
             let call_file = thread.call_file.get_or_insert_with(|| CallFile::open(task));
             let capture = match call_file.whereabouts() {
-                Whereabouts::Runnable => return true,
+                Whereabouts::Runnable => {
+                    seen.push(Observation { time: now(), task, what: Observed::FoundAwake { since } });
+                    return true;
+                }
                 Whereabouts::Gone => return false,
                 Whereabouts::Blocked(Some(place)) => place.capture(task.tid, self.copy_limit),
                 Whereabouts::Blocked(None) => {

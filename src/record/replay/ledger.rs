@@ -10,7 +10,9 @@
 //! | A wait whose stack was seen | That stack. |
 //! | A wait that was too short to be seen | The next wait that was seen by luck, being shorter than the gap between two looks. Those are a fair sample of all short waits, as long ones are not. |
 //!
-//! What finds no stack soon enough is `[unsampled]`.
+//! The kernel tells when a thread gets a CPU, and not when it is woken, so a wait includes the queue after it. What
+//! finds no stack soon enough is `[unsampled]`, except for the part in which the thread was found awake: that is
+//! queued.
 
 use super::samples::{Activity, StackId};
 use crate::model::Nanoseconds;
@@ -65,7 +67,11 @@ pub struct Account {
     queued: Nanoseconds,
     /// The length so far of the present wait.
     blocked: Nanoseconds,
+    /// When the thread was first found awake in it.
+    awake_since: Option<Nanoseconds>,
+    /// The waits that have no stack yet, and the part of them in which the thread is known to have been awake.
     unseen_waits: Nanoseconds,
+    awake_in_unseen_waits: Nanoseconds,
     /// By how much the clocks in [`Spent`] have run ahead of time.
     overcounted: Nanoseconds,
     wait: Option<SeenWait>,
@@ -86,7 +92,9 @@ impl Account {
             running: 0,
             queued: 0,
             blocked: 0,
+            awake_since: None,
             unseen_waits: 0,
+            awake_in_unseen_waits: 0,
             overcounted: 0,
             wait: None,
             last_running: None,
@@ -174,6 +182,13 @@ impl Account {
         self.wait = Some(SeenWait { stack, gap });
     }
 
+    /// Notes that the thread was ready to run at some moment from `since` to `time`.
+    pub fn find_awake(&mut self, since: Nanoseconds, time: Nanoseconds) {
+        if self.wants_wait(since) {
+            self.awake_since.get_or_insert(time);
+        }
+    }
+
     /// Pays all that is owed.
     pub fn close(&mut self, time: Nanoseconds) {
         self.count_until(time);
@@ -226,19 +241,23 @@ impl Account {
 
     fn end_wait(&mut self) {
         let mut len = std::mem::take(&mut self.blocked);
+        let awake =
+            self.awake_since.take().map_or(0, |since| self.counted_until.saturating_sub(since).min(len));
         match self.wait.take().filter(|_| self.state == ThreadState::Blocked) {
             Some(SeenWait { stack, gap }) => {
                 if len < gap {
                     len += std::mem::take(&mut self.unseen_waits);
+                    self.awake_in_unseen_waits = 0;
                     self.last_short_wait = Some(stack);
                 }
                 self.pay_waiting(len, Some(stack), Activity::Blocked);
             }
             // It is no short wait. We were held up, or its records were lost.
-            None if len > MAX_OWED_PERIODS * self.rules.period => {
-                self.pay_waiting(len, None, Activity::UnsampledWait)
+            None if len > MAX_OWED_PERIODS * self.rules.period => self.give_up_on_wait(len, awake),
+            None => {
+                self.unseen_waits += len;
+                self.awake_in_unseen_waits += awake;
             }
-            None => self.unseen_waits += len,
         }
     }
 
@@ -271,9 +290,17 @@ impl Account {
 
     fn pay_unseen_waits(&mut self) {
         let len = std::mem::take(&mut self.unseen_waits);
-        let activity =
-            if self.last_short_wait.is_some() { Activity::Blocked } else { Activity::UnsampledWait };
-        self.pay_waiting(len, self.last_short_wait, activity);
+        let awake = std::mem::take(&mut self.awake_in_unseen_waits);
+        match self.last_short_wait {
+            Some(stack) => self.pay_waiting(len, Some(stack), Activity::Blocked),
+            None => self.give_up_on_wait(len, awake),
+        }
+    }
+
+    /// Books a wait whose stack will never be known, of which the thread spent `awake` in the queue.
+    fn give_up_on_wait(&mut self, len: Nanoseconds, awake: Nanoseconds) {
+        self.queued += awake;
+        self.pay_waiting(len - awake, None, Activity::UnsampledWait);
     }
 
     fn pay_waiting(&mut self, len: Nanoseconds, stack: Option<StackId>, activity: Activity) {
@@ -358,6 +385,22 @@ mod tests {
         let times =
             [Activity::Running, Activity::Queued].map(|activity| time_of(&account, 4000, Some(0), activity));
         assert_eq!(times, [1000, 3000]);
+    }
+
+    #[test]
+    fn the_queue_after_a_wait_that_was_never_seen_is_not_unsampled() {
+        for end_of_queue in [9000, 90_000] {
+            let mut account = account(Weighing::TimeSinceLast);
+            account.switch(0, Blocked);
+            account.find_awake(900, 1000);
+            account.find_awake(1900, 2000);
+            account.switch(end_of_queue, Running);
+            let end = end_of_queue + 1000;
+            account.tick(end, stack(0), Activity::Running);
+            account.close(end);
+            assert_eq!(time_of(&account, end, None, Activity::UnsampledWait), 1000);
+            assert_eq!(time_of(&account, end, Some(0), Activity::Queued), end_of_queue - 1000);
+        }
     }
 
     #[test]

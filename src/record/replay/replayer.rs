@@ -87,6 +87,7 @@ impl Replayer {
                 self.switches += 1;
                 self.update(task, |account| account.switch(time, state));
             }
+            Observed::FoundAwake { since } => self.update(task, |account| account.find_awake(since, time)),
             Observed::Spent(spent) => self.update(task, |account| account.spend(time, spent)),
             Observed::Stack(occasion, capture) => self.take_stack(task, time, occasion, &capture),
             Observed::ForkedFrom(parent) => {
