@@ -96,7 +96,7 @@ mod sampling {
             format: &OutputFormat,
             described_as: &Format,
             sample: impl FnOnce(Subject, Setting, &mut dyn SampleSink) -> Result<Run>,
-        ) -> Result<(Run, Status)> {
+        ) -> Result<Status> {
             let Self { context, subject, loader } = self;
             let args = &context.args;
             // An output that cannot be written is refused now, and not after the program has run.
@@ -120,7 +120,7 @@ mod sampling {
                 context.report.note(Vec::from_iter(known).join(", "));
             }
             let status = run.status.filter(|&status| status != 0);
-            Ok((run, status.map_or(Status::Success, |status| Status::OfCommand(status as u8))))
+            Ok(status.map_or(Status::Success, |status| Status::OfCommand(status as u8)))
         }
     }
 

@@ -79,7 +79,7 @@ fn run(context: &super::Context) -> crate::error::Result<super::Status> {
     job.send_stdout_to_stderr();
     let format = live::format(args).unwrap_or(&crate::export::FOLDED);
     let mut failure = None;
-    let (_, status) = job.write(format, &PAUSES, |subject, setting, sink| {
+    let status = job.write(format, &PAUSES, |subject, setting, sink| {
         let run;
         (run, failure) = record::pause(subject, &plan, setting, sink)?;
         Ok(run)

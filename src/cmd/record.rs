@@ -97,13 +97,10 @@ mod recording {
     use crate::cmd::live::LiveJob;
     use crate::cmd::record_plan::plan;
     use crate::error::Result;
-    use crate::record::{self, RECORDING};
-
-    /// A shorter run is mostly the start of a process, and says nothing of its waiting.
-    const SHORTEST_RUN_TO_JUDGE: u64 = 100_000_000;
+    use crate::record::{self, RECORDING, RecordPlan};
 
     pub fn run(context: &Context) -> Result<Status> {
-        let plan = plan(context)?;
+        let plan = RecordPlan { advises: true, ..plan(context)? };
         let mut job = LiveJob::new(context)?;
         if context
             .args
@@ -112,20 +109,8 @@ mod recording {
         {
             job.send_stdout_to_stderr();
         }
-        let (run, status) =
-            job.write(live::format(&context.args)?, &RECORDING, |subject, setting, sink| {
-                record::record(subject, &plan, setting, sink)
-            })?;
-        if let (Some(wall @ SHORTEST_RUN_TO_JUDGE..), Some(user), Some(system)) =
-            (run.wall, run.user, run.system)
-            && 2 * (user + system) < wall
-            && !plan.wall
-        {
-            let share = 100 - 100 * (user + system) / wall;
-            context
-                .report
-                .note(format!("it waited for {share}% of the time, which is not shown; --wall shows where"));
-        }
-        Ok(status)
+        job.write(live::format(&context.args)?, &RECORDING, |subject, setting, sink| {
+            record::record(subject, &plan, setting, sink)
+        })
     }
 }

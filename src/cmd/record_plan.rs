@@ -68,6 +68,7 @@ mod parsing {
             buffer_len: args.value(&MMAP_PAGES).map(buffer_len).transpose()?,
             sampler: args.choice(&SAMPLER).map(sampler),
             perf_maps: !args.has(&NO_PERF_MAPS),
+            advises: false,
         })
     }
 

@@ -8,6 +8,7 @@
 //! thread names the code that this finds. `perf` runs the program of that name for the events that only it knows,
 //! and `debugger` runs a debugger where the user asks for one.
 
+mod advice;
 mod blocked;
 mod debugger;
 mod events;

@@ -46,6 +46,8 @@ pub struct RecordPlan {
     pub sampler: Option<SamplerKind>,
     /// Whether a command's environment gets the variables that make runtimes name the code that they compile.
     pub perf_maps: bool,
+    /// Whether a note says how to see more, if much of the run is not in the profile's functions.
+    pub advises: bool,
 }
 
 impl Default for RecordPlan {
@@ -60,6 +62,7 @@ impl Default for RecordPlan {
             buffer_len: None,
             sampler: None,
             perf_maps: true,
+            advises: false,
         }
     }
 }

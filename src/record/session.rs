@@ -8,7 +8,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::observation::{Observation, Observed, Sampler, now};
 use super::plan::Setting;
-use super::replay::{Measures, Names, Replayer, Samples, Weighing};
+use super::replay::{Measures, Names, ReplayCounts, Replayer, Samples, Weighing};
 use super::target::{HeldTarget, Target};
 use crate::error::Result;
 use crate::model::{Facts, Nanoseconds, Run, SampleSink};
@@ -47,7 +47,7 @@ pub struct Recorded {
     pub start: Nanoseconds,
     /// Whether the target was still there at the end.
     pub was_cut: bool,
-    pub switches: u64,
+    pub counts: ReplayCounts,
 }
 
 impl Session<'_> {
@@ -91,13 +91,13 @@ impl Session<'_> {
         })?;
         let (run, was_cut) = sampled;
         let mut warnings = [names.finish(sink), replayed.warnings].concat();
-        if replayed.lost_records > 0 {
-            let lost = text::count(replayed.lost_records, "record");
+        if replayed.counts.lost_records > 0 {
+            let lost = text::count(replayed.counts.lost_records, "record");
             warnings
-                .push(format!("the kernel had no room for {lost}; record with a larger -m or a lower -F"));
+                .push(format!("the kernel had no room for {lost}; lower -F, or raise -m and `ulimit -l`"));
         }
         warnings.iter().for_each(|warning| report.note(warning));
-        Ok(Recorded { samples: replayed.samples, names, run, start, was_cut, switches: replayed.switches })
+        Ok(Recorded { samples: replayed.samples, names, run, start, was_cut, counts: replayed.counts })
     }
 
     /// Also says whether the target was still there at the end.

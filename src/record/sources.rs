@@ -14,7 +14,7 @@ use super::replay::{Measures, ThreadTimes, Weighing};
 use super::schedule::{Pauses, Ticks};
 use super::session::{Recorded, Session};
 use super::target::HeldTarget;
-use super::{debugger, perf, procfs, runtimes};
+use super::{advice, debugger, perf, procfs, runtimes};
 use crate::error::{Error, Result};
 use crate::import::Format;
 use crate::model::{Facts, Nanoseconds, Run, SampleSink, Style, ThreadRoot, Unnamed};
@@ -69,13 +69,20 @@ fn record_keeping(
     if plan.sampler == Some(SamplerKind::Ptrace) && !plan.events.is_empty() {
         return Err(Error::new("ptrace samples only time, so it does not go with -e"));
     }
+    let advise = |advice: Option<String>| {
+        if let Some(advice) = advice.filter(|_| plan.advises) {
+            setting.report.note(advice);
+        }
+    };
     let own_events = CountedEvent::parse_all(&plan.events);
     let is_ours = ARCHITECTURE.is_some() && !matches!(plan.call_graph, CallGraph::OfPerf(_));
     let Some(mut events) = own_events.filter(|_| is_ours) else {
         if plan.wall {
             return Err(Error::new("--wall needs our own sampler, and this recording needs perf"));
         }
-        return Ok((perf::record(subject, plan, setting, sink)?, Vec::new()));
+        let run = perf::record(subject, plan, setting, sink)?;
+        advise(advice::on_time_off_cpu(&run, 0));
+        return Ok((run, Vec::new()));
     };
     let plan = &RecordPlan { frequency: allowed_frequency(plan.frequency, setting), ..plan.clone() };
     let measures = match &events[..] {
@@ -125,14 +132,15 @@ fn record_keeping(
         add_missing_time(&mut recorded, plan);
     }
     if recorded.samples.is_empty() {
-        let hint = if events.is_empty() {
-            "--wall shows where it waits"
+        return Err(if events.is_empty() {
+            Error::new("no thread ran during the recording").hint("--wall shows where it waits")
         } else {
-            "record for longer, or with a higher -F"
-        };
-        let cause =
-            if events.is_empty() { "no thread ran during the recording" } else { "no sample was taken" };
-        return Err(Error::new(cause).hint(hint));
+            Error::new("no sample was taken").hint("record for longer, or with a higher -F")
+        });
+    }
+    advise(advice::on_unsampled_time(recorded.samples.unsampled_cpu_time(), recorded.samples.cpu_time()));
+    if !plan.wall {
+        advise(advice::on_time_off_cpu(&recorded.run, recorded.counts.queued));
     }
     sink.run(recorded.run.clone());
     let threads = recorded.samples.thread_times();
@@ -325,7 +333,7 @@ fn add_missing_time(recorded: &mut Recorded, plan: &RecordPlan) {
         // Most was spent by processes that nobody waited for, so the kernel's figures are not those of the run.
         (recorded.run.user, recorded.run.system) = (None, None);
     }
-    let in_waits = if plan.wall { recorded.switches * SWITCH_TIME } else { 0 };
+    let in_waits = if plan.wall { recorded.counts.switches * SWITCH_TIME } else { 0 };
     let missing = (user + system).saturating_sub(sampled + in_waits);
     // A little is spent before the first instruction and after the last.
     let is_notable = missing > (5 * period).max((user + system) / 50) || recorded.samples.is_empty();

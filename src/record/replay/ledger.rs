@@ -77,6 +77,8 @@ pub struct Account {
     wait: Option<SeenWait>,
     last_running: Option<(StackId, Activity)>,
     last_short_wait: Option<StackId>,
+    /// All the time in the queue that has been paid, whether or not waits are weighed.
+    pub total_queued: Nanoseconds,
     /// What is ready to be taken.
     pub spans: Vec<Span>,
 }
@@ -99,6 +101,7 @@ impl Account {
             wait: None,
             last_running: None,
             last_short_wait: None,
+            total_queued: 0,
             spans: Vec::new(),
         }
     }
@@ -285,6 +288,7 @@ impl Account {
 
     fn pay_queued(&mut self, stack: Option<StackId>) {
         let len = std::mem::take(&mut self.queued);
+        self.total_queued += len;
         self.pay_waiting(len, stack, Activity::Queued);
     }
 

@@ -11,5 +11,5 @@ mod samples;
 
 pub use self::ledger::Weighing;
 pub use self::names::Names;
-pub use self::replayer::Replayer;
+pub use self::replayer::{ReplayCounts, Replayer};
 pub use self::samples::{Measures, PREEMPTED, Samples, ThreadTimes};

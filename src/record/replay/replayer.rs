@@ -26,9 +26,16 @@ pub struct Replayed {
     pub samples: Samples,
     /// Of damaged unwinding rules, and of stacks that were cut or have no callers.
     pub warnings: Vec<String>,
+    pub counts: ReplayCounts,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ReplayCounts {
     pub lost_records: u64,
     /// How often a thread was seen to come onto a CPU or to leave one.
     pub switches: u64,
+    /// How long all threads together are known to have waited for a CPU.
+    pub queued: Nanoseconds,
 }
 
 pub struct Replayer {
@@ -44,8 +51,7 @@ pub struct Replayer {
     owners_of_threads: HashMap<i32, OwnerId>,
     owner_ids: HashMap<Owner, OwnerId>,
     samples: Samples,
-    lost_records: u64,
-    switches: u64,
+    counts: ReplayCounts,
     /// What has been passed on for naming, and what is still to be.
     told_libraries: usize,
     told_places: HashSet<PlaceId>,
@@ -73,8 +79,7 @@ impl Replayer {
             owners_of_threads: HashMap::default(),
             owner_ids: HashMap::default(),
             samples: Samples::new(needs.has(Facts::ORDER)),
-            lost_records: 0,
-            switches: 0,
+            counts: ReplayCounts::default(),
             told_libraries: 0,
             told_places: HashSet::default(),
             new_places: Vec::new(),
@@ -84,7 +89,7 @@ impl Replayer {
     pub fn take(&mut self, Observation { time, task, what }: Observation) -> Result<()> {
         match what {
             Observed::Switched(state) => {
-                self.switches += 1;
+                self.counts.switches += 1;
                 self.update(task, |account| account.switch(time, state));
             }
             Observed::FoundAwake { since } => self.update(task, |account| account.find_awake(since, time)),
@@ -119,7 +124,7 @@ impl Replayer {
                     Mapping { library: machine.library_id(code.library), bias: code.bias, is_code: true };
                 machine.tasks.map(task, code.start, code.len, mapping)?;
             }
-            Observed::Lost(count) => self.lost_records += count,
+            Observed::Lost(count) => self.counts.lost_records += count,
         }
         Ok(())
     }
@@ -136,12 +141,7 @@ impl Replayer {
         let mut tasks = Vec::from_iter(self.accounts.keys().copied());
         tasks.sort_by_key(|task| task.tid);
         tasks.into_iter().for_each(|task| self.close(task, end));
-        Replayed {
-            warnings: self.builder.warnings(0),
-            samples: self.samples,
-            lost_records: self.lost_records,
-            switches: self.switches,
-        }
+        Replayed { warnings: self.builder.warnings(0), samples: self.samples, counts: self.counts }
     }
 
     fn open(&mut self, task: Task, state: ThreadState, time: Nanoseconds) {
@@ -151,7 +151,7 @@ impl Replayer {
 
     fn close(&mut self, task: Task, time: Nanoseconds) {
         self.update(task, |account| account.close(time));
-        self.accounts.remove(&task);
+        self.counts.queued += self.accounts.remove(&task).map_or(0, |account| account.total_queued);
         self.deep_stacks.forget(task.tid);
         self.owners_of_threads.remove(&task.tid);
     }

@@ -179,6 +179,12 @@ impl Samples {
         self.held.iter().filter(|sample| !sample.key.activity.is_waiting()).map(|sample| sample.weight).sum()
     }
 
+    /// The part of that which has no stack.
+    pub fn unsampled_cpu_time(&self) -> Nanoseconds {
+        let unsampled = self.held.iter().filter(|sample| sample.key.activity == Activity::Unsampled);
+        unsampled.map(|sample| sample.weight).sum()
+    }
+
     pub fn thread_times(&self) -> Vec<ThreadTimes> {
         let new = |Owner { thread, .. }: &Owner| ThreadTimes {
             name: thread.name.clone(),

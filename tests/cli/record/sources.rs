@@ -175,8 +175,22 @@ fn a_failure_is_passed_on_and_kept_with_the_command_lines() {
                 && lines.contains(r#"habits.c","line":"#)
         );
         lab.run(source, "$SU record -- sh -c 'kill -KILL $$'").exits(137, &["SIGKILL"]);
-        lab.run(source, "$SU record -- sleep 0.3").warns(&["--wall shows where"]);
         lab.run(source, "$SU record -- ./absent").fails(&["cannot run `./absent`"]);
+    }
+}
+
+#[test]
+#[ignore = "needs cc, taskset, and perf events or ptrace"]
+fn a_run_that_is_mostly_not_in_its_functions_is_told_why() {
+    let lab = Lab::new();
+    let crowded = r#"cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+        for rival in 1 2 3 4; do taskset -c $cpu ./habits race 60000 & done; trap 'kill $(jobs -p)' EXIT
+        $SU record -- taskset -c $cpu ./habits race 1000"#;
+    for source in SOURCES {
+        lab.run(source, "$SU record -- sleep 1").warns(&["--wall shows where it waited"]);
+        lab.run(source, crowded).warns(&["the CPUs were busy"]);
+        lab.run(source, "$SU record -F 20 -- ./habits brief_threads 0")
+            .warns(&["is [unsampled]", "raise -F"]);
     }
 }
 

@@ -182,6 +182,13 @@ static void job_control(void) {
 static void *brief(void *unused) { return burn(0.3), unused; }
 static void *execute(void *unused) { return burn(1), execl("/bin/true", "true", NULL), unused; }
 
+static void brief_threads(void) {
+    for (int i = 0; i < 1500; i++) {
+        pthread_t thread;
+        EXPECT(pthread_create(&thread, NULL, brief, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    }
+}
+
 // Short threads, and children that exit, vfork, exec from a second thread, or outlive their first thread.
 static void churn(void) {
     for (int round = 0; goes_on(); round++) {
@@ -215,7 +222,8 @@ int main(int count, char **all) {
         const char *name;
         void (*keep)(void);
     } habits[] = {HABIT(mixed), HABIT(spin), HABIT(race), HABIT(crowded_race), HABIT(deep), HABIT(kernel), HABIT(polls),
-                  HABIT(transfers), HABIT(signals), HABIT(job_control), HABIT(churn), HABIT(executes), HABIT(root)};
+                  HABIT(transfers), HABIT(signals), HABIT(job_control), HABIT(churn), HABIT(executes), HABIT(root),
+                  HABIT(brief_threads)};
     EXPECT(count >= 3);
     words = all;
     deadline = time_of(CLOCK_MONOTONIC) + atof(words[2]);
