@@ -34,17 +34,22 @@ const MAX_ALL_COPIES: u64 = 512 << 20;
 
 type PathAndInode = (Vec<u8>, Option<u64>);
 
+#[derive(Clone)]
+enum MappedFile {
+    Elf(Arc<OpenFile>),
+    OtherKind,
+}
+
 pub struct ProcessFiles {
-    /// `None` for a file that is no ELF file.
-    binaries: HashMap<PathAndInode, Option<Arc<OpenFile>>>,
+    binaries: HashMap<PathAndInode, MappedFile>,
     /// By device and inode.
     folders: HashMap<(u64, u64), Arc<OpenFolder>>,
     /// By the ids of live processes.
     maps: HashMap<i32, Arc<LiveMap>>,
     /// The root of the last process that had another than ours.
     other_root: Option<Arc<OpenFolder>>,
-    /// `None` if the maps that appear are not ours to remove.
-    leftovers: Option<Vec<Leftovers>>,
+    /// By process id. `None` if the maps that appear are not ours to remove.
+    leftovers: Option<HashMap<i32, Leftovers>>,
     start: SystemTime,
     room_for_copies: u64,
 }
@@ -53,7 +58,7 @@ impl ProcessFiles {
     /// With `removes_maps`, dropping this removes what runtimes have written for us.
     pub fn new(removes_maps: bool) -> Self {
         let (binaries, folders, maps) = Default::default();
-        let leftovers = removes_maps.then(Vec::new);
+        let leftovers = removes_maps.then(HashMap::default);
         Self {
             binaries,
             folders,
@@ -70,7 +75,7 @@ impl ProcessFiles {
         let (mut library, mut bias) = mmap.library();
         if let LibraryKind::File { .. } = library.kind {
             match self.binary(mmap, time) {
-                Some(Some(file)) => library.access = Access::Open(file),
+                Some(MappedFile::Elf(file)) => library.access = Access::Open(file),
                 None if !mmap.path.starts_with(b"/memfd:") => library.access = Access::Lost,
                 // A runtime has its own kind of file, and its map is the only source of names.
                 _ => (library, bias) = (mmap.jit_map(), 0),
@@ -83,17 +88,25 @@ impl ProcessFiles {
         Observed::Mapped(Box::new(code))
     }
 
+    /// Sees to it that a process leaves no map behind, although we may never see the code that it compiles.
+    pub fn expect_map(&mut self, task: Task) {
+        if self.leftovers.is_some() {
+            self.locate_map(task);
+        }
+    }
+
     /// Says that a process is new or runs a new program, so that nothing of an earlier one with its id holds.
     pub fn forget(&mut self, pid: i32) {
         self.maps.remove(&pid);
     }
 
-    /// The outer `None` is for a file that cannot be had.
-    fn binary(&mut self, mmap: &Mmap, time: Nanoseconds) -> Option<Option<Arc<OpenFile>>> {
+    /// `None` for a file that cannot be had.
+    fn binary(&mut self, mmap: &Mmap, time: Nanoseconds) -> Option<MappedFile> {
         let key = (mmap.path.strip_suffix(b" (deleted)").unwrap_or(mmap.path).to_vec(), mmap.inode);
-        let known = self.binaries.get(&key);
-        if let Some(known) = known.filter(|known| known.as_ref().is_none_or(|file| file.is_unchanged())) {
-            return Some(known.clone());
+        match self.binaries.get(&key) {
+            Some(MappedFile::Elf(file)) if !file.is_unchanged() => {}
+            Some(known) => return Some(known.clone()),
+            None => {}
         }
         let tid = mmap.task.tid;
         let root = self.root_of(tid);
@@ -106,7 +119,8 @@ impl ProcessFiles {
         let file = ways.iter().find_map(|way| open_if_mapped(way, mmap.inode, time))?;
         let mut magic = [0; 4];
         let is_elf = file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"\x7fELF";
-        let opened = if is_elf { Some(Arc::new(self.keep(file, root)?)) } else { None };
+        let opened =
+            if is_elf { MappedFile::Elf(Arc::new(self.keep(file, root)?)) } else { MappedFile::OtherKind };
         self.binaries.insert(key, opened.clone());
         Some(opened)
     }
@@ -136,22 +150,49 @@ impl ProcessFiles {
         Some(self.folders.entry(key).or_insert(Arc::new(OpenFolder::new(handle.into()))).clone())
     }
 
-    fn live_map(&mut self, Task { pid, tid }: Task) -> Option<Arc<LiveMap>> {
-        if let Some(known) = self.maps.get(&pid) {
+    fn live_map(&mut self, task: Task) -> Option<Arc<LiveMap>> {
+        self.note_working_folder(task);
+        if let Some(known) = self.maps.get(&task.pid) {
             return Some(known.clone());
         }
+        let map = self.locate_map(task)?;
+        self.maps.insert(task.pid, map.clone());
+        Some(map)
+    }
+
+    /// Where a process would write its map, which is from now on among its leftovers.
+    fn locate_map(&mut self, Task { pid, tid }: Task) -> Option<Arc<LiveMap>> {
         let map = Arc::new(LiveMap {
             folder: self.folder(&format!("/proc/{tid}/root/tmp")).or_else(|| self.folder("/tmp"))?,
             pid: Status::of(pid).and_then(|status| status.id("NSpid")).unwrap_or(pid),
             not_before: start_of(pid).unwrap_or(self.start) - CLOCK_SLACK,
         });
-        let user_asked = || procfs::command_line(tid).is_some_and(|line| runtimes::asks_for_map(&line));
-        if self.leftovers.is_some() && !user_asked() {
-            let folder = self.folder(&format!("/proc/{tid}/cwd"));
-            self.leftovers.as_mut()?.push(Leftovers { map: map.clone(), folder });
+        if let Some(leftovers) = self.leftovers_of(pid) {
+            leftovers.maps.push(map.clone());
+            leftovers.were_asked_for |=
+                procfs::command_line(tid).is_some_and(|line| runtimes::asks_for_map(&line));
         }
-        self.maps.insert(pid, map.clone());
         Some(map)
+    }
+
+    fn note_working_folder(&mut self, Task { pid, tid }: Task) {
+        if self.leftovers.is_some()
+            && let Some(folder) = self.folder(&format!("/proc/{tid}/cwd"))
+            && let Some(Leftovers { folders, .. }) = self.leftovers_of(pid)
+            && !folders.iter().any(|known| Arc::ptr_eq(known, &folder))
+        {
+            folders.push(folder);
+        }
+    }
+
+    fn leftovers_of(&mut self, pid: i32) -> Option<&mut Leftovers> {
+        Some(self.leftovers.as_mut()?.entry(pid).or_default())
+    }
+}
+
+impl Drop for ProcessFiles {
+    fn drop(&mut self) {
+        self.leftovers.iter().flat_map(|by_process| by_process.values()).for_each(Leftovers::remove);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runtimes that compile code as they go: making them list it in a perf map, and clearing up after them.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
@@ -61,32 +61,41 @@ fn value_for(command: &Command, variable: &str) -> Option<OsString> {
     }
 }
 
-/// The files that one process may have written because of our variables. Dropping it removes them.
+/// The files that one process may have written because of our variables.
+#[derive(Default)]
 pub struct Leftovers {
-    pub map: Arc<LiveMap>,
-    /// The folder in which it started. If that is not known, ours is the likeliest.
-    pub folder: Option<Arc<OpenFolder>>,
+    /// Where its map would be. That may change with each program that it runs.
+    pub maps: Vec<Arc<LiveMap>>,
+    /// The folders that it has worked in. Ours is searched too, in case it was gone before we looked.
+    pub folders: Vec<Arc<OpenFolder>>,
+    /// Whether its command line asks for the map, which then stays.
+    pub were_asked_for: bool,
 }
 
-impl Drop for Leftovers {
-    fn drop(&mut self) {
-        let Some(map) = self.map.path() else { return };
-        let pid = self.map.pid;
-        // .NET before 8 writes the second, whatever it is asked.
-        let mut files = vec![map.with_file_name(format!("perfinfo-{pid}.map")), map];
-        // Node opens a log for each of its threads, and has no option for the environment that prevents it.
+impl Leftovers {
+    pub fn remove(&self) {
+        let written = self.maps.iter().filter_map(|map| Some((map, map.path()?)));
+        for (map, path) in written.filter(|_| !self.were_asked_for) {
+            let mut files = self.logs_of_node(map.pid);
+            // .NET before 8 writes the first, whatever it is asked.
+            files.extend([path.with_file_name(format!("perfinfo-{}.map", map.pid)), path]);
+            let is_new = |file: &Path| Some(file.symlink_metadata().ok()?.modified().ok()? >= map.not_before);
+            for file in files.iter().filter(|file| is_new(file) == Some(true)) {
+                let _ = fs::remove_file(file);
+            }
+        }
+    }
+
+    /// Node opens a log as each of its threads starts, and has no option for the environment that prevents it.
+    fn logs_of_node(&self, pid: i32) -> Vec<PathBuf> {
         let ending = format!("-{pid}-v8.log");
         let is_log = |name: &[u8]| name.starts_with(b"isolate-0x") && name.ends_with_str(&ending);
-        let folder = self.folder.as_ref().map_or(Path::new("."), |folder| &folder.path);
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        files.extend(
-            entries.filter(|entry| is_log(entry.file_name().as_encoded_bytes())).map(|entry| entry.path()),
-        );
-        let is_new =
-            |file: &Path| Some(file.symlink_metadata().ok()?.modified().ok()? >= self.map.not_before);
-        for file in files.iter().filter(|file| is_new(file) == Some(true)) {
-            let _ = fs::remove_file(file);
-        }
+        let folders = self.folders.iter().map(|folder| folder.path.as_path()).chain([Path::new(".")]);
+        let entries = folders.filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
+        entries
+            .filter(|entry| is_log(entry.file_name().as_encoded_bytes()))
+            .map(|entry| entry.path())
+            .collect()
     }
 }
 

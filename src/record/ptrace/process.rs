@@ -73,6 +73,7 @@ impl WatchedProcess {
         if let Some(line) =
             procfs::command_line(task.tid).filter(|line| self.command_line.as_ref() != Some(line))
         {
+            files.expect_map(task);
             tell(Observed::CommandLine(self.command_line.insert(line).clone()));
         }
     }

@@ -140,6 +140,9 @@ impl PtraceSampler {
         self.threads.insert(task.tid, thread);
         self.active.push(task.tid);
         self.processes.entry(task.pid).or_default().thread_count += 1;
+        if task.tid == task.pid {
+            self.files.expect_map(task);
+        }
         Some(())
     }
 

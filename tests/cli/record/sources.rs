@@ -295,12 +295,14 @@ fn stripped_go_has_names_and_its_true_callers_across_a_switch_of_stacks() {
 #[ignore = "needs cc, node, java, python3, and perf events or ptrace"]
 fn runtimes_name_their_functions_and_leave_no_files() {
     let script = "require('fs').writeFileSync('out.pid', `${process.pid}`);
+        process.chdir('elsewhere');
+        new (require('worker_threads').Worker)('for (let i = 0; i < 1e8; i++);', { eval: true });
         function churnNumbers() { let sum = 0; for (let i = 0; i < 1e6; i++) sum = (sum * 7 + i) | 0; return sum; }
         for (const end = process.cpuUsage().user + 5e5; process.cpuUsage().user < end; ) churnNumbers();";
     let java = "class Mill { static int sum; static void grind() { for (int i = 0; i < 1000000; i++) sum = sum * 7 + i; }
         public static void main(String[] none) { for (int i = 0; i < 600; i++) grind(); } }";
     let lab = Lab(Lab::new().0.with("mill.js", script).with("Mill.java", java));
-    lab.run(AS_IS, "javac Mill.java").ok();
+    lab.run(AS_IS, "javac Mill.java; mkdir -m 777 elsewhere").ok();
     for source in [AS_IS, WITHOUT_EVENTS] {
         assert!(lab.folded(source, "$SU record -- node mill.js").contains("churnNumbers"));
         assert!(!fs::exists(format!("/tmp/perf-{}.map", lab.0.read("out.pid"))).unwrap());
@@ -312,6 +314,17 @@ fn runtimes_name_their_functions_and_leave_no_files() {
     let python = "import sys, time\ndef mill():\n while time.process_time() < 0.5: sum(range(999))\nmill()";
     let outcome = Lab(lab.0.with("mill.py", python)).run(AS_IS, "$SU record -- python3 mill.py");
     assert!(outcome.stderr.contains("py-spy") != outcome.warns(&[]).contains("py::mill"));
+}
+
+#[test]
+#[ignore = "needs cc and ptrace"]
+fn a_map_is_removed_although_its_code_was_never_seen_unless_it_was_asked_for() {
+    let lab = Lab(Lab::new().0.with("runtime", "echo $$ > out.pid; echo > /tmp/perf-$$.map; sleep 0.5"));
+    for (flags, stays) in [("", false), ("-X perf", true)] {
+        lab.folded(WITHOUT_EVENTS, &format!("$SU record -- sh runtime {flags}"));
+        let map = format!("/tmp/perf-{}.map", lab.0.read("out.pid").trim());
+        assert_eq!(fs::remove_file(map).is_ok(), stays);
+    }
 }
 
 #[test]
