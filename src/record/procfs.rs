@@ -22,7 +22,10 @@ pub struct Stat {
     pub name: Vec<u8>,
     /// `R` for running, `T` for stopped by a signal, `Z` for ended, and so on.
     pub state: u8,
+    pub parent: i32,
     pub process_group: i32,
+    /// Of a process: whether it still runs the program that it was forked from.
+    pub is_fork: bool,
     /// Whether its process group is the one that its terminal gives input to.
     pub is_in_foreground: bool,
     /// In its own code, and in the kernel.
@@ -45,6 +48,8 @@ impl Stat {
     }
 
     fn read(id: i32, path: &str) -> Option<Self> {
+        /// `PF_FORKNOEXEC`.
+        const FORKED_WITHOUT_EXEC: u64 = 0x40;
         // The file reads `ID (NAME) STATE ...`, and the manual numbers its fields from 1.
         let stat = read(path)?;
         let (name, rest) = stat.split_once_str("(")?.1.rsplit_once_str(")")?;
@@ -56,7 +61,9 @@ impl Stat {
             id,
             name: name.to_vec(),
             state: field(3)?[0],
+            parent: parse_id(field(4)?).unwrap_or(0),
             process_group: parse_id(field(5)?).unwrap_or(0),
+            is_fork: text::number(field(9)?, 10)? & FORKED_WITHOUT_EXEC != 0,
             is_in_foreground: field(5) == field(8),
             cpu: [time(14)?, time(15)?],
             cpu_of_children: [time(16)?, time(17)?],

@@ -9,7 +9,7 @@ use crate::io::lines;
 use crate::model::Nanoseconds;
 use crate::record::observation::{Observation, Observed, now};
 use crate::record::processes::ProcessFiles;
-use crate::record::procfs;
+use crate::record::procfs::{self, Stat};
 use crate::symbols::Ranges;
 use crate::sys::hash::HashSet;
 use crate::sys::text;
@@ -25,6 +25,8 @@ pub struct WatchedProcess {
     pub code: Arc<Ranges<()>>,
     /// The start, length, offset and inode of each mapping of code.
     mappings: HashSet<(u64, u64, u64, Option<u64>)>,
+    /// Whether some of those were told of only as its parent's.
+    has_inherited: bool,
     /// Its pages that are not data, when the mappings were read. Loading a library changes it, and `malloc` seldom.
     size: Option<u64>,
     rest_until: Nanoseconds,
@@ -32,6 +34,13 @@ pub struct WatchedProcess {
 }
 
 impl WatchedProcess {
+    /// A child that runs the same program. The code that was compiled before the fork is listed in the parent's
+    /// map, so it must not be told of as the child's own.
+    pub fn fork(&self) -> Self {
+        let mappings = self.mappings.iter().copied().filter(|(.., inode)| inode.is_none()).collect();
+        Self { mappings, has_inherited: true, ..Self::default() }
+    }
+
     /// Tells of the code that has been mapped since the last call. `address` is one that the thread has run at.
     pub fn catch_up(
         &mut self,
@@ -55,6 +64,11 @@ impl WatchedProcess {
         };
         self.size = size;
         self.rest_until = start + REST_FACTOR * (now() - start);
+        if self.has_inherited && Stat::of_process(task.pid).is_some_and(|stat| !stat.is_fork) {
+            // Its new program may have code at the same addresses.
+            self.mappings.clear();
+            self.has_inherited = false;
+        }
         let mut tell = |what| seen.push(Observation { time: start, task, what });
         let mut code = Ranges::default();
         let earlier = std::mem::take(&mut self.mappings);

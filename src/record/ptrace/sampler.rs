@@ -130,11 +130,19 @@ impl PtraceSampler {
     /// What a thread did before the recording does not count.
     fn add(&mut self, task: Task, was_running: bool) -> Option<()> {
         let files = ThreadFiles::open(task);
-        let clocks = files.clocks().filter(|_| Stat::of_thread(task).is_some())?;
+        let (clocks, stat) = (files.clocks()?, Stat::of_thread(task)?);
         let (counted, before) =
             if was_running { (0, clocks) } else { (clocks.running + clocks.queued, Clocks::default()) };
         let time = now().saturating_sub(counted).max(self.last_search);
-        self.seen.push(Observation { time, task, what: Observed::Found(ThreadState::Running) });
+        let is_new_fork = stat.is_fork && !self.processes.contains_key(&task.pid) && task.tid == task.pid;
+        let what = match self.processes.get(&stat.parent).filter(|_| is_new_fork && !was_running) {
+            Some(parent) => {
+                self.processes.insert(task.pid, parent.fork());
+                Observed::ForkedFrom(Task { pid: stat.parent, tid: stat.parent })
+            }
+            None => Observed::Found(ThreadState::Running),
+        };
+        self.seen.push(Observation { time, task, what });
         let mut thread = WatchedThread::new(files, before, now());
         thread.tell_name(time, &mut self.seen);
         self.threads.insert(task.tid, thread);

@@ -317,6 +317,16 @@ fn runtimes_name_their_functions_and_leave_no_files() {
 }
 
 #[test]
+#[ignore = "needs cc, and perf events or ptrace"]
+fn code_that_was_compiled_before_a_fork_has_its_name_in_the_child() {
+    let lab = Lab::new();
+    for source in SOURCES {
+        let folded = lab.folded(source, "$SU record --thread forked -- ./habits compiles 200");
+        assert_mostly(&folded, "compiled_loop");
+    }
+}
+
+#[test]
 #[ignore = "needs cc and ptrace"]
 fn a_map_is_removed_although_its_code_was_never_seen_unless_it_was_asked_for() {
     let lab = Lab(Lab::new().0.with("runtime", "echo $$ > out.pid; echo > /tmp/perf-$$.map; sleep 0.5"));

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -214,6 +215,26 @@ static void executes(void) {
     }
 }
 
+STEP count_down(volatile long left) {
+    while (left > 0) left--;
+}
+
+// Makes code at run time and lists it in its map, as a runtime does. It runs that code, and then a fork of it does.
+static void compiles(void) {
+    enum { LEN = 128 };
+    char path[64], *code = mmap(NULL, LEN, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, count_down, LEN);
+    __builtin___clear_cache(code, code + LEN);
+    sprintf(path, "/tmp/perf-%d.map", getpid());
+    FILE *map = fopen(path, "w");
+    EXPECT(map && fprintf(map, "%p %x compiled_loop\n", code, LEN) > 0 && fclose(map) == 0);
+    while (time_of(CLOCK_PROCESS_CPUTIME_ID) < atof(words[2])) ((void (*)(long))code)(1000000);
+    pid_t child = fork();
+    if (child != 0) return expect_success(child);
+    pthread_setname_np(pthread_self(), "forked");
+    while (time_of(CLOCK_PROCESS_CPUTIME_ID) < atof(words[2])) ((void (*)(long))code)(1000000);
+}
+
 static void root(void) { EXPECT(geteuid() == 0 && getenv("PATH")); }
 
 int main(int count, char **all) {
@@ -223,7 +244,7 @@ int main(int count, char **all) {
         void (*keep)(void);
     } habits[] = {HABIT(mixed), HABIT(spin), HABIT(race), HABIT(crowded_race), HABIT(deep), HABIT(kernel), HABIT(polls),
                   HABIT(transfers), HABIT(signals), HABIT(job_control), HABIT(churn), HABIT(executes), HABIT(root),
-                  HABIT(brief_threads)};
+                  HABIT(brief_threads), HABIT(compiles)};
     EXPECT(count >= 3);
     words = all;
     deadline = time_of(CLOCK_MONOTONIC) + atof(words[2]);
