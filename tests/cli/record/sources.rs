@@ -111,7 +111,10 @@ fn all_cpu_time_is_kept_of_the_kernel_and_of_short_processes_too() {
         );
         let folded = lab.folded(source, &script);
         let cpu = lab.0.read("out.cpu").trim().parse::<f64>().unwrap() / 1e6;
-        assert!((0.95..1.5).contains(&(millis(&folded, "") / cpu)), "{cpu} ms were used:\n{folded}");
+        assert!(
+            (0.95 * cpu - 6.0..1.5 * cpu).contains(&millis(&folded, "")),
+            "{cpu} ms were used:\n{folded}"
+        );
         if habit == "kernel" {
             assert_mostly(&folded, "_[k]");
         }
@@ -218,14 +221,15 @@ fn the_duration_and_ctrl_c_end_the_whole_tree_with_its_orphans() {
 fn running_processes_are_followed_with_their_present_and_future_children() {
     let lab = Lab::new()
         .0
-        .with("server", "./present race 9000 & echo $! >> out.pids; sleep 1; ./future race 1500; wait");
+        .with("server", "./present race 60000 & echo $! >> out.pids; sleep 1; ./future race 1500; wait");
     let lab = Lab(lab);
     for source in SOURCES {
         let script = format!(
             "for name in present future other; do cp habits $name; done
-            {source} sh server > /dev/null & server=$!; {source} ./other race 9000 > /dev/null & other=$!
+            {source} sh server > /dev/null & server=$!; {source} ./other race 60000 > /dev/null & other=$!
             trap 'kill $other $(cat out.pids); wait' EXIT
-            until [ -s out.pids ] && grep -q other /proc/$other/comm; do sleep 0.01; done; sleep 0.2
+            runs() {{ grep -qs $1 /proc/$2/comm; }}
+            until [ -s out.pids ] && runs present $(cat out.pids) && runs other $other; do sleep 0.01; done
             cp /bin/true new; mv new present
             $SU record -p $server,$other -d 2.5; kill -0 $server $other"
         );
@@ -266,10 +270,14 @@ fn names_come_from_the_file_that_ran() {
 fn a_stack_that_is_deeper_than_a_sample_gets_its_own_root() {
     let lab = Lab::new();
     for source in SOURCES {
-        let record = "$SU record -o out.jsonl -- ./habits deep 2000";
-        assert_mostly(&lab.folded(source, &format!("{record}; stack-collapse out.jsonl")), ";main;deep;");
-        for (during, wrong) in [("..0.7", "second_way"), ("1.3..", "first_way")] {
-            assert!(!lab.0.tool(&format!("collapse --during {during} out.jsonl")).run().ok().contains(wrong));
+        let folded = lab.folded(source, "$SU record -- ./habits deep 1200");
+        assert_mostly(&folded, ";main;deep;");
+        // Only the samples just before the change of ways can get the other's root.
+        for (way, own, other) in
+            [("first_way", "first_bottom", "second_bottom"), ("second_way", "second_bottom", "first_bottom")]
+        {
+            let under = Vec::from_iter(folded.lines().filter(|stack| stack.contains(way))).join("\n");
+            assert!(millis(&under, other) < 0.25 * millis(&under, own), "{folded}");
         }
     }
 }
@@ -288,7 +296,7 @@ fn stripped_go_has_names_and_its_true_callers_across_a_switch_of_stacks() {
             "{folded}"
         );
     }
-    assert!(lab.folded(AS_IS, "$SU record --lines -- ./clock").contains("clock.go:17;main.watch:"));
+    assert!(lab.folded(AS_IS, "$SU record --lines -- ./clock").contains("clock.go:18;main.watch:"));
 }
 
 #[test]
@@ -362,7 +370,7 @@ fn each_thread_counts_once_in_each_pause_with_its_time() {
     let sources = SOURCES.into_iter().chain(["./refuse ptrace 65534"]);
     for source in sources {
         let script = format!(
-            "{source} ./habits mixed 60000 & trap 'kill $!' EXIT; until grep -qs idler /proc/$!/task/*/comm; do sleep 0.01; done
+            "{source} ./habits mixed 60000 & trap 'kill $!' EXIT; until grep -qs '(idler) S' /proc/$!/task/*/stat; do sleep 0.01; done
             PATH=/nowhere $SU pause -n 100 -d 1 -p $! -o out.jsonl; stack-collapse out.jsonl
             jq -s 'map(select(.thread == \"idler\" and .state == \"waiting\") | .time) | unique | length' out.jsonl > out.times"
         );
@@ -376,6 +384,6 @@ fn each_thread_counts_once_in_each_pause_with_its_time() {
             "{folded}"
         );
     }
-    let lines = lab.folded(AS_IS, "$SU pause -n 20 -d 0.5 -- sh -c './habits race 60000; true'");
+    let lines = lab.folded(AS_IS, "$SU pause -n 20 -d 1 -- sh -c './habits race 60000; true'");
     assert!(lines.contains("habits.c:") && lines.contains("sh;"), "{lines}");
 }

@@ -8,11 +8,12 @@ func isLate(deadline time.Time) bool {
 }
 
 //go:noinline
-func watch(deadline time.Time) {
+func watch(length time.Duration) {
+	deadline := time.Now().Add(length)
 	for !isLate(deadline) {
 	}
 }
 
 func main() {
-	watch(time.Now().Add(time.Second))
+	watch(time.Second)
 }

@@ -34,6 +34,9 @@ static double time_of(clockid_t clock) {
 
 static int goes_on(void) { return time_of(CLOCK_MONOTONIC) < deadline; }
 
+// The same, but however busy the machine is, the process first gets enough CPU time to be sampled.
+static int works_on(void) { return goes_on() || time_of(CLOCK_PROCESS_CPUTIME_ID) < 100; }
+
 // Uses this many milliseconds of CPU, however busy the machine is.
 STEP burn(double time) {
     for (time += time_of(CLOCK_THREAD_CPUTIME_ID); time_of(CLOCK_THREAD_CPUTIME_ID) < time;)
@@ -75,13 +78,13 @@ static void mixed(void) {
 }
 
 static void spin(void) {
-    while (goes_on()) compute();
+    while (works_on()) compute();
 }
 
 // Prints how much it got done.
 static void race(void) {
     long rounds = 0;
-    for (unsigned long hash = 1; goes_on(); rounds++, sink = hash)
+    for (unsigned long hash = 1; works_on(); rounds++, sink = hash)
         for (int i = 0; i < 20000; i++) hash = (hash ^ i) * 0x9e3779b97f4a7c15;
     printf("%ld\n", rounds);
 }
@@ -92,28 +95,28 @@ static void crowded_race(void) {
     race();
 }
 
-STEP descend(int depth) {
+STEP descend(int depth, void (*bottom)(void)) {
     volatile char room[1000];
     room[0] = 1;
-    depth ? descend(depth - 1) : spin();
+    depth ? descend(depth - 1, bottom) : bottom();
     sink += room[0];
 }
 
-STEP first_way(void) { descend(300), sink += 1; }
-STEP second_way(void) { descend(300), sink += 2; }
+STEP first_bottom(void) { burn(atof(words[2]) / 2), sink += 1; }
+STEP second_bottom(void) { burn(atof(words[2]) / 2), sink += 2; }
+STEP first_way(void) { descend(300, first_bottom), sink += 1; }
+STEP second_way(void) { descend(300, second_bottom), sink += 2; }
 
-// Its two ways are equally deep, and deeper than a sample holds. Only the second half of the time is in the second.
+// Its two ways are equally deep, and deeper than a sample holds. Each ends in a function of its own.
 static void deep(void) {
-    deadline -= atof(words[2]) / 2;
     first_way();
-    deadline += atof(words[2]) / 2;
     second_way();
 }
 
 static void kernel(void) {
     static char bytes[1 << 20];
     int zero = open("/dev/zero", O_RDONLY);
-    while (goes_on()) {
+    while (works_on()) {
         EXPECT(read(zero, bytes, sizeof bytes) == sizeof bytes);
         EXPECT(getrandom(bytes, sizeof bytes, 0) == sizeof bytes);
     }
