@@ -6,7 +6,7 @@ use std::io;
 use bstr::ByteSlice;
 
 use super::observation::{ARCHITECTURE, Capture};
-use super::procfs::{self, Stat};
+use super::procfs::{self, ProcStat};
 use crate::import::perf::data::file::record::Task;
 use crate::symbols::unwind::Architecture;
 use crate::sys::text;
@@ -51,15 +51,15 @@ impl CallFile {
         // It reads `running`, or else a call's number and arguments, the stack pointer and the program counter.
         let mut buffer = [0; 256];
         let Ok(line) = self.read(&mut buffer) else {
-            return match Stat::of_thread(self.task) {
-                Some(Stat { state: b'R', .. }) => Whereabouts::Runnable,
+            return match ProcStat::of_thread(self.task) {
+                Some(ProcStat { state: b'R', .. }) => Whereabouts::Runnable,
                 Some(_) => Whereabouts::Blocked(None),
                 None => Whereabouts::Gone,
             };
         };
         let mut numbers = line.trim_ascii_end().rsplit_str(" 0x").map(|digits| text::number(digits, 16));
         match (numbers.next().flatten(), numbers.next().flatten()) {
-            (Some(0), Some(0)) if Stat::of_thread(self.task).is_none() => Whereabouts::Gone,
+            (Some(0), Some(0)) if ProcStat::of_thread(self.task).is_none() => Whereabouts::Gone,
             (Some(0), Some(_)) => Whereabouts::Blocked(None),
             (Some(program_counter), Some(stack_pointer)) => {
                 Whereabouts::Blocked(Some(StoppedAt { stack_pointer, program_counter }))

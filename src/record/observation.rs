@@ -60,7 +60,7 @@ pub enum Observed {
     /// A new thread or process, which has its name and its mappings from this one. It waits for a CPU.
     ForkedFrom(Task),
     /// A thread that was there before it was seen.
-    Found(ThreadState),
+    Found(SchedState),
     /// The process runs a new program, in this thread alone.
     Executed,
     Exited,
@@ -69,7 +69,7 @@ pub enum Observed {
     CommandLine(Vec<u8>),
     Mapped(Box<MappedCode>),
     /// The kernel has put it on a CPU, or taken it off.
-    Switched(ThreadState),
+    Switched(SchedState),
     /// It had been woken when we came to look at its wait, at `since` or later, and may not have had a CPU yet.
     FoundAwake {
         since: Nanoseconds,
@@ -82,7 +82,7 @@ pub enum Observed {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum ThreadState {
+pub enum SchedState {
     Running,
     /// Ready to run, while others have the CPUs.
     Queued,
@@ -99,7 +99,7 @@ pub struct Spent {
     /// How long ago we last looked at it.
     pub since_last_look: Nanoseconds,
     /// What it does now.
-    pub state: ThreadState,
+    pub state: SchedState,
 }
 
 pub struct MappedCode {
@@ -122,7 +122,7 @@ pub enum Occasion {
     /// The thread was blocked at `since`, when the copy began. `gap` had passed since the last search for such.
     Wait { since: Nanoseconds, gap: Nanoseconds },
     /// It counts once, whatever the thread was doing.
-    Pause(ThreadState),
+    Pause(SchedState),
 }
 
 /// A thread's stack, not yet unwound, in the terms of perf's samples. It is empty if it could not be taken.

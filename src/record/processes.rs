@@ -15,7 +15,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::observation::{MappedCode, Observed, now};
-use super::procfs::{self, Stat, Status};
+use super::procfs::{self, ProcStat, ProcStatus};
 use super::runtimes::{self, Leftovers};
 use crate::import::perf::data::file::record::Task;
 use crate::import::perf::data::machine::Mmap;
@@ -164,7 +164,7 @@ impl ProcessFiles {
     fn locate_map(&mut self, Task { pid, tid }: Task) -> Option<Arc<LiveMap>> {
         let map = Arc::new(LiveMap {
             folder: self.folder(&format!("/proc/{tid}/root/tmp")).or_else(|| self.folder("/tmp"))?,
-            pid: Status::of(pid).and_then(|status| status.id("NSpid")).unwrap_or(pid),
+            pid: ProcStatus::of(pid).and_then(|status| status.id("NSpid")).unwrap_or(pid),
             not_before: start_of(pid).unwrap_or(self.start) - CLOCK_SLACK,
         });
         if let Some(leftovers) = self.leftovers_of(pid) {
@@ -218,5 +218,6 @@ fn open_if_mapped(path: &Path, inode: Option<u64>, mapped: Nanoseconds) -> Optio
 
 fn start_of(pid: i32) -> Option<SystemTime> {
     let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
-    SystemTime::now().checked_sub(uptime.saturating_sub(Duration::from_nanos(Stat::of_process(pid)?.started)))
+    SystemTime::now()
+        .checked_sub(uptime.saturating_sub(Duration::from_nanos(ProcStat::of_process(pid)?.started)))
 }

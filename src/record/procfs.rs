@@ -17,7 +17,7 @@ use crate::sys::linux::process;
 use crate::sys::text;
 
 /// The file `stat` of a thread or of a process.
-pub struct Stat {
+pub struct ProcStat {
     pub id: i32,
     pub name: Vec<u8>,
     /// `R` for running, `T` for stopped by a signal, `Z` for ended, and so on.
@@ -36,7 +36,7 @@ pub struct Stat {
     pub started: Nanoseconds,
 }
 
-impl Stat {
+impl ProcStat {
     pub fn of_process(pid: i32) -> Option<Self> {
         Self::read(pid, &format!("/proc/{pid}/stat"))
     }
@@ -123,8 +123,8 @@ pub fn tasks(pid: i32) -> impl Iterator<Item = Task> {
 }
 
 /// The live threads of a process, oldest first. The main thread may have ended while others run on.
-pub fn threads(pid: i32) -> impl Iterator<Item = Stat> {
-    tasks(pid).filter_map(Stat::of_thread)
+pub fn threads(pid: i32) -> impl Iterator<Item = ProcStat> {
+    tasks(pid).filter_map(ProcStat::of_thread)
 }
 
 pub fn is_alive(pid: i32) -> bool {
@@ -150,9 +150,9 @@ pub fn tasks_below(roots: &[i32]) -> Vec<Task> {
 }
 
 /// The file `status` of a thread or of a process.
-pub struct Status(Vec<u8>);
+pub struct ProcStatus(Vec<u8>);
 
-impl Status {
+impl ProcStatus {
     pub fn of(id: i32) -> Option<Self> {
         read(&format!("/proc/{id}/status")).map(Self)
     }

@@ -8,8 +8,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::observation::{Observation, Observed, Sampler, now};
 use super::plan::Setting;
-use super::replay::{Measures, Names, ReplayCounts, Replayer, Samples, Weighing};
-use super::target::{HeldTarget, Target};
+use super::replay::{
+    LiveNames, ObservationReplayer, RecordedMeasures, RecordedSamples, ReplayCounts, TickWeighing,
+};
+use super::target::{HeldTarget, RunningTarget};
 use crate::error::Result;
 use crate::model::{Facts, Nanoseconds, Run, SampleSink};
 use crate::sys::linux::process;
@@ -27,11 +29,11 @@ const LOTS_AHEAD: usize = 256;
 type Lot = (Vec<Observation>, Nanoseconds);
 
 /// How to make samples of a sampler's observations.
-pub struct Session<'a> {
+pub struct RecordingSession<'a> {
     pub setting: Setting<'a>,
     pub duration: Option<Duration>,
-    pub measures: Measures,
-    pub weighing: Weighing,
+    pub measures: RecordedMeasures,
+    pub weighing: TickWeighing,
     /// The facts to keep.
     pub needs: Facts,
     /// Whether inlined functions get frames, unless the user says.
@@ -41,8 +43,8 @@ pub struct Session<'a> {
 
 /// A recording that has ended, and whose frames have been declared.
 pub struct Recorded {
-    pub samples: Samples,
-    pub names: Names,
+    pub samples: RecordedSamples,
+    pub names: LiveNames,
     pub run: Run,
     pub start: Nanoseconds,
     /// Whether the target was still there at the end.
@@ -50,7 +52,7 @@ pub struct Recorded {
     pub counts: ReplayCounts,
 }
 
-impl Session<'_> {
+impl RecordingSession<'_> {
     /// Lets the target run, and records until it exits, the duration is over, the sampler is done or the user
     /// interrupts. A command is then ended.
     pub fn run(
@@ -60,7 +62,7 @@ impl Session<'_> {
         sink: &mut dyn SampleSink,
     ) -> Result<Recorded> {
         let Setting { options, report, .. } = self.setting;
-        let mut names = Names::new(options, self.inlined, sink.needs());
+        let mut names = LiveNames::new(options, self.inlined, sink.needs());
         let start = now();
         let (sampled, replayed) = thread::scope(|scope| {
             let (lot_sender, lots) = sync_channel::<Lot>(LOTS_AHEAD);
@@ -68,7 +70,8 @@ impl Session<'_> {
             let replaying = thread::Builder::new().spawn_scoped(scope, move || {
                 // The sooner it comes to a deep stack, the more likely that its rest is still there.
                 process::prefer_short_turns();
-                let mut replayer = Replayer::new(&self.measures, self.weighing, self.needs, options);
+                let mut replayer =
+                    ObservationReplayer::new(&self.measures, self.weighing, self.needs, options);
                 let mut end = start;
                 for (lot, time) in lots {
                     end = time;
@@ -160,7 +163,7 @@ fn send(seen: &mut Vec<Observation>, time: Nanoseconds, lots: &SyncSender<Lot>) 
 }
 
 /// Sleeps until an alarm goes off, but for no longer than `time`. Returns whether it was the target's exit.
-fn sleep(sampler: &dyn Sampler, target: &Target, time: Duration) -> bool {
+fn sleep(sampler: &dyn Sampler, target: &RunningTarget, time: Duration) -> bool {
     let alarms = target.exit_alarm().into_iter().chain(sampler.alarms());
     let mut alarms = Vec::from_iter(alarms.map(|alarm| PollFd::from_borrowed_fd(alarm, PollFlags::IN)));
     // A signal may end it early, which is as good.

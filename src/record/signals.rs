@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGTSTP};
 
-use super::procfs::Status;
+use super::procfs::ProcStatus;
 use crate::error::Result;
 
 /// How long a wait sleeps before it checks again.
@@ -32,7 +32,7 @@ impl Interrupt {
     /// which could otherwise leave a thread stopped that we hold. Call it once in a process.
     pub fn catch() -> Result<Self> {
         let caught = Self::default();
-        let own = Status::of(std::process::id() as i32);
+        let own = ProcStatus::of(std::process::id() as i32);
         let is_ignored = |signal| own.as_ref().is_some_and(|own| own.has_signal("SigIgn", signal));
         for signal in ENDING.into_iter().chain([SIGTSTP]) {
             // What `nohup` or the like has made us ignore, the command must ignore too.
@@ -52,8 +52,8 @@ impl Interrupt {
     /// our own handler has had its turn.
     pub(super) fn has_come_with(&self, status: u64) -> bool {
         const HANDLERS_TURN: Duration = Duration::from_millis(100);
-        let is_pending = |own: Status| ENDING.iter().any(|&signal| own.has_signal("ShdPnd", signal));
-        if Status::of(std::process::id() as i32).is_some_and(is_pending) {
+        let is_pending = |own: ProcStatus| ENDING.iter().any(|&signal| own.has_signal("ShdPnd", signal));
+        if ProcStatus::of(std::process::id() as i32).is_some_and(is_pending) {
             wait_until(|| self.has_come());
         } else if !self.has_come() && ENDING.iter().any(|&signal| status == 128 + signal as u64) {
             thread::sleep(HANDLERS_TURN);

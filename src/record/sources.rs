@@ -10,9 +10,9 @@ use super::observation::ARCHITECTURE;
 use super::plan::{CallGraph, MAX_STACK_COPY, PausePlan, RecordPlan, SamplerKind, Setting, Subject};
 use super::processes::ProcessFiles;
 use super::ptrace::{self, Cadence, PtraceSampler};
-use super::replay::{Measures, ThreadTimes, Weighing};
+use super::replay::{RecordedMeasures, ThreadTimes, TickWeighing};
 use super::schedule::{Pauses, Ticks};
-use super::session::{Recorded, Session};
+use super::session::{Recorded, RecordingSession};
 use super::target::HeldTarget;
 use super::{advice, debugger, perf, procfs, runtimes};
 use crate::error::{Error, Result};
@@ -86,18 +86,18 @@ fn record_keeping(
     };
     let plan = &RecordPlan { frequency: allowed_frequency(plan.frequency, setting), ..plan.clone() };
     let measures = match &events[..] {
-        [] if plan.wall => Measures::Wall(plan.period()),
-        [] => Measures::Cpu("cpu".to_owned(), plan.period()),
-        [clock] if clock.is_clock() => Measures::Cpu(events.remove(0).name, plan.period()),
-        _ => Measures::Events(events.iter().map(|event| event.name.clone()).collect()),
+        [] if plan.wall => RecordedMeasures::Wall(plan.period()),
+        [] => RecordedMeasures::Cpu("cpu".to_owned(), plan.period()),
+        [clock] if clock.is_clock() => RecordedMeasures::Cpu(events.remove(0).name, plan.period()),
+        _ => RecordedMeasures::Events(events.iter().map(|event| event.name.clone()).collect()),
     };
     let event_ids = measures.declare(sink)?;
     let (target, removes_maps) = hold(subject, plan.perf_maps)?;
-    let mut session = Session {
+    let mut session = RecordingSession {
         setting,
         duration: plan.duration,
         measures,
-        weighing: Weighing::TimeSinceLast,
+        weighing: TickWeighing::TimeSinceLast,
         needs: sink.needs() | facts,
         inlined: plan.call_graph != CallGraph::FramePointers,
         sees_kernel: false,
@@ -160,14 +160,14 @@ pub fn pause(
     if plan.debugger.is_some() || ARCHITECTURE.is_none() {
         return debugger::pause(subject, plan, setting, sink);
     }
-    Measures::Pauses.declare(sink)?;
+    RecordedMeasures::Pauses.declare(sink)?;
     let (target, removes_maps) = hold(subject, plan.perf_maps)?;
     let name = target.name.clone();
-    let mut session = Session {
+    let mut session = RecordingSession {
         setting,
         duration: None,
-        measures: Measures::Pauses,
-        weighing: Weighing::TimeSinceLast,
+        measures: RecordedMeasures::Pauses,
+        weighing: TickWeighing::TimeSinceLast,
         needs: sink.needs(),
         inlined: true,
         sees_kernel: false,
@@ -190,7 +190,7 @@ pub fn pause(
             };
             setting.report.note("ptrace is refused, so each pause is the nearest sample of perf events");
             session.duration = Some(plan.duration.max(Duration::from_millis(10)));
-            session.measures = Measures::Wall(steady.period());
+            session.measures = RecordedMeasures::Wall(steady.period());
             session.needs |= Facts::ORDER;
             let mut pauses = Pauses::new(plan);
             let mut recorded = with_events(&mut session, target, sampler, sight, &[], sink)?;
@@ -211,7 +211,7 @@ pub fn pause(
         setting.report.note(format!("took {}: {why}", pauses.progress()));
     }
     sink.run(recorded.run.clone());
-    recorded.samples.report(&Measures::Pauses, &[], &recorded.names, sink)?;
+    recorded.samples.report(&RecordedMeasures::Pauses, &[], &recorded.names, sink)?;
     Ok((recorded.run, None))
 }
 
@@ -266,7 +266,7 @@ fn events_refused(error: io::Error) -> Error {
 }
 
 fn with_events(
-    session: &mut Session,
+    session: &mut RecordingSession,
     target: HeldTarget,
     mut sampler: EventSampler,
     sight: Sight,
@@ -277,7 +277,7 @@ fn with_events(
     let pid = target.pids[0];
     session.sees_kernel = sight == Sight::WithKernel;
     if sight == Sight::UserOnly {
-        session.weighing = Weighing::Period;
+        session.weighing = TickWeighing::Period;
         let cure = "sudo or kernel.perf_event_paranoid=1";
         if events.is_empty() {
             report.note(format!(
@@ -302,7 +302,7 @@ fn with_events(
 
 /// Also gives the cadence back.
 fn with_ptrace(
-    session: &Session,
+    session: &RecordingSession,
     target: HeldTarget,
     cadence: Cadence,
     copy_limit: usize,

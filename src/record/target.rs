@@ -12,7 +12,7 @@ use std::time::{Instant, SystemTime};
 use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open};
 
 use super::plan::{Setting, Subject};
-use super::procfs::{self, Stat, Status};
+use super::procfs::{self, ProcStat, ProcStatus};
 use super::signals;
 use crate::error::{Error, Result};
 use crate::model::{Nanoseconds, Run};
@@ -48,7 +48,7 @@ impl HeldTarget {
             Subject::Processes(ids) => {
                 let process_of = |&id: &u32| {
                     let pid =
-                        i32::try_from(id).ok().and_then(Status::of).and_then(|status| status.id("Tgid"));
+                        i32::try_from(id).ok().and_then(ProcStatus::of).and_then(|status| status.id("Tgid"));
                     pid.filter(|&pid| procfs::is_alive(pid))
                         .ok_or_else(|| Error::new(format!("there is no process {id}")))
                 };
@@ -83,7 +83,7 @@ impl HeldTarget {
     }
 
     /// Lets a command run.
-    pub fn release(self) -> Result<Target> {
+    pub fn release(self) -> Result<RunningTarget> {
         let Self { pids, name, command } = self;
         let cpu_before = if command.is_some() { Some([0, 0]) } else { cpu_of_tree(&pids) };
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().ok().map(|time| time.as_nanos() as u64);
@@ -97,11 +97,11 @@ impl HeldTarget {
             child = Some(Child { mark, exit_alarm, has_ended: false, exit: None });
             run.command = words;
         }
-        Ok(Target { pids, name, start, run, cpu_before, child })
+        Ok(RunningTarget { pids, name, start, run, cpu_before, child })
     }
 }
 
-pub struct Target {
+pub struct RunningTarget {
     pub pids: Vec<i32>,
     pub name: String,
     pub start: Instant,
@@ -121,7 +121,7 @@ struct Child {
     exit: Option<Exit>,
 }
 
-impl Target {
+impl RunningTarget {
     pub fn exit_alarm(&self) -> Option<BorrowedFd<'_>> {
         self.child.as_ref()?.exit_alarm.as_ref().map(AsFd::as_fd)
     }
@@ -205,7 +205,7 @@ impl Target {
 /// for. `None` if one of the processes has gone.
 fn cpu_of_tree(pids: &[i32]) -> Option<[Nanoseconds; 2]> {
     let leaders = procfs::tasks_below(pids).into_iter().filter(|task| task.pid == task.tid);
-    let stats = Vec::from_iter(leaders.filter_map(|task| Stat::of_process(task.pid)));
+    let stats = Vec::from_iter(leaders.filter_map(|task| ProcStat::of_process(task.pid)));
     let total = |part: usize| stats.iter().map(|stat| stat.cpu[part] + stat.cpu_of_children[part]).sum();
     pids.iter().all(|&pid| stats.iter().any(|stat| stat.id == pid)).then(|| [total(0), total(1)])
 }

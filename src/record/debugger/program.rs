@@ -18,7 +18,7 @@ use crate::io::lines;
 use crate::model::Nanoseconds;
 use crate::record::observation::now;
 use crate::record::plan::Setting;
-use crate::record::target::{Target, cannot_run};
+use crate::record::target::{RunningTarget, cannot_run};
 use crate::record::{procfs, ptrace, signals};
 use crate::sys::hash::HashMap;
 
@@ -39,7 +39,7 @@ const GDB_ARGUMENTS: &[&str] = &[
 
 /// How the threads are held still.
 #[derive(Clone, Copy, PartialEq)]
-enum Method {
+enum PauseMethod {
     /// eu-stack lists the threads, and then holds one at a time. That disturbs the process least, but a
     /// thread may end before its turn.
     EuStack,
@@ -50,7 +50,7 @@ enum Method {
 }
 
 /// What one run of the debugger left.
-pub struct Dump {
+pub struct DebuggerOutput {
     pub debugger: &'static str,
     pub time: Nanoseconds,
     status: ExitStatus,
@@ -61,9 +61,9 @@ pub struct Dump {
     pub thread_names: HashMap<i32, Vec<u8>>,
 }
 
-impl Dump {
+impl DebuggerOutput {
     /// Fails unless it has a stack. A debugger that was killed may have printed half of one.
-    fn check(self, pid: i32, target: &Target) -> Result<Self> {
+    fn check(self, pid: i32, target: &RunningTarget) -> Result<Self> {
         let Self { debugger, status, .. } = self;
         if status.code().is_some() && lines(&self.stacks).any(|line| line.starts_with(b"#0 ")) {
             return Ok(self);
@@ -88,7 +88,7 @@ impl Dump {
 
 pub struct Debugger {
     name: &'static str,
-    method: Method,
+    method: PauseMethod,
     path: PathBuf,
     /// Whether the user named it, so that no other may take its place.
     was_chosen: bool,
@@ -103,7 +103,7 @@ impl Debugger {
         };
         let installed = |name: &'static str| {
             let path = env::split_paths(&folders).map(|folder| folder.join(name)).find(is_program)?;
-            let method = if name == "gdb" { Method::Gdb } else { Method::EuStack };
+            let method = if name == "gdb" { PauseMethod::Gdb } else { PauseMethod::EuStack };
             Some(Self { name, method, path, was_chosen: wanted.is_some() })
         };
         let mut names = DEBUGGERS.into_iter().filter(|&name| wanted.is_none_or(|wanted| wanted == name));
@@ -118,15 +118,20 @@ impl Debugger {
 
     /// Pauses the target once, and leaves it as it was found. The first time that eu-stack misses a thread,
     /// the pause is taken again by a method that misses none, and so are all later ones.
-    pub fn pause(&mut self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+    pub fn pause(
+        &mut self,
+        pid: i32,
+        target: &mut RunningTarget,
+        setting: Setting,
+    ) -> Result<DebuggerOutput> {
         let pause = self.run(pid, target, setting)?;
         let missed_a_thread =
-            self.method == Method::EuStack && pause.messages.contains_str("No such process");
+            self.method == PauseMethod::EuStack && pause.messages.contains_str("No such process");
         if !missed_a_thread || target.is_gone() {
             return pause.check(pid, target);
         }
         if !is_foreground_job(pid) {
-            self.method = Method::EuStackWhileStopped;
+            self.method = PauseMethod::EuStackWhileStopped;
         } else if let Some(gdb) = Self::find(Some("gdb")).ok().filter(|_| !self.was_chosen) {
             *self = gdb;
         } else {
@@ -138,9 +143,9 @@ impl Debugger {
         self.run(pid, target, setting)?.check(pid, target)
     }
 
-    fn run(&self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+    fn run(&self, pid: i32, target: &mut RunningTarget, setting: Setting) -> Result<DebuggerOutput> {
         let was_stopped = is_stopped(pid);
-        let stops_it = self.method == Method::EuStackWhileStopped && !was_stopped && !target.is_gone();
+        let stops_it = self.method == PauseMethod::EuStackWhileStopped && !was_stopped && !target.is_gone();
         if stops_it {
             signals::send(pid, Signal::STOP);
             signals::wait_until(|| procfs::threads(pid).all(|thread| thread.state == b'T'));
@@ -154,11 +159,11 @@ impl Debugger {
         pause
     }
 
-    fn attach(&self, pid: i32, target: &mut Target, setting: Setting) -> Result<Dump> {
+    fn attach(&self, pid: i32, target: &mut RunningTarget, setting: Setting) -> Result<DebuggerOutput> {
         let threads = Vec::from_iter(procfs::threads(pid));
         // Once the main thread has ended, its id leads to no memory. eu-stack finds all threads from any one.
         let live_id = threads.first().map_or(pid, |oldest| oldest.id);
-        if live_id != pid && self.method == Method::Gdb {
+        if live_id != pid && self.method == PauseMethod::Gdb {
             let error =
                 Error::new(format!("gdb cannot attach to {}, whose main thread has ended", target.name));
             return Err(error.hint("eu-stack can; it is in the package elfutils"));
@@ -166,7 +171,7 @@ impl Debugger {
         let (stacks, stderr) = (memory_file()?, memory_file()?);
         let time = now();
         let mut child = Command::new(&self.path)
-            .args(if self.method == Method::Gdb { GDB_ARGUMENTS } else { EU_STACK_ARGUMENTS })
+            .args(if self.method == PauseMethod::Gdb { GDB_ARGUMENTS } else { EU_STACK_ARGUMENTS })
             .args(["-p", &live_id.to_string()])
             // A download of symbols would hold the target still for as long as it takes.
             .env("DEBUGINFOD_URLS", "")
@@ -181,7 +186,7 @@ impl Debugger {
         let status = wait(&mut child, || setting.interrupt.has_come() || target.is_gone())?;
         let threads = procfs::threads(pid).chain(threads);
         let thread_names = threads.map(|thread| (thread.id, thread.name)).collect();
-        Ok(Dump {
+        Ok(DebuggerOutput {
             debugger: self.name,
             time,
             status,

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::thread;
 use std::time::Duration;
 
-use super::program::{Debugger, Dump};
+use super::program::{Debugger, DebuggerOutput};
 use crate::error::{Error, Result};
 use crate::import::Options;
 use crate::import::debuggers::{eu_stack, gdb};
@@ -13,7 +13,7 @@ use crate::model::{Nanoseconds, Run, SampleSink};
 use crate::record::observation::now;
 use crate::record::plan::{PausePlan, Setting, Subject};
 use crate::record::schedule::Pauses;
-use crate::record::target::{HeldTarget, Target};
+use crate::record::target::{HeldTarget, RunningTarget};
 use crate::record::{procfs, signals};
 use crate::sys::linux::process;
 
@@ -58,7 +58,7 @@ pub fn pause(
     Ok((run, failure))
 }
 
-fn report(dump: Dump, setting: Setting, sink: &mut dyn SampleSink) -> Result<()> {
+fn report(dump: DebuggerOutput, setting: Setting, sink: &mut dyn SampleSink) -> Result<()> {
     let input = Input::new(dump.debugger, Cursor::new(dump.stacks), Pace::default(), setting.report);
     let options = Options { time_of_dump: Some(dump.time), ..setting.options.clone() };
     let thread_name = |id: u64| dump.thread_names.get(&(id as i32)).cloned().unwrap_or_default();
@@ -72,10 +72,10 @@ fn report(dump: Dump, setting: Setting, sink: &mut dyn SampleSink) -> Result<()>
 struct Pausing<'a> {
     setting: Setting<'a>,
     debugger: Debugger,
-    target: Target,
+    target: RunningTarget,
     /// It counts those that have given stacks.
     pauses: Pauses,
-    dumps: Vec<Dump>,
+    dumps: Vec<DebuggerOutput>,
 }
 
 impl Pausing<'_> {

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::import::perf::data::file::event::{HARDWARE, HARDWARE_NAMES, SOFTWARE, SOFTWARE_NAMES, field};
 use crate::record::observation::ARCHITECTURE;
 use crate::symbols::unwind::Architecture;
-use crate::sys::linux::perf_event::Attributes;
+use crate::sys::linux::perf_event::EventAttributes;
 
-/// The bits of [`Attributes::flags`].
+/// The bits of [`EventAttributes::flags`].
 pub mod flag {
     pub const DISABLED: u64 = 1;
     pub const INHERIT: u64 = 1 << 1;
@@ -104,52 +104,52 @@ impl CountedEvent {
     }
 
     /// The kernel fits the period to the frequency.
-    pub fn attributes(&self, frequency: u32, sampling: Sampling) -> Attributes {
+    pub fn attributes(&self, frequency: u32, sampling: SampleContent) -> EventAttributes {
         let base = sampling.attributes(self.config, frequency.into());
-        Attributes { kind: self.kind, flags: base.flags | self.flags | flag::FREQUENCY, ..base }
+        EventAttributes { kind: self.kind, flags: base.flags | self.flags | flag::FREQUENCY, ..base }
     }
 }
 
 /// An event that counts nothing, with the clock and the fields that all of ours share.
-pub fn dummy() -> Attributes {
-    Attributes {
+pub fn dummy() -> EventAttributes {
+    EventAttributes {
         kind: SOFTWARE,
         config: DUMMY,
         sample_type: field::TID | field::TIME,
         flags: flag::EXCLUDE_KERNEL | flag::EXCLUDE_HYPERVISOR | flag::SAMPLE_ID_ALL | flag::USE_CLOCK,
         clock: libc::CLOCK_MONOTONIC,
-        ..Attributes::default()
+        ..EventAttributes::default()
     }
 }
 
 /// Tells of new threads, their names, their ends, and the code that they map.
-pub fn changes() -> Attributes {
+pub fn changes() -> EventAttributes {
     let told = flag::TASK | flag::COMM | flag::COMM_EXEC | flag::MMAP | flag::MMAP2;
-    Attributes { flags: dummy().flags | told, ..dummy() }
+    EventAttributes { flags: dummy().flags | told, ..dummy() }
 }
 
 /// What each sample holds.
 #[derive(Clone, Copy)]
-pub struct Sampling {
+pub struct SampleContent {
     pub sight: Sight,
     /// With none, only frame pointers are followed.
     pub stack_copy: Option<usize>,
 }
 
-impl Sampling {
+impl SampleContent {
     /// Samples running threads, and tells whenever one comes onto a CPU or leaves it.
-    pub fn clock(self, period: u64) -> Attributes {
+    pub fn clock(self, period: u64) -> EventAttributes {
         let base = self.attributes(CPU_CLOCK, period);
-        Attributes { flags: base.flags | flag::SWITCHES, ..base }
+        EventAttributes { flags: base.flags | flag::SWITCHES, ..base }
     }
 
     /// Samples a thread each time that it leaves a CPU.
-    pub fn switches(self) -> Attributes {
+    pub fn switches(self) -> EventAttributes {
         self.attributes(CONTEXT_SWITCHES, 1)
     }
 
-    fn attributes(self, config: u64, period_or_frequency: u64) -> Attributes {
-        let mut attributes = Attributes { config, period_or_frequency, ..dummy() };
+    fn attributes(self, config: u64, period_or_frequency: u64) -> EventAttributes {
+        let mut attributes = EventAttributes { config, period_or_frequency, ..dummy() };
         attributes.sample_type |= field::PERIOD | field::CALLCHAIN;
         match self.sight {
             Sight::WithKernel => attributes.flags &= !flag::EXCLUDE_KERNEL,

@@ -4,8 +4,8 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
-use super::kinds::{self, CountedEvent, Sampling, Sight};
-use super::stream::{Rings, Stream, online_cpus};
+use super::kinds::{self, CountedEvent, SampleContent, Sight};
+use super::stream::{EventStream, Rings, online_cpus};
 use super::waits::WaitWatcher;
 use crate::import::perf::data::file::event::Event;
 use crate::import::perf::data::file::record::{self, Fork, Record, Task};
@@ -13,10 +13,10 @@ use crate::import::perf::data::file::sample::RawSample;
 use crate::import::perf::data::machine::Mmap;
 use crate::io::lines;
 use crate::model::Nanoseconds;
-use crate::record::observation::{Capture, Observation, Observed, Occasion, Sampler, ThreadState, now};
+use crate::record::observation::{Capture, Observation, Observed, Occasion, Sampler, SchedState, now};
 use crate::record::plan::{CallGraph, MAX_STACK_COPY, RecordPlan};
 use crate::record::processes::ProcessFiles;
-use crate::record::procfs::{self, Stat};
+use crate::record::procfs::{self, ProcStat};
 use crate::record::target::HeldTarget;
 use crate::sys::hash::HashSet;
 
@@ -41,7 +41,7 @@ const MISC_PREEMPTED: u16 = 1 << 14;
 
 /// What a stream is for.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum StreamRole {
     /// It wakes us at each record, so that files are opened while their process lives.
     Changes,
     Clock,
@@ -52,7 +52,7 @@ enum Role {
 }
 
 pub struct EventSampler {
-    streams: Vec<(Role, Stream)>,
+    streams: Vec<(StreamRole, EventStream)>,
     files: ProcessFiles,
     /// `None` unless waits are weighed.
     waits: Option<WaitWatcher>,
@@ -76,11 +76,11 @@ impl EventSampler {
         files: ProcessFiles,
     ) -> io::Result<Self> {
         let samples_switches = plan.wall && sight == Sight::WithKernel;
-        let mut roles = vec![Role::Changes];
-        roles.extend((0..events.len() as u8).map(Role::Counted));
-        roles.extend(events.is_empty().then_some(Role::Clock));
+        let mut roles = vec![StreamRole::Changes];
+        roles.extend((0..events.len() as u8).map(StreamRole::Counted));
+        roles.extend(events.is_empty().then_some(StreamRole::Clock));
         // These are read last, so that the sample of a switch is never read later than the switch.
-        roles.extend(samples_switches.then_some(Role::Switches));
+        roles.extend(samples_switches.then_some(StreamRole::Switches));
 
         let (ring_len, rings) = map_rings(&roles, plan.buffer_len)?;
         let copy_limit = match plan.call_graph {
@@ -88,15 +88,17 @@ impl EventSampler {
             _ => MAX_STACK_COPY.min(ring_len / MIN_SAMPLES_IN_RING),
         };
         let stack_copy = (plan.call_graph != CallGraph::FramePointers).then_some(copy_limit);
-        let sampling = Sampling { sight, stack_copy };
+        let sampling = SampleContent { sight, stack_copy };
         let attributes = |role| match role {
-            Role::Changes => kinds::changes(),
-            Role::Clock => sampling.clock(plan.period()),
-            Role::Counted(index) => events[usize::from(index)].attributes(plan.frequency, sampling),
-            Role::Switches => sampling.switches(),
+            StreamRole::Changes => kinds::changes(),
+            StreamRole::Clock => sampling.clock(plan.period()),
+            StreamRole::Counted(index) => events[usize::from(index)].attributes(plan.frequency, sampling),
+            StreamRole::Switches => sampling.switches(),
         };
-        let streams =
-            roles.into_iter().zip(rings).map(|(role, rings)| (role, Stream::new(attributes(role), rings)));
+        let streams = roles
+            .into_iter()
+            .zip(rings)
+            .map(|(role, rings)| (role, EventStream::new(attributes(role), rings)));
         let mut sampler = Self {
             streams: streams.collect(),
             files,
@@ -162,8 +164,8 @@ impl EventSampler {
         time: Nanoseconds,
         described_processes: &mut HashSet<i32>,
     ) -> Option<()> {
-        let stat = Stat::of_thread(task)?;
-        let state = if stat.state == b'R' { ThreadState::Running } else { ThreadState::Blocked };
+        let stat = ProcStat::of_thread(task)?;
+        let state = if stat.state == b'R' { SchedState::Running } else { SchedState::Blocked };
         let mut told = vec![Observed::Found(state), Observed::Named(stat.name)];
         if described_processes.insert(task.pid) {
             told.extend(procfs::command_line(task.tid).map(Observed::CommandLine));
@@ -193,7 +195,7 @@ impl EventSampler {
         self.without_command_line.extend(executed.map(|seen| seen.task.pid));
         self.without_command_line.retain(|&pid| {
             let task = Task { pid, tid: pid };
-            let Some(line) = procfs::command_line(pid) else { return Stat::of_thread(task).is_some() };
+            let Some(line) = procfs::command_line(pid) else { return ProcStat::of_thread(task).is_some() };
             new.push(Observation { time: now(), task, what: Observed::CommandLine(line) });
             false
         });
@@ -216,7 +218,7 @@ impl Sampler for EventSampler {
             waits.look_if_due(&mut self.held);
             let wanted = waits.wants_switch_samples();
             if std::mem::replace(&mut self.samples_switches, wanted) != wanted {
-                let switches = self.streams.iter().filter(|(role, _)| *role == Role::Switches);
+                let switches = self.streams.iter().filter(|(role, _)| *role == StreamRole::Switches);
                 switches.for_each(|(_, stream)| stream.set_enabled(wanted));
             }
         }
@@ -245,14 +247,14 @@ impl Sampler for EventSampler {
 }
 
 /// Maps the rings of each role, and gives the size of those for samples.
-fn map_rings(roles: &[Role], wanted_len: Option<usize>) -> io::Result<(usize, Vec<Rings>)> {
+fn map_rings(roles: &[StreamRole], wanted_len: Option<usize>) -> io::Result<(usize, Vec<Rings>)> {
     let cpus = online_cpus();
     let page_len = rustix::param::page_size();
     let share = ALL_RINGS_LEN / cpus.len().max(1).next_power_of_two();
     let mut len = wanted_len.unwrap_or(RING_LEN.min(share)).max(MIN_RING_LEN).next_power_of_two();
     loop {
-        let map = |role: &Role| match role {
-            Role::Changes => Rings::map(&cpus, (len / 16).max(MIN_RING_LEN / 2).max(page_len), 1),
+        let map = |role: &StreamRole| match role {
+            StreamRole::Changes => Rings::map(&cpus, (len / 16).max(MIN_RING_LEN / 2).max(page_len), 1),
             _ => Rings::map(&cpus, len, len / 4),
         };
         match roles.iter().map(map).collect::<io::Result<_>>() {
@@ -268,7 +270,7 @@ fn map_rings(roles: &[Role], wanted_len: Option<usize>) -> io::Result<(usize, Ve
 
 /// Adds what a record tells to `seen`.
 fn decode(
-    role: Role,
+    role: StreamRole,
     layout: &Event,
     record: &Record,
     files: &mut ProcessFiles,
@@ -281,17 +283,17 @@ fn decode(
         record::SAMPLE => {
             let sample = RawSample::parse(layout, record)?;
             let occasion = match role {
-                Role::Counted(index) => Occasion::Event { index, period: sample.period },
-                Role::Switches => Occasion::SwitchOut,
-                Role::Clock | Role::Changes => Occasion::Tick,
+                StreamRole::Counted(index) => Occasion::Event { index, period: sample.period },
+                StreamRole::Switches => Occasion::SwitchOut,
+                StreamRole::Clock | StreamRole::Changes => Occasion::Tick,
             };
             tell(sample.task, Observed::Stack(occasion, Box::new(capture(&sample))));
         }
         record::SWITCH => {
             let state = match record.misc & (MISC_SWITCH_OUT | MISC_PREEMPTED) {
-                0 => ThreadState::Running,
-                MISC_SWITCH_OUT => ThreadState::Blocked,
-                _ => ThreadState::Queued,
+                0 => SchedState::Running,
+                MISC_SWITCH_OUT => SchedState::Blocked,
+                _ => SchedState::Queued,
             };
             tell(layout.task(record)?, Observed::Switched(state));
         }
@@ -313,7 +315,7 @@ fn decode(
             tell(child, Observed::ForkedFrom(parent));
         }
         record::EXIT => tell(Fork::read(&mut fields)?.child, Observed::Exited),
-        record::LOST if role != Role::Switches => {
+        record::LOST if role != StreamRole::Switches => {
             let _event_id = fields.u64()?;
             tell(layout.task(record)?, Observed::Lost(fields.u64()?));
         }

@@ -8,7 +8,7 @@ use super::kinds::{self, flag};
 use crate::import::perf::data::file::event::Event;
 use crate::import::perf::data::file::record::Record;
 use crate::record::procfs;
-use crate::sys::linux::perf_event::{Attributes, PerfEvent, Ring};
+use crate::sys::linux::perf_event::{EventAttributes, PerfEvent, Ring};
 use crate::sys::text;
 
 /// The rings of one stream, each with its CPU.
@@ -18,7 +18,7 @@ impl Rings {
     /// Each has `len` bytes, and wakes its reader when `watermark` of them wait. They belong to an event of the
     /// calling thread, so that the end of a recorded thread does not hang them up.
     pub fn map(cpus: &[u32], len: usize, watermark: usize) -> io::Result<Self> {
-        let mut owner = Attributes { wakeup_watermark: watermark as u32, ..kinds::dummy() };
+        let mut owner = EventAttributes { wakeup_watermark: watermark as u32, ..kinds::dummy() };
         owner.flags |= flag::WATERMARK | flag::DISABLED;
         let map = |&cpu| {
             let event = PerfEvent::open(&owner, 0, cpu)?;
@@ -29,16 +29,16 @@ impl Rings {
     }
 }
 
-pub struct Stream {
-    attributes: Attributes,
+pub struct EventStream {
+    attributes: EventAttributes,
     layout: Event,
     rings: Rings,
     /// One for each CPU and each thread that was there at the start. Later threads inherit them.
     events: Vec<PerfEvent>,
 }
 
-impl Stream {
-    pub fn new(attributes: Attributes, rings: Rings) -> Self {
+impl EventStream {
+    pub fn new(attributes: EventAttributes, rings: Rings) -> Self {
         let layout = Event::parse(attributes.bytes()).expect("the attributes are whole");
         Self { attributes, layout, rings, events: Vec::new() }
     }
@@ -47,7 +47,7 @@ impl Stream {
     pub fn attach(&mut self, tid: i32, waits_for_exec: bool) -> io::Result<()> {
         let start = if waits_for_exec { flag::DISABLED | flag::ENABLE_ON_EXEC } else { 0 };
         let attributes =
-            Attributes { flags: self.attributes.flags | flag::INHERIT | start, ..self.attributes };
+            EventAttributes { flags: self.attributes.flags | flag::INHERIT | start, ..self.attributes };
         for (cpu, ring) in &self.rings.0 {
             let event = PerfEvent::open(&attributes, tid, *cpu)?;
             procfs::make_room_after(&event);

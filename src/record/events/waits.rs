@@ -11,7 +11,7 @@
 use crate::import::perf::data::file::record::Task;
 use crate::model::Nanoseconds;
 use crate::record::blocked::{CallFile, Whereabouts};
-use crate::record::observation::{Capture, Observation, Observed, Occasion, ThreadState, now};
+use crate::record::observation::{Capture, Observation, Observed, Occasion, SchedState, now};
 use crate::record::schedule::Ticks;
 use crate::sys::hash::{HashMap, HashSet};
 
@@ -92,13 +92,13 @@ impl WaitWatcher {
     }
 
     /// Returns whether this begins a wait whose stack is not known.
-    fn switch(&mut self, task: Task, time: Nanoseconds, state: ThreadState) -> bool {
+    fn switch(&mut self, task: Task, time: Nanoseconds, state: SchedState) -> bool {
         let thread = self.threads.entry(task.tid).or_default();
         // One CPU's records may be read a pass later than another's.
         if time < thread.last_switch {
             return false;
         }
-        let is_unseen = state == ThreadState::Blocked && thread.last_sample <= thread.last_switch;
+        let is_unseen = state == SchedState::Blocked && thread.last_sample <= thread.last_switch;
         thread.last_switch = time;
         if is_unseen {
             self.unseen.insert(task)

@@ -13,12 +13,12 @@ pub fn not_installed() -> Error {
 }
 
 /// How perf ended, and the lines that it printed.
-pub struct Ending {
+pub struct PerfEnding {
     pub status: ExitStatus,
     pub messages: Vec<String>,
 }
 
-impl Ending {
+impl PerfEnding {
     fn mentions(&self, phrases: &[&str]) -> bool {
         self.messages.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)))
     }

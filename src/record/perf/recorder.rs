@@ -14,7 +14,7 @@ use std::thread;
 
 use rustix::process::Signal;
 
-use super::ending::{self, Ending};
+use super::ending::{self, PerfEnding};
 use crate::error::{Error, Result};
 use crate::io::Report;
 use crate::record::plan::{CallGraph, RecordPlan};
@@ -32,7 +32,7 @@ const MAX_MESSAGES: usize = 100;
 /// Options of ours that a perf before 5.1 lacks, and has no need of.
 const NEWER_OPTIONS: [&str; 2] = ["--no-bpf-event", "--user-callchains"];
 
-pub struct Recorder {
+pub struct PerfProcess {
     perf: Child,
     /// The lines of perf's standard error, as they come.
     stderr: Receiver<String>,
@@ -40,12 +40,12 @@ pub struct Recorder {
     early_messages: Vec<String>,
 }
 
-impl Recorder {
+impl PerfProcess {
     /// Returns once perf records these processes to `output`. If perf refuses, we ask for less: for time where the
     /// machine cannot count cycles, and for user frames alone where the kernel's are not allowed.
     pub fn start(plan: &RecordPlan, pids: &[i32], output: &File, interrupt: &Interrupt) -> Result<Self> {
         let events = plan.events.iter().map(OsString::as_os_str).collect();
-        let mut request = Request { events, user_frames_only: false, unknown_options: Vec::new() };
+        let mut request = PerfRequest { events, user_frames_only: false, unknown_options: Vec::new() };
         loop {
             let mut output = output.try_clone()?;
             output.set_len(0).and_then(|()| output.rewind())?;
@@ -70,7 +70,7 @@ impl Recorder {
     }
 
     /// The inner error is a perf that ended before it recorded.
-    fn try_start(command: &mut Command, interrupt: &Interrupt) -> Result<Result<Self, Ending>> {
+    fn try_start(command: &mut Command, interrupt: &Interrupt) -> Result<Result<Self, PerfEnding>> {
         let mut perf = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ending::not_installed(),
             _ => cannot_run("perf", error),
@@ -106,13 +106,13 @@ impl Recorder {
     }
 
     /// Closes perf's input, and waits for it to end.
-    fn wait(mut self) -> Result<Ending> {
+    fn wait(mut self) -> Result<PerfEnding> {
         drop(self.perf.stdin.take());
         let status = self.perf.wait()?;
         let is_news =
             |line: &String| !line.is_empty() && !CHATTER.iter().any(|start| line.starts_with(start));
         let messages = self.early_messages.into_iter().chain(self.stderr).filter(is_news);
-        Ok(Ending { status, messages: messages.take(MAX_MESSAGES).collect() })
+        Ok(PerfEnding { status, messages: messages.take(MAX_MESSAGES).collect() })
     }
 }
 
@@ -122,7 +122,7 @@ fn is_failure(status: ExitStatus) -> bool {
 }
 
 /// The part of a plan that is cut down if perf refuses it.
-struct Request<'a> {
+struct PerfRequest<'a> {
     events: Vec<&'a OsStr>,
     /// Under `perf_event_paranoid` 2 perf leaves the kernel's samples out by itself, but still asks for the
     /// kernel's frames, which some kernels refuse.
@@ -130,7 +130,7 @@ struct Request<'a> {
     unknown_options: Vec<&'static str>,
 }
 
-fn command(plan: &RecordPlan, request: &Request, pids: &[i32]) -> Command {
+fn command(plan: &RecordPlan, request: &PerfRequest, pids: &[i32]) -> Command {
     let mut command = Command::new("perf");
     command.args(["record", "-o", "-"]);
     // Watching for BPF programs would delay the end by up to a second.

@@ -4,7 +4,7 @@ use std::io::Seek;
 use std::thread;
 use std::time::Duration;
 
-use super::recorder::Recorder;
+use super::recorder::PerfProcess;
 use crate::error::{Error, Result};
 use crate::import;
 use crate::io::{Input, Pace};
@@ -28,7 +28,7 @@ pub fn record(
     let held = HeldTarget::new(subject)?;
     let mut pids = Vec::from_iter(procfs::tasks_below(&held.pids).iter().map(|task| task.pid));
     pids.dedup();
-    let mut recorder = match Recorder::start(plan, &pids, &output, setting.interrupt) {
+    let mut recorder = match PerfProcess::start(plan, &pids, &output, setting.interrupt) {
         // perf prints no message when the process has gone.
         Err(_) if !held.pids.iter().all(|&pid| procfs::is_alive(pid)) => {
             return Err(Error::new(format!("{} ended before perf could attach", held.name)));

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use crate::import::perf::data::file::record::Task;
 use crate::model::Nanoseconds;
 use crate::record::observation::now;
-use crate::record::procfs::{self, Status};
+use crate::record::procfs::{self, ProcStatus};
 use crate::sys::hash::HashMap;
 
 /// With more new ids than this, all is listed instead.
@@ -58,7 +58,7 @@ impl Discovery {
         }
         let mut found = Vec::<Task>::new();
         for tid in std::mem::take(&mut self.absent).into_iter().chain(first..=last) {
-            let Some(status) = Status::of(tid) else {
+            let Some(status) = ProcStatus::of(tid) else {
                 self.absent.extend((tid >= first).then_some(tid));
                 continue;
             };

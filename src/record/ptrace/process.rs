@@ -9,7 +9,7 @@ use crate::io::lines;
 use crate::model::Nanoseconds;
 use crate::record::observation::{Observation, Observed, now};
 use crate::record::processes::ProcessFiles;
-use crate::record::procfs::{self, Stat};
+use crate::record::procfs::{self, ProcStat};
 use crate::symbols::Ranges;
 use crate::sys::hash::HashSet;
 use crate::sys::text;
@@ -64,7 +64,7 @@ impl WatchedProcess {
         };
         self.size = size;
         self.rest_until = start + REST_FACTOR * (now() - start);
-        if self.has_inherited && Stat::of_process(task.pid).is_some_and(|stat| !stat.is_fork) {
+        if self.has_inherited && ProcStat::of_process(task.pid).is_some_and(|stat| !stat.is_fork) {
             // Its new program may have code at the same addresses.
             self.mappings.clear();
             self.has_inherited = false;

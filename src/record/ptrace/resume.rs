@@ -22,7 +22,7 @@ use std::{fs, io, thread};
 use super::x86::{self, ORIGINAL_RAX, R8, R9, R10, RAX, RCX, RDI, RDX, RIP, RSI, RSP, call};
 use crate::import::perf::data::file::words;
 use crate::record::observation::ARCHITECTURE;
-use crate::record::procfs::{self, Status};
+use crate::record::procfs::{self, ProcStatus};
 use crate::symbols::unwind::Architecture;
 use crate::sys::linux::ptrace::{RegisterWords, Stop, Tracee};
 use crate::sys::text;
@@ -69,7 +69,7 @@ pub fn restart_if_interrupted(tracee: &Tracee, registers: &RegisterWords) -> boo
 fn is_ignored(tid: i32, signal: i32) -> bool {
     let is_ignored_by_default =
         matches!(signal, libc::SIGCHLD | libc::SIGURG | libc::SIGWINCH | libc::SIGCONT);
-    Status::of(tid).is_some_and(|status| {
+    ProcStatus::of(tid).is_some_and(|status| {
         status.has_signal("SigIgn", signal) || is_ignored_by_default && !status.has_signal("SigCgt", signal)
     })
 }

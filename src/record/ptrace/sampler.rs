@@ -11,9 +11,9 @@ use crate::error::Error;
 use crate::import::perf::data::file::record::Task;
 use crate::model::Nanoseconds;
 use crate::record::blocked::{CallFile, StoppedAt, Whereabouts};
-use crate::record::observation::{Capture, Observation, Observed, Occasion, Sampler, ThreadState, now};
+use crate::record::observation::{Capture, Observation, Observed, Occasion, Sampler, SchedState, now};
 use crate::record::processes::ProcessFiles;
-use crate::record::procfs::{self, Stat, Status};
+use crate::record::procfs::{self, ProcStat, ProcStatus};
 use crate::record::schedule::{Pauses, Ticks};
 use crate::record::signals::GRACE_PERIOD;
 use crate::record::target::HeldTarget;
@@ -70,7 +70,7 @@ pub fn refusal(target: &HeldTarget) -> Option<Error> {
 }
 
 fn tracer_of(pid: i32) -> Option<i32> {
-    Status::of(pid)?.id("TracerPid").filter(|&tracer| tracer != 0)
+    ProcStatus::of(pid)?.id("TracerPid").filter(|&tracer| tracer != 0)
 }
 
 /// What would let a process be traced.
@@ -130,7 +130,7 @@ impl PtraceSampler {
     /// What a thread did before the recording does not count.
     fn add(&mut self, task: Task, was_running: bool) -> Option<()> {
         let files = ThreadFiles::open(task);
-        let (clocks, stat) = (files.clocks()?, Stat::of_thread(task)?);
+        let (clocks, stat) = (files.clocks()?, ProcStat::of_thread(task)?);
         let (counted, before) =
             if was_running { (0, clocks) } else { (clocks.running + clocks.queued, Clocks::default()) };
         let time = now().saturating_sub(counted).max(self.last_search);
@@ -140,7 +140,7 @@ impl PtraceSampler {
                 self.processes.insert(task.pid, parent.fork());
                 Observed::ForkedFrom(Task { pid: stat.parent, tid: stat.parent })
             }
-            None => Observed::Found(ThreadState::Running),
+            None => Observed::Found(SchedState::Running),
         };
         self.seen.push(Observation { time, task, what });
         let mut thread = WatchedThread::new(files, before, now());
@@ -176,7 +176,7 @@ impl PtraceSampler {
                 self.remove(tid);
             }
             let Some(thread) = self.threads.get(&tid) else { continue };
-            let is_quiet = thread.state == ThreadState::Blocked
+            let is_quiet = thread.state == SchedState::Blocked
                 && thread.stop_asked.is_none()
                 && thread.pauses.is_empty();
             if is_quiet && now() > thread.last_active + IDLE_AFTER {
@@ -196,7 +196,7 @@ impl PtraceSampler {
         }
         let clocks = thread.files.clocks()?;
         thread.latest_clocks = clocks;
-        let has_not_run = thread.state == ThreadState::Blocked && clocks == thread.clocks;
+        let has_not_run = thread.state == SchedState::Blocked && clocks == thread.clocks;
         let is_stopping = thread.stop_asked.is_some_and(|asked| now() < asked + SLOW_STOP);
         if is_steady && has_not_run || is_stopping {
             thread.last_unchanged = now();
@@ -206,7 +206,7 @@ impl PtraceSampler {
             (Whereabouts::Gone, _) => return None,
             (Whereabouts::Blocked(place), _) => self.take_blocked(tid, place, clocks)?,
             (Whereabouts::Runnable, Some(capture)) => {
-                self.tell(tid, now(), clocks, ThreadState::Running, Some(capture))
+                self.tell(tid, now(), clocks, SchedState::Running, Some(capture))
             }
             (Whereabouts::Runnable, None) if thread.stop_asked.is_some() => {}
             (Whereabouts::Runnable, None) => {
@@ -240,7 +240,7 @@ impl PtraceSampler {
             if is_wanted {
                 process.catch_up(files.task, address, &mut self.files, &mut self.seen);
             }
-            self.tell(tid, time, clocks, ThreadState::Blocked, capture.map(Box::new));
+            self.tell(tid, time, clocks, SchedState::Blocked, capture.map(Box::new));
         }
         Some(())
     }
@@ -255,10 +255,10 @@ impl PtraceSampler {
                 StopNews::Refused => {
                     let Some(clocks) = thread.files.clocks() else { continue };
                     let capture = (!thread.pauses.is_empty()).then(Box::default);
-                    self.tell(tid, now(), clocks, ThreadState::Running, capture);
+                    self.tell(tid, now(), clocks, SchedState::Running, capture);
                 }
                 StopNews::LostPrivileges => {
-                    self.stripped_programs.extend(Stat::of_process(tid).map(|stat| stat.name))
+                    self.stripped_programs.extend(ProcStat::of_process(tid).map(|stat| stat.name))
                 }
                 StopNews::Missed | StopNews::TransferEnded => {}
             }
@@ -284,7 +284,7 @@ impl PtraceSampler {
             tid,
             taken.time,
             taken.clocks,
-            ThreadState::Running,
+            SchedState::Running,
             is_wanted.then(|| Box::new(taken.capture)),
         );
         Some(())
@@ -296,7 +296,7 @@ impl PtraceSampler {
         tid: i32,
         time: Nanoseconds,
         clocks: Clocks,
-        state: ThreadState,
+        state: SchedState,
         capture: Option<Box<Capture>>,
     ) {
         let Some(thread) = self.threads.get_mut(&tid) else { return };
@@ -305,7 +305,7 @@ impl PtraceSampler {
             (Cadence::Pauses(_), _) => {
                 Vec::from_iter(thread.pauses.drain(..).map(|time| (time, Occasion::Pause(state))))
             }
-            (Cadence::Steady { .. }, ThreadState::Blocked) => {
+            (Cadence::Steady { .. }, SchedState::Blocked) => {
                 vec![(time, Occasion::Wait { since: time, gap: u64::MAX })]
             }
             (Cadence::Steady { .. }, _) => vec![(time, Occasion::Tick)],

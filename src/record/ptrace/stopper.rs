@@ -62,7 +62,7 @@ pub struct TakenStack {
     pub is_in_transfer: bool,
 }
 
-enum Message {
+enum StopperMessage {
     News(i32, StopNews),
     /// A stopper is free again, and this leads to it.
     Free(Mailbox),
@@ -72,7 +72,7 @@ enum Message {
 struct Mailbox(Sender<(StopJob, Mailbox)>);
 
 #[derive(Default)]
-struct Shared {
+struct StopperControl {
     /// How many stoppers have a job.
     busy: AtomicUsize,
     /// Whether they are to let go of what they hold.
@@ -82,9 +82,9 @@ struct Shared {
 pub struct Stoppers {
     /// The last is the one whose caches are warmest.
     free: Vec<Mailbox>,
-    shared: Arc<Shared>,
-    outbox: Sender<Message>,
-    inbox: Receiver<Message>,
+    shared: Arc<StopperControl>,
+    outbox: Sender<StopperMessage>,
+    inbox: Receiver<StopperMessage>,
 }
 
 impl Stoppers {
@@ -109,13 +109,13 @@ impl Stoppers {
         let (shared, outbox) = (self.shared.clone(), self.outbox.clone());
         let work = move || {
             for (job, mailbox) in jobs {
-                let tell = |news| _ = outbox.send(Message::News(job.thread.task.tid, news));
+                let tell = |news| _ = outbox.send(StopperMessage::News(job.thread.task.tid, news));
                 let outcome = stop(&job, &shared.must_let_go, tell);
                 shared.busy.fetch_sub(1, Ordering::Relaxed);
                 if outcome.is_err() {
                     return tell(StopNews::Missed);
                 }
-                _ = outbox.send(Message::Free(mailbox));
+                _ = outbox.send(StopperMessage::Free(mailbox));
             }
         };
         thread::Builder::new().stack_size(STOPPER_STACK_LEN).spawn(work).ok()?;
@@ -126,8 +126,8 @@ impl Stoppers {
     pub fn news(&mut self) -> Option<(i32, StopNews)> {
         loop {
             match self.inbox.try_recv().ok()? {
-                Message::News(tid, news) => return Some((tid, news)),
-                Message::Free(mailbox) => self.free.push(mailbox),
+                StopperMessage::News(tid, news) => return Some((tid, news)),
+                StopperMessage::Free(mailbox) => self.free.push(mailbox),
             }
         }
     }

@@ -8,8 +8,8 @@ use bstr::ByteSlice;
 use crate::import::perf::data::file::record::Task;
 use crate::model::Nanoseconds;
 use crate::record::blocked::{CallFile, StoppedAt};
-use crate::record::observation::{Capture, Observation, Observed, Spent, ThreadState};
-use crate::record::procfs::{self, Stat};
+use crate::record::observation::{Capture, Observation, Observed, SchedState, Spent};
+use crate::record::procfs::{self, ProcStat};
 use crate::sys::hash::HashSet;
 use crate::sys::text;
 
@@ -40,7 +40,7 @@ impl ThreadFiles {
     pub fn clocks(&self) -> Option<Clocks> {
         let Some(file) = &self.clocks else {
             // A kernel without the scheduler's statistics has only a coarse clock.
-            return Stat::of_thread(self.task)
+            return ProcStat::of_thread(self.task)
                 .map(|stat| Clocks { running: stat.cpu.iter().sum(), ..Clocks::default() });
         };
         let mut buffer = [0; 80];
@@ -54,7 +54,7 @@ pub struct WatchedThread {
     pub files: Arc<ThreadFiles>,
     /// Its clocks and its state when we last told of them.
     pub clocks: Clocks,
-    pub state: ThreadState,
+    pub state: SchedState,
     /// Its clocks at the last look, which may be later.
     pub latest_clocks: Clocks,
     /// When it was last found as it had been.
@@ -79,7 +79,7 @@ impl WatchedThread {
             clocks,
             latest_clocks: clocks,
             last_unchanged: time,
-            state: ThreadState::Running,
+            state: SchedState::Running,
             last_active: time,
             stop_asked: None,
             stack_in_call: None,
@@ -93,7 +93,7 @@ impl WatchedThread {
     pub fn tell_clocks(
         &mut self,
         clocks: Clocks,
-        state: ThreadState,
+        state: SchedState,
         time: Nanoseconds,
         seen: &mut Vec<Observation>,
     ) {

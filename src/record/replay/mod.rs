@@ -9,7 +9,7 @@ mod names;
 mod replayer;
 mod samples;
 
-pub use self::ledger::Weighing;
-pub use self::names::Names;
-pub use self::replayer::{ReplayCounts, Replayer};
-pub use self::samples::{Measures, PREEMPTED, Samples, ThreadTimes};
+pub use self::ledger::TickWeighing;
+pub use self::names::LiveNames;
+pub use self::replayer::{ObservationReplayer, ReplayCounts};
+pub use self::samples::{PREEMPTED, RecordedMeasures, RecordedSamples, ThreadTimes};

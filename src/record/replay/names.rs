@@ -28,7 +28,7 @@ pub struct NewPlace {
     pub function_start: Option<u64>,
 }
 
-pub struct Names {
+pub struct LiveNames {
     symbolizer: Symbolizer,
     /// By place, where its frames lie in `frames`.
     frames_of_place: Vec<Range<u32>>,
@@ -46,7 +46,7 @@ pub fn search(options: &Options) -> Search {
     Search { symfs: None, kallsyms: options.kallsyms.clone().or(Some("/proc/kallsyms".into())) }
 }
 
-impl Names {
+impl LiveNames {
     /// `inlined` is whether inlined functions get frames, unless the options say.
     pub fn new(options: &Options, inlined: bool, needs: Facts) -> Self {
         let detail = Detail { inlined: options.inline.unwrap_or(inlined), lines: needs.has(Facts::SOURCE) };

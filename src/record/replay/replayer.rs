@@ -3,9 +3,11 @@
 use bstr::ByteSlice;
 
 use super::deep::DeepStacks;
-use super::ledger::{Account, Rules, Weighing};
+use super::ledger::{AccountRules, ThreadAccount, TickWeighing};
 use super::names::{self, NewCode, NewPlace};
-use super::samples::{Activity, HeldSample, Measures, Owner, OwnerId, SampleKey, Samples, StackId};
+use super::samples::{
+    Owner, OwnerId, RecordedKey, RecordedMeasures, RecordedSample, RecordedSamples, StackId, ThreadActivity,
+};
 use crate::error::Result;
 use crate::import::Options;
 use crate::import::perf::data::batch::{PlaceId, ThreadFacts};
@@ -16,14 +18,14 @@ use crate::import::perf::data::machine::{KERNEL_PATH, Machine, Mapping, Mappings
 use crate::import::perf::data::replay::{StackBuilder, Unwinder};
 use crate::io::lines;
 use crate::model::{Facts, Id, Nanoseconds};
-use crate::record::observation::{ARCHITECTURE, Capture, Observation, Observed, Occasion, ThreadState};
+use crate::record::observation::{ARCHITECTURE, Capture, Observation, Observed, Occasion, SchedState};
 use crate::record::procfs;
 use crate::sys::hash::{HashMap, HashSet};
 use crate::sys::text;
 
 /// All that a replay has found.
 pub struct Replayed {
-    pub samples: Samples,
+    pub samples: RecordedSamples,
     /// Of damaged unwinding rules, and of stacks that were cut or have no callers.
     pub warnings: Vec<String>,
     pub counts: ReplayCounts,
@@ -38,19 +40,19 @@ pub struct ReplayCounts {
     pub queued: Nanoseconds,
 }
 
-pub struct Replayer {
+pub struct ObservationReplayer {
     builder: StackBuilder,
     /// `None` if samples are counted, and no time is.
-    rules: Option<Rules>,
+    rules: Option<AccountRules>,
     needs: Facts,
     deep_stacks: DeepStacks,
-    accounts: HashMap<Task, Account>,
+    accounts: HashMap<Task, ThreadAccount>,
     /// For each process, an index into the samples' command lines.
     command_lines: HashMap<i32, usize>,
     /// The owner of each thread's samples, until a name or a command line changes.
     owners_of_threads: HashMap<i32, OwnerId>,
     owner_ids: HashMap<Owner, OwnerId>,
-    samples: Samples,
+    samples: RecordedSamples,
     counts: ReplayCounts,
     /// What has been passed on for naming, and what is still to be.
     told_libraries: usize,
@@ -58,16 +60,16 @@ pub struct Replayer {
     new_places: Vec<NewPlace>,
 }
 
-impl Replayer {
+impl ObservationReplayer {
     /// It keeps the facts in `needs`.
-    pub fn new(measures: &Measures, weighing: Weighing, needs: Facts, options: &Options) -> Self {
+    pub fn new(measures: &RecordedMeasures, weighing: TickWeighing, needs: Facts, options: &Options) -> Self {
         let mut machine = Machine::new(&Header::default(), false);
         map_kernel(&mut machine);
         let unwinder = ARCHITECTURE.map(|architecture| Unwinder::new(architecture, names::search(options)));
         let rules = match *measures {
-            Measures::Cpu(_, period) => Some(Rules { period, weighing, weighs_waits: false }),
-            Measures::Wall(period) => Some(Rules { period, weighing, weighs_waits: true }),
-            Measures::Events(_) | Measures::Pauses => None,
+            RecordedMeasures::Cpu(_, period) => Some(AccountRules { period, weighing, weighs_waits: false }),
+            RecordedMeasures::Wall(period) => Some(AccountRules { period, weighing, weighs_waits: true }),
+            RecordedMeasures::Events(_) | RecordedMeasures::Pauses => None,
         };
         Self {
             builder: StackBuilder::new(machine, unwinder),
@@ -78,7 +80,7 @@ impl Replayer {
             command_lines: HashMap::default(),
             owners_of_threads: HashMap::default(),
             owner_ids: HashMap::default(),
-            samples: Samples::new(needs.has(Facts::ORDER)),
+            samples: RecordedSamples::new(needs.has(Facts::ORDER)),
             counts: ReplayCounts::default(),
             told_libraries: 0,
             told_places: HashSet::default(),
@@ -96,7 +98,7 @@ impl Replayer {
             Observed::Spent(spent) => self.update(task, |account| account.spend(time, spent)),
             Observed::Stack(occasion, capture) => self.take_stack(task, time, occasion, &capture),
             Observed::ForkedFrom(parent) => {
-                self.open(task, ThreadState::Queued, time);
+                self.open(task, SchedState::Queued, time);
                 self.builder.machine.tasks.fork(task, parent, Mappings::Inherited);
                 self.command_lines.extend(self.command_lines.get(&parent.pid).map(|&line| (task.pid, line)));
             }
@@ -144,9 +146,9 @@ impl Replayer {
         Replayed { warnings: self.builder.warnings(0), samples: self.samples, counts: self.counts }
     }
 
-    fn open(&mut self, task: Task, state: ThreadState, time: Nanoseconds) {
+    fn open(&mut self, task: Task, state: SchedState, time: Nanoseconds) {
         self.close(task, time);
-        self.accounts.extend(self.rules.map(|rules| (task, Account::open(rules, state, time))));
+        self.accounts.extend(self.rules.map(|rules| (task, ThreadAccount::open(rules, state, time))));
     }
 
     fn close(&mut self, task: Task, time: Nanoseconds) {
@@ -162,7 +164,7 @@ impl Replayer {
         if !self.accounts.contains_key(&task) {
             let others = Vec::from_iter(self.accounts.keys().copied().filter(|other| other.pid == task.pid));
             others.into_iter().for_each(|other| self.close(other, time));
-            self.open(task, ThreadState::Running, time);
+            self.open(task, SchedState::Running, time);
         }
         self.builder.machine.tasks.revive(task);
         self.command_lines.remove(&task.pid);
@@ -190,7 +192,7 @@ impl Replayer {
             return;
         }
         let stack = self.unwind(task, time, capture);
-        let running = if capture.hides_kernel { Activity::InKernel } else { Activity::Running };
+        let running = if capture.hides_kernel { ThreadActivity::InKernel } else { ThreadActivity::Running };
         let (activity, weight) = match (occasion, self.rules) {
             (Occasion::Wait { gap, .. }, _) => {
                 return self.update(task, |account| account.see_wait(stack, gap));
@@ -201,22 +203,22 @@ impl Replayer {
             }
             // A thread is still sampled for a moment after its exit.
             (Occasion::Tick, rules) => (running, rules.map_or(0, |rules| rules.period)),
-            (Occasion::Event { index, period }, _) => (Activity::Event(index), period),
-            (Occasion::Pause(ThreadState::Blocked), _) => (Activity::Blocked, 1),
-            (Occasion::Pause(_), _) => (Activity::Running, 1),
+            (Occasion::Event { index, period }, _) => (ThreadActivity::Event(index), period),
+            (Occasion::Pause(SchedState::Blocked), _) => (ThreadActivity::Blocked, 1),
+            (Occasion::Pause(_), _) => (ThreadActivity::Running, 1),
         };
-        let key = SampleKey { owner: self.owner(task), stack: Some(stack), activity };
-        self.samples.add(HeldSample { key, time, weight, count: 1 });
+        let key = RecordedKey { owner: self.owner(task), stack: Some(stack), activity };
+        self.samples.add(RecordedSample { key, time, weight, count: 1 });
     }
 
     /// Changes a thread's account, if it has one, and takes the spans that this completes.
     #[inline]
-    fn update(&mut self, task: Task, change: impl FnOnce(&mut Account)) {
+    fn update(&mut self, task: Task, change: impl FnOnce(&mut ThreadAccount)) {
         let Some(account) = self.accounts.get_mut(&task) else { return };
         change(account);
         for span in std::mem::take(&mut account.spans) {
-            let key = SampleKey { owner: self.owner(task), stack: span.stack, activity: span.activity };
-            self.samples.add(HeldSample { key, time: span.start, weight: span.len, count: span.count });
+            let key = RecordedKey { owner: self.owner(task), stack: span.stack, activity: span.activity };
+            self.samples.add(RecordedSample { key, time: span.start, weight: span.len, count: span.count });
         }
     }
 

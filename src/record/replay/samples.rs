@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::names::Names;
+use super::names::LiveNames;
 use crate::error::Result;
 use crate::import::perf::data::batch::{PlaceId, ThreadFacts};
 use crate::model::{
@@ -37,7 +37,7 @@ id_type! {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Owner {
     pub thread: ThreadFacts,
-    /// An index into [`Samples::command_lines`].
+    /// An index into [`RecordedSamples::command_lines`].
     pub command_line: Option<usize>,
 }
 
@@ -52,7 +52,7 @@ pub struct ThreadTimes {
 
 /// What a thread was doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Activity {
+pub enum ThreadActivity {
     Running,
     /// Running the kernel's code, whose frames we were not shown.
     InKernel,
@@ -67,7 +67,7 @@ pub enum Activity {
     Event(u8),
 }
 
-impl Activity {
+impl ThreadActivity {
     fn is_waiting(self) -> bool {
         matches!(self, Self::Queued | Self::Blocked | Self::UnsampledWait)
     }
@@ -85,15 +85,15 @@ impl Activity {
 
 /// All that tells samples apart, but their time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct SampleKey {
+pub struct RecordedKey {
     pub owner: OwnerId,
     pub stack: Option<StackId>,
-    pub activity: Activity,
+    pub activity: ThreadActivity,
 }
 
 #[derive(Clone, Copy)]
-pub struct HeldSample {
-    pub key: SampleKey,
+pub struct RecordedSample {
+    pub key: RecordedKey,
     /// The start of what it stands for.
     pub time: Nanoseconds,
     pub weight: u64,
@@ -102,7 +102,7 @@ pub struct HeldSample {
 
 /// What the weights of a recording are.
 #[derive(Clone)]
-pub enum Measures {
+pub enum RecordedMeasures {
     /// CPU time under this name, sampled with this period.
     Cpu(String, Nanoseconds),
     /// Wall time and CPU time, sampled with this period.
@@ -112,7 +112,7 @@ pub enum Measures {
     Pauses,
 }
 
-impl Measures {
+impl RecordedMeasures {
     /// Returns the ids of the events.
     pub fn declare(&self, sink: &mut dyn SampleSink) -> Result<Vec<EventId>> {
         let timed = |names: &[&str], period: Nanoseconds| {
@@ -133,7 +133,7 @@ impl Measures {
         sink.begin(&columns).map(|()| Vec::new())
     }
 
-    fn weights(&self, sample: &HeldSample, weights: &mut Vec<Weight>) {
+    fn weights(&self, sample: &RecordedSample, weights: &mut Vec<Weight>) {
         let own = [sample.count, sample.weight].map(Weight::from);
         weights.clear();
         match self {
@@ -148,22 +148,22 @@ impl Measures {
 }
 
 #[derive(Default)]
-pub struct Samples {
+pub struct RecordedSamples {
     pub stacks: Interner<PlaceId, StackId>,
     pub owners: Vec<Owner>,
     /// One for each program that a process has run. It is empty where the process was gone before it was read.
     pub command_lines: Vec<Vec<u8>>,
-    held: Vec<HeldSample>,
+    held: Vec<RecordedSample>,
     /// Where equal samples have been added up. `None` if each is kept.
-    sums: Option<HashMap<SampleKey, usize>>,
+    sums: Option<HashMap<RecordedKey, usize>>,
 }
 
-impl Samples {
+impl RecordedSamples {
     pub fn new(keeps_each: bool) -> Self {
         Self { sums: (!keeps_each).then(HashMap::default), ..Self::default() }
     }
 
-    pub fn add(&mut self, sample: HeldSample) {
+    pub fn add(&mut self, sample: RecordedSample) {
         let next = self.held.len();
         match self.sums.as_mut().map(|sums| *sums.entry(sample.key).or_insert(next)).filter(|&at| at < next) {
             Some(at) => {
@@ -181,7 +181,7 @@ impl Samples {
 
     /// The part of that which has no stack.
     pub fn unsampled_cpu_time(&self) -> Nanoseconds {
-        let unsampled = self.held.iter().filter(|sample| sample.key.activity == Activity::Unsampled);
+        let unsampled = self.held.iter().filter(|sample| sample.key.activity == ThreadActivity::Unsampled);
         unsampled.map(|sample| sample.weight).sum()
     }
 
@@ -193,9 +193,9 @@ impl Samples {
             blocked: 0,
         };
         let mut threads = Vec::from_iter(self.owners.iter().map(new));
-        for HeldSample { key, weight, .. } in &self.held {
+        for RecordedSample { key, weight, .. } in &self.held {
             let thread = &mut threads[key.owner.index()];
-            let is_blocked = key.activity.is_waiting() && key.activity != Activity::Queued;
+            let is_blocked = key.activity.is_waiting() && key.activity != ThreadActivity::Queued;
             let time = if is_blocked { &mut thread.blocked } else { &mut thread.busy };
             *time = time.saturating_add(*weight);
         }
@@ -210,12 +210,12 @@ impl Samples {
     pub fn add_unsampled(&mut self, time: Nanoseconds, weight: Nanoseconds, period: Nanoseconds) {
         let thread = ThreadFacts { name: Vec::new(), pid: None, tid: None };
         self.owners.push(Owner { thread, command_line: None });
-        let key = SampleKey {
+        let key = RecordedKey {
             owner: OwnerId::from_index(self.owners.len() - 1),
             stack: None,
-            activity: Activity::Unsampled,
+            activity: ThreadActivity::Unsampled,
         };
-        self.add(HeldSample { key, time, weight, count: weight / period });
+        self.add(RecordedSample { key, time, weight, count: weight / period });
     }
 
     /// Replaces samples that cover each thread's life by one for each thread at each of these sorted moments.
@@ -223,16 +223,16 @@ impl Samples {
         for sample in std::mem::take(&mut self.held) {
             let covered = &moments[moments.partition_point(|&moment| moment < sample.time)..];
             let covered = covered.iter().take_while(|&&moment| moment < sample.time + sample.weight);
-            self.held.extend(covered.map(|&time| HeldSample { time, weight: 1, count: 1, ..sample }));
+            self.held.extend(covered.map(|&time| RecordedSample { time, weight: 1, count: 1, ..sample }));
         }
     }
 
-    /// Reports the samples in time order. `events` is what [`Measures::declare`] gave.
+    /// Reports the samples in time order. `events` is what [`RecordedMeasures::declare`] gave.
     pub fn report(
         mut self,
-        measures: &Measures,
+        measures: &RecordedMeasures,
         events: &[EventId],
-        names: &Names,
+        names: &LiveNames,
         sink: &mut dyn SampleSink,
     ) -> Result<()> {
         let mut declare = |owner: &Owner| {
@@ -244,7 +244,9 @@ impl Samples {
         };
         let owners = Vec::from_iter(self.owners.iter().map(&mut declare));
         let piece_len = match *measures {
-            Measures::Cpu(_, period) | Measures::Wall(period) if sink.needs().has(Facts::TIME) => {
+            RecordedMeasures::Cpu(_, period) | RecordedMeasures::Wall(period)
+                if sink.needs().has(Facts::TIME) =>
+            {
                 self.piece_len(period)
             }
             _ => u64::MAX,
@@ -253,7 +255,7 @@ impl Samples {
         let (mut stack, mut weights) = (Vec::new(), Vec::new());
         self.held.sort_by_key(|sample| sample.time);
         for sample in in_pieces(self.held, piece_len) {
-            let SampleKey { owner, stack: places, activity } = sample.key;
+            let RecordedKey { owner, stack: places, activity } = sample.key;
             stack.clear();
             for &place in places.map_or(&[][..], |places| self.stacks.get(places)).iter().rev() {
                 stack.extend_from_slice(names.frames(place));
@@ -263,8 +265,11 @@ impl Samples {
             );
             measures.weights(&sample, &mut weights);
             let (thread, label) = &owners[owner.index()];
-            let event =
-                if let Activity::Event(index) = activity { Some(events[usize::from(index)]) } else { None };
+            let event = if let ThreadActivity::Event(index) = activity {
+                Some(events[usize::from(index)])
+            } else {
+                None
+            };
             sink.sample(&Sample {
                 time: Some(sample.time),
                 thread: Some(*thread),
@@ -288,7 +293,10 @@ impl Samples {
 }
 
 /// Cuts samples that count as several into pieces of about `piece_len`. They come in time order, and stay so.
-fn in_pieces(mut samples: Vec<HeldSample>, piece_len: Nanoseconds) -> impl Iterator<Item = HeldSample> {
+fn in_pieces(
+    mut samples: Vec<RecordedSample>,
+    piece_len: Nanoseconds,
+) -> impl Iterator<Item = RecordedSample> {
     let mut next_whole = 0;
     // The time and the index of each sample of which a part is left.
     let mut begun = BinaryHeap::<Reverse<(Nanoseconds, usize)>>::new();
@@ -303,7 +311,7 @@ fn in_pieces(mut samples: Vec<HeldSample>, piece_len: Nanoseconds) -> impl Itera
         };
         let rest = &mut samples[index];
         let pieces = rest.weight.div_ceil(piece_len).min(rest.count).max(1);
-        let piece = HeldSample { weight: rest.weight / pieces, count: rest.count / pieces, ..*rest };
+        let piece = RecordedSample { weight: rest.weight / pieces, count: rest.count / pieces, ..*rest };
         if pieces > 1 {
             rest.time += piece.weight;
             rest.weight -= piece.weight;
@@ -320,8 +328,9 @@ mod tests {
 
     #[test]
     fn pieces_keep_every_weight_and_count_and_come_in_time_order() {
-        let key = SampleKey { owner: OwnerId::from_index(0), stack: None, activity: Activity::Blocked };
-        let samples = [(0, 35, 4), (5, 30, 1), (20, 3, 0)].map(|(time, weight, count)| HeldSample {
+        let key =
+            RecordedKey { owner: OwnerId::from_index(0), stack: None, activity: ThreadActivity::Blocked };
+        let samples = [(0, 35, 4), (5, 30, 1), (20, 3, 0)].map(|(time, weight, count)| RecordedSample {
             key,
             time,
             weight,

@@ -11,7 +11,7 @@ use super::checked;
 /// `struct perf_event_attr`, as of Linux 4.1.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
-pub struct Attributes {
+pub struct EventAttributes {
     pub kind: u32,
     /// [`PerfEvent::open`] sets it.
     pub size: u32,
@@ -29,7 +29,7 @@ pub struct Attributes {
     pub clock: i32,
 }
 
-impl Attributes {
+impl EventAttributes {
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the fields are integers, and lie without padding.
         unsafe { slice::from_raw_parts((&raw const *self).cast(), size_of::<Self>()) }
@@ -51,8 +51,8 @@ pub struct PerfEvent(OwnedFd);
 
 impl PerfEvent {
     /// Thread 0 is the caller.
-    pub fn open(attributes: &Attributes, tid: i32, cpu: u32) -> io::Result<Self> {
-        let mut attributes = Attributes { size: size_of::<Attributes>() as u32, ..*attributes };
+    pub fn open(attributes: &EventAttributes, tid: i32, cpu: u32) -> io::Result<Self> {
+        let mut attributes = EventAttributes { size: size_of::<EventAttributes>() as u32, ..*attributes };
         // SAFETY: the kernel reads as much of `attributes` as its size says, and writes only that field.
         let opened = unsafe {
             libc::syscall(libc::SYS_perf_event_open, &raw mut attributes, tid, cpu, -1, CLOSE_ON_EXEC)
