@@ -231,11 +231,11 @@ static void compiles(void) {
     sprintf(path, "/tmp/perf-%d.map", getpid());
     FILE *map = fopen(path, "w");
     EXPECT(map && fprintf(map, "%p %x compiled_loop\n", code, LEN) > 0 && fclose(map) == 0);
-    ((void (*)(long))code)(1000000 * atol(words[2]));
+    ((void (*)(long))code)(4000000 * atol(words[2]));
     pid_t child = fork();
     if (child != 0) return expect_success(child);
     pthread_setname_np(pthread_self(), "forked");
-    ((void (*)(long))code)(1000000 * atol(words[2]));
+    ((void (*)(long))code)(4000000 * atol(words[2]));
 }
 
 static void root(void) { EXPECT(geteuid() == 0 && getenv("PATH")); }
