@@ -2,7 +2,7 @@
 
 use super::outlet::{Moment, Outlet};
 use crate::error::{Error, Result};
-use crate::model::{Facts, FrameId, Merge, Nanoseconds, Profile, Row, Weight};
+use crate::model::{Columns, Facts, FrameId, Merge, Nanoseconds, Profile, Row, Weight};
 use crate::sys::hash::HashMap;
 
 /// A recording is cut into no more intervals than this.
@@ -76,5 +76,12 @@ impl Outlet for Intervals {
         });
         self.weights[place..].iter_mut().zip(weights).for_each(|(sum, &weight)| *sum += weight);
         Ok(())
+    }
+
+    fn keep_only_column(&mut self, columns: &Columns) {
+        let width = columns.count();
+        self.weights = self.weights.chunks_exact(width).map(|weights| weights[columns.chosen]).collect();
+        let in_rows = self.rows.iter_mut().flatten().map(|(_, place)| place);
+        in_rows.chain(self.places.values_mut()).for_each(|place| *place /= width);
     }
 }

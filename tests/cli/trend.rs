@@ -187,3 +187,24 @@ fn refuses_what_is_no_series() {
     let report = scratch.tool("trend 00 empty 01").run().warns(&["empty: no weight"]);
     assert_eq!(report, "No change in 2 profiles.\n");
 }
+
+/// Sample lines of one function, which is always running. Each sample stands for 10 ms, and for ten of the profiler's
+/// own if the recording `has_counts`.
+fn busy_recording(milliseconds: u64, has_counts: bool) -> String {
+    let mut measures = vec![json!({"name": "cpu", "unit": "milliseconds"})];
+    measures.extend(has_counts.then(|| json!({"name": "samples", "unit": "count"})));
+    let opening = json!({"stackutils-samples-version": 1, "measures": measures, "default": 0});
+    let weights = vec![10; measures.len()];
+    let sample =
+        |at: u64| json!({"time": at * 1_000_000, "weights": weights, "frames": [{"function": "spin"}]});
+    (0..milliseconds).step_by(10).fold(format!("{opening}\n"), |text, at| format!("{text}{}\n", sample(at)))
+}
+
+#[test]
+fn every_adds_up_joined_recordings_whose_other_measures_differ() {
+    let joined = busy_recording(2000, true) + &busy_recording(3000, false);
+    let report: Value =
+        serde_json::from_slice(&run("trend --every 1s --format json", joined).bytes()).unwrap();
+    let totals = Vec::from_iter(report["rows"].as_array().unwrap().iter().map(|row| row["total"].clone()));
+    assert_eq!(totals, [2000, 2000, 1000]);
+}
