@@ -15,16 +15,26 @@ pub struct Intervals {
     rows: Vec<Vec<(Row, usize)>>,
     places: HashMap<(u32, Row), usize>,
     weights: Vec<Weight>,
+    /// The times of the earliest sample and of the latest.
+    span: Option<(Nanoseconds, Nanoseconds)>,
 }
 
 impl Intervals {
     /// `length` must be above 0.
     pub fn new(length: Nanoseconds) -> Self {
-        Self { length, rows: Vec::new(), places: HashMap::default(), weights: Vec::new() }
+        Self { length, rows: Vec::new(), places: HashMap::default(), weights: Vec::new(), span: None }
     }
 
     pub fn count(&self) -> usize {
         self.rows.len()
+    }
+
+    /// The part of an interval that lies between the earliest sample and the latest, from 0 to 1.
+    pub fn coverage(&self, interval: usize) -> f64 {
+        let (earliest, latest) = self.span.unwrap_or_default();
+        let start = interval as u64 * self.length;
+        let end = start.saturating_add(self.length);
+        end.min(latest).saturating_sub(start.max(earliest)) as f64 / self.length as f64
     }
 
     /// The least weights that any interval has of a stack, which as a rule are those of one sample.
@@ -59,14 +69,17 @@ impl Outlet for Intervals {
         weights: &[Weight],
         moment: Moment,
     ) -> Result<()> {
-        let Some(interval) = moment.elapsed.map(|elapsed| elapsed / self.length) else {
+        let Some(elapsed) = moment.elapsed else {
             return Err(Error::new("a sample has no time, so the recording cannot be cut into intervals")
                 .hint("give the profiler's own file; `stackutils --formats` lists those with times"));
         };
+        let interval = elapsed / self.length;
         if interval >= MOST_INTERVALS {
             return Err(Error::new(format!("the recording has more than {MOST_INTERVALS} intervals"))
                 .hint("give longer ones, or select a part with --during"));
         }
+        let (earliest, latest) = self.span.unwrap_or((elapsed, elapsed));
+        self.span = Some((earliest.min(elapsed), latest.max(elapsed)));
         let row = profile.stacks.add(stack, 0, weights)?;
         self.rows.resize(self.rows.len().max(interval as usize + 1), Vec::new());
         let place = *self.places.entry((interval as u32, row)).or_insert_with(|| {

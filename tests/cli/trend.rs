@@ -208,3 +208,12 @@ fn every_adds_up_joined_recordings_whose_other_measures_differ() {
     let totals = Vec::from_iter(report["rows"].as_array().unwrap().iter().map(|row| row["total"].clone()));
     assert_eq!(totals, [2000, 2000, 1000]);
 }
+
+#[test]
+fn an_interval_that_the_recording_does_not_fill_is_no_step() {
+    let recording = busy_recording(20_300, true);
+    for (options, count) in [("", 21), ("--absolute", 21), ("--during 0.8s..20s", 20)] {
+        let report = run(&format!("trend --gate --every 1s {options}"), &recording).ok();
+        assert_eq!(report, format!("No change in {count} intervals.\n"), "{options}");
+    }
+}

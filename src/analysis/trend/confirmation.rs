@@ -22,6 +22,8 @@ pub type Reread<'a> = dyn Fn(&[usize], &mut (dyn FnMut(&Profile) + Send)) -> Res
 const MOST_CAUSES: usize = 32;
 /// So many of the last profiles are compared with as many before them, to see whether they can tell anything.
 const END_PROFILES: usize = 5;
+/// An interval at the end of a recording is one of those only if it has this part of the usual length.
+const LEAST_EXTENT: f64 = 0.9;
 
 #[derive(Clone)]
 pub enum Judgement {
@@ -149,7 +151,11 @@ impl<'a> Confirmer<'a> {
 
     /// Why the last profiles could hide a regression, if they could.
     pub fn doubt_of_the_end(&self) -> Result<Option<&'static str>> {
-        let points = Vec::from_iter(0..self.series.points.len());
+        let mut points = Vec::from_iter(0..self.series.points.len());
+        let is_whole = |&point: &usize| self.series.points[point].extent >= LEAST_EXTENT;
+        if points.iter().copied().filter(is_whole).count() >= 2 {
+            points.retain(is_whole);
+        }
         let count = END_PROFILES.min(points.len() / 2);
         let (before, after) = points[points.len() - 2 * count..].split_at(count);
         Ok(match compare::compare(&self.runs(before, after)?, &self.settings).outcome {

@@ -31,7 +31,7 @@ const PART_THAT_HOLDS: f64 = 0.25;
 pub struct Trend {
     /// The costliest first.
     pub changes: Vec<TrendChange>,
-    /// By profile: its size factor, or 1 if nothing is scaled.
+    /// By profile: its size factor. Where nothing is scaled, that is 1 for all but a short interval.
     pub factors: Vec<f64>,
 }
 

@@ -96,7 +96,7 @@ impl<'a> Yardstick<'a> {
     fn new(series: &'a Series, goes_by_samples: bool, is_scaled: bool) -> Self {
         let weighed = series.points.iter().filter(|point| point.magnitude > 0.0);
         let grain = median(weighed.clone().map(grain_of));
-        let factors = vec![1.0; series.points.len()];
+        let factors = series.points.iter().map(|point| point.extent).collect();
         let mut this = Self { series, goes_by_samples, is_scaled, factors, size: 0.0, grain };
         if is_scaled {
             this.factors = this.size_factors();

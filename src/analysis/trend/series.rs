@@ -40,6 +40,8 @@ pub struct Point {
     pub(super) stacks: usize,
     /// Whether its samples are counted, and differ in weight.
     pub(super) has_uneven_samples: bool,
+    /// The part of a whole profile that it is: 1, but for the ends of a recording that was cut into intervals.
+    pub(super) extent: f64,
 }
 
 pub(super) struct FunctionCost {
@@ -121,8 +123,20 @@ impl Series {
             samples,
             stacks: profile.stacks.len(),
             has_uneven_samples: matches!(sampling, Sampling::Counted(_)) && periods.1 > 1.01 * periods.0,
+            extent: 1.0,
         });
         Ok(())
+    }
+
+    /// A recording seldom fills its first and last intervals, which would pass for steps. `coverage` gives the part of a
+    /// point's time that has samples. That understates it where they are sparse, so an end counts as short only as far as it
+    /// is also lighter than its neighbour.
+    pub fn allow_for_short_ends(&mut self, coverage: impl Fn(usize) -> f64) {
+        let last @ 1.. = self.points.len().saturating_sub(1) else { return };
+        for (end, neighbour) in [(0, 1), (last, last - 1)] {
+            let ratio = self.points[end].magnitude / self.points[neighbour].magnitude;
+            self.points[end].extent = coverage(end).max(ratio).min(1.0);
+        }
     }
 
     /// The function of each of the profile's frames.

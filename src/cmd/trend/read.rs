@@ -118,6 +118,7 @@ impl Profiles {
             }
         }
         let first = intervals.count() - labels.len();
+        series.allow_for_short_ends(|point| intervals.coverage(first + point));
         Ok(Self { labels, source: Source::Intervals(Box::new(whole), intervals, first) })
     }
 
