@@ -37,6 +37,10 @@ impl Counter {
             Counted::Unknown if !measure.is_memory() => None,
             Counted::Unknown | Counted::Exact => return None,
         };
+        let stated = measure.period.map(Weight::to_f64).filter(|_| named.is_none());
+        if let Some(period) = stated.filter(|&period| has_only_multiples(profile, column, period)) {
+            return Some(Self::every(column, period));
+        }
         let column = named.unwrap_or(column);
         let weights = profile.stacks.iter().map(|(_, weights)| weights[column]);
         let mut integers: Vec<u64> =
@@ -98,9 +102,7 @@ impl Sampling {
             profile.columns().measure(sampled).period.map(Weight::to_f64).filter(|&period| period > 0.0);
         match (stated, Counter::of(profile, column)) {
             (_, Some(counter)) if has_count_column || stated.is_none() => Self::Counted(counter),
-            (Some(period), Some(counter)) if counter.period == period => {
-                Self::Counted(Counter::every(column, period))
-            }
+            (Some(period), Some(counter)) if counter.period == period => Self::Counted(counter),
             (Some(period), _) => Self::Periodic(Counter::every(sampled, period)),
             _ if measure.counted == Counted::Exact => Self::Exact,
             _ => guess_period(profile, column)
@@ -128,6 +130,12 @@ impl Sampling {
             Self::Exact | Self::Unknown => 0.0,
         }
     }
+}
+
+/// Whether each weight of a column is a whole number of periods.
+fn has_only_multiples(profile: &Profile, column: usize, period: f64) -> bool {
+    let mut quotients = profile.stacks.iter().map(|(_, weights)| weights[column].to_f64() / period);
+    quotients.all(|quotient| quotient >= 0.0 && (quotient - quotient.round()).abs() < 1e-6)
 }
 
 /// The weight below which a tenth of the stacks lie.

@@ -432,3 +432,14 @@ fn says_which_rows_stand_for_several_files() {
     run("top", "desc: I1 cache: 1\ncmd: a\nevents: Ir\nfl=a.c\nfn=f\n1 5\nfl=a.h\nfn=f\n2 1\nsummary: 6\n")
         .ok();
 }
+
+#[test]
+fn a_stated_period_gives_the_number_of_samples() {
+    let samples = |measure: &str, period: &str, lines: &str| {
+        let text = format!("{measure}\n# {measure}: period={period}\n{lines}");
+        serde_json::from_slice::<Value>(&run("top --format json", text).bytes()).unwrap()["samples"].as_f64()
+    };
+    assert_eq!(samples("cpu/nanoseconds", "10000000", "a 30000000\nb 90000000\n"), Some(12.0));
+    assert_eq!(samples("time/seconds", "0.01", "a 0.36\nb 0.07\n"), Some(43.0));
+    assert_eq!(samples("time/seconds", "0.01", "a 0.365\n"), None);
+}
