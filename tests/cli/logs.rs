@@ -220,3 +220,11 @@ fn a_prefix_of_no_known_kind_stays_out_of_the_names_of_goroutines() {
         dump.lines().zip(0..).map(|(line, at)| format!("shop-5d9c app 0{at}s {line}\n")).collect();
     assert_eq!(run("collapse --lines", log).ok(), "main.main:/srv/main.go:12;main.pay:/srv/cart.go:21 1\n");
 }
+
+#[test]
+fn a_line_that_a_container_runtime_has_split_is_put_together() {
+    const TIME: &str = "2026-03-02T10:00:00.123456789Z";
+    let split = format!("main.(*Ca\n{TIME} stdout F\n{TIME} stderr P rt).p\n{TIME} stderr F ay");
+    let log = behind(&format!("{TIME} stderr F "), GO).replace("F main.(*Cart).pay", &format!("P {split}"));
+    assert_eq!(fold(&log), FOLDED_GO);
+}

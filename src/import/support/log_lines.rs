@@ -6,14 +6,15 @@
 //! | `kubectl logs --prefix` | `[pod/shop-5d9c/app] text` |
 //! | `docker compose` | `shop-1  \| text` |
 //! | `--timestamps` of both | `2026-03-02T10:00:00.123456789Z text`, after any of the prefixes above |
-//! | a node's container logs | `2026-03-02T10:00:00.123456789Z stderr F text` |
+//! | a node's container logs | `2026-03-02T10:00:00.123456789Z stderr F text`, with `P` for a part of a line |
 //! | `journalctl -o json`, Docker's files | an object with the text in `MESSAGE` or `log` |
 
 use bstr::ByteSlice;
 
 use super::words::first_word;
 use crate::error::Result;
-use crate::io::lines;
+use crate::io::{MAX_LINE, lines, too_long};
+use crate::sys::hash::HashMap;
 use crate::sys::text::is_digits;
 use crate::wire::json::{JsonReader, read_object};
 
@@ -32,6 +33,9 @@ pub struct LogLines {
     source: Vec<u8>,
     /// The length of that line's prefix, if it is the journal's. The further lines of an entry are indented so far.
     journal_indent: Option<usize>,
+    /// By source, the parts so far of a line that the log has split. CRI-O does that at the end of each buffer that it
+    /// reads. Lines come here trimmed, so a blank just before a split is lost.
+    parts: HashMap<Vec<u8>, Vec<u8>>,
 }
 
 impl LogLines {
@@ -52,7 +56,17 @@ impl LogLines {
                 .split_str("\n")
                 .try_for_each(|text| take(Message { source: &source, text: text.trim_ascii_end() }));
         }
-        let text = self.without_prefixes(line);
+        let (text, is_part) = self.without_prefixes(line);
+        if is_part {
+            let parts = self.parts.entry(self.source.clone()).or_default();
+            parts.extend_from_slice(text);
+            return if parts.len() > MAX_LINE { Err(too_long("line")) } else { Ok(()) };
+        }
+        if !self.parts.is_empty()
+            && let Some(parts) = self.parts.remove(&self.source)
+        {
+            return take(Message { source: &self.source, text: &[&parts, text].concat() });
+        }
         take(Message { source: &self.source, text })
     }
 
@@ -62,7 +76,7 @@ impl LogLines {
         lines(head).any(|line| {
             let mut is_found = false;
             let look = |Message { text, .. }: Message| {
-                is_found |= wanted(text, text.len() < line.len());
+                is_found |= wanted(text, text != line);
                 Ok(())
             };
             log.unwrap(line, look).is_ok() && is_found
@@ -70,7 +84,8 @@ impl LogLines {
     }
 
     /// Prefixes may follow each other, as when a service runs `docker compose up`. They all name the source.
-    fn without_prefixes<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
+    /// Also tells whether the text is only a part of a line.
+    fn without_prefixes<'a>(&mut self, line: &'a [u8]) -> (&'a [u8], bool) {
         let mut text = line;
         if let Some((tag, rest)) = journal_prefix(text) {
             self.source.extend_from_slice(tag);
@@ -84,12 +99,12 @@ impl LogLines {
         }
         if let Some((_, rest)) = iso_time(text) {
             text = rest;
-            if let Some((stream, rest)) = stream_prefix(text) {
+            if let Some((stream, is_part, rest)) = stream_prefix(text) {
                 self.add_to_source(stream);
-                text = rest;
+                return (rest, is_part);
             }
         }
-        text
+        (text, false)
     }
 
     fn add_to_source(&mut self, name: &[u8]) {
@@ -193,11 +208,11 @@ fn compose_prefix(line: &[u8]) -> Option<(&[u8], &[u8])> {
     (bar.len() < padded.len() && !name.is_empty() && !is_digits(name)).then_some((name, text))
 }
 
-/// Splits `stderr F text`, where the letter says whether the line is full or a part.
-fn stream_prefix(text: &[u8]) -> Option<(&[u8], &[u8])> {
+/// Splits `stderr F text` into the stream, whether the letter is `P` for a part of a line, and the text.
+fn stream_prefix(text: &[u8]) -> Option<(&[u8], bool, &[u8])> {
     match text.split_at_checked("stderr".len())? {
-        (stream @ (b"stdout" | b"stderr"), [b' ', b'F' | b'P', rest @ ..]) => {
-            Some((stream, after_blank(rest)?))
+        (stream @ (b"stdout" | b"stderr"), [b' ', letter @ (b'F' | b'P'), rest @ ..]) => {
+            Some((stream, *letter == b'P', after_blank(rest)?))
         }
         _ => None,
     }
