@@ -30,7 +30,7 @@ impl Phase {
     }
 
     pub fn thread<'a>(&self, catalog: &'a Catalog) -> Thread<'a> {
-        self.thread.map(|thread| catalog.thread(thread)).unwrap_or_default()
+        catalog.thread_or_default(self.thread)
     }
 }
 

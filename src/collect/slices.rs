@@ -233,7 +233,7 @@ impl Slicer {
     fn phase_of(&mut self, profile: &Profile, moment: Moment) -> (usize, u32) {
         let state = moment.state.map(|state| self.states.intern(state.as_bytes()));
         *self.phases.entry((moment.thread, state)).or_insert_with(|| {
-            let thread = moment.thread.map(|thread| profile.catalog.thread(thread)).unwrap_or_default();
+            let thread = profile.catalog.thread_or_default(moment.thread);
             let key =
                 (thread.pid, thread.tid, thread.name.filter(|_| thread.tid.is_none()).map(<[u8]>::to_vec));
             let lanes = &mut self.table.lanes;

@@ -68,7 +68,7 @@ impl TappedRecording {
     }
 
     pub fn thread_of(&self, sample: &Sample) -> Thread<'_> {
-        sample.thread.map(|thread| self.catalog.thread(thread)).unwrap_or_default()
+        self.catalog.thread_or_default(sample.thread)
     }
 
     /// The name of a sample's event; empty if it has none.

@@ -34,7 +34,7 @@ pub struct TrackSample {
 
 impl TrackedProfile {
     pub fn thread(&self, track: &Track) -> Thread<'_> {
-        track.thread.map(|thread| self.profile.catalog.thread(thread)).unwrap_or_default()
+        self.profile.catalog.thread_or_default(track.thread)
     }
 
     /// Refuses any sample with a negative weight. `subject` is what cannot take one.

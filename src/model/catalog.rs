@@ -243,6 +243,11 @@ impl Catalog {
         Thread { name: name.map(|name| self.texts.get(name)), pid, tid }
     }
 
+    /// For a sample without a thread, one of which nothing is known.
+    pub fn thread_or_default(&self, thread: Option<ThreadId>) -> Thread<'_> {
+        thread.map(|thread| self.thread(thread)).unwrap_or_default()
+    }
+
     pub fn add_label(&mut self, label: Label) -> LabelId {
         let (text, number) = match label.value {
             LabelValue::Text(text) => (text, None),

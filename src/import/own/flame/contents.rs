@@ -4,7 +4,7 @@ use super::frames::FrameTable;
 use super::samples::Samples;
 use super::values::{damaged, members, text};
 use crate::error::{Error, Result};
-use crate::import::support::json::ReadDecimals;
+use crate::import::support::json::{ReadDecimals, read_run};
 use crate::model::{Columns, Counted, FrameId, OwnFormat, Run, SampleSink, Weight};
 use crate::sys::hash::HashMap;
 use crate::wire::flame::{EXACT, VERSION, key};
@@ -47,7 +47,7 @@ impl Contents {
                 key::COLUMNS => contents.columns = json.list(StoredColumn::read)?,
                 key::MEASURE => contents.measure = json.integer()?,
                 key::DIFF => contents.is_diff = json.optional(JsonReader::skip)?.is_some(),
-                key::RUN => contents.run = read_run(json)?,
+                key::RUN => contents.run = read_run(json, text)?,
                 key::ORIGIN => {
                     let word = json.string_or_null()?;
                     let known = OwnFormat::NAMES.iter().find(|(_, known)| known.as_bytes() == word);
@@ -133,17 +133,4 @@ impl StoredColumn {
         })?;
         Ok(column)
     }
-}
-
-fn read_run(json: &mut JsonReader) -> Result<Run> {
-    let mut run = Run::default();
-    members(json, |json, key| {
-        match run.number_mut(key.as_bytes()) {
-            Some(number) => *number = json.optional(JsonReader::integer)?,
-            None if key == Run::COMMAND_KEY => run.command = json.list(text)?,
-            None => json.skip()?,
-        }
-        Ok(())
-    })?;
-    Ok(run)
 }

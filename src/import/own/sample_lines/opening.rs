@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::import::support::json::ReadDecimals;
+use crate::import::support::json::{ReadDecimals, read_run};
 use crate::model::{Columns, Counted, Nanoseconds, OwnFormat, Run, Style, ThreadRoot, Unnamed, Weight};
 use crate::wire::json::{JsonReader, read_object};
 
@@ -42,7 +42,7 @@ impl Opening {
             b"unnamed" => self.unnamed = Some(read_word(json, &Unnamed::NAMES)?),
             b"events" => self.events = Some(json.list(JsonReader::name)?),
             b"zero" => self.zero = Some(json.integer()?),
-            b"run" => self.run = Some(read_run(json)?),
+            b"run" => self.run = Some(read_run(json, |json| json.name())?),
             _ if key == VERSION_KEY.as_bytes() => match json.integer::<i64>()? {
                 1 => self.has_version = true,
                 version => {
@@ -93,21 +93,6 @@ impl StatedMeasure {
         });
         Ok(measure)
     }
-}
-
-fn read_run(json: &mut JsonReader) -> Result<Run> {
-    let mut run = Run::default();
-    json.object()?;
-    while let Some(key) = json.key()? {
-        if key == Run::COMMAND_KEY.as_bytes() {
-            run.command = json.optional(|json| json.list(JsonReader::name))?.unwrap_or_default();
-        } else if let Some(number) = run.number_mut(key) {
-            *number = json.optional(JsonReader::integer)?;
-        } else {
-            json.skip()?;
-        }
-    }
-    Ok(run)
 }
 
 /// Reads a string that is one of `words`.

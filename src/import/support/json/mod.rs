@@ -9,4 +9,4 @@ mod values;
 pub use documents::JsonImport;
 pub use signs::{Sign, tell_by_signs};
 pub use values::{Member, Nested, read_nested};
-pub use values::{ReadDecimals, located_frame, verbatim_frame};
+pub use values::{ReadDecimals, located_frame, read_run, verbatim_frame};

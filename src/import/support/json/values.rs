@@ -1,8 +1,8 @@
-//! From JSON's values to exact decimals, frames and trees.
+//! From JSON's values to exact decimals, frames, trees and runs.
 
 use crate::error::Result;
 use crate::folded::{self, ANONYMOUS};
-use crate::model::{Facts, Frame, FrameId, SampleSink, Source, Weight};
+use crate::model::{Facts, Frame, FrameId, Run, SampleSink, Source, Weight};
 use crate::wire::json::JsonReader;
 
 /// Reads numbers without a detour through `f64`.
@@ -95,4 +95,20 @@ pub fn read_nested<N: Default>(
         }
         parent = Some(current);
     }
+}
+
+/// Reads the object in which our own formats store a run, or `null`. `read_word` reads a word of its command.
+pub fn read_run(json: &mut JsonReader, read_word: fn(&mut JsonReader) -> Result<Vec<u8>>) -> Result<Run> {
+    let mut run = Run::default();
+    json.optional(|json| {
+        json.members(|json, key| {
+            match run.number_mut(key) {
+                Some(number) => *number = json.optional(JsonReader::integer)?,
+                None if key == Run::COMMAND_KEY.as_bytes() => run.command = json.list(read_word)?,
+                None => json.skip()?,
+            }
+            Ok(())
+        })
+    })?;
+    Ok(run)
 }
