@@ -18,7 +18,7 @@ use crate::sys::hash::HashMap;
 /// Hands the profiles of these points to the function, in order.
 pub type Reread<'a> = dyn Fn(&[usize], &mut (dyn FnMut(&Profile) + Send)) -> Result<()> + 'a;
 
-/// The ends of a long drift differ in all else that changed meanwhile, too.
+/// The most causes that a comparison may name. Between the ends of a long drift, many other costs may have changed.
 const MOST_CAUSES: usize = 32;
 /// So many of the last profiles are compared with as many before them, to see whether they can tell anything.
 const END_PROFILES: usize = 5;
@@ -27,7 +27,7 @@ const LEAST_EXTENT: f64 = 0.9;
 
 #[derive(Clone)]
 pub enum Judgement {
-    /// With the part of its change that is no moved work. The total is a cause without details.
+    /// The number is the fraction of the change that is new work, and not moved work. The total has no [`Cause`].
     Cause(Option<Cause>, f64),
     /// The work came from this function, or went to it.
     Moved(Option<SeriesFunction>),

@@ -104,7 +104,7 @@ pub fn outcome(trend: &Trend, series: &Series, reread: &Reread, settings: &Setti
         .map_or(Outcome::Pass, Outcome::CannotTell))
 }
 
-/// The sum of the lasting changes of the first cost that follow its own. A cost that is renamed is followed.
+/// By how much the cost of `judged[0]` changes in the steps and drifts after it, also under a later name.
 fn later_change(judged: &[(Candidate, Judgement)]) -> f64 {
     let (mut subject, mut sum) = (judged[0].0.subject, 0.0);
     for (later, judgement) in judged[1..].iter().filter(|(later, _)| later.shift.kind != Kind::Spike) {

@@ -24,20 +24,20 @@ use crate::model::{Id, ids};
 const MEDIAN_SQUARE: f64 = 0.455;
 /// A difference of more standard deviations than this is a change, and no noise.
 const TRIMMED: f64 = 3.0;
-/// So many differences of the model's own size keep the median of a short series sane.
+/// So many differences of the size that the model expects are added, as a prior for the median of a short series.
 const PRIOR_DIFFERENCES: usize = 3;
 /// The most pairs of zeros that count as such differences too.
 const MOST_ABSENCES: usize = 12;
 /// Successive differences overlap, so each is worth this much of a degree of freedom.
 const FREEDOM_OF_DIFFERENCE: f64 = 2.0 / 3.0;
-/// A series that is more persistent than this is told from a change by its size alone.
+/// The autocorrelation is capped here. Near 1 the long-run variance has no bound, and would hide any change.
 const MOST_CORRELATION: f64 = 0.8;
 /// By default a spike must be this part of a profile. Real noise has heavy tails, so smaller ones abound.
 const LEAST_SPIKE: f64 = 0.025;
 /// A comparison gets enough profiles for a change to be this many standard deviations, and at least so many a side.
 const WANTED_DEVIATIONS: f64 = 8.0;
 const FEWEST_WITNESSES: usize = 5;
-/// Beyond those, it gets no more stacks than this on a side.
+/// Profiles beyond the fewest are added only while their side has no more stacks than this.
 const MOST_STACKS: usize = 200_000;
 
 /// One way to read the series as amounts.
@@ -233,6 +233,7 @@ impl<'a> Yardstick<'a> {
         levels.rise().abs() * (1.0 + 1e-6) >= self.least_change(settings).max(part * levels.least().abs())
     }
 
+    /// Keeps the `wanted` number of profiles, within the limits above.
     fn shorten(&self, witnesses: &mut Vec<usize>, wanted: f64) {
         let mut stacks = 0;
         let fits = |&&point: &&usize| {

@@ -46,7 +46,7 @@ pub struct Point {
 
 pub(super) struct FunctionCost {
     pub function: SeriesFunction,
-    /// Has every digit of a weight, for those who add the series up.
+    /// An `f64`, unlike the rest, since TSV prints it and its sums must agree with the profile's.
     own: f64,
     total: f32,
     pub samples: ByReach<f32>,

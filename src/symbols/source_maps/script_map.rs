@@ -11,7 +11,7 @@ use crate::model::{LineColumn, Source};
 use crate::symbols::query::OriginalFrame;
 use crate::sys::hash::HashMap;
 
-/// A line of a script that is made of more original lines than this tells no line without a column.
+/// A place without a column is mapped only if its line in the script spans at most this many original lines.
 const MAX_JOINED_LINES: u32 = 5;
 
 pub struct ScriptMap {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use bstr::ByteSlice;
 use percent_encoding::percent_decode;
 
-/// The path in a URL, without its host and query. A plain path stays as it is. `None` for Node's own scripts.
+/// The path in a URL, which may lack its scheme and host, without the query. `None` for Node's own scripts.
 pub fn path_of_url(url: &[u8]) -> Option<PathBuf> {
     if url.starts_with(b"node:") {
         return None;

@@ -7,7 +7,7 @@ use crate::model::{Facts, Frame, FrameId, FrameKind, SampleSink, Source};
 use crate::wire::flame::key;
 use crate::wire::json::JsonReader;
 
-/// Without a table, a frame's number is that of its name. A column that is too short has nothing for the rest.
+/// Without a table, a frame's number is that of its name. A column may end early, and later frames then lack its fact.
 #[derive(Default)]
 pub struct FrameTable {
     pub names: Vec<Vec<u8>>,
