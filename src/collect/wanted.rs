@@ -169,6 +169,9 @@ impl SummedColumns {
             if sum.measure(column).counted != input.measure(column).counted {
                 sum.set_counted(column, Counted::Unknown);
             }
+            if sum.measure(column).period != input.measure(column).period {
+                sum.clear_period(column);
+            }
         }
         Ok(sum)
     }

@@ -168,6 +168,10 @@ impl Columns {
         self.sampling_mut(column).period = Some(period);
     }
 
+    pub fn clear_period(&mut self, column: usize) {
+        self.sampling_mut(column).period = None;
+    }
+
     /// Says how a column is counted, where its name does not tell.
     pub fn set_counted(&mut self, column: usize, counted: Counted) {
         self.sampling_mut(column).counted = counted;

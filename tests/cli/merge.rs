@@ -99,3 +99,12 @@ proptest! {
         prop_assert_eq!(sorted(taken), sorted(file(1)));
     }
 }
+
+#[test]
+fn a_sum_has_a_period_only_if_every_input_has_that_one() {
+    let sampled =
+        |period: u64| format!("cpu/nanoseconds\n# cpu/nanoseconds: period={period}\na {}\n", 3 * period);
+    let scratch = Scratch::new().with("fast", sampled(10)).with("slow", sampled(1000));
+    assert_eq!(scratch.tool("collapse --header fast slow").run().ok(), "cpu/nanoseconds\na 3030\n");
+    assert_eq!(scratch.tool("collapse --header fast fast").run().ok(), sampled(10).replace("a 30", "a 60"));
+}
