@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Output, Pace, Report};
 use crate::load::Loader;
-use crate::model::{Profile, Row};
+use crate::model::{OwnFormat, Profile, Row};
 
 const MAX_JOBS: usize = 256;
 const MAX_BLOCK_SIZE: usize = 16 << 20;
@@ -140,6 +140,10 @@ impl Context {
     pub fn write_folded(&self, profile: &Profile, rows: impl IntoIterator<Item = Row>) -> Result<Status> {
         self.write(|output| {
             let mut writer = Writer::new(output);
+            // What a baseline states under its header still holds once it is sorted or added up.
+            if profile.columns().stored_as == Some(OwnFormat::Folded) {
+                writer.set_notes(folded::notes(profile.columns(), &profile.run));
+            }
             folded::write_rows(profile, &Vec::from_iter(rows), &mut writer, self.pace()?)?;
             writer.finish().map(drop)
         })

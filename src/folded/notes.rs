@@ -11,10 +11,13 @@ use crate::sys::text;
 /// Lines such as `# heap/bytes: period=524288`, `# time/ns: exact` and `# run: wall=1500000000`.
 pub fn notes(columns: &Columns, run: &Run) -> String {
     let mut notes = String::new();
+    let by_names = Columns::from_words(columns.words());
     for (column, word) in columns.words().iter().enumerate() {
         let measure = columns.measure(column);
         match (measure.counted, measure.period) {
-            (Counted::Exact, _) => notes += &format!("# {word}: exact\n"),
+            (Counted::Exact, _) if by_names.measure(column).counted != Counted::Exact => {
+                notes += &format!("# {word}: exact\n")
+            }
             (Counted::Unknown, Some(period)) => notes += &format!("# {word}: period={period}\n"),
             _ => {}
         }

@@ -108,3 +108,12 @@ fn a_sum_has_a_period_only_if_every_input_has_that_one() {
     assert_eq!(scratch.tool("collapse --header fast slow").run().ok(), "cpu/nanoseconds\na 3030\n");
     assert_eq!(scratch.tool("collapse --header fast fast").run().ok(), sampled(10).replace("a 30", "a 60"));
 }
+
+#[test]
+fn merging_and_sorting_keep_what_a_baseline_states() {
+    const CRASHED: &str = "time/nanoseconds\n# time/nanoseconds: exact\n# run: status=139\na 3000\n";
+    for tool in ["merge", "sort"] {
+        assert_eq!(run(tool, CRASHED).ok(), CRASHED);
+        assert_eq!(run(tool, "Ir/count\na 5\n").ok(), "Ir/count\na 5\n");
+    }
+}
