@@ -86,7 +86,7 @@ pub fn outline(
 
 /// What a [`Relation`] adds up for its subject. The roles are shown in this order.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Role {
+pub enum RelationKind {
     Caller,
     /// The stacks that hold the frame.
     Total,
@@ -97,7 +97,7 @@ pub enum Role {
     Callee,
 }
 
-impl Role {
+impl RelationKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Caller => "caller",
@@ -112,7 +112,7 @@ impl Role {
 /// The weight of the stacks where `other` plays a role for the frame `subject`.
 pub struct Relation {
     pub subject: FrameId,
-    pub role: Role,
+    pub role: RelationKind,
     pub other: FrameId,
     pub weight: Weight,
 }
@@ -122,19 +122,21 @@ pub struct Relation {
 pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<Relation> {
     let wanted: Vec<bool> = profile.catalog.names().map(is_wanted).collect();
     // Each sum has the row that was added last, which must not be added again.
-    let mut sums = HashMap::<(FrameId, Role, FrameId), (Weight, Option<Row>)>::default();
+    let mut sums = HashMap::<(FrameId, RelationKind, FrameId), (Weight, Option<Row>)>::default();
     for row in profile.rows() {
         let stack = profile.stacks.frames(row);
         for (at, &subject) in stack.iter().enumerate().filter(|&(_, &frame)| wanted[frame.index()]) {
             let caller = stack[..at].last().filter(|&&caller| caller != subject);
             let below = match stack.get(at + 1) {
-                None => (Role::Own, subject),
-                Some(&callee) => (if callee == subject { Role::Recursion } else { Role::Callee }, callee),
+                None => (RelationKind::Own, subject),
+                Some(&callee) => {
+                    (if callee == subject { RelationKind::Recursion } else { RelationKind::Callee }, callee)
+                }
             };
             for (role, other) in caller
-                .map(|&caller| (Role::Caller, caller))
+                .map(|&caller| (RelationKind::Caller, caller))
                 .into_iter()
-                .chain([(Role::Total, subject), below])
+                .chain([(RelationKind::Total, subject), below])
             {
                 let (sum, last_row) = sums.entry((subject, role, other)).or_default();
                 if last_row.replace(row) != Some(row) {
@@ -147,7 +149,7 @@ pub fn relations(profile: &Profile, column: usize, is_wanted: impl Fn(&[u8]) -> 
     let mut relations: Vec<Relation> = sums.iter().map(relation).collect();
     let name = |frame| profile.catalog.name(frame);
     relations.sort_by_cached_key(|&Relation { subject, role, other, weight }| {
-        let total = sums[&(subject, Role::Total, subject)].0;
+        let total = sums[&(subject, RelationKind::Total, subject)].0;
         (Reverse(total.magnitude()), name(subject), role, Reverse(weight.magnitude()), name(other))
     });
     relations

@@ -263,12 +263,12 @@ impl<'a> Top<'a> {
     where
         'a: 'r,
     {
-        type Part = fn(Cost) -> Amount;
+        type CostPart = fn(Cost) -> Amount;
         type Show = fn(&Tally, Amount) -> Cell<'static>;
         let tally = self.tally;
-        let own: Part = |cost| cost.own;
-        let total: Part = |cost| cost.total;
-        let cell = move |part: Part, show: Show| {
+        let own: CostPart = |cost| cost.own;
+        let total: CostPart = |cost| cost.total;
+        let cell = move |part: CostPart, show: Show| {
             move |row: &R| cost(row).map_or(Cell::Empty, |cost| show(tally, part(cost)))
         };
         let share: Show = |tally, amount| Cell::Share(tally.share(amount));

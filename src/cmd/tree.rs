@@ -5,7 +5,7 @@ use super::reading::{INPUT, NAMING, SELECTION};
 use super::tables::{self, BY, WIDTH};
 use super::{Context, Status, Tool};
 use crate::analysis::grouping::Grouping;
-use crate::analysis::outline::{self, OutlineEntry, OutlineLabel, Relation, Role};
+use crate::analysis::outline::{self, OutlineEntry, OutlineLabel, Relation, RelationKind};
 use crate::analysis::pattern;
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::collect::Wanted;
@@ -132,8 +132,11 @@ fn around(context: &Context, pattern: &[u8], min_share: f64) -> Result<Status> {
     let rows: Vec<Option<&Relation>> =
         blocks.flat_map(|block| [None].into_iter().chain(block.iter().map(Some))).skip(1).collect();
     let name = |relation: &Relation| match relation.role {
-        Role::Own | Role::Recursion => Cell::Empty,
-        role => Cell::Nested(usize::from(role != Role::Total), profile.catalog.name(relation.other).into()),
+        RelationKind::Own | RelationKind::Recursion => Cell::Empty,
+        role => Cell::Nested(
+            usize::from(role != RelationKind::Total),
+            profile.catalog.name(relation.other).into(),
+        ),
     };
     let title = weight_title(&profile);
     tables::write(context, |output| {

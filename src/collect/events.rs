@@ -27,13 +27,13 @@ const LOOK_AHEAD: usize = 10_000;
 pub struct Events<'a> {
     selection: &'a Selection,
     names: Interner<u8, EventId>,
-    events: Vec<Event>,
-    route: Route,
+    events: Vec<DeclaredEvent>,
+    route: EventRoute,
     held: HeldSamples,
     weights: Vec<Weight>,
 }
 
-struct Event {
+struct DeclaredEvent {
     columns: Columns,
     /// Whether the user has named this event, or none.
     is_candidate: bool,
@@ -41,7 +41,7 @@ struct Event {
     samples: Option<u64>,
 }
 
-enum Route {
+enum EventRoute {
     Undecided,
     Apart,
     Only(EventId),
@@ -75,7 +75,7 @@ struct HeldFacts {
 impl<'a> Events<'a> {
     pub fn new(selection: &'a Selection, delivery: EventDelivery) -> Self {
         let (names, events, held, weights) = Default::default();
-        let route = if delivery == EventDelivery::Apart { Route::Apart } else { Route::Undecided };
+        let route = if delivery == EventDelivery::Apart { EventRoute::Apart } else { EventRoute::Undecided };
         Self { selection, names, events, route, held, weights }
     }
 
@@ -83,7 +83,7 @@ impl<'a> Events<'a> {
     pub fn declare(&mut self, name: &[u8], mut columns: Columns, to: &mut impl Destination) -> EventId {
         let wanted = self.selection.wanted_event();
         let is_candidate = wanted.is_none_or(|wanted| is_named(name, wanted));
-        let is_apart = matches!(self.route, Route::Apart);
+        let is_apart = matches!(self.route, EventRoute::Apart);
         let keeps_kind = is_apart || wanted.is_some_and(|wanted| names_kind_of_core(wanted.as_bytes()));
         let id = self.names.intern(&if keeps_kind { name.into() } else { on_all_cores(name) });
         if self.selection.weighs_by_count
@@ -92,7 +92,7 @@ impl<'a> Events<'a> {
             columns.chosen = 0;
         }
         match self.events.get_mut(id.index()) {
-            None => self.events.push(Event { columns, is_candidate, samples: None }),
+            None => self.events.push(DeclaredEvent { columns, is_candidate, samples: None }),
             Some(event) if event.samples.is_none() => event.columns = columns,
             Some(_) => return id,
         }
@@ -116,10 +116,10 @@ impl<'a> Events<'a> {
     #[inline]
     pub fn add(&mut self, event: EventId, sample: &Sample, to: &mut impl Destination) -> Result<()> {
         match &self.route {
-            Route::Only(kept) if *kept == event && sample.weights.len() == self.width(event) => {
+            EventRoute::Only(kept) if *kept == event && sample.weights.len() == self.width(event) => {
                 to.sample(sample)
             }
-            Route::Undecided => self.hold(event, sample, to),
+            EventRoute::Undecided => self.hold(event, sample, to),
             _ => self.pass_on(event, sample, to),
         }
     }
@@ -145,8 +145,8 @@ impl<'a> Events<'a> {
         let declared = || ids(self.events.len());
         let route = match self.wants_every() {
             true if is_due => self.route_among(declared()),
-            false if self.is_best(event) => Route::Only(event),
-            false if is_due && self.best_among(declared()) == Some(event) => Route::Only(event),
+            false if self.is_best(event) => EventRoute::Only(event),
+            false if is_due && self.best_among(declared()) == Some(event) => EventRoute::Only(event),
             _ => return Ok(()),
         };
         self.settle(route, to)
@@ -170,20 +170,20 @@ impl<'a> Events<'a> {
             .min_by_key(|&event| !self.is_best(event))
     }
 
-    fn route_among(&self, events: impl Iterator<Item = EventId>) -> Route {
+    fn route_among(&self, events: impl Iterator<Item = EventId>) -> EventRoute {
         let events = Vec::from_iter(events);
         if self.wants_every() && events.len() > usize::from(!self.selection.every_event) {
-            return Route::SideBySide(events);
+            return EventRoute::SideBySide(events);
         }
-        self.best_among(events.into_iter()).map_or(Route::Undecided, Route::Only)
+        self.best_among(events.into_iter()).map_or(EventRoute::Undecided, EventRoute::Only)
     }
 
     /// Declares the columns, and passes on what was held.
-    fn settle(&mut self, route: Route, to: &mut impl Destination) -> Result<()> {
+    fn settle(&mut self, route: EventRoute, to: &mut impl Destination) -> Result<()> {
         let columns = match &route {
-            Route::Undecided | Route::Apart => return Ok(()),
-            Route::Only(event) => self.columns_of(*event),
-            Route::SideBySide(events) => {
+            EventRoute::Undecided | EventRoute::Apart => return Ok(()),
+            EventRoute::Only(event) => self.columns_of(*event),
+            EventRoute::SideBySide(events) => {
                 let unit = |event: &EventId| {
                     let columns = &self.events[event.index()].columns;
                     columns.measure(columns.chosen).unit
@@ -222,10 +222,10 @@ impl<'a> Events<'a> {
         let mut weights = filled(sample.weights, columns.count());
         self.weights.clear();
         match &self.route {
-            Route::Apart => self.weights.extend(weights),
-            Route::Only(kept) if *kept == event => self.weights.extend(weights),
-            Route::Only(_) if !self.wants_every() && !self.is_best(event) => return Ok(()),
-            Route::SideBySide(events) if events.contains(&event) => {
+            EventRoute::Apart => self.weights.extend(weights),
+            EventRoute::Only(kept) if *kept == event => self.weights.extend(weights),
+            EventRoute::Only(_) if !self.wants_every() && !self.is_best(event) => return Ok(()),
+            EventRoute::SideBySide(events) if events.contains(&event) => {
                 let weight = weights.nth(columns.chosen).unwrap_or_default();
                 self.weights
                     .extend(events.iter().map(|&other| if other == event { weight } else { Weight::ZERO }));
@@ -258,10 +258,10 @@ impl<'a> Events<'a> {
                 self.describe(&sampled)
             )));
         }
-        if matches!(self.route, Route::Undecided) {
+        if matches!(self.route, EventRoute::Undecided) {
             self.settle(self.route_among(sampled.iter().copied()), to)?;
         }
-        let Route::Only(kept) = self.route else { return Ok(()) };
+        let EventRoute::Only(kept) = self.route else { return Ok(()) };
         let others: Vec<EventId> = sampled.into_iter().filter(|&event| event != kept).collect();
         let was_asked_for = wanted.is_some() && self.is_best(kept);
         if !others.is_empty() && !was_asked_for {

@@ -60,7 +60,7 @@ pub struct Tracker {
     tracks: Vec<Track>,
     /// The place in `tracks` of the samples without a thread, and then of each thread.
     places: Vec<Option<usize>>,
-    recordings: Vec<Recording>,
+    recordings: Vec<RecordingSpan>,
     /// Whether some track has samples of several recordings.
     has_joined_track: bool,
     recording_start: Nanoseconds,
@@ -68,7 +68,7 @@ pub struct Tracker {
 }
 
 #[derive(Clone, Copy)]
-struct Recording {
+struct RecordingSpan {
     /// On its own clock.
     zero: Nanoseconds,
     /// Where it lies when recordings follow each other.
@@ -81,7 +81,7 @@ impl Tracker {
     pub fn finish(mut self, profile: Profile) -> TrackedProfile {
         if let Some(first_zero) = self.shared_zero() {
             for track in &mut self.tracks {
-                let Recording { zero, start, .. } = self.recordings[track.recording];
+                let RecordingSpan { zero, start, .. } = self.recordings[track.recording];
                 let times = track.samples.iter_mut().filter_map(|sample| sample.time.as_mut());
                 times.for_each(|time| *time = (*time - start).saturating_add(zero - first_zero));
             }
@@ -96,7 +96,7 @@ impl Tracker {
         let mut recordings = self.recordings.clone();
         recordings.sort_by_key(|recording| recording.zero);
         let first_zero = recordings.first().filter(|_| !self.has_joined_track)?.zero;
-        let overlap = |end: Nanoseconds, next: &Recording| {
+        let overlap = |end: Nanoseconds, next: &RecordingSpan| {
             (next.zero <= end).then(|| end.max(next.zero.saturating_add(next.length)))
         };
         recordings.iter().try_fold(first_zero, overlap).map(|_| first_zero)
@@ -134,7 +134,7 @@ impl Outlet for Tracker {
 
     fn end_recording(&mut self, zero: Nanoseconds) {
         let start = self.recording_start;
-        self.recordings.push(Recording { zero, start, length: self.latest - start });
+        self.recordings.push(RecordingSpan { zero, start, length: self.latest - start });
         self.recording_start = self.latest;
     }
 }

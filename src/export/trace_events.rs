@@ -40,7 +40,7 @@ const RESERVED_NAMES: [&str; 10] = [
 const LONGEST: f64 = (1u64 << 53) as f64;
 
 /// A frame that was on the stack for a while.
-struct Span {
+struct FrameSpan {
     frame: FrameId,
     start: Nanoseconds,
     end: Nanoseconds,
@@ -110,9 +110,9 @@ fn busy_pace(tracked: &TrackedProfile) -> Option<f64> {
 }
 
 /// The spans of a thread, each before those inside it.
-fn spans(profile: &Profile, track: &Track, scale: f64, no_frame: FrameId) -> Vec<Span> {
+fn spans(profile: &Profile, track: &Track, scale: f64, no_frame: FrameId) -> Vec<FrameSpan> {
     let is_sampled = profile.measure().counted != Counted::Exact;
-    let mut spans = Vec::<Span>::new();
+    let mut spans = Vec::<FrameSpan>::new();
     // The places in `spans` of the previous sample's frames, root first.
     let mut open = Vec::<usize>::new();
     let mut now: Nanoseconds = 0;
@@ -136,7 +136,7 @@ fn spans(profile: &Profile, track: &Track, scale: f64, no_frame: FrameId) -> Vec
         open.drain(if start == now { shared } else { 0 }..).for_each(|place| spans[place].end = now);
         for &frame in &stack[open.len()..] {
             open.push(spans.len());
-            spans.push(Span { frame, start, end: start });
+            spans.push(FrameSpan { frame, start, end: start });
         }
         now = start.saturating_add(length);
         previous_length = length;

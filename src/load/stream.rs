@@ -108,7 +108,7 @@ impl<F: Filter> Parser for Worker<F> {
     }
 }
 
-struct Stream<'a, N, C> {
+struct LineStream<'a, N, C> {
     loader: &'a Loader,
     new_filter: N,
     consume: C,
@@ -129,7 +129,7 @@ impl Loader {
         new_filter: impl Fn(&Columns) -> F + Sync,
         consume: impl FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
-        let mut stream = Stream {
+        let mut stream = LineStream {
             loader: self,
             new_filter,
             consume,
@@ -180,7 +180,7 @@ impl Loader {
     }
 }
 
-impl<F, N, C> Stream<'_, N, C>
+impl<F, N, C> LineStream<'_, N, C>
 where
     F: Filter,
     N: Fn(&Columns) -> F + Sync,

@@ -3,11 +3,11 @@
 use super::Weight;
 
 /// Each step of a scale: its symbol, and its size in the smallest unit.
-type Scale = &'static [(&'static str, f64)];
+type UnitLadder = &'static [(&'static str, f64)];
 
-const TIME: Scale = &[("ns", 1.0), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)];
+const TIME: UnitLadder = &[("ns", 1.0), ("µs", 1e3), ("ms", 1e6), ("s", 1e9)];
 const KIB: f64 = 1024.0;
-const BYTES: Scale =
+const BYTES: UnitLadder =
     &[("B", 1.0), ("KiB", KIB), ("MiB", KIB * KIB), ("GiB", KIB * KIB * KIB), ("TiB", KIB * KIB * KIB * KIB)];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -88,7 +88,7 @@ pub fn duration(nanoseconds: u64) -> String {
     in_best_step(nanoseconds as f64, TIME)
 }
 
-fn in_best_step(amount: f64, scale: Scale) -> String {
+fn in_best_step(amount: f64, scale: UnitLadder) -> String {
     if amount == 0.0 {
         return "0".to_owned();
     }

@@ -102,7 +102,7 @@ pub struct GoTable {
 
 /// One function's record in the table.
 #[derive(Clone, Copy)]
-struct Entry {
+struct GoFunctionEntry {
     at: usize,
     /// How far into the function the address lies that was asked for.
     within: u32,
@@ -191,7 +191,7 @@ impl GoTable {
         })
     }
 
-    fn entry(&self, address: u64) -> Option<Entry> {
+    fn entry(&self, address: u64) -> Option<GoFunctionEntry> {
         let distance = u32::try_from(address.checked_sub(self.text)?).ok()?;
         // Each pair is a function's start and the offset of its record. One more start ends the last function.
         let (pairs, _) = self.table.get(self.functions..)?.as_chunks::<8>();
@@ -199,10 +199,10 @@ impl GoTable {
         let after = pairs.partition_point(|pair| number(pair, 0) <= Some(distance));
         let pair = &pairs[after.checked_sub(1).filter(|&index| index < self.function_count)?];
         let at = self.functions.checked_add(number(pair, 4)? as usize).filter(|&at| at < self.table.len())?;
-        Some(Entry { at, within: distance.checked_sub(number(pair, 0)?)? })
+        Some(GoFunctionEntry { at, within: distance.checked_sub(number(pair, 0)?)? })
     }
 
-    fn field(&self, entry: Entry, offset: usize) -> Option<u32> {
+    fn field(&self, entry: GoFunctionEntry, offset: usize) -> Option<u32> {
         number(&self.table, entry.at.checked_add(offset)?)
     }
 
@@ -212,7 +212,7 @@ impl GoTable {
 
     /// The value at the entry's address, in the table that the field at `offset` points at. Such a table is
     /// pairs of a change of the value and the length of code that has it. A negative value stands for none.
-    fn value(&self, entry: Entry, offset: usize) -> Option<u32> {
+    fn value(&self, entry: GoFunctionEntry, offset: usize) -> Option<u32> {
         let start = self.field(entry, offset).filter(|&start| start != 0)?;
         let mut pairs = self.table.range_from(self.value_tables..);
         pairs.skip(start as usize).ok()?;
@@ -226,7 +226,7 @@ impl GoTable {
         value.try_into().ok()
     }
 
-    fn source_line(&self, entry: Entry) -> Option<SourceLine> {
+    fn source_line(&self, entry: GoFunctionEntry) -> Option<SourceLine> {
         let file = self.field(entry, FIRST_FILE)?.checked_add(self.value(entry, FILE_TABLE)?)?;
         let name = number(&self.table[self.files_of_units..], (file as usize).checked_mul(4)?)?;
         let file = until_nul(self.table[self.file_names..].get(name as usize..)?).into();
@@ -234,13 +234,13 @@ impl GoTable {
     }
 
     /// Which of the function's inlined calls the entry's address lies in, if in any.
-    fn inlined_call_number(&self, entry: Entry) -> Option<u32> {
+    fn inlined_call_number(&self, entry: GoFunctionEntry) -> Option<u32> {
         let has_table = self.field(entry, EXTRA_TABLE_COUNT)? as usize > INLINE_TABLE;
         self.value(entry, self.layout.function_len + 4 * INLINE_TABLE).filter(|_| has_table)
     }
 
     /// The name of an inlined function, and how far into the whole function its call lies.
-    fn inlined_call(&self, entry: Entry, call: u32) -> Option<(&[u8], u32)> {
+    fn inlined_call(&self, entry: GoFunctionEntry, call: u32) -> Option<(&[u8], u32)> {
         let layout = self.layout;
         let list_field = (self.field(entry, EXTRA_TABLE_COUNT)? as usize).checked_add(INLINE_LIST)?;
         let list = self.field(entry, list_field.checked_mul(4)?.checked_add(layout.function_len)?)?;

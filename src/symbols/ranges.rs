@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy)]
-struct Entry<T> {
+struct RangeEntry<T> {
     end: u64,
     value: T,
 }
 
 #[derive(Clone)]
 pub struct Ranges<T> {
-    by_start: BTreeMap<u64, Entry<T>>,
+    by_start: BTreeMap<u64, RangeEntry<T>>,
 }
 
 impl<T> Default for Ranges<T> {
@@ -24,7 +24,7 @@ impl<T: Copy> Ranges<T> {
         let end = start.saturating_add(len);
         if start < end {
             self.remove(start, len);
-            self.by_start.insert(start, Entry { end, value });
+            self.by_start.insert(start, RangeEntry { end, value });
         }
     }
 
@@ -38,7 +38,7 @@ impl<T: Copy> Ranges<T> {
                 self.by_start.insert(end, old);
             }
             if old_start < start {
-                self.by_start.insert(old_start, Entry { end: start, ..old });
+                self.by_start.insert(old_start, RangeEntry { end: start, ..old });
             } else {
                 self.by_start.remove(&old_start);
             }

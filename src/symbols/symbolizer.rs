@@ -30,7 +30,7 @@ enum Names {
     None,
 }
 
-struct Entry {
+struct LibraryEntry {
     library: Library,
     names: Names,
     layout: OnceLock<CodeLayout>,
@@ -46,7 +46,7 @@ pub struct Symbolizer {
     /// When the profile was written. A binary that is newer, and has no build id to go by, gets a warning.
     pub profile_written: Option<SystemTime>,
     /// By [`LibraryId`].
-    entries: Vec<Entry>,
+    entries: Vec<LibraryEntry>,
     cache: SymbolCache,
     warned_paths: HashSet<Arc<[u8]>>,
     warnings: Vec<String>,
@@ -65,7 +65,7 @@ impl Symbolizer {
     }
 
     pub fn add(&mut self, library: Library) -> LibraryId {
-        self.entries.push(Entry { library, names: Names::NotLoaded, layout: OnceLock::new() });
+        self.entries.push(LibraryEntry { library, names: Names::NotLoaded, layout: OnceLock::new() });
         LibraryId(self.entries.len() as u32 - 1)
     }
 
@@ -75,7 +75,7 @@ impl Symbolizer {
 
     /// Ask for a function of the library first, so that its file has been looked for.
     pub fn layout(&self, id: LibraryId) -> &CodeLayout {
-        let Entry { library, names, layout } = &self.entries[id.0 as usize];
+        let LibraryEntry { library, names, layout } = &self.entries[id.0 as usize];
         layout.get_or_init(|| match (names, library.kind) {
             (Names::Binary(binary), LibraryKind::File { .. }) => {
                 let code = &binary.lock().code;
@@ -159,12 +159,12 @@ impl Symbolizer {
     pub fn take_warnings(&mut self) -> Vec<String> {
         // perf notes one build id for a path, when the recording ends.
         let mut files_at_path: HashMap<&[u8], usize> = HashMap::default();
-        for Entry { library, .. } in &self.entries {
+        for LibraryEntry { library, .. } in &self.entries {
             if let (LibraryKind::File { inode: Some(_) }, Access::ByPath) = (library.kind, &library.access) {
                 *files_at_path.entry(&library.path).or_default() += 1;
             }
         }
-        let doubt = |Entry { library, names, .. }: &Entry| {
+        let doubt = |LibraryEntry { library, names, .. }: &LibraryEntry| {
             let damage = match names {
                 Names::Binary(binary) => binary.lock().damage().map(str::to_owned),
                 Names::Kernel(kernel) => kernel.lock().damage().map(str::to_owned),
@@ -209,7 +209,7 @@ impl Symbolizer {
         }
     }
 
-    fn loaded(&mut self, id: LibraryId) -> &mut Entry {
+    fn loaded(&mut self, id: LibraryId) -> &mut LibraryEntry {
         let index = id.0 as usize;
         if !self.library(id).is_intact() {
             self.warn_of(id, &format!("lacks names: {OVERWRITTEN}"));

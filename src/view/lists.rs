@@ -4,7 +4,7 @@ use super::scene::Scene;
 use crate::analysis::diff::{AFTER, BEFORE, share_change};
 use crate::analysis::grouping::{GroupId, Grouping, Groups};
 use crate::analysis::listing::Lister;
-use crate::analysis::outline::{self, Role};
+use crate::analysis::outline::{self, RelationKind};
 use crate::analysis::top::Tally;
 use crate::error::Result;
 use crate::io::Report;
@@ -84,7 +84,7 @@ impl List {
         };
         let cursor = match &topic {
             Topic::Functions(_) => None,
-            Topic::Function(_) => entries.iter().position(|entry| entry.role == Role::Total.name()),
+            Topic::Function(_) => entries.iter().position(|entry| entry.role == RelationKind::Total.name()),
             Topic::Threads => {
                 entries.iter().position(|entry| Some(&entry.lanes) == scene.narrowing.lanes.as_ref())
             }
@@ -154,7 +154,7 @@ fn relations(scene: &Scene, function: &[u8]) -> Result<Vec<Entry>> {
             total: Some(relation.weight),
             own: None,
             shares: other_magnitude.map(shares),
-            can_open: matches!(relation.role, Role::Caller | Role::Callee),
+            can_open: matches!(relation.role, RelationKind::Caller | RelationKind::Callee),
             ..Entry::default()
         })
     };

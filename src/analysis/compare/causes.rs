@@ -44,7 +44,7 @@ pub struct Explanation<'a> {
     pub moved_from: HashMap<FunctionId, FunctionId>,
 }
 
-struct Selection<'a> {
+struct CauseSelection<'a> {
     test: &'a Test<'a>,
     /// By row: whether the stack is neither ignored nor part of a cause.
     is_open: Vec<bool>,
@@ -61,7 +61,7 @@ impl<'a> Explanation<'a> {
         let is_open = Vec::from_iter(test.pooled.is_ignored.iter().map(|is_ignored| !is_ignored));
         let whole_rise = if total_rose { test.judged().rise() } else { f64::INFINITY };
         let mut selection =
-            Selection { test, is_open, whole_rise, moves: Moves::default(), candidates: Vec::new() };
+            CauseSelection { test, is_open, whole_rise, moves: Moves::default(), candidates: Vec::new() };
         let mut finding = |function: FunctionId, reach| {
             let (candidate, mut finding) = (Candidate { function, reach }, test.finding(function, reach));
             let can_be_refuted = matches!(finding.verdict, Verdict::Up | Verdict::Down);
@@ -105,7 +105,7 @@ impl Candidate {
     }
 }
 
-impl Selection<'_> {
+impl CauseSelection<'_> {
     /// A caller of most of the program, such as `main`, would tell nobody where to look.
     fn is_part(&self, reach: Reach, amount: BySide<f64>) -> bool {
         reach == Reach::Own || amount.before < self.test.size.before / 2.0

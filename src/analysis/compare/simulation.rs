@@ -15,7 +15,7 @@ const MACHINE_NOISE: f64 = 0.04;
 
 /// What happens to the costliest function.
 #[derive(Clone, Copy)]
-enum Change {
+enum SimulatedChange {
     None,
     Fixed,
     Renamed,
@@ -25,7 +25,7 @@ enum Change {
 }
 
 /// A run of a program whose functions' costs fall off as 1, 1/2, 1/3 and so on.
-fn run(random: &mut Random, functions: usize, change: Change) -> Profile {
+fn run(random: &mut Random, functions: usize, change: SimulatedChange) -> Profile {
     let samples = SAMPLES * random.factor(MACHINE_NOISE);
     synthetic::profile((1..=functions).map(|rank| {
         let mut share = synthetic::share(rank, functions);
@@ -33,11 +33,11 @@ fn run(random: &mut Random, functions: usize, change: Change) -> Profile {
         let mut stack = format!("main;caller{};f{}", rank.max(2) % 6, rank.max(2));
         match change {
             _ if rank > 1 => {}
-            Change::Inlined => {}
-            Change::Renamed => stack += ";f1_renamed",
-            Change::None => stack += ";f1",
-            Change::Fixed => (stack, share) = (stack + ";f1", share / 20.0),
-            Change::Slower(rise) => (stack, share) = (stack + ";f1", share + rise),
+            SimulatedChange::Inlined => {}
+            SimulatedChange::Renamed => stack += ";f1_renamed",
+            SimulatedChange::None => stack += ";f1",
+            SimulatedChange::Fixed => (stack, share) = (stack + ";f1", share / 20.0),
+            SimulatedChange::Slower(rise) => (stack, share) = (stack + ";f1", share + rise),
         }
         let mean = samples * share * random.factor(FUNCTION_NOISE);
         (stack, random.count(mean))
@@ -57,20 +57,26 @@ fn false_alarms_stay_within_alpha_and_regressions_are_found() {
             let is_counted = |_: &usize| {
                 let mut runs = Runs::new(Grouping::Function);
                 for _ in 0..runs_a_side {
-                    runs.add(Side::Before, &run(&mut random, functions, Change::None), 0);
+                    runs.add(Side::Before, &run(&mut random, functions, SimulatedChange::None), 0);
                     runs.add(Side::After, &run(&mut random, functions, change), 0);
                 }
                 outcomes(compare(&runs, settings).outcome)
             };
             (0..TRIALS).filter(is_counted).count() as f64 / TRIALS as f64
         };
-        let harmless = [(Change::None, &usual), (Change::None, &absolute), (Change::Fixed, &usual)];
-        let harmless = harmless.into_iter().chain([(Change::Renamed, &usual), (Change::Inlined, &usual)]);
+        let harmless = [
+            (SimulatedChange::None, &usual),
+            (SimulatedChange::None, &absolute),
+            (SimulatedChange::Fixed, &usual),
+        ];
+        let harmless = harmless
+            .into_iter()
+            .chain([(SimulatedChange::Renamed, &usual), (SimulatedChange::Inlined, &usual)]);
         let alarms = Vec::from_iter(
             harmless.map(|(change, settings)| count(change, settings, |it| it != Outcome::Pass)),
         );
-        let power =
-            [0.1, 0.2, 1.0].map(|rise| count(Change::Slower(rise), &usual, |it| it == Outcome::Regression));
+        let power = [0.1, 0.2, 1.0]
+            .map(|rise| count(SimulatedChange::Slower(rise), &usual, |it| it == Outcome::Regression));
         is_right &= alarms.iter().sum::<f64>() / alarms.len() as f64 <= usual.alpha;
         is_right &= power[2] == 1.0 && (runs_a_side == 1 || power[1] >= 0.8);
         let rates = Vec::from_iter(alarms.into_iter().chain(power).map(synthetic::percent));

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::screen::Candidate;
-use super::segments::{Kind, Shift};
+use super::screen::CandidateShift;
+use super::segments::{Shift, ShiftKind};
 use super::series::{Series, SeriesFunction};
 use crate::analysis::compare::{
     self, BySide, Cause, Change, Comparison, Outcome, Reach, Runs, Settings, Side, alignment,
@@ -37,7 +37,7 @@ pub enum Judgement {
 
 /// What one comparison found.
 struct Findings {
-    kind: Kind,
+    kind: ShiftKind,
     is_rise: bool,
     span: Range<usize>,
     profiles: usize,
@@ -59,7 +59,10 @@ impl<'a> Confirmer<'a> {
     }
 
     /// Gives the candidates back in the order of time.
-    pub fn judge_all(&mut self, mut candidates: Vec<Candidate>) -> Result<Vec<(Candidate, Judgement)>> {
+    pub fn judge_all(
+        &mut self,
+        mut candidates: Vec<CandidateShift>,
+    ) -> Result<Vec<(CandidateShift, Judgement)>> {
         // The clearest changes need the fewest profiles, and often explain the others.
         candidates.sort_by_key(|it| (profiles_of(&it.shift), it.subject.reach == Reach::Total));
         let judged = candidates.into_iter().map(|it| self.judge(&it).map(|judgement| (it, judgement)));
@@ -68,12 +71,12 @@ impl<'a> Confirmer<'a> {
         Ok(judged)
     }
 
-    fn judge(&mut self, Candidate { subject, shift }: &Candidate) -> Result<Judgement> {
+    fn judge(&mut self, CandidateShift { subject, shift }: &CandidateShift) -> Result<Judgement> {
         let is_rise = shift.levels.rise() > 0.0;
         let slack = profiles_of(shift) / 4;
         let is_of_its_time = |it: &&Findings| {
             let distance = it.span.start.abs_diff(shift.first).max(it.span.end.abs_diff(shift.last + 1));
-            let slack = if shift.kind == Kind::Spike { (shift.last - shift.first) / 4 } else { slack };
+            let slack = if shift.kind == ShiftKind::Spike { (shift.last - shift.first) / 4 } else { slack };
             it.kind == shift.kind && it.is_rise == is_rise && distance <= slack.min(it.profiles / 4)
         };
         let earlier = self.findings.iter().filter(is_of_its_time);

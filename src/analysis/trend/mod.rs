@@ -17,11 +17,11 @@ mod series;
 mod simulation;
 
 pub use confirmation::Reread;
-pub use segments::Kind;
+pub use segments::ShiftKind;
 pub use series::{Series, SeriesFunction};
 
 use self::confirmation::{Confirmer, Judgement};
-use self::screen::{Candidate, Yardstick};
+use self::screen::{CandidateShift, Yardstick};
 use super::compare::{BySide, Cause, Outcome, Reach, Settings};
 use crate::error::Result;
 
@@ -39,7 +39,7 @@ pub struct TrendChange {
     /// `None` for the total.
     pub function: Option<SeriesFunction>,
     pub cause: Option<Cause>,
-    pub kind: Kind,
+    pub kind: ShiftKind,
     /// The first profile that differs, and the last of a drift or a spike.
     pub first: usize,
     pub last: usize,
@@ -62,7 +62,7 @@ pub fn trend(series: &Series, reread: &Reread, settings: &Settings, judges_total
         let alpha = settings.alpha / yardsticks.len() as f64;
         let judges_total = !yardstick.is_scaled && (judges_total || !series.can_scale());
         let judged = confirmer.judge_all(yardstick.candidates(settings, alpha, judges_total))?;
-        for (index, (Candidate { subject, shift }, judgement)) in judged.iter().enumerate() {
+        for (index, (CandidateShift { subject, shift }, judgement)) in judged.iter().enumerate() {
             let Judgement::Cause(cause, unexplained) = judgement else { continue };
             let (mut levels, rise) = (shift.levels, unexplained * shift.levels.rise());
             if rise > 0.0 {
@@ -72,7 +72,7 @@ pub fn trend(series: &Series, reread: &Reread, settings: &Settings, judges_total
             }
             let left = rise + later_change(&judged[index..]);
             let at_end = BySide { after: levels.before + left, ..levels };
-            let holds = shift.kind != Kind::Spike && rise > 0.0 && left >= PART_THAT_HOLDS * rise;
+            let holds = shift.kind != ShiftKind::Spike && rise > 0.0 && left >= PART_THAT_HOLDS * rise;
             let change = TrendChange {
                 function: subject.function,
                 cause: cause.clone(),
@@ -105,9 +105,9 @@ pub fn outcome(trend: &Trend, series: &Series, reread: &Reread, settings: &Setti
 }
 
 /// By how much the cost of `judged[0]` changes in the steps and drifts after it, also under a later name.
-fn later_change(judged: &[(Candidate, Judgement)]) -> f64 {
+fn later_change(judged: &[(CandidateShift, Judgement)]) -> f64 {
     let (mut subject, mut sum) = (judged[0].0.subject, 0.0);
-    for (later, judgement) in judged[1..].iter().filter(|(later, _)| later.shift.kind != Kind::Spike) {
+    for (later, judgement) in judged[1..].iter().filter(|(later, _)| later.shift.kind != ShiftKind::Spike) {
         match *judgement {
             _ if later.subject != subject => {}
             Judgement::Moved(heir) if later.shift.levels.rise() < 0.0 => {
@@ -131,7 +131,9 @@ fn distinct<K: Ord + Copy>(mut found: Vec<(K, TrendChange)>) -> Vec<TrendChange>
     for (view, change) in found {
         let is_same = |(other_view, other): &(K, TrendChange)| {
             let overlaps = other.first <= change.last + SLACK && change.first <= other.last + SLACK;
-            *other_view != view && overlaps && (other.kind == Kind::Spike || other.share * change.share > 0.0)
+            *other_view != view
+                && overlaps
+                && (other.kind == ShiftKind::Spike || other.share * change.share > 0.0)
         };
         if !kept.iter().rev().take_while(|(_, other)| other.function == change.function).any(is_same) {
             kept.push((view, change));

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::segments::{self, Kind, Shift};
+use super::segments::{self, Shift, ShiftKind};
 use super::series::{FunctionCost, Point, Series, SeriesFunction};
 use crate::analysis::compare::Settings;
 use crate::analysis::compare::gate::USUAL_MIN_CHANGE;
@@ -55,14 +55,14 @@ pub struct Yardstick<'a> {
 
 /// The cost of a function, or with `None` of the whole.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Subject {
+pub struct SeriesCost {
     pub function: Option<SeriesFunction>,
     pub reach: Reach,
 }
 
 /// A shift of a cost. Its levels are weights in a typical profile.
-pub struct Candidate {
-    pub subject: Subject,
+pub struct CandidateShift {
+    pub subject: SeriesCost,
     pub shift: Shift,
 }
 
@@ -160,7 +160,7 @@ impl<'a> Yardstick<'a> {
     }
 
     /// A cost in each profile, as if that were of the typical size.
-    pub fn amounts(&self, subject: Subject) -> Vec<f64> {
+    pub fn amounts(&self, subject: SeriesCost) -> Vec<f64> {
         let amount = |point: &Point| match subject.function {
             None if self.goes_by_samples => self.whole(point),
             None => point.weight.to_f64(),
@@ -171,7 +171,7 @@ impl<'a> Yardstick<'a> {
     }
 
     /// The costs that are somewhere large enough to change. One that callees add nothing to is listed once.
-    fn subjects(&self, least: f64) -> Vec<Subject> {
+    fn subjects(&self, least: f64) -> Vec<SeriesCost> {
         let mut is_large = vec![ByReach::<bool>::default(); self.series.function_count()];
         let mut has_callees = vec![false; is_large.len()];
         for (point, factor) in self.series.points.iter().zip(&self.factors) {
@@ -187,15 +187,15 @@ impl<'a> Yardstick<'a> {
             let ByReach { own, total } = is_large[id.index()];
             let reaches =
                 [own.then_some(Reach::Own), (total && has_callees[id.index()]).then_some(Reach::Total)];
-            reaches.into_iter().flatten().map(move |reach| Subject { function: Some(id), reach })
+            reaches.into_iter().flatten().map(move |reach| SeriesCost { function: Some(id), reach })
         };
         ids(is_large.len()).flat_map(subjects).collect()
     }
 
     /// The shifts that are large enough to matter. Noise alone gives one with the chance `alpha` at most.
-    pub fn candidates(&self, settings: &Settings, alpha: f64, judges_whole: bool) -> Vec<Candidate> {
+    pub fn candidates(&self, settings: &Settings, alpha: f64, judges_whole: bool) -> Vec<CandidateShift> {
         let mut subjects = self.subjects(self.least_change(settings));
-        subjects.extend(judges_whole.then_some(Subject { function: None, reach: Reach::Total }));
+        subjects.extend(judges_whole.then_some(SeriesCost { function: None, reach: Reach::Total }));
         let prior = settings.run_noise.unwrap_or(USUAL_RUN_NOISE).max(LEAST_RUN_NOISE).powi(2);
         let own = subjects.iter().filter(|subject| subject.reach == Reach::Own);
         let variances = Vec::from_iter(own.map(|&subject| self.stabilised(subject, prior).variances()));
@@ -215,9 +215,9 @@ impl<'a> Yardstick<'a> {
                 shift.levels = BySide::from_fn(|side| cost.samples_of(shift.levels[side]) * self.grain);
                 let has_witnesses = Side::BOTH.into_iter().all(|side| !shift.witnesses[side].is_empty());
                 let least_spike = settings.min_change.unwrap_or(LEAST_SPIKE) * self.size;
-                let is_blip = shift.kind == Kind::Spike && shift.levels.rise() < least_spike;
+                let is_blip = shift.kind == ShiftKind::Spike && shift.levels.rise() < least_spike;
                 if has_witnesses && !is_blip && self.is_large(subject, shift.levels, settings) {
-                    candidates.push(Candidate { subject, shift });
+                    candidates.push(CandidateShift { subject, shift });
                 }
             }
         }
@@ -228,7 +228,7 @@ impl<'a> Yardstick<'a> {
         settings.min_change.unwrap_or(USUAL_MIN_CHANGE / 2.0) * self.size
     }
 
-    pub fn is_large(&self, subject: Subject, levels: BySide<f64>, settings: &Settings) -> bool {
+    pub fn is_large(&self, subject: SeriesCost, levels: BySide<f64>, settings: &Settings) -> bool {
         let part = subject.function.map_or(0.0, |_| MIN_RELATIVE_CHANGE);
         levels.rise().abs() * (1.0 + 1e-6) >= self.least_change(settings).max(part * levels.least().abs())
     }
@@ -244,7 +244,7 @@ impl<'a> Yardstick<'a> {
         witnesses.truncate(count.max(FEWEST_WITNESSES));
     }
 
-    fn stabilised(&self, subject: Subject, dispersion: f64) -> Stabilised {
+    fn stabilised(&self, subject: SeriesCost, dispersion: f64) -> Stabilised {
         let mut values = self.amounts(subject);
         let present = values.iter().filter(|&&amount| amount != 0.0);
         let sampling = self.grain * present.clone().count() as f64 / present.map(|it| it.abs()).sum::<f64>();

@@ -21,13 +21,13 @@ const MOST_WITNESSES: usize = 256;
 const SHORTEST_DRIFT: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ShiftKind {
     Step,
     Drift,
     Spike,
 }
 
-impl Kind {
+impl ShiftKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Step => "step",
@@ -39,7 +39,7 @@ impl Kind {
 
 /// A change of a series' mean.
 pub struct Shift {
-    pub kind: Kind,
+    pub kind: ShiftKind,
     /// The first value that differs, and the last of a drift or a spike.
     pub first: usize,
     pub last: usize,
@@ -50,7 +50,7 @@ pub struct Shift {
 
 /// A weighted least-squares line, or a constant.
 #[derive(Clone)]
-struct Segment {
+struct FittedSegment {
     span: Range<usize>,
     weight: f64,
     /// The centroid.
@@ -62,7 +62,7 @@ struct Segment {
     spread: f64,
 }
 
-impl Segment {
+impl FittedSegment {
     fn at(&self, position: usize) -> f64 {
         self.mean + self.slope * (position as f64 - self.middle)
     }
@@ -97,14 +97,14 @@ impl Sums {
     }
 
     /// The line of a span, if its slope earns the penalty, and else its mean. `None` if it has no weight.
-    fn segment(&self, span: Range<usize>, penalty: f64) -> Option<Segment> {
+    fn segment(&self, span: Range<usize>, penalty: f64) -> Option<FittedSegment> {
         let [weight, t, tt, z, tz] =
             std::array::from_fn(|term| self.0[span.end][term] - self.0[span.start][term]);
         let (middle, mean) = (t / weight, z / weight);
         let (spread, product) = (tt - t * middle, tz - t * mean);
         let is_sloped = span.len() >= SHORTEST_DRIFT && spread > 1.0 && product * product > penalty * spread;
         let slope = if is_sloped { product / spread } else { 0.0 };
-        (weight > 0.0).then_some(Segment { span, weight, middle, mean, slope, spread })
+        (weight > 0.0).then_some(FittedSegment { span, weight, middle, mean, slope, spread })
     }
 
     /// The cut of a span into two levels that lowers the sum of squares most, and by how much.
@@ -139,7 +139,7 @@ impl Sums {
     }
 
     /// The segments with the least penalised sum of squares, among those that end at some of the `cuts`.
-    fn partition(&self, cuts: &[usize], cut_penalty: f64, slope_penalty: f64) -> Vec<Segment> {
+    fn partition(&self, cuts: &[usize], cut_penalty: f64, slope_penalty: f64) -> Vec<FittedSegment> {
         let bounds = [&[0], cuts, &[self.len()]].concat();
         // The sum of the squares of the values themselves is the same for every partition, and is left out.
         let cost = |from: usize, to: usize| {
@@ -180,7 +180,7 @@ pub fn shifts(values: &[f64], weights: &[f64], penalty: f64) -> Vec<Shift> {
         shift.witnesses.after.retain(is_kept);
         // The fit cannot place a step within an excursion. One in the step's direction is its beginning.
         let around = excursions.iter().find(|(span, _)| (span.start..=span.end).contains(&shift.first));
-        if let Some((span, direction)) = around.filter(|_| shift.kind == Kind::Step) {
+        if let Some((span, direction)) = around.filter(|_| shift.kind == ShiftKind::Step) {
             shift.first = if direction * shift.levels.rise() > 0.0 { span.start } else { span.end };
             shift.last = shift.first;
         }
@@ -195,7 +195,7 @@ pub fn shifts(values: &[f64], weights: &[f64], penalty: f64) -> Vec<Shift> {
         let others =
             Vec::from_iter(earlier.chain(span.end..around.span.end).filter(is_kept).take(MOST_WITNESSES));
         shifts.push(Shift {
-            kind: Kind::Spike,
+            kind: ShiftKind::Spike,
             first: span.start,
             last: span.end - 1,
             levels: BySide { before: around.at(span.start), after: spike.mean },
@@ -203,11 +203,12 @@ pub fn shifts(values: &[f64], weights: &[f64], penalty: f64) -> Vec<Shift> {
         });
     }
     // A rise at the very end that is no longer than an earlier spike is likely another.
-    let spikes = shifts.iter().filter(|shift| shift.kind == Kind::Spike);
+    let spikes = shifts.iter().filter(|shift| shift.kind == ShiftKind::Spike);
     let longest_spike = spikes.map(|spike| spike.last + 1 - spike.first).max().unwrap_or(0);
-    for shift in shifts.iter_mut().filter(|shift| shift.kind == Kind::Step && shift.levels.rise() > 0.0) {
+    for shift in shifts.iter_mut().filter(|shift| shift.kind == ShiftKind::Step && shift.levels.rise() > 0.0)
+    {
         if shift.first + longest_spike >= values.len() {
-            (shift.kind, shift.last) = (Kind::Spike, values.len() - 1);
+            (shift.kind, shift.last) = (ShiftKind::Spike, values.len() - 1);
         }
     }
     shifts
@@ -219,7 +220,7 @@ pub fn longest_excursion(length: usize) -> usize {
 }
 
 /// The short runs of segments that lie really above both of their neighbours, with 1, or below both, with -1.
-fn excursions(segments: &[Segment], penalty: f64) -> Vec<(Range<usize>, f64)> {
+fn excursions(segments: &[FittedSegment], penalty: f64) -> Vec<(Range<usize>, f64)> {
     let longest = longest_excursion(segments.last().map_or(0, |last| last.span.end));
     let mut found = Vec::new();
     let mut first = 1;
@@ -231,7 +232,7 @@ fn excursions(segments: &[Segment], penalty: f64) -> Vec<(Range<usize>, f64)> {
             let end = after.span.start;
             let weight: f64 = inside.iter().map(|segment| segment.weight).sum();
             let mean = inside.iter().map(|segment| segment.weight * segment.mean).sum::<f64>() / weight;
-            let stands_out_from = |(other, at): (&Segment, usize)| {
+            let stands_out_from = |(other, at): (&FittedSegment, usize)| {
                 let variance = 1.0 / weight + other.variance_at(at);
                 inside.iter().all(|segment| direction * (segment.mean - other.at(at)) > 0.0)
                     && (mean - other.at(at)).powi(2) >= EXCURSION_CUT * penalty * variance
@@ -252,8 +253,8 @@ fn excursions(segments: &[Segment], penalty: f64) -> Vec<(Range<usize>, f64)> {
 }
 
 /// A step for each real jump between two segments, and a drift for each run of segments that slope one way.
-fn lasting_shifts(segments: &[Segment], penalty: f64) -> Vec<Shift> {
-    let is_step = |left: &Segment, right: &Segment| {
+fn lasting_shifts(segments: &[FittedSegment], penalty: f64) -> Vec<Shift> {
+    let is_step = |left: &FittedSegment, right: &FittedSegment| {
         let at = right.span.start;
         let variance = left.variance_at(at - 1) + right.variance_at(at);
         let are_level = left.slope == 0.0 && right.slope == 0.0;
@@ -264,7 +265,7 @@ fn lasting_shifts(segments: &[Segment], penalty: f64) -> Vec<Shift> {
         let first = right.span.start;
         let before = left.span.clone().rev().take(MOST_WITNESSES).collect();
         shifts.push(Shift {
-            kind: Kind::Step,
+            kind: ShiftKind::Step,
             first,
             last: first,
             levels: BySide { before: left.at(first - 1), after: right.at(first) },
@@ -281,7 +282,7 @@ fn lasting_shifts(segments: &[Segment], penalty: f64) -> Vec<Shift> {
             continue;
         }
         // Next to a level segment, the drift begins or ends where the two lines meet.
-        let meeting = |sloped: &Segment, level: &Segment| {
+        let meeting = |sloped: &FittedSegment, level: &FittedSegment| {
             let (start, end) = (sloped.span.start.min(level.span.start), sloped.span.end.max(level.span.end));
             (sloped.position_of(level.mean).clamp(start, end - 1), level.mean)
         };
@@ -290,7 +291,7 @@ fn lasting_shifts(segments: &[Segment], penalty: f64) -> Vec<Shift> {
         let (last, after) = later.map_or((end, tail.at(end)), |level| meeting(tail, level));
         let third = ((last + 1).saturating_sub(first) / 3).clamp(1, MOST_WITNESSES);
         shifts.push(Shift {
-            kind: Kind::Drift,
+            kind: ShiftKind::Drift,
             first,
             last: last.max(first),
             levels: BySide { before, after },

@@ -3,7 +3,7 @@
 
 use std::io::Write;
 
-use super::{Kind, Reread, Series, trend};
+use super::{Reread, Series, ShiftKind, trend};
 use crate::analysis::compare::Settings;
 use crate::analysis::grouping::Grouping;
 use crate::analysis::synthetic::{self, Random};
@@ -18,32 +18,34 @@ const RANK: usize = 4;
 
 /// What happens two thirds of the way through.
 #[derive(Clone, Copy, PartialEq)]
-enum Event {
+enum TrendScenario {
     None,
     /// Nothing, but each function's noise carries half of itself over to the next profile.
     Wandering,
     SlowerMachine,
     Rename,
     /// By this factor.
-    Changed(Kind, f64),
+    Changed(ShiftKind, f64),
 }
 
 /// Whether the findings are the truth: none, or one of the right function and kind. A step or a spike must also
 /// be placed within two profiles.
-fn is_right(random: &mut Random, length: usize, event: Event) -> bool {
+fn is_right(random: &mut Random, length: usize, event: TrendScenario) -> bool {
     let when = 2 * length / 3;
-    let correlation: f64 = if event == Event::Wandering { 0.5 } else { 0.0 };
+    let correlation: f64 = if event == TrendScenario::Wandering { 0.5 } else { 0.0 };
     let mut noises = [0.0; FUNCTIONS].map(|_| random.normal());
     let profile = |at: usize| {
-        let slowness = if event == Event::SlowerMachine && at >= when { 1.5 } else { 1.0 };
+        let slowness = if event == TrendScenario::SlowerMachine && at >= when { 1.5 } else { 1.0 };
         let samples = SAMPLES * slowness * random.factor(MACHINE_NOISE);
         synthetic::profile((1..).zip(&mut noises).map(|(rank, noise)| {
             *noise = correlation * *noise + (1.0 - correlation * correlation).sqrt() * random.normal();
-            let (suffix, factor) = match if rank == RANK { event } else { Event::None } {
-                Event::Rename if at >= when => ("_renamed", 1.0),
-                Event::Changed(Kind::Step, factor) if at >= when => ("", factor),
-                Event::Changed(Kind::Spike, factor) if at == when => ("", factor),
-                Event::Changed(Kind::Drift, factor) => ("", libm::pow(factor, at as f64 / length as f64)),
+            let (suffix, factor) = match if rank == RANK { event } else { TrendScenario::None } {
+                TrendScenario::Rename if at >= when => ("_renamed", 1.0),
+                TrendScenario::Changed(ShiftKind::Step, factor) if at >= when => ("", factor),
+                TrendScenario::Changed(ShiftKind::Spike, factor) if at == when => ("", factor),
+                TrendScenario::Changed(ShiftKind::Drift, factor) => {
+                    ("", libm::pow(factor, at as f64 / length as f64))
+                }
                 _ => ("", 1.0),
             };
             let mean =
@@ -59,11 +61,11 @@ fn is_right(random: &mut Random, length: usize, event: Event) -> bool {
         Ok(())
     };
     match (event, &trend(&series, reread, &Settings::default(), false).unwrap().changes[..]) {
-        (Event::Changed(kind, _), [change]) => {
+        (TrendScenario::Changed(kind, _), [change]) => {
             let is_named = change.function.is_some_and(|it| series.name(it) == format!("f{RANK}").as_bytes());
-            is_named && change.kind == kind && (kind == Kind::Drift || change.first.abs_diff(when) <= 2)
+            is_named && change.kind == kind && (kind == ShiftKind::Drift || change.first.abs_diff(when) <= 2)
         }
-        (Event::Changed(..), _) => false,
+        (TrendScenario::Changed(..), _) => false,
         (_, changes) => changes.is_empty(),
     }
 }
@@ -80,10 +82,20 @@ fn false_alarms_stay_within_alpha_and_changes_are_found() {
         let mut rate = |event| {
             (0..TRIALS).filter(|_| is_right(&mut random, length, event)).count() as f64 / TRIALS as f64
         };
-        let alarms =
-            [Event::None, Event::Wandering, Event::SlowerMachine, Event::Rename].map(|it| 1.0 - rate(it));
-        let changes = [(Kind::Step, 1.25), (Kind::Step, 1.5), (Kind::Drift, 1.8), (Kind::Spike, 2.5)];
-        let found = changes.map(|(kind, factor)| rate(Event::Changed(kind, factor)));
+        let alarms = [
+            TrendScenario::None,
+            TrendScenario::Wandering,
+            TrendScenario::SlowerMachine,
+            TrendScenario::Rename,
+        ]
+        .map(|it| 1.0 - rate(it));
+        let changes = [
+            (ShiftKind::Step, 1.25),
+            (ShiftKind::Step, 1.5),
+            (ShiftKind::Drift, 1.8),
+            (ShiftKind::Spike, 2.5),
+        ];
+        let found = changes.map(|(kind, factor)| rate(TrendScenario::Changed(kind, factor)));
         let [steady, wandering, slower, renamed] = alarms;
         independent_alarms.extend([steady, slower, renamed]);
         // How much noise persists is only estimated, so `alpha` is not promised for it.

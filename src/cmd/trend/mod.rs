@@ -3,8 +3,8 @@
 mod read;
 mod report;
 
-use self::read::{EVERY, Profiles};
-use self::report::Report;
+use self::read::{EVERY, SeriesInput};
+use self::report::TrendReport;
 use super::flags::GENERAL;
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::tables::{self, BY, FORMAT, WIDTH};
@@ -78,11 +78,11 @@ fn run(context: &Context) -> Result<Status> {
     // The intervals of a recording are equally long, and run the same code.
     let is_cut = context.args.has(&EVERY);
     let settings = Settings { absolute: given.absolute || is_cut, is_one_build: is_cut, ..given.clone() };
-    let (profiles, series) = Profiles::read(context)?;
+    let (profiles, series) = SeriesInput::read(context)?;
     let reread: &Reread = &|points, take| profiles.reread(points, take);
     let trend = trend::trend(&series, reread, &settings, given.absolute)?;
     let outcome = trend::outcome(&trend, &series, reread, &settings)?;
     let style = tables::style(context);
-    let report = Report { series: &series, trend: &trend, labels: &profiles.labels, outcome, style };
+    let report = TrendReport { series: &series, trend: &trend, labels: &profiles.labels, outcome, style };
     verdicts::status(context, tables::write(context, |output| report.write(output)), outcome)
 }

@@ -22,19 +22,19 @@ pub const EVERY: Flag = Flag::new(
 );
 
 /// What a profile of the series is called.
-pub enum Label {
+pub enum PointLabel {
     File(PathBuf),
     /// The start of an interval.
     Time(Nanoseconds),
 }
 
-pub struct Profiles {
+pub struct SeriesInput {
     /// By point.
-    pub labels: Vec<Label>,
-    source: Source,
+    pub labels: Vec<PointLabel>,
+    source: ProfileStore,
 }
 
-enum Source {
+enum ProfileStore {
     /// By point: the file, and its profile if it cannot be read twice.
     Files(Box<FileReader>, Vec<(PathBuf, Option<Profile>)>),
     /// The whole recording, and the interval of the first point.
@@ -46,7 +46,7 @@ struct FileReader {
     wanted: Wanted,
 }
 
-impl Profiles {
+impl SeriesInput {
     pub fn read(context: &Context) -> Result<(Self, Series)> {
         let grouping = tables::grouping(context).unwrap_or(Grouping::Function);
         let loader = context.loader()?;
@@ -94,8 +94,8 @@ impl Profiles {
         })?;
         // The first reading has given its warnings.
         reader.loader.report = Report::default();
-        let labels = kept.iter().map(|(file, _)| Label::File(file.clone())).collect();
-        Ok(Self { labels, source: Source::Files(Box::new(reader), kept) })
+        let labels = kept.iter().map(|(file, _)| PointLabel::File(file.clone())).collect();
+        Ok(Self { labels, source: ProfileStore::Files(Box::new(reader), kept) })
     }
 
     fn cut(reader: &FileReader, files: &[PathBuf], length: Nanoseconds, series: &mut Series) -> Result<Self> {
@@ -114,17 +114,17 @@ impl Profiles {
             // What precedes the selected samples is no part of the series.
             if !profile.is_empty() || !labels.is_empty() {
                 series.add(&profile)?;
-                labels.push(Label::Time(interval as u64 * length));
+                labels.push(PointLabel::Time(interval as u64 * length));
             }
         }
         let first = intervals.count() - labels.len();
         series.allow_for_short_ends(|point| intervals.coverage(first + point));
-        Ok(Self { labels, source: Source::Intervals(Box::new(whole), intervals, first) })
+        Ok(Self { labels, source: ProfileStore::Intervals(Box::new(whole), intervals, first) })
     }
 
     pub fn reread(&self, points: &[usize], take: &mut (dyn FnMut(&Profile) + Send)) -> Result<()> {
         match &self.source {
-            Source::Files(reader, files) => {
+            ProfileStore::Files(reader, files) => {
                 let files =
                     Vec::from_iter(points.iter().map(|&point| (&files[point].0, files[point].1.as_ref())));
                 reader.each(&files, |_, profile| {
@@ -132,7 +132,7 @@ impl Profiles {
                     Ok(())
                 })
             }
-            Source::Intervals(whole, intervals, first) => points.iter().try_for_each(|point| {
+            ProfileStore::Intervals(whole, intervals, first) => points.iter().try_for_each(|point| {
                 let mut profile = intervals.profile(whole, first + point)?;
                 if profile.is_empty() {
                     // A comparison passes over a run without weight, so an idle interval gets a trace of it.

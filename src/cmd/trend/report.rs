@@ -1,8 +1,8 @@
 //! What `stack-trend` prints: the changes for people and in JSON, and the whole series in TSV.
 
-use super::read::Label;
+use super::read::PointLabel;
 use crate::analysis::compare::{Outcome, Reach};
-use crate::analysis::trend::{Kind, Series, Trend, TrendChange};
+use crate::analysis::trend::{Series, ShiftKind, Trend, TrendChange};
 use crate::cmd::verdicts::{outcome_fields, place_fields};
 use crate::error::Result;
 use crate::export::table::{Cell, Style, Table};
@@ -14,15 +14,15 @@ use crate::sys::text;
 const BARS: usize = 20;
 const TOTAL: &[u8] = b"[total]";
 
-pub struct Report<'a> {
+pub struct TrendReport<'a> {
     pub series: &'a Series,
     pub trend: &'a Trend,
-    pub labels: &'a [Label],
+    pub labels: &'a [PointLabel],
     pub outcome: Outcome,
     pub style: Style,
 }
 
-impl<'a> Report<'a> {
+impl<'a> TrendReport<'a> {
     pub fn write(&self, output: &mut Output) -> Result<()> {
         match self.style {
             Style::Text | Style::Markdown => self.write_changes(output),
@@ -34,9 +34,11 @@ impl<'a> Report<'a> {
     /// A time is in seconds, which only people see with a unit.
     fn label(&self, point: usize) -> Cell<'a> {
         match self.labels[point] {
-            Label::File(ref file) => Cell::Name(file.as_os_str().as_encoded_bytes()),
-            Label::Time(time) if self.style.is_for_people() => Cell::word(format!("{}s", time as f64 / 1e9)),
-            Label::Time(time) => Cell::Number(time as f64 / 1e9),
+            PointLabel::File(ref file) => Cell::Name(file.as_os_str().as_encoded_bytes()),
+            PointLabel::Time(time) if self.style.is_for_people() => {
+                Cell::word(format!("{}s", time as f64 / 1e9))
+            }
+            PointLabel::Time(time) => Cell::Number(time as f64 / 1e9),
         }
     }
 
@@ -46,7 +48,7 @@ impl<'a> Report<'a> {
 
     fn write_changes(&self, output: &mut Output) -> Result<()> {
         let changes = Vec::from_iter(&self.trend.changes);
-        let noun = if matches!(self.labels[0], Label::Time(_)) { "interval" } else { "profile" };
+        let noun = if matches!(self.labels[0], PointLabel::Time(_)) { "interval" } else { "profile" };
         let points = text::count(self.labels.len() as u64, noun);
         let held = match changes.iter().filter(|change| change.holds).count() {
             0 => "No rise holds".to_owned(),
@@ -88,7 +90,7 @@ impl<'a> Report<'a> {
     fn points<'t>(&'t self, points: &'t [usize]) -> Table<'t, usize> {
         let mut table = Table::<usize>::new(points);
         table
-            .column(if matches!(self.labels[0], Label::Time(_)) { "time" } else { "file" }, |&point| {
+            .column(if matches!(self.labels[0], PointLabel::Time(_)) { "time" } else { "file" }, |&point| {
                 self.label(point)
             })
             .column("total", |&point| Cell::Weight(self.series.points[point].weight))
@@ -168,8 +170,8 @@ fn sparkline(change: &TrendChange) -> String {
     let bar = |bar: usize| {
         let amounts = &amounts[bar * amounts.len() / count..(bar + 1) * amounts.len() / count];
         match change.kind {
-            Kind::Spike => amounts.iter().copied().fold(f64::MIN, f64::max),
-            Kind::Step | Kind::Drift => amounts.iter().sum::<f64>() / amounts.len() as f64,
+            ShiftKind::Spike => amounts.iter().copied().fold(f64::MIN, f64::max),
+            ShiftKind::Step | ShiftKind::Drift => amounts.iter().sum::<f64>() / amounts.len() as f64,
         }
     };
     let bars = Vec::from_iter((0..count).map(bar));

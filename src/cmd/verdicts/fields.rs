@@ -1,12 +1,12 @@
 //! What a comparison prints for programs: TSV and JSON.
 
-use super::report::Report;
+use super::report::VerdictReport;
 use crate::analysis::compare::{Cause, Change, Comparison, Growth, Outcome, Reach, Side, Summary};
 use crate::error::Result;
 use crate::export::table::{Cell, Table};
 use crate::io::Output;
 
-pub fn write(report: &Report, further: Vec<(&str, Cell)>, output: &mut Output) -> Result<()> {
+pub fn write(report: &VerdictReport, further: Vec<(&str, Cell)>, output: &mut Output) -> Result<()> {
     let comparison = report.comparison;
     let fraction = |value: Option<f64>| value.map_or(Cell::Empty, Cell::Change);
     let interval = |growth: Option<Growth>| {

@@ -6,7 +6,7 @@ mod report;
 
 pub use self::fields::{outcome_fields, place_fields};
 pub use self::report::Preface;
-use self::report::Report;
+use self::report::VerdictReport;
 use super::tables::{self, GET_COUNTS, NOT_COUNTS};
 use super::{Context, Status};
 use crate::analysis::compare::{Comparison, Outcome, Settings};
@@ -82,7 +82,7 @@ pub fn conclude_under(
     }
     note_doubts(context, comparison, settings);
     let style = tables::style(context);
-    let report = Report {
+    let report = VerdictReport {
         comparison,
         measure,
         alpha: settings.alpha,

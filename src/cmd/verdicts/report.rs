@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 10;
 /// A longer path in a comment keeps its root and its last frames.
 const LONGEST_COMMENT_PATH: usize = 8;
 
-pub struct Report<'a> {
+pub struct VerdictReport<'a> {
     pub comparison: &'a Comparison,
     pub measure: Measure<'a>,
     pub alpha: f64,
@@ -41,7 +41,7 @@ struct CauseLine<'a> {
     text: Vec<u8>,
 }
 
-impl Report<'_> {
+impl VerdictReport<'_> {
     pub fn listed_rows(&self) -> Vec<&Change> {
         self.comparison.rows.iter().take_while(|row| self.shows_same || row.is_notable()).collect()
     }

@@ -88,7 +88,7 @@ impl AddressMap {
             && let Some((number, line)) = tolerance.next_line(lines)?
         {
             match parse_mapping(line) {
-                Some(Mapping { range, is_code: true, offset, path }) if !path.is_empty() => {
+                Some(MemoryMapLine { range, is_code: true, offset, path }) if !path.is_empty() => {
                     self.add(range, offset, path)
                 }
                 None if !line.is_empty() && !line.starts_with(b"build=") => {
@@ -169,7 +169,7 @@ impl AddressMap {
     }
 }
 
-struct Mapping<'a> {
+struct MemoryMapLine<'a> {
     range: Range<u64>,
     is_code: bool,
     offset: u64,
@@ -177,7 +177,7 @@ struct Mapping<'a> {
 }
 
 /// Reads `start-end permissions offset device inode path`. Only the range must be there.
-fn parse_mapping(line: &[u8]) -> Option<Mapping<'_>> {
+fn parse_mapping(line: &[u8]) -> Option<MemoryMapLine<'_>> {
     let mut rest = line.trim_ascii();
     let [range, permissions, offset, _device, _inode] = [(); 5].map(|()| {
         let word;
@@ -187,7 +187,7 @@ fn parse_mapping(line: &[u8]) -> Option<Mapping<'_>> {
     let (start, end) = range.strip_suffix(b":").unwrap_or(range).split_once_str("-")?;
     let range = text::number(start, 16)?..text::number(end, 16)?;
     let offset = text::number(offset, 16);
-    Some(Mapping {
+    Some(MemoryMapLine {
         range,
         is_code: permissions.contains(&b'x') && offset.is_some(),
         offset: offset.unwrap_or(0),

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::direction::{self, Call};
+use super::direction::{self, DrawnCall};
 use crate::error::{Error, Result};
 use crate::folded::{Spelling, thread_of_stack};
 use crate::import::support::{ExpansionLimit, ThreadCache, cached};
@@ -195,7 +195,7 @@ impl Picture {
     /// Says so, if the stacks were or may have been merged from their leaves.
     fn is_reversed(&self, placements: &[Placement], tolerance: &Tolerance) -> bool {
         let calls = placements.iter().enumerate().filter_map(|(index, placement)| {
-            Some(Call {
+            Some(DrawnCall {
                 inner: self.name(placement.caller?),
                 outer: self.name(index),
                 weight: self.boxes[index].weight,

@@ -34,7 +34,7 @@ const KNOWN_CALLS: &[(&str, &str)] = &[
 ];
 
 /// Two boxes, of which one stands on the other.
-pub struct Call<'a> {
+pub struct DrawnCall<'a> {
     /// The name of the one that is nearer to the box of the whole profile.
     pub inner: &'a [u8],
     pub outer: &'a [u8],
@@ -42,14 +42,14 @@ pub struct Call<'a> {
 }
 
 /// Whether most of the weight of [`KNOWN_CALLS`] goes inwards. `None` if the graph has none of them.
-pub fn is_reversed<'a>(calls: impl Iterator<Item = Call<'a>>) -> Option<bool> {
+pub fn is_reversed<'a>(calls: impl Iterator<Item = DrawnCall<'a>>) -> Option<bool> {
     let is_known = |caller: &[u8], callee: &[u8]| {
         KNOWN_CALLS.iter().any(|(known_caller, known_callee)| {
             is_function(caller, known_caller) && is_function(callee, known_callee)
         })
     };
     let (mut outwards, mut inwards) = (Weight::ZERO, Weight::ZERO);
-    for Call { inner, outer, weight } in calls {
+    for DrawnCall { inner, outer, weight } in calls {
         if is_known(inner, outer) {
             outwards += weight;
         } else if is_known(outer, inner) {

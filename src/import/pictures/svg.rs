@@ -56,12 +56,12 @@ struct TitledRect {
     x: Weight,
     y: Weight,
     width: Weight,
-    unit: Unit,
+    unit: LengthUnit,
 }
 
 /// What the place and the width of a rectangle are given in.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Unit {
+enum LengthUnit {
     /// With one decimal. The width is the distance between the rounded edges.
     #[default]
     Pixels,
@@ -134,15 +134,16 @@ impl Drawing {
         let mut levels: Vec<Weight> = self.rects.iter().map(distance).collect();
         levels.sort_unstable();
         levels.dedup();
-        let factor = (whole.unit == Unit::Samples).then(|| factor(whole.width, total.count)).transpose()?;
+        let factor =
+            (whole.unit == LengthUnit::Samples).then(|| factor(whole.width, total.count)).transpose()?;
         let mut picture = Picture {
             columns: columns(total.count_name),
             slack: match whole.unit {
-                Unit::Pixels => "0.1".parse()?,
-                Unit::Percent => "0.0002".parse()?,
-                Unit::Samples => Weight::ZERO,
+                LengthUnit::Pixels => "0.1".parse()?,
+                LengthUnit::Percent => "0.0002".parse()?,
+                LengthUnit::Samples => Weight::ZERO,
             },
-            has_rounded_widths: whole.unit == Unit::Percent,
+            has_rounded_widths: whole.unit == LengthUnit::Percent,
             has_rounded_weights: factor.is_none(),
             is_chart: self.is_chart,
             ..Picture::default()
@@ -202,9 +203,9 @@ impl TitledRect {
             return Err(Error::new("a box of this flame graph has no place or no width"));
         };
         let unit = match rank {
-            2 => Unit::Samples,
-            _ if width.ends_with('%') => Unit::Percent,
-            _ => Unit::Pixels,
+            2 => LengthUnit::Samples,
+            _ if width.ends_with('%') => LengthUnit::Percent,
+            _ => LengthUnit::Pixels,
         };
         let length = |text: &str| text.trim_end_matches('%').parse().map(Weight::magnitude);
         Ok(Self { x: length(&x)?, y: length(&y)?, width: length(&width)?, unit, ..Self::default() })

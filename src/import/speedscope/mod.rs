@@ -4,7 +4,7 @@ mod file;
 mod samples;
 
 use self::file::{SpeedscopeFile, SpeedscopeProfile};
-use self::samples::{ColumnLayout, SpeedscopeSamples, Track};
+use self::samples::{ColumnLayout, SpeedscopeSamples, ThreadProfile};
 use super::support::frame_at;
 use super::support::json::{JsonImport, Sign, located_frame, verbatim_frame};
 use super::{Format, Memory};
@@ -47,7 +47,7 @@ fn read(import: &mut JsonImport) -> Result<()> {
                 Some(_) => Thread { name: own_name.as_deref(), pid: profile.pid, tid: profile.tid },
                 None => thread_named(&profile.name),
             };
-            tracks.push(Track { index, profile, thread: import.sink.thread(thread) });
+            tracks.push(ThreadProfile { index, profile, thread: import.sink.thread(thread) });
         }
     }
     let Some(layout) = choose_layout(import.sink, &file, &tracks) else { return Ok(()) };
@@ -98,9 +98,13 @@ fn declare_frame(sink: &mut dyn SampleSink, file: &SpeedscopeFile, frame: &file:
 }
 
 /// The columns follow the profiles whose threads are selected, so that picking one by name gives its own unit.
-fn choose_layout(sink: &dyn SampleSink, file: &SpeedscopeFile, tracks: &[Track]) -> Option<ColumnLayout> {
-    let is_kept = |track: &&Track| sink.keeps_thread(track.thread);
-    let mut kept: Vec<&Track> = tracks.iter().filter(is_kept).collect();
+fn choose_layout(
+    sink: &dyn SampleSink,
+    file: &SpeedscopeFile,
+    tracks: &[ThreadProfile],
+) -> Option<ColumnLayout> {
+    let is_kept = |track: &&ThreadProfile| sink.keeps_thread(track.thread);
+    let mut kept: Vec<&ThreadProfile> = tracks.iter().filter(is_kept).collect();
     if kept.is_empty() {
         kept.extend(tracks);
     }

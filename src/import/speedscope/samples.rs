@@ -13,7 +13,7 @@ use crate::wire::json::JsonReader;
 const UNTIMED_STEP: u64 = 1_000_000;
 
 /// A profile, with its place in the file and its thread.
-pub struct Track<'a> {
+pub struct ThreadProfile<'a> {
     pub index: usize,
     pub profile: &'a SpeedscopeProfile,
     pub thread: ThreadId,
@@ -71,7 +71,7 @@ impl<'a> SpeedscopeSamples<'a> {
     }
 
     /// Call [`SpeedscopeSamples::flush`] after the last profile.
-    pub fn add_profile(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
+    pub fn add_profile(&mut self, import: &mut JsonImport, track: &ThreadProfile) -> Result<()> {
         if track.profile.events.is_empty() {
             return self.add_sampled(import, track);
         }
@@ -80,7 +80,7 @@ impl<'a> SpeedscopeSamples<'a> {
     }
 
     /// Each sample starts where the one before it ends.
-    fn add_sampled(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
+    fn add_sampled(&mut self, import: &mut JsonImport, track: &ThreadProfile) -> Result<()> {
         let profile = track.profile;
         let mut now = profile.start.unwrap_or(Weight::ZERO);
         // In a file of ours, a sample is a line of folded text and its weight says nothing of when it was taken.
@@ -103,7 +103,7 @@ impl<'a> SpeedscopeSamples<'a> {
     /// The time between two events belongs to the frames that are open. Where none is, nothing ran.
     ///
     /// Under `--lenient` a frame may close while its callees stay open, which then hang from its caller.
-    fn add_evented(&mut self, import: &mut JsonImport, track: &Track) -> Result<()> {
+    fn add_evented(&mut self, import: &mut JsonImport, track: &ThreadProfile) -> Result<()> {
         let events = &track.profile.events;
         let mut thread = SelfTime::new(events[0].at);
         let mut first_early_close = None;
@@ -159,7 +159,7 @@ impl<'a> SpeedscopeSamples<'a> {
     #[inline]
     fn add(
         &mut self,
-        track: &Track,
+        track: &ThreadProfile,
         stack: StackSource,
         start: Option<Weight>,
         weight: Weight,
@@ -209,7 +209,7 @@ impl<'a> SpeedscopeSamples<'a> {
     }
 }
 
-impl Track<'_> {
+impl ThreadProfile<'_> {
     fn misfit(&self, json: &JsonReader, list: &str, at: usize, cause: impl Display) -> Error {
         json.text.misfit(format_args!("profiles[{}].{list}[{at}] {cause}", self.index))
     }

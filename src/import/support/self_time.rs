@@ -16,7 +16,7 @@ pub struct SelfTime<T> {
 }
 
 /// A stretch of time in which nothing opened or closed.
-pub struct Slice<T> {
+pub struct SelfInterval<T> {
     pub stack: NodeId,
     pub start: T,
     pub end: T,
@@ -42,13 +42,13 @@ impl<T: Copy + Ord> SelfTime<T> {
 
     /// Moves on to `time`, if that is later, and returns the time in between unless no frame was open.
     #[inline]
-    pub fn advance(&mut self, forest: &Forest, time: T) -> Option<Slice<T>> {
+    pub fn advance(&mut self, forest: &Forest, time: T) -> Option<SelfInterval<T>> {
         if time <= self.now {
             return None;
         }
         self.settled_depth = forest.depth(self.stack);
         let start = std::mem::replace(&mut self.now, time);
-        self.has_open_frames().then_some(Slice { stack: self.stack, start, end: time })
+        self.has_open_frames().then_some(SelfInterval { stack: self.stack, start, end: time })
     }
 
     #[inline]

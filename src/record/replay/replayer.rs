@@ -11,10 +11,10 @@ use super::samples::{
 use crate::error::Result;
 use crate::import::Options;
 use crate::import::perf::data::batch::{PlaceId, ThreadFacts};
-use crate::import::perf::data::file::header::Header;
+use crate::import::perf::data::file::header::PerfFileHeader;
 use crate::import::perf::data::file::record::Task;
 use crate::import::perf::data::file::sample::{RawSample, UserRegisters, UserStack};
-use crate::import::perf::data::machine::{KERNEL_PATH, Machine, Mapping, Mappings, Mmap};
+use crate::import::perf::data::machine::{KERNEL_PATH, Machine, Mappings, Mmap, TaskMapping};
 use crate::import::perf::data::replay::{StackBuilder, Unwinder};
 use crate::io::lines;
 use crate::model::{Facts, Id, Nanoseconds};
@@ -63,7 +63,7 @@ pub struct ObservationReplayer {
 impl ObservationReplayer {
     /// It keeps the facts in `needs`.
     pub fn new(measures: &RecordedMeasures, weighing: TickWeighing, needs: Facts, options: &Options) -> Self {
-        let mut machine = Machine::new(&Header::default(), false);
+        let mut machine = Machine::new(&PerfFileHeader::default(), false);
         map_kernel(&mut machine);
         let unwinder = ARCHITECTURE.map(|architecture| Unwinder::new(architecture, names::search(options)));
         let rules = match *measures {
@@ -123,7 +123,7 @@ impl ObservationReplayer {
             Observed::Mapped(code) => {
                 let machine = &mut self.builder.machine;
                 let mapping =
-                    Mapping { library: machine.library_id(code.library), bias: code.bias, is_code: true };
+                    TaskMapping { library: machine.library_id(code.library), bias: code.bias, is_code: true };
                 machine.tasks.map(task, code.start, code.len, mapping)?;
             }
             Observed::Lost(count) => self.counts.lost_records += count,
@@ -285,7 +285,7 @@ fn map_kernel(machine: &mut Machine) {
             has_huge_pages: false,
             path,
         };
-        machine.map_in_kernel(&Header::default(), &mmap);
+        machine.map_in_kernel(&PerfFileHeader::default(), &mmap);
     };
     map(KERNEL_PATH, 1 << 63, u64::MAX);
     // A line reads `NAME SIZE USES USERS STATE ADDRESS`. The address is 0 where it is hidden.

@@ -9,7 +9,7 @@ use crate::symbols::bytes::Reader;
 const MAX_DEPTH: isize = 500;
 
 /// From `start` until the next run, entries lie directly in `scope`.
-struct Run {
+struct ScopeRun {
     start: UnitOffset,
     scope: Option<UnitOffset>,
 }
@@ -20,7 +20,7 @@ struct OpenScope {
 }
 
 pub struct Outline {
-    runs: Vec<Run>,
+    runs: Vec<ScopeRun>,
     /// Whether a function takes its name from an entry of another unit, as after link-time optimisation.
     pub refers_to_other_units: bool,
 }
@@ -48,7 +48,7 @@ impl Outline {
             }
             let scope = open.last().map(|scope| scope.entry);
             if scope != current_scope {
-                runs.push(Run { start: entry, scope });
+                runs.push(ScopeRun { start: entry, scope });
                 current_scope = scope;
             }
             open.push(OpenScope { entry, depth });

@@ -248,7 +248,7 @@ fn read_microseconds(json: &mut JsonReader) -> Result<Time> {
 
 id_type! {
     /// A thread, in the order first seen.
-    pub struct Track;
+    pub struct TrackId;
 }
 
 /// A process, and a thread of it.
@@ -259,9 +259,9 @@ type ThreadIdents = (Ident, Ident);
 pub struct Threads {
     /// By track.
     ids: Vec<ThreadIdents>,
-    tracks: HashMap<ThreadIdents, Track>,
+    tracks: HashMap<ThreadIdents, TrackId>,
     /// The track of the previous event, which the next is likely to share.
-    last: Track,
+    last: TrackId,
     thread_names: HashMap<ThreadIdents, Vec<u8>>,
     process_names: HashMap<Ident, Vec<u8>>,
 }
@@ -269,12 +269,12 @@ pub struct Threads {
 impl Threads {
     /// The track of an event's thread.
     #[inline]
-    pub fn track(&mut self, event: &TraceEvent) -> Track {
+    pub fn track(&mut self, event: &TraceEvent) -> TrackId {
         let ids = (event.pid, event.tid);
         if self.ids.get(self.last.index()) != Some(&ids) {
             self.last = *self.tracks.entry(ids).or_insert_with(|| {
                 self.ids.push(ids);
-                Track::from_index(self.ids.len() - 1)
+                TrackId::from_index(self.ids.len() - 1)
             });
         }
         self.last

@@ -1,6 +1,6 @@
 //! The two kinds of samples that a trace may hold.
 
-use super::event::{Ident, Idents, Time, TraceEvent, Track, read_position};
+use super::event::{Ident, Idents, Time, TraceEvent, TrackId, read_position};
 use crate::error::Result;
 use crate::import::javascript::split_script_location;
 use crate::import::javascript::v8::{CpuProfile, Gaps, ProfilePart};
@@ -24,7 +24,7 @@ pub struct Profiles {
 
 struct ChunkedProfile {
     /// The sampled thread, from the `Profile` event. If that event is lost, the thread that wrote the first chunk.
-    track: Track,
+    track: TrackId,
     /// In microseconds.
     start: Option<Weight>,
     chunks: Vec<ProfileChunk>,
@@ -41,21 +41,21 @@ impl Profiles {
     }
 
     /// Takes a `Profile` event, which starts a profile.
-    pub fn start(&mut self, event: &TraceEvent, track: Track) {
+    pub fn start(&mut self, event: &TraceEvent, track: TrackId) {
         let profile = self.by_id(event, track);
         profile.track = track;
         profile.start = event.profile_start.or(event.time.map(|time| Weight::signed(time / 1000)));
     }
 
     /// Takes a `ProfileChunk` event.
-    pub fn add_chunk(&mut self, track: Track, event: &mut TraceEvent) {
+    pub fn add_chunk(&mut self, track: TrackId, event: &mut TraceEvent) {
         if let Some(chunk) = self.chunk_of(event) {
             self.by_id(event, track).chunks.push(chunk);
         }
     }
 
     /// Takes a `CpuProfile` event.
-    pub fn add_whole(&mut self, track: Track, event: &mut TraceEvent) {
+    pub fn add_whole(&mut self, track: TrackId, event: &mut TraceEvent) {
         let chunks = Vec::from_iter(self.chunk_of(event));
         self.profiles.push(ChunkedProfile { track, start: None, chunks });
     }
@@ -66,7 +66,7 @@ impl Profiles {
         Some(ProfileChunk { written: event.time, part })
     }
 
-    fn by_id(&mut self, event: &TraceEvent, track: Track) -> &mut ChunkedProfile {
+    fn by_id(&mut self, event: &TraceEvent, track: TrackId) -> &mut ChunkedProfile {
         let place = *self.places.entry((event.pid, event.id.clone())).or_insert_with(|| {
             self.profiles.push(ChunkedProfile { track, start: None, chunks: Vec::new() });
             self.profiles.len() - 1
@@ -86,7 +86,7 @@ impl Profiles {
 }
 
 /// The profiles that have samples, each with the thread that it is of.
-pub struct WholeProfiles(Vec<(Track, CpuProfile)>);
+pub struct WholeProfiles(Vec<(TrackId, CpuProfile)>);
 
 impl WholeProfiles {
     pub fn have_durations(&self) -> Result<bool> {
@@ -126,7 +126,7 @@ pub struct StackFrames {
     /// The place in `entries` of each id.
     places: HashMap<Ident, usize>,
     /// By the id of their leaf, and their track. `None` before the first.
-    samples: Option<TimeOrder<(Ident, Track), 1>>,
+    samples: Option<TimeOrder<(Ident, TrackId), 1>>,
 }
 
 impl StackFrames {
@@ -165,7 +165,7 @@ impl StackFrames {
     }
 
     /// Takes an item of `samples`, or a sample event.
-    pub fn add_sample(&mut self, event: &TraceEvent, track: Track, merge: Merge) -> Result<()> {
+    pub fn add_sample(&mut self, event: &TraceEvent, track: TrackId, merge: Merge) -> Result<()> {
         // Neighbours are known only once all kinds of samples have been put together.
         let merge = if merge == Merge::All { Merge::All } else { Merge::Nothing };
         let samples = self.samples.get_or_insert_with(|| TimeOrder::new(merge));

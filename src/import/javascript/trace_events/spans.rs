@@ -1,6 +1,6 @@
 //! From complete events, and pairs that begin and end, to spans and their self times.
 
-use super::event::{Time, Track};
+use super::event::{Time, TrackId};
 use super::sorter::{Sorter, Span};
 use crate::error::Result;
 use crate::import::support::{ForestSamples, SelfTime};
@@ -70,7 +70,7 @@ impl Spans {
     pub fn complete(
         &mut self,
         json: &mut JsonReader,
-        track: Track,
+        track: TrackId,
         frame: FrameId,
         start: Time,
         duration: Time,
@@ -96,7 +96,7 @@ impl Spans {
     pub fn adjacent_edge(
         &mut self,
         json: &mut JsonReader,
-        track: Track,
+        track: TrackId,
         frame: FrameId,
         time: Time,
         begins: bool,
@@ -109,7 +109,7 @@ impl Spans {
     }
 
     #[inline]
-    pub fn edge(&mut self, json: &mut JsonReader, track: Track, edge: Edge) -> Result<()> {
+    pub fn edge(&mut self, json: &mut JsonReader, track: TrackId, edge: Edge) -> Result<()> {
         let thread = self.thread(track, edge.time, edge.time);
         if thread.is_disordered {
             return json.text.hold(&mut thread.unpaired, edge);
@@ -131,7 +131,7 @@ impl Spans {
     }
 
     #[inline]
-    fn thread(&mut self, track: Track, start: Time, end: Time) -> &mut ThreadState {
+    fn thread(&mut self, track: TrackId, start: Time, end: Time) -> &mut ThreadState {
         self.earliest = Some(self.earliest.map_or(start, |earliest| earliest.min(start)));
         if self.threads.len() <= track.index() {
             self.threads.resize_with(track.index() + 1, ThreadState::default);
@@ -148,7 +148,7 @@ impl Spans {
         for (index, mut thread) in self.threads.into_iter().enumerate() {
             thread.unpaired.append(&mut thread.open);
             thread.unpaired.sort_by_key(|edge| edge.time);
-            paired.pair_by_time(Track::from_index(index), &thread.unpaired, thread.latest.unwrap_or(0))?;
+            paired.pair_by_time(TrackId::from_index(index), &thread.unpaired, thread.latest.unwrap_or(0))?;
         }
         if paired.never_ended > 0 {
             let spans = text::count(paired.never_ended, "span");
@@ -167,7 +167,7 @@ impl Spans {
 impl Paired {
     /// Adds the span from `begin` to `end`, unless it is empty. `depth` is [`Span::depth`].
     #[inline]
-    fn push(&mut self, track: Track, begin: Edge, end: Time, depth: usize) -> Result<()> {
+    fn push(&mut self, track: TrackId, begin: Edge, end: Time, depth: usize) -> Result<()> {
         let Some(frame) = begin.frame.filter(|_| begin.time < end) else { return Ok(()) };
         self.end = self.end.max(end);
         self.sorter.push(Span {
@@ -180,7 +180,7 @@ impl Paired {
     }
 
     /// An end closes the innermost span of its name or, if there is none, the innermost of all.
-    fn pair_by_time(&mut self, track: Track, edges: &[Edge], latest: Time) -> Result<()> {
+    fn pair_by_time(&mut self, track: TrackId, edges: &[Edge], latest: Time) -> Result<()> {
         // A beginning is taken out of `begins` when it ends, but its index may stay in `open` or `open_by_frame`.
         let mut begins: Vec<Option<Edge>> = Vec::new();
         let mut open = Vec::new();

@@ -19,7 +19,7 @@ pub struct HotLines<'a, 'json> {
     forest: &'a mut Forest,
     import: &'a mut JsonImport<'json>,
     /// Sorted.
-    calls: Vec<Call>,
+    calls: Vec<ScriptCall>,
     /// Whether all functions are of one script, apart from Node's own.
     has_one_script: bool,
     /// The stack for each place in the tree and position in its script.
@@ -27,7 +27,7 @@ pub struct HotLines<'a, 'json> {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Call {
+struct ScriptCall {
     /// The index of the caller's frame.
     caller: usize,
     callee_start: u64,
@@ -50,9 +50,9 @@ impl<'a, 'json> HotLines<'a, 'json> {
         let call = |(_, stack, start): (FrameId, NodeId, Source)| {
             let caller = forest.leaf(forest.parent(stack))?;
             let is_in_same_script = *scripts.get(&caller)? == start.file;
-            Some(Call { caller: caller.index(), callee_start: start.line, is_in_same_script })
+            Some(ScriptCall { caller: caller.index(), callee_start: start.line, is_in_same_script })
         };
-        let mut calls: Vec<Call> = starts().filter_map(call).collect();
+        let mut calls: Vec<ScriptCall> = starts().filter_map(call).collect();
         calls.sort_unstable();
         let mut own_scripts = scripts.values().filter(|url| !url.starts_with(b"node:"));
         let first = own_scripts.next();

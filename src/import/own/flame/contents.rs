@@ -1,7 +1,7 @@
 //! The payload's first line: what its weights measure, its frames, and the run.
 
-use super::frames::FrameTable;
-use super::samples::Samples;
+use super::frames::StoredFrames;
+use super::samples::StoredSamples;
 use super::values::{damaged, members, text};
 use crate::error::{Error, Result};
 use crate::import::support::json::{ReadDecimals, read_run};
@@ -13,7 +13,7 @@ use crate::wire::json::JsonReader;
 #[derive(Default)]
 pub struct Contents {
     pub has_version: bool,
-    pub frames: FrameTable,
+    pub frames: StoredFrames,
     pub run: Run,
     pub columns: Vec<StoredColumn>,
     pub is_diff: bool,
@@ -61,7 +61,7 @@ impl Contents {
     }
 
     /// The columns to report. Of a diff, `samples` then keeps only the chosen measure's before and after.
-    pub fn columns(&self, samples: &mut Samples) -> Result<Columns> {
+    pub fn columns(&self, samples: &mut StoredSamples) -> Result<Columns> {
         let sides = if self.is_diff { 2 } else { 1 };
         let chosen =
             self.columns.chunks_exact(sides).nth(self.measure).ok_or_else(|| damaged("no such measure"))?;

@@ -9,7 +9,7 @@ use crate::wire::json::JsonReader;
 
 /// Without a table, a frame's number is that of its name. A column may end early, and later frames then lack its fact.
 #[derive(Default)]
-pub struct FrameTable {
+pub struct StoredFrames {
     pub names: Vec<Vec<u8>>,
     name: Option<Vec<usize>>,
     /// `None` where the function is the name.
@@ -28,7 +28,7 @@ pub struct FrameTable {
     pub thread_roots: Vec<u32>,
 }
 
-impl FrameTable {
+impl StoredFrames {
     pub fn read(&mut self, json: &mut JsonReader) -> Result<()> {
         let kind =
             |json: &mut JsonReader| Ok(FrameKind::from_name(json.string_or_null()?).unwrap_or_default());

@@ -9,7 +9,7 @@ mod version_0;
 use bstr::ByteSlice;
 
 use self::contents::Contents;
-use self::samples::Samples;
+use self::samples::StoredSamples;
 use crate::error::{Error, Result};
 use crate::import::format::{Format, Memory};
 use crate::import::options::Options;
@@ -68,7 +68,7 @@ fn read(mut input: Input, _: &Options, sink: &mut dyn SampleSink) -> Result<()> 
 
 fn read_payload(mut payload: &[u8], sink: &mut dyn SampleSink) -> Result<()> {
     let mut json = JsonReader::new(&mut payload, "profile in the flame graph");
-    let mut samples = Samples::default();
+    let mut samples = StoredSamples::default();
     let mut contents = Contents::read(&mut json, |json, key, contents| match contents.has_version {
         true => json.skip(),
         false => version_0::read_value(json, key, contents, &mut samples),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::frames::FrameTable;
+use super::frames::StoredFrames;
 use super::values::{damaged, integers, members, text};
 use crate::error::{Error, Result};
 use crate::folded;
@@ -13,37 +13,37 @@ use crate::wire::flame::key;
 use crate::wire::json::JsonReader;
 
 #[derive(Default)]
-pub struct Samples {
+pub struct StoredSamples {
     /// The frames of all stacks, and the place of each stack among them.
     pub frames: Vec<u32>,
     pub stacks: Vec<Range<usize>>,
     /// By column, the weight of each stack.
     pub weights: Vec<Vec<Weight>>,
     /// Those of all lanes.
-    pub phases: Vec<Phase>,
-    pub slices: Vec<Slice>,
+    pub phases: Vec<StoredPhase>,
+    pub slices: Vec<StoredSlice>,
     pub slice_weights: Vec<Vec<Weight>>,
     /// The lanes whose slices are still to come, the next one last.
-    lanes: Vec<Lane>,
+    lanes: Vec<PendingLane>,
     resolution: Nanoseconds,
 }
 
 #[derive(Default)]
-pub struct Phase {
+pub struct StoredPhase {
     pub name: Option<Vec<u8>>,
     pub pid: Option<i64>,
     pub tid: Option<i64>,
     pub state: Option<String>,
 }
 
-pub struct Slice {
+pub struct StoredSlice {
     pub time: Option<Nanoseconds>,
     pub stack: usize,
     pub phase: usize,
 }
 
 #[derive(Default)]
-struct Lane {
+struct PendingLane {
     phases: Range<usize>,
     /// How many of its slices are still to come, and how many of those have no time.
     slices: usize,
@@ -53,7 +53,7 @@ struct Lane {
 
 /// One line after the first. A column of slices that has a single entry has that for every slice.
 #[derive(Default)]
-struct Block {
+struct PayloadLine {
     shared: Option<Vec<usize>>,
     added: Vec<usize>,
     frames: Vec<u32>,
@@ -100,9 +100,9 @@ fn append(columns: &mut Vec<Vec<Weight>>, added: &[Vec<Weight>], count: usize) -
     Ok(())
 }
 
-impl Samples {
+impl StoredSamples {
     pub fn read_line(&mut self, json: &mut JsonReader) -> Result<()> {
-        let mut block = Block::default();
+        let mut block = PayloadLine::default();
         members(json, |json, key| {
             match key {
                 key::SHARED => block.shared = Some(integers(json)?),
@@ -127,8 +127,8 @@ impl Samples {
         }
     }
 
-    fn read_lane(&mut self, json: &mut JsonReader) -> Result<Lane> {
-        let (mut lane, mut pid, mut tid, mut phases) = (Lane::default(), None, None, Vec::new());
+    fn read_lane(&mut self, json: &mut JsonReader) -> Result<PendingLane> {
+        let (mut lane, mut pid, mut tid, mut phases) = (PendingLane::default(), None, None, Vec::new());
         members(json, |json, key| {
             match key {
                 key::PID => pid = json.optional(JsonReader::integer)?,
@@ -141,11 +141,11 @@ impl Samples {
             Ok(())
         })?;
         lane.phases = self.phases.len()..self.phases.len() + phases.len();
-        self.phases.extend(phases.into_iter().map(|phase| Phase { pid, tid, ..phase }));
+        self.phases.extend(phases.into_iter().map(|phase| StoredPhase { pid, tid, ..phase }));
         if lane.slices > 0 { Ok(lane) } else { Err(damaged("a lane has no slices")) }
     }
 
-    fn add_stacks(&mut self, shared: &[usize], block: &Block) -> Result<()> {
+    fn add_stacks(&mut self, shared: &[usize], block: &PayloadLine) -> Result<()> {
         let repeated = shared.iter().fold(0, |sum: usize, &count| sum.saturating_add(count));
         check_size::<u32>(repeated.saturating_add(self.frames.len() + block.frames.len()))?;
         let mut previous = 0..0;
@@ -162,15 +162,15 @@ impl Samples {
         append(&mut self.weights, &block.weights, shared.len())
     }
 
-    fn add_slices(&mut self, stacks: &[usize], block: &Block) -> Result<()> {
-        check_size::<Slice>(self.slices.len() + stacks.len())?;
+    fn add_slices(&mut self, stacks: &[usize], block: &PayloadLine) -> Result<()> {
+        check_size::<StoredSlice>(self.slices.len() + stacks.len())?;
         let places = spread(&block.phase, stacks.len())?.zip(spread(&block.step, stacks.len())?);
         for (&stack, (phase, step)) in stacks.iter().zip(places) {
             let lane = self.lanes.last_mut().ok_or_else(|| damaged("a slice has no lane"))?;
             let phase = lane.phases.clone().nth(phase).ok_or_else(|| damaged("a slice has no thread"))?;
             let time = step.checked_mul(self.resolution).and_then(|step| step.checked_add(lane.latest));
             lane.latest = time.ok_or_else(|| damaged("a time is too late"))?;
-            self.slices.push(Slice { time: (lane.untimed == 0).then_some(lane.latest), stack, phase });
+            self.slices.push(StoredSlice { time: (lane.untimed == 0).then_some(lane.latest), stack, phase });
             lane.untimed = lane.untimed.saturating_sub(1);
             lane.slices -= 1;
             self.lanes.pop_if(|lane| lane.slices == 0);
@@ -199,11 +199,12 @@ impl Samples {
     }
 
     /// Fails unless all that is referred to is there.
-    pub fn check_references(&self, table: &FrameTable) -> Result<()> {
+    pub fn check_references(&self, table: &StoredFrames) -> Result<()> {
         if !self.lanes.is_empty() {
             return Err(damaged("slices are missing"));
         }
-        let is_known = |slice: &Slice| slice.stack < self.stacks.len() && slice.phase < self.phases.len();
+        let is_known =
+            |slice: &StoredSlice| slice.stack < self.stacks.len() && slice.phase < self.phases.len();
         if !self.slices.iter().all(is_known) || self.frames.iter().any(|&frame| frame as usize >= table.len())
         {
             return Err(damaged("a frame, stack or thread is missing"));
@@ -222,7 +223,7 @@ impl Samples {
             });
         }
 
-        let declare = |phase: &Phase| {
+        let declare = |phase: &StoredPhase| {
             let thread = Thread { name: phase.name.as_deref(), pid: phase.pid, tid: phase.tid };
             (thread != Thread::default()).then(|| sink.thread(thread))
         };
@@ -231,7 +232,7 @@ impl Samples {
         order.sort_by_key(|&at| self.slices[at].time);
         sink.zero(0);
         order.into_iter().try_for_each(|at| {
-            let Slice { time, stack, phase } = self.slices[at];
+            let StoredSlice { time, stack, phase } = self.slices[at];
             let has_root = root != ThreadRoot::None && self.phases[phase].name.is_some();
             let stack = &frames[self.stacks[stack].clone()][usize::from(has_root)..];
             weights.splice(.., self.slice_weights.iter().map(|column| column[at]));
@@ -242,9 +243,9 @@ impl Samples {
 
     /// The style that would give each slice of a named thread the root frame that it has. With none, as when the
     /// roots show ids, they stay as frames.
-    pub fn style_of_roots(&self, table: &FrameTable) -> ThreadRoot {
+    pub fn style_of_roots(&self, table: &StoredFrames) -> ThreadRoot {
         let explains = |blank: u8| {
-            let root_of = |phase: &Phase| {
+            let root_of = |phase: &StoredPhase| {
                 let name = phase.name.as_deref()?.trim_ascii();
                 let name = Vec::from_iter(name.iter().map(|&byte| if byte == b' ' { blank } else { byte }));
                 Some(folded::fit_name(&name).into_owned())
@@ -262,8 +263,8 @@ impl Samples {
     }
 }
 
-fn read_phase(json: &mut JsonReader) -> Result<Phase> {
-    let mut phase = Phase::default();
+fn read_phase(json: &mut JsonReader) -> Result<StoredPhase> {
+    let mut phase = StoredPhase::default();
     members(json, |json, key| {
         match key {
             key::THREAD => phase.name = json.optional(text)?,

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::contents::{Contents, StoredColumn};
-use super::frames::FrameTable;
-use super::samples::{Phase, Samples, Slice, weight_columns};
+use super::frames::StoredFrames;
+use super::samples::{StoredPhase, StoredSamples, StoredSlice, weight_columns};
 use super::values::{damaged, integers, members, text};
 use crate::error::{Error, Result};
 use crate::wire::json::JsonReader;
@@ -14,7 +14,7 @@ pub fn read_value(
     json: &mut JsonReader,
     key: &str,
     contents: &mut Contents,
-    samples: &mut Samples,
+    samples: &mut StoredSamples,
 ) -> Result<()> {
     match key {
         "measures" => json.list(read_measure).map(|columns| contents.columns = columns),
@@ -54,14 +54,14 @@ fn read_measure(json: &mut JsonReader) -> Result<StoredColumn> {
     Ok(column)
 }
 
-fn mark_thread_roots(table: &mut FrameTable, mut names: Vec<usize>) {
+fn mark_thread_roots(table: &mut StoredFrames, mut names: Vec<usize>) {
     names.sort_unstable();
     let is_root =
         |&frame: &u32| table.name_number(frame).is_some_and(|name| names.binary_search(&name).is_ok());
     table.thread_roots = (0..table.len() as u32).filter(is_root).collect();
 }
 
-fn read_slices(json: &mut JsonReader, samples: &mut Samples) -> Result<()> {
+fn read_slices(json: &mut JsonReader, samples: &mut StoredSamples) -> Result<()> {
     let (mut stacks, mut threads, mut buckets, mut resolution) =
         (Vec::new(), Vec::new(), Vec::<i64>::new(), 0);
     members(json, |json, key| {
@@ -82,12 +82,12 @@ fn read_slices(json: &mut JsonReader, samples: &mut Samples) -> Result<()> {
     let time_of = |bucket| u64::try_from(bucket).ok().map(|bucket| bucket.saturating_mul(resolution));
     let slices = stacks.into_iter().zip(threads).zip(buckets);
     samples.slices =
-        slices.map(|((stack, phase), bucket)| Slice { time: time_of(bucket), stack, phase }).collect();
+        slices.map(|((stack, phase), bucket)| StoredSlice { time: time_of(bucket), stack, phase }).collect();
     Ok(())
 }
 
-fn read_thread(json: &mut JsonReader) -> Result<Phase> {
-    let mut phase = Phase::default();
+fn read_thread(json: &mut JsonReader) -> Result<StoredPhase> {
+    let mut phase = StoredPhase::default();
     members(json, |json, key| {
         match key {
             "name" => phase.name = json.optional(text)?,
@@ -108,8 +108,8 @@ pub fn complete_columns(contents: &mut Contents) {
 
 /// Negative weights were stored without their signs, with a frame for the sign at the root of every stack, or at
 /// its leaf in a reversed graph. The weight that `--total` adds has no frames at all.
-pub fn restore_signs(table: &FrameTable, samples: &mut Samples) {
-    let Samples { frames, stacks, weights, slices, .. } = samples;
+pub fn restore_signs(table: &StoredFrames, samples: &mut StoredSamples) {
+    let StoredSamples { frames, stacks, weights, slices, .. } = samples;
     let ([weights], []) = (&mut weights[..], &slices[..]) else { return };
     let sign_of = |frame: &u32| match table.name(*frame)? {
         b"[freed]" => Some(true),

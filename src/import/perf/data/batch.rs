@@ -20,7 +20,7 @@ id_type! {
 
 /// How an address came to be in a stack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum AddressRole {
     /// The only address of a sample that has no call chain.
     Alone,
     /// It lies in the instruction that the frame is running.
@@ -38,7 +38,7 @@ pub struct Place {
     /// The address in the process, where output shows that instead of `offset`, as perf does for a sample
     /// without a call chain. It is otherwise `None`, so that the same code is one place in all processes.
     pub runtime_address: Option<u64>,
-    pub role: Role,
+    pub role: AddressRole,
     /// Whether the recording has executable code mapped there.
     pub is_code: bool,
 }
@@ -48,7 +48,9 @@ impl Place {
     pub fn functions(&self, symbolizer: &mut Symbolizer) -> Vec<Function> {
         match (self.library, self.role) {
             (None, _) => vec![Function::default()],
-            (Some(library), Role::ReturnAddress) => symbolizer.functions_returned_to(library, self.offset),
+            (Some(library), AddressRole::ReturnAddress) => {
+                symbolizer.functions_returned_to(library, self.offset)
+            }
             (Some(library), _) => symbolizer.functions(library, Position::Offset(self.offset)),
         }
     }
@@ -66,7 +68,7 @@ impl Place {
         let is_doubtful = !self.is_code && functions[0].name.is_none();
         let library = self.library.map(|library| symbolizer.library(library));
         let library = library.filter(|library| library.kind != LibraryKind::Kernel || !is_doubtful);
-        let in_call = self.offset.saturating_sub((self.role == Role::ReturnAddress).into());
+        let in_call = self.offset.saturating_sub((self.role == AddressRole::ReturnAddress).into());
         let mapped = self.library.filter(|_| library.is_some() && sink.needs().has(Facts::MAPPING));
         let instruction = mapped.and_then(|library| symbolizer.layout(library).instruction(in_call));
         for function in functions {

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
 use super::file::event::field;
-use super::file::{Recording, Source};
+use super::file::{Recording, RecordingSource};
 use crate::error::{Error, Result};
 use crate::import::Options;
 use crate::io::Input;
@@ -36,8 +36,8 @@ pub fn start(recording: Recording, options: &Options, needs: Facts, reason: &str
     match (source, path) {
         // perf reads `-` as its standard input, and a relative path could be just that.
         (_, Some(path)) => command.arg(Path::new(".").join(path)).stdin(Stdio::null()),
-        (Source::File(copy), None) => command.arg("/dev/stdin").stdin(copy),
-        (Source::Pipe { head, rest }, None) => {
+        (RecordingSource::File(copy), None) => command.arg("/dev/stdin").stdin(copy),
+        (RecordingSource::Pipe { head, rest }, None) => {
             piped = Some(io::Cursor::new(head).chain(rest));
             command.arg("-").stdin(Stdio::piped())
         }

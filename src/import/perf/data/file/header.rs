@@ -46,7 +46,7 @@ const BUILD_ID_HAS_SIZE: u16 = 1 << 15;
 const UPDATE_NAME: u64 = 2;
 
 #[derive(Default)]
-pub struct Header {
+pub struct PerfFileHeader {
     pub events: EventList,
     /// Where the records lie in a file; a pipe has no such section.
     pub data: Option<Range<u64>>,
@@ -59,7 +59,7 @@ pub struct Header {
     hardware_trace: bool,
 }
 
-impl Header {
+impl PerfFileHeader {
     /// Reads the sections before and after the records of a seekable recording.
     pub fn of_file(file: &File) -> Result<Self> {
         let mut sections = Sections { file, len: file.metadata()?.len(), bytes_left: MAX_HEADER, end: 0 };

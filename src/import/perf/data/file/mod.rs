@@ -11,4 +11,4 @@ mod stream;
 mod window;
 
 pub use self::fields::words;
-pub use self::recording::{Recording, Source};
+pub use self::recording::{Recording, RecordingSource};

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::header::{Header, MAX_HEADER};
+use super::header::{MAX_HEADER, PerfFileHeader};
 use super::record::{self, MAGIC, Prefix, Record, damaged};
 use super::stream::{self, Ending};
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ const PIPE_HEADER: usize = 16;
 const MAX_SPOOL: u64 = 1 << 30;
 
 /// The bytes of a recording, from the very first.
-pub enum Source {
+pub enum RecordingSource {
     File(File),
     Pipe {
         /// What was read to learn of the events.
@@ -28,8 +28,8 @@ pub enum Source {
 }
 
 pub struct Recording {
-    pub header: Header,
-    pub source: Source,
+    pub header: PerfFileHeader,
+    pub source: RecordingSource,
     pub name: String,
     /// Where it lies, if in a plain file.
     pub path: Option<PathBuf>,
@@ -57,7 +57,7 @@ impl Recording {
         let pace = input.pace();
         let report = input.report().clone();
         let modified = path.as_ref().and_then(|path| path.metadata().ok()?.modified().ok());
-        let mut header = Header::default();
+        let mut header = PerfFileHeader::default();
         let pipe_size_field =
             if big_endian { (PIPE_HEADER as u64).to_be_bytes() } else { (PIPE_HEADER as u64).to_le_bytes() };
         let mut first_record = PIPE_HEADER as u64;
@@ -65,16 +65,16 @@ impl Recording {
             if !big_endian {
                 first_record = read_preamble(&mut head, &mut input, &mut header)?;
             }
-            Source::Pipe { head, rest: Box::new(input) }
+            RecordingSource::Pipe { head, rest: Box::new(input) }
         } else {
             let file = match &path {
                 Some(path) => File::open(path)?,
                 None => spool(&head, input)?,
             };
             if !big_endian {
-                header = Header::of_file(&file)?;
+                header = PerfFileHeader::of_file(&file)?;
             }
-            Source::File(file)
+            RecordingSource::File(file)
         };
         Ok(Self { header, source, name, path, pace, report, modified, first_record, big_endian })
     }
@@ -86,10 +86,10 @@ impl Recording {
 
     /// Delivers the kernel's records in time order, and says why they are incomplete if they are. A file
     /// that has lost records since it was opened is an error.
-    pub fn read(self, deliver: impl FnMut(&Header, &Record) -> Result<()>) -> Result<Option<String>> {
+    pub fn read(self, deliver: impl FnMut(&PerfFileHeader, &Record) -> Result<()>) -> Result<Option<String>> {
         let Self { mut header, source, report, first_record, .. } = self;
         let ending = match source {
-            Source::File(mut file) => {
+            RecordingSource::File(mut file) => {
                 let data = header.data.clone().unwrap_or_default();
                 file.seek(SeekFrom::Start(data.start.min(data.end)))?;
                 let section =
@@ -100,7 +100,7 @@ impl Recording {
                 }
                 ending
             }
-            Source::Pipe { head, rest } => {
+            RecordingSource::Pipe { head, rest } => {
                 let unread = Cursor::new(&head[first_record as usize..]);
                 stream::read(unread.chain(rest), first_record, &mut header, deliver)?
             }
@@ -133,7 +133,7 @@ fn extend(head: &mut Vec<u8>, input: &mut Input, len: usize) -> Result<bool> {
 }
 
 /// Reads the records with which perf opens a pipe, and returns the offset of the first other one.
-fn read_preamble(head: &mut Vec<u8>, input: &mut Input, header: &mut Header) -> Result<u64> {
+fn read_preamble(head: &mut Vec<u8>, input: &mut Input, header: &mut PerfFileHeader) -> Result<u64> {
     loop {
         let start = head.len();
         extend(head, input, record::PREFIX_LEN)?;

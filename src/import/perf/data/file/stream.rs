@@ -4,7 +4,7 @@ use std::io::Read;
 
 use zstd::stream::raw::{Decoder, Operation};
 
-use super::header::Header;
+use super::header::PerfFileHeader;
 use super::order::Order;
 use super::record::{self, Record, damaged};
 use super::window::Window;
@@ -12,12 +12,12 @@ use crate::error::{Error, Result};
 
 /// Sends each record to the header, or by way of `order` to `deliver`.
 struct Dispatch<'a, F> {
-    header: &'a mut Header,
+    header: &'a mut PerfFileHeader,
     order: Order,
     deliver: F,
 }
 
-impl<F: FnMut(&Header, &Record) -> Result<()>> Dispatch<'_, F> {
+impl<F: FnMut(&PerfFileHeader, &Record) -> Result<()>> Dispatch<'_, F> {
     /// `record` is the first unread one of `window`.
     fn take(&mut self, record: &Record, window: &Window) -> Result<()> {
         if record.kind < record::ATTR {
@@ -91,8 +91,8 @@ pub enum Ending {
 pub fn read(
     mut source: impl Read,
     mut offset: u64,
-    header: &mut Header,
-    deliver: impl FnMut(&Header, &Record) -> Result<()>,
+    header: &mut PerfFileHeader,
+    deliver: impl FnMut(&PerfFileHeader, &Record) -> Result<()>,
 ) -> Result<Ending> {
     let mut dispatch = Dispatch { header, order: Order::default(), deliver };
     let mut window = Window::at(offset);

@@ -8,4 +8,4 @@ mod tasks;
 pub use self::mmap::Mmap;
 pub use self::places::Places;
 pub use self::state::{KERNEL_PATH, Machine};
-pub use self::tasks::{AddressSpace, Mapping, Mappings};
+pub use self::tasks::{AddressSpace, Mappings, TaskMapping};

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::mmap::Mmap;
 use super::places::Places;
-use super::tasks::{AddressSpace, Mapping, Mappings, Tasks};
+use super::tasks::{AddressSpace, Mappings, TaskMapping, Tasks};
 use crate::error::Result;
-use crate::import::perf::data::batch::{Place, PlaceId, Role};
-use crate::import::perf::data::file::header::{self, Header};
+use crate::import::perf::data::batch::{AddressRole, Place, PlaceId};
+use crate::import::perf::data::file::header::{self, PerfFileHeader};
 use crate::import::perf::data::file::record::{self, Fork, Mode, Record, Task};
 use crate::symbols::{Anchor, Kernel, Library, LibraryId, LibraryKind, Ranges};
 use crate::sys::hash::HashMap;
@@ -35,7 +35,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub fn new(header: &Header, keeps_runtime_addresses: bool) -> Self {
+    pub fn new(header: &PerfFileHeader, keeps_runtime_addresses: bool) -> Self {
         let kernel = Kernel {
             build_id: header.build_id(KERNEL_PATH).map(<[u8]>::to_vec),
             release: header.string(header::OS_RELEASE).map(<[u8]>::to_vec),
@@ -56,7 +56,7 @@ impl Machine {
     }
 
     /// Takes in a record. One that says nothing of threads or mappings is ignored.
-    pub fn apply(&mut self, header: &Header, record: &Record) -> Result<()> {
+    pub fn apply(&mut self, header: &PerfFileHeader, record: &Record) -> Result<()> {
         let applied = match record.kind {
             record::MMAP | record::MMAP2 => return self.map(header, record),
             record::COMM => self.rename(record),
@@ -111,12 +111,18 @@ impl Machine {
         })
     }
 
-    fn mapped_library(&mut self, header: &Header, mmap: &Mmap, kind: LibraryKind, path: &[u8]) -> LibraryId {
+    fn mapped_library(
+        &mut self,
+        header: &PerfFileHeader,
+        mmap: &Mmap,
+        kind: LibraryKind,
+        path: &[u8],
+    ) -> LibraryId {
         let build_id = mmap.build_id.or_else(|| header.build_id(path));
         self.library_id(Library::new(kind, path, build_id))
     }
 
-    fn map(&mut self, header: &Header, record: &Record) -> Result<()> {
+    fn map(&mut self, header: &PerfFileHeader, record: &Record) -> Result<()> {
         let mmap = Mmap::parse(record).ok_or_else(|| record.too_short())?;
         match Mode::of(record.misc) {
             Mode::Kernel => self.map_in_kernel(header, &mmap),
@@ -125,7 +131,7 @@ impl Machine {
                 library.build_id =
                     library.build_id.or_else(|| header.build_id(&library.path).map(<[u8]>::to_vec));
                 let mapping =
-                    Mapping { library: self.library_id(library), bias, is_code: mmap.is_executable };
+                    TaskMapping { library: self.library_id(library), bias, is_code: mmap.is_executable };
                 self.tasks.map(mmap.task, mmap.start, mmap.len, mapping)?
             }
             Mode::Foreign => {}
@@ -133,7 +139,7 @@ impl Machine {
         Ok(())
     }
 
-    pub fn map_in_kernel(&mut self, header: &Header, mmap: &Mmap) {
+    pub fn map_in_kernel(&mut self, header: &PerfFileHeader, mmap: &Mmap) {
         self.kernel_version += 1;
         // The kernel's own path ends in the name of a symbol, whose address stands in for the offset.
         if let Some(symbol) = mmap.path.strip_prefix(KERNEL_PATH) {
@@ -151,9 +157,9 @@ impl Machine {
 
     /// The place at which `address` now lies, in the kernel or in `space`.
     #[inline]
-    pub fn place(&mut self, space: &AddressSpace, mode: Mode, address: u64, role: Role) -> PlaceId {
+    pub fn place(&mut self, space: &AddressSpace, mode: Mode, address: u64, role: AddressRole) -> PlaceId {
         let version = if mode == Mode::User { space.version } else { self.kernel_version };
-        // All that the place depends on besides the address. `Mode` and `Role` take two bits each.
+        // All that the place depends on besides the address. `Mode` and `AddressRole` take two bits each.
         let context = version << 4 | (mode as u64) << 2 | role as u64;
         self.places.id(context, address, || {
             let mapping = match mode {
@@ -161,14 +167,15 @@ impl Machine {
                 Mode::Kernel => {
                     let extra = self.kernel_extras.get(address);
                     let is_code = extra.is_some() || self.kernel_text.contains(&address);
-                    extra.or(self.kernel_library).map(|library| Mapping { library, bias: 0, is_code })
+                    extra.or(self.kernel_library).map(|library| TaskMapping { library, bias: 0, is_code })
                 }
                 Mode::Foreign => None,
             };
             Place {
                 library: mapping.map(|mapping| mapping.library),
                 offset: address.wrapping_sub(mapping.map_or(0, |mapping| mapping.bias)),
-                runtime_address: (self.keeps_runtime_addresses || role == Role::Alone).then_some(address),
+                runtime_address: (self.keeps_runtime_addresses || role == AddressRole::Alone)
+                    .then_some(address),
                 role,
                 is_code: mapping.is_some_and(|mapping| mapping.is_code),
             }
@@ -177,6 +184,6 @@ impl Machine {
 
     /// The place that stands for callers that could not be found. perf shows them at this address too.
     pub fn unknown_callers(&mut self) -> PlaceId {
-        self.place(&AddressSpace::default(), Mode::Foreign, u64::MAX, Role::Running)
+        self.place(&AddressSpace::default(), Mode::Foreign, u64::MAX, AddressRole::Running)
     }
 }

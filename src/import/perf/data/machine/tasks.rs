@@ -17,7 +17,7 @@ const MAX_EXITED: usize = 4096;
 const MAX_MAPPINGS: usize = 1 << 23;
 
 #[derive(Clone, Copy)]
-pub struct Mapping {
+pub struct TaskMapping {
     pub library: LibraryId,
     /// An address less this is an offset into the library.
     pub bias: u64,
@@ -27,12 +27,12 @@ pub struct Mapping {
 #[derive(Clone, Default)]
 pub struct AddressSpace {
     /// Shared with the parent until either changes it.
-    pub mappings: Rc<Ranges<Mapping>>,
+    pub mappings: Rc<Ranges<TaskMapping>>,
     /// Equal in two spaces only if their mappings are.
     pub version: u64,
 }
 
-pub struct Thread {
+pub struct TaskThread {
     pub pid: i32,
     pub name: Option<Rc<[u8]>>,
     pub space: Rc<RefCell<AddressSpace>>,
@@ -51,7 +51,7 @@ pub enum Mappings {
 
 pub struct Tasks {
     /// By thread id.
-    threads: HashMap<i32, Thread>,
+    threads: HashMap<i32, TaskThread>,
     /// Thread ids, oldest first.
     exited: VecDeque<i32>,
     last_version: u64,
@@ -72,14 +72,14 @@ impl Tasks {
     }
 
     /// A thread that no record has introduced joins its process without a name.
-    pub fn thread(&mut self, Task { pid, tid }: Task) -> &mut Thread {
+    pub fn thread(&mut self, Task { pid, tid }: Task) -> &mut TaskThread {
         if !self.threads.contains_key(&tid) {
             let space = if pid == tid || pid == -1 {
                 Rc::default()
             } else {
                 self.thread(Task { pid, tid: pid }).space.clone()
             };
-            self.threads.insert(tid, Thread { pid, name: None, space, number: None, exited: false });
+            self.threads.insert(tid, TaskThread { pid, name: None, space, number: None, exited: false });
         }
         self.threads.get_mut(&tid).expect("the thread was just added")
     }
@@ -127,7 +127,7 @@ impl Tasks {
         self.thread(task).exited = false;
     }
 
-    pub fn map(&mut self, task: Task, start: u64, len: u64, mapping: Mapping) -> Result<()> {
+    pub fn map(&mut self, task: Task, start: u64, len: u64, mapping: TaskMapping) -> Result<()> {
         let shared = self.thread(task).space.clone();
         let mut space = shared.borrow_mut();
         if Rc::strong_count(&space.mappings) > 1 {

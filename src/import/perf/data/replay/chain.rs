@@ -1,6 +1,6 @@
 //! Call chains as the kernel writes them: addresses, leaf first, among markers that say whose they are.
 
-use crate::import::perf::data::batch::{PlaceId, Role};
+use crate::import::perf::data::batch::{AddressRole, PlaceId};
 use crate::import::perf::data::file::record::Mode;
 use crate::import::perf::data::file::words;
 use crate::import::perf::data::machine::{AddressSpace, Machine};
@@ -44,15 +44,15 @@ pub fn place_chain(
 ) -> UserPart {
     let mut user_part = UserPart::Absent;
     let mut mode = Mode::User;
-    let mut role = Role::Running;
+    let mut role = AddressRole::Running;
     let mut chain = words(chain);
     while let Some(word) = chain.next() {
         if word < FIRST_MARKER {
             stack.push(machine.place(space, mode, word, role));
-            role = Role::ReturnAddress;
+            role = AddressRole::ReturnAddress;
             continue;
         }
-        role = Role::Running;
+        role = AddressRole::Running;
         mode = match word {
             KERNEL_MARKER => Mode::Kernel,
             HYPERVISOR_MARKER => Mode::Foreign,

@@ -6,7 +6,7 @@ use super::unwinder::Unwinder;
 use crate::error::{Error, Result};
 use crate::import::perf::data::batch::{Batch, SampleFacts, ThreadFacts, ThreadNumber};
 use crate::import::perf::data::file::Recording;
-use crate::import::perf::data::file::header::Header;
+use crate::import::perf::data::file::header::PerfFileHeader;
 use crate::import::perf::data::file::record::{self, Mode, Record, Task};
 use crate::import::perf::data::file::sample::{Counter, RawSample};
 use crate::import::perf::data::machine::Machine;
@@ -82,7 +82,7 @@ struct Replayer {
 }
 
 impl Replayer {
-    fn new(header: &Header, search: &Search, needs: Facts) -> Self {
+    fn new(header: &PerfFileHeader, search: &Search, needs: Facts) -> Self {
         let machine = Machine::new(header, needs.has(Facts::RAW));
         let unwinder = header.architecture().map(|architecture| Unwinder::new(architecture, search.clone()));
         Self {
@@ -98,7 +98,7 @@ impl Replayer {
         }
     }
 
-    fn take(&mut self, header: &Header, record: &Record) -> Result<()> {
+    fn take(&mut self, header: &PerfFileHeader, record: &Record) -> Result<()> {
         let taken = match record.kind {
             record::SAMPLE => self.take_sample(header, header.events.of(record)?, record),
             record::CALLCHAIN_DEFERRED => self.take_deferred_chain(header, header.events.of(record)?, record),
@@ -109,7 +109,7 @@ impl Replayer {
     }
 
     /// `None` if the record is too short.
-    fn take_sample(&mut self, header: &Header, event_index: usize, record: &Record) -> Option<()> {
+    fn take_sample(&mut self, header: &PerfFileHeader, event_index: usize, record: &Record) -> Option<()> {
         let events = &header.events.all;
         if self.delivered.events < events.len() {
             // On a pipe, an event's name comes in a later record than its attributes, but before any sample.
@@ -156,7 +156,12 @@ impl Replayer {
     }
 
     /// `None` if the record is too short.
-    fn take_deferred_chain(&mut self, header: &Header, event_index: usize, record: &Record) -> Option<()> {
+    fn take_deferred_chain(
+        &mut self,
+        header: &PerfFileHeader,
+        event_index: usize,
+        record: &Record,
+    ) -> Option<()> {
         let task = header.events.all[event_index].task(record)?;
         let mut fields = record.fields();
         let cookie = fields.u64()?;

@@ -3,7 +3,7 @@
 use super::chain::{UserPart, place_chain, split_at_user_part};
 use super::quality::Quality;
 use super::unwinder::{Cut, Unwinder};
-use crate::import::perf::data::batch::{PlaceId, Role};
+use crate::import::perf::data::batch::{AddressRole, PlaceId};
 use crate::import::perf::data::file::record::Mode;
 use crate::import::perf::data::file::sample::{RawSample, UserRegisters};
 use crate::import::perf::data::machine::{AddressSpace, Machine, Places};
@@ -38,7 +38,8 @@ impl StackBuilder {
         self.stack.clear();
         self.cut = None;
         let Some(chain) = sample.chain else {
-            self.stack.extend(lone_mode.map(|mode| self.machine.place(space, mode, sample.ip, Role::Alone)));
+            self.stack
+                .extend(lone_mode.map(|mode| self.machine.place(space, mode, sample.ip, AddressRole::Alone)));
             return None;
         };
         if let Some((copy, (ending, cut))) = sample.stack.zip(self.unwind(space, sample, &[])) {
@@ -96,7 +97,7 @@ impl StackBuilder {
     /// The offset of the function that a place lies in, as its unwinding rules have it.
     pub fn function_start(&mut self, place: PlaceId) -> Option<u64> {
         let place = self.machine.places.get(place);
-        let offset = place.offset.wrapping_sub(u64::from(place.role == Role::ReturnAddress));
+        let offset = place.offset.wrapping_sub(u64::from(place.role == AddressRole::ReturnAddress));
         self.unwinder.as_mut()?.tables(&self.machine, place.library?)?.function_start(offset)
     }
 

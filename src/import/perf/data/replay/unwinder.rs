@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::import::perf::data::batch::{PlaceId, Role};
+use crate::import::perf::data::batch::{AddressRole, PlaceId};
 use crate::import::perf::data::file::record::Mode;
 use crate::import::perf::data::file::sample::UserRegisters;
 use crate::import::perf::data::file::words;
@@ -65,7 +65,7 @@ impl Unwinder {
         let (architecture, registers) = self.registers(registers)?;
         let address = architecture.without_signature(registers.get(architecture.link_register()?)?);
         let is_skipped = self.rule(machine, leaf, architecture).returns_through_register();
-        is_skipped.then(|| machine.place(space, Mode::User, address, Role::ReturnAddress))
+        is_skipped.then(|| machine.place(space, Mode::User, address, AddressRole::ReturnAddress))
     }
 
     /// Call this when the machine numbers its places anew.
@@ -186,7 +186,12 @@ impl StackWalk<'_> {
             }
             if rule.is_signal_frame() {
                 // Nothing called this code. The handler returns to its first byte, and its name starts there.
-                place = self.machine.place(self.space, Mode::User, cursor.program_counter(), Role::Running);
+                place = self.machine.place(
+                    self.space,
+                    Mode::User,
+                    cursor.program_counter(),
+                    AddressRole::Running,
+                );
             }
             self.stack.push(place);
             match cursor.step(rule) {
@@ -218,7 +223,7 @@ impl StackWalk<'_> {
 
     #[inline]
     fn place(&mut self, address: u64) -> PlaceId {
-        self.machine.place(self.space, Mode::User, address, Role::Running)
+        self.machine.place(self.space, Mode::User, address, AddressRole::Running)
     }
 
     /// Goes on from the frame at `place`, whose caller is not in the copy, for as long as frames keep frame
