@@ -152,6 +152,20 @@ pub fn distinct(path: &Path, lines: usize) -> Result<Fingerprint> {
     out.flush().map(|()| expected)
 }
 
+/// One of many runs of a program with this many functions, each under a few callers. Another `step` gives another
+/// order of the lines; it must share no divisor with `functions`. Also gives what they add up to under `root`.
+pub fn run_of_many(path: &Path, functions: usize, step: usize, root: &str) -> Result<Fingerprint> {
+    let (mut out, mut expected) = (BufWriter::new(File::create(path)?), Fingerprint::default());
+    let mut random = Random(step as u64);
+    for id in (0..functions).map(|index| index * step % functions) {
+        let stack = format!("main;serve;module_{}::dispatch;app::function_{id}", id % 97);
+        let weight = (2 + 20_000 / (id + 10) + random.below(3)) as u64;
+        writeln!(out, "{stack} {weight}")?;
+        expected.add(&format!("{root};{stack}"), weight);
+    }
+    out.flush().map(|()| expected)
+}
+
 /// A sample of perf's text in which `f` has called itself to this depth.
 fn recursive_sample(event: &str, depth: usize) -> String {
     let frame = format!("\t{:>16x} f+0x1 (/app)\n", 0x1234);

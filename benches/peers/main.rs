@@ -1,10 +1,11 @@
-//! `cargo bench [-- races|readers|start|growth|record|view]`: our tools beside the peers that are installed.
+//! `cargo bench [-- races|readers|many|start|growth|record|view]`: our tools beside the peers that are installed.
 //!
 //! Every result of ours is checked against what the generator of its input knows, before it is timed.
 #![expect(clippy::print_stdout, reason = "the table is the result")]
 
 mod check;
 mod generate;
+mod many;
 mod measure;
 #[path = "../../tests/cli/protobuf.rs"]
 mod protobuf;
@@ -35,6 +36,7 @@ fn main() -> Result<()> {
     let parts: &[(&str, Part)] = &[
         ("races", races),
         ("readers", readers::run),
+        ("many", many::run),
         ("start", start),
         ("growth", growth),
         ("record", recording::run),

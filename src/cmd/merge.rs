@@ -8,14 +8,14 @@ use bstr::ByteVec;
 use super::flags::GENERAL;
 use super::reading::{INPUT, NAMING, SELECTION};
 use super::{Context, Status, Tool};
-use crate::analysis::merge::SideBySide;
+use crate::analysis::merge::{self, Labelled};
 use crate::cli::{Flag, Group, Spec, Value};
 use crate::collect::{SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
-use crate::io::{Input, Pace};
-use crate::load::Loader;
-use crate::model::{Merge, Profile};
+use crate::io::{Input, Output, Pace};
+use crate::load::PartReader;
+use crate::model::Columns;
 
 const FILES_FROM: Flag = Flag::new(
     "files-from",
@@ -26,7 +26,8 @@ const LABEL: Flag = Flag::switch("label", "Put each file's name, as it was given
 const SIDE_BY_SIDE: Flag = Flag::switch(
     "side-by-side",
     "Make a column of each file instead of adding them up. It is named after the file without folder and \
-     extension, or by the whole path where that would not be unique. A file of several columns keeps them all.",
+     extension, or by the whole path where that would not be unique. A file of several columns keeps them all: a \
+     measure with its count as NAME and NAME_samples, and others under their own names, after NAME_ if those clash.",
 );
 
 const WANTED: Wanted = Wanted { named_alone: true, ..Wanted::CARRIED };
@@ -44,7 +45,7 @@ first seen. Sums are exact, so merging partial merges gives the same stacks and 
 Every column of folded text is carried through, and columns that do not agree are an error.
 `--sample-index` takes one column out and writes no header, so that other programs can read it.",
         memory: "Grows with the number of distinct stacks and names, not with the size of the input. With --label or \
-                 --side-by-side, each file's stacks count by themselves.",
+                 --side-by-side, each file adds 12 bytes for each of its stacks.",
         groups: &[
             Group { title: "Options", flags: &[FILES_FROM, LABEL, SIDE_BY_SIDE] },
             SELECTION,
@@ -71,22 +72,37 @@ Every column of folded text is carried through, and columns that do not agree ar
 fn run(context: &Context) -> Result<Status> {
     let files = files(context)?;
     let loader = context.loader()?;
-    let load = |files: &[PathBuf]| {
-        if context.args.has(&LABEL) { labelled(&loader, files) } else { loader.load(files, WANTED) }
-    };
-    if context.args.has(&SIDE_BY_SIDE) {
-        let mut table = SideBySide::default();
-        for (file, name) in files.iter().zip(column_names(&files)) {
-            table.add(&name, &load(std::slice::from_ref(file))?);
-        }
-        return context.write(|output| {
-            let mut writer = Writer::new(output);
-            table.write(&mut writer)?;
-            writer.finish().map(drop)
-        });
+    let (is_labelled, is_side_by_side) = (context.args.has(&LABEL), context.args.has(&SIDE_BY_SIDE));
+    if !is_labelled && !is_side_by_side {
+        let sum = loader.load(&files, WANTED)?;
+        return context.write_folded(&sum, sum.rows());
     }
-    let sum = load(&files)?;
-    context.write_folded(&sum, sum.rows())
+    let mut reader = PartReader::new(&loader, WANTED);
+    if is_side_by_side {
+        let mut parts = Vec::new();
+        for (file, name) in files.iter().zip(column_names(&files)) {
+            let mut part = if is_labelled {
+                reader.read_under_root(file, &label(file))?
+            } else {
+                reader.read_part(file)?
+            };
+            part.sort();
+            parts.push((name, part));
+        }
+        let stacks = reader.finish()?;
+        return write(context, |writer| merge::write_side_by_side(&stacks, &parts, writer, loader.pace));
+    }
+    let (parts, columns) = labelled(context, &mut reader, &files)?;
+    let stacks = reader.finish()?;
+    write(context, |writer| merge::write_labelled(&stacks, &parts, &columns, writer, loader.pace))
+}
+
+fn write(context: &Context, lines: impl FnOnce(&mut Writer<&mut Output>) -> Result<()>) -> Result<Status> {
+    context.write(|output| {
+        let mut writer = Writer::new(output);
+        lines(&mut writer)?;
+        writer.finish().map(drop)
+    })
 }
 
 fn files(context: &Context) -> Result<Vec<PathBuf>> {
@@ -112,26 +128,35 @@ fn name_of(file: &Path) -> &Path {
     if file.as_os_str() == "-" { Path::new("stdin") } else { file }
 }
 
-/// The sum of the files, each under a root frame of its name.
-fn labelled(loader: &Loader, files: &[PathBuf]) -> Result<Profile> {
-    let mut sum = Profile::new(Default::default(), Merge::All);
+fn label(file: &Path) -> Vec<u8> {
+    folded::fit_name(name_of(file).as_os_str().as_encoded_bytes()).into_owned()
+}
+
+/// The sum of the files of each label, and the columns that all agree on.
+fn labelled(
+    context: &Context,
+    reader: &mut PartReader,
+    files: &[PathBuf],
+) -> Result<(Vec<Labelled>, Columns)> {
+    let (mut parts, mut places) = (Vec::<Labelled>::new(), BTreeMap::new());
     let mut summed = SummedColumns::default();
     for file in files {
-        let name = name_of(file);
-        let profile = loader.load(std::slice::from_ref(file), WANTED)?;
-        let columns = profile.columns();
-        let in_file = |error: Error| error.in_file(&name.display().to_string());
-        if profile.is_empty() {
+        let name = name_of(file).display().to_string();
+        let part = reader.read_part(file)?;
+        if part.rows().is_empty() {
             continue;
-        } else if sum.is_empty() {
-            sum = Profile::new(columns.clone(), Merge::All);
         }
-        sum.rename_columns(summed.add(columns).map_err(in_file)?.clone());
-        summed.take_warning().inspect(|warning| loader.report.note(format!("{}: {warning}", name.display())));
-        let root = sum.catalog.add_name(&folded::fit_name(name.as_os_str().as_encoded_bytes()));
-        sum.absorb(&profile, 0, Some(root)).map_err(in_file)?;
+        summed.add(&part.columns).map_err(|error| error.in_file(&name))?;
+        summed.take_warning().inspect(|warning| context.report.note(format!("{name}: {warning}")));
+        let place = *places.entry(label(file)).or_insert(parts.len());
+        match parts.get_mut(place) {
+            Some((_, earlier)) => {
+                *earlier = reader.add_up(earlier, &part).map_err(|error| error.in_file(&name))?
+            }
+            None => parts.push((label(file), part)),
+        }
     }
-    Ok(sum)
+    Ok((parts, summed.get().cloned().unwrap_or_default()))
 }
 
 fn column_names(files: &[PathBuf]) -> Vec<String> {

@@ -38,4 +38,4 @@ pub use slices::{Lane, Phase, SliceTable, SlicedProfile, Slicer};
 pub use tap::{SampleTap, SampleWriter, TappedRecording};
 pub use timeline::Timeline;
 pub use tracks::{Track, TrackedProfile, Tracker};
-pub use wanted::{OtherColumns, SummedColumns, Wanted};
+pub use wanted::{KeptColumns, OtherColumns, SummedColumns, Wanted};

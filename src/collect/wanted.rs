@@ -120,7 +120,7 @@ impl KeptColumns {
     /// Fills `kept` from a row of the input. False if the row is to be skipped: some columns are left out,
     /// and the kept ones are all zero.
     #[inline]
-    pub(super) fn apply(&self, weights: &[Weight], kept: &mut Vec<Weight>) -> bool {
+    pub fn apply(&self, weights: &[Weight], kept: &mut Vec<Weight>) -> bool {
         kept.clear();
         kept.extend(self.from.iter().map(|&column| weights[column]));
         self.from.len() == self.input_width || kept.iter().any(|&weight| weight != Weight::ZERO)

@@ -201,6 +201,31 @@ pub fn push_line(out: &mut Vec<u8>, stack: &[u8], weights: &[Weight]) {
 /// Ends the line whose stack is `out[start..]`.
 #[inline]
 pub fn push_weights(out: &mut Vec<u8>, start: usize, weights: &[Weight]) {
+    end_stack(out, start);
+    for weight in weights {
+        out.push(b' ');
+        weight.push_to(out);
+    }
+    out.push(b'\n');
+}
+
+/// Like [`push_weights`] for `width` columns, which are 0 but for the `cells`. Those are in the order of their columns.
+pub fn push_sparse_weights(out: &mut Vec<u8>, start: usize, width: usize, cells: &[(usize, Weight)]) {
+    let push_zeros = |out: &mut Vec<u8>, count| out.extend(std::iter::repeat_n(*b" 0", count).flatten());
+    end_stack(out, start);
+    let mut written = 0;
+    for &(column, weight) in cells {
+        push_zeros(out, column - written);
+        out.push(b' ');
+        weight.push_to(out);
+        written = column + 1;
+    }
+    push_zeros(out, width - written);
+    out.push(b'\n');
+}
+
+#[inline]
+fn end_stack(out: &mut Vec<u8>, start: usize) {
     // A reader drops blanks and one `;` before the weight, so a stack that ends in those gets a spare `;`.
     // It also takes a line that opens with `# ` for a comment, so no stack may.
     if matches!(&out[start..], [.., b' ' | b'\t' | b';'] | [b'#']) {
@@ -209,9 +234,4 @@ pub fn push_weights(out: &mut Vec<u8>, start: usize, weights: &[Weight]) {
     if let [b'#', space @ b' ', ..] = &mut out[start..] {
         *space = b'_';
     }
-    for weight in weights {
-        out.push(b' ');
-        weight.push_to(out);
-    }
-    out.push(b'\n');
 }

@@ -3,6 +3,7 @@
 mod brackets;
 mod frame_name;
 mod guess;
+mod known_stacks;
 mod line;
 mod notes;
 mod profile;
@@ -18,12 +19,13 @@ pub use frame_name::{
     Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_number, split_offset,
     with_source,
 };
+pub use known_stacks::KnownStacks;
 pub use line::{
     ANONYMOUS, Record, UNKNOWN, breaks_line, fit_name, frames, is_meant_as_record, is_record, is_skipped,
-    push_line, push_name, push_weights,
+    push_line, push_name, push_sparse_weights, push_weights,
 };
 pub use notes::{notes, read_notes};
-pub use profile::{push_stack, write_rows};
+pub use profile::{push_stack, push_stack_under, warm_stacks, write_rows};
 pub use reader::Reader;
 
 pub use shape::Shape;

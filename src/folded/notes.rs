@@ -5,7 +5,7 @@
 use bstr::ByteSlice;
 
 use crate::io::lines;
-use crate::model::{Columns, Counted, Run};
+use crate::model::{Columns, Counted, Run, Weight};
 use crate::sys::text;
 
 /// Lines such as `# heap/bytes: period=524288`, `# time/ns: exact` and `# run: wall=1500000000`.
@@ -28,8 +28,11 @@ pub fn notes(columns: &Columns, run: &Run) -> String {
     notes
 }
 
-/// Takes the [`notes`] from the start of a file.
+/// Takes the [`notes`] from the start of a file, and the period from Austin's.
 pub fn read_notes(head: &[u8], columns: &mut Columns) -> Run {
+    if let Some(period) = stated_period(head).filter(|_| columns.count() == 1) {
+        columns.set_period(0, period);
+    }
     let mut run = Run::default();
     let after_header = lines(head).skip_while(|line| line.starts_with(b"#")).skip(1);
     let comments = after_header.map_while(|line| line.trim_ascii_end().strip_prefix(b"# "));
@@ -46,4 +49,13 @@ pub fn read_notes(head: &[u8], columns: &mut Columns) -> Run {
         }
     }
     run
+}
+
+/// The microseconds between samples, from the comments that open Austin's profiles of time.
+fn stated_period(head: &[u8]) -> Option<Weight> {
+    let value = |key: &[u8]| {
+        lines(head).take_while(|line| line.starts_with(b"# ")).find_map(|line| line.strip_prefix(key))
+    };
+    let is_time = matches!(value(b"# mode: ")?, b"wall" | b"cpu");
+    text::number(value(b"# interval: ")?, 10).filter(|_| is_time).map(Weight::from)
 }

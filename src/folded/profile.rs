@@ -19,6 +19,26 @@ pub fn push_stack(profile: &Profile, row: Row, out: &mut Vec<u8>) {
     out.truncate(out.len() - usize::from(!frames.is_empty()));
 }
 
+/// Like [`push_stack`], with one more frame at the root.
+#[inline]
+pub fn push_stack_under(root: &[u8], profile: &Profile, row: Row, out: &mut Vec<u8>) {
+    out.extend_from_slice(root);
+    if !profile.stacks.frames(row).is_empty() {
+        out.push(b';');
+        push_stack(profile, row, out);
+    }
+}
+
+/// Brings rows that lie far apart into the cache, with the names of their leaves. Within a step no load waits for
+/// another, so the processor fetches many at once.
+pub fn warm_stacks(profile: &Profile, rows: &[Row]) {
+    let stacks = Vec::from_iter(rows.iter().map(|&row| profile.stacks.frames(row)));
+    let leaves = Vec::from_iter(stacks.into_iter().filter_map(|stack| stack.last().copied()));
+    let names = Vec::from_iter(leaves.into_iter().map(|leaf| profile.catalog.name(leaf)));
+    let ends = |name: &[u8]| name.first().zip(name.last()).map_or(0, |(first, last)| first ^ last);
+    std::hint::black_box(names.into_iter().fold(0, |all, name| all ^ ends(name)));
+}
+
 /// Writes the given rows, making their text on all cores.
 pub fn write_rows<W: Write + Send>(
     profile: &Profile,

@@ -171,8 +171,10 @@ fn not_perf(format: &Format, input: &mut Input) -> Error {
     }
 }
 
+pub const FOLDED: &Format = &folded::FORMAT;
+
 pub fn is_folded(format: &Format) -> bool {
-    format.name == folded::FORMAT.name
+    format.name == FOLDED.name
 }
 
 /// The error for an input that is not empty and yet holds no sample.

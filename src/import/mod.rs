@@ -26,7 +26,7 @@ mod stackprof;
 mod support;
 mod tracers;
 
-pub use detect::{detect, is_folded, no_samples};
+pub use detect::{FOLDED, detect, is_folded, no_samples};
 pub use format::{Format, Kind, Memory};
 pub use options::{Options, PerfReader};
 pub use registry::{FORMATS, find_format};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::mapped_frames::MappedFrames;
 use crate::collect::{
-    Collector, Destination, EventDelivery, Naming, Outlet, SampleTap, SampleWriter, Selection, Selector,
+    Collector, Destination, EventDelivery, Ids, Naming, Outlet, SampleTap, SampleWriter, Selection, Selector,
     SlicedProfile, Slicer, Sum, TappedRecording, TrackedProfile, Tracker, Wanted,
 };
 use crate::error::{Error, Result};
@@ -76,15 +76,29 @@ impl Loader {
         let mut loaded =
             LoadedFile { profile: Profile::new(Columns::default(), Merge::All), is_from_perf: false };
         self.with_format(input, |input, format| {
-            // The names of folded text hold its facts, so a tool that takes names whole has them already.
-            let is_spelled_out = format.name == "folded" && wanted.facts == Facts::NONE;
-            let facts = wanted.facts | wanted.facts_if_stored.when(!format.from_perf && !is_spelled_out);
-            let mut collector = self.collector(Wanted { facts, ..wanted }, Sum);
-            self.import(input, format, &mut collector)?;
-            loaded = LoadedFile { profile: collector.finish().0, is_from_perf: format.from_perf };
+            loaded = self.load_as(input, format, wanted)?;
             Ok(())
         })?;
         Ok(loaded)
+    }
+
+    pub(super) fn load_as(&self, input: Input, format: &Format, wanted: Wanted) -> Result<LoadedFile> {
+        // The names of folded text hold its facts, so a tool that takes names whole has them already.
+        let is_spelled_out = import::is_folded(format) && wanted.facts == Facts::NONE;
+        let facts = wanted.facts | wanted.facts_if_stored.when(!format.from_perf && !is_spelled_out);
+        let mut collector = self.collector(Wanted { facts, ..wanted }, Sum);
+        self.import(input, format, &mut collector)?;
+        Ok(LoadedFile { profile: collector.finish().0, is_from_perf: format.from_perf })
+    }
+
+    /// Whether this is folded text, and nothing that the user has said selects or changes its stacks.
+    pub(super) fn takes_text_as_it_is(&self, format: &Format) -> bool {
+        import::is_folded(format)
+            && !self.selection.needs(Facts::NONE).has(Facts::THREAD_AND_IDS)
+            && self.naming.ids == Ids::None
+            && self.source_maps.is_none()
+            && self.naming.skip_after.is_empty()
+            && !self.naming.drops_inlined
     }
 
     /// Adds the inputs up, and keeps the weight of each thread and time.
@@ -212,7 +226,7 @@ impl Loader {
     }
 
     /// Passes the selected samples of those that `report` gives on to `destination`.
-    fn select(
+    pub(super) fn select(
         &self,
         name: &str,
         format: &Format,

@@ -4,7 +4,7 @@ use std::ops::{AddAssign, ControlFlow};
 use std::path::Path;
 
 use super::loader::{Feed, Loader};
-use crate::collect::{Ids, Sum, SummedColumns, Wanted};
+use crate::collect::{Sum, SummedColumns, Wanted};
 use crate::error::{Error, Result};
 use crate::folded::{self, Record, Shape};
 use crate::import::{self, Format};
@@ -144,13 +144,7 @@ impl Loader {
         stream.drops_names = paths.len() > 1 && paths.iter().any(|path| self.is_folded_without_names(path));
         for path in paths {
             self.with_format(self.open(path)?, |input, format| {
-                let can_stream = import::is_folded(format)
-                    && !self.selection.needs(Facts::NONE).has(Facts::THREAD_AND_IDS)
-                    && self.naming.ids == Ids::None
-                    && self.source_maps.is_none()
-                    && self.naming.skip_after.is_empty()
-                    && !self.naming.drops_inlined;
-                if can_stream {
+                if self.takes_text_as_it_is(format) {
                     return stream.filter_folded(input, format);
                 }
                 let mut collector = self.collector(Wanted::CARRIED, Sum);

@@ -45,6 +45,56 @@ fn makes_a_column_of_each_file_and_takes_it_back() {
 }
 
 #[test]
+fn a_label_adds_up_equal_stacks_and_a_file_named_twice() {
+    let scratch = two().with("twice", "a;b 1\na 2\na;b -4\na;b;; 3\n;a 1\n");
+    let expected = "twice;a;b -6\ntwice;a 4\ntwice;a;b;; 6\ntwice;;a 2\ncpu.folded;a 1\ncpu.folded;b 2\n";
+    assert_eq!(scratch.tool("merge --label twice cpu.folded twice").run().ok(), expected);
+    let both = scratch.tool("merge --label --side-by-side cpu.folded -").feed("a 3\n").ok();
+    assert_eq!(both, "cpu/count stdin/count\ncpu.folded;a 1 0\ncpu.folded;b 2 0\nstdin;a 0 3\n");
+    run("merge --label", "a 18446744073709551615\na 1\n").fails(&[":2: overflow"]);
+}
+
+#[test]
+fn files_of_two_columns_keep_their_names_side_by_side() {
+    let counted = |stacks| format!("samples/count cpu-clock/nanoseconds\n{stacks}");
+    let scratch =
+        Scratch::new().with("old.folded", counted("a 1 10\nb 3 0\n")).with("new.folded", counted("a 2 25\n"));
+    let both = scratch.tool("merge --side-by-side old.folded new.folded").run().ok();
+    let header = "old_samples/count old/nanoseconds new_samples/count new/nanoseconds";
+    assert_eq!(both, format!("{header}\na 1 10 2 25\nb 3 0 0 0\n"));
+    assert!(run("top --sample-index old", &both).ok().contains(" in 4 samples"));
+    let times =
+        scratch.tool("merge --side-by-side --sample-index cpu-clock old.folded new.folded").run().ok();
+    assert_eq!(times, "old/nanoseconds new/nanoseconds\na 10 25\n");
+
+    let diffs =
+        Scratch::new().with("x", "a 1 2\n").with("y", "a 3 4\n").tool("merge --side-by-side x y").run().ok();
+    assert_eq!(diffs, "x_before/count x_after/count y_before/count y_after/count\na 1 2 3 4\n");
+}
+
+/// The files have more stacks than fit a batch or count as cached, and each has another order and other gaps.
+#[test]
+fn large_files_in_any_order_stay_apart() {
+    const STACKS: usize = 10_007;
+    let weight = |file: usize, id: usize| if id % 7 == file { 0 } else { id + file };
+    let text = |file: usize| {
+        let ids = (0..STACKS).map(|at| at * [1, 5003, 77][file] % STACKS).filter(|&id| weight(file, id) > 0);
+        String::from_iter(ids.map(|id| format!("main;g{};f{id} {}\n", id % 13, weight(file, id))))
+    };
+    let scratch = (0..3).fold(Scratch::new(), |scratch, file| scratch.with(&format!("r{file}"), text(file)));
+    let labelled =
+        (0..3).flat_map(|file| Vec::from_iter(text(file).lines().map(|line| format!("r{file};{line}\n"))));
+    assert_eq!(scratch.tool("merge --label r0 r1 r2").run().ok(), String::from_iter(labelled));
+    let table = scratch.tool("merge --side-by-side r0 r1 r2").run().ok();
+    let line = |id| format!("main;g{};f{id} {} {} {}", id % 13, weight(0, id), weight(1, id), weight(2, id));
+    let (mut found, mut expected) =
+        (Vec::from_iter(table.lines().skip(1)), Vec::from_iter((0..STACKS).map(line)));
+    found.sort_unstable();
+    expected.sort_unstable();
+    assert_eq!(found, expected);
+}
+
+#[test]
 fn namesakes_get_their_whole_paths() {
     let scratch = Scratch::new().with("x/run", "a 1\n").with("y/run", "a 2\n");
     assert_eq!(

@@ -65,33 +65,30 @@ impl Spellings {
         self.grouping == Grouping::Function
     }
 
-    /// Notes frames of the run with this number, and gives the spelling of each frame of its catalog that is one.
-    pub fn add(
-        &mut self,
-        catalog: &Catalog,
-        frames: &[FrameId],
-        side: Side,
-        run: usize,
-    ) -> Vec<Option<SpellingId>> {
+    /// Puts the spelling of each of the `frames` in its place in `of_frame`.
+    pub fn add(&mut self, catalog: &Catalog, frames: &[FrameId], of_frame: &mut [Option<SpellingId>]) {
         let mut keys = Interner::<u8>::default();
         for &frame in frames {
             let mut key = self.grouping.name(catalog, frame);
             catalog.frame(frame).source.inspect(|&source| folded::push_source(key.to_mut(), source));
             keys.push(&key);
         }
-        let mut of_frame = vec![None; catalog.frame_count()];
         for (&frame, id) in frames.iter().zip(self.keys.intern_all(&keys)) {
             if id.index() == self.list.len() {
                 let spelling = self.spelling(catalog, frame);
                 self.list.push(spelling);
             }
             let spelling = &mut self.list[id.index()];
-            spelling.is_on[side] = true;
             spelling.is_judged |= catalog.role(frame) == Role::Code || self.grouping == Grouping::Thread;
-            spelling.path.inspect(|&path| self.files.note_run(path, run));
             of_frame[frame.index()] = Some(id);
         }
-        of_frame
+    }
+
+    /// Notes that the run with this number has a spelling.
+    pub fn note_run(&mut self, id: SpellingId, side: Side, run: usize) {
+        let spelling = &mut self.list[id.index()];
+        spelling.is_on[side] = true;
+        spelling.path.inspect(|&path| self.files.note_run(path, run));
     }
 
     fn spelling(&mut self, catalog: &Catalog, frame: FrameId) -> Function {

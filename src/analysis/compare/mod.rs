@@ -35,7 +35,7 @@ pub mod sequential;
 pub use comparison::{Cause, Change, Comparison, Outcome, Route, Settings, Summary, Verdict};
 pub use gate::compare;
 pub use growth::Growth;
-pub use runs::Runs;
+pub use runs::{Runs, StackTable};
 pub use sides::{BySide, Reach, Side};
 
 use self::pooled::Pooled;

@@ -6,7 +6,7 @@ use super::sides::{BySide, Side};
 use crate::analysis::counts::Sampling;
 use crate::analysis::grouping::Grouping;
 use crate::error::{Error, Result};
-use crate::model::{Columns, Id, Interner, Measure, Profile, Row, Weight};
+use crate::model::{Columns, Id, Interner, Measure, Part, Profile, Row, Weight};
 
 pub struct Runs {
     pub spellings: Spellings,
@@ -41,6 +41,27 @@ pub(super) struct StackWeight {
     pub samples: f32,
 }
 
+/// The stacks of one file or of several, and what has become of them in the runs so far.
+pub struct StackTable<'a> {
+    profile: &'a Profile,
+    of_frame: Vec<Option<SpellingId>>,
+    of_row: Vec<Option<Row>>,
+    /// By frame: the number of the latest run that had it.
+    last_runs: Vec<u32>,
+}
+
+impl<'a> StackTable<'a> {
+    pub fn new(profile: &'a Profile) -> Self {
+        let (frames, rows) = (profile.catalog.frame_count(), profile.stacks.len());
+        Self {
+            profile,
+            of_frame: vec![None; frames],
+            of_row: vec![None; rows],
+            last_runs: vec![u32::MAX; frames],
+        }
+    }
+}
+
 impl Runs {
     pub fn new(grouping: Grouping) -> Self {
         let (stacks, weights, runs, of_frame, measured) = Default::default();
@@ -62,26 +83,43 @@ impl Runs {
 
     /// Adds a column of one file as a run. Returns false, and adds nothing, if it has no weight.
     pub fn add(&mut self, side: Side, profile: &Profile, column: usize) -> bool {
-        let weighed = profile.stacks.iter().filter(|(_, weights)| weights[column] != Weight::ZERO);
-        if weighed.clone().next().is_none() {
+        let mut table = StackTable::new(profile);
+        let has_weight = self.add_weights(side, profile, column, &Vec::from_iter(profile.rows()), &mut table);
+        if has_weight {
+            self.of_frame[side] = table.of_frame;
+        }
+        has_weight
+    }
+
+    /// Like [`Runs::add_checked`], for one of the files that share a table.
+    pub fn add_part(&mut self, side: Side, part: &Part, table: &mut StackTable) -> Result<bool> {
+        let weights = part.without_frames();
+        check_run(&weights, &self.measured)?;
+        Ok(self.add_weights(side, &weights, part.columns.chosen, part.rows(), table))
+    }
+
+    /// Takes only weights from `profile`. Its stacks are the `rows` of `table`.
+    fn add_weights(
+        &mut self,
+        side: Side,
+        profile: &Profile,
+        column: usize,
+        rows: &[Row],
+        table: &mut StackTable,
+    ) -> bool {
+        let weighed = profile.stacks.iter().map(|(_, weights)| weights).zip(rows);
+        let weighed = weighed.filter(|(weights, _)| weights[column] != Weight::ZERO);
+        let rows = Vec::from_iter(weighed.clone().map(|(_, &row)| row));
+        if rows.is_empty() {
             return false;
         }
-        let mut is_used = vec![false; profile.catalog.frame_count()];
-        weighed.clone().flat_map(|(frames, _)| frames).for_each(|frame| is_used[frame.index()] = true);
-        let frames = Vec::from_iter(profile.catalog.frames().filter(|frame| is_used[frame.index()]));
-        let of_frame = self.spellings.add(&profile.catalog, &frames, side, self.all().count());
-        let (mut stacks, mut stack) = (Interner::<SpellingId>::default(), Vec::new());
-        for (frames, _) in weighed.clone() {
-            stack.clear();
-            stack.extend(frames.iter().filter_map(|frame| of_frame[frame.index()]));
-            stacks.push(&stack);
-        }
-        let rows = self.stacks.intern_all(&stacks);
+        self.add_stacks(side, &rows, table);
         self.weights.resize(self.stacks.len(), BySide::default());
         let (sampling, wall) = (Sampling::of(profile, column), profile.run.wall.map(|wall| wall as f64));
         let (stacks, weight, magnitude) = (Vec::with_capacity(rows.len()), Weight::ZERO, Weight::ZERO);
         let mut run = RunWeights { stacks, weight, magnitude, samples: 0.0, sampling, wall };
-        for ((_, weights), row) in weighed.zip(rows) {
+        for (weights, row) in weighed.filter_map(|(weights, row)| Some((weights, table.of_row[row.index()]?)))
+        {
             let (weight, samples) = (weights[column], sampling.samples(weights));
             self.weights[row.index()][side] += weight;
             run.stacks.push(StackWeight { row, weight: weight.to_f64() as f32, samples: samples as f32 });
@@ -90,11 +128,39 @@ impl Runs {
             run.samples += samples;
         }
         self.runs[side].push(run);
-        self.of_frame[side] = of_frame;
         if self.measured.words().is_empty() && !profile.columns().is_diff() {
             self.measured = profile.columns().select(&[column]);
         }
         true
+    }
+
+    /// Notes that the next run has these rows of `table`, and adds those that no earlier run of it had.
+    fn add_stacks(&mut self, side: Side, rows: &[Row], table: &mut StackTable) {
+        let StackTable { profile, of_frame, of_row, last_runs } = table;
+        let run = self.all().count();
+        let mut frames = Vec::new();
+        for &frame in rows.iter().flat_map(|&row| profile.stacks.frames(row)) {
+            if std::mem::replace(&mut last_runs[frame.index()], run as u32) != run as u32 {
+                frames.push(frame);
+            }
+        }
+        let mut new_frames =
+            Vec::from_iter(frames.iter().copied().filter(|frame| of_frame[frame.index()].is_none()));
+        new_frames.sort_unstable();
+        self.spellings.add(&profile.catalog, &new_frames, of_frame);
+        for spelling in frames.iter().filter_map(|frame| of_frame[frame.index()]) {
+            self.spellings.note_run(spelling, side, run);
+        }
+        let new_rows = Vec::from_iter(rows.iter().filter(|row| of_row[row.index()].is_none()));
+        let (mut stacks, mut stack) = (Interner::<SpellingId>::default(), Vec::new());
+        for &&row in &new_rows {
+            stack.clear();
+            stack.extend(profile.stacks.frames(row).iter().filter_map(|frame| of_frame[frame.index()]));
+            stacks.push(&stack);
+        }
+        for (row, own) in new_rows.into_iter().zip(self.stacks.intern_all(&stacks)) {
+            of_row[row.index()] = Some(own);
+        }
     }
 
     pub fn measure(&self) -> Measure<'_> {

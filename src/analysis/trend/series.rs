@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use crate::analysis::compare::functions::{Function, Spellings};
 use crate::analysis::compare::runs::check_run;
-use crate::analysis::compare::sides::{ByReach, Reach, Side, tally};
+use crate::analysis::compare::sides::{ByReach, Reach, tally};
 use crate::analysis::counts::Sampling;
 use crate::analysis::grouping::Grouping;
 use crate::error::Result;
@@ -142,7 +142,8 @@ impl Series {
     /// The function of each of the profile's frames.
     fn functions_of(&mut self, profile: &Profile) -> Vec<SeriesFunction> {
         let frames = Vec::from_iter(profile.catalog.frames());
-        let of_frame = self.spellings.add(&profile.catalog, &frames, Side::After, 0);
+        let mut of_frame = vec![None; frames.len()];
+        self.spellings.add(&profile.catalog, &frames, &mut of_frame);
         for (index, spelling) in self.spellings.list.iter().enumerate().skip(self.function_of.len()) {
             let function = self.keys.intern(&key(&self.spellings, spelling));
             self.function_of.push(function);

@@ -1,17 +1,17 @@
 //! Reading the two sides of `stack-compare`: two files, several runs of each, or one diff.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::analysis::compare::{self, Comparison, Runs, Side};
+use crate::analysis::compare::{self, Comparison, Runs, Side, StackTable};
 use crate::analysis::grouping::Grouping;
 use crate::analysis::{diff, processes};
 use crate::cli::{Flag, Value};
 use crate::cmd::{Context, tables};
 use crate::collect::{OtherColumns, Wanted};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::import::PerfReader;
 use crate::io::Report;
-use crate::load::{LoadedFile, Loader};
+use crate::load::{LoadedFile, Loader, PartReader, ReadFile};
 use crate::model::Facts;
 
 pub const BEFORE: Flag =
@@ -46,21 +46,39 @@ pub fn sides(context: &Context) -> Result<Sides> {
         }
     };
     context.check_stdin_once(before.iter().chain(&after))?;
-    let mut last_perf_runs = Vec::new();
+    let note_outcome = |file: &Path, has_weight: Result<bool>| {
+        let name = file.display().to_string();
+        if !has_weight.map_err(|error| error.in_file(&name))? {
+            context.report.note(format!("{name}: no weight, so it does not count as a run"));
+        }
+        Ok::<_, Error>(())
+    };
+    let mut reader = PartReader::new(&loader, wanted);
+    let (mut parts, mut last_perf_runs) = (Vec::new(), Vec::new());
     for (side, files) in [(Side::Before, before), (Side::After, after)] {
         let mut last = None;
         for file in files {
-            let name = file.display().to_string();
-            let LoadedFile { mut profile, is_from_perf } = loader.load_alone(loader.open(&file)?, wanted)?;
-            if grouping == Grouping::Process {
-                profile = processes::by_name_alone(&profile)?;
+            last = None;
+            match reader.read(&file)? {
+                ReadFile::Part(part) => parts.push((side, file, part)),
+                ReadFile::Whole(loaded) => {
+                    let LoadedFile { mut profile, is_from_perf } = *loaded;
+                    if grouping == Grouping::Process {
+                        profile = processes::by_name_alone(&profile)?;
+                    }
+                    note_outcome(&file, runs.add_checked(side, &profile))?;
+                    last = is_from_perf.then_some((side, file));
+                }
             }
-            if !runs.add_checked(side, &profile).map_err(|error| error.in_file(&name))? {
-                context.report.note(format!("{name}: no weight, so it does not count as a run"));
-            }
-            last = is_from_perf.then_some((side, file));
         }
         last_perf_runs.extend(last);
+    }
+    let stacks = reader.finish()?;
+    let mut table = StackTable::new(&stacks);
+    for (side, file, mut part) in parts {
+        // Each later pass over a run then goes through memory in order.
+        part.sort();
+        note_outcome(&file, runs.add_part(side, &part, &mut table))?;
     }
     Ok(Sides { runs, last_perf_runs })
 }

@@ -12,9 +12,8 @@ use crate::folded::{self, Shape};
 use crate::import::support::{StackBatch, Translator};
 use crate::import::{Format, Options};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, HEAD, Input, Tolerance, lines};
+use crate::io::{Cut, HEAD, Input, Tolerance};
 use crate::model::{Facts, Frame, Sample, SampleSink, Weight};
-use crate::sys::text;
 
 pub const FORMAT: Format = Format {
     name: "folded",
@@ -67,9 +66,6 @@ impl Parser for FoldedWorker {
 fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Result<()> {
     let shape = Shape::of(&mut input, options.columns)?;
     let mut columns = shape.columns().clone();
-    if let Some(period) = stated_period(input.peek_lines(HEAD)?.0).filter(|_| columns.count() == 1) {
-        columns.set_period(0, period);
-    }
     let run = folded::read_notes(input.peek_lines(HEAD)?.0, &mut columns);
     sink.begin(&columns)?;
     sink.run(run);
@@ -99,13 +95,4 @@ fn read(mut input: Input, options: &Options, sink: &mut dyn SampleSink) -> Resul
     })?;
 
     facts.map_or(Ok(()), |mut facts| facts.release(sink))
-}
-
-/// The microseconds between samples, from the comments that open Austin's profiles of time.
-fn stated_period(head: &[u8]) -> Option<Weight> {
-    let value = |key: &[u8]| {
-        lines(head).take_while(|line| line.starts_with(b"# ")).find_map(|line| line.strip_prefix(key))
-    };
-    let is_time = matches!(value(b"# mode: ")?, b"wall" | b"cpu");
-    text::number(value(b"# interval: ")?, 10).filter(|_| is_time).map(Weight::from)
 }
