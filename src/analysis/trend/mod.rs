@@ -82,7 +82,7 @@ pub fn trend(series: &Series, reread: &Reread, settings: &Settings, judges_total
                 levels,
                 share: rise / yardstick.size,
                 holds: holds && yardstick.is_large(*subject, at_end, settings),
-                amounts: yardstick.amounts(*subject),
+                amounts: yardstick.amounts(&[*subject]).concat(),
             };
             let is_other_reach = cause.as_ref().is_some_and(|cause| cause.reach != subject.reach);
             found.push(((is_other_reach, rank, subject.reach == Reach::Total), change));

@@ -159,15 +159,22 @@ impl<'a> Yardstick<'a> {
         factors.iter().map(|factor| factor / usual).collect()
     }
 
-    /// A cost in each profile, as if that were of the typical size.
-    pub fn amounts(&self, subject: SeriesCost) -> Vec<f64> {
-        let amount = |point: &Point| match subject.function {
-            None if self.goes_by_samples => self.whole(point),
-            None => point.weight.to_f64(),
-            Some(function) => point.cost(function).map_or(0.0, |cost| self.amount(cost, subject.reach)),
-        };
-        let scaled = |(point, &factor)| if factor > 0.0 { amount(point) / factor } else { 0.0 };
-        self.series.points.iter().zip(&self.factors).map(scaled).collect()
+    /// Each cost in each profile, as if that were of the typical size.
+    pub fn amounts(&self, subjects: &[SeriesCost]) -> Vec<Vec<f64>> {
+        let mut all = Vec::from_iter(subjects.iter().map(|_| Vec::with_capacity(self.factors.len())));
+        for (point, &factor) in self.series.points.iter().zip(&self.factors) {
+            for (subject, amounts) in subjects.iter().zip(&mut all) {
+                let amount = match subject.function {
+                    None if self.goes_by_samples => self.whole(point),
+                    None => point.weight.to_f64(),
+                    Some(function) => {
+                        point.cost(function).map_or(0.0, |cost| self.amount(cost, subject.reach))
+                    }
+                };
+                amounts.push(if factor > 0.0 { amount / factor } else { 0.0 });
+            }
+        }
+        all
     }
 
     /// The costs that are somewhere large enough to change. One that callees add nothing to is listed once.
@@ -197,16 +204,18 @@ impl<'a> Yardstick<'a> {
         let mut subjects = self.subjects(self.least_change(settings));
         subjects.extend(judges_whole.then_some(SeriesCost { function: None, reach: Reach::Total }));
         let prior = settings.run_noise.unwrap_or(USUAL_RUN_NOISE).max(LEAST_RUN_NOISE).powi(2);
-        let own = subjects.iter().filter(|subject| subject.reach == Reach::Own);
-        let variances = Vec::from_iter(own.map(|&subject| self.stabilised(subject, prior).variances()));
+        let amounts = self.amounts(&subjects);
+        let own = subjects.iter().zip(&amounts).filter(|(subject, _)| subject.reach == Reach::Own);
+        let variances =
+            Vec::from_iter(own.map(|(_, amounts)| self.stabilised(amounts.clone(), prior).variances()));
         let [dispersion, at_lag_2] = [0, 1].map(|lag| {
             noise::dispersion(variances.iter().map(|both| both[lag]), prior).max(LEAST_RUN_NOISE.powi(2))
         });
         let usual_persistence = persistence(dispersion, at_lag_2, 0.0);
         let alpha = alpha / (subjects.len() * self.series.points.len()) as f64;
         let mut candidates = Vec::new();
-        for &subject in &subjects {
-            let cost = self.stabilised(subject, dispersion);
+        for (&subject, amounts) in subjects.iter().zip(amounts) {
+            let cost = self.stabilised(amounts, dispersion);
             let (variance, freedom) = cost.long_run_variance(usual_persistence);
             let penalty = critical_value(alpha, freedom).powi(2) * variance;
             for mut shift in segments::shifts(&cost.values, &cost.weights, penalty) {
@@ -244,8 +253,7 @@ impl<'a> Yardstick<'a> {
         witnesses.truncate(count.max(FEWEST_WITNESSES));
     }
 
-    fn stabilised(&self, subject: SeriesCost, dispersion: f64) -> Stabilised {
-        let mut values = self.amounts(subject);
+    fn stabilised(&self, mut values: Vec<f64>, dispersion: f64) -> Stabilised {
         let present = values.iter().filter(|&&amount| amount != 0.0);
         let sampling = self.grain * present.clone().count() as f64 / present.map(|it| it.abs()).sum::<f64>();
         let weight = |(point, &factor): (&Point, &f64)| {
