@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::folded::{self, Writer};
 use crate::io::{Input, Output, Pace};
 use crate::load::PartReader;
-use crate::model::Columns;
+use crate::model::{Columns, OwnFormat, Run};
 
 const FILES_FROM: Flag = Flag::new(
     "files-from",
@@ -94,7 +94,13 @@ fn run(context: &Context) -> Result<Status> {
     }
     let (parts, columns) = labelled(context, &mut reader, &files)?;
     let stacks = reader.finish()?;
-    write(context, |writer| merge::write_labelled(&stacks, &parts, &columns, writer, loader.pace))
+    write(context, |writer| {
+        if columns.stored_as == Some(OwnFormat::Folded) {
+            let run = parts.iter().map(|(_, part)| part.run.clone()).reduce(Run::plus);
+            writer.set_notes(folded::notes(&columns, &run.unwrap_or_default()));
+        }
+        merge::write_labelled(&stacks, &parts, &columns, writer, loader.pace)
+    })
 }
 
 fn write(context: &Context, lines: impl FnOnce(&mut Writer<&mut Output>) -> Result<()>) -> Result<Status> {

@@ -55,6 +55,12 @@ fn a_label_adds_up_equal_stacks_and_a_file_named_twice() {
 }
 
 #[test]
+fn a_label_keeps_what_a_baseline_states() {
+    let header = "time/ns\n# time/ns: exact\n# run: status=3\n";
+    assert_eq!(run("merge --label", format!("{header}a 5\n")).ok(), format!("{header}stdin;a 5\n"));
+}
+
+#[test]
 fn files_of_two_columns_keep_their_names_side_by_side() {
     let counted = |stacks| format!("samples/count cpu-clock/nanoseconds\n{stacks}");
     let scratch =
