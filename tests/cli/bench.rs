@@ -43,9 +43,9 @@ fn the_command_line_is_checked_before_anything_runs() {
 
 #[test]
 #[ignore = "needs cc, and perf events or ptrace"]
-fn a_slower_function_is_named_with_each_source_and_also_together() {
+fn a_slower_function_is_named_in_turn_and_together() {
     let scratch = builds();
-    for flags in ["", " --together", " --together --sampler ptrace -F 997"] {
+    for flags in ["", " --together"] {
         let flags = format!("--gate --min-change 20 --max-time 5m --format json{flags}");
         let report: Value =
             serde_json::from_str(&bench(&scratch, &flags, "./old", "./new").exits(1, &[])).unwrap();
@@ -60,12 +60,13 @@ fn a_slower_function_is_named_with_each_source_and_also_together() {
 #[ignore = "needs cc, and perf events or ptrace"]
 fn a_gain_is_reported_and_an_ignored_rise_passes() {
     let scratch = builds();
-    let flags = "--gate --together --min-change 20 --max-time 5m";
+    let flags = "--together --min-change 20 --max-time 5m";
     let report = bench(&scratch, flags, "./new", "./old").warns(&[]);
     let first = report.lines().next().unwrap();
     assert!(first.contains("% faster (") || first.contains("% less CPU time ("), "{report}");
     let report = bench(&scratch, &format!("{flags} --ignore ^parse$"), "./old", "./new").warns(&[]);
     assert!(report.lines().next().unwrap().contains(" apart from what is ignored"), "{report}");
+    assert!(!report.contains("\nRegression"), "{report}");
 }
 
 #[test]
@@ -138,12 +139,36 @@ fn a_command_that_fails_or_hangs_ends_the_run_and_leaves_the_report() {
 #[cfg(feature = "pprof")]
 #[ignore = "needs cc, and perf events or ptrace"]
 fn the_recordings_are_kept_and_the_page_has_the_same_verdict() {
+    use crate::flame::reader::payload;
+
     let scratch = builds();
     let flags = "--together --min-change 20 --max-time 5m --keep runs -o diff.html";
     let report = bench(&scratch, flags, "./old", "./new").warns(&[]);
     let first = report.lines().next().unwrap();
-    assert!(first.contains("because of parse") && scratch.read("diff.html").contains(first), "{report}");
+    let page = payload(&scratch.read("diff.html")).to_string();
+    assert!(
+        first.contains("because of parse") && page.contains(&format!("\"summary\":\"{first}\"")),
+        "{report}"
+    );
     let top = scratch.tool("top --self -n 1 runs/after.pb.gz").run().ok();
     assert!(top.contains("parse") && top.contains(" of cpu in "), "{top}");
     scratch.tool("flame --base runs/before.pb.gz runs/after.pb.gz -o diff.svg").run().ok();
+}
+
+#[test]
+#[ignore = "needs perf events or ptrace"]
+fn an_interrupt_judges_the_whole_pairs_so_far() {
+    // The seventh run, which opens the fourth pair, interrupts the tool that has started it.
+    let command = "echo >> log; test $(wc -l < log) -lt 7 || { kill -INT $PPID; sleep 100; }";
+    let report = bench(&Scratch::new(), "--runs 100 --warmup 0", command, command).warns(&[]);
+    assert!(report.contains(" over 3 runs"), "{report}");
+}
+
+#[test]
+#[ignore = "needs cc and ptrace"]
+fn ptrace_samples_both_commands_at_once() {
+    let flags = "--together --sampler ptrace -F 997 --runs 2 --show-same --format json";
+    let report: Value = serde_json::from_str(&bench(&builds(), flags, "./old", "./new").warns(&[])).unwrap();
+    let parse = report["rows"].as_array().unwrap().iter().find(|row| row["frame"] == "parse").unwrap();
+    assert!(parse["before_self"] != 0 && parse["after_self"] != 0, "{parse}");
 }

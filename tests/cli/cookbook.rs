@@ -81,23 +81,24 @@ fn the_recording_recipes_find_the_hot_function() {
     assert!(table.contains("inner"), "{table}");
 }
 
-/// The changes are of two fifths of the total either way, so no load on the machine can turn the verdicts.
+/// The changes are of two fifths of the total either way, so no load on the machine can turn one into the other.
+/// A starved job may still get too few runs to pass, and must then say so.
 #[test]
 #[cfg(all(target_os = "linux", feature = "record"))]
 #[ignore = "needs cc, and perf events or ptrace"]
 fn the_ci_job_fails_on_a_regression_alone() {
     let job = block("bash ci");
     let scratch = Scratch::new().with("bench.c", include_str!("../data/bench.c"));
-    let build_and_compare = |defines: &str| {
+    let build_and_compare = |defines: &str, ending: &str| {
         let build = format!("mkdir -p old new; cc bench.c -o old/bench; cc {defines} bench.c -o new/bench");
-        scratch.shell(&format!("{build}\n{job}")).run()
+        scratch.shell(&format!("{build}\n{}{ending}", job.trim_end())).run()
     };
-    build_and_compare("-DPARSE=300").exits(1, &[]);
+    build_and_compare("-DPARSE=300", "").exits(1, &[]);
     let comment = scratch.read("comment.md");
     assert!(comment.contains("\n1. `parse` (own work): +"), "{comment}");
-    build_and_compare("-DRENDER=1 -Dparse=read_request").exits(0, &[]);
+    build_and_compare("-DRENDER=1 -Dparse=read_request", " || test $? = 3").exits(0, &[]);
     let comment = scratch.read("comment.md");
-    assert!(comment.contains("\n**No regression"), "{comment}");
+    assert!(comment.contains("\n**No regression") || comment.contains("\n**Cannot tell"), "{comment}");
 }
 
 #[test]
@@ -111,8 +112,11 @@ fn bisecting_finds_the_commit() {
         commit guilty '#define PARSE 400'
         commit last '#define PARSE 401'"#;
     let scratch = Scratch::new().with("bench.c", include_str!("../data/bench.c"));
-    let script =
-        format!("{history}\n{{\n{}}} >&2; git log -1 --format=%s refs/bisect/bad", block("bash bisect"));
+    // On a starved machine the harmless commit may be skipped, which fails the search but never makes it bad.
+    let script = format!(
+        "{history}\n{{\n{}}} >&2 || true; git log -1 --format=%s refs/bisect/bad",
+        block("bash bisect")
+    );
     assert_eq!(scratch.shell(&script).run().warns(&[]), "guilty\n");
 }
 

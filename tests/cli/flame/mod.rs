@@ -4,6 +4,6 @@ mod carried;
 mod colours;
 mod diff;
 mod read_back;
-mod reader;
+pub mod reader;
 mod still;
 mod timeline;

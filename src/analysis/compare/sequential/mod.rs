@@ -29,6 +29,8 @@ const COUNTING_PART: f64 = 2.0 / 3.0;
 
 /// From so many pairs on, their spread is measured.
 const FIRST_LOOK: usize = 5;
+/// A function's rise often shows before that of the whole, whose size gets up to so many pairs to show too.
+const PAIRS_FOR_SIZE: usize = 19;
 /// The first so many looks spend half of what all but the last may.
 const EARLY_LOOKS: f64 = 8.0;
 /// A rise may be found in self and in inclusive costs, each scaled and unscaled, and in the CPU time, the waiting,
@@ -65,6 +67,8 @@ pub struct Experiment {
     is_together: bool,
     looks: u32,
     next_look: usize,
+    /// The latest complete answer that is a regression. No later look takes it back.
+    found: Option<Answer>,
 }
 
 /// What a look finds. Its intervals hold at all looks together.
@@ -114,7 +118,15 @@ impl Experiment {
         let mut runs = Runs::new(grouping);
         runs.are_paired = true;
         let settings = Settings { absolute: true, ..settings.clone() };
-        Self { settings, runs, times: BySide::default(), is_together, looks: 0, next_look: FIRST_LOOK }
+        Self {
+            settings,
+            runs,
+            times: BySide::default(),
+            is_together,
+            looks: 0,
+            next_look: FIRST_LOOK,
+            found: None,
+        }
     }
 
     pub fn add(&mut self, pair: &BySide<TimedRun>) -> Result<()> {
@@ -148,12 +160,21 @@ impl Experiment {
         self.next_look = self.pairs() + self.pairs().div_ceil(4);
         let earlier = self.spent();
         self.looks += 1;
-        Some(self.answer(self.spent() - earlier)).filter(Answer::is_complete)
+        let answer = Some(self.answer(self.spent() - earlier)).filter(Answer::is_complete);
+        match answer {
+            Some(answer) if answer.comparison.is_regression() => self.found = Some(answer),
+            _ if self.found.is_none() => return answer,
+            _ => {}
+        }
+        let is_late = self.pairs() >= PAIRS_FOR_SIZE;
+        self.found.take_if(|found| is_late || found.time.real_change(0.0).is_some() || found.cpu_changed)
     }
 
     /// The last look. There must be a pair.
-    pub fn last_look(&self) -> Answer {
-        self.answer(self.settings.alpha - self.spent())
+    pub fn last_look(&mut self) -> Answer {
+        let answer = self.answer(self.settings.alpha - self.spent());
+        let is_as_good = answer.comparison.is_regression() && answer.is_complete();
+        self.found.take().filter(|_| !is_as_good).unwrap_or(answer)
     }
 
     /// The part of alpha that the looks so far have used. It stays below half.
