@@ -61,6 +61,15 @@ pub fn run(bench: &Bench) -> Result<()> {
         bench.verify("$SU collapse input", &Expected::Folded(samples.folded(root, weight)));
         race(bench, &format!("fold {job}"), "$SU collapse input", &[("wc -l", "wc -l input")]);
     }
+    let samples = Samples::new(50_000);
+    fs::write(bench.path("source"), otlp(&samples))?;
+    for (job, export) in
+        [("sample lines", "to-json --format samples"), ("a callgrind profile", "to-callgrind")]
+    {
+        let convert_and_fold = format!("$SU {export} source -o input && $SU collapse input");
+        bench.verify(&convert_and_fold, &Expected::Folded(samples.folded("", 1)));
+        race(bench, &format!("fold {job}"), "$SU collapse input", &[("wc -l", "wc -l input")]);
+    }
     // `python3` may be a script that starts the real one, and heaptrack would record only that script.
     let heaptrack = "python=$(python3 -c 'import sys; print(sys.executable)') \
         && PYTHONMALLOC=malloc heaptrack -o packed $python -c \

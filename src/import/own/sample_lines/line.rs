@@ -5,7 +5,8 @@ use crate::error::Result;
 use crate::import::support::json::ReadDecimals;
 use crate::import::support::parse_address;
 use crate::model::{
-    Frame, FrameId, FrameKind, Label, LabelId, LabelValue, Nanoseconds, SampleSink, Source, Weight,
+    Frame, FrameId, FrameKind, Id, Interner, Label, LabelId, LabelValue, Nanoseconds, SampleSink, Source,
+    Weight,
 };
 use crate::sys::hash::HashMap;
 use crate::sys::text;
@@ -115,10 +116,12 @@ const MAX_CACHED: usize = 16 << 20;
 /// The objects in the samples' `frames`.
 #[derive(Default)]
 pub struct FrameObjects {
-    /// The frame of each object by its exact text, so that a repeat is not parsed. An object with a `}` inside is
-    /// not cached.
-    cache: HashMap<Box<[u8]>, FrameId>,
-    cached_bytes: usize,
+    /// The exact text of each object, so that a repeat is not parsed. An object with a `}` inside is not cached.
+    texts: Interner<u8>,
+    /// The frame of each of `texts`.
+    frames: Vec<FrameId>,
+    /// The text of the object that is being parsed.
+    new_text: Vec<u8>,
 }
 
 impl FrameObjects {
@@ -128,19 +131,20 @@ impl FrameObjects {
         json.peek()?;
         let rest = json.text.rest();
         let text = &rest[..memchr::memchr(b'}', rest).map_or(0, |at| at + 1)];
-        if let Some(&frame) = self.cache.get(text) {
+        if let Some(known) = self.texts.find(text) {
             json.text.skip(text.len());
-            return Ok(frame);
+            return Ok(self.frames[known.index()]);
         }
-        let text = Box::<[u8]>::from(text);
+        text.clone_into(&mut self.new_text);
         let start = json.text.offset();
         let frame = declare(json, sink)?;
-        if json.text.offset() - start == text.len() as u64 {
-            if self.cached_bytes > MAX_CACHED {
-                *self = Self::default();
+        if json.text.offset() - start == self.new_text.len() as u64 {
+            if self.texts.arena().len() > MAX_CACHED {
+                self.texts.clear();
+                self.frames.clear();
             }
-            self.cached_bytes += text.len();
-            self.cache.insert(text, frame);
+            self.texts.intern(&self.new_text);
+            self.frames.push(frame);
         }
         Ok(frame)
     }
