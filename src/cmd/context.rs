@@ -142,7 +142,7 @@ impl Context {
             let mut writer = Writer::new(output);
             // What a baseline states under its header still holds once it is sorted or added up.
             if profile.columns().stored_as == Some(OwnFormat::Folded) {
-                writer.set_notes(folded::notes(profile.columns(), &profile.run));
+                writer.set_notes(&folded::notes(profile.columns(), &profile.run));
             }
             folded::write_rows(profile, &Vec::from_iter(rows), &mut writer, self.pace()?)?;
             writer.finish().map(drop)

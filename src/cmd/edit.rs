@@ -106,8 +106,12 @@ fn run(context: &Context) -> Result<Status> {
         loader.stream(
             (&files).into(),
             |_| editor.clone(),
-            |columns, chunk| {
-                writer.put_lines(columns, &chunk.text, loader.pace.live).map(ControlFlow::Continue)
+            |heading, chunk| {
+                // A stated period would not fit scaled weights.
+                if !context.args.has(&SCALE) {
+                    writer.set_notes(&heading.notes);
+                }
+                writer.put_lines(&heading.columns, &chunk.text, loader.pace.live).map(ControlFlow::Continue)
             },
         )?;
         writer.finish().map(drop)

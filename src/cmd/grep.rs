@@ -177,11 +177,12 @@ fn run(context: &Context) -> Result<Status> {
     loader.stream(
         (&files).into(),
         |_| grep.clone(),
-        |columns, chunk| {
+        |heading, chunk| {
             lines += chunk.kept;
             matched += chunk.kept_weight;
             total += chunk.weight;
-            writer.put_lines(columns, &chunk.text, loader.pace.live)?;
+            writer.set_notes(&heading.notes);
+            writer.put_lines(&heading.columns, &chunk.text, loader.pace.live)?;
             Ok(if quiet && lines > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         },
     )?;

@@ -97,7 +97,7 @@ fn run(context: &Context) -> Result<Status> {
     write(context, |writer| {
         if columns.stored_as == Some(OwnFormat::Folded) {
             let run = parts.iter().map(|(_, part)| part.run.clone()).reduce(Run::plus);
-            writer.set_notes(folded::notes(&columns, &run.unwrap_or_default()));
+            writer.set_notes(&folded::notes(&columns, &run.unwrap_or_default()));
         }
         merge::write_labelled(&stacks, &parts, &columns, writer, loader.pace)
     })

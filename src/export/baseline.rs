@@ -36,7 +36,7 @@ pub fn write_baseline(
         }
     }
     let mut writer = Writer::new(out);
-    writer.set_notes(folded::notes(profile.columns(), &profile.run));
+    writer.set_notes(&folded::notes(profile.columns(), &profile.run));
     folded::write_rows(&profile, &rows, &mut writer, pace)?;
     writer.finish().map(drop)
 }

@@ -92,8 +92,8 @@ impl<W: Write> Writer<W> {
     }
 
     /// Sets the comments to write under a header, which must be done before the first line.
-    pub(crate) fn set_notes(&mut self, notes: String) {
-        self.notes = notes;
+    pub(crate) fn set_notes(&mut self, notes: &str) {
+        notes.clone_into(&mut self.notes);
     }
 
     /// Writes one line, whose stack `push_stack` appends.

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::folded::{self, Record, Shape};
 use crate::import::{self, Format};
 use crate::io::workers::{self, Parser};
-use crate::io::{Cut, Input, Report, Tolerance};
+use crate::io::{Cut, HEAD, Input, Report, Tolerance};
 use crate::model::{Columns, Facts, Id, Profile, Weight};
 
 /// Turns records into text. Each thread has a filter of its own.
@@ -22,6 +22,13 @@ pub trait Filter {
     fn skip(&self, _text: &[u8]) -> usize {
         0
     }
+}
+
+/// What opens the output.
+pub struct Heading {
+    pub columns: Columns,
+    /// What a lone input of folded text states under its header; see [`folded::notes`].
+    pub notes: String,
 }
 
 /// What a filter made of a run of records.
@@ -117,6 +124,7 @@ struct LineStream<'a, N, C> {
     summed: SummedColumns,
     /// Whether some input is known to have weights of an unknown unit, so that no header may name one.
     drops_names: bool,
+    has_one_input: bool,
     stopped: bool,
 }
 
@@ -127,7 +135,7 @@ impl Loader {
         &self,
         feed: Feed,
         new_filter: impl Fn(&Columns) -> F + Sync,
-        consume: impl FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
+        consume: impl FnMut(&Heading, &Chunk) -> Result<ControlFlow<()>> + Send,
     ) -> Result<()> {
         let mut stream = LineStream {
             loader: self,
@@ -136,11 +144,13 @@ impl Loader {
             columns: None,
             summed: SummedColumns::default(),
             drops_names: false,
+            has_one_input: false,
             stopped: false,
         };
         let Feed::Files(paths) = feed else {
             return stream.filter_profile(&self.load(feed, Wanted::CARRIED)?);
         };
+        stream.has_one_input = paths.len() == 1;
         stream.drops_names = paths.len() > 1 && paths.iter().any(|path| self.is_folded_without_names(path));
         for path in paths {
             self.with_format(self.open(path)?, |input, format| {
@@ -178,7 +188,7 @@ impl<F, N, C> LineStream<'_, N, C>
 where
     F: Filter,
     N: Fn(&Columns) -> F + Sync,
-    C: FnMut(&Columns, &Chunk) -> Result<ControlFlow<()>> + Send,
+    C: FnMut(&Heading, &Chunk) -> Result<ControlFlow<()>> + Send,
 {
     /// The columns of the output. Fails if an input's `columns` do not agree with those of the first input.
     fn agree_on_columns(&mut self, columns: &Columns) -> Result<Columns> {
@@ -202,13 +212,17 @@ where
         let shape = Shape::of(&mut input, options.columns)?;
         let columns = Wanted::CARRIED.columns_of(shape.columns(), &self.loader.selection)?.columns;
         let columns = self.agree_on_columns(&columns)?;
+        let mut stated = columns.clone();
+        let run = folded::read_notes(input.peek_lines(HEAD)?.0, &mut stated);
+        let notes = if self.has_one_input { folded::notes(&stated, &run) } else { String::new() };
+        let heading = Heading { columns: columns.clone(), notes };
         let tolerance = options.tolerance(&input);
         let mut seen = 0;
         let new_worker =
             || Worker { shape: shape.clone(), filter: (self.new_filter)(&columns), chosen: columns.chosen };
         workers::run(&mut input, Cut::AnyLine, tolerance, new_worker, |chunk, _| {
             seen += chunk.records;
-            let flow = (self.consume)(&columns, chunk)?;
+            let flow = (self.consume)(&heading, chunk)?;
             self.stopped = flow.is_break();
             Ok(flow)
         })?;
@@ -219,6 +233,7 @@ where
     fn filter_profile(&mut self, profile: &Profile) -> Result<()> {
         let columns = self.agree_on_columns(profile.columns())?;
         let mut filter = (self.new_filter)(&columns);
+        let heading = Heading { columns: columns.clone(), notes: String::new() };
         let mut chunk = Chunk::default();
         let mut stack = Vec::new();
         for row in profile.rows() {
@@ -230,7 +245,7 @@ where
                 columns.chosen,
             )?;
             if chunk.text.len() >= self.loader.pace.block_size || row.index() + 1 == profile.stacks.len() {
-                self.stopped = (self.consume)(&columns, &chunk)?.is_break();
+                self.stopped = (self.consume)(&heading, &chunk)?.is_break();
                 if self.stopped {
                     break;
                 }

@@ -166,9 +166,9 @@ fn a_sum_has_a_period_only_if_every_input_has_that_one() {
 }
 
 #[test]
-fn merging_and_sorting_keep_what_a_baseline_states() {
+fn the_filters_keep_what_a_baseline_states() {
     const CRASHED: &str = "time/nanoseconds\n# time/nanoseconds: exact\n# run: status=139\na 3000\n";
-    for tool in ["merge", "sort"] {
+    for tool in ["merge", "sort", "grep a", "edit --drop b"] {
         assert_eq!(run(tool, CRASHED).ok(), CRASHED);
         assert_eq!(run(tool, "Ir/count\na 5\n").ok(), "Ir/count\na 5\n");
     }
