@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::slices::{Lane, Phase, SlicedProfile};
-use crate::model::{Catalog, Row, Thread, Weight};
+use crate::folded::PREEMPTED;
+use crate::model::{Catalog, Profile, Row, Thread, Weight};
 use crate::sys::hash::HashMap;
 
 /// The profilers' words for a thread that is not waiting, in any case. Every other state is a wait.
@@ -13,7 +14,8 @@ const RUNNING_STATES: [&str; 8] =
 /// The JVM's word for a wait on a monitor, which is never idleness.
 const BLOCKED_STATE: &str = "BLOCKED";
 
-/// An idle thread runs for at most this share of its time, and spends at least this share in one stack.
+/// An idle thread runs for at most this share of its time, and spends at least this share in one stack. On a
+/// busy machine it may also queue for a CPU, though for less time than it spends there.
 const IDLE_RUNNING: f64 = 0.002;
 const IDLE_IN_ONE_STACK: f64 = 0.95;
 
@@ -67,7 +69,7 @@ impl Lane {
         load
     }
 
-    fn is_idle(&self, column: usize) -> bool {
+    fn is_idle(&self, profile: &Profile, column: usize) -> bool {
         let load = self.load(column);
         let may_idle = load.total > Weight::ZERO
             && load.running.share_of(load.total) <= IDLE_RUNNING
@@ -78,7 +80,13 @@ impl Lane {
         }
         let mut by_row = HashMap::<Row, Weight>::default();
         self.iter().for_each(|(slice, weights)| *by_row.entry(slice.row).or_default() += weights[column]);
-        by_row.values().any(|weight| weight.share_of(load.total) >= IDLE_IN_ONE_STACK)
+        let is_queued = |&row: &Row| {
+            profile.stacks.frames(row).last().is_some_and(|&leaf| profile.catalog.name(leaf) == PREEMPTED)
+        };
+        let queued: Weight = by_row.iter().filter(|(row, _)| is_queued(row)).map(|(_, &weight)| weight).sum();
+        by_row
+            .values()
+            .any(|&weight| weight > queued && (weight + queued).share_of(load.total) >= IDLE_IN_ONE_STACK)
     }
 }
 
@@ -106,7 +114,8 @@ impl SlicedProfile {
         let first_pid = lanes.first().and_then(|lane| lane.thread(&self.profile.catalog).pid);
         let is_main =
             |lane: &Lane| first_pid.is_some() && lane.thread(&self.profile.catalog).tid == first_pid;
-        let idle = Vec::from_iter(lanes.iter().map(|lane| !is_main(lane) && lane.is_idle(column)));
+        let idle =
+            Vec::from_iter(lanes.iter().map(|lane| !is_main(lane) && lane.is_idle(&self.profile, column)));
         let is_alone = |(lane, &is_idle): (&Lane, &bool)| is_idle || lane.load(column).total == Weight::ZERO;
         if lanes.iter().zip(&idle).all(is_alone) { vec![false; lanes.len()] } else { idle }
     }

@@ -54,6 +54,9 @@ pub fn with_source(function: &[u8], source: Source) -> Vec<u8> {
 /// Stands in for frames that are missing from a stack.
 pub const TRUNCATED: &[u8] = b"[truncated]";
 
+/// The leaf under which a thread queues for a CPU.
+pub const PREEMPTED: &[u8] = b"[preempted]";
+
 /// Stands in for the empty stack in a format where all weight must belong to a function.
 pub const NO_FRAME: &[u8] = b"[no frame]";
 

@@ -16,8 +16,8 @@ mod writer;
 
 pub use brackets::{BRACKETS, ends_in_operator, is_word_byte, outside_brackets, split_closing_group};
 pub use frame_name::{
-    Located, NO_FRAME, TRUNCATED, mark, parse_frame, push_source, split_mark, split_number, split_offset,
-    with_source,
+    Located, NO_FRAME, PREEMPTED, TRUNCATED, mark, parse_frame, push_source, split_mark, split_number,
+    split_offset, with_source,
 };
 pub use known_stacks::KnownStacks;
 pub use line::{

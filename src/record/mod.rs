@@ -27,6 +27,6 @@ mod sources;
 mod target;
 
 pub use self::plan::{CallGraph, MAX_STACK_COPY, PausePlan, RecordPlan, SamplerKind, Setting, Subject};
-pub use self::replay::{PREEMPTED, ThreadTimes};
+pub use self::replay::ThreadTimes;
 pub use self::signals::Interrupt;
 pub use self::sources::{PAUSES, RECORDING, pause, record, record_timed};

@@ -14,6 +14,7 @@ use crate::analysis::grouping::Grouping;
 use crate::cmd::{Context, record_plan, tables};
 use crate::collect::{OtherColumns, Wanted};
 use crate::error::{Error, Result};
+use crate::folded;
 use crate::io::Report;
 use crate::load::{Feed, LiveFeed, Loader};
 use crate::model::{Facts, Id, Nanoseconds, Profile, Run, SampleSink};
@@ -199,7 +200,7 @@ fn leave_out_ignored(times: &mut Times, profile: &Profile, settings: &Settings) 
     for (stack, weights) in profile.stacks.iter() {
         if stack.iter().any(|frame| is_ignored[frame.index()]) {
             let [cpu, wall] = columns.map(|column| weights[column].to_f64());
-            let is_queued = stack.last().is_some_and(|&leaf| catalog.name(leaf) == record::PREEMPTED);
+            let is_queued = stack.last().is_some_and(|&leaf| catalog.name(leaf) == folded::PREEMPTED);
             times.cpu -= cpu;
             times.waiting = (times.waiting - if is_queued { 0.0 } else { wall - cpu }).max(0.0);
             times.is_partial = true;

@@ -12,4 +12,4 @@ mod samples;
 pub use self::ledger::TickWeighing;
 pub use self::names::LiveNames;
 pub use self::replayer::{ObservationReplayer, ReplayCounts};
-pub use self::samples::{PREEMPTED, RecordedMeasures, RecordedSamples, ThreadTimes};
+pub use self::samples::{RecordedMeasures, RecordedSamples, ThreadTimes};

@@ -5,15 +5,13 @@ use std::collections::BinaryHeap;
 
 use super::names::LiveNames;
 use crate::error::Result;
+use crate::folded::PREEMPTED;
 use crate::import::perf::data::batch::{PlaceId, ThreadFacts};
 use crate::model::{
     Columns, EventId, Facts, Frame, FrameKind, Id, Interner, Label, LabelValue, Nanoseconds, Sample,
     SampleSink, Weight, id_type,
 };
 use crate::sys::hash::HashMap;
-
-/// The leaf of the time that a thread has waited for a CPU.
-pub const PREEMPTED: &[u8] = b"[preempted]";
 
 /// The label that has the command line of a sample's process.
 const COMMAND_LABEL: &[u8] = b"command";

@@ -74,6 +74,10 @@ fn only_threads_that_wait_in_one_place_are_idle() {
     assert_eq!(few["timeline"]["hidesIdle"], false);
     samples.extend((5..9).map(|tid| waits("idle", tid, "waiting", "park")));
     assert_eq!(page("", &samples)["timeline"]["hidesIdle"], true);
+    let queues =
+        |length| [&samples[..5], &[sample(("idle", 1, 4), 1000, length, "waiting", "[preempted]")]].concat();
+    assert_eq!(listed(&page("", &queues(300)))[1], ["idle"]);
+    assert_eq!(listed(&page("", &queues(3000)))[1], [""; 0]);
     // Where all threads idle, that is the answer.
     assert_eq!(listed(&page("", &samples[4..]))[1], [""; 0]);
 }
