@@ -32,6 +32,8 @@ const MOST_ABSENCES: usize = 12;
 const FREEDOM_OF_DIFFERENCE: f64 = 2.0 / 3.0;
 /// The autocorrelation is capped here. Near 1 the long-run variance has no bound, and would hide any change.
 const MOST_CORRELATION: f64 = 0.8;
+/// The same limit on the `persistence` that is assumed of all functions. It is that of an autocorrelation of 1/3.
+const MOST_USUAL_PERSISTENCE: f64 = 3.0;
 /// By default a spike must be this part of a profile. Real noise has heavy tails, so smaller ones abound.
 const LEAST_SPIKE: f64 = 0.025;
 /// A comparison gets enough profiles for a change to be this many standard deviations, and at least so many a side.
@@ -211,7 +213,8 @@ impl<'a> Yardstick<'a> {
         let [dispersion, at_lag_2] = [0, 1].map(|lag| {
             noise::dispersion(variances.iter().map(|both| both[lag]), prior).max(LEAST_RUN_NOISE.powi(2))
         });
-        let usual_persistence = persistence(dispersion, at_lag_2, 0.0);
+        // A few noisy profiles can show any autocorrelation, and a high one would hide every change.
+        let usual_persistence = persistence(dispersion, at_lag_2, 0.0).min(MOST_USUAL_PERSISTENCE);
         let alpha = alpha / (subjects.len() * self.series.points.len()) as f64;
         let mut candidates = Vec::new();
         for (&subject, amounts) in subjects.iter().zip(amounts) {
@@ -309,7 +312,7 @@ impl Stabilised {
     /// `usual_persistence` of the dispersion makes it.
     fn long_run_variance(&self, usual_persistence: f64) -> (f64, f64) {
         let [near, far] = self.variances();
-        let variance = near.variance * persistence(near.variance, far.variance, near.freedom.sqrt().recip());
+        let variance = near.variance * persistence(near.variance, far.variance, 2.0 / near.freedom.sqrt());
         let spread = Spread::of([RunVariance { variance, ..near }], self.dispersion);
         let usual = (self.sampling + usual_persistence * self.dispersion) / (self.sampling + self.dispersion);
         if usual > spread.excess { (usual, f64::INFINITY) } else { (spread.excess, spread.freedom) }

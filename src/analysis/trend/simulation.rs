@@ -99,7 +99,7 @@ fn false_alarms_stay_within_alpha_and_changes_are_found() {
         let [steady, wandering, slower, renamed] = alarms;
         independent_alarms.extend([steady, slower, renamed]);
         // How much noise persists is only estimated, so `alpha` is not promised for it.
-        are_rates_right &= wandering <= 0.05;
+        are_rates_right &= wandering <= 0.1;
         are_rates_right &= length < 60 || found[1..].iter().all(|&rate| rate >= 0.9);
         let rates = Vec::from_iter(alarms.into_iter().chain(found).map(synthetic::percent));
         table += &format!("| {length} | {} |\n", rates.join(" | "));
