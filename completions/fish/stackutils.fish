@@ -18,7 +18,7 @@ complete -c stackutils -n __fish_use_subcommand -f -a top -d 'list the costliest
 complete -c stackutils -n __fish_use_subcommand -f -a tree -d 'show the call tree as text'
 complete -c stackutils -n __fish_use_subcommand -f -a bench -d 'tell whether one command is slower than another, and why'
 complete -c stackutils -n __fish_use_subcommand -f -a compare -d 'tell which functions changed, and whether by more than noise'
-complete -c stackutils -n __fish_use_subcommand -f -a trend -d 'tell which functions\' costs stepped, drifted or spiked, and since when'
+complete -c stackutils -n __fish_use_subcommand -f -a trend -d 'tell what stepped, drifted or spiked, and since when'
 complete -c stackutils -n __fish_use_subcommand -f -a flame -d 'draw a flame graph'
 complete -c stackutils -n __fish_use_subcommand -f -a view -d 'explore a profile in the terminal'
 complete -c stackutils -n __fish_use_subcommand -f -a to-json -d 'write a profile as JSON'

@@ -130,7 +130,11 @@ fn the_recipes_for_runtimes_name_the_function() {
         let hash =
             format!("var h = 1; for (var i = 0; i < {rounds}; i++) h = (h * 31 + i) % 65521; return h;");
         let calls = "var sum = 0; for (var i = 0; i < 2000; i++) sum += parse();";
-        let main = format!("public static void main(String[] words) {{ {calls} System.out.println(sum); }}");
+        // JFR needs some time to take any sample.
+        let steady = "for (var i = 0; i < 80_000_000; i++) sum = (sum * 31 + i) % 65521;";
+        let main = format!(
+            "public static void main(String[] words) {{ {calls} {steady} System.out.println(sum); }}"
+        );
         let python =
             format!("def parse():\n    for i in range({rounds}): pass\nfor _ in range(200): parse()\n");
         scratch = scratch

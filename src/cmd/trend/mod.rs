@@ -37,7 +37,7 @@ const VERDICTS: &[Flag] = &[
 pub const TOOL: Tool = Tool {
     spec: Spec {
         name: "trend",
-        summary: "tell which functions' costs stepped, drifted or spiked, and since when",
+        summary: "tell what stepped, drifted or spiked, and since when",
         usage: &["[OPTIONS] FILE...", "[OPTIONS] --every TIME [FILE]"],
         ends_flags_at_operand: false,
         about: "

@@ -258,8 +258,9 @@ fn fresh_recordings_have_the_samples_that_node_counts() {
     let count = "const events = JSON.parse(require('fs').readFileSync('node_trace.1.log')).traceEvents;
         console.log(String(events.flatMap(event => event.args?.data?.cpuProfile?.samples ?? []).length));";
     let scratch = crate::support::Scratch::new().with("app.js", program).with("count.js", count);
-    let script =
-        "node --trace-event-categories v8,disabled-by-default-v8.cpu_profiler app.js && node count.js";
+    // The trace has a run of its own, since a second profile of one thread would not count.
+    let script = "node app.js && grep 'function spin' app.js > traced.js && echo 'spin()' >> traced.js &&
+        node --trace-event-categories v8,disabled-by-default-v8.cpu_profiler traced.js && node count.js";
     let counts = scratch.shell(script).run().ok();
     assert_eq!(counts.lines().count(), 2);
     for (file, count) in ["answer.json", "node_trace.1.log"].into_iter().zip(counts.lines()) {
