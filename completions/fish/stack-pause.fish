@@ -6,5 +6,6 @@ complete -c stack-pause -l no-perf-maps -d 'Leave the command\'s environment alo
 complete -c stack-pause -s o -l output -r -F -d 'Write to FILE, in the format that its name asks for'
 complete -c stack-pause -l format -x -a 'folded svg html pprof callgrind lines speedscope trace tree columns samples perf' -d 'Write this format, whatever the name'
 complete -c stack-pause -l header -d 'Open with a line such as `cpu/nanoseconds`, which tells the next tool of a pipe what the weights are'
+complete -c stack-pause -l pid -d 'Spell the root frame `thread-PID`'
 complete -c stack-pause -s h -l help -d 'Print a summary with -h, or all the help with --help'
 complete -c stack-pause -s V -l version -d 'Print the version'

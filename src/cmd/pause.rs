@@ -4,6 +4,7 @@ use super::Tool;
 use super::flags::{HELP, VERSION};
 use super::folding::HEADER;
 use super::live::{self, FORMAT, NO_PERF_MAPS, OUTPUT, PROCESS};
+use super::reading::PID;
 use crate::cli::{Flag, Group, Spec, Value};
 
 const SAMPLES: Flag = Flag::new("samples", Value::Text("N"), "Pause N times. The default is 20.").short('n');
@@ -46,7 +47,7 @@ processors other than x86-64 and arm64.",
         memory: "Grows with the number of pauses times the number of threads.",
         groups: &[
             Group { title: "Sampling", flags: &[PROCESS, SAMPLES, DURATION, DEBUGGER, NO_PERF_MAPS] },
-            Group { title: "General", flags: &[OUTPUT, FORMAT, HEADER, HELP, VERSION] },
+            Group { title: "General", flags: &[OUTPUT, FORMAT, HEADER, PID, HELP, VERSION] },
         ],
         examples: &[
             ("List the costly lines of a running process", "stack-pause -p 4242 | stack-top"),

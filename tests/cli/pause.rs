@@ -10,6 +10,7 @@ fn the_command_line_is_checked() {
     tool("pause").run().fails(&["either -p PID or a command"]);
     tool("pause -p 1 -- true").run().fails(&["either -p PID or a command"]);
     tool("pause -p 0").run().fails(&["a process id, not `0`"]);
+    tool("pause --pid 1234").run().fails(&["write -p 1234"]);
     tool("pause --samples 0 -- true").run().fails(&["above 0"]);
     for time in ["soon", "-1", "NaN", "1e30h"] {
         tool("pause --duration").arg(time).arg("true").run().fails(&["--duration takes a time"]);
