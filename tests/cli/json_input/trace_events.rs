@@ -256,16 +256,20 @@ fn fresh_recordings_have_the_samples_that_node_counts() {
             console.log(String(answer.profile.samples.length));
         });";
     let count = "const events = JSON.parse(require('fs').readFileSync('node_trace.1.log')).traceEvents;
-        console.log(String(events.flatMap(event => event.args?.data?.cpuProfile?.samples ?? []).length));";
+        const first = events.filter(event => event.name == 'ProfileChunk' && event.id == '0x1');
+        console.log(String(first.flatMap(event => event.args.data.cpuProfile?.samples ?? []).length));";
     let scratch = crate::support::Scratch::new().with("app.js", program).with("count.js", count);
-    // The trace has a run of its own, since a second profile of one thread would not count.
-    let script = "node app.js && grep 'function spin' app.js > traced.js && echo 'spin()' >> traced.js &&
-        node --trace-event-categories v8,disabled-by-default-v8.cpu_profiler traced.js && node count.js";
+    let script =
+        "node --trace-event-categories v8,disabled-by-default-v8.cpu_profiler app.js && node count.js";
     let counts = scratch.shell(script).run().ok();
-    assert_eq!(counts.lines().count(), 2);
-    for (file, count) in ["answer.json", "node_trace.1.log"].into_iter().zip(counts.lines()) {
+    let (of_session, of_trace) = counts.trim().split_once('\n').unwrap();
+    let [of_session, of_trace] = [of_session, of_trace].map(|count| count.parse::<u64>().unwrap());
+    let samples = |file| {
         let folded = scratch.tool(&format!("collapse --weight samples {file}")).run().ok();
-        assert_eq!(total(&folded).to_string(), count, "{file}");
         assert!(folded.contains(";spin"), "{file}");
-    }
+        total(&folded).to_string().parse::<u64>().unwrap()
+    };
+    assert_eq!(samples("answer.json"), of_session);
+    // The trace holds the session's profile too, which counts only where the first has ended.
+    assert!((of_trace..of_trace + of_session / 2).contains(&samples("node_trace.1.log")), "{counts}");
 }
