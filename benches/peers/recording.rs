@@ -14,7 +14,10 @@ const RECORDERS: [(&str, &str); 5] = [
     ("perf events, `--wall`", "$SU record --wall -o run.svg"),
     ("ptrace", "$SU record --sampler ptrace -o run.svg"),
     ("ptrace, `--wall`", "$SU record --sampler ptrace --wall -o run.svg"),
-    ("`perf record`", "perf record -q --no-bpf-event -N -B -e cpu-clock -F 997 --call-graph dwarf"),
+    (
+        "`perf record`",
+        "perf record -q --no-bpf-event -N -B -e cpu-clock -F 997 --call-graph dwarf -o run.data",
+    ),
 ];
 
 /// Each prints the work that it got done in a unit of time. `$RECORD` stands before the program to be recorded.
