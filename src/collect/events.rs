@@ -199,9 +199,34 @@ impl<'a> Events<'a> {
         to.begin(&columns)?;
         self.route = route;
         let held = std::mem::take(&mut self.held);
+        if let EventRoute::SideBySide(events) = &self.route
+            && to.merge() == Merge::All
+        {
+            return self.pass_on_rows(events, &held, to);
+        }
         for &(facts, start) in &held.samples {
             let weights = &held.weights[start..][..self.width(facts.event)];
             self.pass_on(facts.event, &held.sample(facts, weights), to)?;
+        }
+        Ok(())
+    }
+
+    /// Passes on one sample for all that differ only in their event. A sample for each would repeat every column.
+    fn pass_on_rows(&self, events: &[EventId], held: &HeldSamples, to: &mut impl Destination) -> Result<()> {
+        let column_of = HashMap::from_iter(events.iter().zip(0..));
+        let mut row_of = HashMap::default();
+        let mut rows = Vec::<(HeldFacts, Vec<(usize, Weight)>)>::new();
+        for &(facts, start) in &held.samples {
+            let row = *row_of.entry(HeldFacts { event: events[0], ..facts }).or_insert(rows.len());
+            rows.resize_with(rows.len().max(row + 1), || (facts, Vec::new()));
+            let weight = held.weights[start + self.events[facts.event.index()].columns.chosen];
+            rows[row].1.push((column_of[&facts.event], weight));
+        }
+        let mut weights = vec![Weight::ZERO; events.len()];
+        for (facts, cells) in rows {
+            weights.fill(Weight::ZERO);
+            cells.into_iter().for_each(|(column, weight)| weights[column] = weight);
+            to.sample(&held.sample(facts, &weights))?;
         }
         Ok(())
     }
