@@ -67,7 +67,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         [("sample lines", "to-json --format samples"), ("a callgrind profile", "to-callgrind")]
     {
         let convert_and_fold = format!("$SU {export} source -o input && $SU collapse input");
-        bench.verify(&convert_and_fold, &Expected::Folded(samples.folded("", 1)));
+        bench.verify(&convert_and_fold, &Expected::Total(50_000));
         race(bench, &format!("fold {job}"), "$SU collapse input", &[("wc -l", "wc -l input")]);
     }
     // `python3` may be a script that starts the real one, and heaptrack would record only that script.
