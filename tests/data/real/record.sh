@@ -2,9 +2,9 @@
 # Remakes the recordings in this folder, and figures.tsv from what each profiler's own report says of them. A format
 # that has no report is counted with jq or grep. Profiles only what it starts, in /tmp/demo.
 #
-# Debian:      chromium clang ghc-prof golang-go google-perftools heaptrack jq libjemalloc-dev nodejs php-xdebug
-#              python3-venv ruby-stackprof valgrind xz-utils
-# conda-forge: openjdk=21 rbspy
+# Debian:      chromium clang ghc-prof golang-go google-perftools heaptrack jq libjemalloc-dev linux-perf nodejs
+#              php-xdebug python3-venv ruby-stackprof valgrind xz-utils
+# conda-forge: openjdk=21 rbspy samply
 # Single quotes hold programs for awk and PHP, and `figure` only reads the file that it is given.
 # shellcheck disable=SC2016,SC2094
 set -euo pipefail
@@ -52,6 +52,12 @@ native() {
     google-pprof --text --show_bytes demo gperftools.heap | figure gperftools.heap '' all '/^Total:/ {print $2}'
     CPUPROFILE=gperftools.cpu LD_PRELOAD=libprofiler.so.0 ./demo 300000000
     google-pprof --text demo gperftools.cpu | figure gperftools.cpu '' all '/^Total:/ {print $2}'
+
+    # samply records only where perf_event_paranoid is below 2. Its `meta` names the machine.
+    perf record -q -e cpu-clock:u -g -o demo.data ./demo 30000000
+    samply import --save-only -o whole.json demo.data
+    jq -c '.meta |= del(.product, .oscpu)' whole.json >samply.json
+    perf script -i demo.data -F tid | figure samply.json '' all 'END {print NR}'
 
     clang -ftime-trace -ftime-trace-granularity=0 -c demo.c -o clang.o
     jq '[.traceEvents[] | select(.name == "ExecuteCompiler").dur * 1000] | add' clang.json |
