@@ -22,8 +22,6 @@ pub mod workers;
 
 pub use blocks::Cut;
 pub use buffer::Buffer;
-#[cfg(feature = "perf-data")]
-pub use buffer::PAGE;
 #[cfg(feature = "pprof")]
 pub use compression::GZIP_LEVEL;
 pub use compression::unpacked_name;

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::record::{PREFIX_LEN, Record};
-use super::window::{BUFFER_LEN, SharedBuffer, Window};
+use super::window::{BUFFER_LEN, Buffer, Window};
 use crate::error::Result;
 
 /// Where a round is declared over although perf never said so, to keep memory bounded.
@@ -29,7 +29,7 @@ struct Waiting {
 pub struct Order {
     waiting: Vec<Waiting>,
     /// The buffers in which the waiting records lie: one list for this round, and one for the last.
-    buffers: [Vec<SharedBuffer>; 2],
+    buffers: [Vec<Buffer>; 2],
     /// Which of `buffers` is this round's.
     round: u8,
     newest: u64,

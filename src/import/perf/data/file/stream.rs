@@ -95,7 +95,7 @@ pub fn read(
     deliver: impl FnMut(&PerfFileHeader, &Record) -> Result<()>,
 ) -> Result<Ending> {
     let mut dispatch = Dispatch { header, order: Order::default(), deliver };
-    let mut window = Window::at(offset);
+    let mut window = Window::new();
     let mut unpacker = None;
     // Tracepoint formats follow their record, outside its size.
     let mut to_skip = 0;
@@ -111,7 +111,7 @@ pub fn read(
                 record::COMPRESSED | record::COMPRESSED2 => {
                     let unpacker = match &mut unpacker {
                         Some(unpacker) => unpacker,
-                        none => none.insert(Unpacker { decoder: Decoder::new()?, window: Window::at(0) }),
+                        none => none.insert(Unpacker { decoder: Decoder::new()?, window: Window::new() }),
                     };
                     unpacker.unpack(&record, |inner, window| dispatch.take(inner, window))?;
                 }
